@@ -1,0 +1,60 @@
+/* Centred differences of radius STENCIL_RADIUS, for updates. `f` is an array's accessor. They are in grid units: the
+ * caller divides by the spacing. The host defines the Taylor weights, STENCIL_FIRST_k and STENCIL_SECOND_k. */
+
+/* f at k cells along an axis. */
+#define stencil_along(f, axis, k) f((axis) == 0 ? (k) : 0, (axis) == 1 ? (k) : 0, (axis) == 2 ? (k) : 0)
+
+/* The sum over k of weight_k * term(f, axis, k), from the smallest weight up. */
+#define STENCIL_SUM_1(weight, term, f, axis, rest) stencil_mad(weight##1, term(f, axis, 1), rest)
+#define STENCIL_SUM_2(weight, term, f, axis, rest) \
+    STENCIL_SUM_1(weight, term, f, axis, stencil_mad(weight##2, term(f, axis, 2), rest))
+#define STENCIL_SUM_3(weight, term, f, axis, rest) \
+    STENCIL_SUM_2(weight, term, f, axis, stencil_mad(weight##3, term(f, axis, 3), rest))
+#define STENCIL_SUM_4(weight, term, f, axis, rest) \
+    STENCIL_SUM_3(weight, term, f, axis, stencil_mad(weight##4, term(f, axis, 4), rest))
+#define STENCIL_SUM_5(weight, term, f, axis, rest) \
+    STENCIL_SUM_4(weight, term, f, axis, stencil_mad(weight##5, term(f, axis, 5), rest))
+#define STENCIL_SUM_6(weight, term, f, axis, rest) \
+    STENCIL_SUM_5(weight, term, f, axis, stencil_mad(weight##6, term(f, axis, 6), rest))
+#define STENCIL_SUM_7(weight, term, f, axis, rest) \
+    STENCIL_SUM_6(weight, term, f, axis, stencil_mad(weight##7, term(f, axis, 7), rest))
+#define STENCIL_SUM_8(weight, term, f, axis, rest) \
+    STENCIL_SUM_7(weight, term, f, axis, stencil_mad(weight##8, term(f, axis, 8), rest))
+#define STENCIL_SUM_TO(radius) STENCIL_SUM_##radius
+#define STENCIL_SUM_OF(radius) STENCIL_SUM_TO(radius)
+
+/* Adding minus zero changes nothing, so the compiler drops it. */
+#define stencil_sum(weight, term, f, axis) STENCIL_SUM_OF(STENCIL_RADIUS)(weight, term, f, axis, -(real)0)
+
+#define STENCIL_PAIR(f, axis, k) (stencil_along(f, axis, k) + stencil_along(f, axis, -(k)))
+#define STENCIL_ODD_TERM(f, axis, k) (stencil_along(f, axis, k) - stencil_along(f, axis, -(k)))
+
+/* There is no centre weight. Rounded weights do not sum to zero, and with one a uniform field would grow. */
+#define STENCIL_EVEN_TERM(f, axis, k) (STENCIL_PAIR(f, axis, k) - 2 * f(0, 0, 0))
+
+/* These two count an axis's own spacing as 1. */
+#define stencil_first(f, axis) stencil_sum(STENCIL_FIRST_, STENCIL_ODD_TERM, f, axis)
+#define stencil_second(f, axis) stencil_sum(STENCIL_SECOND_, STENCIL_EVEN_TERM, f, axis)
+
+/* The sum over the grid's axes of term(f, axis), each brought from its own spacing to the least one. */
+#if STENCIL_NDIM == 1
+#define stencil_over_axes(term, f) term(f, 2)
+#define STENCIL_RING(f, k) STENCIL_PAIR(f, 2, k)
+#elif STENCIL_NDIM == 2
+#define stencil_over_axes(term, f) stencil_mad(stencil_aspect(0), term(f, 0), stencil_aspect(2) * term(f, 2))
+#define STENCIL_RING(f, k) (STENCIL_PAIR(f, 0, k) + STENCIL_PAIR(f, 2, k))
+#else
+#define stencil_over_axes(term, f) \
+    stencil_mad(stencil_aspect(0), term(f, 0), stencil_mad(stencil_aspect(1), term(f, 1), stencil_aspect(2) * term(f, 2)))
+#define STENCIL_RING(f, k) (STENCIL_PAIR(f, 0, k) + STENCIL_PAIR(f, 2, k) + STENCIL_PAIR(f, 1, k))
+#endif
+
+/* The Laplacian, with the least spacing counted as 1. Equal spacings let the axes share each weight. */
+#if STENCIL_EQUAL_SPACING
+#define stencil_aspect(axis) ((real)1)
+#define STENCIL_RING_TERM(f, unused, k) (STENCIL_RING(f, k) - 2 * STENCIL_NDIM * f(0, 0, 0))
+#define stencil_laplace(f) stencil_sum(STENCIL_SECOND_, STENCIL_RING_TERM, f, 0)
+#else
+#define stencil_aspect(axis) (stencil_s->aspect[axis])
+#define stencil_laplace(f) stencil_over_axes(stencil_second, f)
+#endif

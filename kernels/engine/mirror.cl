@@ -1,0 +1,102 @@
+/* Ghost cells, refreshed by whoever wrote the cells that they mirror. */
+
+/* The ghost cells of one side whose mirror images lie in `box`. */
+STENCIL_INLINE stencil_cells stencil_ghosts_of(STENCIL_GLOBAL const stencil_walls *walls, int axis, int side,
+                                               stencil_cells box, stencil_long *reflection) {
+    stencil_long rule = walls->wall[axis][side].rule, size = walls->layout.size[axis];
+    stencil_long depth = rule >= STENCIL_GHOST_MIRROR ? walls->layout.margin[axis] : 0;
+    stencil_long inset = rule == STENCIL_GHOST_SURFACE;
+    /* A cell's coordinate and its mirror image's add up to this. */
+    *reflection = side ? 2 * size - 1 - inset : inset - 1;
+    stencil_long begin = *reflection - box.end[axis] + 1, end = *reflection - box.begin[axis] + 1;
+    box.begin[axis] = stencil_max(begin, side ? size : -depth);
+    box.end[axis] = stencil_min(end, side ? size + depth : 0);
+    return box;
+}
+
+/* Applies `rule` to the cells of `box`. */
+STENCIL_OUTLINE void stencil_wall_apply(STENCIL_GLOBAL real *u, STENCIL_GLOBAL const stencil_walls *walls, int axis,
+                                        int side, const stencil_cells *box, stencil_long rule,
+                                        stencil_long reflection) {
+    stencil_wall wall = walls->wall[axis][side];
+    STENCIL_GLOBAL const real *pairs = (STENCIL_GLOBAL const real *)(walls + 1);
+    stencil_long pitch_0 = walls->layout.pitch[0], pitch_1 = walls->layout.pitch[1], pitch = walls->layout.pitch[axis];
+    u += walls->layout.origin;
+    STENCIL_PLAIN
+    for (stencil_long i = box->begin[0]; i < box->end[0]; i++) {
+        STENCIL_PLAIN
+        for (stencil_long j = box->begin[1]; j < box->end[1]; j++) {
+            STENCIL_PLAIN
+            for (stencil_long k = box->begin[2]; k < box->end[2]; k++) {
+                stencil_long cell = i * pitch_0 + j * pitch_1 + k;
+                stencil_long pair = 2 * (wall.origin + i * wall.pitch[0] + j * wall.pitch[1] + k * wall.pitch[2]);
+                stencil_long away = reflection - 2 * (axis == 0 ? i : axis == 1 ? j : k);
+                real value = pairs[pair + 1];
+                if (rule == STENCIL_GHOST_SLOPE)
+                    value *= (real)(away < 0 ? -away : away);
+                if (rule != STENCIL_GHOST_CONSTANT)
+                    value += pairs[pair] * u[cell + away * pitch];
+                u[cell] = value;
+            }
+        }
+    }
+}
+
+/* Refreshes the ghost cells along one axis that mirror cells of `box`. */
+STENCIL_OUTLINE void stencil_mirror_axis(STENCIL_GLOBAL real *u, STENCIL_GLOBAL const stencil_walls *walls, int axis,
+                                         const stencil_cells *box) {
+    /* On a short axis one side mirrors the other's surface, so both are zeroed first. A surface's offset is zero. */
+    STENCIL_PLAIN
+    for (int side = 0; side < 2; side++) {
+        stencil_cells edge = *box;
+        edge.begin[axis] = side ? walls->layout.size[axis] - 1 : 0;
+        edge.end[axis] = edge.begin[axis] + 1;
+        if (walls->wall[axis][side].rule == STENCIL_GHOST_SURFACE && box->begin[axis] <= edge.begin[axis] &&
+            edge.end[axis] <= box->end[axis])
+            stencil_wall_apply(u, walls, axis, side, &edge, STENCIL_GHOST_CONSTANT, 0);
+    }
+    STENCIL_PLAIN
+    for (int side = 0; side < 2; side++) {
+        stencil_long reflection;
+        stencil_cells ghosts = stencil_ghosts_of(walls, axis, side, *box, &reflection);
+        if (ghosts.begin[axis] < ghosts.end[axis])
+            stencil_wall_apply(u, walls, axis, side, &ghosts, walls->wall[axis][side].rule, reflection);
+    }
+}
+
+/* Refreshes every ghost cell that follows from the cells of `written`. Each axis also mirrors the ghost cells that the
+ * axes before it made, so the later axis decides a corner. */
+STENCIL_OUTLINE void stencil_mirror_box(STENCIL_GLOBAL real *u, STENCIL_GLOBAL const stencil_walls *walls,
+                                        const stencil_cells *written) {
+    stencil_cells boxes[9];
+    int count = 1;
+    boxes[0] = *written;
+    STENCIL_PLAIN
+    for (int axis = 0; axis < 3; axis++) {
+        if (written->begin[axis] >= walls->quiet.begin[axis] && written->end[axis] <= walls->quiet.end[axis])
+            continue;
+        STENCIL_PLAIN
+        for (int b = count - 1; b >= 0; b--) {
+            stencil_mirror_axis(u, walls, axis, &boxes[b]);
+            STENCIL_PLAIN
+            for (int side = 0; side < 2 && axis < 2; side++) {
+                stencil_long reflection;
+                stencil_cells ghosts = stencil_ghosts_of(walls, axis, side, boxes[b], &reflection);
+                if (ghosts.begin[axis] < ghosts.end[axis])
+                    boxes[count++] = ghosts;
+            }
+        }
+    }
+}
+
+STENCIL_INLINE void stencil_mirror(STENCIL_GLOBAL real *u, STENCIL_GLOBAL const stencil_walls *walls,
+                                   stencil_cells written) {
+    bool quiet = true;
+    STENCIL_UNROLLED
+    for (int axis = 0; axis < 3; axis++)
+        quiet &= (written.begin[axis] >= walls->quiet.begin[axis]) & (written.end[axis] <= walls->quiet.end[axis]);
+    if (!quiet) {
+        stencil_cells copy = written;
+        stencil_mirror_box(u, walls, &copy);
+    }
+}

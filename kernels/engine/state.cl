@@ -1,0 +1,85 @@
+/* What every schedule knows: the arguments of its kernel, and which memory each array uses at each stage.
+ * The host lists the arrays by role, in the STENCIL_EACH_ macros. */
+
+typedef struct {
+    stencil_long i, j, k;
+    int piece; /* Of the update's region. */
+} stencil_cell;
+
+#define STENCIL_CONSTANT_MEMBERS(array, type) STENCIL_GLOBAL const type *now_##array;
+#define STENCIL_VARIABLE_MEMBERS(array, detail) STENCIL_GLOBAL real *now_##array, *next_##array;
+#define STENCIL_WALLS_MEMBERS(array, stages) STENCIL_GLOBAL const stencil_walls *walls_##array;
+
+typedef struct {
+    STENCIL_EACH_COEFFICIENT(STENCIL_CONSTANT_MEMBERS)
+    STENCIL_EACH_SINGLE(STENCIL_VARIABLE_MEMBERS)
+    STENCIL_EACH_DOUBLE(STENCIL_VARIABLE_MEMBERS)
+    STENCIL_EACH_FIELD(STENCIL_WALLS_MEMBERS)
+    STENCIL_GLOBAL const stencil_geometry *geometry;
+    STENCIL_GLOBAL const real *aspect;  /* For each axis, the square of the least spacing over its own. */
+    STENCIL_GLOBAL const real *signals; /* This step's row. */
+    stencil_long step;                  /* Since the solver's start. */
+    stencil_long row;                   /* Since the batch's start. */
+    real amount;                        /* What the sources give this cell, while they are added. */
+} stencil_state;
+
+#define STENCIL_CONSTANT_ARGUMENTS(array, type) STENCIL_GLOBAL const type *restrict now_##array,
+#define STENCIL_SINGLE_ARGUMENTS(array, slots) STENCIL_GLOBAL real *now_##array,
+#define STENCIL_DOUBLE_ARGUMENTS(array, stages) STENCIL_GLOBAL real *now_##array, STENCIL_GLOBAL real *next_##array,
+#define STENCIL_WALLS_ARGUMENTS(array, stages) STENCIL_GLOBAL const stencil_walls *restrict walls_##array,
+
+/* The host passes these in stencil_solver_pass_state. */
+#define STENCIL_STATE_ARGUMENTS \
+    STENCIL_EACH_COEFFICIENT(STENCIL_CONSTANT_ARGUMENTS) \
+    STENCIL_EACH_SINGLE(STENCIL_SINGLE_ARGUMENTS) \
+    STENCIL_EACH_DOUBLE(STENCIL_DOUBLE_ARGUMENTS) \
+    STENCIL_EACH_FIELD(STENCIL_WALLS_ARGUMENTS) \
+    STENCIL_GLOBAL const stencil_geometry *restrict geometry, STENCIL_GLOBAL const real *restrict aspect, \
+        STENCIL_GLOBAL const real *restrict signals, stencil_long step, stencil_long row
+
+#define STENCIL_CONSTANT_VALUES(array, type) now_##array,
+#define STENCIL_SINGLE_VALUES(array, slots) now_##array, now_##array,
+#define STENCIL_DOUBLE_VALUES(array, stages) now_##array, next_##array,
+#define STENCIL_WALLS_VALUES(array, stages) walls_##array,
+
+/* The state as launched, which stencil_state_at turns into one that updates can use. */
+#define STENCIL_LAUNCHED_STATE \
+    { \
+        STENCIL_EACH_COEFFICIENT(STENCIL_CONSTANT_VALUES) \
+        STENCIL_EACH_SINGLE(STENCIL_SINGLE_VALUES) \
+        STENCIL_EACH_DOUBLE(STENCIL_DOUBLE_VALUES) \
+        STENCIL_EACH_FIELD(STENCIL_WALLS_VALUES) geometry, aspect, signals, step, row, 0 \
+    }
+
+/* The two buffers change places after each stage that writes them. `stages` has a bit for each of those. */
+#define STENCIL_FLIP(array, stages) \
+    if ((steps * popcount(stages) + popcount((stages) & ((1 << stage) - 1))) & 1) { \
+        state.now_##array = launched->next_##array; \
+        state.next_##array = launched->now_##array; \
+    }
+
+#define STENCIL_PICK_SLOT(array, slots) \
+    state.now_##array += state.step % (slots) * STENCIL_COMPONENTS_##array * state.geometry->layout[array].length; \
+    state.next_##array = state.now_##array;
+
+/* The state `steps` whole steps and then `stage` stages after the launch. */
+STENCIL_INLINE stencil_state stencil_state_at(const stencil_state *launched, stencil_long steps, int stage) {
+    stencil_state state = *launched;
+    state.step += steps;
+    state.row += steps;
+    state.signals += state.row * STENCIL_SIGNALS;
+    STENCIL_EACH_DOUBLE(STENCIL_FLIP)
+    STENCIL_EACH_SINGLE(STENCIL_PICK_SLOT)
+    return state;
+}
+
+/* The head of the function that holds an update's text. Its outputs are in `stencil_out`. */
+#define STENCIL_COMPUTE \
+    STENCIL_INLINE void STENCIL_OWN(stencil_compute)(const stencil_state *stencil_s, stencil_cell stencil_c, \
+                                                     real *stencil_out)
+#define STENCIL_BEGIN_OUTPUT(slot, array, component, level) \
+    stencil_out[slot] = stencil_load(level, array, component, 0, 0, 0);
+#define STENCIL_END_OUTPUT(slot, array, component, level) stencil_store(array, component, stencil_out[slot]);
+
+/* Region 0 is the whole domain. Any other has two pieces, of which one may be empty. */
+#define STENCIL_PIECES (STENCIL_REGION ? 2 : 1)

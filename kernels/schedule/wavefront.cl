@@ -1,0 +1,119 @@
+/* The wavefront schedule: one work-item takes a whole tile through many steps, a block at a time, so that each block
+ * stays in cache. All that a step does happens here, for one box: receivers, updates, sources and ghost cells. */
+
+/* The first run of plane `i` that ends after the box's first cell there. */
+STENCIL_INLINE stencil_long stencil_runs_search(STENCIL_GLOBAL const stencil_runs *runs, stencil_long i,
+                                                stencil_cells box) {
+    STENCIL_GLOBAL const stencil_run *list = stencil_runs_list(runs);
+    stencil_long low = stencil_runs_before(runs)[i - runs->first_plane];
+    stencil_long high = stencil_runs_before(runs)[i - runs->first_plane + 1];
+    while (low < high) {
+        stencil_long middle = (low + high) / 2;
+        if (list[middle].j < box.begin[1] || (list[middle].j == box.begin[1] && list[middle].end <= box.begin[2]))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Adds the sources of `box`, if `injecting`, or else records its receivers. */
+STENCIL_INLINE void stencil_points_in(const stencil_state *state, STENCIL_GLOBAL const stencil_runs *runs,
+                                      STENCIL_GLOBAL real *values, stencil_cells box, bool injecting) {
+    STENCIL_GLOBAL const stencil_run *list = stencil_runs_list(runs);
+    values += state->row * runs->slot_count;
+    STENCIL_PLAIN
+    for (stencil_long i = stencil_max(box.begin[0], runs->first_plane); i < stencil_min(box.end[0], runs->end_plane);
+         i++) {
+        stencil_long end = stencil_runs_before(runs)[i - runs->first_plane + 1];
+        STENCIL_PLAIN
+        for (stencil_long r = stencil_runs_search(runs, i, box); r < end; r++) {
+            stencil_run run = list[r];
+            if (run.j >= box.end[1] || (run.j == box.end[1] - 1 && run.begin >= box.end[2]))
+                break;
+            run.slot += stencil_max(box.begin[2] - run.begin, 0);
+            run.begin = stencil_max(run.begin, box.begin[2]);
+            run.end = stencil_max(run.begin, stencil_min(run.end, box.end[2]));
+            if (injecting)
+                stencil_inject(state, run, values);
+            else
+                stencil_record(state, run, values);
+        }
+    }
+}
+
+#define STENCIL_SWEEP(update, its_stage) \
+    if (stage == (its_stage)) \
+        stencil_sweep_##update(&state, box);
+
+#define STENCIL_MIRROR(array, stages) \
+    if ((stages) >> stage & 1) \
+        stencil_mirror(state.next_##array, state.walls_##array, box);
+
+typedef struct {
+    STENCIL_GLOBAL const stencil_runs *sources, *receivers;
+    STENCIL_GLOBAL real *amounts, *records;
+} stencil_points;
+
+STENCIL_INLINE void stencil_run_level(const stencil_state *launched, stencil_points points, stencil_cells box,
+                                      unsigned level) {
+    const int stage = level % STENCIL_STAGES;
+    const stencil_state state = stencil_state_at(launched, level / STENCIL_STAGES, stage);
+    if (stage == 0)
+        stencil_points_in(&state, points.receivers, points.records, box, false);
+    STENCIL_EACH_STEPPING_UPDATE(STENCIL_SWEEP)
+    if (stage == STENCIL_STAGES - 1)
+        stencil_points_in(&state, points.sources, points.amounts, box, true);
+    STENCIL_EACH_FIELD(STENCIL_MIRROR)
+}
+
+/* Takes the tile's blocks with axis 0 changing fastest. */
+STENCIL_INLINE void stencil_run_tile(const stencil_state *launched, stencil_points points, const stencil_cuts *cuts,
+                                     const stencil_span *spans, stencil_long levels) {
+    stencil_long corner[3], end[3];
+    STENCIL_UNROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        corner[axis] = spans[axis].begin;
+        end[axis] = spans[axis].end + (levels - 1) * (cuts->skew[axis] - spans[axis].slope);
+    }
+    while (corner[2] < end[2]) {
+        STENCIL_PLAIN
+        for (stencil_long level = 0; level < levels; level++) {
+            stencil_cells box;
+            if (stencil_block_at(launched->geometry, cuts, spans, corner, level, levels, &box))
+                stencil_run_level(launched, points, box, level);
+        }
+        corner[0] += cuts->block[0];
+        STENCIL_UNROLLED
+        for (int axis = 0; axis < 2; axis++)
+            if (corner[axis] >= end[axis]) {
+                corner[axis] = spans[axis].begin;
+                corner[axis + 1] += cuts->block[axis + 1];
+            }
+    }
+}
+
+/* `gaps` has a bit for each axis along which this launch takes the gaps. */
+STENCIL_KERNEL stencil_wavefront(STENCIL_STATE_ARGUMENTS, STENCIL_POINT_ARGUMENTS, stencil_cuts cuts, stencil_long steps,
+                                 stencil_long gaps) {
+    const stencil_state launched = STENCIL_LAUNCHED_STATE;
+    const stencil_points points = {sources, receivers, (STENCIL_GLOBAL real *)amounts, records};
+    /* `far` has a bit for each axis along which this is the second half of the walls' gap. */
+    STENCIL_PLAIN
+    for (int far = 0; far < 8; far++) {
+        stencil_span spans[3];
+        bool exists = true;
+        STENCIL_UNROLLED
+        for (int axis = 0; axis < 3; axis++) {
+            stencil_long cut = stencil_thread(axis);
+            bool gap = gaps >> axis & 1;
+            if (far >> axis & 1) {
+                exists &= gap && cut == 0;
+                cut = cuts.tiles[axis];
+            }
+            spans[axis] = stencil_span_at(geometry, &cuts, axis, cut, gap);
+        }
+        if (exists)
+            stencil_run_tile(&launched, points, &cuts, spans, steps * STENCIL_STAGES);
+    }
+}

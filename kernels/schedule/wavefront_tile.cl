@@ -1,0 +1,75 @@
+/* The wavefront's geometry. A level is one stage of one step, counted from the launch.
+ *
+ * Along an axis that is cut, the first launch takes the tiles between the cuts, which shrink by the skew at each level.
+ * The second takes the gaps around the cuts, which grow. With several such axes there is a launch for each combination.
+ * The two walls count as one more cut, whose gap comes in two halves, so every launch has the same number of tiles. */
+
+/* Axes that the grid lacks are known when compiling. */
+#define STENCIL_HAS_AXIS(axis) ((axis) == 2 || STENCIL_NDIM > 1 + (axis))
+
+/* A patch reads more planes at once than a processor's own prefetcher follows. `reach` is the radius at which the array
+ * is read. In the patch's own planes, all but the farthest row have been read by the patches before. */
+#define STENCIL_FETCH(level, array, component, reach) \
+    STENCIL_UNROLLED \
+    for (int n = 0; n < (STENCIL_PLANES + 2 * (reach)) * STENCIL_ROWS; n++) { \
+        int plane = n / STENCIL_ROWS - (reach); \
+        int row = n % STENCIL_ROWS + (plane >= 0 && plane < STENCIL_PLANES ? (reach) : 0); \
+        stencil_prefetch(level, array, component, plane, row, 0); \
+    }
+
+/* Narrows `box` to `limit`, and says whether any cell is left. */
+STENCIL_INLINE bool stencil_cells_clip(stencil_cells *box, stencil_cells limit) {
+    bool any = true;
+    STENCIL_UNROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        if (!STENCIL_HAS_AXIS(axis))
+            continue;
+        box->begin[axis] = stencil_max(box->begin[axis], limit.begin[axis]);
+        box->end[axis] = stencil_min(box->end[axis], limit.end[axis]);
+        any &= box->begin[axis] < box->end[axis];
+    }
+    return any;
+}
+
+/* A tile along one axis. At level l it spans from begin + l * slope to end - l * slope. */
+typedef struct {
+    stencil_long begin, end, slope;
+} stencil_span;
+
+/* How far into a periodic halo a level must compute, so that the `later` levels find what they read. */
+STENCIL_INLINE stencil_long stencil_halo_reach(STENCIL_GLOBAL const stencil_geometry *geometry,
+                                               const stencil_cuts *cuts, int axis, stencil_long later) {
+    /* The quantum is a power of two. */
+    stencil_long reach = (later * STENCIL_RADIUS + cuts->quantum[axis] - 1) & -cuts->quantum[axis];
+    return stencil_min(reach, geometry->halo[axis]);
+}
+
+/* The tile after cut number `cut`, or the gap around that cut. */
+STENCIL_INLINE stencil_span stencil_span_at(STENCIL_GLOBAL const stencil_geometry *geometry, const stencil_cuts *cuts,
+                                            int axis, stencil_long cut, bool gap) {
+    stencil_long quantum = cuts->quantum[axis], tiles = cuts->tiles[axis], halo = geometry->halo[axis];
+    stencil_long quanta = (geometry->size[axis] + 2 * halo + quantum - 1) / quantum;
+    stencil_span span = {quanta * cut / tiles * quantum - halo, quanta * (cut + 1) / tiles * quantum - halo, 0};
+    if (gap)
+        span.end = span.begin;
+    if (tiles > 1)
+        span.slope = gap ? -cuts->skew[axis] : cuts->skew[axis];
+    return span;
+}
+
+/* What the block that starts at `corner` computes at one level, if anything. Each level trails the one before by a full
+ * skew along every axis, so it reads only what this block and the blocks before it have finished. */
+STENCIL_INLINE bool stencil_block_at(STENCIL_GLOBAL const stencil_geometry *geometry, const stencil_cuts *cuts,
+                                     const stencil_span *spans, const stencil_long *corner, stencil_long level,
+                                     stencil_long levels, stencil_cells *box) {
+    stencil_cells limit;
+    STENCIL_UNROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        stencil_long reach = stencil_halo_reach(geometry, cuts, axis, levels - 1 - level);
+        box->begin[axis] = STENCIL_HAS_AXIS(axis) ? corner[axis] - level * cuts->skew[axis] : 0;
+        box->end[axis] = STENCIL_HAS_AXIS(axis) ? box->begin[axis] + cuts->block[axis] : 1;
+        limit.begin[axis] = stencil_max(spans[axis].begin + level * spans[axis].slope, -reach);
+        limit.end[axis] = stencil_min(spans[axis].end - level * spans[axis].slope, geometry->size[axis] + reach);
+    }
+    return stencil_cells_clip(box, limit);
+}

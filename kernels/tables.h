@@ -1,0 +1,79 @@
+/* The tables that the host writes and kernels read. Both compile this file, and every member has 64 bits, so they agree
+ * on the layout.
+ *
+ * Coordinates are over three axes, of which the last is contiguous. They count from the first cell of the domain, which
+ * is the user's grid with its absorbing layers. Ghost and halo cells lie outside it. */
+#ifndef STENCIL_TABLES_H
+#define STENCIL_TABLES_H
+
+#ifndef STENCIL_KERNEL
+#include <stdint.h>
+typedef int64_t stencil_long;
+#endif
+
+enum { STENCIL_MAX_ARRAYS = 32, STENCIL_MAX_REGIONS = 8 };
+
+/* A box. `end` is one past the last cell. */
+typedef struct {
+    stencil_long begin[3], end[3];
+} stencil_cells;
+
+/* Where an array's cells lie in its memory, in elements. */
+typedef struct {
+    stencil_long size[3];
+    stencil_long margin[3]; /* Cells stored beyond each end. */
+    stencil_long pitch[3];  /* Zero along an axis on which the array does not vary. */
+    stencil_long origin;    /* Of cell (0, 0, 0). */
+    stencil_long length;    /* Of one component. */
+} stencil_layout;
+
+/* How one side's ghost cells follow from the cells inside. */
+enum {
+    STENCIL_GHOST_NONE,     /* The axis is absent, or periodic. */
+    STENCIL_GHOST_CONSTANT, /* offset */
+    STENCIL_GHOST_MIRROR,   /* factor * (the mirror image in the wall) + offset */
+    STENCIL_GHOST_SLOPE,    /* The same, with the offset once for each spacing between the two. */
+    STENCIL_GHOST_SURFACE   /* The same, mirrored in the edge cell, which is zero. */
+};
+
+typedef struct {
+    stencil_long rule;
+    stencil_long origin, pitch[3]; /* Which pair (factor, offset) a cell's column has. */
+} stencil_wall;
+
+/* A field's boundary. The pairs follow it in memory, as reals. */
+typedef struct {
+    stencil_layout layout;
+    stencil_wall wall[3][2];
+    stencil_cells quiet; /* Writing inside this box changes no ghost cell. */
+} stencil_walls;
+
+/* Where a solver's arrays and regions lie. A region has one or two pieces. */
+typedef struct {
+    stencil_long size[3];
+    stencil_long halo[3]; /* Cells beyond each end of a periodic axis that can be computed. */
+    stencil_cells piece[STENCIL_MAX_REGIONS][2];
+    stencil_layout layout[STENCIL_MAX_ARRAYS];
+    stencil_long origin[STENCIL_MAX_ARRAYS][2]; /* Of the domain's cell (0, 0, 0), as seen from each piece. */
+} stencil_geometry;
+
+/* How the wavefront cuts the domain. */
+typedef struct {
+    stencil_long tiles[3];
+    stencil_long block[3];
+    stencil_long skew[3];    /* How far each stage trails the one before: at least the radius. */
+    stencil_long quantum[3]; /* Cuts, skews and halos are multiples of this, which keeps vectors whole. */
+} stencil_cuts;
+
+/* Neighbouring cells of one row that sources or receivers touch. Their values lie in a list, from `slot` on. */
+typedef struct {
+    stencil_long i, j, begin, end, slot;
+} stencil_run;
+
+/* After this header come, for each plane from `first_plane` to `end_plane` inclusive, the number of runs before it, and
+ * then the runs in C order. */
+typedef struct {
+    stencil_long first_plane, end_plane, run_count, slot_count;
+} stencil_runs;
+
+#endif

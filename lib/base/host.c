@@ -1,0 +1,56 @@
+#include "base/host.h"
+
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+/* Any host has this much, so smaller requests skip the system call. */
+enum { SURELY_THERE = 1 << 24 };
+
+stencil_status stencil_host_check(long double bytes, const char *what) {
+    if (bytes < SURELY_THERE)
+        return STENCIL_OK;
+    long double limit = (long double)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2;
+    if (bytes > limit)
+        return stencil_fail(STENCIL_NO_MEMORY, "%s would take %s, and the limit is half of the host's memory: %s", what,
+                            stencil_phrase_bytes(bytes).text, stencil_phrase_bytes(limit).text);
+    return STENCIL_OK;
+}
+
+static void *checked(void *array, long double bytes, const char *what) {
+    if (!array)
+        stencil_error_set("the host could not allocate %s for %s", stencil_phrase_bytes(bytes).text, what);
+    return array;
+}
+
+void *stencil_host_allocate(int64_t count, size_t element, const char *what) {
+    long double bytes = (long double)count * element;
+    if (stencil_host_check(bytes, what) != STENCIL_OK)
+        return NULL;
+    return checked(calloc(count > 0 ? (size_t)count : 1, element), bytes, what);
+}
+
+void *stencil_host_resize(void *array, int64_t count, size_t element, const char *what) {
+    long double bytes = (long double)count * element;
+    if (stencil_host_check(bytes, what) != STENCIL_OK)
+        return NULL;
+    return checked(realloc(array, (count > 0 ? (size_t)count : 1) * element), bytes, what);
+}
+
+int64_t stencil_host_cache(void) {
+    long bytes = 0;
+#ifdef _SC_LEVEL2_CACHE_SIZE
+    bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+#endif
+    /* Some systems do not say. This is at the small end of today's cores. */
+    return bytes > 0 ? bytes : 512 << 10;
+}
+
+double stencil_host_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}

@@ -1,0 +1,202 @@
+#include "base/view.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/integers.h"
+
+stencil_phrase stencil_phrase_axes(int ndim, const int64_t inner[3]) {
+    int64_t outer[STENCIL_MAX_AXES] = {0};
+    for (int axis = 0; axis < ndim; axis++)
+        outer[axis] = inner[stencil_axis_inner(ndim, axis)];
+    return stencil_phrase_tuple(ndim, outer);
+}
+
+size_t stencil_dtype_bytes(stencil_dtype dtype) {
+    static const size_t bytes[] = {[STENCIL_F32] = 4, [STENCIL_F64] = 8, [STENCIL_U8] = 1, [STENCIL_I32] = 4};
+    return dtype >= STENCIL_F32 && dtype <= STENCIL_I32 ? bytes[dtype] : 0;
+}
+
+const char *stencil_dtype_name(stencil_dtype dtype) {
+    static const char *const names[] = {
+        [STENCIL_F32] = "float32", [STENCIL_F64] = "float64", [STENCIL_U8] = "uint8", [STENCIL_I32] = "int32"};
+    return names[dtype];
+}
+
+stencil_view stencil_view_dense(const void *data, stencil_dtype dtype, int ndim, const int64_t shape[3]) {
+    stencil_view view = {.data = (char *)data, .dtype = dtype, .ndim = ndim, .shape = {shape[0], shape[1], shape[2]}};
+    view.stride[2] = (int64_t)stencil_dtype_bytes(dtype);
+    view.stride[1] = view.stride[2] * shape[2];
+    view.stride[0] = view.stride[1] * shape[1];
+    return view;
+}
+
+static stencil_status view_of_memory(const stencil_array *array, const char *name, int ndim, const int64_t shape[3],
+                                     stencil_view *view) {
+    long double bytes = (long double)shape[0] * shape[1] * shape[2] * stencil_dtype_bytes(array->dtype);
+    if (bytes > INT64_MAX / 2 || (!array->strides && bytes != array->bytes))
+        return stencil_fail(STENCIL_INVALID, "%s has %" PRIu64 " bytes, but shape %s in %s takes %.0Lf", name,
+                            array->bytes, stencil_phrase_axes(ndim, shape).text, stencil_dtype_name(array->dtype),
+                            bytes);
+    *view = stencil_view_dense(array->data, array->dtype, ndim, shape);
+    for (int axis = 0; array->strides && axis < ndim; axis++)
+        view->stride[stencil_axis_inner(ndim, axis)] = array->strides[axis];
+    return STENCIL_OK;
+}
+
+static stencil_status check_shape(const stencil_array *array, const char *name, int ndim, const int64_t shape[3]) {
+    if (array->ndim != ndim && !(array->shape && array->ndim >= 0 && array->ndim <= 2 * STENCIL_MAX_AXES))
+        return stencil_fail(STENCIL_INVALID, "%s has ndim %d, but shape %s is expected", name, array->ndim,
+                            stencil_phrase_axes(ndim, shape).text);
+    bool same = array->ndim == ndim;
+    for (int axis = 0; same && array->shape && axis < ndim; axis++)
+        same = array->shape[axis] == shape[stencil_axis_inner(ndim, axis)];
+    if (!same)
+        return stencil_fail(STENCIL_INVALID, "%s has shape %s, but %s is expected", name,
+                            stencil_phrase_tuple(array->ndim, array->shape).text,
+                            stencil_phrase_axes(ndim, shape).text);
+    return STENCIL_OK;
+}
+
+stencil_status stencil_view_of_array(const stencil_array *array, const char *name, int ndim, const int64_t shape[3],
+                                     stencil_view *view) {
+    if (!array->data) {
+        if (array->bytes || array->strides)
+            return stencil_fail(STENCIL_INVALID, "%s has a size, but its data is NULL", name);
+        *view = (stencil_view){
+            .number = array->value, .dtype = STENCIL_F64, .ndim = ndim, .shape = {shape[0], shape[1], shape[2]}};
+        return STENCIL_OK;
+    }
+    if (!stencil_dtype_bytes(array->dtype))
+        return stencil_fail(STENCIL_INVALID, "%s has dtype %d: give a stencil_dtype, such as STENCIL_F32", name,
+                            array->dtype);
+    if (array->shape || array->strides)
+        STENCIL_TRY(check_shape(array, name, ndim, shape));
+    return view_of_memory(array, name, ndim, shape, view);
+}
+
+stencil_status stencil_view_of_output(void *data, stencil_dtype dtype, uint64_t bytes, const int64_t *strides, int ndim,
+                                      const int64_t shape[3], stencil_view *view) {
+    if (dtype != STENCIL_F32 && dtype != STENCIL_F64)
+        return stencil_fail(STENCIL_INVALID, "results come as STENCIL_F32 or STENCIL_F64, not dtype %d", (int)dtype);
+    if (!data && shape[0] && shape[1] && shape[2])
+        return stencil_fail(STENCIL_INVALID, "the output is NULL");
+    stencil_array array = {.data = data, .bytes = bytes, .dtype = dtype, .strides = strides};
+    return view_of_memory(&array, "the output", ndim, shape, view);
+}
+
+int64_t stencil_view_next(const stencil_view *view, int64_t at[3], int64_t length) {
+    at[2] += length;
+    for (int axis = 2; axis > 0 && at[axis] >= view->shape[axis]; axis--) {
+        at[axis] = 0;
+        at[axis - 1]++;
+    }
+    return at[0] < view->shape[0] ? stencil_min(STENCIL_PIECE, view->shape[2] - at[2]) : 0;
+}
+
+static char *address(const stencil_view *view, const int64_t at[3]) {
+    return view->data + at[0] * view->stride[0] + at[1] * view->stride[1] + at[2] * view->stride[2];
+}
+
+/* Elements go through memcpy, since a caller's need not be aligned. */
+#define LOAD_ROW(type) \
+    for (int64_t i = 0; i < count; i++) { \
+        type element; \
+        memcpy(&element, row + i * view->stride[2], sizeof element); \
+        values[i] = element; \
+    }
+
+void stencil_view_load(const stencil_view *view, const int64_t at[3], int64_t count, double *values) {
+    if (!view->data) {
+        for (int64_t i = 0; i < count; i++)
+            values[i] = view->number;
+        return;
+    }
+    const char *row = address(view, at);
+    switch (view->dtype) {
+    case STENCIL_F32: LOAD_ROW(float) break;
+    case STENCIL_F64: LOAD_ROW(double) break;
+    case STENCIL_U8: LOAD_ROW(uint8_t) break;
+    default: LOAD_ROW(int32_t)
+    }
+}
+
+#define STORE_ROW(type) \
+    for (int64_t i = 0; i < count; i++) { \
+        type element = (type)values[i]; \
+        memcpy(row + i * stride, &element, sizeof element); \
+    }
+
+void stencil_view_store(const stencil_view *view, const int64_t at[3], int64_t count, const double *values) {
+    char *row = address(view, at);
+    int64_t stride = view->stride[2];
+    switch (view->dtype) {
+    case STENCIL_F32: STORE_ROW(float) break;
+    case STENCIL_F64: STORE_ROW(double) break;
+    case STENCIL_U8: STORE_ROW(uint8_t) break;
+    default: STORE_ROW(int32_t)
+    }
+}
+
+double stencil_view_get(const stencil_view *view, const int64_t at[3]) {
+    double value = 0;
+    stencil_view_load(view, at, 1, &value);
+    return value;
+}
+
+void stencil_view_copy(const stencil_view *to, const stencil_view *from) {
+    int64_t element = (int64_t)stencil_dtype_bytes(to->dtype);
+    bool alike = from->data && from->dtype == to->dtype && from->stride[2] == element && to->stride[2] == element;
+    double values[STENCIL_PIECE];
+    for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(to, at, n));) {
+        if (alike) {
+            n = to->shape[2];
+            memcpy(address(to, at), address(from, at), (size_t)(n * element));
+        } else {
+            stencil_view_load(from, at, n, values);
+            stencil_view_store(to, at, n, values);
+        }
+    }
+}
+
+static stencil_status refuse_element(const stencil_view *view, const char *name, stencil_range range,
+                                     const int64_t at[3], double value, bool too_large) {
+    static const char *const rules[] = {[STENCIL_FINITE] = "finite",
+                                        [STENCIL_NOT_NEGATIVE] = "finite and not negative",
+                                        [STENCIL_POSITIVE] = "finite and positive"};
+    stencil_phrase where = {""};
+    if (view->data && view->ndim > 0)
+        where = stencil_phrase_format(" at %s", stencil_phrase_axes(view->ndim, at).text);
+    if (too_large)
+        return stencil_fail(STENCIL_INVALID, "%s is %g%s, which is too large for float32: use float64 or other units",
+                            name, value, where.text);
+    return stencil_fail(STENCIL_INVALID, "%s is %g%s: it must be %s", name, value, where.text, rules[range]);
+}
+
+stencil_status stencil_view_check(const stencil_view *view, const char *name, stencil_range range, stencil_dtype dtype,
+                                  double *largest) {
+    double limit = dtype == STENCIL_F32 ? FLT_MAX : DBL_MAX;
+    double least = range == STENCIL_POSITIVE ? DBL_TRUE_MIN : range == STENCIL_NOT_NEGATIVE ? 0 : -limit;
+    double most = -INFINITY;
+    double values[STENCIL_PIECE];
+    stencil_view distinct = *view;
+    if (!view->data)
+        distinct.shape[0] = distinct.shape[1] = distinct.shape[2] = 1;
+    for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(&distinct, at, n));) {
+        stencil_view_load(view, at, n, values);
+        for (int64_t i = 0; i < n; i++) {
+            double value = values[i];
+            if (!(value >= least && value <= limit) && (range != STENCIL_ANY || isfinite(value))) {
+                at[2] += i;
+                return refuse_element(view, name, range, at, value, isfinite(value) && fabs(value) > limit);
+            }
+            most = value > most ? value : most;
+        }
+    }
+    if (largest)
+        *largest = most;
+    return STENCIL_OK;
+}

@@ -1,0 +1,71 @@
+/* Arrays in host memory, of any element type and strides.
+ *
+ * Inside the library every array has three axes, and the last is the contiguous one. A caller's single axis is axis 2,
+ * and a caller's two are axes 0 and 2, so that planes of axis 0 mean the same in two and three dimensions. */
+#ifndef STENCIL_BASE_VIEW_H
+#define STENCIL_BASE_VIEW_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stencil/stencil.h>
+
+#include "base/text.h"
+
+/* The inner axis for a caller's axis. */
+static inline int stencil_axis_inner(int ndim, int axis) { return axis == ndim - 1 ? 2 : axis; }
+
+/* A list over the inner axes, written as the caller's tuple. */
+stencil_phrase stencil_phrase_axes(int ndim, const int64_t inner[3]);
+
+typedef struct {
+    char *data; /* NULL when every element is `number`. */
+    double number;
+    stencil_dtype dtype;
+    int ndim; /* The caller's, for messages. */
+    int64_t shape[3];
+    int64_t stride[3]; /* In bytes. */
+} stencil_view;
+
+/* Zero for a type that does not exist. */
+size_t stencil_dtype_bytes(stencil_dtype dtype);
+const char *stencil_dtype_name(stencil_dtype dtype);
+
+/* A view in C order. `shape` is over the inner axes. */
+stencil_view stencil_view_dense(const void *data, stencil_dtype dtype, int ndim, const int64_t shape[3]);
+
+/* Checks a caller's number or memory against the expected `shape`. `array` has been through stencil_options_read. */
+stencil_status stencil_view_of_array(const stencil_array *array, const char *name, int ndim, const int64_t shape[3],
+                                     stencil_view *view);
+
+/* Checks the memory that a caller gave for results, with its exact `bytes` or else with `strides`. */
+stencil_status stencil_view_of_output(void *data, stencil_dtype dtype, uint64_t bytes, const int64_t *strides, int ndim,
+                                      const int64_t shape[3], stencil_view *view);
+
+/* Rows are worked on in pieces of at most this many elements. */
+enum { STENCIL_PIECE = 512 };
+
+/* Moves `at` on by a piece, in C order, and gives the new piece's length, or 0 at the end. `length` is the old piece's:
+ *     for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(view, at, n));) */
+int64_t stencil_view_next(const stencil_view *view, int64_t at[3], int64_t length);
+
+/* `count` elements along the last axis, from `at`. */
+void stencil_view_load(const stencil_view *view, const int64_t at[3], int64_t count, double *values);
+void stencil_view_store(const stencil_view *view, const int64_t at[3], int64_t count, const double *values);
+
+double stencil_view_get(const stencil_view *view, const int64_t at[3]);
+
+/* Copies between views of one shape that do not overlap. */
+void stencil_view_copy(const stencil_view *to, const stencil_view *from);
+
+typedef enum {
+    STENCIL_FINITE,
+    STENCIL_NOT_NEGATIVE,
+    STENCIL_POSITIVE,
+    STENCIL_ANY /* NaN and infinity too. */
+} stencil_range;
+
+/* Refuses the first element that is out of `range`, or too large for `dtype`, and names it. `largest` may be NULL. */
+stencil_status stencil_view_check(const stencil_view *view, const char *name, stencil_range range, stencil_dtype dtype,
+                                  double *largest);
+
+#endif

@@ -1,0 +1,122 @@
+/* Lists the devices of every driver, once. */
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "base/options.h"
+#include "device/driver.h"
+
+enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64, NAME_BYTES = 256 };
+
+static pthread_once_t discovered = PTHREAD_ONCE_INIT;
+static stencil_device devices[MAX_DEVICES];
+static struct { char device[NAME_BYTES], platform[NAME_BYTES], driver[NAME_BYTES]; } names[MAX_DEVICES];
+static int64_t device_count;
+
+stencil_status stencil_driver_check(cl_int code, const char *action) {
+    if (code == CL_SUCCESS)
+        return STENCIL_OK;
+    if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY)
+        return stencil_fail(STENCIL_NO_MEMORY, "could not %s: the driver is out of memory (OpenCL error %d)", action,
+                            code);
+    return stencil_fail(STENCIL_DEVICE_FAILED, "could not %s: OpenCL error %d", action, code);
+}
+
+/* Any numeric property, or zero if the device does not know it. */
+static uint64_t property(cl_device_id id, cl_device_info name) {
+    union {
+        cl_uint narrow;
+        cl_ulong wide;
+    } value = {.wide = 0};
+    size_t bytes = 0;
+    if (clGetDeviceInfo(id, name, sizeof value, &value, &bytes) != CL_SUCCESS)
+        return 0;
+    return bytes == sizeof value.narrow ? value.narrow : value.wide;
+}
+
+static stencil_device_kind kind_of(cl_device_id id) {
+    uint64_t type = property(id, CL_DEVICE_TYPE);
+    if (type & CL_DEVICE_TYPE_CPU)
+        return STENCIL_CPU;
+    return type & CL_DEVICE_TYPE_GPU ? STENCIL_GPU : STENCIL_ACCELERATOR;
+}
+
+static void add_device(cl_platform_id platform, cl_device_id id) {
+    int64_t index = device_count++;
+    stencil_device *device = &devices[index];
+    clGetDeviceInfo(id, CL_DEVICE_NAME, NAME_BYTES - 1, names[index].device, NULL);
+    clGetDeviceInfo(id, CL_DRIVER_VERSION, NAME_BYTES - 1, names[index].driver, NULL);
+    clGetPlatformInfo(platform, CL_PLATFORM_NAME, NAME_BYTES - 1, names[index].platform, NULL);
+    device->id = id;
+    device->traits = (stencil_traits){
+        .name = names[index].device,
+        .kind = kind_of(id),
+        .float64 = property(id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
+        .fused = (property(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_FMA) != 0,
+        .cores = (int64_t)property(id, CL_DEVICE_MAX_COMPUTE_UNITS),
+        .vector_bytes = (int64_t)(property(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT) * sizeof(float)),
+        .cache_bytes = (int64_t)property(id, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE),
+    };
+    device->info = (stencil_device_info){
+        .index = index,
+        .name = names[index].device,
+        .platform = names[index].platform,
+        .driver = names[index].driver,
+        .kind = device->traits.kind,
+        .float64 = device->traits.float64,
+        .compute_units = device->traits.cores,
+        .memory = property(id, CL_DEVICE_GLOBAL_MEM_SIZE),
+        .max_allocation = property(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+    };
+    pthread_mutex_init(&device->lock, NULL);
+}
+
+/* A driver that fails, or has no device, must not hide the others. */
+static void discover(void) {
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint platform_count = 0;
+    stencil_signals signals;
+    stencil_signals_save(&signals);
+    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
+        platform_count = 0;
+    for (cl_uint p = 0; p < platform_count && p < MAX_PLATFORMS; p++) {
+        cl_device_id ids[MAX_DEVICES];
+        cl_uint count = 0;
+        if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &count) != CL_SUCCESS)
+            continue;
+        for (cl_uint d = 0; d < count && d < MAX_DEVICES && device_count < MAX_DEVICES; d++)
+            if (property(ids[d], CL_DEVICE_AVAILABLE) && property(ids[d], CL_DEVICE_COMPILER_AVAILABLE))
+                add_device(platforms[p], ids[d]);
+    }
+    stencil_signals_restore(&signals);
+}
+
+stencil_status stencil_device_count(int64_t *count) {
+    STENCIL_REQUIRE(count);
+    STENCIL_TRY(stencil_process_claim());
+    pthread_once(&discovered, discover);
+    *count = device_count;
+    if (device_count == 0)
+        return stencil_fail(STENCIL_NO_DEVICE, "no OpenCL device found: install your GPU's driver, or PoCL for the CPU "
+                                               "(apt install pocl-opencl-icd)");
+    return STENCIL_OK;
+}
+
+stencil_status stencil_device_find(int64_t index, stencil_device **device) {
+    int64_t count = 0;
+    STENCIL_TRY(stencil_device_count(&count));
+    if (index < 0 || index >= count)
+        return stencil_fail(STENCIL_INVALID, "there is no device %" PRId64 ": they are numbered 0 to %" PRId64, index,
+                            count - 1);
+    *device = &devices[index];
+    return STENCIL_OK;
+}
+
+stencil_status stencil_device_get_info(int64_t index, stencil_device_info *info) {
+    stencil_device *device = NULL;
+    STENCIL_REQUIRE(info);
+    STENCIL_TRY(stencil_device_find(index, &device));
+    stencil_device_info now = device->info;
+    now.memory_in_use = atomic_load(&device->bytes_in_use);
+    now.compilations = atomic_load(&device->compilations);
+    return stencil_options_write(info, &now, sizeof now, "stencil_device_info");
+}

@@ -1,0 +1,90 @@
+/* Kernels, their arguments and their launches. */
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/host.h"
+#include "base/integers.h"
+#include "device/program.h"
+
+struct stencil_kernel {
+    stencil_context *context;
+    cl_kernel handle;
+    size_t largest_group;
+    cl_uint passed; /* Arguments given since the last launch. */
+    cl_int code;    /* Their first failure. */
+};
+
+stencil_status stencil_kernel_create(stencil_context *context, const stencil_text *source,
+                                     stencil_subnormals subnormals, const char *name, stencil_kernel **kernel) {
+    cl_program program = NULL;
+    cl_int code = CL_SUCCESS;
+    STENCIL_TRY(stencil_program_get(context->device, source, subnormals, &program));
+    stencil_kernel *created = stencil_host_allocate(1, sizeof *created, "a kernel");
+    if (!created)
+        return STENCIL_NO_MEMORY;
+    created->context = stencil_context_retain(context);
+    created->handle = clCreateKernel(program, name, &code);
+    if (code == CL_SUCCESS)
+        code = clGetKernelWorkGroupInfo(created->handle, context->device->id, CL_KERNEL_WORK_GROUP_SIZE,
+                                        sizeof created->largest_group, &created->largest_group, NULL);
+    if (code == CL_SUCCESS)
+        *kernel = created;
+    else
+        stencil_kernel_release(created);
+    return stencil_driver_check(code, "create a kernel");
+}
+
+stencil_status stencil_kernel_create_op(stencil_context *context, stencil_dtype dtype,
+                                        const stencil_file *const files[2], const char *name, stencil_kernel **kernel) {
+    stencil_text source = {0};
+    stencil_source_begin(&source, context, dtype);
+    for (int i = 0; i < 2 && files[i]; i++)
+        stencil_source_include(&source, files[i]);
+    stencil_status status = stencil_kernel_create(context, &source, STENCIL_FLUSH_SUBNORMALS, name, kernel);
+    free(source.data);
+    return status;
+}
+
+void stencil_kernel_release(stencil_kernel *kernel) {
+    if (!kernel)
+        return;
+    if (kernel->handle && !stencil_process_forked())
+        clReleaseKernel(kernel->handle);
+    stencil_context_release(kernel->context);
+    free(kernel);
+}
+
+void stencil_kernel_pass_value(stencil_kernel *kernel, const void *value, size_t bytes) {
+    if (kernel->code == CL_SUCCESS)
+        kernel->code = clSetKernelArg(kernel->handle, kernel->passed++, bytes, value);
+}
+
+void stencil_kernel_pass_memory(stencil_kernel *kernel, const stencil_memory *memory) {
+    stencil_kernel_pass_value(kernel, memory ? &memory->buffer : NULL, sizeof(cl_mem));
+}
+
+void stencil_kernel_pass_long(stencil_kernel *kernel, int64_t value) {
+    stencil_kernel_pass_value(kernel, &value, sizeof value);
+}
+
+stencil_status stencil_kernel_launch(stencil_kernel *kernel, const int64_t items[3], const int64_t group[3]) {
+    size_t global[3];
+    size_t local[3];
+    int64_t room = (int64_t)kernel->largest_group;
+    for (int axis = 0; axis < 3; axis++) {
+        int64_t size = stencil_clamp(group[axis], 1, room);
+        room /= size;
+        local[axis] = (size_t)size;
+        global[axis] = (size_t)stencil_round_up(stencil_max(items[axis], 1), size);
+    }
+    cl_int code = kernel->code;
+    kernel->passed = 0;
+    kernel->code = CL_SUCCESS;
+    if (code == CL_SUCCESS)
+        code = clEnqueueNDRangeKernel(kernel->context->queue, kernel->handle, 3, NULL, global, local, 0, NULL, NULL);
+    return stencil_driver_check(code, "launch a kernel");
+}
+
+stencil_status stencil_kernel_launch_list(stencil_kernel *kernel, int64_t items) {
+    return stencil_kernel_launch(kernel, (int64_t[]){items, 1, 1}, (int64_t[]){64, 1, 1});
+}

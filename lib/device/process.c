@@ -1,0 +1,37 @@
+/* Keeps OpenCL from harming the host process. */
+#include <unistd.h>
+
+#include "base/error.h"
+#include "device/driver.h"
+
+static atomic_int owner;
+
+bool stencil_process_forked(void) {
+    int first = atomic_load(&owner);
+    return first != 0 && first != getpid();
+}
+
+stencil_status stencil_process_claim(void) {
+    int nobody = 0;
+    if (atomic_load(&owner) == 0)
+        atomic_compare_exchange_strong(&owner, &nobody, getpid());
+    if (stencil_process_forked())
+        return stencil_fail(STENCIL_FORKED,
+                            "OpenCL cannot be used after fork() from a process that has used it: start workers with "
+                            "spawn, as in multiprocessing.get_context(\"spawn\"), or fork before the first call");
+    return STENCIL_OK;
+}
+
+void stencil_signals_save(stencil_signals *signals) {
+    *signals = (stencil_signals){0};
+    for (int number = 1; number < (int)(sizeof signals->actions / sizeof *signals->actions); number++)
+        sigaction(number, NULL, &signals->actions[number]);
+}
+
+void stencil_signals_restore(const stencil_signals *signals) {
+    stencil_signals now;
+    stencil_signals_save(&now);
+    for (int number = 1; number < (int)(sizeof signals->actions / sizeof *signals->actions); number++)
+        if (now.actions[number].sa_handler != signals->actions[number].sa_handler)
+            sigaction(number, &signals->actions[number], NULL);
+}

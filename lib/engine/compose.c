@@ -1,0 +1,216 @@
+/* Composes a model's updates with a storage and a schedule into one program. The kernels' text is all in kernels/:
+ * this file adds only constants and accessors. */
+#include <inttypes.h>
+
+#include "base/integers.h"
+#include "engine/solver.h"
+#include "kernel_files.h"
+
+static void define_constants(const stencil_solver *solver, stencil_text *source) {
+    const stencil_plan *plan = &solver->plan;
+    int radius = stencil_model_radius(&solver->model);
+    bool equal_spacing = true;
+    for (int axis = 0; axis < 3; axis++)
+        if (stencil_grid_has_axis(solver->grid, axis) && stencil_grid_aspect(solver->grid, axis) != 1)
+            equal_spacing = false;
+    stencil_text_add(source, "#define STENCIL_NDIM %d\n#define STENCIL_RADIUS %d\n#define STENCIL_EQUAL_SPACING %d\n",
+                     solver->grid->ndim, radius, equal_spacing);
+    stencil_text_add(source, "#define STENCIL_STAGES %d\n#define STENCIL_SIGNALS %d\n#define STENCIL_WAVEFRONT %d\n",
+                     solver->model.stage_count, stencil_model_signal_count(&solver->model),
+                     plan->schedule == STENCIL_WAVEFRONT);
+    stencil_text_add(source, "#define STENCIL_LANES %d\n#define STENCIL_PLANES %d\n#define STENCIL_ROWS %d\n",
+                     plan->lanes, plan->planes, plan->rows);
+    stencil_text_add(source, "#define STENCIL_AHEAD %d\n", plan->ahead);
+    /* Hexadecimal is exact, and stencil_text_add ignores the locale. */
+    for (int derivative = 1; derivative <= 2; derivative++)
+        for (int k = 1; k <= radius; k++) {
+            double weight = stencil_taylor_weight(derivative, radius, k);
+            stencil_text_add(source, "#define STENCIL_%s_%d (%a%s)\n", derivative == 1 ? "FIRST" : "SECOND", k,
+                             solver->dtype == STENCIL_F32 ? (float)weight : weight,
+                             solver->dtype == STENCIL_F32 ? "f" : "");
+        }
+}
+
+/* Arrays that lie alike name the same table entries, so that the compiler computes one address for them all. */
+static int first_alike(const stencil_model *model, int array) {
+    const stencil_array_spec *spec = &model->arrays[array];
+    int first = 0;
+    while (model->arrays[first].absent || model->arrays[first].region != spec->region ||
+           model->arrays[first].axes != spec->axes)
+        first++;
+    return first;
+}
+
+static void define_addresses(const stencil_solver *solver, int array, stencil_text *source) {
+    const stencil_array_spec *spec = &solver->model.arrays[array];
+    int alike = first_alike(&solver->model, array);
+    stencil_text_add(source, "#define STENCIL_COMPONENTS_%d %d\n", array, (int)stencil_max(spec->components, 1));
+    stencil_text_add(source, "#define STENCIL_ORIGIN_%d stencil_s->geometry->origin[%d][%s]\n", array, alike,
+                     spec->region ? "stencil_c.piece" : "0");
+    for (int axis = 0; axis < 3; axis++) {
+        stencil_text_add(source, "#define STENCIL_PITCH_%d_%d ", array, axis);
+        if (!(spec->axes >> axis & 1) || !stencil_grid_has_axis(solver->grid, axis))
+            stencil_text_add(source, "0\n");
+        else if (axis == 2 || solver->plan.constant_pitches)
+            stencil_text_add(source, "%" PRId64 "L\n", solver->arrays[array].layout.pitch[axis]);
+        else
+            stencil_text_add(source, "stencil_s->geometry->layout[%d].pitch[%d]\n", alike, axis);
+    }
+}
+
+/* The lists that kernels/engine/state.cl turns into arguments. */
+static void define_arrays(const stencil_solver *solver, stencil_text *source) {
+    const stencil_model *model = &solver->model;
+    const stencil_array_spec *arrays = model->arrays;
+    for (int array = 0; array < model->array_count; array++)
+        if (!arrays[array].absent)
+            define_addresses(solver, array, source);
+    stencil_text_add(source, "#define STENCIL_EACH_COEFFICIENT(X)");
+    for (int array = 0; array < model->array_count; array++)
+        if (arrays[array].role == STENCIL_COEFFICIENT && !arrays[array].absent)
+            stencil_text_add(source, " X(%d, %s)", array, arrays[array].dtype == STENCIL_U8 ? "stencil_byte" : "real");
+    stencil_text_add(source, "\n#define STENCIL_EACH_SINGLE(X)");
+    for (int array = 0; array < model->array_count; array++)
+        if (arrays[array].role == STENCIL_IN_PLACE || arrays[array].role == STENCIL_HISTORY)
+            stencil_text_add(source, " X(%d, %" PRId64 ")", array, stencil_max(arrays[array].slots, 1));
+    stencil_text_add(source, "\n#define STENCIL_EACH_DOUBLE(X)");
+    for (int array = 0; array < model->array_count; array++)
+        if (arrays[array].role == STENCIL_DOUBLE_BUFFERED)
+            stencil_text_add(source, " X(%d, %u)", array, stencil_model_writers(model, array));
+    stencil_text_add(source, "\n#define STENCIL_EACH_FIELD(X)");
+    for (int array = 0; array < model->array_count; array++)
+        if (arrays[array].field)
+            stencil_text_add(source, " X(%d, %u)", array, stencil_model_writers(model, array));
+    stencil_text_add(source, "\n#define STENCIL_SAMPLE stencil_load(now, 0, 0, 0, 0, 0)\n");
+}
+
+/* The kernels number the start stage after the others. */
+static int stage_number(const stencil_model *model, int stage) {
+    return stage == STENCIL_STAGE_START ? model->stage_count : stage;
+}
+
+static void define_stages(const stencil_solver *solver, stencil_text *source) {
+    const stencil_model *model = &solver->model;
+    for (int u = 0; u < model->update_count; u++)
+        if (model->updates[u].stage == STENCIL_STAGE_SOURCES)
+            stencil_text_add(source, "#define STENCIL_INJECT stencil_update_%d\n", u);
+    stencil_text_add(source, "#define STENCIL_EACH_UPDATE(X)");
+    for (int u = 0; u < model->update_count; u++)
+        if (model->updates[u].stage != STENCIL_STAGE_SOURCES)
+            stencil_text_add(source, " X(%d, %d)", u, stage_number(model, model->updates[u].stage));
+    stencil_text_add(source, "\n#define STENCIL_EACH_STEPPING_UPDATE(X)");
+    for (int u = 0; u < model->update_count; u++)
+        if (model->updates[u].stage >= 0)
+            stencil_text_add(source, " X(%d, %d)", u, model->updates[u].stage);
+    stencil_text_add(source, "\n#define STENCIL_EACH_POINTWISE_STAGE(X)");
+    for (int stage = STENCIL_STAGE_START; stage < model->stage_count; stage++)
+        if (stencil_model_has_stage(model, stage) && (stage < 0 || solver->plan.schedule == STENCIL_POINTWISE))
+            stencil_text_add(source, " X(%d)", stage_number(model, stage));
+    stencil_text_add(source, "\n");
+}
+
+/* Whether an earlier update has already written the array's new level. */
+static bool is_begun(const stencil_model *model, const stencil_update *update, int array) {
+    for (const stencil_update *earlier = model->updates; earlier < update; earlier++)
+        for (int b = 0; b < STENCIL_MAX_BINDINGS && earlier->stage == update->stage; b++)
+            if (earlier->bindings[b].output && earlier->bindings[b].array == array)
+                return true;
+    return update->stage == STENCIL_STAGE_SOURCES;
+}
+
+static void define_outputs(const stencil_model *model, int u, stencil_text *source) {
+    const stencil_update *update = &model->updates[u];
+    int slot = 0;
+    stencil_text_add(source, "#define STENCIL_OWN(name) name##_%d\n#define STENCIL_REGION %d\n", u, update->region);
+    stencil_text_add(source, "#define STENCIL_EACH_OUTPUT(X)");
+    for (const stencil_binding *name = update->bindings; name < update->bindings + STENCIL_MAX_BINDINGS; name++)
+        for (int c = 0; name->output && c < stencil_max(model->arrays[name->array].components, 1); c++)
+            stencil_text_add(source, " X(%d, %d, %d, %s)", slot++, name->array, c,
+                             is_begun(model, update, name->array) ? "next" : "now");
+    stencil_text_add(source, "\n#define STENCIL_OUTPUTS %d\n", slot);
+}
+
+/* The buffers that an update walks through. Only double-buffered arrays are sure to be read at neighbours. */
+static void define_streams(const stencil_model *model, const stencil_update *update, stencil_text *source) {
+    stencil_text_add(source, "#define STENCIL_EACH_STREAM(X)");
+    for (int b = 0; b < STENCIL_MAX_BINDINGS && update->bindings[b].name; b++) {
+        int array = update->bindings[b].array;
+        const stencil_array_spec *spec = &model->arrays[array];
+        bool doubled = spec->role == STENCIL_DOUBLE_BUFFERED;
+        for (int c = 0; !spec->absent && spec->axes == STENCIL_ALL_AXES && c < stencil_max(spec->components, 1); c++) {
+            stencil_text_add(source, " X(now, %d, %d, %s)", array, c, doubled ? "STENCIL_RADIUS" : "0");
+            if (doubled && update->bindings[b].output)
+                stencil_text_add(source, " X(next, %d, %d, 0)", array, c);
+        }
+    }
+    stencil_text_add(source, "\n");
+}
+
+/* Returns the number of output slots that the name takes. */
+static int define_name(const stencil_array_spec *spec, const stencil_binding *binding, int slot, stencil_text *source) {
+    const char *name = binding->name;
+    const char *parameter = spec->components ? "c, " : "";
+    const char *component = spec->components ? "c" : "0";
+    stencil_text_add(source, "#define %s(%si, j, k) stencil_load(now, %d, %s, i, j, k)\n", name, parameter,
+                     binding->array, component);
+    stencil_text_add(source, "#define %s_varies %d\n", name, spec->axes != 0);
+    if (spec->role == STENCIL_DOUBLE_BUFFERED)
+        stencil_text_add(source, "#define %s_prev%s stencil_load(next, %d, %s, 0, 0, 0)\n", name,
+                         spec->components ? "(c)" : "", binding->array, component);
+    if (!binding->output)
+        return 0;
+    stencil_text_add(source, "#define %s_next (%s(stencil_out + %d))\n", name, spec->components ? "" : "*", slot);
+    return (int)stencil_max(spec->components, 1);
+}
+
+/* The update's text as a function, with its names defined around it alone. */
+static void add_function(const stencil_model *model, const stencil_update *update, stencil_text *source) {
+    const stencil_binding *end = update->bindings + STENCIL_MAX_BINDINGS;
+    int slot = 0;
+    for (const stencil_binding *binding = update->bindings; binding < end && binding->name; binding++)
+        if (!model->arrays[binding->array].absent)
+            slot += define_name(&model->arrays[binding->array], binding, slot, source);
+    for (int s = 0; s < stencil_model_signal_count(model); s++)
+        stencil_text_add(source, "#define %s (stencil_s->signals[%d])\n", model->signals[s], s);
+    stencil_text_add(source, "#define axis %d\n#define amount (stencil_s->amount)\nSTENCIL_COMPUTE {\n", update->axis);
+    stencil_source_include(source, update->file);
+    stencil_text_add(source, "}\n#undef axis\n#undef amount\n");
+    for (int s = 0; s < stencil_model_signal_count(model); s++)
+        stencil_text_add(source, "#undef %s\n", model->signals[s]);
+    for (const stencil_binding *binding = update->bindings; binding < end && binding->name; binding++)
+        stencil_text_add(source, "#undef %s\n#undef %s_varies\n#undef %s_prev\n#undef %s_next\n", binding->name,
+                         binding->name, binding->name, binding->name);
+}
+
+static void add_update(const stencil_solver *solver, int u, stencil_text *source) {
+    define_outputs(&solver->model, u, source);
+    define_streams(&solver->model, &solver->model.updates[u], source);
+    add_function(&solver->model, &solver->model.updates[u], source);
+    stencil_source_include(source, &stencil_file_update);
+    if (solver->plan.schedule == STENCIL_WAVEFRONT && solver->model.updates[u].stage >= 0)
+        stencil_source_include(source, &stencil_file_wavefront_sweep);
+    stencil_text_add(source,
+                     "#undef STENCIL_OWN\n#undef STENCIL_REGION\n#undef STENCIL_EACH_OUTPUT\n#undef STENCIL_OUTPUTS\n"
+                     "#undef STENCIL_EACH_STREAM\n");
+}
+
+void stencil_solver_compose(const stencil_solver *solver, stencil_text *source) {
+    bool wavefront = solver->plan.schedule == STENCIL_WAVEFRONT;
+    stencil_source_begin(source, solver->grid->context, solver->dtype);
+    define_constants(solver, source);
+    define_arrays(solver, source);
+    define_stages(solver, source);
+    stencil_source_include(source, &stencil_file_buffer);
+    stencil_source_include(source, &stencil_file_state);
+    stencil_source_include(source, &stencil_file_differences);
+    if (wavefront) {
+        stencil_source_include(source, &stencil_file_mirror);
+        stencil_source_include(source, &stencil_file_wavefront_tile);
+    }
+    for (int u = 0; u < solver->model.update_count; u++)
+        add_update(solver, u, source);
+    stencil_source_include(source, &stencil_file_points);
+    stencil_source_include(source, &stencil_file_pointwise);
+    if (wavefront)
+        stencil_source_include(source, &stencil_file_wavefront);
+}

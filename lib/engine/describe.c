@@ -1,0 +1,76 @@
+/* What a solver took, in numbers and in words. */
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "base/integers.h"
+#include "base/options.h"
+#include "engine/solver.h"
+
+typedef enum { FIELDS, COEFFICIENTS, OTHERS, KINDS } array_kind;
+
+static uint64_t count_bytes(const stencil_solver *solver, uint64_t bytes[KINDS]) {
+    bytes[FIELDS] = bytes[COEFFICIENTS] = bytes[OTHERS] = 0;
+    for (int array = 0; array < solver->model.array_count; array++) {
+        const stencil_array_spec *spec = &solver->model.arrays[array];
+        array_kind kind = spec->role == STENCIL_COEFFICIENT ? COEFFICIENTS : OTHERS;
+        bytes[spec->field ? FIELDS : kind] +=
+            stencil_memory_bytes(stencil_solver_now(solver, array)) + stencil_memory_bytes(solver->arrays[array].next);
+    }
+    return bytes[FIELDS] + bytes[COEFFICIENTS] + bytes[OTHERS];
+}
+
+stencil_status stencil_solver_get_info(const stencil_solver *solver, stencil_solver_info *info) {
+    STENCIL_REQUIRE(solver);
+    STENCIL_REQUIRE(info);
+    const stencil_plan *plan = &solver->plan;
+    uint64_t bytes[KINDS];
+    stencil_solver_info filled = {.steps = solver->steps,
+                                  .dt = solver->dt,
+                                  .time = (double)solver->steps * solver->dt,
+                                  .memory = count_bytes(solver, bytes),
+                                  .schedule = plan->schedule};
+    for (int axis = 0; axis < solver->grid->ndim && plan->schedule == STENCIL_WAVEFRONT; axis++) {
+        int inner = stencil_axis_inner(solver->grid->ndim, axis);
+        filled.tile_steps = plan->steps;
+        filled.tiles[axis] = plan->cuts.tiles[inner];
+        filled.block[axis] = stencil_min(plan->cuts.block[inner], solver->model.regions[0].box.end[inner]);
+    }
+    return stencil_options_write(info, &filled, sizeof filled, "stencil_solver_info");
+}
+
+stencil_status stencil_solver_describe(stencil_solver *solver, const char **text) {
+    STENCIL_REQUIRE(solver);
+    STENCIL_REQUIRE(text);
+    const stencil_plan *plan = &solver->plan;
+    const stencil_traits *device = stencil_context_traits(solver->grid->context);
+    int ndim = solver->grid->ndim;
+    uint64_t bytes[KINDS];
+    uint64_t total = count_bytes(solver, bytes);
+    stencil_solver_info info = {.size = sizeof info};
+    STENCIL_TRY(stencil_solver_get_info(solver, &info));
+    stencil_text *out = &solver->description;
+    out->length = 0;
+    out->failed = false;
+    stencil_text_add(out, "model:    %s of order %d on %s cells of %s, dt %g\n", solver->model.name,
+                     solver->model.order, stencil_phrase_axes(ndim, solver->grid->shape).text,
+                     stencil_dtype_name(solver->dtype), solver->dt);
+    stencil_text_add(out, "device:   %s with %" PRId64 " compute units, because %s\n", device->name, device->cores,
+                     stencil_context_reason(solver->grid->context));
+    stencil_text_add(out, "schedule: %s, because %s\n", plan->schedule == STENCIL_WAVEFRONT ? "wavefront" : "pointwise",
+                     plan->why_schedule.text);
+    if (plan->schedule == STENCIL_WAVEFRONT) {
+        stencil_text_add(out, "tiles:    %s, because %s\n", stencil_phrase_axes(ndim, plan->cuts.tiles).text,
+                         plan->why_tiles.text);
+        stencil_text_add(out, "block:    %s cells for up to %" PRId64 " steps, because %s\n",
+                         stencil_phrase_tuple(ndim, info.block).text, plan->steps, plan->why_block.text);
+    } else {
+        stencil_text_add(out, "tiles:    none, because each cell has its own work-item\n");
+    }
+    stencil_text_add(out, "memory:   %s: %.0f%% for two time levels, %.0f%% for coefficients, %.0f%% for layers",
+                     stencil_phrase_bytes(total).text, 100.0 * (double)bytes[FIELDS] / (double)total,
+                     100.0 * (double)bytes[COEFFICIENTS] / (double)total,
+                     100.0 * (double)bytes[OTHERS] / (double)total);
+    STENCIL_TRY(stencil_text_check(out));
+    *text = out->data;
+    return STENCIL_OK;
+}

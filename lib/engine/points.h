@@ -1,0 +1,86 @@
+/* Sources and receivers. Kernels only add to runs of cells or copy from them. A sparse matrix turns wavelets into those
+ * cells' amounts before a batch of steps, and another turns the copies into traces after it. */
+#ifndef STENCIL_ENGINE_POINTS_H
+#define STENCIL_ENGINE_POINTS_H
+
+#include "engine/model.h"
+
+/* ---- weights.c: from positions to cells ---- */
+
+typedef struct {
+    int64_t count;
+    double (*at)[3]; /* In cells from the first of the user's grid. A point on a cell has a whole number. */
+} stencil_positions;
+
+/* `noun` is "source" or "receiver". Free `at` when done. */
+stencil_status stencil_positions_read(const stencil_grid *grid, const stencil_array *array, int64_t count,
+                                      const char *noun, stencil_positions *positions);
+
+enum { STENCIL_SPREAD_CELLS = 8 };
+
+/* A point's weights along one axis, on distinct cells of the domain. */
+typedef struct {
+    int count;
+    int64_t cell[STENCIL_SPREAD_CELLS];
+    double weight[STENCIL_SPREAD_CELLS];
+} stencil_spread;
+
+stencil_spread stencil_spread_point(const stencil_field *field, stencil_interpolation interpolation, const double at[3],
+                                    int axis);
+
+/* ---- taps.c: the cells and matrix of all the sources, or all the receivers ---- */
+
+typedef struct {
+    stencil_memory *runs;                    /* A stencil_runs table. */
+    stencil_memory *first, *column, *weight; /* The matrix, in compressed rows. */
+    stencil_memory *in, *out;                /* Its vectors, for each step of a batch. */
+    int64_t run_count, rows, columns;
+} stencil_taps;
+
+/* Makes all but `in` and `out`. Sources have a row for each cell and a column for each point, and receivers the
+ * reverse. Release the taps even after a failure. */
+stencil_status stencil_taps_make(const stencil_model *model, const int64_t halo[3], stencil_positions positions,
+                                 bool sources, stencil_taps *taps);
+void stencil_taps_release(stencil_taps *taps);
+
+/* ---- sources.c, receivers.c, batch.c ---- */
+
+typedef struct stencil_sources {
+    struct stencil_sources *next;
+    stencil_positions positions;
+    int64_t samples;
+    int64_t first_step;
+    double *wavelets; /* count x samples */
+} stencil_sources;
+
+struct stencil_receivers {
+    stencil_references references; /* The caller, and the solver. */
+    stencil_receivers *next;
+    stencil_positions positions;
+    stencil_dtype dtype;
+    int64_t samples, capacity;
+    char *traces; /* capacity x count */
+};
+
+typedef struct {
+    stencil_sources *sources; /* Both lists have the newest first. */
+    stencil_receivers *receivers;
+    bool current;           /* Whether the members below match the lists. */
+    uint64_t faces_version; /* Weights fold back through the boundary. */
+    stencil_taps source_taps, receiver_taps;
+    stencil_memory *signals; /* The model's, for each step of a batch. */
+    int64_t batch;           /* The steps that these vectors hold. */
+    stencil_kernel *multiply;
+} stencil_points;
+
+/* Drops the receivers that the caller has released, and gives the others room for `steps` more samples. */
+stencil_status stencil_receivers_reserve(stencil_points *points, int64_t steps);
+
+/* Brings the taps and vectors up to date. */
+stencil_status stencil_batch_prepare(stencil_solver *solver);
+/* Before and after the batch's `steps` are enqueued. */
+stencil_status stencil_batch_feed(stencil_solver *solver, int64_t steps);
+stencil_status stencil_batch_collect(stencil_solver *solver, int64_t steps);
+void stencil_points_release(stencil_points *points);
+
+#endif

@@ -1,0 +1,151 @@
+/* A solver's life: creation, changes between steps, and release. */
+#include "engine/solver.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/host.h"
+
+/* A caller may have worked the limit out in float32. */
+static const double limit_rounding = 2 * FLT_EPSILON;
+
+/* The limit in six digits, rounded so that the number in the message is itself accepted. */
+static double quotable(double limit) {
+    double unit = pow(10, floor(log10(limit)) - 5);
+    return limit > 0 ? floor(limit * (1 + limit_rounding / 2) / unit) * unit : 0;
+}
+
+stencil_status stencil_solver_settle_dt(double limit, const char *cause, double *dt) {
+    if (*dt == 0 && !(isfinite(limit) && limit > 0))
+        return stencil_fail(STENCIL_INVALID, "dt has no default, since its limit is %g for %s: give it", limit, cause);
+    if (*dt == 0)
+        *dt = 0.9 * limit;
+    if (!(*dt > 0 && isfinite(*dt)))
+        return stencil_fail(STENCIL_INVALID, "dt is %g: it must be finite and positive", *dt);
+    if (*dt > limit * (1 + limit_rounding))
+        return stencil_fail(STENCIL_INVALID, "dt %.9g is unstable: the limit is %g for %s", *dt, quotable(limit),
+                            cause);
+    return STENCIL_OK;
+}
+
+static stencil_status set_up(stencil_solver *solver, int64_t schedule, const stencil_tiling *tiling) {
+    const stencil_model *model = &solver->model;
+    const stencil_traits *device = stencil_context_traits(solver->grid->context);
+    for (int array = 0; array < model->array_count; array++)
+        if (model->arrays[array].field)
+            STENCIL_TRY(stencil_ghosts_check(model->arrays[array].field, stencil_model_radius(model)));
+    STENCIL_TRY(stencil_plan_make(model, device, schedule, tiling, &solver->plan));
+    STENCIL_TRY(stencil_solver_allocate(solver));
+    /* Until a batch has been timed: a core reads roughly fifty billion bytes of neighbours a second. */
+    double reads = 1 + 2.0 * solver->grid->ndim * stencil_model_radius(model);
+    solver->seconds_per_step =
+        (double)stencil_memory_bytes(solver->arrays[0].next) * reads / 5e10 / (double)device->cores;
+    return STENCIL_OK;
+}
+
+stencil_status stencil_solver_create(const stencil_model *model, double dt, int64_t schedule,
+                                     const stencil_tiling *tiling, stencil_solver **solver) {
+    stencil_solver *created = stencil_host_allocate(1, sizeof *created, "a solver");
+    if (!created)
+        return STENCIL_NO_MEMORY;
+    created->model = *model;
+    created->grid = model->arrays[0].field->grid;
+    created->dtype = model->arrays[0].dtype;
+    created->dt = dt;
+    for (int array = 0; array < model->array_count; array++)
+        if (model->arrays[array].field)
+            stencil_field_retain(model->arrays[array].field);
+    stencil_status status = set_up(created, schedule, tiling);
+    if (status == STENCIL_OK)
+        *solver = created;
+    else
+        stencil_solver_release(created);
+    return status;
+}
+
+stencil_status stencil_solver_finish(stencil_solver *created, stencil_status status, stencil_solver **solver) {
+    if (status == STENCIL_OK)
+        status = stencil_solver_compile(created);
+    if (status == STENCIL_OK)
+        *solver = created;
+    else
+        stencil_solver_release(created);
+    return status;
+}
+
+void stencil_solver_release(stencil_solver *solver) {
+    if (!solver)
+        return;
+    stencil_solver_clear_sources(solver);
+    stencil_points_release(&solver->points);
+    stencil_solver_release_kernels(solver);
+    stencil_ghosts_release(&solver->ghosts);
+    for (int array = 0; array < solver->model.array_count; array++) {
+        stencil_memory_release(solver->arrays[array].now);
+        stencil_memory_release(solver->arrays[array].next);
+        stencil_memory_release(solver->arrays[array].walls);
+        stencil_field_release(solver->model.arrays[array].field);
+    }
+    for (int s = 0; s < STENCIL_MAX_SIGNALS; s++)
+        free(solver->signals[s].values);
+    free(solver->description.data);
+    free(solver);
+}
+
+static stencil_status find_input(const stencil_model *model, const char *name, int *input) {
+    stencil_phrase known = {""};
+    for (*input = 0; *input < model->input_count; ++*input) {
+        if (strcmp(name, model->inputs[*input]) == 0)
+            return STENCIL_OK;
+        known = stencil_phrase_format("%s%s%s", known.text, *input ? ", " : "", model->inputs[*input]);
+    }
+    return stencil_fail(STENCIL_INVALID, "a %s solver cannot set \"%s\": it takes %s", model->name, name, known.text);
+}
+
+stencil_status stencil_solver_set_many(stencil_solver *solver, int64_t count, const char *const *names,
+                                       const stencil_array *const *values) {
+    const stencil_array *by_input[STENCIL_MAX_INPUTS] = {0};
+    STENCIL_REQUIRE(solver);
+    if (count < 0)
+        return stencil_fail(STENCIL_INVALID, "cannot set %" PRId64 " inputs", count);
+    for (int64_t i = 0; i < count; i++) {
+        int input = 0;
+        if (!names || !values || !names[i] || !values[i])
+            return stencil_fail(STENCIL_INVALID, "the name or the value of input %" PRId64 " is NULL", i);
+        STENCIL_TRY(find_input(&solver->model, names[i], &input));
+        if (by_input[input])
+            return stencil_fail(STENCIL_INVALID, "%s is given twice", names[i]);
+        by_input[input] = values[i];
+    }
+    return count ? solver->model.set(solver, by_input) : STENCIL_OK;
+}
+
+stencil_status stencil_solver_set(stencil_solver *solver, const char *name, const stencil_array *value) {
+    return stencil_solver_set_many(solver, 1, &name, &value);
+}
+
+stencil_status stencil_solver_reset(stencil_solver *solver) {
+    STENCIL_REQUIRE(solver);
+    for (int array = 0; array < solver->model.array_count; array++) {
+        const stencil_array_spec *spec = &solver->model.arrays[array];
+        stencil_array_state *state = &solver->arrays[array];
+        if (state->next)
+            STENCIL_TRY(stencil_memory_clear(state->next));
+        if (spec->field)
+            STENCIL_TRY(stencil_field_clear_layers(spec->field));
+        else if (spec->role != STENCIL_COEFFICIENT)
+            STENCIL_TRY(stencil_memory_clear(state->now));
+        state->faces_version = 0;
+    }
+    for (stencil_sources *sources = solver->points.sources; sources; sources = sources->next)
+        sources->first_step = 0;
+    for (stencil_receivers *receivers = solver->points.receivers; receivers; receivers = receivers->next)
+        receivers->samples = 0;
+    solver->steps = 0;
+    solver->started = false;
+    return stencil_context_finish(solver->grid->context);
+}

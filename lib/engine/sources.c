@@ -1,0 +1,79 @@
+/* A solver's sources and their wavelets. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/host.h"
+#include "base/options.h"
+#include "engine/solver.h"
+#include "field/input.h"
+
+static void free_sources(stencil_sources *sources) {
+    while (sources) {
+        stencil_sources *next = sources->next;
+        free(sources->positions.at);
+        free(sources->wavelets);
+        free(sources);
+        sources = next;
+    }
+}
+
+static stencil_status read_sources(const stencil_solver *solver, const stencil_source_options *options,
+                                   stencil_sources *sources) {
+    stencil_view copy;
+    STENCIL_TRY(
+        stencil_positions_read(solver->grid, options->positions, options->count, "source", &sources->positions));
+    if (options->samples < 0 || (options->samples > 0 && options->count > 0 && !options->wavelets))
+        return stencil_fail(STENCIL_INVALID, "the wavelets have %" PRId64 " samples%s", options->samples,
+                            options->samples < 0 ? "" : ", but are NULL");
+    STENCIL_TRY(stencil_input_copy(options->wavelets, 0, "the array of wavelets", 2,
+                                   (int64_t[]){options->count, 1, options->samples}, solver->dtype, false, &copy));
+    sources->wavelets = (double *)copy.data;
+    sources->samples = options->samples;
+    sources->first_step = solver->steps;
+    return STENCIL_OK;
+}
+
+stencil_status stencil_solver_add_sources(stencil_solver *solver, const stencil_source_options *options) {
+    stencil_source_options given;
+    STENCIL_REQUIRE(solver);
+    STENCIL_REQUIRE(options);
+    STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_source_options"));
+    stencil_sources *sources = stencil_host_allocate(1, sizeof *sources, "the sources");
+    if (!sources)
+        return STENCIL_NO_MEMORY;
+    stencil_status status = read_sources(solver, &given, sources);
+    if (status != STENCIL_OK) {
+        free_sources(sources);
+        return status;
+    }
+    sources->next = solver->points.sources;
+    solver->points.sources = sources;
+    solver->points.current = false;
+    return STENCIL_OK;
+}
+
+stencil_status stencil_solver_clear_sources(stencil_solver *solver) {
+    STENCIL_REQUIRE(solver);
+    free_sources(solver->points.sources);
+    solver->points.sources = NULL;
+    solver->points.current = false;
+    return STENCIL_OK;
+}
+
+stencil_status stencil_wavelet_ricker(double frequency, double dt, int64_t samples, double delay, double *wavelet) {
+    if (!(frequency > 0 && dt > 0 && isfinite(frequency) && isfinite(dt) && isfinite(delay)) || samples < 0)
+        return stencil_fail(
+            STENCIL_INVALID,
+            "a Ricker wavelet needs a positive frequency and dt, a count of samples and a finite delay, "
+            "not %g, %g, %" PRId64 " and %g",
+            frequency, dt, samples, delay);
+    if (samples > 0)
+        STENCIL_REQUIRE(wavelet);
+    for (int64_t n = 0; n < samples; n++) {
+        double x = M_PI * frequency * ((double)n * dt - delay);
+        wavelet[n] = (1 - 2 * x * x) * exp(-x * x);
+    }
+    return STENCIL_OK;
+}

@@ -1,0 +1,121 @@
+/* Places points on the grid, and spreads them over the cells around them. */
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/host.h"
+#include "base/integers.h"
+#include "engine/points.h"
+#include "field/input.h"
+
+static stencil_status refuse_point(const stencil_grid *grid, const char *noun, int64_t index, const double *position,
+                                   int outer) {
+    int axis = stencil_axis_inner(grid->ndim, outer);
+    stencil_phrase place = {""};
+    for (int other = 0; other < grid->ndim; other++)
+        place = stencil_phrase_format("%s%s%.12g", place.text, other ? ", " : "", position[other]);
+    return stencil_fail(STENCIL_INVALID, "%s %" PRId64 " at (%s) lies outside the grid: axis %d spans %.12g to %.12g",
+                        noun, index, place.text, outer, grid->origin[axis],
+                        grid->origin[axis] + (double)(grid->shape[axis] - 1) * grid->spacing[axis]);
+}
+
+static stencil_status place_points(const stencil_grid *grid, const stencil_view *view, const char *noun,
+                                   double (*at)[3]) {
+    double epsilon = view->dtype == STENCIL_F32 ? FLT_EPSILON : DBL_EPSILON;
+    for (int64_t point = 0; point < view->shape[0]; point++) {
+        double position[3];
+        stencil_view_load(view, (int64_t[]){point, 0, 0}, grid->ndim, position);
+        for (int outer = 0; outer < grid->ndim; outer++) {
+            int axis = stencil_axis_inner(grid->ndim, outer);
+            double cell = (position[outer] - grid->origin[axis]) / grid->spacing[axis];
+            /* A point that is off a cell by no more than the rounding of its numbers is on that cell. */
+            double rounding = 2 * epsilon * (fabs(position[outer]) + fabs(grid->origin[axis])) / grid->spacing[axis];
+            if (fabs(cell - round(cell)) <= fmin(1e-9 + rounding, 1e-3))
+                cell = round(cell);
+            if (!(cell >= 0 && cell <= (double)(grid->shape[axis] - 1)))
+                return refuse_point(grid, noun, point, position, outer);
+            at[point][axis] = cell;
+        }
+    }
+    return STENCIL_OK;
+}
+
+stencil_status stencil_positions_read(const stencil_grid *grid, const stencil_array *array, int64_t count,
+                                      const char *noun, stencil_positions *positions) {
+    stencil_window window;
+    if (count < 0 || (count > 0 && !array))
+        return stencil_fail(STENCIL_INVALID, "the count of %ss is %" PRId64 "%s", noun, count,
+                            count < 0 ? "" : ", but their positions are NULL");
+    STENCIL_TRY(stencil_input_open(array, 0, "the array of positions", 2, (int64_t[]){count, 1, grid->ndim}, &window));
+    *positions = (stencil_positions){count, stencil_host_allocate(count, sizeof *positions->at, "the positions")};
+    return stencil_window_close(&window, positions->at ? place_points(grid, &window.view, noun, positions->at)
+                                                       : STENCIL_NO_MEMORY);
+}
+
+/* The modified Bessel function, from its power series. */
+static double bessel_i0(double x) {
+    double sum = 1;
+    double term = 1;
+    for (int k = 1; term > sum * DBL_EPSILON / 4; k++) {
+        term *= x * x / (4 * k * k);
+        sum += term;
+    }
+    return sum;
+}
+
+/* Hicks (2002). It errs by at most 0.14% down to four cells a wavelength. `distance` is not zero. */
+static double windowed_sinc(double distance) {
+    const double shape = 6.31;
+    double across = distance / (STENCIL_SPREAD_CELLS / 2.0);
+    double window = bessel_i0(shape * sqrt(1 - across * across)) / bessel_i0(shape);
+    return window * sin(M_PI * distance) / (M_PI * distance);
+}
+
+/* Brings a weight on `cell` into the domain, as the boundary would. `column` is the point's own cell on the grid. */
+static double fold(const stencil_field *field, int axis, const int64_t column[3], int64_t *cell) {
+    int64_t size = field->store.layout.size[axis];
+    double factor = 1;
+    if (stencil_field_is_periodic(field, axis))
+        *cell = stencil_wrap(*cell, size);
+    /* An axis can be shorter than the sinc, which then folds more than once. */
+    while (factor != 0 && (*cell < 0 || *cell >= size)) {
+        const stencil_face *face = &field->faces[axis][*cell >= size];
+        int64_t inset = face->kind == STENCIL_FREE_SURFACE;
+        factor *= inset && size == 1 ? 0 : stencil_face_pair(face, column)[0];
+        *cell = (*cell < 0 ? inset - 1 : 2 * size - 1 - inset) - *cell;
+    }
+    return factor;
+}
+
+static void add_weight(stencil_spread *spread, int64_t cell, double weight) {
+    int i = 0;
+    while (i < spread->count && spread->cell[i] != cell)
+        i++;
+    spread->count += i == spread->count;
+    spread->cell[i] = cell;
+    spread->weight[i] += weight;
+}
+
+stencil_spread stencil_spread_point(const stencil_field *field, stencil_interpolation interpolation, const double at[3],
+                                    int axis) {
+    stencil_spread spread = {0};
+    int64_t column[3] = {llround(at[0]), llround(at[1]), llround(at[2])};
+    int64_t below = (int64_t)at[axis];
+    double fraction = at[axis] - (double)below;
+    below += field->interior.begin[axis];
+    if (fraction == 0) {
+        add_weight(&spread, below, 1);
+        return spread;
+    }
+    int reach = interpolation == STENCIL_SINC ? STENCIL_SPREAD_CELLS / 2 : 1;
+    for (int offset = 1 - reach; offset <= reach; offset++) {
+        int64_t cell = below + offset;
+        double weight = interpolation == STENCIL_SINC ? windowed_sinc(offset - fraction) : 1 - fabs(offset - fraction);
+        weight *= fold(field, axis, column, &cell);
+        if (weight != 0)
+            add_weight(&spread, cell, weight);
+    }
+    return spread;
+}

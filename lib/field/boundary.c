@@ -1,0 +1,130 @@
+#include "field/boundary.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/host.h"
+#include "base/options.h"
+#include "field/input.h"
+
+enum { DEFAULT_LAYER = 20, WIDEST_LAYER = 1 << 20 };
+enum { VALUE, A, B, INPUTS };
+
+stencil_phrase stencil_face_name(const stencil_grid *grid, int axis, int side) {
+    return stencil_phrase_format("the %s side of axis %d", side ? "high" : "low", stencil_grid_outer_axis(grid, axis));
+}
+
+const char *stencil_face_kind_name(stencil_boundary_kind kind) {
+    static const char *const names[] = {"Fixed",    "Dirichlet",   "Neumann",  "Robin",
+                                        "Periodic", "FreeSurface", "Absorbing"};
+    return names[kind];
+}
+
+static stencil_status check_members(const stencil_boundary *given, const char *where) {
+    if (given->kind < STENCIL_FIXED || given->kind > STENCIL_ABSORBING)
+        return stencil_fail(STENCIL_INVALID, "%s has kind %" PRId64 ", which is no stencil_boundary_kind", where,
+                            given->kind);
+    const char *unused = NULL;
+    if (given->kind > STENCIL_ROBIN && (given->value != 0 || given->value_array))
+        unused = "value";
+    if (given->kind != STENCIL_ROBIN && (given->a != 0 || given->b != 0 || given->a_array || given->b_array))
+        unused = "a or b";
+    if (given->kind != STENCIL_ABSORBING && given->cells != 0)
+        unused = "cells";
+    if (unused)
+        return stencil_fail(STENCIL_INVALID, "%s is %s, which takes no %s", where,
+                            stencil_face_kind_name((stencil_boundary_kind)given->kind), unused);
+    if (given->cells < 0 || given->cells > WIDEST_LAYER)
+        return stencil_fail(STENCIL_INVALID, "the layer on %s has %" PRId64 " cells: it needs 1 to %d", where,
+                            given->cells, WIDEST_LAYER);
+    return STENCIL_OK;
+}
+
+/* Each input comes as one double, or as one for each cell of the face. */
+static stencil_status copy_inputs(const stencil_grid *grid, int axis, const stencil_boundary *given, const char *where,
+                                  stencil_view inputs[INPUTS]) {
+    static const char *const names[] = {"the value", "a", "b"};
+    const stencil_array *arrays[] = {given->value_array, given->a_array, given->b_array};
+    const double numbers[] = {given->value, given->a, given->b};
+    int64_t shape[3] = {1, 1, 1};
+    for (int other = 0, outer = 0; other < 3; other++)
+        if (other != axis && stencil_grid_has_axis(grid, other))
+            shape[stencil_axis_inner(grid->ndim - 1, outer++)] = grid->shape[other];
+    for (int i = 0; i < INPUTS; i++)
+        STENCIL_TRY(stencil_input_copy(arrays[i], numbers[i], stencil_phrase_format("%s on %s", names[i], where).text,
+                                       grid->ndim - 1, shape, STENCIL_F64, true, &inputs[i]));
+    return STENCIL_OK;
+}
+
+static stencil_status make_pair(stencil_boundary_kind kind, const double in[INPUTS], double spacing, const char *where,
+                                double pair[2]) {
+    /* On the wall, u is the mean of the ghost and the edge cell, and du/dn is their difference over the spacing. */
+    double robin = in[B] / spacing + in[A] / 2;
+    switch (kind) {
+    case STENCIL_DIRICHLET:
+    case STENCIL_FREE_SURFACE:
+        pair[0] = -1;
+        pair[1] = 2 * in[VALUE];
+        break;
+    case STENCIL_NEUMANN:
+        pair[0] = 1;
+        pair[1] = in[VALUE] * spacing;
+        break;
+    case STENCIL_ROBIN:
+        if ((in[A] < 0 && in[B] > 0) || (in[A] > 0 && in[B] < 0) || robin == 0)
+            return stencil_fail(STENCIL_INVALID,
+                                "Robin on %s has a = %g and b = %g: they must not differ in sign or both be zero",
+                                where, in[A], in[B]);
+        pair[0] = (in[B] / spacing - in[A] / 2) / robin;
+        pair[1] = in[VALUE] / robin;
+        break;
+    default: pair[1] = in[VALUE];
+    }
+    return STENCIL_OK;
+}
+
+static stencil_status make_pairs(const stencil_grid *grid, stencil_dtype dtype, int axis,
+                                 const stencil_view inputs[INPUTS], const char *where, stencil_face *face) {
+    int64_t count = 1;
+    for (int other = 2; other >= 0 && (inputs[VALUE].stride[2] || inputs[A].stride[2] || inputs[B].stride[2]); other--)
+        if (other != axis) {
+            face->pitch[other] = count;
+            count *= grid->shape[other];
+        }
+    face->pairs = stencil_host_allocate(count, 2 * sizeof(double), "boundary values");
+    if (!face->pairs)
+        return STENCIL_NO_MEMORY;
+    for (int64_t cell = 0; cell < count; cell++) {
+        double in[INPUTS];
+        double *pair = face->pairs + 2 * cell;
+        for (int i = 0; i < INPUTS; i++)
+            in[i] = ((const double *)inputs[i].data)[inputs[i].stride[2] ? cell : 0];
+        STENCIL_TRY(make_pair(face->kind, in, grid->spacing[axis], where, pair));
+        if (!isfinite(pair[0]) || fabs(pair[1]) > (dtype == STENCIL_F32 ? FLT_MAX : DBL_MAX))
+            return stencil_fail(STENCIL_INVALID, "the value %g on %s is too large for %s", in[VALUE], where,
+                                stencil_dtype_name(dtype));
+    }
+    return STENCIL_OK;
+}
+
+stencil_status stencil_face_make(const stencil_grid *grid, stencil_dtype dtype, int axis, int side,
+                                 const stencil_boundary *given, stencil_face *face) {
+    stencil_phrase where = stencil_face_name(grid, axis, side);
+    stencil_boundary boundary;
+    STENCIL_TRY(stencil_options_read(given, &boundary, sizeof boundary, "stencil_boundary"));
+    STENCIL_TRY(check_members(&boundary, where.text));
+    *face = (stencil_face){.kind = (stencil_boundary_kind)boundary.kind, .cells = boundary.cells};
+    if (face->kind == STENCIL_ABSORBING && face->cells == 0)
+        face->cells = DEFAULT_LAYER;
+
+    stencil_view inputs[INPUTS] = {0};
+    stencil_status status = copy_inputs(grid, axis, &boundary, where.text, inputs);
+    if (status == STENCIL_OK)
+        status = make_pairs(grid, dtype, axis, inputs, where.text, face);
+    for (int i = 0; i < INPUTS; i++)
+        free(inputs[i].data);
+    return status;
+}

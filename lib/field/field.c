@@ -1,0 +1,159 @@
+#include "field/field.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/host.h"
+#include "base/integers.h"
+#include "base/options.h"
+
+static void free_faces(stencil_face faces[3][2]) {
+    for (int axis = 0; axis < 3; axis++)
+        for (int side = 0; side < 2; side++)
+            free(faces[axis][side].pairs);
+}
+
+static stencil_status check_sides(const stencil_field_options *options, int ndim) {
+    int given = 0;
+    int misplaced = 0;
+    for (int axis = 0; axis < STENCIL_MAX_AXES; axis++)
+        for (int side = 0; side < 2; side++) {
+            given += options->sides[axis][side] != NULL;
+            misplaced += options->sides[axis][side] && axis >= ndim;
+        }
+    if (given && options->boundary)
+        return stencil_fail(STENCIL_INVALID, "give a field either one boundary or its sides, not both");
+    if (given && (given != 2 * ndim || misplaced))
+        return stencil_fail(STENCIL_INVALID, "sides must hold both sides of each of the grid's %d axes, and no others",
+                            ndim);
+    return STENCIL_OK;
+}
+
+static stencil_status make_faces(stencil_field *field, const stencil_field_options *options) {
+    const stencil_grid *grid = field->grid;
+    STENCIL_TRY(check_sides(options, grid->ndim));
+    for (int outer = 0; outer < grid->ndim; outer++) {
+        int axis = stencil_axis_inner(grid->ndim, outer);
+        stencil_face *faces = field->faces[axis];
+        for (int side = 0; side < 2; side++)
+            STENCIL_TRY(stencil_face_make(grid, field->store.dtype, axis, side,
+                                          options->boundary ? options->boundary : options->sides[outer][side],
+                                          &faces[side]));
+        if ((faces[0].kind == STENCIL_PERIODIC) != (faces[1].kind == STENCIL_PERIODIC))
+            return stencil_fail(STENCIL_INVALID, "axis %d is Periodic on one side only: both sides must say so", outer);
+    }
+    return STENCIL_OK;
+}
+
+static stencil_status choose_dtype(stencil_field *field, int64_t dtype) {
+    const stencil_traits *traits = stencil_context_traits(field->grid->context);
+    if (dtype != 0 && dtype != STENCIL_F32 && dtype != STENCIL_F64)
+        return stencil_fail(STENCIL_INVALID, "a field holds STENCIL_F32 or STENCIL_F64, not dtype %" PRId64, dtype);
+    if (dtype == STENCIL_F64 && !traits->float64)
+        return stencil_fail(STENCIL_UNSUPPORTED, "%s has no float64: use float32, or another device", traits->name);
+    field->store.dtype = dtype ? (stencil_dtype)dtype : STENCIL_F32;
+    return STENCIL_OK;
+}
+
+static int64_t layer_width(const stencil_face *face) {
+    return face->kind == STENCIL_ABSORBING ? face->cells + STENCIL_UNDAMPED_CELLS : 0;
+}
+
+static stencil_status allocate(stencil_field *field) {
+    const stencil_grid *grid = field->grid;
+    stencil_store *store = &field->store;
+    size_t element = stencil_dtype_bytes(store->dtype);
+    int64_t size[3];
+    for (int axis = 0; axis < 3; axis++) {
+        field->interior.begin[axis] = layer_width(&field->faces[axis][0]);
+        field->interior.end[axis] = field->interior.begin[axis] + grid->shape[axis];
+        size[axis] = field->interior.end[axis] + layer_width(&field->faces[axis][1]);
+    }
+    stencil_phrase what = stencil_phrase_format("a %s field of shape %s", stencil_dtype_name(store->dtype),
+                                                stencil_phrase_axes(grid->ndim, grid->shape).text);
+    STENCIL_TRY(
+        stencil_layout_make(grid->context, size, (int64_t[3]){0}, store->dtype, element, what.text, &store->layout));
+    return stencil_memory_create(grid->context, (size_t)store->layout.length * element, NULL, what.text,
+                                 &store->memory);
+}
+
+static stencil_status set_up(stencil_field *field, const stencil_field_options *options) {
+    STENCIL_TRY(choose_dtype(field, options->dtype));
+    STENCIL_TRY(make_faces(field, options));
+    STENCIL_TRY(allocate(field));
+    return options->values ? stencil_field_write(field, NULL, options->values) : STENCIL_OK;
+}
+
+stencil_status stencil_field_create(stencil_grid *grid, const stencil_field_options *options, stencil_field **field) {
+    stencil_field_options given;
+    STENCIL_REQUIRE(grid);
+    STENCIL_REQUIRE(field);
+    STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_field_options"));
+    stencil_field *created = stencil_host_allocate(1, sizeof *created, "a field");
+    if (!created)
+        return STENCIL_NO_MEMORY;
+    created->grid = stencil_grid_retain(grid);
+    created->values_version = created->faces_version = 1;
+    stencil_status status = set_up(created, &given);
+    if (status == STENCIL_OK)
+        *field = created;
+    else
+        stencil_field_release(created);
+    return status;
+}
+
+stencil_field *stencil_field_retain(stencil_field *field) {
+    stencil_references_add(&field->references);
+    return field;
+}
+
+void stencil_field_release(stencil_field *field) {
+    if (!field || !stencil_references_drop(&field->references))
+        return;
+    free_faces(field->faces);
+    stencil_memory_release(field->store.memory);
+    stencil_grid_release(field->grid);
+    free(field);
+}
+
+static stencil_status remake_face(const stencil_field *field, int axis, int side, const stencil_boundary *given,
+                                  stencil_face *face) {
+    const stencil_face *old = &field->faces[axis][side];
+    STENCIL_TRY(stencil_face_make(field->grid, field->store.dtype, axis, side, given, face));
+    if (face->kind != old->kind || face->cells != old->cells)
+        return stencil_fail(STENCIL_INVALID,
+                            "%s is %s, and only its values can change: make a new field for another kind or width",
+                            stencil_face_name(field->grid, axis, side).text, stencil_face_kind_name(old->kind));
+    return STENCIL_OK;
+}
+
+stencil_status stencil_field_set_boundaries(stencil_field *field, const stencil_boundary *const *sides, int64_t count) {
+    STENCIL_REQUIRE(field);
+    STENCIL_REQUIRE(sides);
+    int ndim = field->grid->ndim;
+    if (count != (int64_t)2 * ndim)
+        return stencil_fail(STENCIL_INVALID, "the field has %d sides, not %" PRId64, 2 * ndim, count);
+    stencil_face fresh[3][2] = {0};
+    stencil_status status = STENCIL_OK;
+    for (int i = 0; i < count && status == STENCIL_OK; i++) {
+        int axis = stencil_axis_inner(ndim, i / 2);
+        if (sides[i])
+            status = remake_face(field, axis, i % 2, sides[i], &fresh[axis][i % 2]);
+    }
+    for (int i = 0; i < 6 && status == STENCIL_OK; i++)
+        if (fresh[i / 2][i % 2].pairs) {
+            stencil_face old = field->faces[i / 2][i % 2];
+            field->faces[i / 2][i % 2] = fresh[i / 2][i % 2];
+            fresh[i / 2][i % 2] = old;
+            field->faces_version++;
+        }
+    free_faces(fresh);
+    return status;
+}
+
+int64_t stencil_field_nearest(const stencil_field *field, int axis, int64_t coordinate) {
+    int64_t index = coordinate - field->interior.begin[axis];
+    int64_t cells = field->grid->shape[axis];
+    return stencil_field_is_periodic(field, axis) ? stencil_wrap(index, cells) : stencil_clamp(index, 0, cells - 1);
+}

@@ -1,0 +1,38 @@
+/* Fields. A field's domain is its grid with any absorbing layers around it. */
+#ifndef STENCIL_FIELD_FIELD_H
+#define STENCIL_FIELD_FIELD_H
+
+#include "field/boundary.h"
+#include "field/store.h"
+
+struct stencil_field {
+    stencil_references references;
+    stencil_grid *grid;
+    stencil_store store;    /* The current time level, over the domain. */
+    stencil_cells interior; /* The user's grid within the domain. */
+    stencil_face faces[3][2];
+    /* Counters that tell a solver when its ghost cells are stale. */
+    uint64_t values_version, faces_version;
+};
+
+stencil_field *stencil_field_retain(stencil_field *field);
+
+static inline bool stencil_field_is_periodic(const stencil_field *field, int axis) {
+    return field->faces[axis][0].kind == STENCIL_PERIODIC;
+}
+
+/* The index on the user's grid whose medium and boundary values a domain coordinate takes: the nearest one, or on a
+ * periodic axis the one that it repeats. */
+int64_t stencil_field_nearest(const stencil_field *field, int axis, int64_t coordinate);
+
+/* Moves the values into `layout`, unless they are there. Ghost cells are then stale. */
+stencil_status stencil_field_lay_out(stencil_field *field, const stencil_layout *layout);
+
+/* Zeroes the absorbing layers. */
+stencil_status stencil_field_clear_layers(stencil_field *field);
+
+/* Writes a caller's array into the cells `box` of a store over this field's domain. */
+stencil_status stencil_field_write_store(const stencil_field *field, const stencil_store *store, stencil_cells box,
+                                         const stencil_array *values, const char *name);
+
+#endif

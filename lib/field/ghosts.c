@@ -1,0 +1,171 @@
+#include "field/ghosts.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/host.h"
+#include "kernel_files.h"
+
+static int64_t rule_of(const stencil_face *face) {
+    static const int64_t rules[] = {
+        [STENCIL_FIXED] = STENCIL_GHOST_CONSTANT,     [STENCIL_DIRICHLET] = STENCIL_GHOST_MIRROR,
+        [STENCIL_NEUMANN] = STENCIL_GHOST_SLOPE,      [STENCIL_ROBIN] = STENCIL_GHOST_MIRROR,
+        [STENCIL_PERIODIC] = STENCIL_GHOST_NONE,      [STENCIL_FREE_SURFACE] = STENCIL_GHOST_SURFACE,
+        [STENCIL_ABSORBING] = STENCIL_GHOST_CONSTANT,
+    };
+    return face->pairs ? rules[face->kind] : STENCIL_GHOST_NONE;
+}
+
+/* How many cells from the edge a side's ghost cells mirror. */
+static int64_t mirrored_cells(const stencil_face *face, int64_t radius) {
+    int64_t rule = rule_of(face);
+    return rule >= STENCIL_GHOST_MIRROR ? radius + (rule == STENCIL_GHOST_SURFACE) : 0;
+}
+
+stencil_status stencil_ghosts_check(const stencil_field *field, int64_t radius) {
+    for (int axis = 0; axis < 3; axis++)
+        for (int side = 0; side < 2; side++) {
+            const stencil_face *face = &field->faces[axis][side];
+            stencil_phrase where = stencil_face_name(field->grid, axis, side);
+            if (face->kind == STENCIL_ROBIN && radius > 1)
+                return stencil_fail(STENCIL_INVALID,
+                                    "Robin on %s needs radius 1, and this stencil has radius %" PRId64 ": use order 2",
+                                    where.text, radius);
+            if (field->store.layout.size[axis] < mirrored_cells(face, radius))
+                return stencil_fail(STENCIL_INVALID,
+                                    "%s on %s mirrors %" PRId64 " cells at radius %" PRId64
+                                    ", but the axis has only %" PRId64 ": use more cells or a lower order",
+                                    stencil_face_kind_name(face->kind), where.text, mirrored_cells(face, radius),
+                                    radius, field->store.layout.size[axis]);
+        }
+    return STENCIL_OK;
+}
+
+/* A face whose values vary gets a pair for every stored column, so that kernels need not clamp or wrap. */
+static stencil_cells stored_face(const stencil_field *field, int axis, const stencil_face *face) {
+    stencil_cells columns = stencil_layout_extent(&field->store.layout);
+    for (int other = 0; other < 3; other++)
+        if (other == axis || face->pitch[other] == 0) {
+            columns.begin[other] = 0;
+            columns.end[other] = 1;
+        }
+    return columns;
+}
+
+/* Describes every wall, and returns the number of pairs. */
+static int64_t describe_walls(const stencil_field *field, stencil_walls *walls) {
+    int64_t pairs = 0;
+    walls->layout = field->store.layout;
+    walls->quiet = stencil_layout_extent(&walls->layout);
+    for (int axis = 0; axis < 3; axis++)
+        for (int side = 0; side < 2; side++) {
+            const stencil_face *face = &field->faces[axis][side];
+            stencil_wall *wall = &walls->wall[axis][side];
+            stencil_cells columns = stored_face(field, axis, face);
+            int64_t count = 1;
+            *wall = (stencil_wall){.rule = rule_of(face), .origin = pairs};
+            for (int other = 2; other >= 0; other--) {
+                wall->pitch[other] = columns.end[other] - columns.begin[other] > 1 ? count : 0;
+                wall->origin -= columns.begin[other] * count;
+                count *= columns.end[other] - columns.begin[other];
+            }
+            pairs += face->pairs ? count : 0;
+            int64_t mirrored = mirrored_cells(face, walls->layout.margin[axis]);
+            if (mirrored && side)
+                walls->quiet.end[axis] = walls->layout.size[axis] - mirrored;
+            else if (mirrored)
+                walls->quiet.begin[axis] = mirrored;
+        }
+    return pairs;
+}
+
+/* Appends a face's pairs to `pairs`, in C order. */
+static void store_pairs(const stencil_field *field, int axis, int side, const stencil_view *pairs, int64_t at[3]) {
+    const stencil_face *face = &field->faces[axis][side];
+    stencil_cells columns = stored_face(field, axis, face);
+    for (int64_t i = columns.begin[0]; i < columns.end[0]; i++)
+        for (int64_t j = columns.begin[1]; j < columns.end[1]; j++)
+            for (int64_t k = columns.begin[2]; k < columns.end[2]; k++, at[2] += 2) {
+                int64_t cell[3] = {stencil_field_nearest(field, 0, i), stencil_field_nearest(field, 1, j),
+                                   stencil_field_nearest(field, 2, k)};
+                stencil_view_store(pairs, at, 2, stencil_face_pair(face, cell));
+            }
+}
+
+stencil_status stencil_walls_create(const stencil_field *field, stencil_memory **walls) {
+    stencil_walls header;
+    int64_t reals = 2 * describe_walls(field, &header);
+    size_t bytes = sizeof header + (size_t)reals * stencil_dtype_bytes(field->store.dtype);
+    stencil_walls *table = stencil_host_allocate(1, bytes, "boundary values");
+    if (!table)
+        return STENCIL_NO_MEMORY;
+    *table = header;
+    stencil_view pairs = stencil_view_dense(table + 1, field->store.dtype, 1, (int64_t[]){1, 1, reals});
+    int64_t at[3] = {0};
+    for (int axis = 0; axis < 3; axis++)
+        for (int side = 0; side < 2 && field->faces[axis][side].pairs; side++)
+            store_pairs(field, axis, side, &pairs, at);
+    stencil_status status = stencil_memory_create(field->grid->context, bytes, table, "boundary values", walls);
+    free(table);
+    return status;
+}
+
+void stencil_ghosts_release(stencil_ghosts *ghosts) {
+    stencil_kernel_release(ghosts->refresh);
+    stencil_kernel_release(ghosts->wrap);
+}
+
+static stencil_status need_kernel(const stencil_field *field, const char *name, stencil_kernel **kernel) {
+    const stencil_file *const files[] = {&stencil_file_mirror, &stencil_file_ghosts};
+    return *kernel ? STENCIL_OK
+                   : stencil_kernel_create_op(field->grid->context, field->store.dtype, files, name, kernel);
+}
+
+static stencil_status launch_columns(stencil_kernel *kernel, stencil_cells face, const stencil_layout *layout,
+                                     int axis) {
+    int64_t columns = 1;
+    for (int other = 0; other < 3; other++)
+        columns *= other == axis ? 1 : face.end[other] - face.begin[other];
+    face.begin[axis] = 0;
+    face.end[axis] = layout->size[axis];
+    stencil_kernel_pass_value(kernel, &face, sizeof face);
+    stencil_kernel_pass_long(kernel, axis);
+    return stencil_kernel_launch_list(kernel, columns);
+}
+
+stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_field *field, const stencil_memory *walls,
+                                      const stencil_memory *memory, bool constants) {
+    const stencil_layout *layout = &field->store.layout;
+    int64_t least = constants ? STENCIL_GHOST_CONSTANT : STENCIL_GHOST_MIRROR;
+    for (int axis = 0; axis < 3; axis++) {
+        if (rule_of(&field->faces[axis][0]) < least && rule_of(&field->faces[axis][1]) < least)
+            continue;
+        /* The ghost cells of later axes are theirs to decide. */
+        stencil_cells face = stencil_layout_extent(layout);
+        for (int later = axis + 1; later < 3; later++)
+            if (!stencil_field_is_periodic(field, later)) {
+                face.begin[later] = 0;
+                face.end[later] = layout->size[later];
+            }
+        STENCIL_TRY(need_kernel(field, "stencil_refresh", &ghosts->refresh));
+        stencil_kernel_pass_memory(ghosts->refresh, memory);
+        stencil_kernel_pass_memory(ghosts->refresh, walls);
+        STENCIL_TRY(launch_columns(ghosts->refresh, face, layout, axis));
+    }
+    return STENCIL_OK;
+}
+
+stencil_status stencil_ghosts_wrap(stencil_ghosts *ghosts, const stencil_field *field, const stencil_layout *layout,
+                                   int64_t components, const stencil_memory *memory) {
+    for (int axis = 0; axis < 3; axis++) {
+        if (!stencil_field_is_periodic(field, axis))
+            continue;
+        STENCIL_TRY(need_kernel(field, "stencil_wrap", &ghosts->wrap));
+        stencil_kernel_pass_memory(ghosts->wrap, memory);
+        stencil_kernel_pass_value(ghosts->wrap, layout, sizeof *layout);
+        stencil_kernel_pass_long(ghosts->wrap, components);
+        STENCIL_TRY(launch_columns(ghosts->wrap, stencil_layout_extent(layout), layout, axis));
+    }
+    return STENCIL_OK;
+}

@@ -1,0 +1,29 @@
+/* The cells beyond a domain's ends: ghost cells that carry a boundary, and the margins of periodic axes. */
+#ifndef STENCIL_FIELD_GHOSTS_H
+#define STENCIL_FIELD_GHOSTS_H
+
+#include "field/field.h"
+
+/* Refuses a boundary that a stencil of this radius cannot read through. */
+stencil_status stencil_ghosts_check(const stencil_field *field, int64_t radius);
+
+/* The field's boundary as a stencil_walls table on the device, for the field's present layout. */
+stencil_status stencil_walls_create(const stencil_field *field, stencil_memory **walls);
+
+/* The kernels that fill whole faces. Each is compiled when first needed. */
+typedef struct {
+    stencil_kernel *refresh, *wrap;
+} stencil_ghosts;
+
+void stencil_ghosts_release(stencil_ghosts *ghosts);
+
+/* Enqueues the refreshing of `memory`, which has the field's layout. Constant ghost cells need it only once, so axes
+ * that have no others are skipped unless `constants`. */
+stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_field *field, const stencil_memory *walls,
+                                      const stencil_memory *memory, bool constants);
+
+/* Enqueues the filling of the margins of `memory` along each of the field's periodic axes. */
+stencil_status stencil_ghosts_wrap(stencil_ghosts *ghosts, const stencil_field *field, const stencil_layout *layout,
+                                   int64_t components, const stencil_memory *memory);
+
+#endif

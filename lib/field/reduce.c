@@ -1,0 +1,121 @@
+/* Sums, extremes and norms of a field. */
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/integers.h"
+#include "field/field.h"
+#include "kernel_files.h"
+
+typedef enum { SUM, SQUARES, MIN, MAX, MAGNITUDE } fold;
+
+enum { SEGMENT = 2048, CPU_LANES = 16, GPU_GROUP = 128, GROUPS_PER_CORE = 4 };
+
+static stencil_status create_kernel(const stencil_field *field, fold how, int lanes, stencil_kernel **kernel) {
+    static const char *const names[] = {"SUM", "SQUARES", "MIN", "MAX", "MAGNITUDE"};
+    stencil_context *context = field->grid->context;
+    stencil_text source = {0};
+    stencil_source_begin(&source, context, field->store.dtype);
+    stencil_text_add(&source, "#define STENCIL_REDUCE_%s\n#define STENCIL_SEGMENT %d\n#define STENCIL_LANES %d\n",
+                     names[how], SEGMENT, lanes);
+    stencil_source_include(&source, &stencil_file_reduce);
+    stencil_status status = stencil_kernel_create(context, &source, STENCIL_KEEP_SUBNORMALS, "stencil_reduce", kernel);
+    free(source.data);
+    return status;
+}
+
+/* `partials` holds (result, rounding error) for each lane. */
+static double combine(const stencil_view *partials, fold how) {
+    long double result = 0;
+    long double lost = 0;
+    for (int64_t lane = 0; lane < partials->shape[0]; lane++) {
+        double pair[2];
+        stencil_view_load(partials, (int64_t[]){lane, 0, 0}, 2, pair);
+        if (how == SUM || how == SQUARES) {
+            result += pair[0];
+            lost += pair[1];
+        } else if (lane == 0 || isnan(pair[0]) || (how == MIN ? pair[0] < result : pair[0] > result)) {
+            result = pair[0];
+        }
+    }
+    /* The error term of an infinite sum is NaN. */
+    return (double)(isfinite(result) ? result + lost : result);
+}
+
+static stencil_status launch(const stencil_field *field, stencil_kernel *kernel, int exponent, int64_t groups,
+                             int64_t group, const stencil_memory *partials) {
+    stencil_layout box = field->store.layout;
+    box.origin = stencil_layout_index(&box, field->interior.begin);
+    for (int axis = 0; axis < 3; axis++)
+        box.size[axis] = field->grid->shape[axis];
+    stencil_kernel_pass_memory(kernel, field->store.memory);
+    stencil_kernel_pass_value(kernel, &box, sizeof box);
+    stencil_kernel_pass_long(kernel, exponent);
+    stencil_kernel_pass_memory(kernel, partials);
+    return stencil_kernel_launch(kernel, (int64_t[]){groups * group, 1, 1}, (int64_t[]){group, 1, 1});
+}
+
+/* Folds the cells, each times 2^exponent. */
+static stencil_status fold_cells(const stencil_field *field, fold how, int exponent, double *result) {
+    stencil_context *context = field->grid->context;
+    const stencil_traits *traits = stencil_context_traits(context);
+    int lanes = traits->kind == STENCIL_CPU ? CPU_LANES : 1;
+    int64_t group = traits->kind == STENCIL_CPU ? 1 : GPU_GROUP;
+    int64_t groups = GROUPS_PER_CORE * traits->cores;
+    stencil_view partials = stencil_view_dense(NULL, traits->float64 ? STENCIL_F64 : STENCIL_F32, 2,
+                                               (int64_t[]){groups * group * lanes, 1, 2});
+    size_t bytes = (size_t)(partials.shape[0] * partials.stride[0]);
+    stencil_kernel *kernel = NULL;
+    stencil_memory *memory = NULL;
+    void *mapped = NULL;
+    stencil_status status = create_kernel(field, how, lanes, &kernel);
+    if (status == STENCIL_OK)
+        status = stencil_memory_create(context, bytes, NULL, "a reduction", &memory);
+    if (status == STENCIL_OK)
+        status = launch(field, kernel, exponent, groups, group, memory);
+    if (status == STENCIL_OK)
+        status = stencil_memory_map(memory, 0, bytes, STENCIL_READ, &mapped);
+    if (status == STENCIL_OK) {
+        partials.data = mapped;
+        *result = combine(&partials, how);
+        status = stencil_memory_unmap(memory, mapped);
+    }
+    stencil_memory_release(memory);
+    stencil_kernel_release(kernel);
+    return status;
+}
+
+/* Squares can overflow or vanish where the cells do not. A power of two that brings the largest cell near 1 is exact.
+ */
+static stencil_status norm(const stencil_field *field, double *result) {
+    bool float64 = stencil_context_traits(field->grid->context)->float64;
+    int exponent = 0;
+    if (field->store.dtype == STENCIL_F64 || !float64) {
+        double largest = 0;
+        int most = (float64 ? DBL_MAX_EXP : FLT_MAX_EXP) - 2;
+        STENCIL_TRY(fold_cells(field, MAGNITUDE, 0, &largest));
+        if (isfinite(largest) && largest > 0)
+            exponent = (int)stencil_clamp(-ilogb(largest), -most, most);
+    }
+    STENCIL_TRY(fold_cells(field, SQUARES, exponent, result));
+    *result = ldexp(sqrt(*result), -exponent);
+    return STENCIL_OK;
+}
+
+stencil_status stencil_field_reduce(const stencil_field *field, stencil_reduction reduction, double *result) {
+    STENCIL_REQUIRE(field);
+    STENCIL_REQUIRE(result);
+    const int64_t *shape = field->grid->shape;
+    switch (reduction) {
+    case STENCIL_SUM: return fold_cells(field, SUM, 0, result);
+    case STENCIL_MEAN:
+        STENCIL_TRY(fold_cells(field, SUM, 0, result));
+        *result /= (double)(shape[0] * shape[1] * shape[2]);
+        return STENCIL_OK;
+    case STENCIL_MIN: return fold_cells(field, MIN, 0, result);
+    case STENCIL_MAX: return fold_cells(field, MAX, 0, result);
+    case STENCIL_NORM: return norm(field, result);
+    default: return stencil_fail(STENCIL_INVALID, "%d is no stencil_reduction", (int)reduction);
+    }
+}

@@ -1,0 +1,101 @@
+#include "field/store.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/integers.h"
+
+/* How evenly `count` rows, `pitch` cache lines apart, fall on a cache's sets: from 0, when two of them coincide, to
+ * about 0.38, when the pitch is the golden section of the sets. */
+static double evenness(int64_t pitch, int64_t sets, int64_t count) {
+    int64_t least = sets;
+    for (int64_t apart = 1; apart < count; apart++) {
+        int64_t offset = apart * (pitch % sets) % sets;
+        least = stencil_min(least, apart * stencil_min(offset, sets - offset));
+    }
+    return (double)least / (double)sets;
+}
+
+/* A pitch near a simple fraction of a cache's size sends the rows of a block to the same few sets, and makes loads seem
+ * to depend on stores. This adds up to a twentieth, to find a pitch that suits the usual first and second levels. */
+static int64_t spread(int64_t pitch, size_t element) {
+    int64_t least = stencil_divide_up(pitch, STENCIL_ROW_ALIGNMENT);
+    int64_t chosen = least;
+    double best = -1;
+    for (int64_t units = least; units <= least + stencil_min((least + 12) / 20, 512); units++) {
+        int64_t lines = units * (int64_t)element / (int64_t)sizeof(float);
+        double score = evenness(lines, 64, 12) * evenness(lines, 1024, 64) * evenness(lines, 2048, 128);
+        if (score > best) {
+            best = score;
+            chosen = units;
+        }
+    }
+    return chosen * STENCIL_ROW_ALIGNMENT;
+}
+
+stencil_status stencil_layout_make(const stencil_context *context, const int64_t size[3], const int64_t margin[3],
+                                   stencil_dtype dtype, size_t cell_bytes, const char *what, stencil_layout *layout) {
+    long double bytes = cell_bytes;
+    for (int axis = 0; axis < 3; axis++)
+        bytes *= stencil_max(size[axis], 1);
+    STENCIL_TRY(stencil_memory_check(context, 0, bytes, what));
+
+    /* Padding would multiply the memory of short rows. */
+    bool aligned = size[2] >= STENCIL_ROW_ALIGNMENT;
+    int64_t length = 1;
+    *layout = (stencil_layout){0};
+    for (int axis = 2; axis >= 0; axis--) {
+        layout->size[axis] = stencil_max(size[axis], 1);
+        if (size[axis] == 0)
+            continue;
+        layout->margin[axis] = margin[axis];
+        layout->pitch[axis] = length;
+        layout->origin += margin[axis] * length;
+        int64_t stored = size[axis] + 2 * margin[axis];
+        length =
+            aligned && axis > 0 && stored > 1 ? spread(length * stored, stencil_dtype_bytes(dtype)) : length * stored;
+    }
+    int64_t lead = stencil_round_up(layout->origin, STENCIL_ROW_ALIGNMENT) - layout->origin;
+    layout->origin += lead;
+    layout->length = stencil_round_up(lead + length, STENCIL_ROW_ALIGNMENT);
+    return stencil_memory_check(context, 0, (long double)layout->length * cell_bytes, what);
+}
+
+bool stencil_layout_equal(const stencil_layout *a, const stencil_layout *b) { return memcmp(a, b, sizeof *a) == 0; }
+
+stencil_cells stencil_layout_extent(const stencil_layout *layout) {
+    stencil_cells extent;
+    for (int axis = 0; axis < 3; axis++) {
+        extent.begin[axis] = -layout->margin[axis];
+        extent.end[axis] = layout->size[axis] + layout->margin[axis];
+    }
+    return extent;
+}
+
+int64_t stencil_layout_index(const stencil_layout *layout, const int64_t cell[3]) {
+    return layout->origin + cell[0] * layout->pitch[0] + cell[1] * layout->pitch[1] + cell[2] * layout->pitch[2];
+}
+
+stencil_status stencil_window_open(const stencil_store *store, int ndim, stencil_cells box, stencil_access access,
+                                   stencil_window *window) {
+    int64_t element = (int64_t)stencil_dtype_bytes(store->dtype);
+    stencil_view view = {.dtype = store->dtype, .ndim = ndim};
+    int64_t bytes = element;
+    for (int axis = 0; axis < 3; axis++) {
+        view.shape[axis] = box.end[axis] - box.begin[axis];
+        view.stride[axis] = store->layout.pitch[axis] * element;
+        bytes += (view.shape[axis] - 1) * view.stride[axis];
+    }
+    void *data = NULL;
+    int64_t offset = stencil_layout_index(&store->layout, box.begin) * element;
+    STENCIL_TRY(stencil_memory_map(store->memory, (size_t)offset, (size_t)bytes, access, &data));
+    view.data = data;
+    *window = (stencil_window){view, store->memory};
+    return STENCIL_OK;
+}
+
+stencil_status stencil_window_close(stencil_window *window, stencil_status status) {
+    stencil_status closed = window->memory ? stencil_memory_unmap(window->memory, window->view.data) : STENCIL_OK;
+    window->memory = NULL;
+    return status == STENCIL_OK ? closed : status;
+}

@@ -1,0 +1,166 @@
+/* Heat: C du/dt = div(k grad u) + s(t) q. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/options.h"
+#include "engine/solver.h"
+#include "field/input.h"
+#include "kernel_files.h"
+#include "models/heat_limit.h"
+
+enum { U, RESISTIVITY, RATE, HEATING, MASK };
+enum { DIFFUSIVITY, CONDUCTIVITY, CAPACITY, SOURCE, HELD, POWER, INPUTS };
+static const char *const input_names[] = {"diffusivity", "conductivity", "capacity", "source", "held", "power"};
+
+/* The caller's inputs, checked. A diffusivity has become a conductivity with a capacity of 1. */
+typedef struct {
+    bool given[INPUTS];
+    stencil_window windows[INPUTS];
+    stencil_signal power;
+} heat_inputs;
+
+static stencil_status open_inputs(const stencil_field *field, const stencil_array *const arrays[INPUTS],
+                                  const double numbers[INPUTS], heat_inputs *in) {
+    static const stencil_range ranges[] = {STENCIL_NOT_NEGATIVE, STENCIL_NOT_NEGATIVE, STENCIL_POSITIVE, STENCIL_FINITE,
+                                           STENCIL_FINITE};
+    for (int i = 0; i < INPUTS; i++) {
+        in->given[i] = arrays[i] || numbers[i] != 0;
+        if (!in->given[i] || i == POWER)
+            continue;
+        STENCIL_TRY(stencil_input_open(arrays[i], numbers[i], input_names[i], field->grid->ndim, field->grid->shape,
+                                       &in->windows[i]));
+        STENCIL_TRY(stencil_view_check(&in->windows[i].view, input_names[i], ranges[i], field->store.dtype, NULL));
+    }
+    if (in->given[POWER])
+        STENCIL_TRY(stencil_signal_read(arrays[POWER], "power", field->store.dtype, &in->power));
+    if (!in->given[DIFFUSIVITY])
+        return STENCIL_OK;
+    if (in->given[CONDUCTIVITY] || in->given[CAPACITY])
+        return stencil_fail(STENCIL_INVALID, "give heat either a diffusivity, or a conductivity and a capacity");
+    in->given[CONDUCTIVITY] = in->given[CAPACITY] = true;
+    in->windows[CONDUCTIVITY].view = in->windows[DIFFUSIVITY].view;
+    return stencil_input_open(NULL, 1, "capacity", field->grid->ndim, field->grid->shape, &in->windows[CAPACITY]);
+}
+
+static stencil_status close_inputs(heat_inputs *in, stencil_status status) {
+    for (int i = 0; i < INPUTS; i++)
+        status = stencil_window_close(&in->windows[i], status);
+    free(in->power.values);
+    return status;
+}
+
+/* Gives the solver every input that is there. */
+static stencil_status load(stencil_solver *solver, heat_inputs *in) {
+    double area = solver->grid->least_spacing * solver->grid->least_spacing;
+    const struct {
+        int input, array;
+        double scale;
+        int power;
+    } coefficients[] = {{CONDUCTIVITY, RESISTIVITY, 1, -1},
+                        {CAPACITY, RATE, solver->dt / area, -1},
+                        {SOURCE, HEATING, area, 1},
+                        {HELD, MASK, 1, 0}};
+    stencil_change change = {0};
+    stencil_status status = STENCIL_OK;
+    for (size_t i = 0; i < sizeof coefficients / sizeof *coefficients && status == STENCIL_OK; i++) {
+        stencil_coefficient values = {.view = &in->windows[coefficients[i].input].view,
+                                      .scale = coefficients[i].scale,
+                                      .power = coefficients[i].power,
+                                      .name = input_names[coefficients[i].input]};
+        if (in->given[coefficients[i].input])
+            status = stencil_change_add(&change, solver, coefficients[i].array, values);
+    }
+    STENCIL_TRY(stencil_change_end(&change, solver, status));
+    if (in->given[POWER]) {
+        stencil_signal old = solver->signals[0];
+        solver->signals[0] = in->power;
+        in->power = old;
+    }
+    return STENCIL_OK;
+}
+
+/* Checks the solver's dt against the material that the new inputs would leave it with. */
+static stencil_status check_dt(const stencil_solver *solver, const heat_inputs *in) {
+    double dt = solver->dt;
+    stencil_property conductivity = {.view = &in->windows[CONDUCTIVITY].view};
+    stencil_property capacity = {.view = &in->windows[CAPACITY].view};
+    stencil_window kept = {0};
+    if (!in->given[CONDUCTIVITY] && !in->given[CAPACITY])
+        return STENCIL_OK;
+    if (!in->given[CONDUCTIVITY]) {
+        STENCIL_TRY(stencil_solver_open_array(solver, RESISTIVITY, 0, &kept));
+        conductivity = (stencil_property){&kept.view, 1};
+    } else if (!in->given[CAPACITY]) {
+        STENCIL_TRY(stencil_solver_open_array(solver, RATE, 0, &kept));
+        capacity = (stencil_property){&kept.view, dt / (solver->grid->least_spacing * solver->grid->least_spacing)};
+    }
+    return stencil_window_close(&kept,
+                                stencil_heat_settle_dt(solver->model.arrays[U].field, conductivity, capacity, &dt));
+}
+
+static stencil_status set(stencil_solver *solver, const stencil_array *const *values) {
+    heat_inputs in = {0};
+    stencil_status status = open_inputs(solver->model.arrays[U].field, values, (double[INPUTS]){0}, &in);
+    if (status == STENCIL_OK)
+        status = check_dt(solver, &in);
+    if (status == STENCIL_OK)
+        status = load(solver, &in);
+    return close_inputs(&in, status);
+}
+
+static void describe(stencil_field *field, const heat_inputs *in, stencil_model *model) {
+    stencil_model_begin(model, "heat", field, 2);
+    for (int input = CONDUCTIVITY; input <= HELD; input++)
+        stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_COEFFICIENT,
+                                                            .dtype = input == HELD ? STENCIL_U8 : field->store.dtype,
+                                                            .axes = in->windows[input].view.data ? STENCIL_ALL_AXES : 0,
+                                                            .absent = !in->given[input]});
+    stencil_update update = {.file = &stencil_file_heat,
+                             .bindings = {{"u", U, .output = true},
+                                          {.name = "resistivity", .array = RESISTIVITY},
+                                          {.name = "rate", .array = RATE},
+                                          {.name = "source", .array = HEATING},
+                                          {.name = "held", .array = MASK}}};
+    stencil_model_add_update(model, update);
+    update.file = &stencil_file_heat_source;
+    update.stage = STENCIL_STAGE_SOURCES;
+    stencil_model_add_update(model, update);
+    model->signals[0] = "power";
+    model->interpolation = STENCIL_MULTILINEAR;
+    model->inputs = input_names;
+    model->input_count = INPUTS;
+    model->set = set;
+}
+
+static stencil_status create(stencil_field *field, stencil_heat_options options, heat_inputs *in,
+                             stencil_solver **solver) {
+    if (!in->given[CONDUCTIVITY] || !in->given[CAPACITY])
+        return stencil_fail(STENCIL_INVALID, "heat needs a diffusivity, or both a conductivity and a capacity");
+    for (int i = 0; i < 6; i++)
+        if (field->faces[i / 2][i % 2].kind == STENCIL_ABSORBING)
+            return stencil_fail(STENCIL_INVALID, "%s is Absorbing, which is for waves only: use Robin to let heat out",
+                                stencil_face_name(field->grid, i / 2, i % 2).text);
+    STENCIL_TRY(stencil_heat_settle_dt(field, (stencil_property){.view = &in->windows[CONDUCTIVITY].view},
+                                       (stencil_property){.view = &in->windows[CAPACITY].view}, &options.dt));
+    stencil_model model;
+    stencil_solver *created = NULL;
+    describe(field, in, &model);
+    STENCIL_TRY(stencil_solver_create(&model, options.dt, options.schedule, options.tiling, &created));
+    return stencil_solver_finish(created, load(created, in), solver);
+}
+
+stencil_status stencil_heat_create(stencil_field *field, const stencil_heat_options *options, stencil_solver **solver) {
+    stencil_heat_options given;
+    heat_inputs in = {0};
+    STENCIL_REQUIRE(field);
+    STENCIL_REQUIRE(solver);
+    STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_heat_options"));
+    const stencil_array *arrays[INPUTS] = {
+        given.diffusivity_array, given.conductivity_array, given.capacity_array, given.source, given.held, given.power};
+    const double numbers[INPUTS] = {given.diffusivity, given.conductivity, given.capacity};
+    stencil_status status = open_inputs(field, arrays, numbers, &in);
+    if (status == STENCIL_OK)
+        status = create(field, given, &in, solver);
+    return close_inputs(&in, status);
+}

@@ -1,0 +1,104 @@
+#include "models/layer.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/host.h"
+#include "base/integers.h"
+#include "kernel_files.h"
+
+/* Where the profiles are among the bindings of a layer's update. */
+enum { BINDING_A, BINDING_B };
+
+static stencil_region find_region(const stencil_model *model, int axis) {
+    const stencil_face *faces = model->arrays[0].field->faces[axis];
+    stencil_region region = {.box = model->regions[0].box, .axis = axis};
+    int64_t size = region.box.end[axis];
+    int64_t widths[2];
+    /* Differences reach a radius past the damping. Further cells are left as they are, and fill out whole vectors. */
+    for (int side = 0; side < 2; side++)
+        widths[side] = stencil_round_up(faces[side].cells ? faces[side].cells + stencil_model_radius(model) : 0,
+                                        axis == 2 ? STENCIL_ROW_ALIGNMENT : 1);
+    if (widths[1] == 0) {
+        region.box.end[axis] = stencil_min(widths[0], size);
+    } else if (widths[0] == 0) {
+        region.box.begin[axis] = stencil_max(size - widths[1], 0);
+    } else if (widths[0] + widths[1] + stencil_model_radius(model) <= size) {
+        region.gap_begin = widths[0];
+        region.gap_end = size - widths[1];
+    }
+    return region;
+}
+
+void stencil_layers_describe(stencil_model *model, int courant) {
+    for (int axis = 0; axis < 3; axis++) {
+        const stencil_face *faces = model->arrays[0].field->faces[axis];
+        if (faces[0].cells == 0 && faces[1].cells == 0)
+            continue;
+        int region = stencil_model_add_region(model, find_region(model, axis));
+        stencil_array_spec profile = {.role = STENCIL_COEFFICIENT, .axes = 1U << axis};
+        int a = stencil_model_add_array(model, profile);
+        int b = stencil_model_add_array(model, profile);
+        int memory =
+            stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_DOUBLE_BUFFERED, .region = region});
+        int zeta = stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_IN_PLACE, .region = region});
+        stencil_model_add_update(model, (stencil_update){.file = &stencil_file_wave_layer,
+                                                         .region = region,
+                                                         .axis = axis,
+                                                         .bindings = {[BINDING_A] = {"a", a, false},
+                                                                      [BINDING_B] = {"b", b, false},
+                                                                      {"courant", courant, false},
+                                                                      {"u", 0, true},
+                                                                      {"memory", memory, true},
+                                                                      {"zeta", zeta, true}}});
+    }
+}
+
+/* Fills `a` and `b` along one axis of `size` cells. `courant` is c dt / h, and rates here are for each step. */
+static void make_profiles(const stencil_face faces[2], int64_t size, double courant, double *a, double *b) {
+    /* Rounding up to a power of 2^(1/4) lets a small change of velocity leave the layer as it is. */
+    courant = exp2(ceil(4 * log2(courant) - 1e-6) / 4);
+    double alpha = 0.02 * courant;
+    for (int64_t i = 0; i < size; i++) {
+        double sigma = 0;
+        for (int side = 0; side < 2; side++) {
+            double cells = (double)faces[side].cells;
+            double depth = cells - (double)(side ? size - 1 - i : i);
+            /* A cubic profile that would reflect 10^-decades of a wave at normal incidence, were it continuous. */
+            const double decades = getenv("DEC") ? atof(getenv("DEC")) : 8;
+            if (depth > 0)
+                sigma = fmin(2 * courant * decades * M_LN10 / cells, getenv("CAP") ? atof(getenv("CAP")) : 1) *
+                        pow(depth / cells, 3);
+        }
+        sigma = fmin(sigma, getenv("CAP2") ? atof(getenv("CAP2")) : 1);
+        a[i] = exp(-(sigma + alpha));
+        b[i] = sigma * (a[i] - 1) / (sigma + alpha);
+    }
+}
+
+static stencil_status load_axis(stencil_change *change, const stencil_solver *solver, const stencil_update *update,
+                                double velocity) {
+    int64_t shape[3] = {1, 1, 1};
+    int64_t size = shape[update->axis] = solver->model.regions[0].box.end[update->axis];
+    double *profiles = stencil_host_allocate(2 * size, sizeof *profiles, "a layer's damping");
+    if (!profiles)
+        return STENCIL_NO_MEMORY;
+    make_profiles(solver->model.arrays[0].field->faces[update->axis], size,
+                  velocity * solver->dt / solver->grid->spacing[update->axis], profiles, profiles + size);
+    stencil_status status = STENCIL_OK;
+    for (int binding = BINDING_A; binding <= BINDING_B && status == STENCIL_OK; binding++) {
+        stencil_view view = stencil_view_dense(profiles + binding * size, STENCIL_F64, solver->grid->ndim, shape);
+        stencil_coefficient values = {.view = &view, .scale = 1, .power = 1, .profile = true, .name = "the damping"};
+        status = stencil_change_add(change, solver, update->bindings[binding].array, values);
+    }
+    free(profiles);
+    return status;
+}
+
+stencil_status stencil_layers_load(stencil_change *change, const stencil_solver *solver, double velocity) {
+    for (int u = 0; u < solver->model.update_count; u++)
+        if (solver->model.updates[u].file == &stencil_file_wave_layer)
+            STENCIL_TRY(load_axis(change, solver, &solver->model.updates[u], velocity));
+    return STENCIL_OK;
+}

@@ -1,0 +1,106 @@
+/* Waves: d2u/dt2 = c^2 (laplace u + f). */
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/error.h"
+#include "base/options.h"
+#include "field/input.h"
+#include "kernel_files.h"
+#include "models/layer.h"
+
+enum { U, COURANT };
+enum { VELOCITY, PREVIOUS, INPUTS };
+static const char *const input_names[] = {"velocity", "previous"};
+
+enum { DEFAULT_ORDER = 8 };
+
+/* Checks the velocity, finds the largest, and settles `dt` against it. */
+static stencil_status check_velocity(const stencil_field *field, const stencil_view *velocity, int order,
+                                     double *largest, double *dt) {
+    const stencil_grid *grid = field->grid;
+    STENCIL_TRY(stencil_view_check(velocity, "velocity", STENCIL_POSITIVE, STENCIL_F64, largest));
+    /* The fastest mode changes sign from cell to cell, so only the odd neighbours differ from the centre. */
+    double weights = 0;
+    double axes = 0;
+    for (int k = 1; k <= order / 2; k += 2)
+        weights += stencil_taylor_weight(2, order / 2, k);
+    for (int axis = 0; axis < 3; axis++)
+        axes += stencil_grid_aspect(grid, axis);
+    stencil_phrase cause =
+        stencil_phrase_format("velocity %g, spacing %g and order %d", *largest, grid->least_spacing, order);
+    return stencil_solver_settle_dt(grid->least_spacing / *largest / sqrt(weights * axes), cause.text, dt);
+}
+
+/* Either input may be NULL. */
+static stencil_status load(stencil_solver *solver, const stencil_view *velocity, double largest,
+                           const stencil_array *previous) {
+    double ratio = solver->dt / solver->grid->least_spacing;
+    stencil_coefficient courant = {.view = velocity, .scale = ratio * ratio, .power = 2, .name = "velocity"};
+    stencil_change change = {0};
+    stencil_status status = STENCIL_OK;
+    if (velocity)
+        status = stencil_change_add(&change, solver, COURANT, courant);
+    if (velocity && status == STENCIL_OK)
+        status = stencil_layers_load(&change, solver, largest);
+    if (previous && status == STENCIL_OK)
+        status = stencil_solver_write_previous(solver, previous);
+    return stencil_change_end(&change, solver, status);
+}
+
+static stencil_status set(stencil_solver *solver, const stencil_array *const *values) {
+    if (!values[VELOCITY])
+        return load(solver, NULL, 0, values[PREVIOUS]);
+    stencil_window velocity;
+    double largest = 0;
+    double dt = solver->dt;
+    STENCIL_TRY(
+        stencil_input_open(values[VELOCITY], 0, "velocity", solver->grid->ndim, solver->grid->shape, &velocity));
+    stencil_status status =
+        check_velocity(solver->model.arrays[U].field, &velocity.view, solver->model.order, &largest, &dt);
+    if (status == STENCIL_OK)
+        status = load(solver, &velocity.view, largest, values[PREVIOUS]);
+    return stencil_window_close(&velocity, status);
+}
+
+static void describe(stencil_field *field, int order, bool varying, stencil_model *model) {
+    stencil_model_begin(model, "wave", field, order);
+    stencil_model_add_array(model,
+                            (stencil_array_spec){.role = STENCIL_COEFFICIENT, .axes = varying ? STENCIL_ALL_AXES : 0});
+    const stencil_file *const files[] = {&stencil_file_wave_source, &stencil_file_wave_rest, &stencil_file_wave};
+    const int stages[] = {STENCIL_STAGE_SOURCES, STENCIL_STAGE_START, 0};
+    for (int i = 0; i < 3; i++)
+        stencil_model_add_update(model, (stencil_update){.file = files[i],
+                                                         .stage = stages[i],
+                                                         .bindings = {{"u", U, true}, {"courant", COURANT, false}}});
+    stencil_layers_describe(model, COURANT);
+    model->interpolation = STENCIL_SINC;
+    model->inputs = input_names;
+    model->input_count = INPUTS;
+    model->set = set;
+}
+
+static stencil_status create(stencil_field *field, stencil_wave_options options, const stencil_view *velocity,
+                             stencil_solver **solver) {
+    int order = options.order ? (int)options.order : DEFAULT_ORDER;
+    double largest = 0;
+    stencil_model model;
+    stencil_solver *created = NULL;
+    STENCIL_TRY(check_velocity(field, velocity, order, &largest, &options.dt));
+    describe(field, order, velocity->data != NULL, &model);
+    STENCIL_TRY(stencil_solver_create(&model, options.dt, options.schedule, options.tiling, &created));
+    return stencil_solver_finish(created, load(created, velocity, largest, options.previous), solver);
+}
+
+stencil_status stencil_wave_create(stencil_field *field, const stencil_wave_options *options, stencil_solver **solver) {
+    stencil_wave_options given;
+    stencil_window velocity;
+    STENCIL_REQUIRE(field);
+    STENCIL_REQUIRE(solver);
+    STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_wave_options"));
+    if (given.order < 0 || given.order > (int64_t)2 * STENCIL_MAX_RADIUS || given.order % 2)
+        return stencil_fail(STENCIL_INVALID, "the order is %" PRId64 ": it must be even, from 2 to %d", given.order,
+                            2 * STENCIL_MAX_RADIUS);
+    STENCIL_TRY(stencil_input_open(given.velocity_array, given.velocity, "velocity", field->grid->ndim,
+                                   field->grid->shape, &velocity));
+    return stencil_window_close(&velocity, create(field, given, &velocity.view, solver));
+}
