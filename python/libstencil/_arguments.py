@@ -1,0 +1,118 @@
+"""Turns Python's values into what the C library takes, and refuses those that have no such form."""
+
+import ctypes
+import operator
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _structs as c
+from ._native import Handle
+from .errors import ArgumentError, OutOfMemoryError
+
+T = TypeVar("T")
+
+
+def numbers(value: object, name: str) -> NDArray[Any]:
+    """An array of a type that C reads. It shares the caller's memory where it can."""
+    if np.ma.is_masked(value):
+        raise ArgumentError(f"{name} has masked elements: give them values, as with filled()")
+    try:
+        array = np.asarray(value)
+    except (TypeError, ValueError) as error:
+        raise ArgumentError(f"{name} is not a number or a regular array of numbers: {error}") from error
+    if array.dtype.kind not in "biuf":
+        found = f"an array of {array.dtype}" if isinstance(value, np.ndarray) else f"{value!r:.80}"
+        raise ArgumentError(f"{name} must hold real numbers, not {found}")
+    if array.dtype.kind == "b":
+        return array.view(np.uint8)
+    if array.dtype.isnative and array.dtype.name in c.DTYPES:
+        return array
+    wider = np.float32 if array.dtype.kind == "f" and array.dtype.itemsize <= 4 else np.float64
+    converted = empty(array.shape, wider, name)
+    converted[...] = array
+    return converted
+
+
+def empty(shape: tuple[int, ...], dtype: DTypeLike, name: str) -> NDArray[Any]:
+    try:
+        return np.empty(shape, dtype)
+    except (MemoryError, ValueError) as error:
+        raise OutOfMemoryError(f"the host has no room for {name}: {error}") from error
+
+
+def array(value: object, name: str) -> Any:
+    """A pointer to a stencil_array for a number, an array or a Field, or NULL for None."""
+    from .field import Field
+
+    if value is None:
+        return None
+    if isinstance(value, Field):
+        struct = c.Array(field=value._handle)
+        struct.owner = value
+        return ctypes.pointer(struct)
+    values = numbers(value, name)
+    if values.ndim == 0:
+        return ctypes.pointer(c.Array(value=float(values)))
+    counts = ctypes.c_int64 * values.ndim
+    struct = c.Array(
+        data=values.ctypes.data,
+        dtype=c.DTYPES[values.dtype.name],
+        ndim=values.ndim,
+        shape=counts(*values.shape),
+        strides=counts(*values.strides),
+    )
+    struct.owner = values
+    return ctypes.pointer(struct)
+
+
+def real(value: object, name: str) -> float:
+    values = numbers(value, name)
+    if values.ndim:
+        raise ArgumentError(f"{name} must be one number, not an array of shape {values.shape}")
+    return float(values)
+
+
+def integer(value: Any, name: str) -> int:
+    try:
+        whole = operator.index(value)
+    except TypeError:
+        raise ArgumentError(f"{name} must be an integer, not {value!r:.80}") from None
+    if abs(whole) >= 2**63:
+        raise ArgumentError(f"{name} is {whole}, which does not fit in 64 bits")
+    return whole
+
+
+def nonzero(number: T, name: str) -> T:
+    """C takes zero to mean the default, which Python spells None."""
+    if number == 0:
+        raise ArgumentError(f"{name} is 0: it must be positive")
+    return number
+
+
+def listed(value: Any) -> list[Any] | None:
+    """The items of a list, tuple, range or array, or None for anything else."""
+    is_list = isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim > 0)
+    return list(value) if is_list else None
+
+
+def per_axis(value: object, ndim: int, name: str, convert: Callable[[Any, str], T]) -> tuple[T, ...]:
+    """One value for each axis. A single value stands for all."""
+    items = listed(value)
+    if items is not None and len(items) != ndim:
+        raise ArgumentError(f"{name} has {len(items)} values, but the grid has {ndim} axes")
+    return tuple(convert(item, name) for item in items or [value] * ndim)
+
+
+def choice(value: object, choices: Mapping[str, T], name: str) -> T:
+    if not isinstance(value, str) or value not in choices:
+        raise ArgumentError(f"{name} is {value!r:.80}: it must be one of {', '.join(map(repr, choices))}")
+    return choices[value]
+
+
+def handle(value: object, kind: type[Handle], name: str) -> ctypes.c_void_p:
+    if not isinstance(value, kind):
+        raise ArgumentError(f"{name} must be a {kind.__name__}, not a {type(value).__name__}")
+    return value._handle

@@ -1,0 +1,84 @@
+"""The C library: its functions, its statuses and its handles. ctypes releases the GIL during each call."""
+
+import ctypes
+import functools
+import weakref
+from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_uint64, c_void_p
+from pathlib import Path
+from typing import Any, NoReturn
+
+from . import _structs as c
+from .errors import ArgumentError, Error, OutOfMemoryError
+
+_HANDLE = POINTER(c_void_p)
+_COUNT = POINTER(c_int64)
+
+# The arguments of each function that returns a status.
+_ARGUMENTS: dict[str, tuple[Any, ...]] = {
+    "device_count": (_COUNT,),
+    "device_get_info": (c_int64, POINTER(c.DeviceInfo)),
+    "context_create": (POINTER(c.ContextOptions), _HANDLE),
+    "context_get_device": (c_void_p, POINTER(c.DeviceInfo)),
+    "grid_create": (c_void_p, POINTER(c.GridOptions), _HANDLE),
+    "grid_get_info": (c_void_p, POINTER(c.GridOptions)),
+    "field_create": (c_void_p, POINTER(c.FieldOptions), _HANDLE),
+    "field_set_boundaries": (c_void_p, c.Sides, c_int64),
+    "field_write": (c_void_p, POINTER(c.Box), POINTER(c.Array)),
+    "field_read": (c_void_p, POINTER(c.Box), c_int, c_void_p, c_uint64),
+    "field_reduce": (c_void_p, c_int, POINTER(c_double)),
+    "heat_create": (c_void_p, POINTER(c.HeatOptions), _HANDLE),
+    "wave_create": (c_void_p, POINTER(c.WaveOptions), _HANDLE),
+    "solver_advance": (c_void_p, _COUNT),
+    "solver_set_many": (c_void_p, c_int64, POINTER(c_char_p), POINTER(POINTER(c.Array))),
+    "solver_reset": (c_void_p,),
+    "solver_get_info": (c_void_p, POINTER(c.SolverInfo)),
+    "solver_describe": (c_void_p, POINTER(c_char_p)),
+    "solver_add_sources": (c_void_p, POINTER(c.SourceOptions)),
+    "solver_clear_sources": (c_void_p,),
+    "solver_add_receivers": (c_void_p, POINTER(c.ReceiverOptions), _HANDLE),
+    "receivers_get_shape": (c_void_p, _COUNT, _COUNT),
+    "receivers_read": (c_void_p, c_int, c_void_p, c_uint64),
+    "receivers_drain": (c_void_p, c_int, c_void_p, c_uint64),
+    "wavelet_ricker": (c_double, c_double, c_int64, c_double, c_void_p),
+}
+_ERRORS = {1: ArgumentError, 2: OutOfMemoryError}
+
+
+@functools.cache
+def _library() -> ctypes.CDLL:
+    try:
+        library = ctypes.CDLL(str(Path(__file__).with_name("libstencil.so")))
+    except OSError as error:
+        raise Error(
+            f"libstencil could not be loaded ({error}): it needs the OpenCL loader and a driver, such as PoCL "
+            "(apt install pocl-opencl-icd)"
+        ) from error
+    library.stencil_last_error.restype = c_char_p
+    for name, arguments in _ARGUMENTS.items():
+        getattr(library, f"stencil_{name}").argtypes = arguments
+    return library
+
+
+def call(name: str, *arguments: Any) -> None:
+    """Calls stencil_<name>, and raises what it reports."""
+    library = _library()
+    status = getattr(library, f"stencil_{name}")(*arguments)
+    if status:
+        raise _ERRORS.get(status, Error)(library.stencil_last_error().decode(errors="replace"))
+
+
+class Handle:
+    """An object that owns one C handle, and releases it when collected."""
+
+    _handle: c_void_p
+
+    def _create(self, kind: str, name: str, *arguments: Any) -> None:
+        self._handle = c_void_p()
+        release = getattr(_library(), f"stencil_{kind}_release")
+        release.restype = None
+        # At exit another thread may still be using the handle, and the system frees everything anyway.
+        weakref.finalize(self, release, self._handle).atexit = False
+        call(name, *arguments, ctypes.byref(self._handle))
+
+    def __reduce__(self) -> NoReturn:
+        raise Error(f"a {type(self).__name__} lives on a device and cannot be pickled or copied: pass arrays instead")

@@ -1,0 +1,145 @@
+"""The structs and constants of stencil.h."""
+
+from ctypes import POINTER, Structure, c_char_p, c_double, c_int32, c_int64, c_uint64, c_void_p, sizeof
+from typing import Any
+
+MAX_AXES = 3
+DTYPES = {"float32": 1, "float64": 2, "uint8": 3, "int32": 4}
+SCHEDULES = {"auto": 0, "pointwise": 1, "wavefront": 2}
+REDUCTIONS = {"sum": 1, "mean": 2, "min": 3, "max": 4, "norm": 5}
+DEVICE_KINDS = {1: "cpu", 2: "gpu", 3: "accelerator"}
+
+Counts = c_int64 * MAX_AXES
+Lengths = c_double * MAX_AXES
+
+
+class Sized(Structure):
+    """A struct that starts with its own size."""
+
+    _fields_ = (("size", c_uint64),)
+
+    def __init__(self, **members: Any) -> None:
+        super().__init__(size=sizeof(self), **members)
+
+
+class Array(Sized):
+    _fields_ = (
+        ("data", c_void_p),
+        ("bytes", c_uint64),
+        ("dtype", c_int32),
+        ("ndim", c_int32),
+        ("shape", POINTER(c_int64)),
+        ("strides", POINTER(c_int64)),
+        ("field", c_void_p),
+        ("value", c_double),
+    )
+    owner: object
+    """What `data` or `field` points into. A pointer to the struct keeps it alive."""
+
+
+class DeviceInfo(Sized):
+    _fields_ = (
+        ("index", c_int64),
+        ("name", c_char_p),
+        ("platform", c_char_p),
+        ("driver", c_char_p),
+        ("kind", c_int32),
+        ("float64", c_int32),
+        ("compute_units", c_int64),
+        ("memory", c_uint64),
+        ("max_allocation", c_uint64),
+        ("memory_in_use", c_uint64),
+        ("compilations", c_int64),
+    )
+
+
+class ContextOptions(Sized):
+    _fields_ = (("device_count", c_int64), ("devices", POINTER(c_int64)))
+
+
+class GridOptions(Sized):
+    _fields_ = (
+        ("ndim", c_int64),
+        ("shape", Counts),
+        ("spacing", Lengths),
+        ("origin", Lengths),
+        ("bounds", c_double * 2 * MAX_AXES),
+    )
+
+
+class Boundary(Sized):
+    _fields_ = (
+        ("kind", c_int64),
+        ("value", c_double),
+        ("a", c_double),
+        ("b", c_double),
+        ("cells", c_int64),
+        ("value_array", POINTER(Array)),
+        ("a_array", POINTER(Array)),
+        ("b_array", POINTER(Array)),
+    )
+
+
+Sides = POINTER(Boundary) * (2 * MAX_AXES)
+
+
+class FieldOptions(Sized):
+    _fields_ = (("dtype", c_int64), ("values", POINTER(Array)), ("boundary", POINTER(Boundary)), ("sides", Sides))
+
+
+class Box(Sized):
+    _fields_ = (("start", Counts), ("shape", Counts))
+
+
+class Tiling(Sized):
+    _fields_ = (("steps", c_int64), ("tiles", Counts), ("block", Counts))
+
+
+class HeatOptions(Sized):
+    _fields_ = (
+        ("diffusivity", c_double),
+        ("conductivity", c_double),
+        ("capacity", c_double),
+        ("diffusivity_array", POINTER(Array)),
+        ("conductivity_array", POINTER(Array)),
+        ("capacity_array", POINTER(Array)),
+        ("source", POINTER(Array)),
+        ("power", POINTER(Array)),
+        ("held", POINTER(Array)),
+        ("dt", c_double),
+        ("schedule", c_int64),
+        ("tiling", POINTER(Tiling)),
+    )
+
+
+class WaveOptions(Sized):
+    _fields_ = (
+        ("velocity", c_double),
+        ("velocity_array", POINTER(Array)),
+        ("previous", POINTER(Array)),
+        ("order", c_int64),
+        ("dt", c_double),
+        ("schedule", c_int64),
+        ("tiling", POINTER(Tiling)),
+    )
+
+
+class SolverInfo(Sized):
+    _fields_ = (
+        ("steps", c_int64),
+        ("dt", c_double),
+        ("time", c_double),
+        ("memory", c_uint64),
+        ("schedule", c_int64),
+        ("tile_steps", c_int64),
+        ("tiles", Counts),
+        ("block", Counts),
+    )
+
+
+class SourceOptions(Sized):
+    _fields_ = (("count", c_int64), ("positions", POINTER(Array)), ("samples", c_int64), ("wavelets", POINTER(Array)))
+
+
+class ReceiverOptions(Sized):
+    _fields_ = (("count", c_int64), ("positions", POINTER(Array)))

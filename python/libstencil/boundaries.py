@@ -1,0 +1,122 @@
+"""What lies beyond a field's edges.
+
+A wall lies half a spacing outside the edge cell. Values are a number, or an array over the face: the grid's shape
+without the face's axis.
+"""
+
+import ctypes
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, TypeAlias
+
+from numpy.typing import ArrayLike
+
+from . import _arguments as arguments
+from . import _structs as c
+from .errors import ArgumentError
+
+
+class Boundary:
+    """The base of every kind of boundary."""
+
+    _kind: ClassVar[int]
+
+    def _members(self) -> dict[str, Any]:
+        return {}
+
+
+@dataclass(frozen=True)
+class _Valued(Boundary):
+    value: ArrayLike = 0
+
+    def _members(self) -> dict[str, Any]:
+        return {"value_array": arguments.array(self.value, f"the value of {type(self).__name__}")}
+
+
+class Fixed(_Valued):
+    """Every cell outside holds `value`."""
+
+    _kind = 0
+
+
+class Dirichlet(_Valued):
+    """`u = value` on the wall."""
+
+    _kind = 1
+
+
+class Neumann(_Valued):
+    """The outward derivative on the wall is `value`."""
+
+    _kind = 2
+
+
+@dataclass(frozen=True)
+class Robin(Boundary):
+    """`a u + b du/dn = g` on the wall, so convection is `Robin(h, k, h * ambient)`. For radius 1 only."""
+
+    _kind = 3
+    a: ArrayLike
+    b: ArrayLike
+    g: ArrayLike = 0
+
+    def _members(self) -> dict[str, Any]:
+        return {
+            "a_array": arguments.array(self.a, "Robin's a"),
+            "b_array": arguments.array(self.b, "Robin's b"),
+            "value_array": arguments.array(self.g, "Robin's g"),
+        }
+
+
+@dataclass(frozen=True)
+class Periodic(Boundary):
+    """The period is `shape * spacing`. Both sides of the axis must say so."""
+
+    _kind = 4
+
+
+@dataclass(frozen=True)
+class FreeSurface(Boundary):
+    """`u = 0` on the edge cell itself, with odd reflection about it."""
+
+    _kind = 5
+
+
+@dataclass(frozen=True)
+class Absorbing(Boundary):
+    """For waves: a perfectly matched layer of `cells` outside the grid, with the edge's medium continued."""
+
+    _kind = 6
+    cells: int = 20
+
+    def _members(self) -> dict[str, Any]:
+        name = "a layer's count of cells"
+        return {"cells": arguments.nonzero(arguments.integer(20 if self.cells is None else self.cells, name), name)}
+
+
+Pair: TypeAlias = tuple[Boundary, Boundary]
+Boundaries: TypeAlias = Boundary | Pair | Sequence[Boundary | Pair]
+
+
+def _pair(boundary: object) -> Pair:
+    sides = boundary if isinstance(boundary, tuple) else (boundary, boundary)
+    if len(sides) == 2 and all(isinstance(side, Boundary) and hasattr(side, "_kind") for side in sides):
+        return sides[0], sides[1]
+    raise ArgumentError(
+        f"{boundary!r:.120} is no boundary: give one such as Fixed(0), a tuple (low, high) of them, "
+        "or a list with one of those for each axis"
+    )
+
+
+def pairs(boundaries: object, ndim: int) -> list[Pair]:
+    """The low and the high side of each axis."""
+    if not isinstance(boundaries, list):
+        return [_pair(boundaries)] * ndim
+    if len(boundaries) != ndim:
+        raise ArgumentError(f"the list of boundaries has {len(boundaries)} entries, but the grid has {ndim} axes")
+    return [_pair(boundary) for boundary in boundaries]
+
+
+def pack(sides: Sequence[Boundary | None]) -> Any:
+    """The sides as C takes them, with NULL for None."""
+    return c.Sides(*(side and ctypes.pointer(c.Boundary(kind=side._kind, **side._members())) for side in sides))

@@ -1,0 +1,176 @@
+"""Fields."""
+
+import contextlib
+import ctypes
+import threading
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from . import _arguments as arguments
+from . import _structs as c
+from ._native import Handle, call
+from .boundaries import Boundaries, Boundary, Fixed, Pair, pack, pairs
+from .errors import ArgumentError
+from .grid import Grid
+
+Box: TypeAlias = slice | Sequence[slice | tuple[int, int]]
+"""For each axis, a slice or a pair (start, stop) of cell indices."""
+
+
+def _dtype_name(dtype: DTypeLike | None) -> str:
+    try:
+        name = np.dtype("float32" if dtype is None else dtype).name
+    except (TypeError, ValueError):
+        name = str(dtype)
+    return arguments.choice(name, {"float32": "float32", "float64": "float64"}, "dtype")
+
+
+def _span(part: object, axis: int, cells: int) -> range:
+    """Unlike NumPy, this refuses a slice that leaves the grid."""
+    ends = [part.start, part.stop] if isinstance(part, slice) and part.step in (None, 1) else arguments.listed(part)
+    if ends is None or len(ends) != 2:
+        raise ArgumentError(f"axis {axis} of the box is {part!r:.80}: give a slice without a step, or (start, stop)")
+    start, stop = (
+        whole if end is None else arguments.integer(end, "an end of the box")
+        for end, whole in zip(ends, (0, cells), strict=True)
+    )
+    if isinstance(part, slice):
+        start, stop = (end + cells if end < 0 else end for end in (start, stop))
+    if not 0 <= start < stop <= cells:
+        raise ArgumentError(f"axis {axis} of the box is {part!r}, which is empty or leaves the grid's {cells} cells")
+    return range(start, stop)
+
+
+class Field(Handle):
+    """A value for each cell of a grid, kept on its device.
+
+    `values` is a number, an array or another field, and is copied. `boundary` is one for all sides, a tuple
+    `(low, high)` for every axis, or a list with one of those for each axis. The default is `Fixed(0)`.
+    """
+
+    def __init__(
+        self,
+        grid: Grid,
+        values: "ArrayLike | Field | None" = None,
+        *,
+        dtype: DTypeLike | None = None,
+        storage: str | None = None,
+        boundary: Boundaries | None = None,
+    ) -> None:
+        grid_handle = arguments.handle(grid, Grid, "grid")
+        arguments.choice("auto" if storage is None else storage, dict.fromkeys(("auto", "buffer")), "storage")
+        self._grid = grid
+        self._dtype = _dtype_name(dtype)
+        self._sides = [side for pair in pairs(Fixed() if boundary is None else boundary, grid.ndim) for side in pair]
+        # C takes one thread at a time on a field, its solvers and their receivers.
+        self._lock = threading.RLock()
+        options = c.FieldOptions(
+            dtype=c.DTYPES[self._dtype], values=arguments.array(values, "values"), sides=pack(self._sides)
+        )
+        with locked(values):
+            self._create("field", "field_create", grid_handle, options)
+
+    @property
+    def grid(self) -> Grid:
+        return self._grid
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._grid.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(self._dtype)
+
+    @property
+    def storage(self) -> str:
+        return "buffer"
+
+    @property
+    def boundary(self) -> list[Pair]:
+        """Each axis's `(low, high)`. Assign to it to change the values between steps: the kinds cannot change."""
+        return list(zip(self._sides[::2], self._sides[1::2], strict=True))
+
+    @boundary.setter
+    def boundary(self, boundary: Boundaries) -> None:
+        self.set_boundary(boundary)
+
+    def set_boundary(self, boundary: Boundaries, *, axis: int | None = None, side: str | None = None) -> None:
+        """Changes boundary values between steps: all, or those of one `axis`, or of one `side` ("low" or "high")."""
+        ndim = self._grid.ndim
+        if axis is not None and not 0 <= arguments.integer(axis, "axis") < ndim:
+            raise ArgumentError(f"there is no axis {axis}: the grid has {ndim}")
+        end = None if side is None else arguments.choice(side, {"low": 0, "high": 1}, "side")
+        changed: list[Boundary | None] = [
+            new if axis in (None, its_axis) and end in (None, its_end) else None
+            for its_axis, pair in enumerate(pairs(boundary, ndim))
+            for its_end, new in enumerate(pair)
+        ]
+        with self._lock:
+            call("field_set_boundaries", self._handle, pack(changed), len(changed))
+            self._sides = [new or old for new, old in zip(changed, self._sides, strict=True)]
+
+    def _locate(self, box: Box | None) -> tuple[c.Box | None, tuple[int, ...]]:
+        if box is None:
+            return None, self.shape
+        parts = arguments.listed(box) or [box]
+        if len(parts) != len(self.shape):
+            raise ArgumentError(f"the box has {len(parts)} axes, but the grid has {len(self.shape)}")
+        spans = [_span(part, axis, self.shape[axis]) for axis, part in enumerate(parts)]
+        shape = tuple(map(len, spans))
+        return c.Box(start=tuple(span.start for span in spans), shape=shape), shape
+
+    def read(self, *, box: Box | None = None) -> NDArray[Any]:
+        """A copy of the field, or of a box of it such as `np.s_[10:20, :]`."""
+        part, shape = self._locate(box)
+        values = arguments.empty(shape, self._dtype, "a copy of the field")
+        with self._lock:
+            call("field_read", self._handle, part, c.DTYPES[self._dtype], values.ctypes.data, values.nbytes)
+        return values
+
+    def write(self, values: "ArrayLike | Field", *, box: Box | None = None) -> None:
+        """Replaces the current time level of the field, or of a box of it."""
+        with locked(self, values):
+            call("field_write", self._handle, self._locate(box)[0], arguments.array(values, "values"))
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ArgumentError("a field lives on its device, so an array of it is always a copy")
+        return np.asarray(self.read(), dtype)
+
+    def _reduce(self, name: str) -> float:
+        result = ctypes.c_double()
+        with self._lock:
+            call("field_reduce", self._handle, c.REDUCTIONS[name], result)
+        return result.value
+
+    def sum(self) -> float:
+        return self._reduce("sum")
+
+    def mean(self) -> float:
+        return self._reduce("mean")
+
+    def min(self) -> float:
+        return self._reduce("min")
+
+    def max(self) -> float:
+        return self._reduce("max")
+
+    def norm(self) -> float:
+        """The square root of the sum of squares."""
+        return self._reduce("norm")
+
+    def __repr__(self) -> str:
+        return f"<Field of {self._dtype} on {self._grid}>"
+
+
+@contextlib.contextmanager
+def locked(*values: object) -> Iterator[None]:
+    """Holds every Field among `values`. They are taken in one order, so two threads cannot wait for each other."""
+    with contextlib.ExitStack() as stack:
+        for field in sorted((value for value in values if isinstance(value, Field)), key=id):
+            stack.enter_context(field._lock)
+        yield

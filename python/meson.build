@@ -1,0 +1,21 @@
+python = import('python').find_installation(pure: false)
+
+# A wheel holds no symbolic links, so the package's own copy of the library has no version in its name.
+shared_library('stencil', install: true, install_dir: python.get_install_dir() / 'libstencil', kwargs: library_settings)
+
+python.install_sources(
+  'libstencil/__init__.py',
+  'libstencil/_arguments.py',
+  'libstencil/_native.py',
+  'libstencil/_structs.py',
+  'libstencil/boundaries.py',
+  'libstencil/device.py',
+  'libstencil/errors.py',
+  'libstencil/field.py',
+  'libstencil/grid.py',
+  'libstencil/models.py',
+  'libstencil/points.py',
+  'libstencil/py.typed',
+  'libstencil/solver.py',
+  subdir: 'libstencil',
+)
