@@ -1,0 +1,80 @@
+"""The benchmark's problems, as plain data that both sides are given."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from scipy.ndimage import map_coordinates
+
+import libstencil as st
+
+ORDER = 8
+LAYER = 20
+
+
+@dataclass
+class Job:
+    shape: tuple
+    spacing: float
+    dt: float
+    steps: int
+    start: np.ndarray | None = None
+    velocity: np.ndarray | None = None  # None for heat, whose diffusivity is 1.
+    sources: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
+    wavelet: np.ndarray | None = None
+    receivers: np.ndarray | None = None
+    quiet_steps: int = 0  # How long a shot's wave stays clear of the layers.
+
+
+def pattern(shape, low, high):
+    """Smooth along every axis, and nowhere zero."""
+    total = np.zeros(shape, np.float32)
+    for axis, wave in enumerate(np.ix_(*(np.arange(n, dtype=np.float32) for n in shape))):
+        total += np.sin(wave * np.float32(0.11 + 0.06 * axis))
+    total *= (high - low) / (2 * len(shape))
+    total += (high + low) / 2
+    return total
+
+
+def heat(shape):
+    return Job(shape, spacing=1.0, dt=0.45 / len(shape), steps=128, start=pattern(shape, 1, 2))
+
+
+def wave(shape):
+    velocity = pattern(shape, 1500, 4500)
+    return Job(shape, spacing=10.0, dt=9e-4, steps=128, start=pattern(shape, 1, 2), velocity=velocity)
+
+
+def marmousi(shape):
+    """The 20 m model, interpolated to `shape` at 5 m."""
+    folder = os.environ.get("STENCIL_TEST_DATA")
+    if not folder:
+        raise LookupError("it needs STENCIL_TEST_DATA, a folder with marmousi2/marmousi_vp_20m_176x851.bin")
+    coarse = np.fromfile(Path(folder, "marmousi2", "marmousi_vp_20m_176x851.bin"), "<f4").reshape(851, 176)
+    velocity = map_coordinates(coarse, np.indices(shape) / 4, order=1, mode="nearest")
+    spacing, dt = 5.0, 5e-4
+    steps = round(4 / dt)
+    width = (shape[0] - 1) * spacing
+    # Deep enough in the water that the two sides can be compared before the wave meets their different layers.
+    source_depth, receiver_depth = 402.0, 352.0
+    receivers = np.column_stack([np.linspace(11.3, width - 11.3, 850), np.full(850, receiver_depth)])
+    sources = np.array([[width / 2 + 1.7, source_depth]])
+    quiet = int(source_depth / float(velocity[:, : int(source_depth / spacing)].max()) / dt)
+    wavelet = st.ricker(15.0, dt, steps, delay=0.08)
+    return Job(shape, spacing, dt, steps, None, velocity, sources, wavelet, receivers, quiet)
+
+
+# Name: what makes it, its shape, and the least ratio to Devito that is expected.
+JOBS = {
+    "heat-2d": (heat, (8192, 8192), 2.5),
+    "heat-2d-odd": (heat, (8219, 8147), 2.5),
+    "heat-3d": (heat, (512, 512, 512), 2.2),
+    "heat-3d-odd": (heat, (523, 509, 499), 2.2),
+    "wave-2d": (wave, (8192, 8192), 2.0),
+    "wave-2d-odd": (wave, (8219, 8147), 2.0),
+    "wave-3d": (wave, (512, 512, 512), 1.4),
+    "wave-3d-odd": (wave, (523, 509, 499), 1.4),
+    "shot": (marmousi, (3404, 704), 1.7),
+    "shot-odd": (marmousi, (3389, 717), 1.7),
+}

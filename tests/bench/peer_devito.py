@@ -1,0 +1,97 @@
+"""A job on Devito: OpenMP on all cores, two time buffers, the spacing substituted, and the fastest of its blockings."""
+
+import itertools
+import os
+import time
+
+os.environ.update(DEVITO_LANGUAGE="openmp", DEVITO_LOGGING="ERROR")
+
+import devito as dv
+import numpy as np
+from jobs import LAYER, ORDER
+
+VERSION = dv.__version__
+
+
+def sponge(shape, spacing, velocity):
+    """The damping rate of Devito's seismic examples, which their equation divides by the slowness squared."""
+    total = np.zeros(shape, np.float32)
+    for index, cells in zip(np.ix_(*map(np.arange, shape)), shape, strict=True):
+        depth = np.maximum(np.maximum(LAYER - index, index - (cells - 1 - LAYER)), 0) / LAYER
+        total += 1.5 * np.log(1000) / LAYER * (depth - np.sin(2 * np.pi * depth) / (2 * np.pi)) / spacing
+    return total * velocity
+
+
+class Devito:
+    def __init__(self, job):
+        self.job = job
+        self.pad = 0 if job.receivers is None else LAYER
+        shape = tuple(n + 2 * self.pad for n in job.shape)
+        grid = dv.Grid(
+            shape,
+            extent=tuple((n - 1) * job.spacing for n in shape),
+            origin=(-self.pad * job.spacing,) * len(shape),
+            dtype=np.float32,
+        )
+        self.line = None
+        equations = self._heat(grid) if job.velocity is None else self._wave(grid)
+        self.operator = dv.Operator(equations, subs=grid.spacing_map)
+        self.blocks = {}
+        self.restart()
+        self._apply(2)
+        self._tune()
+
+    def _heat(self, grid):
+        self.u = dv.TimeFunction(name="u", grid=grid, space_order=2, time_order=1)
+        return [dv.Eq(self.u.forward, self.u + self.job.dt * self.u.laplace)]
+
+    def _wave(self, grid):
+        job = self.job
+        u = self.u = dv.TimeFunction(name="u", grid=grid, space_order=ORDER, time_order=2, save=dv.Buffer(2))
+        velocity = np.pad(job.velocity, self.pad, mode="edge")
+        courant = dv.Function(name="courant", grid=grid, space_order=0)
+        courant.data[:] = (velocity * job.dt) ** 2
+        if job.receivers is None:
+            return [dv.Eq(u.forward, 2 * u - u.backward + courant * u.laplace)]
+
+        damping = dv.Function(name="damping", grid=grid, space_order=0)
+        damping.data[:] = sponge(grid.shape, job.spacing, velocity) * job.dt
+        source = self._points("source", grid, job.sources)
+        source.data[:, 0] = job.wavelet / job.spacing**grid.dim
+        self.line = self._points("line", grid, job.receivers)
+        # u_tt + eta u_t = c^2 laplace(u), with u_t differenced forward as in those examples.
+        step = dv.Eq(u.forward, ((2 + damping) * u - u.backward + courant * u.laplace) / (1 + damping))
+        at_source = float(courant.data[tuple(np.round(job.sources[0] / job.spacing).astype(int) + self.pad)])
+        return [step, source.inject(u.forward, expr=source * at_source), self.line.interpolate(u)]
+
+    def _points(self, name, grid, positions):
+        # Bilinear weights are Devito's default, and cheaper than the sinc that libstencil uses.
+        return dv.SparseTimeFunction(
+            name=name, grid=grid, npoint=len(positions), nt=self.job.steps, coordinates=positions
+        )
+
+    def _apply(self, steps):
+        self.operator.apply(time_m=0, time_M=steps - 1, **self.blocks)
+
+    def _tune(self):
+        """Times a few steps at each block shape, twice, and keeps the best. Devito blocks only in 3D."""
+        names = sorted(p.name for p in self.operator.parameters if p.name.endswith("_blk0_size"))
+        shapes = [dict(zip(names, sizes, strict=True)) for sizes in itertools.product((8, 16, 32, 64), repeat=len(names))]
+        seconds = [float("inf")] * len(shapes)
+        for index, self.blocks in list(enumerate(shapes)) * 2:
+            began = time.perf_counter()
+            self._apply(3)
+            seconds[index] = min(seconds[index], time.perf_counter() - began)
+        self.blocks = shapes[int(np.argmin(seconds))]
+
+    def restart(self):
+        for level in range(2):
+            self.u.data[level] = 0 if self.job.start is None else self.job.start
+
+    def run(self):
+        """The part that is timed."""
+        self._apply(self.job.steps)
+        return None if self.line is None else np.array(self.line.data).T
+
+    def field(self):
+        return np.array(self.u.data[self.job.steps % 2])
