@@ -4,8 +4,8 @@
  * The stretched first derivative is D(u) + psi, where psi_next = a psi + b D(u). `memory` holds a psi, and `zeta` does
  * the same for the outer derivative. The term in b D(u) is differenced in one go, which keeps the radius. */
 #define bend(u, axis, k) ((stencil_along(b, axis, k) + b(0, 0, 0)) * (stencil_along(u, axis, k) - u(0, 0, 0)))
-#define bends(u, axis, k) \
-    stencil_mad(stencil_along(b, axis, k) + b(0, 0, 0), stencil_along(u, axis, k) - u(0, 0, 0), bend(u, axis, -(k)))
+/* Fusing one of the two products would make mirror images differ in their last bit. */
+#define bends(u, axis, k) (bend(u, axis, k) + bend(u, axis, -(k)))
 
 real inner = stencil_mad(0.5f, stencil_sum(STENCIL_SECOND_, bends, u, axis), stencil_first(memory, axis));
 memory_next = a(0, 0, 0) * stencil_mad(b(0, 0, 0), stencil_first(u, axis), memory(0, 0, 0));

@@ -55,6 +55,11 @@ void stencil_layers_describe(stencil_model *model, int courant) {
     }
 }
 
+/* The damping in one step at a layer's far end. Waves that graze the layer need this much: were it continuous, each
+ * cell would take nearly a factor of ten from the echo at normal incidence. A profile that rises steeply from cell to
+ * cell is unstable at high orders, and the cap stays at half of where that begins. */
+static double strongest_damping(double courant, double cells) { return fmin(4 * courant, fmax(cells / 5, 1)); }
+
 /* Fills `a` and `b` along one axis of `size` cells. `courant` is c dt / h, and rates here are for each step. */
 static void make_profiles(const stencil_face faces[2], int64_t size, double courant, double *a, double *b) {
     /* Rounding up to a power of 2^(1/4) lets a small change of velocity leave the layer as it is. */
@@ -65,13 +70,9 @@ static void make_profiles(const stencil_face faces[2], int64_t size, double cour
         for (int side = 0; side < 2; side++) {
             double cells = (double)faces[side].cells;
             double depth = cells - (double)(side ? size - 1 - i : i);
-            /* A cubic profile that would reflect 10^-decades of a wave at normal incidence, were it continuous. */
-            const double decades = getenv("DEC") ? atof(getenv("DEC")) : 8;
             if (depth > 0)
-                sigma = fmin(2 * courant * decades * M_LN10 / cells, getenv("CAP") ? atof(getenv("CAP")) : 1) *
-                        pow(depth / cells, 3);
+                sigma = strongest_damping(courant, cells) * pow(depth / cells, 3);
         }
-        sigma = fmin(sigma, getenv("CAP2") ? atof(getenv("CAP2")) : 1);
         a[i] = exp(-(sigma + alpha));
         b[i] = sigma * (a[i] - 1) / (sigma + alpha);
     }
