@@ -1,0 +1,28 @@
+cmocka = dependency('cmocka', required: get_option('tests'), fallback: 'cmocka')
+if not cmocka.found()
+  subdir_done()
+endif
+
+foreach name : ['arguments', 'handles', 'host', 'structs']
+  program = executable(
+    'test_' + name,
+    'c/test_@0@.c'.format(name),
+    c_args: '-D_GNU_SOURCE',
+    dependencies: [libstencil_dep, cmocka, libm],
+  )
+  test(name, program, timeout: 600)
+endforeach
+
+# These reach the engine, which the shared library hides.
+internals = libstencil.extract_all_objects(recursive: true)
+foreach name : ['engine', 'plan']
+  program = executable(
+    'test_' + name,
+    'c/test_@0@.c'.format(name),
+    objects: internals,
+    include_directories: private_headers,
+    c_args: private_arguments,
+    dependencies: [cmocka, library_settings['dependencies']],
+  )
+  test(name, program, timeout: 600)
+endforeach

@@ -34,7 +34,7 @@ def as_positions(positions: ArrayLike, ndim: int) -> NDArray[Any]:
 
 
 class Receivers(Handle):
-    """Points that record a field before each step, for as long as this object lives. `Solver.add_receivers` makes it."""
+    """Points that record a field before each step, while this object lives. `Solver.add_receivers` makes it."""
 
     def __init__(self, solver: Handle, field: Field, positions: ArrayLike) -> None:
         points = as_positions(positions, field.grid.ndim)

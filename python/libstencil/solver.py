@@ -60,7 +60,14 @@ class Solver(Handle):
     """Steps a field through time."""
 
     def _open(
-        self, function: str, field: Field, options: c.Sized, inputs: dict[str, Any], dt: object, schedule: object, tiling: object
+        self,
+        function: str,
+        field: Field,
+        options: c.Sized,
+        inputs: dict[str, Any],
+        dt: object,
+        schedule: object,
+        tiling: object,
     ) -> None:
         """`inputs` maps members of `options` to numbers, arrays or fields."""
         field_handle = arguments.handle(field, Field, "field")

@@ -6,11 +6,11 @@ import sys
 import time
 
 import numpy as np
+
+import libstencil as st
 from jobs import JOBS
 from ours import Ours
 from peer_devito import VERSION, Devito
-
-import libstencil as st
 
 # Of the largest value. The fields differ by rounding, and the traces also by bilinear against sinc weights.
 FIELD_TOLERANCE = 1e-3

@@ -1,8 +1,7 @@
 """A job on libstencil, through its public interface and with its default settings."""
 
-from jobs import LAYER, ORDER
-
 import libstencil as st
+from jobs import LAYER, ORDER
 
 
 class Ours:

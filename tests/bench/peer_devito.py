@@ -8,6 +8,7 @@ os.environ.update(DEVITO_LANGUAGE="openmp", DEVITO_LOGGING="ERROR")
 
 import devito as dv
 import numpy as np
+
 from jobs import LAYER, ORDER
 
 VERSION = dv.__version__
@@ -76,7 +77,9 @@ class Devito:
     def _tune(self):
         """Times a few steps at each block shape, twice, and keeps the best. Devito blocks only in 3D."""
         names = sorted(p.name for p in self.operator.parameters if p.name.endswith("_blk0_size"))
-        shapes = [dict(zip(names, sizes, strict=True)) for sizes in itertools.product((8, 16, 32, 64), repeat=len(names))]
+        shapes = [
+            dict(zip(names, sizes, strict=True)) for sizes in itertools.product((8, 16, 32, 64), repeat=len(names))
+        ]
         seconds = [float("inf")] * len(shapes)
         for index, self.blocks in list(enumerate(shapes)) * 2:
             began = time.perf_counter()

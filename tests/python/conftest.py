@@ -1,0 +1,30 @@
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public data sets."""
+    folder = os.environ.get("STENCIL_TEST_DATA")
+    if not folder:
+        pytest.skip("STENCIL_TEST_DATA does not name a folder with marmousi2/ and csc-heat/")
+    return Path(folder).resolve()
+
+
+@pytest.fixture
+def python():
+    """Runs a program in a new process, in which `np` and `st` are imported, and returns what it printed."""
+
+    def run(program, **environment):
+        text = "import numpy as np\nimport libstencil as st\n" + textwrap.dedent(program)
+        command = [sys.executable, "-c", text]
+        result = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=300)
+        assert (result.returncode, result.stderr) == (0, "")
+        return result.stdout.strip()
+
+    return run
