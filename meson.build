@@ -12,7 +12,10 @@ libm = cc.find_library('m', required: false)
 threads = dependency('threads')
 opencl = dependency('OpenCL', required: false, allow_fallback: false)
 if not opencl.found()
-  opencl = dependency('OpenCL', fallback: 'opencl-icd-loader', default_options: ['default_library=static'])
+  # A driver brings the loader, often without its headers. Khronos advises against linking a private copy of it.
+  loader = '-l:libOpenCL.so.1'
+  assert(cc.has_link_argument(loader), 'OpenCL is missing: on Debian, apt install ocl-icd-opencl-dev pocl-opencl-icd')
+  opencl = declare_dependency(dependencies: dependency('OpenCL-Headers'), link_args: loader)
 endif
 
 public_headers = include_directories('include')

@@ -1,4 +1,4 @@
-cmocka = dependency('cmocka', required: get_option('tests'), fallback: 'cmocka')
+cmocka = dependency('cmocka', required: get_option('tests'))
 if not cmocka.found()
   subdir_done()
 endif

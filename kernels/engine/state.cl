@@ -28,7 +28,7 @@ typedef struct {
 #define STENCIL_DOUBLE_ARGUMENTS(array, stages) STENCIL_GLOBAL real *now_##array, STENCIL_GLOBAL real *next_##array,
 #define STENCIL_WALLS_ARGUMENTS(array, stages) STENCIL_GLOBAL const stencil_walls *restrict walls_##array,
 
-/* The host passes these in stencil_solver_pass_state. */
+/* The host passes these in pass_state, in lib/engine/launch.c. */
 #define STENCIL_STATE_ARGUMENTS \
     STENCIL_EACH_COEFFICIENT(STENCIL_CONSTANT_ARGUMENTS) \
     STENCIL_EACH_SINGLE(STENCIL_SINGLE_ARGUMENTS) \

@@ -1,0 +1,89 @@
+"""The examples, in both languages, run as users run them."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import matplotlib.image
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PLATE = "# 2 3\n1 2 3.5\n4 5 8.5\n"
+
+
+@pytest.fixture(params=["c", "python"])
+def example(request, tmp_path):
+    def run(name, *arguments):
+        program = [sys.executable, ROOT / f"examples/{name}.py"]
+        if request.param == "c":
+            program = [ROOT / f"build/release/examples/{name}"]
+            if not program[0].exists():
+                pytest.skip("the C examples are not in build/release, where tests/run builds them")
+        return subprocess.run([*program, *map(str, arguments)], cwd=tmp_path, capture_output=True, text=True)
+
+    return run
+
+
+def printed_mean(result):
+    assert result.returncode == 0, result.stderr
+    return float(re.search(r"mean (\S+),", result.stdout)[1])
+
+
+def assert_refused(result, cause, folder):
+    assert result.returncode == 1
+    assert re.search(cause, result.stderr), result.stderr
+    assert "Traceback" not in result.stderr
+    assert not list(folder.glob("*.png"))
+
+
+def assert_picture(path):
+    assert len(np.unique(matplotlib.image.imread(path))) > 100
+
+
+def test_heat_gives_the_published_mean_of_the_csc_problem(example, tmp_path):
+    assert printed_mean(example("heat")) == 59.281239
+    assert_picture(tmp_path / "heat.png")
+
+
+def test_an_insulated_bottle_keeps_its_mean(example, data, tmp_path):
+    assert printed_mean(example("heat", data / "csc-heat/bottle.dat")) == 86.51385
+    assert_picture(tmp_path / "heat.png")
+
+
+def test_a_grid_saved_on_windows_reads_alike(example, tmp_path):
+    (tmp_path / "plate").write_text(PLATE.replace(" ", "\t") + "\n", encoding="utf-8-sig", newline="\r\n")
+    assert printed_mean(example("heat", "plate")) == 4
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (PLATE.replace("3.5", "3,5"), "3,5"),
+        (PLATE.replace("3.5", "nan"), "(?i)nan"),
+        (PLATE + "7 8 9\n", "2 x 3"),
+        (PLATE.replace("2 3\n", "3 2\n", 1), "3 x 2"),
+        (PLATE.replace("2 3\n", "4 3\n", 1), "4 x 3"),
+    ],
+)
+def test_a_bad_grid_is_refused_with_its_cause(example, tmp_path, text, cause):
+    (tmp_path / "plate").write_text(text)
+    assert_refused(example("heat", "plate"), cause, tmp_path)
+
+
+def test_the_shot_needs_no_data(example, tmp_path):
+    assert "shot on 1200 x 350" in example("shot").stdout
+    assert_picture(tmp_path / "shot.png")
+
+
+def test_the_shot_runs_through_marmousi(example, data, tmp_path):
+    model = data / "marmousi2/marmousi_vp_20m_176x851.bin"
+    assert "shot on 851 x 176" in example("shot", model, 851, 176, 20).stdout
+    assert_picture(tmp_path / "shot.png")
+
+
+@pytest.mark.parametrize(("dtype", "cause"), [("<f8", "must hold 2400 bytes"), (">f4", "velocities span")])
+def test_a_model_of_another_type_is_refused(example, tmp_path, dtype, cause):
+    np.linspace(1500, 4500, 600).astype(dtype).tofile(tmp_path / "model")
+    assert_refused(example("shot", "model", 30, 20, 10), cause, tmp_path)

@@ -1,0 +1,65 @@
+# shellcheck shell=bash
+# Set-up for examples/run, tests/run and tests/bench/run, which source this file. It changes to the checkout's root.
+# Debian packages go on the system. Everything else stays under build/.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Installs those of the named Debian packages that are missing.
+need_packages() {
+    if ! command -v apt-get > /dev/null; then
+        echo "This system has no apt-get. Install its equivalents of: $*"
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null) == installed* ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing with apt-get: ${missing[*]}"
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        -o Dpkg::Use-Pty=0 "${missing[@]}" > /dev/null
+}
+
+# What every build needs: a compiler, OpenCL's loader and headers, PoCL to run on the CPU, and Python for Meson.
+need_toolchain() {
+    need_packages gcc libc6-dev pkg-config ocl-icd-opencl-dev pocl-opencl-icd libpng-dev \
+        ca-certificates python3-venv "$@"
+}
+
+# Puts the Python environment in folder $1 first on the PATH, with the other arguments installed in it. Meson comes
+# from PyPI because Ubuntu 22.04's is older than 1.0.
+need_python() {
+    local folder=$PWD/$1
+    shift
+    [[ -x $folder/bin/pip ]] || python3 -m venv "$folder"
+    export PATH=$folder/bin:$PATH
+    echo "Installing with pip, in ${folder#"$PWD"/}: meson ninja meson-python numpy $*"
+    pip install --quiet --disable-pip-version-check meson ninja meson-python numpy "$@"
+}
+
+# Builds the C library in folder $1, with the other arguments as Meson's options.
+build_library() {
+    local folder=$1 again=()
+    shift
+    echo "Building the C library in $folder"
+    [[ ! -f $folder/build.ninja ]] || again=(--reconfigure)
+    quietly meson setup "${again[@]}" "$folder" "$@"
+    quietly meson compile -C "$folder"
+}
+
+install_package() {
+    echo "Building and installing the Python package"
+    pip install --quiet --disable-pip-version-check --no-build-isolation --no-deps --force-reinstall .
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || {
+        echo "$output" >&2
+        return 1
+    }
+}
