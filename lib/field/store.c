@@ -17,12 +17,13 @@ static double evenness(int64_t pitch, int64_t sets, int64_t count) {
 }
 
 /* A pitch near a simple fraction of a cache's size sends the rows of a block to the same few sets, and makes loads seem
- * to depend on stores. This adds up to a twentieth, to find a pitch that suits the usual first and second levels. */
+ * to depend on stores. This adds about a fortieth at most, to find a pitch that suits the usual first and second
+ * levels. */
 static int64_t spread(int64_t pitch, size_t element) {
     int64_t least = stencil_divide_up(pitch, STENCIL_ROW_ALIGNMENT);
     int64_t chosen = least;
     double best = -1;
-    for (int64_t units = least; units <= least + stencil_min((least + 12) / 20, 512); units++) {
+    for (int64_t units = least; units <= least + stencil_min((least + 24) / 40, 256); units++) {
         int64_t lines = units * (int64_t)element / (int64_t)sizeof(float);
         double score = evenness(lines, 64, 12) * evenness(lines, 1024, 64) * evenness(lines, 2048, 128);
         if (score > best) {

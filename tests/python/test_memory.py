@@ -12,7 +12,7 @@ import libstencil as st
 def test_a_large_run_peaks_within_15_percent_of_its_arrays(python, shape, model, arrays):
     if st.Context().devices[0].kind != "cpu":
         pytest.skip("this device's memory is not the process's")
-    growth = python(f"""
+    program = f"""
         def status(name):
             return next(1024 * int(line.split()[1]) for line in open("/proc/self/status") if line.startswith(name))
 
@@ -26,5 +26,7 @@ def test_a_large_run_peaks_within_15_percent_of_its_arrays(python, shape, model,
         before = status("VmRSS")
         run(own)
         print(status("VmHWM") - before)
-    """)
+    """
+    # With its cache on disk, PoCL might load its compiler only for the second run.
+    growth = python(program, POCL_KERNEL_CACHE="0")
     assert 0.9 < int(growth) / (4 * arrays * math.prod(shape)) < 1.15
