@@ -32,7 +32,7 @@ static double *read_grid(const char *path, int *rows, int *columns) {
         if (fscanf(file, "%63s%*[ \t\r]", word) != 1)
             FAIL("%s holds fewer values than %d x %d", path, *rows, *columns);
         start[i] = strtod(word, &end);
-        if (*end)
+        if (*end || !isfinite(start[i]))
             FAIL("%s: \"%s\" in row %d is not a number such as 1.5", path, word, i / *columns + 1);
         int next = ungetc(getc(file), file);
         if ((next == '\n' || next == EOF) != ((i + 1) % *columns == 0))

@@ -23,6 +23,8 @@ def read_grid(path: Path) -> NDArray[np.float64]:
     stated = lines and re.fullmatch(r"#\s*(\d+)\s+(\d+)\s*", lines[0])
     if stated and tuple(map(int, stated.groups())) != values.shape:
         raise ValueError(f"it says {stated[1]} x {stated[2]} values, but holds {values.shape[0]} x {values.shape[1]}")
+    if not np.isfinite(values).all():
+        raise ValueError(f"row {np.argwhere(~np.isfinite(values))[0, 0] + 1} holds NaN or an infinity")
     return values
 
 
@@ -46,9 +48,9 @@ def run(path: Path | None) -> None:
 
     figure, panels = plt.subplots(1, 2, figsize=(10, 4.4), layout="constrained")
     (top, bottom), (left, right) = u.grid.bounds
-    scale = plt.Normalize(min(start.min(), u.min()), max(start.max(), u.max()))
+    low, high = min(start.min(), u.min()), max(start.max(), u.max())
     for panel, values, moment in zip(panels, (start, u.read()), (0, heat.time), strict=True):
-        image = panel.imshow(values, cmap="inferno", norm=scale, extent=(left, right, bottom, top))
+        image = panel.imshow(values, cmap="inferno", vmin=low, vmax=high, extent=(left, right, bottom, top))
         panel.set_title(f"t = {moment:g}")
     figure.colorbar(image, ax=panels, label="temperature")
     figure.savefig("heat.png")

@@ -87,8 +87,9 @@ int main(int argc, char **argv) {
     check(stencil_wave_create(p, STENCIL_WAVE(.velocity_array = STENCIL_FLOATS(model.velocity, cells)), &wave));
     check(stencil_solver_get_info(wave, &info));
 
-    /* Seven cells to the shortest wavelength at the peak frequency, and time for echoes from the bottom. */
-    double frequency = slowest / (7 * h), source[] = {h * (double)(width - 1) / 2, 2 * h};
+    /* Ten cells to a wavelength at the source, and time for echoes from the bottom. */
+    double frequency = model.velocity[width / 2 * model.depth] / (10 * h),
+           source[] = {h * (double)(width - 1) / 2, 2 * h};
     int64_t steps = (int64_t)(6 * h * (double)model.depth / (slowest + fastest) / info.dt);
     double *wavelet = allocate(steps, sizeof *wavelet), *positions = allocate(2 * width, sizeof *positions);
     for (int64_t x = 0; x < width; x++) {

@@ -35,9 +35,9 @@ def run(velocity: NDArray[np.float32], h: float) -> None:
     p = st.Field(st.Grid(velocity.shape, spacing=h), boundary=st.Absorbing(20))
     wave = st.Wave(p, velocity=velocity)
 
-    # Seven cells to the shortest wavelength at the peak frequency, and time for echoes from the bottom.
+    # Ten cells to a wavelength at the source, and time for echoes from the bottom.
     steps = int(6 * h * depth / (slowest + fastest) / wave.dt)
-    wave.add_sources([h * (width - 1) / 2, 2 * h], st.ricker(slowest / (7 * h), wave.dt, steps))
+    wave.add_sources([h * (width - 1) / 2, 2 * h], st.ricker(velocity[width // 2, 0] / (10 * h), wave.dt, steps))
     line = wave.add_receivers([(h * x, 2 * h) for x in range(width)])
 
     wave.step(1)  # The driver finishes compiling in the first step.

@@ -45,7 +45,8 @@
 #define STENCIL_RING(f, k) (STENCIL_PAIR(f, 0, k) + STENCIL_PAIR(f, 2, k))
 #else
 #define stencil_over_axes(term, f) \
-    stencil_mad(stencil_aspect(0), term(f, 0), stencil_mad(stencil_aspect(1), term(f, 1), stencil_aspect(2) * term(f, 2)))
+    stencil_mad(stencil_aspect(0), term(f, 0), \
+                stencil_mad(stencil_aspect(1), term(f, 1), stencil_aspect(2) * term(f, 2)))
 #define STENCIL_RING(f, k) (STENCIL_PAIR(f, 0, k) + STENCIL_PAIR(f, 2, k) + STENCIL_PAIR(f, 1, k))
 #endif
 

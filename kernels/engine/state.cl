@@ -59,7 +59,7 @@ typedef struct {
     }
 
 #define STENCIL_PICK_SLOT(array, slots) \
-    state.now_##array += state.step % (slots) * STENCIL_COMPONENTS_##array * state.geometry->layout[array].length; \
+    state.now_##array += state.step % (slots)*STENCIL_COMPONENTS_##array * state.geometry->layout[array].length; \
     state.next_##array = state.now_##array;
 
 /* The state `steps` whole steps and then `stage` stages after the launch. */

@@ -30,7 +30,7 @@ STENCIL_KERNEL stencil_refresh(STENCIL_GLOBAL real *u, STENCIL_GLOBAL const sten
     }
 }
 
-/* Fills both margins of a periodic axis. Each cell copies the one a period nearer, so a margin may exceed the period. */
+/* Fills both margins of a periodic axis. Each cell copies the one a period nearer, so margins may exceed it. */
 STENCIL_KERNEL stencil_wrap(STENCIL_GLOBAL real *u, stencil_layout layout, stencil_long components, stencil_cells face,
                             stencil_long axis) {
     stencil_cells column;

@@ -94,8 +94,8 @@ STENCIL_INLINE void stencil_run_tile(const stencil_state *launched, stencil_poin
 }
 
 /* `gaps` has a bit for each axis along which this launch takes the gaps. */
-STENCIL_KERNEL stencil_wavefront(STENCIL_STATE_ARGUMENTS, STENCIL_POINT_ARGUMENTS, stencil_cuts cuts, stencil_long steps,
-                                 stencil_long gaps) {
+STENCIL_KERNEL stencil_wavefront(STENCIL_STATE_ARGUMENTS, STENCIL_POINT_ARGUMENTS, stencil_cuts cuts,
+                                 stencil_long steps, stencil_long gaps) {
     const stencil_state launched = STENCIL_LAUNCHED_STATE;
     const stencil_points points = {sources, receivers, (STENCIL_GLOBAL real *)amounts, records};
     /* `far` has a bit for each axis along which this is the second half of the walls' gap. */

@@ -11,7 +11,7 @@ u_next = stencil_mad(rate(0, 0, 0) * (1 / resistivity(0, 0, 0)), stencil_laplace
 #endif
 
 #ifdef source
-u_next = stencil_mad(rate(0, 0, 0), power * source(0, 0, 0), u_next);
+u_next = stencil_mad(rate(0, 0, 0), source(0, 0, 0) * power, u_next);
 #endif
 
 #ifdef held

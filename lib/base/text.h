@@ -8,7 +8,8 @@
 #include <stencil/stencil.h>
 
 /* vsnprintf in the C locale. */
-int stencil_format_list(char *buffer, size_t bytes, const char *format, va_list arguments);
+int stencil_format_list(char *buffer, size_t bytes, const char *format, va_list arguments)
+    __attribute__((format(printf, 3, 0)));
 
 /* A short string that is passed by value, for building messages. */
 typedef struct {

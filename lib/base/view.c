@@ -166,7 +166,8 @@ static stencil_status refuse_element(const stencil_view *view, const char *name,
                                      const int64_t at[3], double value, bool too_large) {
     static const char *const rules[] = {[STENCIL_FINITE] = "finite",
                                         [STENCIL_NOT_NEGATIVE] = "finite and not negative",
-                                        [STENCIL_POSITIVE] = "finite and positive"};
+                                        [STENCIL_POSITIVE] = "finite and positive",
+                                        [STENCIL_ANY] = "in range"};
     stencil_phrase where = {""};
     if (view->data && view->ndim > 0)
         where = stencil_phrase_format(" at %s", stencil_phrase_axes(view->ndim, at).text);

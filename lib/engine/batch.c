@@ -18,15 +18,16 @@ enum {
 };
 
 static stencil_status append(stencil_positions *all, stencil_positions more, int64_t *capacity) {
-    if (all->count + more.count > *capacity) {
+    if (more.count == 0)
+        return STENCIL_OK;
+    if (!all->at || all->count + more.count > *capacity) {
         *capacity = 2 * all->count + more.count;
         void *grown = stencil_host_resize(all->at, *capacity, sizeof *all->at, "the positions");
         if (!grown)
             return STENCIL_NO_MEMORY;
         all->at = grown;
     }
-    if (more.count > 0)
-        memcpy(all->at + all->count, more.at, (size_t)more.count * sizeof *more.at);
+    memcpy(all->at + all->count, more.at, (size_t)more.count * sizeof *more.at);
     all->count += more.count;
     return STENCIL_OK;
 }

@@ -130,7 +130,7 @@ static int64_t steps_allowed(const job *j, const stencil_cuts *cuts, int axis, i
  * else to the one that allows most. */
 static void share_out(const job *j, stencil_cuts *cuts, int64_t count, int64_t wanted) {
     cuts->tiles[0] = cuts->tiles[1] = cuts->tiles[2] = 1;
-    for (int64_t factor = count; count > 1; factor--) {
+    for (int64_t factor = count; factor > 1; factor--) {
         bool prime = true;
         for (int64_t divisor = 2; divisor * divisor <= factor; divisor++)
             prime = prime && factor % divisor;

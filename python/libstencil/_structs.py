@@ -1,7 +1,8 @@
 """The structs and constants of stencil.h."""
 
+from collections.abc import Sequence
 from ctypes import POINTER, Structure, c_char_p, c_double, c_int32, c_int64, c_uint64, c_void_p, sizeof
-from typing import Any
+from typing import Any, ClassVar
 
 MAX_AXES = 3
 DTYPES = {"float32": 1, "float64": 2, "uint8": 3, "int32": 4}
@@ -16,7 +17,7 @@ Lengths = c_double * MAX_AXES
 class Sized(Structure):
     """A struct that starts with its own size."""
 
-    _fields_ = (("size", c_uint64),)
+    _fields_: ClassVar[Sequence[tuple[str, Any]]] = (("size", c_uint64),)
 
     def __init__(self, **members: Any) -> None:
         super().__init__(size=sizeof(self), **members)

@@ -119,4 +119,8 @@ def pairs(boundaries: object, ndim: int) -> list[Pair]:
 
 def pack(sides: Sequence[Boundary | None]) -> Any:
     """The sides as C takes them, with NULL for None."""
-    return c.Sides(*(side and ctypes.pointer(c.Boundary(kind=side._kind, **side._members())) for side in sides))
+    packed = c.Sides()
+    for index, side in enumerate(sides):
+        if side is not None:
+            packed[index] = ctypes.pointer(c.Boundary(kind=side._kind, **side._members()))
+    return packed

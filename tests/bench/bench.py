@@ -28,9 +28,9 @@ def difference(ours, theirs):
     return float(np.abs(ours - theirs).max() / np.abs(theirs).max())
 
 
-def compare(job, pairs):
-    """Returns the seconds of each side's runs, and how far the answers are apart, as a share of what is allowed."""
-    ours, theirs = Ours(job), Devito(job)
+def compare(job, ours, pairs):
+    """Returns the seconds of each side's runs, how far the answers are apart, and how far they may be."""
+    theirs = Devito(job)
     runs = [(timed(ours), timed(theirs)) for _ in range(pairs)]
     (_, our_traces), (_, their_traces) = runs[-1]
     if job.receivers is None:
@@ -48,14 +48,16 @@ def report(name, pairs):
     except LookupError as reason:
         print(f"{name:12} skipped: {reason}")
         return True
-    seconds, apart, allowed = compare(job, pairs)
-    ours, theirs = (job.steps * np.prod(shape) / statistics.median(side) / 1e9 for side in zip(*seconds, strict=True))
+    side = Ours(job)
+    wait = side.longest_wait()
+    seconds, apart, allowed = compare(job, side, pairs)
+    ours, theirs = (job.steps * np.prod(shape) / statistics.median(runs) / 1e9 for runs in zip(*seconds, strict=True))
     ratios = sorted(other / mine for mine, other in seconds)
     ratio = statistics.median(ratios)
     notes = ("" if ratio >= target else "  short of the target") + ("" if apart <= allowed else "  ANSWERS DIFFER")
     print(
         f"{name:12} {'x'.join(map(str, shape)):12} {ours:10.2f} {theirs:7.2f} {ratio:6.2f} "
-        f"{ratios[0]:6.2f} to {ratios[-1]:4.2f} {target:6.1f} {apart:10.1e}{notes}",
+        f"{ratios[0]:6.2f} to {ratios[-1]:4.2f} {target:6.1f} {apart:10.1e} {wait:6.2f} s{notes}",
         flush=True,
     )
     return apart <= allowed
@@ -71,7 +73,7 @@ def main():
     device = st.Context().devices[0]
     print(f"{device.name}, {device.compute_units} compute units, driver {device.driver}; Devito {VERSION}")
     print(f"Billions of cell updates a second, and the median and range of {options.pairs} ratios")
-    print(f"{'job':12} {'shape':12} libstencil  Devito  ratio {'range':>14} target difference")
+    print(f"{'job':12} {'shape':12} libstencil  Devito  ratio {'range':>14} target difference   Ctrl-C")
     agreed = [report(name, options.pairs) for name in options.jobs or JOBS]
     return 0 if all(agreed) else 1
 

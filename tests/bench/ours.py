@@ -1,5 +1,9 @@
 """A job on libstencil, through its public interface and with its default settings."""
 
+import time
+
+import numpy as np
+
 import libstencil as st
 from jobs import LAYER, ORDER
 
@@ -30,6 +34,12 @@ class Ours:
         """The part that is timed."""
         self.solver.step(self.job.steps)
         return self.line and self.line.traces
+
+    def longest_wait(self):
+        """The most seconds between two chances to cancel, which is how long Ctrl-C can take."""
+        moments = [time.perf_counter()]
+        self.solver.step(self.job.steps, progress=lambda done, total: moments.append(time.perf_counter()))
+        return np.diff(moments).max()
 
     def field(self):
         return self.u.read()
