@@ -4,27 +4,35 @@
 /* f at k cells along an axis. */
 #define stencil_along(f, axis, k) f((axis) == 0 ? (k) : 0, (axis) == 1 ? (k) : 0, (axis) == 2 ? (k) : 0)
 
-/* The sum over k of weight_k * term(f, axis, k), from the smallest weight up. */
+/* The sum of weight_k * term(f, axis, k) over every second k up to the macro's number, from the smallest weight up. */
 #define STENCIL_SUM_1(weight, term, f, axis, rest) stencil_mad(weight##1, term(f, axis, 1), rest)
-#define STENCIL_SUM_2(weight, term, f, axis, rest) \
-    STENCIL_SUM_1(weight, term, f, axis, stencil_mad(weight##2, term(f, axis, 2), rest))
+#define STENCIL_SUM_2(weight, term, f, axis, rest) stencil_mad(weight##2, term(f, axis, 2), rest)
 #define STENCIL_SUM_3(weight, term, f, axis, rest) \
-    STENCIL_SUM_2(weight, term, f, axis, stencil_mad(weight##3, term(f, axis, 3), rest))
+    STENCIL_SUM_1(weight, term, f, axis, stencil_mad(weight##3, term(f, axis, 3), rest))
 #define STENCIL_SUM_4(weight, term, f, axis, rest) \
-    STENCIL_SUM_3(weight, term, f, axis, stencil_mad(weight##4, term(f, axis, 4), rest))
+    STENCIL_SUM_2(weight, term, f, axis, stencil_mad(weight##4, term(f, axis, 4), rest))
 #define STENCIL_SUM_5(weight, term, f, axis, rest) \
-    STENCIL_SUM_4(weight, term, f, axis, stencil_mad(weight##5, term(f, axis, 5), rest))
+    STENCIL_SUM_3(weight, term, f, axis, stencil_mad(weight##5, term(f, axis, 5), rest))
 #define STENCIL_SUM_6(weight, term, f, axis, rest) \
-    STENCIL_SUM_5(weight, term, f, axis, stencil_mad(weight##6, term(f, axis, 6), rest))
+    STENCIL_SUM_4(weight, term, f, axis, stencil_mad(weight##6, term(f, axis, 6), rest))
 #define STENCIL_SUM_7(weight, term, f, axis, rest) \
-    STENCIL_SUM_6(weight, term, f, axis, stencil_mad(weight##7, term(f, axis, 7), rest))
+    STENCIL_SUM_5(weight, term, f, axis, stencil_mad(weight##7, term(f, axis, 7), rest))
 #define STENCIL_SUM_8(weight, term, f, axis, rest) \
-    STENCIL_SUM_7(weight, term, f, axis, stencil_mad(weight##8, term(f, axis, 8), rest))
-#define STENCIL_SUM_TO(radius) STENCIL_SUM_##radius
-#define STENCIL_SUM_OF(radius) STENCIL_SUM_TO(radius)
+    STENCIL_SUM_6(weight, term, f, axis, stencil_mad(weight##8, term(f, axis, 8), rest))
+#define STENCIL_SUM_TO(last) STENCIL_SUM_##last
+#define STENCIL_SUM_OF(last) STENCIL_SUM_TO(last)
 
-/* Adding minus zero changes nothing, so the compiler drops it. */
-#define stencil_sum(weight, term, f, axis) STENCIL_SUM_OF(STENCIL_RADIUS)(weight, term, f, axis, -(real)0)
+/* The sum over all k. A long one is two chains, which a processor overlaps. The compiler drops adding minus zero. */
+#if STENCIL_RADIUS == 1
+#define stencil_sum(weight, term, f, axis) STENCIL_SUM_1(weight, term, f, axis, -(real)0)
+#elif STENCIL_RADIUS == 2
+#define stencil_sum(weight, term, f, axis) \
+    STENCIL_SUM_1(weight, term, f, axis, STENCIL_SUM_2(weight, term, f, axis, -(real)0))
+#else
+#define stencil_sum(weight, term, f, axis) \
+    (STENCIL_SUM_OF(STENCIL_RADIUS)(weight, term, f, axis, -(real)0) + \
+     STENCIL_SUM_OF(STENCIL_RADIUS_LESS_1)(weight, term, f, axis, -(real)0))
+#endif
 
 #define STENCIL_PAIR(f, axis, k) (stencil_along(f, axis, k) + stencil_along(f, axis, -(k)))
 #define STENCIL_ODD_TERM(f, axis, k) (stencil_along(f, axis, k) - stencil_along(f, axis, -(k)))

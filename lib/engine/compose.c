@@ -20,7 +20,7 @@ static void define_constants(const stencil_solver *solver, stencil_text *source)
                      plan->schedule == STENCIL_WAVEFRONT);
     stencil_text_add(source, "#define STENCIL_LANES %d\n#define STENCIL_PLANES %d\n#define STENCIL_ROWS %d\n",
                      plan->lanes, plan->planes, plan->rows);
-    stencil_text_add(source, "#define STENCIL_AHEAD %d\n", plan->ahead);
+    stencil_text_add(source, "#define STENCIL_AHEAD %d\n#define STENCIL_RADIUS_LESS_1 %d\n", plan->ahead, radius - 1);
     /* Hexadecimal is exact, and stencil_text_add ignores the locale. */
     for (int derivative = 1; derivative <= 2; derivative++)
         for (int k = 1; k <= radius; k++) {

@@ -74,8 +74,10 @@ static void choose_patch(const job *j, const stencil_traits *device, stencil_pla
     plan->lanes = 1;
     while (plan->lanes < STENCIL_ROW_ALIGNMENT && 2 * j->element * plan->lanes <= device->vector_bytes)
         plan->lanes *= 2;
-    plan->rows = j->ndim == 3 && j->radius == 1 ? 2 : 1;
-    plan->planes = j->ndim == 1 ? 1 : 4 / plan->rows;
+    /* With the 16 registers that come with narrower vectors, only the smallest stencil fits four times. */
+    int cells = device->vector_bytes >= 64 || (j->ndim == 2 && j->radius == 1) ? 4 : 2;
+    plan->rows = j->ndim == 3 && j->radius == 1 ? cells / 2 : 1;
+    plan->planes = j->ndim == 1 ? 1 : cells / plan->rows;
     plan->constant_pitches = j->cells >= CONSTANT_PITCHES;
     /* The processor's own prefetcher follows the few planes of a small radius. */
     plan->ahead = j->ndim == 3 && j->radius > 1 ? AHEAD_BYTES / (int)j->element : 0;
