@@ -16,7 +16,10 @@ typedef long stencil_long;
 typedef unsigned char stencil_byte;
 
 #define STENCIL_KERNEL __kernel void
+#define STENCIL_GROUP_KERNEL(x, y) __kernel __attribute__((reqd_work_group_size(x, y, 1))) void
 #define STENCIL_GLOBAL __global
+#define STENCIL_LOCAL __local       /* Where a pointer points. */
+#define STENCIL_LOCAL_ARRAY __local /* Where a variable lives. */
 #define STENCIL_INLINE static inline __attribute__((always_inline))
 #define STENCIL_OUTLINE static __attribute__((noinline))
 
@@ -25,6 +28,18 @@ typedef unsigned char stencil_byte;
 #define stencil_group(axis) ((stencil_long)get_group_id(axis))
 #define stencil_group_size(axis) ((stencil_long)get_local_size(axis))
 #define stencil_group_count(axis) ((stencil_long)get_num_groups(axis))
+#define stencil_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+
+/* A float16 is kept as its bits. Clang's own conversions become vector instructions, where PoCL's are slow calls. */
+typedef unsigned short stencil_half;
+#if defined(__clang__) && __clang_major__ >= 7 && STENCIL_ON_CPU && (defined(__F16C__) || defined(__aarch64__))
+#define stencil_half_load(space, pointer) __builtin_load_halff((space const half *)(pointer))
+#define stencil_half_store(space, pointer, value) __builtin_store_halff(value, (space half *)(pointer))
+#else
+#define stencil_half_load(space, pointer) vload_half(0, (space const half *)(pointer))
+#define stencil_half_store(space, pointer, value) vstore_half_rte(value, 0, (space half *)(pointer))
+#endif
+#define STENCIL_PRIVATE __private
 
 #if STENCIL_HAS_FMA
 #define stencil_mad(a, b, c) fma((real)(a), (real)(b), (real)(c))
@@ -32,6 +47,8 @@ typedef unsigned char stencil_byte;
 #define stencil_mad(a, b, c) ((real)(a) * (real)(b) + (real)(c))
 #endif
 
+#define STENCIL_PASTE(a, b) a##b
+#define STENCIL_JOIN(a, b) STENCIL_PASTE(a, b)
 #define STENCIL_PRAGMA(text) _Pragma(#text)
 #define STENCIL_UNROLLED STENCIL_PRAGMA(unroll)
 

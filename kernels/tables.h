@@ -41,11 +41,12 @@ typedef struct {
     stencil_long origin, pitch[3]; /* Which pair (factor, offset) a cell's column has. */
 } stencil_wall;
 
-/* A field's boundary. The pairs follow it in memory, as reals. */
+/* A field's boundary. The pairs follow it in memory, as reals, with their offsets in the field's stored units. */
 typedef struct {
     stencil_layout layout;
     stencil_wall wall[3][2];
     stencil_cells quiet; /* Writing inside this box changes no ghost cell. */
+    stencil_cells live;  /* The domain without its free surfaces. */
 } stencil_walls;
 
 /* Where a solver's arrays and regions lie. A region has one or two pieces. */
@@ -70,10 +71,11 @@ typedef struct {
     stencil_long i, j, begin, end, slot;
 } stencil_run;
 
-/* After this header come, for each plane from `first_plane` to `end_plane` inclusive, the number of runs before it, and
- * then the runs in C order. */
+/* After this header come, for each plane of `bounds` and one more, the number of runs before it, and then the runs in
+ * C order. */
 typedef struct {
-    stencil_long first_plane, end_plane, run_count, slot_count;
+    stencil_cells bounds;
+    stencil_long run_count, slot_count;
 } stencil_runs;
 
 #endif

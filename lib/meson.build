@@ -6,31 +6,50 @@ sources = files(
   'base/view.c',
   'device/context.c',
   'device/discovery.c',
+  'device/image.c',
   'device/kernel.c',
   'device/memory.c',
   'device/process.c',
   'device/program.c',
+  'device/queue.c',
+  'field/bandwidth.c',
   'field/boundary.c',
+  'field/cells.c',
   'field/field.c',
+  'field/format.c',
   'field/ghosts.c',
   'field/grid.c',
   'field/input.c',
+  'field/loan.c',
   'field/reduce.c',
   'field/store.c',
   'field/transfer.c',
+  'field/window.c',
   'engine/arrays.c',
   'engine/batch.c',
+  'engine/candidates.c',
   'engine/coefficients.c',
+  'engine/compile.c',
   'engine/compose.c',
+  'engine/compose_arrays.c',
   'engine/describe.c',
   'engine/launch.c',
+  'engine/levels.c',
   'engine/model.c',
   'engine/plan.c',
+  'engine/plan_march.c',
+  'engine/plan_wavefront.c',
   'engine/receivers.c',
+  'engine/replan.c',
+  'engine/scale.c',
+  'engine/snapshots.c',
   'engine/solver.c',
   'engine/sources.c',
   'engine/step.c',
   'engine/taps.c',
+  'engine/trial.c',
+  'engine/tune.c',
+  'engine/tune_cache.c',
   'engine/weights.c',
   'models/heat.c',
   'models/heat_limit.c',
@@ -39,7 +58,11 @@ sources = files(
 )
 
 private_headers = [public_headers, kernel_headers, include_directories('.')]
-private_arguments = ['-D_GNU_SOURCE', '-DSTENCIL_VERSION="@0@"'.format(meson.project_version())]
+private_arguments = [
+  '-D_GNU_SOURCE',
+  '-DCL_TARGET_OPENCL_VERSION=120',
+  '-DSTENCIL_VERSION="@0@"'.format(meson.project_version()),
+]
 
 version_script = '-Wl,--version-script=' + meson.current_source_dir() / 'libstencil.map'
 
@@ -58,7 +81,7 @@ if not get_option('python')
   libstencil_dep = declare_dependency(link_with: libstencil, include_directories: public_headers)
   meson.override_dependency('libstencil', libstencil_dep)
 
-  install_headers('../include/stencil/stencil.h', subdir: 'stencil')
+  install_headers('../include/stencil/opencl.h', '../include/stencil/stencil.h', subdir: 'stencil')
   import('pkgconfig').generate(
     libstencil,
     name: 'libstencil',

@@ -3,19 +3,19 @@ if not cmocka.found()
   subdir_done()
 endif
 
-foreach name : ['arguments', 'handles', 'host', 'structs']
+foreach name : ['arguments', 'embedding', 'handles', 'host', 'structs']
   program = executable(
     'test_' + name,
     'c/test_@0@.c'.format(name),
     c_args: '-D_GNU_SOURCE',
-    dependencies: [libstencil_dep, cmocka, libm],
+    dependencies: [libstencil_dep, cmocka, libm, opencl],
   )
   test(name, program, timeout: 600)
 endforeach
 
 # These reach the engine, which the shared library hides.
 internals = libstencil.extract_all_objects(recursive: true)
-foreach name : ['engine', 'plan']
+foreach name : ['engine', 'plan', 'replan']
   program = executable(
     'test_' + name,
     'c/test_@0@.c'.format(name),

@@ -37,6 +37,7 @@ typedef struct stencil_grid stencil_grid;
 typedef struct stencil_field stencil_field;
 typedef struct stencil_solver stencil_solver;
 typedef struct stencil_receivers stencil_receivers;
+typedef struct stencil_snapshots stencil_snapshots;
 
 /* ---- Failures and versions ---- */
 
@@ -48,7 +49,8 @@ typedef enum stencil_status {
     STENCIL_UNSUPPORTED = 4,   /* The device, or this version of the library, cannot do it. */
     STENCIL_DEVICE_FAILED = 5, /* The driver reported an error. */
     STENCIL_FORKED = 6,        /* This process was forked from one that had used OpenCL. */
-    STENCIL_CANCELLED = 7      /* A progress callback stopped the run. */
+    STENCIL_CANCELLED = 7,     /* A callback stopped the run. */
+    STENCIL_OVERFLOW = 8       /* A float16 field left its range. Write it and reset its solver to go on. */
 } stencil_status;
 
 /* The message of this thread's latest failure. It holds until the thread's next one. */
@@ -63,7 +65,8 @@ typedef enum stencil_dtype {
     STENCIL_F32 = 1,
     STENCIL_F64 = 2,
     STENCIL_U8 = 3, /* The integer types are for inputs only, such as masks. */
-    STENCIL_I32 = 4
+    STENCIL_I32 = 4,
+    STENCIL_F16 = 5 /* A field of this type computes in float32, and the library scales it to fit. */
 } stencil_dtype;
 
 /* An input: the caller's memory if `data` is set, a field's present values if `field` is, or else `value` everywhere.
@@ -105,6 +108,8 @@ typedef struct stencil_device_info {
     uint64_t max_allocation; /* Bytes in one array. */
     uint64_t memory_in_use;  /* Bytes that this process holds there now. */
     int64_t compilations;    /* Programs that this process has compiled for it. */
+    int32_t images;          /* Whether it has images. */
+    int32_t read_write_images;
 } stencil_device_info;
 
 /* Counts the devices of every OpenCL driver. With none, it fails with STENCIL_NO_DEVICE and says what to install. */
@@ -120,7 +125,8 @@ typedef struct stencil_context_options {
 #define STENCIL_CONTEXT(...) STENCIL_OPTIONS(stencil_context_options, __VA_ARGS__)
 
 /* Opens a device. With no device given (`options` may be NULL), it takes the one that the environment variable
- * STENCIL_DEVICE names, by index or by a part of its name, or else the best: a GPU before a CPU, then more memory. */
+ * STENCIL_DEVICE names, by index or by a part of its name, or else the best: a GPU before a CPU, then more memory.
+ * To avoid a driver's fault, the variable STENCIL_AVOID may list "read_write_images" and "single_channel_images". */
 STENCIL_API stencil_status stencil_context_create(const stencil_context_options *options, stencil_context **context);
 STENCIL_API stencil_status stencil_context_get_device(const stencil_context *context, stencil_device_info *info);
 STENCIL_API void stencil_context_release(stencil_context *context);
@@ -175,13 +181,22 @@ typedef struct stencil_boundary {
 
 /* ---- Fields ---- */
 
+/* Where a field's cells are kept. They hold the same bits in each. Images have no float64, and are slow on CPUs. */
+typedef enum stencil_storage {
+    STENCIL_ANY_STORAGE = 0, /* A buffer, unless stencil_solver_tune measures another to be faster. */
+    STENCIL_BUFFER = 1,
+    STENCIL_IMAGE = 2,      /* A 2D or 3D image for each time level. */
+    STENCIL_IMAGE_ARRAY = 3 /* Planes as layers. With read-write images, one array holds all the time levels. */
+} stencil_storage;
+
 typedef struct stencil_field_options {
     uint64_t size;
-    int64_t dtype;                    /* STENCIL_F32 (the default) or STENCIL_F64. */
+    int64_t dtype;                    /* STENCIL_F32 (the default), STENCIL_F64 or STENCIL_F16. */
     const stencil_array *values;      /* Default: 0. */
     const stencil_boundary *boundary; /* For all sides. Default: fixed at 0. */
     /* In place of `boundary`: the low and the high side of every axis. */
     const stencil_boundary *sides[STENCIL_MAX_AXES][2];
+    int64_t storage; /* A stencil_storage. One that the device cannot give is refused. */
 } stencil_field_options;
 
 #define STENCIL_FIELD(...) STENCIL_OPTIONS(stencil_field_options, __VA_ARGS__)
@@ -191,6 +206,14 @@ typedef struct stencil_field_options {
 STENCIL_API stencil_status stencil_field_create(stencil_grid *grid, const stencil_field_options *options,
                                                 stencil_field **field);
 STENCIL_API void stencil_field_release(stencil_field *field);
+
+typedef struct stencil_field_info {
+    uint64_t size;   /* Set by the caller. */
+    int64_t dtype;   /* A stencil_dtype. */
+    int64_t storage; /* The stencil_storage that it is in now. */
+} stencil_field_info;
+
+STENCIL_API stencil_status stencil_field_get_info(const stencil_field *field, stencil_field_info *info);
 
 /* Changes boundary values between steps. `sides` holds the low and high side of axis 0, then of axis 1, and so on:
  * `count` is twice the number of axes. A NULL entry stays as it is. Kinds and layer widths cannot change. */
@@ -206,8 +229,9 @@ typedef struct stencil_box {
 
 #define STENCIL_BOX(...) STENCIL_OPTIONS(stencil_box, __VA_ARGS__)
 
-/* In these three, a NULL `box` is the whole field. A write changes the current time level only. Reads give STENCIL_F32
- * or STENCIL_F64, either in C order, where `bytes` must be exact, or with a stride in bytes for each axis. */
+/* In these three, a NULL `box` is the whole field. A write changes the current time level only, and in float16 it must
+ * be finite. Reads give STENCIL_F32 or STENCIL_F64, either in C order, where `bytes` must be exact, or with a stride in
+ * bytes for each axis. */
 STENCIL_API stencil_status stencil_field_write(stencil_field *field, const stencil_box *box,
                                                const stencil_array *values);
 STENCIL_API stencil_status stencil_field_read(const stencil_field *field, const stencil_box *box, stencil_dtype dtype,
@@ -233,10 +257,13 @@ STENCIL_API stencil_status stencil_field_reduce(const stencil_field *field, sten
 typedef enum stencil_schedule {
     STENCIL_AUTO = 0,
     STENCIL_POINTWISE = 1, /* One work-item for each cell, one step at a time. */
-    STENCIL_WAVEFRONT = 2  /* Many steps on each block of cells while it is in a CPU's cache. */
+    STENCIL_WAVEFRONT = 2, /* Many steps on each block of cells while it is in a CPU's cache. Buffers only. */
+    STENCIL_MARCH = 3      /* A GPU's work-groups walk axis 0, each over a patch of the others. Two or three axes. */
 } stencil_schedule;
 
-/* Overrides the wavefront's own choices. Each list is for every axis or none. What cannot fit the grid is lowered. */
+/* Overrides the wavefront's or the march's own choices. Each list is for every axis or none. What cannot fit the grid
+ * or the device is changed until it does. In a march, a block is the planes that a work-group walks and then its shape,
+ * and the tiles follow from the block, or give its planes when it is left out. */
 typedef struct stencil_tiling {
     uint64_t size;
     int64_t steps;                   /* Steps in one pass over memory. */
@@ -319,7 +346,7 @@ typedef struct stencil_solver_info {
     double time;      /* steps * dt. */
     uint64_t memory;  /* Bytes of device memory in its arrays, the field included. */
     int64_t schedule; /* The stencil_schedule that it took. */
-    /* The wavefront's tiling as taken, or zeros. */
+    /* The tiling as taken, or zeros on the pointwise schedule. */
     int64_t tile_steps;
     int64_t tiles[STENCIL_MAX_AXES];
     int64_t block[STENCIL_MAX_AXES];
@@ -330,6 +357,93 @@ STENCIL_API stencil_status stencil_solver_get_info(const stencil_solver *solver,
 /* Says in words which device, schedule, tile and memory the solver took, and why. The text belongs to the solver, and
  * holds until the next such call. */
 STENCIL_API stencil_status stencil_solver_describe(stencil_solver *solver, const char **text);
+
+/* ---- Tuning ---- */
+
+typedef struct stencil_tune_options {
+    uint64_t size;
+    double seconds;    /* No candidate starts that is expected to end later. Default: 20. */
+    const char *cache; /* A file's path, or "" for none. Default: libstencil/tuning in $XDG_CACHE_HOME or ~/.cache. */
+    int64_t again;     /* Not zero: time the candidates even if the cache has an answer. */
+} stencil_tune_options;
+
+#define STENCIL_TUNE(...) STENCIL_OPTIONS(stencil_tune_options, __VA_ARGS__)
+
+typedef struct stencil_tuning {
+    uint64_t size;    /* Set by the caller. */
+    int64_t timed;    /* How many candidates it timed: 0 if the cache had the answer. */
+    int64_t rejected; /* How many of them did not give the bits of the pointwise schedule. */
+    double speedup;   /* Over the automatic choice, as it was measured. */
+} stencil_tuning;
+
+/* Times schedules, storages and tilings on scratch copies of the problem, two at a time, and moves
+ * the solver to the fastest. Its values and results stay the same. A schedule, storage or tiling that the caller named
+ * is kept. A cached answer serves unless it was cut short by a smaller budget. A cache that is missing, damaged or
+ * read-only is no failure. `options` and `tuning` may be NULL. */
+STENCIL_API stencil_status stencil_solver_tune(stencil_solver *solver, const stencil_tune_options *options,
+                                               stencil_tuning *tuning);
+
+/* ---- Snapshots ----
+ * While the caller works on one snapshot, the device goes on towards the next, and never past it. So the solver may be
+ * ahead of the snapshot in hand, and a slow caller costs no memory. */
+
+typedef struct stencil_snapshot_options {
+    uint64_t size;
+    int64_t steps;          /* In all. */
+    int64_t every;          /* A snapshot follows each this many of them. Default: 1. */
+    const stencil_box *box; /* Default: the whole field. */
+} stencil_snapshot_options;
+
+#define STENCIL_SNAPSHOTS(...) STENCIL_OPTIONS(stencil_snapshot_options, __VA_ARGS__)
+
+typedef struct stencil_snapshot {
+    uint64_t size;      /* Set by the caller of stencil_snapshots_advance. */
+    const void *values; /* In C order. They hold until the next snapshot is asked for. */
+    int64_t dtype;      /* STENCIL_F64 for a field of that type, and otherwise STENCIL_F32. */
+    int64_t shape[STENCIL_MAX_AXES];
+    int64_t step; /* The solver's count of steps when it was taken. */
+    double time;
+    int64_t remaining; /* The steps of the run that come after it. */
+} stencil_snapshot;
+
+/* Called on the caller's thread. Return non-zero to go on, or zero to cancel. */
+typedef int (*stencil_snapshot_callback)(void *user, const stencil_snapshot *snapshot);
+
+STENCIL_API stencil_status stencil_solver_record(stencil_solver *solver, const stencil_snapshot_options *options,
+                                                 stencil_snapshot_callback callback, void *user);
+
+/* The same, for a host with a loop of its own. Advance until `remaining` is 0. A call returns about as often as
+ * progress is reported, with NULL `values` if no snapshot is due. */
+STENCIL_API stencil_status stencil_snapshots_create(stencil_solver *solver, const stencil_snapshot_options *options,
+                                                    stencil_snapshots **snapshots);
+STENCIL_API stencil_status stencil_snapshots_advance(stencil_snapshots *snapshots, stencil_snapshot *snapshot);
+STENCIL_API void stencil_snapshots_release(stencil_snapshots *snapshots);
+
+/* ---- Bandwidth ---- */
+
+typedef enum stencil_traffic {
+    STENCIL_TRAFFIC_COPY = 0, /* Counts the bytes that are read and those that are written. */
+    STENCIL_TRAFFIC_READ = 1,
+    STENCIL_TRAFFIC_WRITE = 2,
+    STENCIL_TRAFFIC_UPLOAD = 3, /* From the host to a buffer. */
+    STENCIL_TRAFFIC_DOWNLOAD = 4
+} stencil_traffic;
+
+typedef struct stencil_bandwidth_options {
+    uint64_t size;
+    int64_t traffic;    /* A stencil_traffic. */
+    int64_t storage;    /* STENCIL_BUFFER (the default) or STENCIL_IMAGE. */
+    int64_t bytes;      /* In each array: a power of two, from 64 KiB. Default: 1 GiB. */
+    int64_t item_bytes; /* For each work-item: 4, 8, 16 (the default), 32 or 64. */
+    int64_t group;      /* Work-items in a group: a power of two, up to 1024. Default: 256. */
+    int64_t pinned;     /* Not zero: the host's side of a transfer is in pinned memory. */
+} stencil_bandwidth_options;
+
+#define STENCIL_BANDWIDTH(...) STENCIL_OPTIONS(stencil_bandwidth_options, __VA_ARGS__)
+
+/* The best of three timings. What the device cannot run is STENCIL_UNSUPPORTED or STENCIL_NO_MEMORY. */
+STENCIL_API stencil_status stencil_context_measure(stencil_context *context, const stencil_bandwidth_options *options,
+                                                   double *bytes_per_second);
 
 /* ---- Sources and receivers ----
  * A point on a cell uses that cell alone. Between cells, waves use a Kaiser-windowed sinc and heat uses multilinear

@@ -1,5 +1,16 @@
 /* Ghost cells, refreshed by whoever wrote the cells that they mirror. */
 
+/* A ghost cell's value, in stored units. `column` picks the pair, and `mirrored` lies `away` cells off. */
+STENCIL_INLINE real stencil_wall_value(STENCIL_GLOBAL const stencil_walls *walls, stencil_wall wall,
+                                       stencil_cell column, stencil_long away, real mirrored) {
+    STENCIL_GLOBAL const real *pair = (STENCIL_GLOBAL const real *)(walls + 1);
+    pair += 2 * (wall.origin + column.i * wall.pitch[0] + column.j * wall.pitch[1] + column.k * wall.pitch[2]);
+    real value = pair[1];
+    if (wall.rule == STENCIL_GHOST_SLOPE)
+        value *= fabs((real)away);
+    return wall.rule == STENCIL_GHOST_CONSTANT ? value : value + pair[0] * mirrored;
+}
+
 /* The ghost cells of one side whose mirror images lie in `box`. */
 STENCIL_INLINE stencil_cells stencil_ghosts_of(STENCIL_GLOBAL const stencil_walls *walls, int axis, int side,
                                                stencil_cells box, stencil_long *reflection) {
@@ -15,11 +26,11 @@ STENCIL_INLINE stencil_cells stencil_ghosts_of(STENCIL_GLOBAL const stencil_wall
 }
 
 /* Applies `rule` to the cells of `box`. */
-STENCIL_OUTLINE void stencil_wall_apply(STENCIL_GLOBAL real *u, STENCIL_GLOBAL const stencil_walls *walls, int axis,
-                                        int side, const stencil_cells *box, stencil_long rule,
+STENCIL_OUTLINE void stencil_wall_apply(STENCIL_GLOBAL stencil_stored *u, STENCIL_GLOBAL const stencil_walls *walls,
+                                        int axis, int side, const stencil_cells *box, stencil_long rule,
                                         stencil_long reflection) {
     stencil_wall wall = walls->wall[axis][side];
-    STENCIL_GLOBAL const real *pairs = (STENCIL_GLOBAL const real *)(walls + 1);
+    wall.rule = rule;
     stencil_long pitch_0 = walls->layout.pitch[0], pitch_1 = walls->layout.pitch[1], pitch = walls->layout.pitch[axis];
     u += walls->layout.origin;
     STENCIL_PLAIN
@@ -28,23 +39,19 @@ STENCIL_OUTLINE void stencil_wall_apply(STENCIL_GLOBAL real *u, STENCIL_GLOBAL c
         for (stencil_long j = box->begin[1]; j < box->end[1]; j++) {
             STENCIL_PLAIN
             for (stencil_long k = box->begin[2]; k < box->end[2]; k++) {
-                stencil_long cell = i * pitch_0 + j * pitch_1 + k;
-                stencil_long pair = 2 * (wall.origin + i * wall.pitch[0] + j * wall.pitch[1] + k * wall.pitch[2]);
+                STENCIL_GLOBAL stencil_stored *cell = u + i * pitch_0 + j * pitch_1 + k;
+                stencil_cell column = {i, j, k, 0};
                 stencil_long away = reflection - 2 * (axis == 0 ? i : axis == 1 ? j : k);
-                real value = pairs[pair + 1];
-                if (rule == STENCIL_GHOST_SLOPE)
-                    value *= (real)(away < 0 ? -away : away);
-                if (rule != STENCIL_GHOST_CONSTANT)
-                    value += pairs[pair] * u[cell + away * pitch];
-                u[cell] = value;
+                real mirrored = rule == STENCIL_GHOST_CONSTANT ? 0 : stencil_stored_load(cell + away * pitch);
+                stencil_stored_store(cell, stencil_wall_value(walls, wall, column, away, mirrored));
             }
         }
     }
 }
 
 /* Refreshes the ghost cells along one axis that mirror cells of `box`. */
-STENCIL_OUTLINE void stencil_mirror_axis(STENCIL_GLOBAL real *u, STENCIL_GLOBAL const stencil_walls *walls, int axis,
-                                         const stencil_cells *box) {
+STENCIL_OUTLINE void stencil_mirror_axis(STENCIL_GLOBAL stencil_stored *u, STENCIL_GLOBAL const stencil_walls *walls,
+                                         int axis, const stencil_cells *box) {
     /* On a short axis one side mirrors the other's surface, so both are zeroed first. A surface's offset is zero. */
     STENCIL_PLAIN
     for (int side = 0; side < 2; side++) {
@@ -66,7 +73,7 @@ STENCIL_OUTLINE void stencil_mirror_axis(STENCIL_GLOBAL real *u, STENCIL_GLOBAL 
 
 /* Refreshes every ghost cell that follows from the cells of `written`. Each axis also mirrors the ghost cells that the
  * axes before it made, so the later axis decides a corner. */
-STENCIL_OUTLINE void stencil_mirror_box(STENCIL_GLOBAL real *u, STENCIL_GLOBAL const stencil_walls *walls,
+STENCIL_OUTLINE void stencil_mirror_box(STENCIL_GLOBAL stencil_stored *u, STENCIL_GLOBAL const stencil_walls *walls,
                                         const stencil_cells *written) {
     stencil_cells boxes[9];
     int count = 1;
@@ -89,7 +96,7 @@ STENCIL_OUTLINE void stencil_mirror_box(STENCIL_GLOBAL real *u, STENCIL_GLOBAL c
     }
 }
 
-STENCIL_INLINE void stencil_mirror(STENCIL_GLOBAL real *u, STENCIL_GLOBAL const stencil_walls *walls,
+STENCIL_INLINE void stencil_mirror(STENCIL_GLOBAL stencil_stored *u, STENCIL_GLOBAL const stencil_walls *walls,
                                    stencil_cells written) {
     bool quiet = true;
     STENCIL_UNROLLED

@@ -4,20 +4,60 @@
     STENCIL_GLOBAL const stencil_runs *restrict sources, STENCIL_GLOBAL const real *restrict amounts, \
         STENCIL_GLOBAL const stencil_runs *restrict receivers, STENCIL_GLOBAL real *restrict records
 
+typedef struct {
+    STENCIL_GLOBAL const stencil_runs *sources, *receivers;
+    STENCIL_GLOBAL real *amounts, *records;
+} stencil_points;
+
+#define STENCIL_POINTS \
+    { sources, receivers, (STENCIL_GLOBAL real *)amounts, records }
+
 STENCIL_INLINE STENCIL_GLOBAL const stencil_long *stencil_runs_before(STENCIL_GLOBAL const stencil_runs *runs) {
     return (STENCIL_GLOBAL const stencil_long *)(runs + 1);
 }
 
 STENCIL_INLINE STENCIL_GLOBAL const stencil_run *stencil_runs_list(STENCIL_GLOBAL const stencil_runs *runs) {
-    return (STENCIL_GLOBAL const stencil_run *)(stencil_runs_before(runs) + runs->end_plane - runs->first_plane + 1);
+    return (STENCIL_GLOBAL const stencil_run *)(stencil_runs_before(runs) + runs->bounds.end[0] -
+                                                runs->bounds.begin[0] + 1);
 }
 
+/* The first run of plane `i` that ends after cell (j, k) there. */
+STENCIL_INLINE stencil_long stencil_runs_search(STENCIL_GLOBAL const stencil_runs *runs, stencil_long i, stencil_long j,
+                                                stencil_long k) {
+    STENCIL_GLOBAL const stencil_run *list = stencil_runs_list(runs);
+    stencil_long low = stencil_runs_before(runs)[i - runs->bounds.begin[0]];
+    stencil_long high = stencil_runs_before(runs)[i - runs->bounds.begin[0] + 1];
+    while (low < high) {
+        stencil_long middle = (low + high) / 2;
+        if (list[middle].j < j || (list[middle].j == j && list[middle].end <= k))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+#if STENCIL_CARRIED
+/* A cell's place among the values of step `row`, or -1. */
+STENCIL_OUTLINE stencil_long stencil_runs_find(STENCIL_GLOBAL const stencil_runs *runs, stencil_long row,
+                                               stencil_long i, stencil_long j, stencil_long k) {
+    stencil_long r = stencil_runs_search(runs, i, j, k);
+    if (r >= runs->run_count)
+        return -1;
+    stencil_run run = stencil_runs_list(runs)[r];
+    return run.i == i && run.j == j && run.begin <= k ? row * runs->slot_count + run.slot + k - run.begin : -1;
+}
+
+STENCIL_INLINE stencil_long stencil_slot(STENCIL_GLOBAL const stencil_runs *runs, stencil_long row, stencil_cell cell) {
+    return stencil_cells_hold(&runs->bounds, cell) ? stencil_runs_find(runs, row, cell.i, cell.j, cell.k) : -1;
+}
+#else
 /* `values` is this step's row. */
 STENCIL_INLINE void stencil_record(const stencil_state *stencil_s, stencil_run run, STENCIL_GLOBAL real *values) {
     STENCIL_MASKED(8)
     for (int n = 0; n < (int)(run.end - run.begin); n++) {
         stencil_cell stencil_c = {run.i, run.j, run.begin + n, 0};
-        values[run.slot + n] = STENCIL_SAMPLE;
+        values[run.slot + n] = stencil_load(now, 0, 0, 0, 0, 0);
     }
 }
 
@@ -30,3 +70,4 @@ STENCIL_INLINE void stencil_inject(const stencil_state *state, stencil_run run, 
         STENCIL_INJECT(&sourced, cell);
     }
 }
+#endif

@@ -1,32 +1,46 @@
 /* What every schedule knows: the arguments of its kernel, and which memory each array uses at each stage.
- * The host lists the arrays by role, in the STENCIL_EACH_ macros. */
+ * The host lists the direct arrays by role, in the STENCIL_EACH_ macros. The others are carried (carry.cl). */
 
-typedef struct {
-    stencil_long i, j, k;
-    int piece; /* Of the update's region. */
-} stencil_cell;
-
-#define STENCIL_CONSTANT_MEMBERS(array, type) STENCIL_GLOBAL const type *now_##array;
-#define STENCIL_VARIABLE_MEMBERS(array, detail) STENCIL_GLOBAL real *now_##array, *next_##array;
+#define STENCIL_CONSTANT_MEMBERS(array) STENCIL_GLOBAL const STENCIL_TYPE_##array *now_##array;
+#define STENCIL_VARIABLE_MEMBERS(array, detail) STENCIL_GLOBAL STENCIL_TYPE_##array *now_##array, *next_##array;
 #define STENCIL_WALLS_MEMBERS(array, stages) STENCIL_GLOBAL const stencil_walls *walls_##array;
+#define STENCIL_SCALE_MEMBERS(array) real scale_##array, unscale_##array;
 
 typedef struct {
     STENCIL_EACH_COEFFICIENT(STENCIL_CONSTANT_MEMBERS)
     STENCIL_EACH_SINGLE(STENCIL_VARIABLE_MEMBERS)
     STENCIL_EACH_DOUBLE(STENCIL_VARIABLE_MEMBERS)
     STENCIL_EACH_FIELD(STENCIL_WALLS_MEMBERS)
+    STENCIL_EACH_HALF(STENCIL_SCALE_MEMBERS)
     STENCIL_GLOBAL const stencil_geometry *geometry;
     STENCIL_GLOBAL const real *aspect;  /* For each axis, the square of the least spacing over its own. */
     STENCIL_GLOBAL const real *signals; /* This step's row. */
     stencil_long step;                  /* Since the solver's start. */
     stencil_long row;                   /* Since the batch's start. */
     real amount;                        /* What the sources give this cell, while they are added. */
+#if STENCIL_CARRIED
+    real *made;                      /* This cell's next value in each lane. */
+    const real *past;                /* Its previous value. */
+    const real *column;              /* In a march: its value now, amid its neighbours along axis 0. */
+    STENCIL_LOCAL const real *plane; /* And amid those along the other axes. */
+#endif
 } stencil_state;
 
-#define STENCIL_CONSTANT_ARGUMENTS(array, type) STENCIL_GLOBAL const type *restrict now_##array,
-#define STENCIL_SINGLE_ARGUMENTS(array, slots) STENCIL_GLOBAL real *now_##array,
-#define STENCIL_DOUBLE_ARGUMENTS(array, stages) STENCIL_GLOBAL real *now_##array, STENCIL_GLOBAL real *next_##array,
+#define STENCIL_CONSTANT_ARGUMENTS(array) STENCIL_GLOBAL const STENCIL_TYPE_##array *restrict now_##array,
+#define STENCIL_SINGLE_ARGUMENTS(array, slots) STENCIL_GLOBAL STENCIL_TYPE_##array *now_##array,
+#define STENCIL_DOUBLE_ARGUMENTS(array, stages) \
+    STENCIL_GLOBAL STENCIL_TYPE_##array *now_##array, STENCIL_GLOBAL STENCIL_TYPE_##array *next_##array,
 #define STENCIL_WALLS_ARGUMENTS(array, stages) STENCIL_GLOBAL const stencil_walls *restrict walls_##array,
+#define STENCIL_SCALE_ARGUMENTS(array) real scale_##array, real unscale_##array,
+
+/* The time levels of the carried arrays. An image cannot be in a struct, so every function takes them beside the state.
+ * Both lists start with a comma. */
+#define STENCIL_LEVEL_PARAMETER(level, array, access) \
+    STENCIL_JOIN(STENCIL_LEVEL_, STENCIL_HOME_##array)(level, array, access)
+#define STENCIL_LEVEL_NAME(level, array, access) , level##_##array
+#define STENCIL_WHOLE_NAME(array) , whole_##array
+#define STENCIL_LEVEL_PARAMETERS STENCIL_EACH_WHOLE(STENCIL_LEVEL_whole) STENCIL_EACH_LEVEL(STENCIL_LEVEL_PARAMETER)
+#define STENCIL_LEVELS STENCIL_EACH_WHOLE(STENCIL_WHOLE_NAME) STENCIL_EACH_LEVEL(STENCIL_LEVEL_NAME)
 
 /* The host passes these in pass_state, in lib/engine/launch.c. */
 #define STENCIL_STATE_ARGUMENTS \
@@ -34,13 +48,15 @@ typedef struct {
     STENCIL_EACH_SINGLE(STENCIL_SINGLE_ARGUMENTS) \
     STENCIL_EACH_DOUBLE(STENCIL_DOUBLE_ARGUMENTS) \
     STENCIL_EACH_FIELD(STENCIL_WALLS_ARGUMENTS) \
+    STENCIL_EACH_HALF(STENCIL_SCALE_ARGUMENTS) \
     STENCIL_GLOBAL const stencil_geometry *restrict geometry, STENCIL_GLOBAL const real *restrict aspect, \
-        STENCIL_GLOBAL const real *restrict signals, stencil_long step, stencil_long row
+        STENCIL_GLOBAL const real *restrict signals, stencil_long step, stencil_long row STENCIL_LEVEL_PARAMETERS
 
-#define STENCIL_CONSTANT_VALUES(array, type) now_##array,
+#define STENCIL_CONSTANT_VALUES(array) now_##array,
 #define STENCIL_SINGLE_VALUES(array, slots) now_##array, now_##array,
 #define STENCIL_DOUBLE_VALUES(array, stages) now_##array, next_##array,
 #define STENCIL_WALLS_VALUES(array, stages) walls_##array,
+#define STENCIL_SCALE_VALUES(array) scale_##array, unscale_##array,
 
 /* The state as launched, which stencil_state_at turns into one that updates can use. */
 #define STENCIL_LAUNCHED_STATE \
@@ -48,7 +64,8 @@ typedef struct {
         STENCIL_EACH_COEFFICIENT(STENCIL_CONSTANT_VALUES) \
         STENCIL_EACH_SINGLE(STENCIL_SINGLE_VALUES) \
         STENCIL_EACH_DOUBLE(STENCIL_DOUBLE_VALUES) \
-        STENCIL_EACH_FIELD(STENCIL_WALLS_VALUES) geometry, aspect, signals, step, row, 0 \
+        STENCIL_EACH_FIELD(STENCIL_WALLS_VALUES) \
+        STENCIL_EACH_HALF(STENCIL_SCALE_VALUES) geometry, aspect, signals, step, row, 0 \
     }
 
 /* The two buffers change places after each stage that writes them. `stages` has a bit for each of those. */
@@ -73,13 +90,30 @@ STENCIL_INLINE stencil_state stencil_state_at(const stencil_state *launched, ste
     return state;
 }
 
+/* What accessors become. `level` is now, prev or next, and the host says whether the array is direct or carried. */
+#define stencil_load(level, array, component, di, dj, dk) \
+    STENCIL_JOIN(STENCIL_ACCESS_##array, _##level)(array, component, di, dj, dk)
+#define stencil_store(array, component, value) STENCIL_JOIN(STENCIL_ACCESS_##array, _store)(array, component, value)
+
 /* The head of the function that holds an update's text. Its outputs are in `stencil_out`. */
 #define STENCIL_COMPUTE \
     STENCIL_INLINE void STENCIL_OWN(stencil_compute)(const stencil_state *stencil_s, stencil_cell stencil_c, \
-                                                     real *stencil_out)
+                                                     real *stencil_out STENCIL_LEVEL_PARAMETERS)
 #define STENCIL_BEGIN_OUTPUT(slot, array, component, level) \
     stencil_out[slot] = stencil_load(level, array, component, 0, 0, 0);
 #define STENCIL_END_OUTPUT(slot, array, component, level) stencil_store(array, component, stencil_out[slot]);
 
 /* Region 0 is the whole domain. Any other has two pieces, of which one may be empty. */
 #define STENCIL_PIECES (STENCIL_REGION ? 2 : 1)
+
+STENCIL_INLINE bool stencil_cells_hold(STENCIL_GLOBAL const stencil_cells *box, stencil_cell cell) {
+    return (STENCIL_NDIM < 2 || (cell.i >= box->begin[0]) & (cell.i < box->end[0])) &&
+           (STENCIL_NDIM < 3 || (cell.j >= box->begin[1]) & (cell.j < box->end[1])) &&
+           (cell.k >= box->begin[2]) & (cell.k < box->end[2]);
+}
+
+/* Whether a cell of the domain lies in a region. It then gets its piece. */
+STENCIL_INLINE bool stencil_locate(const stencil_state *state, int region, stencil_cell *cell) {
+    cell->piece = region != 0 && stencil_cells_hold(&state->geometry->piece[region][1], *cell);
+    return region == 0 || cell->piece || stencil_cells_hold(&state->geometry->piece[region][0], *cell);
+}

@@ -15,8 +15,8 @@ STENCIL_INLINE bool stencil_column(stencil_cells face, int axis, stencil_cells *
     return item == 0;
 }
 
-STENCIL_KERNEL stencil_refresh(STENCIL_GLOBAL real *u, STENCIL_GLOBAL const stencil_walls *walls, stencil_cells face,
-                               stencil_long axis) {
+STENCIL_KERNEL stencil_refresh(STENCIL_GLOBAL stencil_stored *u, STENCIL_GLOBAL const stencil_walls *walls,
+                               stencil_cells face, stencil_long axis) {
     stencil_cells column;
     if (!stencil_column(face, axis, &column))
         return;
@@ -31,8 +31,8 @@ STENCIL_KERNEL stencil_refresh(STENCIL_GLOBAL real *u, STENCIL_GLOBAL const sten
 }
 
 /* Fills both margins of a periodic axis. Each cell copies the one a period nearer, so margins may exceed it. */
-STENCIL_KERNEL stencil_wrap(STENCIL_GLOBAL real *u, stencil_layout layout, stencil_long components, stencil_cells face,
-                            stencil_long axis) {
+STENCIL_KERNEL stencil_wrap(STENCIL_GLOBAL stencil_stored *u, stencil_layout layout, stencil_long components,
+                            stencil_cells face, stencil_long axis) {
     stencil_cells column;
     if (!stencil_column(face, axis, &column))
         return;

@@ -30,26 +30,26 @@ typedef float stencil_wide;
 #endif
 
 /* Folds this work-item's share of `count` cells into its lanes. */
-STENCIL_INLINE void stencil_fold_segment(STENCIL_GLOBAL const real *cells, int count, stencil_wide scale,
+STENCIL_INLINE void stencil_fold_segment(STENCIL_GLOBAL const stencil_stored *cells, int count, stencil_wide scale,
                                          stencil_wide *lanes) {
     int k = stencil_thread_in_group(0) * STENCIL_LANES;
     for (; k + STENCIL_LANES <= count; k += stencil_group_size(0) * STENCIL_LANES) {
         STENCIL_VECTORISED(STENCIL_LANES)
         for (int lane = 0; lane < STENCIL_LANES; lane++) {
-            stencil_wide value = cells[k + lane] * scale;
+            stencil_wide value = stencil_stored_load(cells + k + lane) * scale;
             lanes[lane] = STENCIL_FOLD(lanes[lane], value);
         }
     }
     STENCIL_PLAIN
     for (int lane = 0; k + lane < count; lane++) {
-        stencil_wide value = cells[k + lane] * scale;
+        stencil_wide value = stencil_stored_load(cells + k + lane) * scale;
         lanes[lane] = STENCIL_FOLD(lanes[lane], value);
     }
 }
 
 /* Each lane leaves its result and, for sums, what rounding took from it. */
-STENCIL_KERNEL stencil_reduce(STENCIL_GLOBAL const real *restrict u, stencil_layout box, stencil_long exponent,
-                              STENCIL_GLOBAL stencil_wide *restrict partials) {
+STENCIL_KERNEL stencil_reduce(STENCIL_GLOBAL const stencil_stored *restrict u, stencil_layout box,
+                              stencil_long exponent, STENCIL_GLOBAL stencil_wide *restrict partials) {
     stencil_wide scale = ldexp((stencil_wide)1, (int)exponent);
     stencil_wide total[STENCIL_LANES] = {0}, lost[STENCIL_LANES] = {0};
 #ifdef STENCIL_IDENTITY
@@ -61,7 +61,7 @@ STENCIL_KERNEL stencil_reduce(STENCIL_GLOBAL const real *restrict u, stencil_lay
     stencil_long share = (segments + stencil_group_count(0) - 1) / stencil_group_count(0);
     for (stencil_long s = stencil_group(0) * share; s < stencil_min(segments, (stencil_group(0) + 1) * share); s++) {
         stencil_long row = s / per_row, k = s % per_row * STENCIL_SEGMENT;
-        STENCIL_GLOBAL const real *cells =
+        STENCIL_GLOBAL const stencil_stored *cells =
             u + box.origin + row / box.size[1] * box.pitch[0] + row % box.size[1] * box.pitch[1] + k;
         int count = stencil_min(STENCIL_SEGMENT, box.size[2] - k);
 #ifdef STENCIL_IDENTITY

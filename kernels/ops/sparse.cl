@@ -2,25 +2,25 @@
  * One work-item sums a row in a fixed order, so results repeat and collisions need no atomics. */
 
 /* Steps that a work-item takes together. They share the row's loads, and their sums do not wait for each other. */
-#define STENCIL_STEPS 8
+#define STENCIL_TOGETHER 8
 
 STENCIL_KERNEL stencil_multiply(STENCIL_GLOBAL const stencil_long *restrict first,
                                 STENCIL_GLOBAL const stencil_long *restrict column,
                                 STENCIL_GLOBAL const real *restrict weight, stencil_long rows, stencil_long columns,
                                 stencil_long steps, STENCIL_GLOBAL const real *restrict in,
                                 STENCIL_GLOBAL real *restrict out) {
-    stencil_long row = stencil_thread(0) % rows, step = stencil_thread(0) / rows * STENCIL_STEPS;
+    stencil_long row = stencil_thread(0) % rows, step = stencil_thread(0) / rows * STENCIL_TOGETHER;
     if (step >= steps)
         return;
-    real sum[STENCIL_STEPS] = {0};
+    real sum[STENCIL_TOGETHER] = {0};
     STENCIL_PLAIN
     for (stencil_long tap = first[row]; tap < first[row + 1]; tap++) {
         STENCIL_UNROLLED
-        for (int s = 0; s < STENCIL_STEPS; s++)
+        for (int s = 0; s < STENCIL_TOGETHER; s++)
             sum[s] = stencil_mad(weight[tap], in[stencil_min(step + s, steps - 1) * columns + column[tap]], sum[s]);
     }
     STENCIL_UNROLLED
-    for (int s = 0; s < STENCIL_STEPS; s++)
+    for (int s = 0; s < STENCIL_TOGETHER; s++)
         if (step + s < steps)
             out[(step + s) * rows + row] = sum[s];
 }

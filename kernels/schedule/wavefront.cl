@@ -1,33 +1,17 @@
 /* The wavefront schedule: one work-item takes a whole tile through many steps, a block at a time, so that each block
  * stays in cache. All that a step does happens here, for one box: receivers, updates, sources and ghost cells. */
 
-/* The first run of plane `i` that ends after the box's first cell there. */
-STENCIL_INLINE stencil_long stencil_runs_search(STENCIL_GLOBAL const stencil_runs *runs, stencil_long i,
-                                                stencil_cells box) {
-    STENCIL_GLOBAL const stencil_run *list = stencil_runs_list(runs);
-    stencil_long low = stencil_runs_before(runs)[i - runs->first_plane];
-    stencil_long high = stencil_runs_before(runs)[i - runs->first_plane + 1];
-    while (low < high) {
-        stencil_long middle = (low + high) / 2;
-        if (list[middle].j < box.begin[1] || (list[middle].j == box.begin[1] && list[middle].end <= box.begin[2]))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* Adds the sources of `box`, if `injecting`, or else records its receivers. */
 STENCIL_INLINE void stencil_points_in(const stencil_state *state, STENCIL_GLOBAL const stencil_runs *runs,
                                       STENCIL_GLOBAL real *values, stencil_cells box, bool injecting) {
     STENCIL_GLOBAL const stencil_run *list = stencil_runs_list(runs);
     values += state->row * runs->slot_count;
     STENCIL_PLAIN
-    for (stencil_long i = stencil_max(box.begin[0], runs->first_plane); i < stencil_min(box.end[0], runs->end_plane);
-         i++) {
-        stencil_long end = stencil_runs_before(runs)[i - runs->first_plane + 1];
+    for (stencil_long i = stencil_max(box.begin[0], runs->bounds.begin[0]);
+         i < stencil_min(box.end[0], runs->bounds.end[0]); i++) {
+        stencil_long end = stencil_runs_before(runs)[i - runs->bounds.begin[0] + 1];
         STENCIL_PLAIN
-        for (stencil_long r = stencil_runs_search(runs, i, box); r < end; r++) {
+        for (stencil_long r = stencil_runs_search(runs, i, box.begin[1], box.begin[2]); r < end; r++) {
             stencil_run run = list[r];
             if (run.j >= box.end[1] || (run.j == box.end[1] - 1 && run.begin >= box.end[2]))
                 break;
@@ -49,11 +33,6 @@ STENCIL_INLINE void stencil_points_in(const stencil_state *state, STENCIL_GLOBAL
 #define STENCIL_MIRROR(array, stages) \
     if ((stages) >> stage & 1) \
         stencil_mirror(state.next_##array, state.walls_##array, box);
-
-typedef struct {
-    STENCIL_GLOBAL const stencil_runs *sources, *receivers;
-    STENCIL_GLOBAL real *amounts, *records;
-} stencil_points;
 
 STENCIL_INLINE void stencil_run_level(const stencil_state *launched, stencil_points points, stencil_cells box,
                                       unsigned level) {
@@ -97,7 +76,7 @@ STENCIL_INLINE void stencil_run_tile(const stencil_state *launched, stencil_poin
 STENCIL_KERNEL stencil_wavefront(STENCIL_STATE_ARGUMENTS, STENCIL_POINT_ARGUMENTS, stencil_cuts cuts,
                                  stencil_long steps, stencil_long gaps) {
     const stencil_state launched = STENCIL_LAUNCHED_STATE;
-    const stencil_points points = {sources, receivers, (STENCIL_GLOBAL real *)amounts, records};
+    const stencil_points points = STENCIL_POINTS;
     /* `far` has a bit for each axis along which this is the second half of the walls' gap. */
     STENCIL_PLAIN
     for (int far = 0; far < 8; far++) {

@@ -10,4 +10,10 @@
 real inner = stencil_mad(0.5f, stencil_sum(STENCIL_SECOND_, bends, u, axis), stencil_first(memory, axis));
 memory_next = a(0, 0, 0) * stencil_mad(b(0, 0, 0), stencil_first(u, axis), memory(0, 0, 0));
 zeta_next = stencil_mad(a(0, 0, 0), zeta(0, 0, 0), b(0, 0, 0) * (stencil_second(u, axis) + inner));
+#ifdef increment
+increment_next =
+    increment_stored(stencil_mad(courant(0, 0, 0) * stencil_aspect(axis), inner + zeta_next, increment_next));
+u_next = u(0, 0, 0) + increment_next;
+#else
 u_next = stencil_mad(courant(0, 0, 0) * stencil_aspect(axis), inner + zeta_next, u_next);
+#endif

@@ -1,2 +1,5 @@
 /* A wave at rest was the same one step ago as it will be one step on. */
 u_next = stencil_mad(courant(0, 0, 0) / 2, stencil_laplace(u), u(0, 0, 0));
+#ifdef increment
+increment_next = -courant(0, 0, 0) / 2 * stencil_laplace(u);
+#endif

@@ -1,6 +1,7 @@
 #include "base/host.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -31,6 +32,11 @@ void *stencil_host_allocate(int64_t count, size_t element, const char *what) {
     if (stencil_host_check(bytes, what) != STENCIL_OK)
         return NULL;
     return checked(calloc(count > 0 ? (size_t)count : 1, element), bytes, what);
+}
+
+void *stencil_host_copy(const void *array, int64_t count, size_t element, const char *what) {
+    void *copy = stencil_host_allocate(count, element, what);
+    return copy ? memcpy(copy, array, (size_t)count * element) : NULL;
 }
 
 void *stencil_host_resize(void *array, int64_t count, size_t element, const char *what) {

@@ -12,6 +12,9 @@ stencil_status stencil_host_check(long double bytes, const char *what);
 /* A zeroed array for free(), checked as above. NULL means STENCIL_NO_MEMORY, with the message left. */
 void *stencil_host_allocate(int64_t count, size_t element, const char *what);
 
+/* The same, filled from `array`. */
+void *stencil_host_copy(const void *array, int64_t count, size_t element, const char *what);
+
 /* realloc with the same check. On failure the old array stands. */
 void *stencil_host_resize(void *array, int64_t count, size_t element, const char *what);
 

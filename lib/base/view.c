@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/half.h"
 #include "base/integers.h"
 
 stencil_phrase stencil_phrase_axes(int ndim, const int64_t inner[3]) {
@@ -16,13 +17,17 @@ stencil_phrase stencil_phrase_axes(int ndim, const int64_t inner[3]) {
 }
 
 size_t stencil_dtype_bytes(stencil_dtype dtype) {
-    static const size_t bytes[] = {[STENCIL_F32] = 4, [STENCIL_F64] = 8, [STENCIL_U8] = 1, [STENCIL_I32] = 4};
-    return dtype >= STENCIL_F32 && dtype <= STENCIL_I32 ? bytes[dtype] : 0;
+    static const size_t bytes[] = {
+        [STENCIL_F32] = 4, [STENCIL_F64] = 8, [STENCIL_U8] = 1, [STENCIL_I32] = 4, [STENCIL_F16] = 2};
+    return dtype >= STENCIL_F32 && dtype <= STENCIL_F16 ? bytes[dtype] : 0;
 }
 
 const char *stencil_dtype_name(stencil_dtype dtype) {
-    static const char *const names[] = {
-        [STENCIL_F32] = "float32", [STENCIL_F64] = "float64", [STENCIL_U8] = "uint8", [STENCIL_I32] = "int32"};
+    static const char *const names[] = {[STENCIL_F32] = "float32",
+                                        [STENCIL_F64] = "float64",
+                                        [STENCIL_U8] = "uint8",
+                                        [STENCIL_I32] = "int32",
+                                        [STENCIL_F16] = "float16"};
     return names[dtype];
 }
 
@@ -102,11 +107,11 @@ static char *address(const stencil_view *view, const int64_t at[3]) {
 }
 
 /* Elements go through memcpy, since a caller's need not be aligned. */
-#define LOAD_ROW(type) \
+#define LOAD_ROW(type, value) \
     for (int64_t i = 0; i < count; i++) { \
         type element; \
         memcpy(&element, row + i * view->stride[2], sizeof element); \
-        values[i] = element; \
+        values[i] = (value); \
     }
 
 void stencil_view_load(const stencil_view *view, const int64_t at[3], int64_t count, double *values) {
@@ -116,28 +121,32 @@ void stencil_view_load(const stencil_view *view, const int64_t at[3], int64_t co
         return;
     }
     const char *row = address(view, at);
+    double unscale = view->exponent ? ldexp(1, -view->exponent) : 1;
     switch (view->dtype) {
-    case STENCIL_F32: LOAD_ROW(float) break;
-    case STENCIL_F64: LOAD_ROW(double) break;
-    case STENCIL_U8: LOAD_ROW(uint8_t) break;
-    default: LOAD_ROW(int32_t)
+    case STENCIL_F32: LOAD_ROW(float, element) break;
+    case STENCIL_F64: LOAD_ROW(double, element) break;
+    case STENCIL_U8: LOAD_ROW(uint8_t, element) break;
+    case STENCIL_F16: LOAD_ROW(uint16_t, stencil_half_value(element) * unscale) break;
+    default: LOAD_ROW(int32_t, element)
     }
 }
 
-#define STORE_ROW(type) \
+#define STORE_ROW(type, value) \
     for (int64_t i = 0; i < count; i++) { \
-        type element = (type)values[i]; \
+        type element = (type)(value); \
         memcpy(row + i * stride, &element, sizeof element); \
     }
 
 void stencil_view_store(const stencil_view *view, const int64_t at[3], int64_t count, const double *values) {
     char *row = address(view, at);
     int64_t stride = view->stride[2];
+    double scale = view->exponent ? ldexp(1, view->exponent) : 1;
     switch (view->dtype) {
-    case STENCIL_F32: STORE_ROW(float) break;
-    case STENCIL_F64: STORE_ROW(double) break;
-    case STENCIL_U8: STORE_ROW(uint8_t) break;
-    default: STORE_ROW(int32_t)
+    case STENCIL_F32: STORE_ROW(float, values[i]) break;
+    case STENCIL_F64: STORE_ROW(double, values[i]) break;
+    case STENCIL_U8: STORE_ROW(uint8_t, values[i]) break;
+    case STENCIL_F16: STORE_ROW(uint16_t, stencil_half_bits(values[i] * scale)) break;
+    default: STORE_ROW(int32_t, values[i])
     }
 }
 
@@ -149,7 +158,8 @@ double stencil_view_get(const stencil_view *view, const int64_t at[3]) {
 
 void stencil_view_copy(const stencil_view *to, const stencil_view *from) {
     int64_t element = (int64_t)stencil_dtype_bytes(to->dtype);
-    bool alike = from->data && from->dtype == to->dtype && from->stride[2] == element && to->stride[2] == element;
+    bool alike = from->data && from->dtype == to->dtype && from->exponent == to->exponent &&
+                 from->stride[2] == element && to->stride[2] == element;
     double values[STENCIL_PIECE];
     for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(to, at, n));) {
         if (alike) {
@@ -179,9 +189,9 @@ static stencil_status refuse_element(const stencil_view *view, const char *name,
 
 stencil_status stencil_view_check(const stencil_view *view, const char *name, stencil_range range, stencil_dtype dtype,
                                   double *largest) {
-    double limit = dtype == STENCIL_F32 ? FLT_MAX : DBL_MAX;
+    double limit = dtype == STENCIL_F64 ? DBL_MAX : FLT_MAX;
     double least = range == STENCIL_POSITIVE ? DBL_TRUE_MIN : range == STENCIL_NOT_NEGATIVE ? 0 : -limit;
-    double most = -INFINITY;
+    double most = 0;
     double values[STENCIL_PIECE];
     stencil_view distinct = *view;
     if (!view->data)
@@ -194,7 +204,7 @@ stencil_status stencil_view_check(const stencil_view *view, const char *name, st
                 at[2] += i;
                 return refuse_element(view, name, range, at, value, isfinite(value) && fabs(value) > limit);
             }
-            most = value > most ? value : most;
+            most = fabs(value) > most ? fabs(value) : most;
         }
     }
     if (largest)

@@ -21,7 +21,8 @@ typedef struct {
     char *data; /* NULL when every element is `number`. */
     double number;
     stencil_dtype dtype;
-    int ndim; /* The caller's, for messages. */
+    int exponent; /* Elements of float16 hold their value times 2 to this power. */
+    int ndim;     /* The caller's, for messages. */
     int64_t shape[3];
     int64_t stride[3]; /* In bytes. */
 } stencil_view;
@@ -29,6 +30,11 @@ typedef struct {
 /* Zero for a type that does not exist. */
 size_t stencil_dtype_bytes(stencil_dtype dtype);
 const char *stencil_dtype_name(stencil_dtype dtype);
+
+/* The type in which a field of `dtype` computes. */
+static inline stencil_dtype stencil_dtype_real(stencil_dtype dtype) {
+    return dtype == STENCIL_F16 ? STENCIL_F32 : dtype;
+}
 
 /* A view in C order. `shape` is over the inner axes. */
 stencil_view stencil_view_dense(const void *data, stencil_dtype dtype, int ndim, const int64_t shape[3]);
@@ -64,7 +70,8 @@ typedef enum {
     STENCIL_ANY /* NaN and infinity too. */
 } stencil_range;
 
-/* Refuses the first element that is out of `range`, or too large for `dtype`, and names it. `largest` may be NULL. */
+/* Refuses the first element that is out of `range`, or too large for `dtype`, and names it. `largest` may be NULL, or
+ * gets the largest magnitude. */
 stencil_status stencil_view_check(const stencil_view *view, const char *name, stencil_range range, stencil_dtype dtype,
                                   double *largest);
 

@@ -1,4 +1,4 @@
-/* Chooses a device and opens a queue on it. */
+/* Opens a device, or adopts the caller's queue on one. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "base/options.h"
-#include "device/driver.h"
+#include "device/program.h"
 
 static bool is_better(const stencil_device *device, const stencil_device *best) {
     static const int rank[] = {[STENCIL_CPU] = 0, [STENCIL_ACCELERATOR] = 1, [STENCIL_GPU] = 2};
@@ -58,20 +58,74 @@ static stencil_status choose(const stencil_context_options *options, stencil_con
     return stencil_device_find(options->devices[0], &context->device);
 }
 
-static stencil_status open_queue(stencil_context *context) {
-    stencil_device *device = context->device;
+static stencil_status open_device(stencil_context *context) {
+    stencil_scope *scope = context->scope = &context->device->scope;
     cl_int code = CL_SUCCESS;
-    pthread_mutex_lock(&device->lock);
-    if (!device->context) {
+    pthread_mutex_lock(&scope->lock);
+    if (!scope->context) {
         stencil_signals signals;
         stencil_signals_save(&signals);
-        device->context = clCreateContext(NULL, 1, &device->id, NULL, NULL, &code);
+        scope->context = clCreateContext(NULL, 1, &scope->id, NULL, NULL, &code);
         stencil_signals_restore(&signals);
     }
     if (code == CL_SUCCESS)
-        context->queue = clCreateCommandQueue(device->context, device->id, 0, &code);
-    pthread_mutex_unlock(&device->lock);
+        context->queue = clCreateCommandQueue(scope->context, scope->id, 0, &code);
+    pthread_mutex_unlock(&scope->lock);
     return stencil_driver_check(code, "open the device");
+}
+
+/* A part of a device counts as the whole. */
+static stencil_status find_listed(cl_device_id id, stencil_device **device) {
+    int64_t count = 0;
+    STENCIL_TRY(stencil_device_count(&count));
+    while (id) {
+        for (int64_t index = 0; index < count; index++) {
+            STENCIL_TRY(stencil_device_find(index, device));
+            if ((*device)->scope.id == id)
+                return STENCIL_OK;
+        }
+        if (clGetDeviceInfo(id, CL_DEVICE_PARENT_DEVICE, sizeof(cl_device_id), &id, NULL) != CL_SUCCESS)
+            break;
+    }
+    return stencil_fail(STENCIL_UNSUPPORTED, "the queue's device has no compiler, or is not one that libstencil's "
+                                             "OpenCL loader lists: the program must use one loader for both");
+}
+
+static stencil_status adopt(cl_command_queue queue, stencil_context *context) {
+    stencil_scope *scope = &context->adopted;
+    cl_command_queue_properties properties = 0;
+    if (clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL) != CL_SUCCESS ||
+        clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &scope->id, NULL) != CL_SUCCESS ||
+        clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &scope->context, NULL) != CL_SUCCESS)
+        return stencil_fail(STENCIL_INVALID, "the driver does not know the queue");
+    if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        return stencil_fail(STENCIL_INVALID,
+                            "the queue is out of order: give one in the same context that is in order");
+    STENCIL_TRY(find_listed(scope->id, &context->device));
+    STENCIL_TRY(stencil_driver_check(clRetainCommandQueue(queue), "retain the queue"));
+    pthread_mutex_init(&scope->lock, NULL);
+    context->queue = queue;
+    context->scope = scope;
+    context->reason = "the caller's queue is on it";
+    return STENCIL_OK;
+}
+
+/* Completes `created` and hands it over, or releases it if that or `status` is a failure. */
+static stencil_status finish(stencil_context *created, stencil_status status, stencil_context **context) {
+    const char *avoided = getenv("STENCIL_AVOID"); // NOLINT(concurrency-mt-unsafe): the library never sets a variable.
+    if (status == STENCIL_OK) {
+        cl_int code = CL_SUCCESS;
+        created->traits = created->device->traits;
+        created->traits.read_write_images &= !avoided || !strstr(avoided, "read_write_images");
+        created->traits.single_channel_images &= !avoided || !strstr(avoided, "single_channel_images");
+        created->set_up = clCreateCommandQueue(created->scope->context, created->scope->id, 0, &code);
+        status = stencil_driver_check(code, "open a second queue");
+    }
+    if (status == STENCIL_OK)
+        *context = created;
+    else
+        stencil_context_release(created);
+    return status;
 }
 
 stencil_status stencil_context_create(const stencil_context_options *options, stencil_context **context) {
@@ -82,13 +136,15 @@ stencil_status stencil_context_create(const stencil_context_options *options, st
     if (!created)
         return STENCIL_NO_MEMORY;
     stencil_status status = choose(&given, created);
-    if (status == STENCIL_OK)
-        status = open_queue(created);
-    if (status == STENCIL_OK)
-        *context = created;
-    else
-        free(created);
-    return status;
+    return finish(created, status == STENCIL_OK ? open_device(created) : status, context);
+}
+
+stencil_status stencil_context_adopt(cl_command_queue queue, stencil_context **context) {
+    STENCIL_REQUIRE(queue);
+    STENCIL_REQUIRE(context);
+    STENCIL_TRY(stencil_process_claim());
+    stencil_context *created = stencil_host_allocate(1, sizeof *created, "a context");
+    return created ? finish(created, adopt(queue, created), context) : STENCIL_NO_MEMORY;
 }
 
 stencil_context *stencil_context_retain(stencil_context *context) {
@@ -99,9 +155,12 @@ stencil_context *stencil_context_retain(stencil_context *context) {
 void stencil_context_release(stencil_context *context) {
     if (!context || !stencil_references_drop(&context->references))
         return;
-    if (!stencil_process_forked()) {
+    if (context->queue && !stencil_process_forked()) {
         /* A driver that is still compiling or running when the process exits can crash it. */
         clFinish(context->queue);
+        stencil_programs_release(&context->adopted);
+        if (context->set_up)
+            clReleaseCommandQueue(context->set_up);
         clReleaseCommandQueue(context->queue);
     }
     free(context);
@@ -112,11 +171,13 @@ stencil_status stencil_context_get_device(const stencil_context *context, stenci
     return stencil_device_get_info(context->device->info.index, info);
 }
 
-const stencil_traits *stencil_context_traits(const stencil_context *context) { return &context->device->traits; }
+const stencil_traits *stencil_context_traits(const stencil_context *context) { return &context->traits; }
 
 const char *stencil_context_reason(const stencil_context *context) { return context->reason; }
 
-stencil_status stencil_context_finish(stencil_context *context) {
-    STENCIL_TRY(stencil_process_claim());
-    return stencil_driver_check(clFinish(context->queue), "finish the queued work");
+stencil_status stencil_context_get_queue(const stencil_context *context, cl_command_queue *queue) {
+    STENCIL_REQUIRE(context);
+    STENCIL_REQUIRE(queue);
+    *queue = context->queue;
+    return STENCIL_OK;
 }

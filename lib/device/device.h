@@ -4,20 +4,24 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <stencil/stencil.h>
+#include <stencil/opencl.h>
 
 #include "base/text.h"
 
 /* ---- Contexts: a device and one in-order queue ---- */
 
 typedef struct {
-    const char *name;
+    const char *name, *driver;
     stencil_device_kind kind;
     bool float64;
     bool fused;           /* Whether a fused multiply-add is an instruction. */
     int64_t cores;        /* Compute units. */
     int64_t vector_bytes; /* The width of a vector register. */
     int64_t cache_bytes;  /* The last level, which all cores share. */
+    int64_t memory_bytes;
+    int64_t local_bytes, largest_group; /* Of one work-group. */
+    bool images, writes_3d_images, read_write_images, single_channel_images;
+    int64_t image_2d[2], image_3d[3], image_layers; /* The most texels along x, y and z, and the most layers. */
 } stencil_traits;
 
 const stencil_traits *stencil_context_traits(const stencil_context *context);
@@ -26,6 +30,12 @@ const char *stencil_context_reason(const stencil_context *context);
 stencil_context *stencil_context_retain(stencil_context *context);
 /* Waits for everything in the queue. */
 stencil_status stencil_context_finish(stencil_context *context);
+/* The same for releases, which leave no message. */
+void stencil_context_drain(stencil_context *context);
+/* Starts what is in the queue. `done` may be NULL, or gets an event for all of it. */
+stencil_status stencil_context_flush(stencil_context *context, cl_event *done);
+/* Makes all later work wait for the caller's events. */
+stencil_status stencil_context_follow(stencil_context *context, int64_t count, const cl_event *events);
 
 /* ---- Memory ---- */
 
@@ -34,9 +44,12 @@ typedef struct stencil_memory stencil_memory;
 /* Refuses `total` more bytes, of which `largest` are in one array, unless they fit. `what` names them. */
 stencil_status stencil_memory_check(const stencil_context *context, long double total, long double largest,
                                     const char *what);
-/* A copy of `data`, or zeros if that is NULL. */
+/* A copy of `data`, or zeros if that is NULL. It does not wait for the queue. */
 stencil_status stencil_memory_create(stencil_context *context, size_t bytes, const void *data, const char *what,
                                      stencil_memory **memory);
+stencil_memory *stencil_memory_retain(stencil_memory *memory);
+stencil_context *stencil_memory_context(const stencil_memory *memory);
+cl_mem stencil_memory_handle(const stencil_memory *memory);
 void stencil_memory_release(stencil_memory *memory);
 size_t stencil_memory_bytes(const stencil_memory *memory);
 /* Enqueues the zeroing of all of it. */
@@ -44,13 +57,55 @@ stencil_status stencil_memory_clear(stencil_memory *memory);
 
 typedef enum { STENCIL_READ, STENCIL_MODIFY, STENCIL_REPLACE } stencil_access;
 
-/* Waits for the queue and lends a range to the host. On a CPU nothing is copied. The memory lives until it is
- * unmapped, even if its owner releases it. */
+/* Waits for the queue and lends a range of a buffer to the host. On a CPU nothing is copied. The memory lives until it
+ * is unmapped, even if its owner releases it. */
 stencil_status stencil_memory_map(stencil_memory *memory, size_t offset, size_t bytes, stencil_access access,
                                   void **pointer);
 stencil_status stencil_memory_unmap(stencil_memory *memory, void *pointer);
-/* Writes the first `bytes`, and waits for the queue. */
-stencil_status stencil_memory_write(stencil_memory *memory, const void *data, size_t bytes);
+/* Enqueues the writing of the first `bytes`, and frees `data` when that is done or has failed. */
+stencil_status stencil_memory_send(stencil_memory *memory, void *data, size_t bytes);
+/* Enqueues the reading of `count` rows of `bytes`, which lie `pitch` apart from `offset` on, into `rows` without gaps.
+ */
+stencil_status stencil_memory_fetch(const stencil_memory *memory, size_t offset, size_t bytes, size_t pitch,
+                                    size_t count, void *rows);
+
+/* ---- Images ---- */
+
+/* An image's cells, over the inner axes. Its rows hold whole texels. */
+typedef struct {
+    stencil_storage storage;
+    stencil_dtype dtype;
+    int ndim;
+    int channels;    /* Cells in a texel: 1 or 4. */
+    bool read_write; /* Whether a solver keeps all its time levels in one array. */
+    int64_t size[3];
+} stencil_image;
+
+/* Refuses an image that the device cannot hold, `levels` times over in its layers. */
+stencil_status stencil_image_check(const stencil_context *context, const stencil_image *image, int levels);
+/* Makes `count` zeroed levels. They are layers of one array if the image is `read_write`, and otherwise apart. */
+stencil_status stencil_image_create(stencil_context *context, const stencil_image *image, int count, const char *what,
+                                    stencil_memory **levels);
+/* NULL for a buffer. */
+const stencil_image *stencil_memory_image(const stencil_memory *memory);
+int64_t stencil_image_first_layer(const stencil_memory *memory);
+/* Enqueues a copy of `planes` planes of axis 0, from `first` on, to or from the start of a buffer. */
+stencil_status stencil_image_copy(stencil_memory *image, stencil_memory *buffer, int64_t first, int64_t planes,
+                                  bool to_image);
+/* Where a device remembers whether this kind of image works: 1 if so, -1 if not, and 0 until it is tried. */
+_Atomic int *stencil_image_verdict(const stencil_context *context, const stencil_image *image);
+
+/* ---- Transfers beside the queue ---- */
+
+/* Host memory with a queue of its own. */
+typedef struct stencil_channel stencil_channel;
+
+stencil_status stencil_channel_create(stencil_context *context, size_t bytes, bool pinned, stencil_channel **channel);
+void stencil_channel_release(stencil_channel *channel);
+/* Starts a transfer of all its bytes from or to a buffer. It follows what is now in the context's queue. */
+stencil_status stencil_channel_start(stencil_channel *channel, stencil_memory *buffer, bool to_device);
+/* Waits for the transfers, and gives the host's memory. */
+stencil_status stencil_channel_wait(stencil_channel *channel, const void **data);
 
 /* ---- Programs ---- */
 
@@ -60,18 +115,22 @@ typedef struct {
     const char *text;
 } stencil_file;
 
-/* Starts a program's source with the dialect, in which `real` is `dtype`, and the tables shared with the host. */
+/* Starts a program's source with the dialect, for fields of `dtype`, and the tables shared with the host. */
 void stencil_source_begin(stencil_text *source, const stencil_context *context, stencil_dtype dtype);
 void stencil_source_include(stencil_text *source, const stencil_file *file);
 
-/* Subnormal numbers are slow on CPUs and fill the front of every wave, so stepping flushes them to zero. */
-typedef enum { STENCIL_KEEP_SUBNORMALS, STENCIL_FLUSH_SUBNORMALS } stencil_subnormals;
+/* How a program is built, as bits. */
+enum {
+    /* Subnormal numbers are slow on CPUs and fill the front of every wave, so stepping flushes them to zero. */
+    STENCIL_FLUSH_SUBNORMALS = 1,
+    STENCIL_READ_WRITE_IMAGES = 2
+};
 
 /* A kernel takes one thread at a time. Its program is compiled once in the process. */
 typedef struct stencil_kernel stencil_kernel;
 
-stencil_status stencil_kernel_create(stencil_context *context, const stencil_text *source,
-                                     stencil_subnormals subnormals, const char *name, stencil_kernel **kernel);
+stencil_status stencil_kernel_create(stencil_context *context, const stencil_text *source, unsigned flags,
+                                     const char *name, stencil_kernel **kernel);
 /* The same, for a file of kernels/ops/ that needs nothing but the dialect and the files before it. */
 stencil_status stencil_kernel_create_op(stencil_context *context, stencil_dtype dtype,
                                         const stencil_file *const files[2], const char *name, stencil_kernel **kernel);

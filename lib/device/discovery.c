@@ -1,5 +1,7 @@
 /* Lists the devices of every driver, once. */
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/options.h"
@@ -40,22 +42,54 @@ static stencil_device_kind kind_of(cl_device_id id) {
     return type & CL_DEVICE_TYPE_GPU ? STENCIL_GPU : STENCIL_ACCELERATOR;
 }
 
+static bool has_extension(cl_device_id id, const char *name) {
+    size_t bytes = 0;
+    clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, 0, NULL, &bytes);
+    char *list = calloc(bytes + 1, 1);
+    bool found =
+        list && clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, bytes, list, NULL) == CL_SUCCESS && strstr(list, name);
+    free(list);
+    return found;
+}
+
+static void find_image_limits(cl_device_id id, stencil_device *device) {
+    enum { MAX_READ_WRITE_IMAGE_ARGS = 0x104C }; /* From OpenCL 2.0. */
+    stencil_traits *traits = &device->traits;
+    char version[NAME_BYTES] = "";
+    clGetDeviceInfo(id, CL_DEVICE_VERSION, NAME_BYTES - 1, version, NULL);
+    device->version = (int)strtol(version + strlen("OpenCL"), NULL, 10);
+    traits->images = traits->single_channel_images = property(id, CL_DEVICE_IMAGE_SUPPORT);
+    traits->writes_3d_images = traits->images && has_extension(id, "cl_khr_3d_image_writes");
+    traits->read_write_images = traits->images && device->version >= 2 && property(id, MAX_READ_WRITE_IMAGE_ARGS);
+    traits->image_2d[0] = (int64_t)property(id, CL_DEVICE_IMAGE2D_MAX_WIDTH);
+    traits->image_2d[1] = (int64_t)property(id, CL_DEVICE_IMAGE2D_MAX_HEIGHT);
+    traits->image_3d[0] = (int64_t)property(id, CL_DEVICE_IMAGE3D_MAX_WIDTH);
+    traits->image_3d[1] = (int64_t)property(id, CL_DEVICE_IMAGE3D_MAX_HEIGHT);
+    traits->image_3d[2] = (int64_t)property(id, CL_DEVICE_IMAGE3D_MAX_DEPTH);
+    traits->image_layers = (int64_t)property(id, CL_DEVICE_IMAGE_MAX_ARRAY_SIZE);
+}
+
 static void add_device(cl_platform_id platform, cl_device_id id) {
     int64_t index = device_count++;
     stencil_device *device = &devices[index];
     clGetDeviceInfo(id, CL_DEVICE_NAME, NAME_BYTES - 1, names[index].device, NULL);
     clGetDeviceInfo(id, CL_DRIVER_VERSION, NAME_BYTES - 1, names[index].driver, NULL);
     clGetPlatformInfo(platform, CL_PLATFORM_NAME, NAME_BYTES - 1, names[index].platform, NULL);
-    device->id = id;
+    device->scope.id = id;
     device->traits = (stencil_traits){
         .name = names[index].device,
+        .driver = names[index].driver,
         .kind = kind_of(id),
         .float64 = property(id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
         .fused = (property(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_FMA) != 0,
         .cores = (int64_t)property(id, CL_DEVICE_MAX_COMPUTE_UNITS),
         .vector_bytes = (int64_t)(property(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT) * sizeof(float)),
         .cache_bytes = (int64_t)property(id, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE),
+        .memory_bytes = (int64_t)property(id, CL_DEVICE_GLOBAL_MEM_SIZE),
+        .local_bytes = (int64_t)property(id, CL_DEVICE_LOCAL_MEM_SIZE),
+        .largest_group = (int64_t)property(id, CL_DEVICE_MAX_WORK_GROUP_SIZE),
     };
+    find_image_limits(id, device);
     device->info = (stencil_device_info){
         .index = index,
         .name = names[index].device,
@@ -64,10 +98,12 @@ static void add_device(cl_platform_id platform, cl_device_id id) {
         .kind = device->traits.kind,
         .float64 = device->traits.float64,
         .compute_units = device->traits.cores,
-        .memory = property(id, CL_DEVICE_GLOBAL_MEM_SIZE),
+        .memory = (uint64_t)device->traits.memory_bytes,
         .max_allocation = property(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+        .images = device->traits.images,
+        .read_write_images = device->traits.read_write_images,
     };
-    pthread_mutex_init(&device->lock, NULL);
+    pthread_mutex_init(&device->scope.lock, NULL);
 }
 
 /* A driver that fails, or has no device, must not hide the others. */

@@ -2,8 +2,6 @@
 #ifndef STENCIL_DEVICE_DRIVER_H
 #define STENCIL_DEVICE_DRIVER_H
 
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -11,31 +9,50 @@
 #include "base/references.h"
 #include "device/device.h"
 
-/* Devices live as long as the process, with their OpenCL context, so that all our contexts share their programs. */
+/* An OpenCL context, with the programs that have been built in it for one device. */
 typedef struct {
     cl_device_id id;
-    stencil_device_info info;
-    stencil_traits traits;
-    atomic_uint_fast64_t bytes_in_use;
-    atomic_int_fast64_t compilations;
     pthread_mutex_t lock; /* Guards the members below. */
     cl_context context;
     struct stencil_program *programs;
+} stencil_scope;
+
+/* Devices live as long as the process, with their scope, so that all our own contexts share their programs. */
+typedef struct {
+    stencil_scope scope;
+    stencil_device_info info;
+    stencil_traits traits;
+    int version; /* Of OpenCL: the major number. */
+    atomic_uint_fast64_t bytes_in_use;
+    atomic_int_fast64_t compilations;
+    _Atomic int verdicts[32];
 } stencil_device;
 
 struct stencil_context {
     stencil_references references;
     stencil_device *device;
+    stencil_traits traits; /* The device's, less what the user avoids. */
+    stencil_scope *scope;  /* The device's, or `adopted`. */
+    stencil_scope adopted;
     cl_command_queue queue;
+    cl_command_queue set_up; /* Fills new memory, which so never waits behind a caller's events. */
     const char *reason;
 };
 
 struct stencil_memory {
-    stencil_references references; /* The owner, and each mapping. */
+    stencil_references references;
     stencil_context *context;
-    cl_mem buffer;
+    cl_mem handle;
     size_t bytes;
+    stencil_image image;   /* Zero for a buffer. */
+    stencil_memory *array; /* Of a level that is some layers of an image array: the owner of `handle`. */
+    int64_t first_layer;
 };
+
+/* Counts `bytes` against the device, for a `handle` that the caller then makes. */
+stencil_status stencil_memory_reserve(stencil_context *context, size_t bytes, const char *what,
+                                      stencil_memory **memory);
+stencil_status stencil_image_clear(stencil_memory *memory, cl_command_queue queue);
 
 stencil_status stencil_device_find(int64_t index, stencil_device **device);
 

@@ -14,19 +14,31 @@ struct stencil_kernel {
     cl_int code;    /* Their first failure. */
 };
 
-stencil_status stencil_kernel_create(stencil_context *context, const stencil_text *source,
-                                     stencil_subnormals subnormals, const char *name, stencil_kernel **kernel) {
+/* A kernel that states its group has been compiled to fit it, whatever limit the driver reports. */
+static cl_int find_largest_group(stencil_kernel *kernel) {
+    cl_device_id id = kernel->context->scope->id;
+    size_t stated[3] = {0};
+    cl_int code =
+        clGetKernelWorkGroupInfo(kernel->handle, id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof stated, stated, NULL);
+    kernel->largest_group = stated[0] * stated[1] * stated[2];
+    if (code != CL_SUCCESS || kernel->largest_group)
+        return code;
+    return clGetKernelWorkGroupInfo(kernel->handle, id, CL_KERNEL_WORK_GROUP_SIZE, sizeof(size_t),
+                                    &kernel->largest_group, NULL);
+}
+
+stencil_status stencil_kernel_create(stencil_context *context, const stencil_text *source, unsigned flags,
+                                     const char *name, stencil_kernel **kernel) {
     cl_program program = NULL;
     cl_int code = CL_SUCCESS;
-    STENCIL_TRY(stencil_program_get(context->device, source, subnormals, &program));
+    STENCIL_TRY(stencil_program_get(context, source, flags, &program));
     stencil_kernel *created = stencil_host_allocate(1, sizeof *created, "a kernel");
     if (!created)
         return STENCIL_NO_MEMORY;
     created->context = stencil_context_retain(context);
     created->handle = clCreateKernel(program, name, &code);
     if (code == CL_SUCCESS)
-        code = clGetKernelWorkGroupInfo(created->handle, context->device->id, CL_KERNEL_WORK_GROUP_SIZE,
-                                        sizeof created->largest_group, &created->largest_group, NULL);
+        code = find_largest_group(created);
     if (code == CL_SUCCESS)
         *kernel = created;
     else
@@ -60,7 +72,7 @@ void stencil_kernel_pass_value(stencil_kernel *kernel, const void *value, size_t
 }
 
 void stencil_kernel_pass_memory(stencil_kernel *kernel, const stencil_memory *memory) {
-    stencil_kernel_pass_value(kernel, memory ? &memory->buffer : NULL, sizeof(cl_mem));
+    stencil_kernel_pass_value(kernel, memory ? &memory->handle : NULL, sizeof(cl_mem));
 }
 
 void stencil_kernel_pass_long(stencil_kernel *kernel, int64_t value) {

@@ -62,32 +62,48 @@ static cl_mem create_on_huge_pages(cl_context context, size_t bytes, cl_int *cod
     return NULL;
 }
 
+static stencil_status clear(stencil_memory *memory, cl_command_queue queue) {
+    static const cl_ulong2 zero;
+    if (memory->image.storage)
+        return stencil_image_clear(memory, queue);
+    return stencil_driver_check(
+        clEnqueueFillBuffer(queue, memory->handle, &zero, sizeof zero, 0, memory->bytes, 0, NULL, NULL),
+        "clear device memory");
+}
+
 /* Allocation is lazy, so the memory is touched here, where a failure is still harmless. */
 static stencil_status allocate(stencil_memory *memory, const void *data, size_t bytes) {
-    stencil_device *device = memory->context->device;
+    const stencil_context *context = memory->context;
     cl_int code = CL_SUCCESS;
-    if (device->traits.kind == STENCIL_CPU && memory->bytes >= HUGE_PAGE)
-        memory->buffer = create_on_huge_pages(device->context, memory->bytes, &code);
+    if (context->traits.kind == STENCIL_CPU && memory->bytes >= HUGE_PAGE)
+        memory->handle = create_on_huge_pages(context->scope->context, memory->bytes, &code);
     else
-        memory->buffer = clCreateBuffer(device->context, CL_MEM_READ_WRITE, memory->bytes, NULL, &code);
-    STENCIL_TRY(
-        stencil_driver_check(code, stencil_phrase_format("allocate %s", stencil_phrase_bytes(bytes).text).text));
-    if (data && bytes)
-        return stencil_memory_write(memory, data, bytes);
-    STENCIL_TRY(stencil_memory_clear(memory));
-    return stencil_context_finish(memory->context);
+        memory->handle = clCreateBuffer(context->scope->context, CL_MEM_READ_WRITE, memory->bytes, NULL, &code);
+    if (code == CL_SUCCESS && data && bytes)
+        code = clEnqueueWriteBuffer(context->set_up, memory->handle, CL_TRUE, 0, bytes, data, 0, NULL, NULL);
+    else if (code == CL_SUCCESS)
+        STENCIL_TRY(clear(memory, context->set_up));
+    return stencil_driver_check(code == CL_SUCCESS ? clFinish(context->set_up) : code,
+                                stencil_phrase_format("allocate %s", stencil_phrase_bytes(bytes).text).text);
+}
+
+stencil_status stencil_memory_reserve(stencil_context *context, size_t bytes, const char *what,
+                                      stencil_memory **memory) {
+    STENCIL_TRY(stencil_process_claim());
+    STENCIL_TRY(stencil_memory_check(context, bytes, bytes, what));
+    *memory = stencil_host_allocate(1, sizeof **memory, what);
+    if (!*memory)
+        return STENCIL_NO_MEMORY;
+    (*memory)->context = stencil_context_retain(context);
+    (*memory)->bytes = (size_t)stencil_round_up(stencil_max((int64_t)bytes, 1), sizeof(cl_ulong2));
+    atomic_fetch_add(&context->device->bytes_in_use, (*memory)->bytes);
+    return STENCIL_OK;
 }
 
 stencil_status stencil_memory_create(stencil_context *context, size_t bytes, const void *data, const char *what,
                                      stencil_memory **memory) {
-    STENCIL_TRY(stencil_process_claim());
-    STENCIL_TRY(stencil_memory_check(context, bytes, bytes, what));
-    stencil_memory *created = stencil_host_allocate(1, sizeof *created, what);
-    if (!created)
-        return STENCIL_NO_MEMORY;
-    created->context = stencil_context_retain(context);
-    created->bytes = (size_t)stencil_round_up(stencil_max((int64_t)bytes, 1), sizeof(cl_ulong2));
-    atomic_fetch_add(&context->device->bytes_in_use, created->bytes);
+    stencil_memory *created = NULL;
+    STENCIL_TRY(stencil_memory_reserve(context, bytes, what, &created));
     stencil_status status = allocate(created, data, bytes);
     if (status == STENCIL_OK)
         *memory = created;
@@ -96,24 +112,33 @@ stencil_status stencil_memory_create(stencil_context *context, size_t bytes, con
     return status;
 }
 
+stencil_memory *stencil_memory_retain(stencil_memory *memory) {
+    stencil_references_add(&memory->references);
+    return memory;
+}
+
+stencil_context *stencil_memory_context(const stencil_memory *memory) { return memory->context; }
+
+cl_mem stencil_memory_handle(const stencil_memory *memory) { return memory->handle; }
+
 void stencil_memory_release(stencil_memory *memory) {
-    if (!memory || !stencil_references_drop(&memory->references))
-        return;
-    if (memory->buffer && !stencil_process_forked())
-        clReleaseMemObject(memory->buffer);
-    atomic_fetch_sub(&memory->context->device->bytes_in_use, memory->bytes);
-    stencil_context_release(memory->context);
-    free(memory);
+    while (memory && stencil_references_drop(&memory->references)) {
+        stencil_memory *array = memory->array;
+        if (!array && memory->handle && !stencil_process_forked())
+            clReleaseMemObject(memory->handle);
+        if (!array)
+            atomic_fetch_sub(&memory->context->device->bytes_in_use, memory->bytes);
+        stencil_context_release(memory->context);
+        free(memory);
+        memory = array;
+    }
 }
 
 size_t stencil_memory_bytes(const stencil_memory *memory) { return memory ? memory->bytes : 0; }
 
 stencil_status stencil_memory_clear(stencil_memory *memory) {
-    static const cl_ulong2 zero;
     STENCIL_TRY(stencil_process_claim());
-    return stencil_driver_check(clEnqueueFillBuffer(memory->context->queue, memory->buffer, &zero, sizeof zero, 0,
-                                                    memory->bytes, 0, NULL, NULL),
-                                "clear device memory");
+    return clear(memory, memory->context->queue);
 }
 
 stencil_status stencil_memory_map(stencil_memory *memory, size_t offset, size_t bytes, stencil_access access,
@@ -123,7 +148,7 @@ stencil_status stencil_memory_map(stencil_memory *memory, size_t offset, size_t 
                                          [STENCIL_REPLACE] = CL_MAP_WRITE_INVALIDATE_REGION};
     cl_int code = CL_SUCCESS;
     STENCIL_TRY(stencil_process_claim());
-    *pointer = clEnqueueMapBuffer(memory->context->queue, memory->buffer, CL_TRUE, flags[access], offset, bytes, 0,
+    *pointer = clEnqueueMapBuffer(memory->context->queue, memory->handle, CL_TRUE, flags[access], offset, bytes, 0,
                                   NULL, NULL, &code);
     STENCIL_TRY(stencil_driver_check(code, "map device memory"));
     stencil_references_add(&memory->references);
@@ -131,16 +156,38 @@ stencil_status stencil_memory_map(stencil_memory *memory, size_t offset, size_t 
 }
 
 stencil_status stencil_memory_unmap(stencil_memory *memory, void *pointer) {
-    cl_int code = clEnqueueUnmapMemObject(memory->context->queue, memory->buffer, pointer, 0, NULL, NULL);
+    cl_int code = clEnqueueUnmapMemObject(memory->context->queue, memory->handle, pointer, 0, NULL, NULL);
     if (code == CL_SUCCESS)
         code = clFinish(memory->context->queue);
     stencil_memory_release(memory);
     return stencil_driver_check(code, "unmap device memory");
 }
 
-stencil_status stencil_memory_write(stencil_memory *memory, const void *data, size_t bytes) {
-    STENCIL_TRY(stencil_process_claim());
+static void CL_CALLBACK free_sent(cl_event event, cl_int status, void *data) {
+    (void)event;
+    (void)status;
+    free(data);
+}
+
+stencil_status stencil_memory_send(stencil_memory *memory, void *data, size_t bytes) {
+    cl_event sent = NULL;
+    cl_int code =
+        clEnqueueWriteBuffer(memory->context->queue, memory->handle, CL_FALSE, 0, bytes, data, 0, NULL, &sent);
+    if (code != CL_SUCCESS) {
+        free(data);
+    } else if (clSetEventCallback(sent, CL_COMPLETE, free_sent, data) != CL_SUCCESS) {
+        code = clWaitForEvents(1, &sent);
+        free(data);
+    }
+    if (sent)
+        clReleaseEvent(sent);
+    return stencil_driver_check(code, "copy to the device");
+}
+
+stencil_status stencil_memory_fetch(const stencil_memory *memory, size_t offset, size_t bytes, size_t pitch,
+                                    size_t count, void *rows) {
     return stencil_driver_check(
-        clEnqueueWriteBuffer(memory->context->queue, memory->buffer, CL_TRUE, 0, bytes, data, 0, NULL, NULL),
-        "copy to the device");
+        clEnqueueReadBufferRect(memory->context->queue, memory->handle, CL_FALSE, (size_t[]){offset, 0, 0},
+                                (size_t[3]){0}, (size_t[]){bytes, count, 1}, pitch, 0, bytes, 0, rows, 0, NULL, NULL),
+        "copy from the device");
 }

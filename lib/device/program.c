@@ -10,7 +10,7 @@
 struct stencil_program {
     struct stencil_program *next;
     cl_program compiled;
-    stencil_subnormals subnormals;
+    unsigned flags;
     size_t length;
     char source[];
 };
@@ -22,47 +22,52 @@ void stencil_source_include(stencil_text *source, const stencil_file *file) {
 void stencil_source_begin(stencil_text *source, const stencil_context *context, stencil_dtype dtype) {
     const stencil_traits *traits = stencil_context_traits(context);
     stencil_text_add(source, "#define STENCIL_REAL_BITS %zu\n", dtype == STENCIL_F64 ? (size_t)64 : (size_t)32);
+    stencil_text_add(source, "#define STENCIL_HALF %d\n", dtype == STENCIL_F16);
     stencil_text_add(source, "#define STENCIL_HAS_FLOAT64 %d\n", traits->float64);
     stencil_text_add(source, "#define STENCIL_HAS_FMA %d\n", traits->fused);
     stencil_text_add(source, "#define STENCIL_ON_CPU %d\n", traits->kind == STENCIL_CPU);
     stencil_source_include(source, &stencil_file_dialect);
     stencil_source_include(source, &stencil_file_tables);
+    stencil_source_include(source, &stencil_file_types);
 }
 
-static stencil_status report_build_failure(const stencil_device *device, cl_program program) {
+static stencil_status report_build_failure(const stencil_context *context, cl_program program) {
     size_t bytes = 0;
-    clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
+    clGetProgramBuildInfo(program, context->scope->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
     char *log = stencil_host_allocate((int64_t)bytes + 1, 1, "a build log");
     if (!log)
         return STENCIL_NO_MEMORY;
-    clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
-    stencil_error_set("%s could not compile a kernel:\n%s", device->info.name, log);
+    clGetProgramBuildInfo(program, context->scope->id, CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
+    stencil_error_set("%s could not compile a kernel:\n%s", context->traits.name, log);
     free(log);
     return STENCIL_DEVICE_FAILED;
 }
 
-static stencil_status compile(stencil_device *device, struct stencil_program *program) {
+static stencil_status compile(stencil_context *context, struct stencil_program *program) {
     /* Without -w, warnings would reach the host's stderr. */
-    const char *options = program->subnormals == STENCIL_FLUSH_SUBNORMALS ? "-w -cl-denorms-are-zero" : "-w";
+    stencil_phrase options =
+        stencil_phrase_format("-w%s", program->flags & STENCIL_FLUSH_SUBNORMALS ? " -cl-denorms-are-zero" : "");
+    if (program->flags & STENCIL_READ_WRITE_IMAGES)
+        options = stencil_phrase_format("%s -cl-std=CL%d.0", options.text, context->device->version);
     const char *source = program->source;
     cl_int code = CL_SUCCESS;
-    program->compiled = clCreateProgramWithSource(device->context, 1, &source, &program->length, &code);
+    program->compiled = clCreateProgramWithSource(context->scope->context, 1, &source, &program->length, &code);
     STENCIL_TRY(stencil_driver_check(code, "create a program"));
     stencil_signals signals;
     stencil_signals_save(&signals);
-    code = clBuildProgram(program->compiled, 1, &device->id, options, NULL, NULL);
+    code = clBuildProgram(program->compiled, 1, &context->scope->id, options.text, NULL, NULL);
     stencil_signals_restore(&signals);
-    stencil_status status = code == CL_BUILD_PROGRAM_FAILURE ? report_build_failure(device, program->compiled)
+    stencil_status status = code == CL_BUILD_PROGRAM_FAILURE ? report_build_failure(context, program->compiled)
                                                              : stencil_driver_check(code, "compile a program");
     if (status != STENCIL_OK)
         clReleaseProgram(program->compiled);
     return status;
 }
 
-static stencil_status find_or_add(stencil_device *device, const stencil_text *source, stencil_subnormals subnormals,
+static stencil_status find_or_add(stencil_context *context, const stencil_text *source, unsigned flags,
                                   cl_program *compiled) {
-    for (const struct stencil_program *known = device->programs; known; known = known->next)
-        if (known->subnormals == subnormals && known->length == source->length &&
+    for (const struct stencil_program *known = context->scope->programs; known; known = known->next)
+        if (known->flags == flags && known->length == source->length &&
             memcmp(known->source, source->data, source->length) == 0) {
             *compiled = known->compiled;
             return STENCIL_OK;
@@ -70,27 +75,36 @@ static stencil_status find_or_add(stencil_device *device, const stencil_text *so
     struct stencil_program *program = stencil_host_allocate(1, sizeof *program + source->length + 1, "a program");
     if (!program)
         return STENCIL_NO_MEMORY;
-    program->subnormals = subnormals;
+    program->flags = flags;
     program->length = source->length;
     memcpy(program->source, source->data, source->length);
-    stencil_status status = compile(device, program);
+    stencil_status status = compile(context, program);
     if (status != STENCIL_OK) {
         free(program);
         return status;
     }
-    program->next = device->programs;
-    device->programs = program;
-    atomic_fetch_add(&device->compilations, 1);
+    program->next = context->scope->programs;
+    context->scope->programs = program;
+    atomic_fetch_add(&context->device->compilations, 1);
     *compiled = program->compiled;
     return STENCIL_OK;
 }
 
-stencil_status stencil_program_get(stencil_device *device, const stencil_text *source, stencil_subnormals subnormals,
+stencil_status stencil_program_get(stencil_context *context, const stencil_text *source, unsigned flags,
                                    cl_program *program) {
     STENCIL_TRY(stencil_text_check(source));
     STENCIL_TRY(stencil_process_claim());
-    pthread_mutex_lock(&device->lock);
-    stencil_status status = find_or_add(device, source, subnormals, program);
-    pthread_mutex_unlock(&device->lock);
+    pthread_mutex_lock(&context->scope->lock);
+    stencil_status status = find_or_add(context, source, flags, program);
+    pthread_mutex_unlock(&context->scope->lock);
     return status;
+}
+
+void stencil_programs_release(stencil_scope *scope) {
+    while (scope->programs) {
+        struct stencil_program *program = scope->programs;
+        scope->programs = program->next;
+        clReleaseProgram(program->compiled);
+        free(program);
+    }
 }

@@ -4,8 +4,10 @@
 
 #include "device/driver.h"
 
-/* Finds the program with this source, or compiles it. It lives as long as the process. */
-stencil_status stencil_program_get(stencil_device *device, const stencil_text *source, stencil_subnormals subnormals,
+/* Finds the program with this source, or compiles it. It lives as long as the context's scope. */
+stencil_status stencil_program_get(stencil_context *context, const stencil_text *source, unsigned flags,
                                    cl_program *program);
+
+void stencil_programs_release(stencil_scope *scope);
 
 #endif

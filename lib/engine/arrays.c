@@ -1,4 +1,4 @@
-/* Where a solver's arrays lie, and which buffer holds which time level. */
+/* Where a solver's arrays lie. */
 #include "base/error.h"
 #include "base/integers.h"
 #include "engine/solver.h"
@@ -17,13 +17,17 @@ stencil_status stencil_solver_lay_out(const stencil_solver *solver, int array, u
     const stencil_region *region = &model->regions[model->arrays[array].region];
     int64_t size[3];
     int64_t margin[3];
+    if (stencil_plan_in_image(&solver->plan, &model->arrays[array])) {
+        *layout = stencil_image_layout(&solver->plan.image);
+        return STENCIL_OK;
+    }
     for (int axis = 0; axis < 3; axis++) {
         size[axis] = axes >> axis & 1 ? region->box.end[axis] - region->box.begin[axis] : 0;
         margin[axis] = solver->plan.halo[axis];
         margin[axis] += stencil_grid_has_axis(solver->grid, axis) ? stencil_model_radius(model) : 0;
     }
     size[region->axis] -= skipped_cells(model, region);
-    return stencil_layout_make(solver->grid->context, size, margin, solver->dtype,
+    return stencil_layout_make(solver->grid->context, size, margin, model->arrays[0].dtype,
                                (size_t)stencil_model_cell_bytes(model, array), "the solver", layout);
 }
 
@@ -69,104 +73,62 @@ static stencil_status check_budget(stencil_solver *solver) {
         if (spec->absent)
             continue;
         STENCIL_TRY(stencil_solver_lay_out(solver, array, spec->axes, &solver->arrays[array].layout));
-        total += (long double)buffer_bytes(solver, array) * (spec->role == STENCIL_DOUBLE_BUFFERED ? 2 : 1);
+        total += (long double)buffer_bytes(solver, array) * stencil_plan_levels(&solver->plan, spec);
         total -= spec->field ? stencil_memory_bytes(spec->field->store.memory) : 0;
     }
     return stencil_memory_check(solver->grid->context, total, 0, "beside its fields, the solver");
 }
 
-stencil_status stencil_solver_allocate(stencil_solver *solver) {
-    const stencil_model *model = &solver->model;
-    stencil_context *context = solver->grid->context;
-    STENCIL_TRY(check_budget(solver));
-    /* Moving a field takes its memory twice for a moment, so that comes first. */
-    for (int array = 0; array < model->array_count; array++)
-        if (model->arrays[array].field)
-            STENCIL_TRY(stencil_field_lay_out(model->arrays[array].field, &solver->arrays[array].layout));
-    for (int array = 0; array < model->array_count; array++) {
-        const stencil_array_spec *spec = &model->arrays[array];
-        stencil_array_state *state = &solver->arrays[array];
-        if (spec->role != STENCIL_COEFFICIENT && !spec->field)
-            STENCIL_TRY(stencil_memory_create(context, buffer_bytes(solver, array), NULL, "the solver", &state->now));
-        if (spec->role == STENCIL_DOUBLE_BUFFERED)
-            STENCIL_TRY(stencil_memory_create(context, buffer_bytes(solver, array), NULL, "the solver", &state->next));
-    }
-    return STENCIL_OK;
+static stencil_status create_level(const stencil_solver *solver, int array, stencil_memory **level) {
+    if (stencil_plan_in_image(&solver->plan, &solver->model.arrays[array]))
+        return stencil_image_create(solver->grid->context, &solver->plan.image, 1, "the solver", level);
+    return stencil_memory_create(solver->grid->context, buffer_bytes(solver, array), NULL, "the solver", level);
 }
 
-stencil_memory *stencil_solver_now(const stencil_solver *solver, int array) {
-    const stencil_field *field = solver->model.arrays[array].field;
-    return field ? field->store.memory : solver->arrays[array].now;
+static bool is_housed(const stencil_solver *solver, int array) {
+    const stencil_array_spec *spec = &solver->model.arrays[array];
+    const stencil_array_state *state = &solver->arrays[array];
+    const stencil_store *store = &spec->field->store;
+    if (state->levels[STENCIL_NOW])
+        return store->memory == state->levels[STENCIL_NOW];
+    stencil_storage wanted = stencil_plan_in_image(&solver->plan, spec) ? solver->plan.image.storage : STENCIL_BUFFER;
+    return stencil_store_storage(store) == wanted && stencil_layout_equal(&store->layout, &state->layout);
 }
 
-void stencil_solver_flip(stencil_solver *solver, int stage) {
+stencil_status stencil_solver_house_fields(stencil_solver *solver) {
     for (int array = 0; array < solver->model.array_count; array++) {
-        stencil_field *field = solver->model.arrays[array].field;
         stencil_array_state *state = &solver->arrays[array];
-        if (!state->next || !(stencil_model_writers(&solver->model, array) >> stage & 1))
+        stencil_memory *memory = state->levels[STENCIL_NOW];
+        if (!solver->model.arrays[array].field || is_housed(solver, array))
             continue;
-        stencil_memory *written = state->next;
-        state->next = stencil_solver_now(solver, array);
-        *(field ? &field->store.memory : &state->now) = written;
-    }
-}
-
-static stencil_status adopt_field(stencil_solver *solver, stencil_field *field, stencil_array_state *state) {
-    STENCIL_TRY(stencil_field_lay_out(field, &state->layout));
-    bool new_faces = state->faces_version != field->faces_version;
-    if (new_faces) {
-        stencil_memory *walls = NULL;
-        STENCIL_TRY(stencil_walls_create(field, &walls));
+        if (memory)
+            stencil_memory_retain(memory);
+        else
+            STENCIL_TRY(create_level(solver, array, &memory));
         stencil_memory_release(state->walls);
-        state->walls = walls;
-        STENCIL_TRY(stencil_ghosts_refresh(&solver->ghosts, field, state->walls, state->next, true));
+        state->walls = NULL;
+        STENCIL_TRY(stencil_field_move(solver->model.arrays[array].field, memory, &state->layout));
     }
-    if (new_faces || state->values_version != field->values_version)
-        STENCIL_TRY(stencil_ghosts_refresh(&solver->ghosts, field, state->walls, field->store.memory, true));
-    state->faces_version = field->faces_version;
-    /* This solver is about to step, so any other on the field will have to refresh. */
-    state->values_version = ++field->values_version;
     return STENCIL_OK;
 }
 
-stencil_status stencil_solver_adopt_fields(stencil_solver *solver) {
+stencil_status stencil_solver_allocate(stencil_solver *solver) {
+    const stencil_plan *plan = &solver->plan;
+    const stencil_array_spec *specs = solver->model.arrays;
+    STENCIL_TRY(check_budget(solver));
     for (int array = 0; array < solver->model.array_count; array++)
-        if (solver->model.arrays[array].field)
-            STENCIL_TRY(adopt_field(solver, solver->model.arrays[array].field, &solver->arrays[array]));
-    return STENCIL_OK;
-}
-
-stencil_status stencil_solver_wrap(stencil_solver *solver) {
-    const stencil_model *model = &solver->model;
-    const stencil_field *field = model->arrays[0].field;
-    /* Cells of the halo that are computed need all their centre values too. Otherwise it is only read, at neighbours.
-     */
-    bool computed = solver->plan.halo[0] || solver->plan.halo[1] || solver->plan.halo[2];
-    for (int array = 0; array < model->array_count; array++) {
-        const stencil_array_state *state = &solver->arrays[array];
-        int64_t parts = stencil_model_cell_bytes(model, array) / (int64_t)stencil_dtype_bytes(solver->dtype);
-        if (state->next || (computed && model->arrays[array].role != STENCIL_COEFFICIENT))
-            STENCIL_TRY(
-                stencil_ghosts_wrap(&solver->ghosts, field, &state->layout, parts, stencil_solver_now(solver, array)));
-        if (state->next && computed)
-            STENCIL_TRY(stencil_ghosts_wrap(&solver->ghosts, field, &state->layout, parts, state->next));
+        if (plan->image.read_write && stencil_plan_in_image(plan, &specs[array]))
+            STENCIL_TRY(stencil_image_create(solver->grid->context, &plan->image,
+                                             stencil_plan_levels(plan, &specs[array]), "the solver",
+                                             solver->arrays[array].levels));
+    /* Moving a field takes its memory twice for a moment, so that comes before the rest. */
+    STENCIL_TRY(stencil_solver_house_fields(solver));
+    for (int array = 0; array < solver->model.array_count; array++) {
+        stencil_memory **levels = solver->arrays[array].levels;
+        int count = specs[array].role == STENCIL_COEFFICIENT ? 0 : stencil_plan_levels(plan, &specs[array]);
+        for (int level = specs[array].field ? STENCIL_PREVIOUS : STENCIL_NOW; level < count; level++)
+            if (!levels[level])
+                STENCIL_TRY(create_level(solver, array, &levels[level]));
     }
-    return STENCIL_OK;
-}
-
-stencil_status stencil_solver_open_array(const stencil_solver *solver, int array, int64_t part,
-                                         stencil_window *window) {
-    stencil_store store = {stencil_solver_now(solver, array), solver->arrays[array].layout,
-                           solver->model.arrays[array].dtype};
-    store.layout.origin += part * store.layout.length;
-    return stencil_window_open(&store, solver->grid->ndim, solver->model.arrays[0].field->interior, STENCIL_READ,
-                               window);
-}
-
-stencil_status stencil_solver_write_previous(stencil_solver *solver, const stencil_array *values) {
-    const stencil_field *field = solver->model.arrays[0].field;
-    stencil_store store = {solver->arrays[0].next, solver->arrays[0].layout, solver->dtype};
-    STENCIL_TRY(stencil_field_write_store(field, &store, field->interior, values, "previous"));
-    solver->started = true;
     return STENCIL_OK;
 }

@@ -1,6 +1,5 @@
 /* What goes to the device before a batch of steps and comes back after it: signals, wavelets and traces. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/error.h"
 #include "base/host.h"
@@ -17,29 +16,14 @@ enum {
     STEPS_PER_ITEM = 8 /* As in kernels/ops/sparse.cl. */
 };
 
-static stencil_status append(stencil_positions *all, stencil_positions more, int64_t *capacity) {
-    if (more.count == 0)
-        return STENCIL_OK;
-    if (!all->at || all->count + more.count > *capacity) {
-        *capacity = 2 * all->count + more.count;
-        void *grown = stencil_host_resize(all->at, *capacity, sizeof *all->at, "the positions");
-        if (!grown)
-            return STENCIL_NO_MEMORY;
-        all->at = grown;
-    }
-    memcpy(all->at + all->count, more.at, (size_t)more.count * sizeof *more.at);
-    all->count += more.count;
-    return STENCIL_OK;
-}
-
 static stencil_status make_taps(stencil_solver *solver, bool sources, stencil_taps *taps) {
     stencil_positions all = {0};
     int64_t capacity = 0;
     stencil_status status = STENCIL_OK;
     for (const stencil_sources *s = solver->points.sources; sources && s && status == STENCIL_OK; s = s->next)
-        status = append(&all, s->positions, &capacity);
+        status = stencil_positions_append(&all, s->positions, &capacity);
     for (const stencil_receivers *r = solver->points.receivers; !sources && r && status == STENCIL_OK; r = r->next)
-        status = append(&all, r->positions, &capacity);
+        status = stencil_positions_append(&all, r->positions, &capacity);
     stencil_taps_release(taps);
     if (status == STENCIL_OK)
         status = stencil_taps_make(&solver->model, solver->plan.halo, all, sources, taps);
@@ -52,6 +36,38 @@ static stencil_status make_vector(const stencil_solver *solver, int64_t length, 
     *memory = NULL;
     size_t bytes = (size_t)(length * solver->points.batch) * stencil_dtype_bytes(solver->dtype);
     return stencil_memory_create(solver->grid->context, bytes, NULL, "a batch of samples", memory);
+}
+
+/* Fills one line of `vectors` with a series from sample `first` on. */
+static void store_series(const stencil_view *vectors, int64_t line, const stencil_signal *series, int64_t first) {
+    for (int64_t step = 0; step < vectors->shape[2]; step++)
+        stencil_view_store(vectors, (int64_t[]){line, 0, step}, 1, (double[]){stencil_signal_at(series, first + step)});
+}
+
+/* Enqueues the sending of a vector for each of the next `steps`. It has an element for each signal, or else
+ * for each source. */
+static stencil_status send_vectors(const stencil_solver *solver, bool sources, int64_t steps) {
+    const stencil_points *points = &solver->points;
+    int64_t length = sources ? points->source_taps.columns : stencil_model_signal_count(&solver->model);
+    if (length == 0)
+        return STENCIL_OK;
+    size_t element = stencil_dtype_bytes(solver->dtype);
+    stencil_view vectors = {.data = stencil_host_allocate(length * steps, element, "a batch of samples"),
+                            .dtype = solver->dtype,
+                            .shape = {length, 1, steps},
+                            .stride = {(int64_t)element, 0, length * (int64_t)element}};
+    if (!vectors.data)
+        return STENCIL_NO_MEMORY;
+    int64_t line = 0;
+    for (; !sources && line < length; line++)
+        store_series(&vectors, line, &solver->signals[line], solver->steps);
+    for (const stencil_sources *group = points->sources; sources && group; group = group->next)
+        for (int64_t s = 0; s < group->positions.count; s++) {
+            stencil_signal wavelet = {group->wavelets + s * group->samples, group->samples};
+            store_series(&vectors, line++, &wavelet, solver->steps - group->first_step);
+        }
+    return stencil_memory_send(sources ? points->source_taps.in : points->signals, vectors.data,
+                               (size_t)(length * steps) * element);
 }
 
 static stencil_status make_vectors(stencil_solver *solver) {
@@ -108,44 +124,12 @@ static stencil_status multiply(stencil_kernel *kernel, const stencil_taps *taps,
     return stencil_kernel_launch_list(kernel, taps->rows * stencil_divide_up(steps, STEPS_PER_ITEM));
 }
 
-/* Lends the host a vector for each of `steps`, as a view of shape (length, steps). */
-static stencil_status open_vectors(const stencil_solver *solver, stencil_memory *memory, int64_t length, int64_t steps,
-                                   stencil_access access, stencil_window *window) {
-    stencil_store store = {memory, {.pitch = {1, 0, length}}, solver->dtype};
-    return stencil_window_open(&store, 2, (stencil_cells){.end = {length, 1, steps}}, access, window);
-}
-
-/* Fills one line of `vectors` with a series from sample `first` on. */
-static void store_series(const stencil_view *vectors, int64_t line, const stencil_signal *series, int64_t first) {
-    for (int64_t step = 0; step < vectors->shape[2]; step++) {
-        double value = series->values ? 0 : 1;
-        if (series->values && (series->count < 0 || first + step < series->count))
-            value = series->values[series->count < 0 ? 0 : first + step];
-        stencil_view_store(vectors, (int64_t[]){line, 0, step}, 1, &value);
-    }
-}
-
 stencil_status stencil_batch_feed(stencil_solver *solver, int64_t steps) {
     stencil_points *points = &solver->points;
-    stencil_window window;
-    int signals = stencil_model_signal_count(&solver->model);
-    if (signals > 0) {
-        STENCIL_TRY(open_vectors(solver, points->signals, signals, steps, STENCIL_REPLACE, &window));
-        for (int s = 0; s < signals; s++)
-            store_series(&window.view, s, &solver->signals[s], solver->steps);
-        STENCIL_TRY(stencil_window_close(&window, STENCIL_OK));
-    }
+    STENCIL_TRY(send_vectors(solver, false, steps));
     if (points->source_taps.rows == 0)
         return STENCIL_OK;
-    STENCIL_TRY(
-        open_vectors(solver, points->source_taps.in, points->source_taps.columns, steps, STENCIL_REPLACE, &window));
-    int64_t line = 0;
-    for (const stencil_sources *sources = points->sources; sources; sources = sources->next)
-        for (int64_t s = 0; s < sources->positions.count; s++) {
-            stencil_signal wavelet = {sources->wavelets + s * sources->samples, sources->samples};
-            store_series(&window.view, line++, &wavelet, solver->steps - sources->first_step);
-        }
-    STENCIL_TRY(stencil_window_close(&window, STENCIL_OK));
+    STENCIL_TRY(send_vectors(solver, true, steps));
     return multiply(points->multiply, &points->source_taps, steps);
 }
 
@@ -153,21 +137,21 @@ stencil_status stencil_batch_collect(stencil_solver *solver, int64_t steps) {
     stencil_points *points = &solver->points;
     const stencil_taps *taps = &points->receiver_taps;
     size_t element = stencil_dtype_bytes(solver->dtype);
-    stencil_window window = {0};
-    if (taps->rows > 0) {
+    if (taps->rows > 0)
         STENCIL_TRY(multiply(points->multiply, taps, steps));
-        STENCIL_TRY(open_vectors(solver, taps->out, taps->rows, steps, STENCIL_READ, &window));
-    }
     size_t offset = 0;
     for (stencil_receivers *receivers = points->receivers; receivers; receivers = receivers->next) {
         size_t bytes = (size_t)receivers->positions.count * element;
-        for (int64_t step = 0; step < steps && bytes && window.view.data; step++)
-            memcpy(receivers->traces + (size_t)(receivers->samples + step) * bytes,
-                   window.view.data + step * window.view.stride[2] + offset, bytes);
+        stencil_chunk *chunk = receivers->chunk;
+        if (bytes) {
+            STENCIL_TRY(stencil_memory_fetch(taps->out, offset, bytes, (size_t)taps->rows * element, (size_t)steps,
+                                             chunk->rows + (size_t)chunk->samples * bytes));
+            chunk->samples += steps;
+        }
         receivers->samples += steps;
         offset += bytes;
     }
-    return stencil_window_close(&window, STENCIL_OK);
+    return STENCIL_OK;
 }
 
 void stencil_points_release(stencil_points *points) {

@@ -36,9 +36,9 @@ static int64_t source_index(const stencil_field *field, const stencil_coefficien
     return stencil_field_nearest(field, axis, coordinate);
 }
 
-/* `target` is every stored cell, from `corner` on. */
+/* `target` is every stored cell, from `corner` on. `largest` may be NULL, or is raised to their largest magnitude. */
 static stencil_status fill(const stencil_field *field, const stencil_coefficient *coefficient,
-                           const stencil_view *target, const int64_t corner[3]) {
+                           const stencil_view *target, const int64_t corner[3], double *largest) {
     int64_t first = coefficient->profile ? 0 : field->interior.begin[2];
     double values[STENCIL_PIECE];
     for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(target, at, n));) {
@@ -51,6 +51,8 @@ static stencil_status fill(const stencil_field *field, const stencil_coefficient
         stencil_view_load(coefficient->view, from, n, values);
         STENCIL_TRY(transform(coefficient, target->dtype, n, values));
         stencil_view_store(target, at, n, values);
+        for (int64_t i = 0; largest && i < n; i++)
+            *largest = fmax(*largest, fabs(values[i]));
     }
     return STENCIL_OK;
 }
@@ -63,23 +65,25 @@ stencil_status stencil_change_add(stencil_change *change, const stencil_solver *
     change->axes[array] = coefficient.profile ? spec->axes : varying;
     STENCIL_TRY(stencil_solver_lay_out(solver, array, change->axes[array], &state->layout));
     size_t bytes = (size_t)state->layout.length * stencil_dtype_bytes(spec->dtype);
-    STENCIL_TRY(stencil_memory_create(solver->grid->context, bytes, NULL, "a coefficient", &state->now));
+    STENCIL_TRY(
+        stencil_memory_create(solver->grid->context, bytes, NULL, "a coefficient", &state->levels[STENCIL_NOW]));
 
-    stencil_store store = {state->now, state->layout, spec->dtype};
+    stencil_store store = {state->levels[STENCIL_NOW], state->layout, spec->dtype, 0};
     stencil_cells extent = stencil_layout_extent(&state->layout);
     stencil_window target;
     STENCIL_TRY(stencil_window_open(&store, solver->grid->ndim, extent, STENCIL_REPLACE, &target));
-    return stencil_window_close(&target, fill(solver->model.arrays[0].field, &coefficient, &target.view, extent.begin));
+    return stencil_window_close(&target, fill(solver->model.arrays[0].field, &coefficient, &target.view, extent.begin,
+                                              stencil_solver_is_half(solver) ? &state->largest : NULL));
 }
 
 stencil_status stencil_change_end(stencil_change *change, stencil_solver *solver, stencil_status status) {
     for (int array = 0; array < solver->model.array_count; array++) {
         stencil_array_spec *spec = &solver->model.arrays[array];
-        stencil_memory *unwanted = change->arrays[array].now;
+        stencil_memory *unwanted = change->arrays[array].levels[STENCIL_NOW];
         if (unwanted && status == STENCIL_OK) {
-            unwanted = solver->arrays[array].now;
+            unwanted = solver->arrays[array].levels[STENCIL_NOW];
             solver->arrays[array] = change->arrays[array];
-            solver->compiled = solver->compiled && !spec->absent && spec->axes == change->axes[array];
+            solver->compiled.current &= !spec->absent && spec->axes == change->axes[array];
             spec->absent = false;
             spec->axes = change->axes[array];
         }

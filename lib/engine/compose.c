@@ -1,9 +1,8 @@
 /* Composes a model's updates with a storage and a schedule into one program. The kernels' text is all in kernels/:
  * this file adds only constants and accessors. */
-#include <inttypes.h>
-
 #include "base/integers.h"
 #include "engine/solver.h"
+#include "field/format.h"
 #include "kernel_files.h"
 
 static void define_constants(const stencil_solver *solver, stencil_text *source) {
@@ -21,6 +20,12 @@ static void define_constants(const stencil_solver *solver, stencil_text *source)
     stencil_text_add(source, "#define STENCIL_LANES %d\n#define STENCIL_PLANES %d\n#define STENCIL_ROWS %d\n",
                      plan->lanes, plan->planes, plan->rows);
     stencil_text_add(source, "#define STENCIL_AHEAD %d\n#define STENCIL_RADIUS_LESS_1 %d\n", plan->ahead, radius - 1);
+    stencil_text_add(source, "#define STENCIL_CHANNELS %d\n", stencil_plan_channels(plan));
+    if (plan->schedule == STENCIL_MARCH)
+        stencil_text_add(source, "#define STENCIL_STEPS %d\n#define STENCIL_HEIGHT %d\n#define STENCIL_WIDTH %d\n",
+                         (int)plan->steps, (int)plan->cuts.block[1], (int)plan->cuts.block[2]);
+    else
+        stencil_text_add(source, "#define STENCIL_HEIGHT 1\n#define STENCIL_WIDTH 1\n");
     /* Hexadecimal is exact, and stencil_text_add ignores the locale. */
     for (int derivative = 1; derivative <= 2; derivative++)
         for (int k = 1; k <= radius; k++) {
@@ -31,64 +36,6 @@ static void define_constants(const stencil_solver *solver, stencil_text *source)
         }
 }
 
-/* Arrays that lie alike name the same table entries, so that the compiler computes one address for them all. */
-static int first_alike(const stencil_model *model, int array) {
-    const stencil_array_spec *spec = &model->arrays[array];
-    int first = 0;
-    while (model->arrays[first].absent || model->arrays[first].region != spec->region ||
-           model->arrays[first].axes != spec->axes)
-        first++;
-    return first;
-}
-
-static void define_addresses(const stencil_solver *solver, int array, stencil_text *source) {
-    const stencil_array_spec *spec = &solver->model.arrays[array];
-    int alike = first_alike(&solver->model, array);
-    stencil_text_add(source, "#define STENCIL_COMPONENTS_%d %d\n", array, (int)stencil_max(spec->components, 1));
-    stencil_text_add(source, "#define STENCIL_ORIGIN_%d stencil_s->geometry->origin[%d][%s]\n", array, alike,
-                     spec->region ? "stencil_c.piece" : "0");
-    for (int axis = 0; axis < 3; axis++) {
-        stencil_text_add(source, "#define STENCIL_PITCH_%d_%d ", array, axis);
-        if (!(spec->axes >> axis & 1) || !stencil_grid_has_axis(solver->grid, axis))
-            stencil_text_add(source, "0\n");
-        else if (axis == 2 || solver->plan.constant_pitches)
-            stencil_text_add(source, "%" PRId64 "L\n", solver->arrays[array].layout.pitch[axis]);
-        else
-            stencil_text_add(source, "stencil_s->geometry->layout[%d].pitch[%d]\n", alike, axis);
-    }
-}
-
-/* The lists that kernels/engine/state.cl turns into arguments. */
-static void define_arrays(const stencil_solver *solver, stencil_text *source) {
-    const stencil_model *model = &solver->model;
-    const stencil_array_spec *arrays = model->arrays;
-    for (int array = 0; array < model->array_count; array++)
-        if (!arrays[array].absent)
-            define_addresses(solver, array, source);
-    stencil_text_add(source, "#define STENCIL_EACH_COEFFICIENT(X)");
-    for (int array = 0; array < model->array_count; array++)
-        if (arrays[array].role == STENCIL_COEFFICIENT && !arrays[array].absent)
-            stencil_text_add(source, " X(%d, %s)", array, arrays[array].dtype == STENCIL_U8 ? "stencil_byte" : "real");
-    stencil_text_add(source, "\n#define STENCIL_EACH_SINGLE(X)");
-    for (int array = 0; array < model->array_count; array++)
-        if (arrays[array].role == STENCIL_IN_PLACE || arrays[array].role == STENCIL_HISTORY)
-            stencil_text_add(source, " X(%d, %" PRId64 ")", array, stencil_max(arrays[array].slots, 1));
-    stencil_text_add(source, "\n#define STENCIL_EACH_DOUBLE(X)");
-    for (int array = 0; array < model->array_count; array++)
-        if (arrays[array].role == STENCIL_DOUBLE_BUFFERED)
-            stencil_text_add(source, " X(%d, %u)", array, stencil_model_writers(model, array));
-    stencil_text_add(source, "\n#define STENCIL_EACH_FIELD(X)");
-    for (int array = 0; array < model->array_count; array++)
-        if (arrays[array].field)
-            stencil_text_add(source, " X(%d, %u)", array, stencil_model_writers(model, array));
-    stencil_text_add(source, "\n#define STENCIL_SAMPLE stencil_load(now, 0, 0, 0, 0, 0)\n");
-}
-
-/* The kernels number the start stage after the others. */
-static int stage_number(const stencil_model *model, int stage) {
-    return stage == STENCIL_STAGE_START ? model->stage_count : stage;
-}
-
 static void define_stages(const stencil_solver *solver, stencil_text *source) {
     const stencil_model *model = &solver->model;
     for (int u = 0; u < model->update_count; u++)
@@ -97,15 +44,19 @@ static void define_stages(const stencil_solver *solver, stencil_text *source) {
     stencil_text_add(source, "#define STENCIL_EACH_UPDATE(X)");
     for (int u = 0; u < model->update_count; u++)
         if (model->updates[u].stage != STENCIL_STAGE_SOURCES)
-            stencil_text_add(source, " X(%d, %d)", u, stage_number(model, model->updates[u].stage));
+            stencil_text_add(source, " X(%d, %d)", u, stencil_stage_number(model, model->updates[u].stage));
     stencil_text_add(source, "\n#define STENCIL_EACH_STEPPING_UPDATE(X)");
     for (int u = 0; u < model->update_count; u++)
         if (model->updates[u].stage >= 0)
             stencil_text_add(source, " X(%d, %d)", u, model->updates[u].stage);
     stencil_text_add(source, "\n#define STENCIL_EACH_POINTWISE_STAGE(X)");
-    for (int stage = STENCIL_STAGE_START; stage < model->stage_count; stage++)
-        if (stencil_model_has_stage(model, stage) && (stage < 0 || solver->plan.schedule == STENCIL_POINTWISE))
-            stencil_text_add(source, " X(%d)", stage_number(model, stage));
+    for (int stage = STENCIL_STAGE_RESUME; stage < model->stage_count; stage++)
+        if (stage != STENCIL_STAGE_SOURCES && stencil_model_has_stage(model, stage) &&
+            (stage < 0 || solver->plan.schedule == STENCIL_POINTWISE))
+            stencil_text_add(source, " X(%d)", stencil_stage_number(model, stage));
+    stencil_text_add(source, "\n#define STENCIL_EACH_MARCHING_STAGE(X)");
+    for (int stage = 0; stage < model->stage_count; stage++)
+        stencil_text_add(source, " X(%d)", stage);
     stencil_text_add(source, "\n");
 }
 
@@ -154,9 +105,9 @@ static int define_name(const stencil_array_spec *spec, const stencil_binding *bi
     stencil_text_add(source, "#define %s(%si, j, k) stencil_load(now, %d, %s, i, j, k)\n", name, parameter,
                      binding->array, component);
     stencil_text_add(source, "#define %s_varies %d\n", name, spec->axes != 0);
-    if (spec->role == STENCIL_DOUBLE_BUFFERED)
-        stencil_text_add(source, "#define %s_prev%s stencil_load(next, %d, %s, 0, 0, 0)\n", name,
-                         spec->components ? "(c)" : "", binding->array, component);
+    stencil_text_add(source, "#define %s_stored(value) stencil_round(%d, value)\n", name, binding->array);
+    if (spec->remembered)
+        stencil_text_add(source, "#define %s_prev stencil_load(prev, %d, 0, 0, 0, 0)\n", name, binding->array);
     if (!binding->output)
         return 0;
     stencil_text_add(source, "#define %s_next (%s(stencil_out + %d))\n", name, spec->components ? "" : "*", slot);
@@ -177,40 +128,55 @@ static void add_function(const stencil_model *model, const stencil_update *updat
     stencil_text_add(source, "}\n#undef axis\n#undef amount\n");
     for (int s = 0; s < stencil_model_signal_count(model); s++)
         stencil_text_add(source, "#undef %s\n", model->signals[s]);
+    static const char *const suffixes[] = {"", "_varies", "_stored", "_prev", "_next"};
     for (const stencil_binding *binding = update->bindings; binding < end && binding->name; binding++)
-        stencil_text_add(source, "#undef %s\n#undef %s_varies\n#undef %s_prev\n#undef %s_next\n", binding->name,
-                         binding->name, binding->name, binding->name);
+        for (size_t s = 0; s < sizeof suffixes / sizeof *suffixes; s++)
+            stencil_text_add(source, "#undef %s%s\n", binding->name, suffixes[s]);
 }
 
 static void add_update(const stencil_solver *solver, int u, stencil_text *source) {
+    const stencil_update *update = &solver->model.updates[u];
+    bool in_step = update->stage >= 0 || update->stage == STENCIL_STAGE_SOURCES;
+    stencil_text_add(source, "#define STENCIL_MARCHING %d\n", in_step && solver->plan.schedule == STENCIL_MARCH);
     define_outputs(&solver->model, u, source);
-    define_streams(&solver->model, &solver->model.updates[u], source);
-    add_function(&solver->model, &solver->model.updates[u], source);
+    define_streams(&solver->model, update, source);
+    add_function(&solver->model, update, source);
     stencil_source_include(source, &stencil_file_update);
-    if (solver->plan.schedule == STENCIL_WAVEFRONT && solver->model.updates[u].stage >= 0)
+    if (solver->plan.schedule == STENCIL_WAVEFRONT && update->stage >= 0)
         stencil_source_include(source, &stencil_file_wavefront_sweep);
     stencil_text_add(source,
                      "#undef STENCIL_OWN\n#undef STENCIL_REGION\n#undef STENCIL_EACH_OUTPUT\n#undef STENCIL_OUTPUTS\n"
-                     "#undef STENCIL_EACH_STREAM\n");
+                     "#undef STENCIL_EACH_STREAM\n#undef STENCIL_MARCHING\n");
+}
+
+static void include_if(bool wanted, const stencil_file *file, stencil_text *source) {
+    if (wanted)
+        stencil_source_include(source, file);
 }
 
 void stencil_solver_compose(const stencil_solver *solver, stencil_text *source) {
-    bool wavefront = solver->plan.schedule == STENCIL_WAVEFRONT;
-    stencil_source_begin(source, solver->grid->context, solver->dtype);
+    const stencil_plan *plan = &solver->plan;
+    bool wavefront = plan->schedule == STENCIL_WAVEFRONT;
+    bool carried = stencil_plan_carries(plan, &solver->model.arrays[0]);
+    stencil_source_begin(source, solver->grid->context, solver->model.arrays[0].dtype);
     define_constants(solver, source);
-    define_arrays(solver, source);
+    stencil_solver_define_arrays(solver, source);
     define_stages(solver, source);
     stencil_source_include(source, &stencil_file_buffer);
+    if (plan->image.storage)
+        stencil_image_include(&plan->image, source);
     stencil_source_include(source, &stencil_file_state);
     stencil_source_include(source, &stencil_file_differences);
-    if (wavefront) {
-        stencil_source_include(source, &stencil_file_mirror);
-        stencil_source_include(source, &stencil_file_wavefront_tile);
-    }
+    include_if(wavefront || carried, &stencil_file_mirror, source);
+    include_if(wavefront, &stencil_file_wavefront_tile, source);
+    include_if(carried, &stencil_file_boundary, source);
+    include_if(carried, &stencil_file_carry, source);
     for (int u = 0; u < solver->model.update_count; u++)
         add_update(solver, u, source);
     stencil_source_include(source, &stencil_file_points);
+    include_if(carried, &stencil_file_carry_cell, source);
     stencil_source_include(source, &stencil_file_pointwise);
-    if (wavefront)
-        stencil_source_include(source, &stencil_file_wavefront);
+    include_if(wavefront, &stencil_file_wavefront, source);
+    include_if(plan->schedule == STENCIL_MARCH, &stencil_file_march_patch, source);
+    include_if(plan->schedule == STENCIL_MARCH, &stencil_file_march, source);
 }

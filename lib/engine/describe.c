@@ -13,8 +13,9 @@ static uint64_t count_bytes(const stencil_solver *solver, uint64_t bytes[KINDS])
     for (int array = 0; array < solver->model.array_count; array++) {
         const stencil_array_spec *spec = &solver->model.arrays[array];
         array_kind kind = spec->role == STENCIL_COEFFICIENT ? COEFFICIENTS : OTHERS;
-        bytes[spec->field ? FIELDS : kind] +=
-            stencil_memory_bytes(stencil_solver_now(solver, array)) + stencil_memory_bytes(solver->arrays[array].next);
+        for (int level = 0; level < STENCIL_LEVELS; level++)
+            bytes[spec->field || spec->dtype == STENCIL_F16 ? FIELDS : kind] +=
+                stencil_memory_bytes(stencil_solver_level(solver, array, level).memory);
     }
     return bytes[FIELDS] + bytes[COEFFICIENTS] + bytes[OTHERS];
 }
@@ -29,13 +30,23 @@ stencil_status stencil_solver_get_info(const stencil_solver *solver, stencil_sol
                                   .time = (double)solver->steps * solver->dt,
                                   .memory = count_bytes(solver, bytes),
                                   .schedule = plan->schedule};
-    for (int axis = 0; axis < solver->grid->ndim && plan->schedule == STENCIL_WAVEFRONT; axis++) {
+    for (int axis = 0; axis < solver->grid->ndim && plan->schedule != STENCIL_POINTWISE; axis++) {
         int inner = stencil_axis_inner(solver->grid->ndim, axis);
         filled.tile_steps = plan->steps;
         filled.tiles[axis] = plan->cuts.tiles[inner];
-        filled.block[axis] = stencil_min(plan->cuts.block[inner], solver->model.regions[0].box.end[inner]);
+        filled.block[axis] = plan->cuts.block[inner];
+        if (plan->schedule == STENCIL_WAVEFRONT)
+            filled.block[axis] = stencil_min(filled.block[axis], solver->model.regions[0].box.end[inner]);
     }
     return stencil_options_write(info, &filled, sizeof filled, "stencil_solver_info");
+}
+
+static stencil_phrase name_storage(const stencil_image *image) {
+    if (!image->storage)
+        return (stencil_phrase){"buffer"};
+    return stencil_phrase_format("%s with %s in a texel and %s", stencil_storage_name(image->storage),
+                                 image->channels == 1 ? "one cell" : "four cells",
+                                 image->read_write ? "all levels in one read-write array" : "the levels apart");
 }
 
 stencil_status stencil_solver_describe(stencil_solver *solver, const char **text) {
@@ -53,12 +64,12 @@ stencil_status stencil_solver_describe(stencil_solver *solver, const char **text
     out->failed = false;
     stencil_text_add(out, "model:    %s of order %d on %s cells of %s, dt %g\n", solver->model.name,
                      solver->model.order, stencil_phrase_axes(ndim, solver->grid->shape).text,
-                     stencil_dtype_name(solver->dtype), solver->dt);
+                     stencil_dtype_name(solver->model.arrays[0].dtype), solver->dt);
     stencil_text_add(out, "device:   %s with %" PRId64 " compute units, because %s\n", device->name, device->cores,
                      stencil_context_reason(solver->grid->context));
-    stencil_text_add(out, "schedule: %s, because %s\n", plan->schedule == STENCIL_WAVEFRONT ? "wavefront" : "pointwise",
-                     plan->why_schedule.text);
-    if (plan->schedule == STENCIL_WAVEFRONT) {
+    stencil_text_add(out, "storage:  %s, because %s\n", name_storage(&plan->image).text, plan->why_storage.text);
+    stencil_text_add(out, "schedule: %s, because %s\n", stencil_schedule_name(plan->schedule), plan->why_schedule.text);
+    if (plan->schedule != STENCIL_POINTWISE) {
         stencil_text_add(out, "tiles:    %s, because %s\n", stencil_phrase_axes(ndim, plan->cuts.tiles).text,
                          plan->why_tiles.text);
         stencil_text_add(out, "block:    %s cells for up to %" PRId64 " steps, because %s\n",
@@ -66,7 +77,7 @@ stencil_status stencil_solver_describe(stencil_solver *solver, const char **text
     } else {
         stencil_text_add(out, "tiles:    none, because each cell has its own work-item\n");
     }
-    stencil_text_add(out, "memory:   %s: %.0f%% for two time levels, %.0f%% for coefficients, %.0f%% for layers",
+    stencil_text_add(out, "memory:   %s: %.0f%% for time levels, %.0f%% for coefficients, %.0f%% for layers",
                      stencil_phrase_bytes(total).text, 100.0 * (double)bytes[FIELDS] / (double)total,
                      100.0 * (double)bytes[COEFFICIENTS] / (double)total,
                      100.0 * (double)bytes[OTHERS] / (double)total);

@@ -6,7 +6,7 @@ int stencil_model_add_array(stencil_model *model, stencil_array_spec array) {
     if (array.role != STENCIL_COEFFICIENT)
         array.axes = STENCIL_ALL_AXES;
     if (!array.dtype)
-        array.dtype = array.field ? array.field->store.dtype : model->arrays[0].dtype;
+        array.dtype = array.field ? array.field->store.dtype : stencil_dtype_real(model->arrays[0].dtype);
     model->arrays[model->array_count] = array;
     return model->array_count++;
 }
@@ -30,12 +30,18 @@ void stencil_model_begin(stencil_model *model, const char *name, stencil_field *
     stencil_model_add_region(model, (stencil_region){.box.end = {size[0], size[1], size[2]}});
 }
 
+bool stencil_model_writes(const stencil_model *model, int stage, int array) {
+    for (const stencil_update *update = model->updates; update < model->updates + model->update_count; update++)
+        for (int b = 0; b < STENCIL_MAX_BINDINGS && update->stage == stage; b++)
+            if (update->bindings[b].output && update->bindings[b].array == array)
+                return true;
+    return false;
+}
+
 unsigned stencil_model_writers(const stencil_model *model, int array) {
     unsigned stages = 0;
-    for (const stencil_update *update = model->updates; update < model->updates + model->update_count; update++)
-        for (int b = 0; b < STENCIL_MAX_BINDINGS && update->stage >= 0; b++)
-            if (update->bindings[b].output && update->bindings[b].array == array)
-                stages |= 1U << update->stage;
+    for (int stage = 0; stage < model->stage_count; stage++)
+        stages |= (unsigned)stencil_model_writes(model, stage, array) << stage;
     return stages;
 }
 
@@ -46,9 +52,12 @@ bool stencil_model_has_stage(const stencil_model *model, int stage) {
     return false;
 }
 
+int64_t stencil_model_parts(const stencil_model *model, int array) {
+    return stencil_max(model->arrays[array].components, 1) * stencil_max(model->arrays[array].slots, 1);
+}
+
 int64_t stencil_model_cell_bytes(const stencil_model *model, int array) {
-    const stencil_array_spec *spec = &model->arrays[array];
-    return (int64_t)stencil_dtype_bytes(spec->dtype) * stencil_max(spec->components, 1) * stencil_max(spec->slots, 1);
+    return (int64_t)stencil_dtype_bytes(model->arrays[array].dtype) * stencil_model_parts(model, array);
 }
 
 int stencil_model_signal_count(const stencil_model *model) {

@@ -1,260 +1,135 @@
 #include "engine/plan.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "base/error.h"
-#include "base/host.h"
+#include "base/hash.h"
 #include "base/integers.h"
 #include "base/options.h"
+#include "field/format.h"
 
-/* Rough costs on today's CPUs. They only have to rank the choices. */
-static const double seconds_per_byte_read = 6e-12;    /* By one core's update, from its caches. */
-static const double seconds_per_byte_moved = 1.2e-10; /* Between memory and one core. */
-static const double seconds_per_launch = 1.5e-5;
+enum { CONSTANT_PITCHES = 1 << 20 }; /* Cells from which a compilation for the shape pays. */
 
-enum {
-    MOST_STEPS = 1024,
-    SMALLEST_BOX = 4096,        /* Cells. In fewer, finding the box costs a part of computing it. */
-    STRIP_BYTES = 64 << 10,     /* Of one plane of a 3D block. Long unbroken reads are what prefetchers follow. */
-    CONSTANT_PITCHES = 1 << 20, /* Cells from which a compilation for the shape pays. */
-    AHEAD_BYTES = 512
-};
-
-/* The job and the machine, as far as the choice depends on them. */
-typedef struct {
-    int ndim;
-    bool has[3], periodic[3];
-    int64_t size[3];
-    int64_t radius, stages;
-    int64_t element, cell_bytes; /* Of one value, and of all the whole arrays together. */
-    double cells;
-    int64_t cores;
-    int64_t own_cache, cache;          /* A core's second level, and what it can count on at any level. */
-    int64_t steps, tiles[3], block[3]; /* The caller's, or zero. */
-} job;
-
-static job describe_job(const stencil_model *model, const stencil_traits *device) {
-    const stencil_field *field = model->arrays[0].field;
-    job j = {.ndim = field->grid->ndim,
-             .radius = stencil_model_radius(model),
-             .stages = model->stage_count,
-             .element = (int64_t)stencil_dtype_bytes(field->store.dtype),
-             .cells = 1,
-             .cores = stencil_max(device->cores, 1),
-             .own_cache = stencil_host_cache()};
-    /* The shared cache also serves the rest of the machine, so only half is counted on. */
-    j.cache = stencil_max(j.own_cache * 3 / 4, device->cache_bytes / j.cores / 2);
-    for (int axis = 0; axis < 3; axis++) {
-        j.has[axis] = stencil_grid_has_axis(field->grid, axis);
-        j.periodic[axis] = stencil_field_is_periodic(field, axis);
-        j.size[axis] = model->regions[0].box.end[axis];
-        j.cells *= (double)j.size[axis];
-    }
-    for (int array = 0; array < model->array_count; array++) {
-        const stencil_array_spec *spec = &model->arrays[array];
-        if (!spec->absent && spec->region == 0 && spec->axes == STENCIL_ALL_AXES)
-            j.cell_bytes += stencil_model_cell_bytes(model, array) / stencil_max(spec->slots, 1) *
-                            (spec->role == STENCIL_DOUBLE_BUFFERED ? 2 : 1);
-    }
-    return j;
+const char *stencil_schedule_name(stencil_schedule schedule) {
+    static const char *const names[] = {"auto", "pointwise", "wavefront", "march"};
+    return names[schedule];
 }
 
-static stencil_status read_tiling(const stencil_tiling *tiling, job *j) {
+stencil_phrase stencil_wishes_reason(const stencil_wishes *wishes) {
+    return stencil_phrase_format(wishes->tuned ? "the tuner settled on it" : "the caller asked for it");
+}
+
+/* Fields that name a buffer stay in one, and all the others go into any image that is named. */
+static stencil_status read_storage(const stencil_model *model, int64_t *storage) {
+    for (int array = 0; array < model->array_count; array++) {
+        stencil_storage asked = model->arrays[array].field ? model->arrays[array].field->asked : STENCIL_ANY_STORAGE;
+        if (asked > STENCIL_BUFFER && *storage > STENCIL_BUFFER && asked != *storage)
+            return stencil_fail(STENCIL_INVALID, "one solver's fields cannot be in both image and image_array storage");
+        *storage = stencil_max(*storage, asked);
+    }
+    return STENCIL_OK;
+}
+
+stencil_status stencil_wishes_read(const stencil_model *model, int64_t schedule, const stencil_tiling *tiling,
+                                   stencil_wishes *wishes) {
+    int ndim = model->arrays[0].field->grid->ndim;
     stencil_tiling given;
+    if (schedule < STENCIL_AUTO || schedule > STENCIL_MARCH)
+        return stencil_fail(STENCIL_INVALID, "%" PRId64 " is no stencil_schedule", schedule);
+    if (schedule == STENCIL_POINTWISE && tiling)
+        return stencil_fail(STENCIL_INVALID, "a tiling is for the wavefront or the march, and pointwise was asked for");
     STENCIL_TRY(stencil_options_read(tiling, &given, sizeof given, "stencil_tiling"));
     if (given.steps < 0)
         return stencil_fail(STENCIL_INVALID, "the tiling's steps are %" PRId64 ": they must be positive", given.steps);
-    j->steps = stencil_min(given.steps, MOST_STEPS);
-    STENCIL_TRY(stencil_grid_read_list(j->ndim, given.tiles, "the tiling's tiles", j->tiles));
-    return stencil_grid_read_list(j->ndim, given.block, "the tiling's block", j->block);
+    *wishes = (stencil_wishes){.schedule = schedule, .steps = given.steps};
+    STENCIL_TRY(stencil_grid_read_list(ndim, given.tiles, "the tiling's tiles", wishes->tiles));
+    STENCIL_TRY(stencil_grid_read_list(ndim, given.block, "the tiling's block", wishes->block));
+    return read_storage(model, &wishes->storage);
 }
 
-static void choose_patch(const job *j, const stencil_traits *device, stencil_plan *plan) {
-    plan->lanes = 1;
-    while (plan->lanes < STENCIL_ROW_ALIGNMENT && 2 * j->element * plan->lanes <= device->vector_bytes)
-        plan->lanes *= 2;
-    /* With the 16 registers that come with narrower vectors, only the smallest stencil fits four times. */
-    int cells = device->vector_bytes >= 64 || (j->ndim == 2 && j->radius == 1) ? 4 : 2;
-    plan->rows = j->ndim == 3 && j->radius == 1 ? cells / 2 : 1;
-    plan->planes = j->ndim == 1 ? 1 : cells / plan->rows;
-    plan->constant_pitches = j->cells >= CONSTANT_PITCHES;
-    /* The processor's own prefetcher follows the few planes of a small radius. */
-    plan->ahead = j->ndim == 3 && j->radius > 1 ? AHEAD_BYTES / (int)j->element : 0;
-
-    bool whole_vectors = j->size[2] >= (int64_t)4 * STENCIL_ROW_ALIGNMENT && j->block[2] % STENCIL_ROW_ALIGNMENT == 0;
-    for (int axis = 0; axis < 3; axis++) {
-        plan->cuts.quantum[axis] = axis == 2 && whole_vectors ? STENCIL_ROW_ALIGNMENT : 1;
-        plan->cuts.skew[axis] = j->has[axis] ? stencil_round_up(j->radius, plan->cuts.quantum[axis]) : 0;
-    }
-}
-
-/* The bytes that a block's levels have in use together, as they trail each other along axis 0. */
-static int64_t working_set(const job *j, const int64_t block[3], int64_t steps) {
-    int64_t planes = j->has[0] ? block[0] + (steps * j->stages + 2) * j->radius : 1;
-    return stencil_min(planes, j->size[0]) * block[1] * block[2] * j->cell_bytes;
-}
-
-/* Chooses a block, and returns how many steps fit in cache with it. More steps than `enough` would gain little. */
-static int64_t choose_block(const job *j, stencil_plan *plan) {
-    int64_t enough = j->ndim == 3 ? stencil_clamp(32 / j->radius, 4, 16) : 32;
-    int64_t *block = plan->cuts.block;
-    /* Short rows cost more than the shared cache does, so rows are split only when too few steps would fit. */
-    for (int64_t parts = 1;; parts++) {
-        int64_t row_parts = stencil_max(j->ndim == 3 ? j->size[2] * j->element * 8 / STRIP_BYTES : parts, 1);
-        block[2] = stencil_round_up(stencil_divide_up(j->size[2], row_parts), plan->cuts.quantum[2]);
-        if (j->ndim == 1)
-            block[2] = stencil_min(block[2], stencil_round_up(j->own_cache / 8 / j->cell_bytes, STENCIL_ROW_ALIGNMENT));
-        block[1] = stencil_round_up(stencil_divide_up(STRIP_BYTES, block[2] * j->element * parts), plan->rows);
-        block[1] = stencil_min(block[1], j->size[1]);
-        block[0] = stencil_round_up(stencil_divide_up(SMALLEST_BOX, block[1] * block[2]), plan->planes);
-        if (working_set(j, block, enough / 2) <= j->cache || (j->ndim == 3 ? block[1] <= 8 : block[2] <= 512))
-            break;
-        parts += parts / 4;
-    }
-    for (int axis = 0; axis < 3 && j->block[axis]; axis++)
-        block[axis] = stencil_min(j->block[axis], j->size[axis]);
-    int64_t steps = enough;
-    while (steps > 2 && working_set(j, block, steps) > j->cache * 5 / 4)
-        steps--;
-    return steps;
-}
-
-/* The most steps that `tiles` tiles along an axis can take before they have shrunk to nothing. */
-static int64_t steps_allowed(const job *j, const stencil_cuts *cuts, int axis, int64_t tiles) {
-    if (tiles == 1)
-        return MOST_STEPS;
-    int64_t width = j->size[axis] / cuts->quantum[axis] / tiles * cuts->quantum[axis];
-    return j->has[axis] && width >= 2 * cuts->skew[axis] ? (width / (2 * cuts->skew[axis]) + 1) / j->stages : 0;
-}
-
-/* Cuts the domain into `count` tiles. Each prime factor goes to the first axis that still allows the `wanted` steps, or
- * else to the one that allows most. */
-static void share_out(const job *j, stencil_cuts *cuts, int64_t count, int64_t wanted) {
-    cuts->tiles[0] = cuts->tiles[1] = cuts->tiles[2] = 1;
-    for (int64_t factor = count; factor > 1; factor--) {
-        bool prime = true;
-        for (int64_t divisor = 2; divisor * divisor <= factor; divisor++)
-            prime = prime && factor % divisor;
-        for (; prime && count % factor == 0; count /= factor) {
-            int best = 0;
-            int64_t most = -1;
-            for (int axis = 0; axis < 3; axis++) {
-                int64_t steps = stencil_min(steps_allowed(j, cuts, axis, cuts->tiles[axis] * factor), wanted);
-                best = steps > most ? axis : best;
-                most = stencil_max(most, steps);
-            }
-            cuts->tiles[best] *= factor;
-        }
-    }
-}
-
-static int64_t halo_for(const job *j, const stencil_cuts *cuts, int axis, int64_t steps) {
-    return j->periodic[axis] ? stencil_round_up((steps * j->stages - 1) * j->radius, cuts->quantum[axis]) : 0;
-}
-
-/* The seconds that a step should take, or infinity if the tiles cannot take that many steps. */
-static double estimate(const job *j, const stencil_cuts *cuts, int64_t steps, bool cached) {
-    double busy = fmin((double)(cuts->tiles[0] * cuts->tiles[1] * cuts->tiles[2]), (double)j->cores);
-    double computed = 1;
-    double stored = 1;
-    double phases = 1;
-    double wraps = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        if (steps > steps_allowed(j, cuts, axis, cuts->tiles[axis]))
-            return INFINITY;
-        computed *= (double)(j->size[axis] + halo_for(j, cuts, axis, steps));
-        stored *= (double)(j->size[axis] + 2 * halo_for(j, cuts, axis, steps));
-        phases *= cuts->tiles[axis] > 1 ? 2 : 1;
-        wraps += j->periodic[axis] ? 2 : 0;
-    }
-    double read = computed * (double)(j->stages * (1 + 2 * j->radius * j->ndim) * j->element);
-    /* A halo is copied as well, a cell at a time. */
-    double moved = ((cached ? 0 : stored) + 4 * (stored - j->cells)) * (double)j->cell_bytes;
-    return (read * seconds_per_byte_read + moved * seconds_per_byte_moved / (double)steps) / busy +
-           (phases + wraps) * seconds_per_launch / (double)steps;
-}
-
-/* Tries all the cores, then half of them and so on, each with every count of steps. */
-static void choose_tiles(const job *j, stencil_plan *plan, int64_t fitting_steps) {
-    double best = INFINITY;
-    stencil_cuts cuts = plan->cuts;
-    for (int64_t count = j->cores; count > 0; count /= 2) {
-        bool cached = j->cells * (double)j->cell_bytes <= (double)(count * j->cache) / 2;
-        int64_t most = j->steps ? j->steps : cached ? MOST_STEPS / 4 : fitting_steps;
-        share_out(j, &cuts, count, most);
-        for (int axis = 0; axis < 3 && j->tiles[axis]; axis++) {
-            cuts.tiles[axis] = stencil_clamp(j->size[axis] / 2, 1, stencil_min(j->tiles[axis], MOST_STEPS));
-            while (steps_allowed(j, &cuts, axis, cuts.tiles[axis]) < stencil_max(j->steps, 1))
-                cuts.tiles[axis]--;
-        }
-        for (int64_t steps = stencil_max(j->steps, 1); steps <= most; steps++) {
-            double seconds = estimate(j, &cuts, steps, cached);
-            if (seconds < best) {
-                best = seconds;
-                plan->cuts = cuts;
-                plan->steps = steps;
-            }
-        }
-    }
-}
-
-static void explain(const job *j, stencil_plan *plan, bool whole_tile) {
-    const int64_t *tiles = plan->cuts.tiles;
-    int64_t count = tiles[0] * tiles[1] * tiles[2];
-    if (j->tiles[0])
-        plan->why_tiles = stencil_phrase_format("the caller asked for them, as far as they fit");
-    else if (count == j->cores)
-        plan->why_tiles = stencil_phrase_format("that is one for each core");
+static stencil_status choose_storage(const stencil_model *model, const stencil_traits *device,
+                                     const stencil_wishes *wishes, stencil_plan *plan) {
+    const stencil_field *field = model->arrays[0].field;
+    const int64_t *size = model->regions[0].box.end;
+    if (wishes->storage)
+        plan->why_storage = stencil_wishes_reason(wishes);
+    else if (device->kind == STENCIL_CPU)
+        plan->why_storage = (stencil_phrase){"images are slow on a CPU"};
     else
-        plan->why_tiles = stencil_phrase_format("on so few cells, more would cost more in launches than they save");
-    if (j->block[0])
-        plan->why_block = stencil_phrase_format("the caller asked for it");
-    else if (whole_tile)
-        plan->why_block =
-            stencil_phrase_format("a whole tile stays in a core's %" PRId64 " KiB of cache", j->own_cache >> 10);
+        plan->why_storage = (stencil_phrase){"no tuning has shown images to be faster"};
+    if (wishes->storage <= STENCIL_BUFFER)
+        return STENCIL_OK;
+    plan->image = (stencil_image){(stencil_storage)wishes->storage, field->store.dtype, field->grid->ndim,
+                                  .size = {size[0], size[1], size[2]}};
+    return stencil_image_choose(field->grid->context, &plan->image);
+}
+
+static void take(stencil_plan *plan, stencil_schedule schedule, const char *why) {
+    plan->schedule = schedule;
+    plan->why_schedule = stencil_phrase_format("%s", why);
+}
+
+static stencil_status choose_schedule(int ndim, const stencil_traits *device, const stencil_wishes *wishes,
+                                      stencil_plan *plan) {
+    bool cpu = device->kind == STENCIL_CPU;
+    if (wishes->schedule)
+        take(plan, (stencil_schedule)wishes->schedule, stencil_wishes_reason(wishes).text);
+    else if (cpu && !plan->image.storage)
+        take(plan, STENCIL_WAVEFRONT, "a CPU is fastest when it takes many steps on what is in its cache");
+    else if (!cpu && ndim > 1)
+        take(plan, STENCIL_MARCH, "a GPU is fastest when it reads each cell once");
+    else if (stencil_wishes_tiled(wishes))
+        take(plan, ndim > 1 ? STENCIL_MARCH : STENCIL_WAVEFRONT, "it takes the tiling that was asked for");
     else
-        plan->why_block =
-            stencil_phrase_format("it works in %" PRId64 " KiB, and a core can count on about %" PRId64 " KiB of cache",
-                                  working_set(j, plan->cuts.block, plan->steps) >> 10, j->cache >> 10);
-}
-
-static void plan_wavefront(const job *j, const stencil_traits *device, stencil_plan *plan) {
-    stencil_cuts *cuts = &plan->cuts;
-    choose_patch(j, device, plan);
-    choose_tiles(j, plan, choose_block(j, plan));
-    double tile_bytes = j->cells * (double)j->cell_bytes / (double)(cuts->tiles[0] * cuts->tiles[1] * cuts->tiles[2]);
-    bool whole_tile = !j->block[0] && tile_bytes <= (double)j->own_cache / 2;
-    explain(j, plan, whole_tile);
-    for (int axis = 0; axis < 3; axis++) {
-        plan->halo[axis] = halo_for(j, cuts, axis, plan->steps);
-        /* A block slides back as it steps. One that spans its axis must still do so at the last level. */
-        if (whole_tile || cuts->block[axis] >= j->size[axis])
-            cuts->block[axis] = stencil_round_up(j->size[axis] + 2 * plan->halo[axis], cuts->quantum[axis]) +
-                                2 * plan->steps * j->stages * cuts->skew[axis];
-    }
-}
-
-stencil_status stencil_plan_make(const stencil_model *model, const stencil_traits *device, int64_t schedule,
-                                 const stencil_tiling *tiling, stencil_plan *plan) {
-    job j = describe_job(model, device);
-    if (schedule < STENCIL_AUTO || schedule > STENCIL_WAVEFRONT)
-        return stencil_fail(STENCIL_INVALID, "%" PRId64 " is no stencil_schedule", schedule);
-    if (schedule == STENCIL_POINTWISE && tiling)
-        return stencil_fail(STENCIL_INVALID, "a tiling is for the wavefront schedule, and pointwise was asked for");
-    STENCIL_TRY(read_tiling(tiling, &j));
-
-    *plan = (stencil_plan){.schedule = tiling ? STENCIL_WAVEFRONT : (stencil_schedule)schedule,
-                           .steps = 1,
-                           .why_schedule = {"the caller asked for it"}};
-    if (plan->schedule == STENCIL_AUTO && device->kind == STENCIL_CPU) {
-        plan->schedule = STENCIL_WAVEFRONT;
-        plan->why_schedule = (stencil_phrase){"a CPU is fastest when it takes many steps on what is in its cache"};
-    } else if (plan->schedule == STENCIL_AUTO) {
-        plan->schedule = STENCIL_POINTWISE;
-        plan->why_schedule = (stencil_phrase){"this device needs many work-items, and is no CPU"};
-    }
-    if (plan->schedule == STENCIL_WAVEFRONT)
-        plan_wavefront(&j, device, plan);
+        take(plan, STENCIL_POINTWISE, cpu ? "images have no wavefront" : "a march needs two axes");
+    if (plan->schedule == STENCIL_WAVEFRONT && plan->image.storage)
+        return stencil_fail(STENCIL_INVALID,
+                            "the wavefront reads back what it writes, which %s storage cannot: use buffer storage, or "
+                            "the pointwise or march schedule",
+                            stencil_storage_name(plan->image.storage));
+    if (plan->schedule == STENCIL_MARCH && ndim == 1)
+        return stencil_fail(STENCIL_INVALID,
+                            "a march needs two or three axes: use the pointwise or wavefront schedule");
     return STENCIL_OK;
+}
+
+stencil_status stencil_plan_make(const stencil_model *model, const stencil_traits *device, const stencil_wishes *wishes,
+                                 stencil_plan *plan) {
+    const int64_t *size = model->regions[0].box.end;
+    *plan = (stencil_plan){.steps = 1};
+    STENCIL_TRY(choose_storage(model, device, wishes, plan));
+    STENCIL_TRY(choose_schedule(model->arrays[0].field->grid->ndim, device, wishes, plan));
+    plan->constant_pitches = plan->schedule != STENCIL_POINTWISE && size[0] * size[1] * size[2] >= CONSTANT_PITCHES;
+    if (plan->schedule == STENCIL_WAVEFRONT)
+        stencil_plan_wavefront(model, device, wishes, plan);
+    return plan->schedule == STENCIL_MARCH ? stencil_plan_march(model, device, wishes, plan) : STENCIL_OK;
+}
+
+uint64_t stencil_plan_hash(const stencil_plan *plan) {
+    const int64_t *tiles = plan->cuts.tiles;
+    const int64_t *block = plan->cuts.block;
+    const int64_t words[] = {
+        plan->schedule, plan->image.storage, plan->steps, tiles[0], tiles[1], tiles[2], block[0], block[1], block[2]};
+    return stencil_hash_words(STENCIL_HASH_START, words, sizeof words / sizeof *words);
+}
+
+bool stencil_plan_in_image(const stencil_plan *plan, const stencil_array_spec *array) {
+    return plan->image.storage && array->field && array->field->asked != STENCIL_BUFFER;
+}
+
+static bool overlaps(const stencil_plan *plan) { return plan->schedule == STENCIL_MARCH && plan->steps > 1; }
+
+bool stencil_plan_carries(const stencil_plan *plan, const stencil_array_spec *array) {
+    if (array->field)
+        return plan->image.storage || plan->schedule == STENCIL_MARCH;
+    return overlaps(plan) && array->role != STENCIL_COEFFICIENT;
+}
+
+int stencil_plan_levels(const stencil_plan *plan, const stencil_array_spec *array) {
+    /* The next level can overwrite the previous one only in a buffer, and where one work-item computes each cell. */
+    if (array->remembered && overlaps(plan))
+        return 4;
+    if (array->remembered && stencil_plan_in_image(plan, array))
+        return 3;
+    return array->role == STENCIL_DOUBLE_BUFFERED || stencil_plan_carries(plan, array) ? 2 : 1;
 }

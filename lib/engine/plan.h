@@ -1,23 +1,65 @@
-/* The choice of schedule and tiles, from the model's size and the device's caches and cores. */
+/* The choice of storage, schedule and tiles, from the model's size and the device's traits. */
 #ifndef STENCIL_ENGINE_PLAN_H
 #define STENCIL_ENGINE_PLAN_H
 
 #include "engine/model.h"
 
+/* What the caller or the tuner asks for. Zero leaves the choice to the plan. The lists are over the inner axes. */
+typedef struct {
+    int64_t schedule, storage;
+    int64_t steps, tiles[3], block[3];
+    int64_t tuned; /* Whether the tuner is who asks. */
+} stencil_wishes;
+
 typedef struct {
     stencil_schedule schedule;
-    int64_t steps;   /* In one launch. */
-    int64_t halo[3]; /* Computed beyond each end of a periodic axis. */
-    /* The wavefront only: */
+    stencil_image image;   /* Zero when the fields are in buffers. */
+    int64_t steps;         /* In one launch. */
+    int64_t halo[3];       /* Computed beyond each end of a periodic axis. */
+    bool constant_pitches; /* They free registers, but cost a compilation for each shape. */
+    /* A march has a tile for each work-group. Its block is the planes that a group walks, and then the group's shape.
+     */
     stencil_cuts cuts;
+    /* The wavefront only: */
     int lanes, planes, rows; /* The patch of cells that one iteration computes. */
     int ahead;               /* How many cells along the row it prefetches, or 0. */
-    bool constant_pitches;   /* They free registers, but cost a compilation for each shape. */
-    stencil_phrase why_schedule, why_tiles, why_block;
+    stencil_phrase why_storage, why_schedule, why_tiles, why_block;
 } stencil_plan;
 
-/* `schedule` and `tiling` are the caller's wishes, and `tiling` may be NULL. */
-stencil_status stencil_plan_make(const stencil_model *model, const stencil_traits *device, int64_t schedule,
-                                 const stencil_tiling *tiling, stencil_plan *plan);
+/* Checks the caller's wishes. `tiling` may be NULL, and the fields say which storage they want. */
+stencil_status stencil_wishes_read(const stencil_model *model, int64_t schedule, const stencil_tiling *tiling,
+                                   stencil_wishes *wishes);
+
+static inline bool stencil_wishes_tiled(const stencil_wishes *wishes) {
+    return wishes->steps || wishes->tiles[0] || wishes->block[0];
+}
+
+/* The reason for a choice that was wished. */
+stencil_phrase stencil_wishes_reason(const stencil_wishes *wishes);
+
+stencil_status stencil_plan_make(const stencil_model *model, const stencil_traits *device, const stencil_wishes *wishes,
+                                 stencil_plan *plan);
+
+/* These two complete a plan that has its storage and schedule. */
+void stencil_plan_wavefront(const stencil_model *model, const stencil_traits *device, const stencil_wishes *wishes,
+                            stencil_plan *plan);
+stencil_status stencil_plan_march(const stencil_model *model, const stencil_traits *device,
+                                  const stencil_wishes *wishes, stencil_plan *plan);
+
+/* The same for plans that run alike, whatever their reasons. */
+uint64_t stencil_plan_hash(const stencil_plan *plan);
+const char *stencil_schedule_name(stencil_schedule schedule);
+
+/* ---- What a plan means for an array ---- */
+
+bool stencil_plan_in_image(const stencil_plan *plan, const stencil_array_spec *array);
+/* Whether kernels reach it as kernels/engine/carry.cl describes. */
+bool stencil_plan_carries(const stencil_plan *plan, const stencil_array_spec *array);
+/* How many buffers or images it takes turns in. */
+int stencil_plan_levels(const stencil_plan *plan, const stencil_array_spec *array);
+/* The cells in a texel, or 1 without images. */
+static inline int stencil_plan_channels(const stencil_plan *plan) {
+    return plan->image.storage ? plan->image.channels : 1;
+}
 
 #endif

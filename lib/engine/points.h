@@ -16,6 +16,9 @@ typedef struct {
 stencil_status stencil_positions_read(const stencil_grid *grid, const stencil_array *array, int64_t count,
                                       const char *noun, stencil_positions *positions);
 
+/* `all` and `capacity` start zeroed. */
+stencil_status stencil_positions_append(stencil_positions *all, stencil_positions more, int64_t *capacity);
+
 enum { STENCIL_SPREAD_CELLS = 8 };
 
 /* A point's weights along one axis, on distinct cells of the domain. */
@@ -35,6 +38,7 @@ typedef struct {
     stencil_memory *first, *column, *weight; /* The matrix, in compressed rows. */
     stencil_memory *in, *out;                /* Its vectors, for each step of a batch. */
     int64_t run_count, rows, columns;
+    double heaviest; /* The largest sum of the magnitudes of one cell's weights. */
 } stencil_taps;
 
 /* Makes all but `in` and `out`. Sources have a row for each cell and a column for each point, and receivers the
@@ -53,13 +57,21 @@ typedef struct stencil_sources {
     double *wavelets; /* count x samples */
 } stencil_sources;
 
+/* Some of the traces, with a row of receivers for each step. It never moves, so that the device can fill it later. */
+typedef struct stencil_chunk {
+    struct stencil_chunk *earlier;
+    int64_t samples, capacity;
+    char rows[];
+} stencil_chunk;
+
 struct stencil_receivers {
     stencil_references references; /* The caller, and the solver. */
     stencil_receivers *next;
+    stencil_context *context;
     stencil_positions positions;
     stencil_dtype dtype;
-    int64_t samples, capacity;
-    char *traces; /* capacity x count */
+    int64_t samples;
+    stencil_chunk *chunk; /* The latest. */
 };
 
 typedef struct {
@@ -73,12 +85,21 @@ typedef struct {
     stencil_kernel *multiply;
 } stencil_points;
 
-/* Drops the receivers that the caller has released, and gives the others room for `steps` more samples. */
+/* These add the other solver's sources, from their first sample, and all its receivers as one group. */
+stencil_status stencil_sources_copy(stencil_solver *solver, const stencil_solver *other);
+stencil_status stencil_receivers_copy(stencil_solver *solver, const stencil_solver *other,
+                                      stencil_receivers **receivers);
+
+/* Drops the receivers that the caller has released, which waits for the queue. */
+void stencil_receivers_drop_released(stencil_points *points);
+/* Gives each one's latest chunk room for `steps` more samples. */
 stencil_status stencil_receivers_reserve(stencil_points *points, int64_t steps);
+/* Empties the traces. The queue must be finished. */
+void stencil_receivers_forget(stencil_receivers *receivers);
 
 /* Brings the taps and vectors up to date. */
 stencil_status stencil_batch_prepare(stencil_solver *solver);
-/* Before and after the batch's `steps` are enqueued. */
+/* Before and after the batch's `steps` are enqueued. Neither waits. */
 stencil_status stencil_batch_feed(stencil_solver *solver, int64_t steps);
 stencil_status stencil_batch_collect(stencil_solver *solver, int64_t steps);
 void stencil_points_release(stencil_points *points);

@@ -11,39 +11,71 @@
 /* Traces are turned from rows of steps into rows of receivers this many steps at a time, which stays in cache. */
 enum { STEPS_AT_A_TIME = 128 };
 
-stencil_status stencil_solver_add_receivers(stencil_solver *solver, const stencil_receiver_options *options,
-                                            stencil_receivers **receivers) {
-    stencil_receiver_options given;
-    STENCIL_REQUIRE(solver);
-    STENCIL_REQUIRE(options);
-    STENCIL_REQUIRE(receivers);
-    STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_receiver_options"));
+/* Takes over the positions, even after a failure. The caller gets a reference. */
+static stencil_status attach(stencil_solver *solver, stencil_positions positions, stencil_receivers **receivers) {
     stencil_receivers *created = stencil_host_allocate(1, sizeof *created, "the receivers");
-    if (!created)
+    if (!created) {
+        free(positions.at);
         return STENCIL_NO_MEMORY;
-    stencil_status status =
-        stencil_positions_read(solver->grid, given.positions, given.count, "receiver", &created->positions);
-    if (status != STENCIL_OK) {
-        stencil_receivers_release(created);
-        return status;
     }
-    created->dtype = solver->dtype;
-    created->next = solver->points.receivers;
+    *created = (stencil_receivers){.next = solver->points.receivers,
+                                   .context = stencil_context_retain(solver->grid->context),
+                                   .positions = positions,
+                                   .dtype = solver->dtype};
     stencil_references_add(&created->references);
     *receivers = solver->points.receivers = created;
     solver->points.current = false;
     return STENCIL_OK;
 }
 
+stencil_status stencil_solver_add_receivers(stencil_solver *solver, const stencil_receiver_options *options,
+                                            stencil_receivers **receivers) {
+    stencil_receiver_options given;
+    stencil_positions positions = {0};
+    STENCIL_REQUIRE(solver);
+    STENCIL_REQUIRE(options);
+    STENCIL_REQUIRE(receivers);
+    STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_receiver_options"));
+    stencil_status status = stencil_positions_read(solver->grid, given.positions, given.count, "receiver", &positions);
+    if (status == STENCIL_OK)
+        return attach(solver, positions, receivers);
+    free(positions.at);
+    return status;
+}
+
+stencil_status stencil_receivers_copy(stencil_solver *solver, const stencil_solver *other,
+                                      stencil_receivers **receivers) {
+    stencil_positions all = {0};
+    int64_t capacity = 0;
+    for (const stencil_receivers *group = other->points.receivers; group; group = group->next)
+        if (stencil_positions_append(&all, group->positions, &capacity) != STENCIL_OK) {
+            free(all.at);
+            return STENCIL_NO_MEMORY;
+        }
+    return attach(solver, all, receivers);
+}
+
+static void free_chunks(stencil_chunk *chunk) {
+    while (chunk) {
+        stencil_chunk *earlier = chunk->earlier;
+        free(chunk);
+        chunk = earlier;
+    }
+}
+
 void stencil_receivers_release(stencil_receivers *receivers) {
     if (!receivers || !stencil_references_drop(&receivers->references))
         return;
+    /* Samples may still be on their way. */
+    if (receivers->chunk)
+        stencil_context_drain(receivers->context);
+    free_chunks(receivers->chunk);
+    stencil_context_release(receivers->context);
     free(receivers->positions.at);
-    free(receivers->traces);
     free(receivers);
 }
 
-static void drop_released(stencil_points *points) {
+void stencil_receivers_drop_released(stencil_points *points) {
     for (stencil_receivers **link = &points->receivers; *link;) {
         stencil_receivers *receivers = *link;
         if (stencil_references_shared(&receivers->references)) {
@@ -60,23 +92,22 @@ static size_t bytes_per_step(const stencil_receivers *receivers) {
     return (size_t)receivers->positions.count * stencil_dtype_bytes(receivers->dtype);
 }
 
-static stencil_status grow(stencil_receivers *receivers, int64_t samples) {
-    /* Growing by a part keeps many short calls linear. Near the limit, only what is needed is asked for. */
-    int64_t roomy = stencil_max(samples, receivers->capacity + receivers->capacity / 2);
-    if (stencil_host_check((long double)roomy * bytes_per_step(receivers), "traces") == STENCIL_OK)
-        samples = roomy;
-    char *grown = stencil_host_resize(receivers->traces, samples, bytes_per_step(receivers), "the traces");
-    if (!grown)
+static stencil_status add_chunk(stencil_receivers *receivers, int64_t steps) {
+    /* Growing by a part keeps the chunks few over many short calls. */
+    int64_t capacity = stencil_max(steps, receivers->samples / 2);
+    stencil_chunk *chunk =
+        stencil_host_allocate(1, sizeof *chunk + (size_t)capacity * bytes_per_step(receivers), "the traces");
+    if (!chunk)
         return STENCIL_NO_MEMORY;
-    receivers->traces = grown;
-    receivers->capacity = samples;
+    chunk->earlier = receivers->chunk;
+    chunk->capacity = capacity;
+    receivers->chunk = chunk;
     return STENCIL_OK;
 }
 
 stencil_status stencil_receivers_reserve(stencil_points *points, int64_t steps) {
     long double bytes = 0;
     int64_t count = 0;
-    drop_released(points);
     for (const stencil_receivers *receivers = points->receivers; receivers; receivers = receivers->next) {
         bytes += ((long double)receivers->samples + steps) * bytes_per_step(receivers);
         count += receivers->positions.count;
@@ -88,8 +119,9 @@ stencil_status stencil_receivers_reserve(stencil_points *points, int64_t steps) 
                                                 count, steps);
     STENCIL_TRY(stencil_host_check(bytes, what.text));
     for (stencil_receivers *receivers = points->receivers; receivers; receivers = receivers->next)
-        if (receivers->positions.count && receivers->samples + steps > receivers->capacity)
-            STENCIL_TRY(grow(receivers, receivers->samples + steps));
+        if (receivers->positions.count &&
+            (!receivers->chunk || steps > receivers->chunk->capacity - receivers->chunk->samples))
+            STENCIL_TRY(add_chunk(receivers, steps));
     return STENCIL_OK;
 }
 
@@ -102,28 +134,47 @@ stencil_status stencil_receivers_get_shape(const stencil_receivers *receivers, i
     return STENCIL_OK;
 }
 
-stencil_status stencil_receivers_read(const stencil_receivers *receivers, stencil_dtype dtype, void *data,
-                                      uint64_t bytes) {
-    STENCIL_REQUIRE(receivers);
-    int64_t shape[3] = {receivers->positions.count, 1, receivers->samples};
-    stencil_view output;
-    STENCIL_TRY(stencil_view_of_output(data, dtype, bytes, NULL, 2, shape, &output));
-    stencil_view kept = stencil_view_dense(receivers->traces, receivers->dtype, 2, shape);
+/* Copies a chunk to the traces in `output`, from sample `first` on. */
+static void read_chunk(const stencil_receivers *receivers, const stencil_chunk *chunk, const stencil_view *output,
+                       int64_t first) {
+    stencil_view kept = stencil_view_dense(chunk->rows, receivers->dtype, 2, output->shape);
     kept.stride[0] = kept.stride[2];
     kept.stride[2] = (int64_t)bytes_per_step(receivers);
     double values[STEPS_AT_A_TIME];
-    for (int64_t step = 0; step < shape[2]; step += STEPS_AT_A_TIME)
-        for (int64_t receiver = 0; receiver < shape[0]; receiver++) {
-            int64_t at[3] = {receiver, 0, step};
-            int64_t count = stencil_min(STEPS_AT_A_TIME, shape[2] - step);
-            stencil_view_load(&kept, at, count, values);
-            stencil_view_store(&output, at, count, values);
+    for (int64_t step = 0; step < chunk->samples; step += STEPS_AT_A_TIME)
+        for (int64_t receiver = 0; receiver < receivers->positions.count; receiver++) {
+            int64_t count = stencil_min(STEPS_AT_A_TIME, chunk->samples - step);
+            stencil_view_load(&kept, (int64_t[]){receiver, 0, step}, count, values);
+            stencil_view_store(output, (int64_t[]){receiver, 0, first + step}, count, values);
         }
+}
+
+stencil_status stencil_receivers_read(const stencil_receivers *receivers, stencil_dtype dtype, void *data,
+                                      uint64_t bytes) {
+    STENCIL_REQUIRE(receivers);
+    int64_t first = receivers->samples;
+    stencil_view output;
+    STENCIL_TRY(stencil_view_of_output(data, dtype, bytes, NULL, 2, (int64_t[]){receivers->positions.count, 1, first},
+                                       &output));
+    STENCIL_TRY(stencil_context_finish(receivers->context));
+    for (const stencil_chunk *chunk = receivers->chunk; chunk; chunk = chunk->earlier) {
+        first -= chunk->samples;
+        read_chunk(receivers, chunk, &output, first);
+    }
     return STENCIL_OK;
+}
+
+void stencil_receivers_forget(stencil_receivers *receivers) {
+    receivers->samples = 0;
+    if (receivers->chunk) {
+        free_chunks(receivers->chunk->earlier);
+        receivers->chunk->earlier = NULL;
+        receivers->chunk->samples = 0;
+    }
 }
 
 stencil_status stencil_receivers_drain(stencil_receivers *receivers, stencil_dtype dtype, void *data, uint64_t bytes) {
     STENCIL_TRY(stencil_receivers_read(receivers, dtype, data, bytes));
-    receivers->samples = 0;
+    stencil_receivers_forget(receivers);
     return STENCIL_OK;
 }

@@ -32,34 +32,35 @@ stencil_status stencil_solver_settle_dt(double limit, const char *cause, double 
     return STENCIL_OK;
 }
 
-static stencil_status set_up(stencil_solver *solver, int64_t schedule, const stencil_tiling *tiling) {
+static stencil_status set_up(stencil_solver *solver) {
     const stencil_model *model = &solver->model;
     const stencil_traits *device = stencil_context_traits(solver->grid->context);
     for (int array = 0; array < model->array_count; array++)
         if (model->arrays[array].field)
             STENCIL_TRY(stencil_ghosts_check(model->arrays[array].field, stencil_model_radius(model)));
-    STENCIL_TRY(stencil_plan_make(model, device, schedule, tiling, &solver->plan));
+    STENCIL_TRY(stencil_plan_make(model, device, &solver->asked, &solver->plan));
     STENCIL_TRY(stencil_solver_allocate(solver));
     /* Until a batch has been timed: a core reads roughly fifty billion bytes of neighbours a second. */
     double reads = 1 + 2.0 * solver->grid->ndim * stencil_model_radius(model);
-    solver->seconds_per_step =
-        (double)stencil_memory_bytes(solver->arrays[0].next) * reads / 5e10 / (double)device->cores;
+    double bytes = (double)solver->arrays[0].layout.length * (double)stencil_dtype_bytes(solver->dtype);
+    solver->seconds_per_step = bytes * reads / 5e10 / (double)device->cores;
     return STENCIL_OK;
 }
 
-stencil_status stencil_solver_create(const stencil_model *model, double dt, int64_t schedule,
-                                     const stencil_tiling *tiling, stencil_solver **solver) {
+stencil_status stencil_solver_make(const stencil_model *model, double dt, const stencil_wishes *wishes,
+                                   stencil_solver **solver) {
     stencil_solver *created = stencil_host_allocate(1, sizeof *created, "a solver");
     if (!created)
         return STENCIL_NO_MEMORY;
     created->model = *model;
     created->grid = model->arrays[0].field->grid;
-    created->dtype = model->arrays[0].dtype;
+    created->asked = *wishes;
+    created->dtype = stencil_dtype_real(model->arrays[0].dtype);
     created->dt = dt;
     for (int array = 0; array < model->array_count; array++)
         if (model->arrays[array].field)
             stencil_field_retain(model->arrays[array].field);
-    stencil_status status = set_up(created, schedule, tiling);
+    stencil_status status = set_up(created);
     if (status == STENCIL_OK)
         *solver = created;
     else
@@ -67,9 +68,18 @@ stencil_status stencil_solver_create(const stencil_model *model, double dt, int6
     return status;
 }
 
+stencil_status stencil_solver_create(const stencil_model *model, double dt, int64_t schedule,
+                                     const stencil_tiling *tiling, stencil_solver **solver) {
+    stencil_wishes wishes;
+    STENCIL_TRY(stencil_wishes_read(model, schedule, tiling, &wishes));
+    return stencil_solver_make(model, dt, &wishes, solver);
+}
+
 stencil_status stencil_solver_finish(stencil_solver *created, stencil_status status, stencil_solver **solver) {
     if (status == STENCIL_OK)
         status = stencil_solver_compile(created);
+    if (status == STENCIL_OK)
+        status = stencil_context_finish(created->grid->context);
     if (status == STENCIL_OK)
         *solver = created;
     else
@@ -78,15 +88,15 @@ stencil_status stencil_solver_finish(stencil_solver *created, stencil_status sta
 }
 
 void stencil_solver_release(stencil_solver *solver) {
-    if (!solver)
+    if (!solver || !stencil_references_drop(&solver->references))
         return;
     stencil_solver_clear_sources(solver);
     stencil_points_release(&solver->points);
-    stencil_solver_release_kernels(solver);
+    stencil_compiled_release(&solver->compiled);
     stencil_ghosts_release(&solver->ghosts);
     for (int array = 0; array < solver->model.array_count; array++) {
-        stencil_memory_release(solver->arrays[array].now);
-        stencil_memory_release(solver->arrays[array].next);
+        for (int level = 0; level < STENCIL_LEVELS; level++)
+            stencil_memory_release(solver->arrays[array].levels[level]);
         stencil_memory_release(solver->arrays[array].walls);
         stencil_field_release(solver->model.arrays[array].field);
     }
@@ -121,7 +131,11 @@ stencil_status stencil_solver_set_many(stencil_solver *solver, int64_t count, co
             return stencil_fail(STENCIL_INVALID, "%s is given twice", names[i]);
         by_input[input] = values[i];
     }
-    return count ? solver->model.set(solver, by_input) : STENCIL_OK;
+    if (count == 0)
+        return STENCIL_OK;
+    STENCIL_TRY(solver->model.set(solver, by_input));
+    solver->disturbed = true;
+    return STENCIL_OK;
 }
 
 stencil_status stencil_solver_set(stencil_solver *solver, const char *name, const stencil_array *value) {
@@ -133,19 +147,21 @@ stencil_status stencil_solver_reset(stencil_solver *solver) {
     for (int array = 0; array < solver->model.array_count; array++) {
         const stencil_array_spec *spec = &solver->model.arrays[array];
         stencil_array_state *state = &solver->arrays[array];
-        if (state->next)
-            STENCIL_TRY(stencil_memory_clear(state->next));
+        if (state->levels[STENCIL_PREVIOUS])
+            STENCIL_TRY(stencil_memory_clear(state->levels[STENCIL_PREVIOUS]));
         if (spec->field)
             STENCIL_TRY(stencil_field_clear_layers(spec->field));
         else if (spec->role != STENCIL_COEFFICIENT)
-            STENCIL_TRY(stencil_memory_clear(state->now));
-        state->faces_version = 0;
+            STENCIL_TRY(stencil_memory_clear(state->levels[STENCIL_NOW]));
+        stencil_memory_release(state->walls);
+        state->walls = NULL;
     }
+    STENCIL_TRY(stencil_context_finish(solver->grid->context));
     for (stencil_sources *sources = solver->points.sources; sources; sources = sources->next)
         sources->first_step = 0;
     for (stencil_receivers *receivers = solver->points.receivers; receivers; receivers = receivers->next)
-        receivers->samples = 0;
+        stencil_receivers_forget(receivers);
     solver->steps = 0;
     solver->started = false;
-    return stencil_context_finish(solver->grid->context);
+    return STENCIL_OK;
 }

@@ -8,14 +8,28 @@
 
 enum { STENCIL_MAX_INPUTS = 16 };
 
+/* An array's buffers or images. With two, the next level overwrites the previous one, and with more it goes to a spare.
+ */
+enum { STENCIL_NOW, STENCIL_PREVIOUS, STENCIL_SPARE, STENCIL_SECOND_SPARE, STENCIL_LEVELS };
+
 typedef struct {
     stencil_layout layout;
-    stencil_memory *now;  /* NULL for a field, which owns its current level. */
-    stencil_memory *next; /* Of a double-buffered array: its previous level, which the next one overwrites. */
+    /* A field owns its current level. The first entry is then NULL, or else the field's place in a read-write array. */
+    stencil_memory *levels[STENCIL_LEVELS];
+    int exponents[2]; /* Of the first two levels, in float16. */
+    double largest;   /* Of a coefficient's magnitudes, beside float16 fields. */
     /* Fields only: */
-    stencil_memory *walls;
-    uint64_t values_version, faces_version; /* What the ghost cells were made from. */
+    stencil_memory *walls;                  /* NULL when it and all ghost cells must be made anew. */
+    uint64_t values_version, faces_version; /* As this solver last saw them. */
 } stencil_array_state;
+
+/* Made by stencil_solver_compile. */
+typedef struct {
+    bool current;
+    stencil_memory *geometry, *aspect;
+    stencil_kernel *wavefront, *points;
+    stencil_kernel *stages[STENCIL_MAX_UPDATES + 2]; /* By stencil_stage_number. */
+} stencil_compiled;
 
 typedef struct {
     double *values; /* One for each step from step 0, and zero after them. NULL when it is always 1. */
@@ -23,23 +37,25 @@ typedef struct {
 } stencil_signal;
 
 struct stencil_solver {
+    stencil_references references; /* The caller, and any snapshots. */
     stencil_model model;
+    stencil_wishes asked; /* By the caller. */
     stencil_plan plan;
     const stencil_grid *grid; /* The fields keep it alive. */
-    stencil_dtype dtype;
+    stencil_dtype dtype;      /* That it computes in. */
     double dt;
     int64_t steps;
     bool started;            /* Whether the previous time level is there. */
+    bool rewritten;          /* Whether the caller has written a time level since the last step. */
+    bool disturbed;          /* Whether the caller has changed any other input since then. */
     double seconds_per_step; /* As last measured. */
 
     stencil_array_state arrays[STENCIL_MAX_ARRAYS];
     stencil_signal signals[STENCIL_MAX_SIGNALS];
     stencil_points points;
+    int exponent; /* That its float16 arrays shared in the last step. */
 
-    /* Made by stencil_solver_compile. */
-    bool compiled;
-    stencil_memory *geometry, *aspect;
-    stencil_kernel *wavefront, *point_kernel, *start, *stages[STENCIL_MAX_UPDATES];
+    stencil_compiled compiled;
     stencil_ghosts ghosts;
 
     stencil_text description;
@@ -89,26 +105,79 @@ stencil_status stencil_signal_read(const stencil_array *array, const char *name,
 
 /* ---- Within the engine ---- */
 
+static inline bool stencil_solver_is_half(const stencil_solver *solver) {
+    return solver->model.arrays[0].dtype == STENCIL_F16;
+}
+
+/* The value of a signal or a wavelet at one of its steps. */
+static inline double stencil_signal_at(const stencil_signal *signal, int64_t step) {
+    if (!signal->values || signal->count < 0)
+        return signal->values ? signal->values[0] : 1;
+    return step < signal->count ? signal->values[step] : 0;
+}
+
+/* solver.c */
+/* As stencil_solver_create, with wishes that have been checked. */
+stencil_status stencil_solver_make(const stencil_model *model, double dt, const stencil_wishes *wishes,
+                                   stencil_solver **solver);
+
 /* arrays.c */
 stencil_status stencil_solver_allocate(stencil_solver *solver);
 stencil_status stencil_solver_lay_out(const stencil_solver *solver, int array, unsigned axes, stencil_layout *layout);
 void stencil_solver_locate(const stencil_solver *solver, stencil_geometry *geometry);
-stencil_memory *stencil_solver_now(const stencil_solver *solver, int array);
-/* Exchanges the two levels of every array that `stage` writes. */
-void stencil_solver_flip(stencil_solver *solver, int stage);
-/* Brings each field's layout and ghost cells up to date with what others have done to it. */
+/* Moves each field into this solver's storage and layout, unless it is there. */
+stencil_status stencil_solver_house_fields(stencil_solver *solver);
+
+/* levels.c */
+/* Its memory is NULL if the array has no such level. */
+stencil_store stencil_solver_level(const stencil_solver *solver, int array, int level);
+/* Makes what `stage` has written the current level, or after the start stage the previous one. */
+void stencil_solver_rotate(stencil_solver *solver, int stage);
+/* Brings each field's place, scale and ghost cells up to date with what others have done to it. */
 stencil_status stencil_solver_adopt_fields(stencil_solver *solver);
 /* Enqueues the filling of periodic margins. */
 stencil_status stencil_solver_wrap(stencil_solver *solver);
 
+/* scale.c */
+/* A float16 solver's scale is reviewed at multiples of this many steps, and when the caller has changed something. */
+enum { STENCIL_SCALE_STEPS = 128 };
+stencil_status stencil_solver_review_scale(stencil_solver *solver);
+stencil_status stencil_solver_check_range(const stencil_solver *solver);
+
 /* compose.c */
+/* The kernels number the start and resume stages after those of a step. */
+static inline int stencil_stage_number(const stencil_model *model, int stage) {
+    return stage >= 0 ? stage : model->stage_count + (stage == STENCIL_STAGE_RESUME);
+}
 void stencil_solver_compose(const stencil_solver *solver, stencil_text *source);
 
-/* launch.c */
+/* compose_arrays.c */
+void stencil_solver_define_arrays(const stencil_solver *solver, stencil_text *source);
+
+/* compile.c */
 stencil_status stencil_solver_compile(stencil_solver *solver);
-void stencil_solver_release_kernels(stencil_solver *solver);
-stencil_status stencil_solver_enqueue_start(stencil_solver *solver);
-/* Enqueues a batch of steps. */
-stencil_status stencil_solver_enqueue(stencil_solver *solver, int64_t steps);
+void stencil_compiled_release(stencil_compiled *compiled);
+
+/* launch.c: each only enqueues. */
+/* The start or the resume stage, if the model has it. */
+stencil_status stencil_solver_launch_once(stencil_solver *solver, int stage);
+/* A pass of no steps, at which a CPU's driver finishes compiling the wavefront. */
+stencil_status stencil_solver_launch_nothing(stencil_solver *solver);
+stencil_status stencil_solver_launch_batch(stencil_solver *solver, int64_t steps);
+
+/* step.c */
+/* Refuses a count of steps, or makes room for its traces. */
+stencil_status stencil_solver_admit(stencil_solver *solver, int64_t steps);
+/* Enqueues admitted steps, for about as long as a caller may be kept from cancelling, and subtracts them. */
+stencil_status stencil_solver_run_ahead(stencil_solver *solver, int64_t *remaining);
+/* Waits for the enqueued steps, and fails if they overflowed. */
+stencil_status stencil_solver_settle(stencil_solver *solver);
+
+/* replan.c */
+/* Moves the solver to the plan for `wishes`, with all its values. A failure leaves it as it was. */
+stencil_status stencil_solver_replan(stencil_solver *solver, const stencil_wishes *wishes);
+/* The same problem on zeroed fields of its own, at step 0. */
+stencil_status stencil_solver_make_scratch(const stencil_solver *solver, const stencil_wishes *wishes,
+                                           stencil_solver **scratch);
 
 #endif

@@ -51,6 +51,24 @@ stencil_status stencil_solver_add_sources(stencil_solver *solver, const stencil_
     sources->next = solver->points.sources;
     solver->points.sources = sources;
     solver->points.current = false;
+    solver->disturbed = true;
+    return STENCIL_OK;
+}
+
+stencil_status stencil_sources_copy(stencil_solver *solver, const stencil_solver *other) {
+    for (const stencil_sources *group = other->points.sources; group; group = group->next) {
+        int64_t capacity = 0;
+        stencil_sources *copy = stencil_host_allocate(1, sizeof *copy, "the sources");
+        if (!copy)
+            return STENCIL_NO_MEMORY;
+        *copy = (stencil_sources){.next = solver->points.sources, .samples = group->samples};
+        solver->points.sources = copy;
+        copy->wavelets =
+            stencil_host_copy(group->wavelets, group->positions.count * group->samples, sizeof(double), "the wavelets");
+        if (!copy->wavelets)
+            return STENCIL_NO_MEMORY;
+        STENCIL_TRY(stencil_positions_append(&copy->positions, group->positions, &capacity));
+    }
     return STENCIL_OK;
 }
 

@@ -10,7 +10,7 @@
 static const double usual_seconds = 0.1;
 /* A pass of the wavefront cannot be interrupted. It is shortened to stay under this, but not so far that it is slow. */
 static const double longest_seconds = 0.8;
-enum { SHORTEST_PASS = 4 };
+enum { SHORTEST_PASS = 4, MOST_BATCHES_AHEAD = 8 };
 
 static int64_t steps_within(const stencil_solver *solver, double seconds) {
     return (int64_t)fmin(seconds / solver->seconds_per_step, (double)solver->points.batch);
@@ -22,45 +22,94 @@ static int64_t batch_steps(const stencil_solver *solver, int64_t remaining) {
     int64_t most = steps_within(solver, usual_seconds) / pass * pass;
     if (most == 0)
         most = stencil_clamp(steps_within(solver, longest_seconds), stencil_min(pass, SHORTEST_PASS), pass);
+    if (stencil_solver_is_half(solver))
+        remaining = stencil_min(remaining, STENCIL_SCALE_STEPS - solver->steps % STENCIL_SCALE_STEPS);
     return stencil_divide_up(remaining, stencil_divide_up(remaining, most));
 }
 
-static stencil_status take_batch(stencil_solver *solver, int64_t steps) {
+stencil_status stencil_solver_admit(stencil_solver *solver, int64_t steps) {
+    if (steps < 0 || steps > INT64_MAX - solver->steps)
+        return stencil_fail(STENCIL_INVALID, "cannot take %" PRId64 " steps: the count must be from 0 to %" PRId64,
+                            steps, INT64_MAX - solver->steps);
+    return steps ? stencil_receivers_reserve(&solver->points, steps) : STENCIL_OK;
+}
+
+/* Enqueues all that must come before a batch. */
+static stencil_status prepare(stencil_solver *solver) {
+    STENCIL_TRY(stencil_batch_prepare(solver));
+    STENCIL_TRY(stencil_solver_adopt_fields(solver));
+    STENCIL_TRY(stencil_solver_compile(solver));
+    if (!solver->started || solver->rewritten)
+        STENCIL_TRY(stencil_solver_launch_once(solver, solver->started ? STENCIL_STAGE_RESUME : STENCIL_STAGE_START));
+    solver->started = true;
+    solver->rewritten = solver->disturbed = false;
+    return STENCIL_OK;
+}
+
+static stencil_status enqueue_batch(stencil_solver *solver, int64_t steps, int64_t *remaining) {
     STENCIL_TRY(stencil_batch_feed(solver, steps));
-    STENCIL_TRY(stencil_solver_enqueue(solver, steps));
+    STENCIL_TRY(stencil_solver_launch_batch(solver, steps));
     STENCIL_TRY(stencil_batch_collect(solver, steps));
-    return stencil_context_finish(solver->grid->context);
+    solver->steps += steps;
+    *remaining -= steps;
+    return STENCIL_OK;
+}
+
+stencil_status stencil_solver_settle(stencil_solver *solver) {
+    STENCIL_TRY(stencil_context_finish(solver->grid->context));
+    return stencil_solver_check_range(solver);
 }
 
 stencil_status stencil_solver_advance(stencil_solver *solver, int64_t *remaining) {
     STENCIL_REQUIRE(solver);
     STENCIL_REQUIRE(remaining);
-    if (*remaining < 0 || *remaining > INT64_MAX - solver->steps)
-        return stencil_fail(STENCIL_INVALID, "cannot take %" PRId64 " steps: the count must be from 0 to %" PRId64,
-                            *remaining, INT64_MAX - solver->steps);
     if (*remaining == 0)
         return STENCIL_OK;
     /* This comes first, since it is also what refuses a forked process. */
     STENCIL_TRY(stencil_context_finish(solver->grid->context));
-    STENCIL_TRY(stencil_receivers_reserve(&solver->points, *remaining));
-    STENCIL_TRY(stencil_batch_prepare(solver));
-    STENCIL_TRY(stencil_solver_adopt_fields(solver));
-    STENCIL_TRY(stencil_solver_compile(solver));
-    if (!solver->started) {
-        STENCIL_TRY(stencil_solver_enqueue_start(solver));
-        STENCIL_TRY(stencil_context_finish(solver->grid->context));
-        solver->started = true;
-    }
+    stencil_receivers_drop_released(&solver->points);
+    STENCIL_TRY(stencil_solver_admit(solver, *remaining));
+    STENCIL_TRY(prepare(solver));
+    STENCIL_TRY(stencil_context_finish(solver->grid->context));
     int64_t steps = batch_steps(solver, *remaining);
     double began = stencil_host_seconds();
-    STENCIL_TRY(take_batch(solver, steps));
+    STENCIL_TRY(enqueue_batch(solver, steps, remaining));
+    STENCIL_TRY(stencil_context_finish(solver->grid->context));
     /* A step of a short pass costs more, which says little about a full one. */
     double measured = (stencil_host_seconds() - began) / (double)steps;
-    if (steps < *remaining || steps >= solver->plan.steps || measured < solver->seconds_per_step)
+    if (*remaining > 0 || steps >= solver->plan.steps || measured < solver->seconds_per_step)
         solver->seconds_per_step = measured;
-    solver->steps += steps;
-    *remaining -= steps;
-    return STENCIL_OK;
+    return stencil_solver_check_range(solver);
+}
+
+stencil_status stencil_solver_run_ahead(stencil_solver *solver, int64_t *remaining) {
+    for (int64_t taken = 0, batches = 0; *remaining > 0 && batches < MOST_BATCHES_AHEAD; batches++) {
+        /* Reviewing the scale would wait for the steps before. */
+        if (taken && stencil_solver_is_half(solver) && solver->steps % STENCIL_SCALE_STEPS == 0)
+            break;
+        STENCIL_TRY(prepare(solver));
+        int64_t steps = batch_steps(solver, *remaining);
+        if (taken && (double)(taken + steps) * solver->seconds_per_step > longest_seconds)
+            break;
+        STENCIL_TRY(enqueue_batch(solver, steps, remaining));
+        taken += steps;
+    }
+    return stencil_context_flush(solver->grid->context, NULL);
+}
+
+stencil_status stencil_solver_enqueue(stencil_solver *solver, int64_t steps, int64_t count, const cl_event *events,
+                                      cl_event *done) {
+    STENCIL_REQUIRE(solver);
+    if (stencil_solver_is_half(solver))
+        return stencil_fail(STENCIL_UNSUPPORTED, "float16 steps cannot be enqueued, since the host must watch their "
+                                                 "scale: take them with step, or use float32");
+    STENCIL_TRY(stencil_solver_admit(solver, steps));
+    STENCIL_TRY(stencil_context_follow(solver->grid->context, count, events));
+    if (steps > 0)
+        STENCIL_TRY(prepare(solver));
+    while (steps > 0)
+        STENCIL_TRY(enqueue_batch(solver, stencil_min(steps, solver->points.batch), &steps));
+    return stencil_context_flush(solver->grid->context, done);
 }
 
 stencil_status stencil_solver_run(stencil_solver *solver, int64_t steps, stencil_progress progress, void *user) {

@@ -1,8 +1,10 @@
 /* Sorts the weights of many points into runs of cells and a sparse matrix, on the device. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/host.h"
+#include "base/integers.h"
 #include "engine/points.h"
 
 /* One work-item takes a run on the pointwise schedule, so runs are kept short. */
@@ -88,15 +90,33 @@ static int64_t find_runs(const tap_list *list, stencil_run *runs) {
     return count;
 }
 
-static stencil_status upload_runs(const tap_list *list, stencil_context *context, stencil_taps *taps, int64_t *slots) {
-    const stencil_cells *frame = &list->frame;
-    stencil_runs header = {.run_count = find_runs(list, NULL)};
-    if (list->count) {
-        int64_t plane = (frame->end[1] - frame->begin[1]) * (frame->end[2] - frame->begin[2]);
-        header.first_plane = list->taps[0].cell / plane + frame->begin[0];
-        header.end_plane = list->taps[list->count - 1].cell / plane + frame->begin[0] + 1;
+/* The least box that holds every tap. */
+static stencil_cells find_bounds(const tap_list *list) {
+    stencil_cells bounds = {0};
+    for (int64_t t = 0; t < list->count; t++)
+        for (int64_t axis = 2, rest = list->taps[t].cell; axis >= 0; axis--) {
+            int64_t length = list->frame.end[axis] - list->frame.begin[axis];
+            int64_t at = rest % length + list->frame.begin[axis];
+            bounds.begin[axis] = t ? stencil_min(bounds.begin[axis], at) : at;
+            bounds.end[axis] = t ? stencil_max(bounds.end[axis], at + 1) : at + 1;
+            rest /= length;
+        }
+    return bounds;
+}
+
+static double find_heaviest(const tap_list *list) {
+    double heaviest = 0;
+    double sum = 0;
+    for (int64_t t = 0; t < list->count; t++) {
+        sum = (t && list->taps[t].cell == list->taps[t - 1].cell ? sum : 0) + fabs(list->taps[t].weight);
+        heaviest = fmax(heaviest, sum);
     }
-    int64_t planes = header.end_plane - header.first_plane;
+    return heaviest;
+}
+
+static stencil_status upload_runs(const tap_list *list, stencil_context *context, stencil_taps *taps, int64_t *slots) {
+    stencil_runs header = {.bounds = find_bounds(list), .run_count = find_runs(list, NULL)};
+    int64_t planes = header.bounds.end[0] - header.bounds.begin[0];
     size_t bytes =
         sizeof header + (size_t)(planes + 1) * sizeof(int64_t) + (size_t)header.run_count * sizeof(stencil_run);
     stencil_runs *table = stencil_host_allocate(1, bytes, "the points' cells");
@@ -106,7 +126,7 @@ static stencil_status upload_runs(const tap_list *list, stencil_context *context
     stencil_run *runs = (stencil_run *)(before + planes + 1);
     find_runs(list, runs);
     for (int64_t r = 0; r < header.run_count; r++)
-        before[runs[r].i - header.first_plane + 1]++;
+        before[runs[r].i - header.bounds.begin[0] + 1]++;
     for (int64_t plane = 0; plane < planes; plane++)
         before[plane + 1] += before[plane];
     *slots = header.slot_count = list->count ? list->taps[list->count - 1].cell + 1 : 0;
@@ -134,7 +154,7 @@ static void sort_into_rows(const tap_list *list, bool sources, int64_t rows, int
 
 static stencil_status upload_matrix(const tap_list *list, bool sources, stencil_context *context, stencil_taps *taps) {
     const char *what = "the points' weights";
-    stencil_dtype dtype = list->model->arrays[0].dtype;
+    stencil_dtype dtype = stencil_dtype_real(list->model->arrays[0].dtype);
     size_t count = (size_t)list->count;
     int64_t *first = stencil_host_allocate(taps->rows + 2 + 2 * list->count, sizeof *first, what);
     if (!first)
@@ -169,6 +189,7 @@ stencil_status stencil_taps_make(const stencil_model *model, const int64_t halo[
     qsort(list.taps, (size_t)list.count, sizeof(tap), compare_taps);
 
     int64_t slots = 0;
+    taps->heaviest = find_heaviest(&list);
     stencil_status status = upload_runs(&list, grid->context, taps, &slots);
     taps->rows = sources ? slots : positions.count;
     taps->columns = sources ? positions.count : slots;

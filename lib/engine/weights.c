@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/host.h"
@@ -52,6 +53,21 @@ stencil_status stencil_positions_read(const stencil_grid *grid, const stencil_ar
     *positions = (stencil_positions){count, stencil_host_allocate(count, sizeof *positions->at, "the positions")};
     return stencil_window_close(&window, positions->at ? place_points(grid, &window.view, noun, positions->at)
                                                        : STENCIL_NO_MEMORY);
+}
+
+stencil_status stencil_positions_append(stencil_positions *all, stencil_positions more, int64_t *capacity) {
+    if (more.count == 0)
+        return STENCIL_OK;
+    if (!all->at || all->count + more.count > *capacity) {
+        *capacity = 2 * all->count + more.count;
+        void *grown = stencil_host_resize(all->at, *capacity, sizeof *all->at, "the positions");
+        if (!grown)
+            return STENCIL_NO_MEMORY;
+        all->at = grown;
+    }
+    memcpy(all->at + all->count, more.at, (size_t)more.count * sizeof *more.at);
+    all->count += more.count;
+    return STENCIL_OK;
 }
 
 /* The modified Bessel function, from its power series. */

@@ -2,11 +2,13 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/host.h"
 #include "base/integers.h"
 #include "base/options.h"
+#include "field/format.h"
 
 static void free_faces(stencil_face faces[3][2]) {
     for (int axis = 0; axis < 3; axis++)
@@ -37,7 +39,7 @@ static stencil_status make_faces(stencil_field *field, const stencil_field_optio
         int axis = stencil_axis_inner(grid->ndim, outer);
         stencil_face *faces = field->faces[axis];
         for (int side = 0; side < 2; side++)
-            STENCIL_TRY(stencil_face_make(grid, field->store.dtype, axis, side,
+            STENCIL_TRY(stencil_face_make(grid, stencil_dtype_real(field->store.dtype), axis, side,
                                           options->boundary ? options->boundary : options->sides[outer][side],
                                           &faces[side]));
         if ((faces[0].kind == STENCIL_PERIODIC) != (faces[1].kind == STENCIL_PERIODIC))
@@ -48,8 +50,9 @@ static stencil_status make_faces(stencil_field *field, const stencil_field_optio
 
 static stencil_status choose_dtype(stencil_field *field, int64_t dtype) {
     const stencil_traits *traits = stencil_context_traits(field->grid->context);
-    if (dtype != 0 && dtype != STENCIL_F32 && dtype != STENCIL_F64)
-        return stencil_fail(STENCIL_INVALID, "a field holds STENCIL_F32 or STENCIL_F64, not dtype %" PRId64, dtype);
+    if (dtype != 0 && dtype != STENCIL_F32 && dtype != STENCIL_F64 && dtype != STENCIL_F16)
+        return stencil_fail(STENCIL_INVALID,
+                            "a field holds STENCIL_F32, STENCIL_F64 or STENCIL_F16, not dtype %" PRId64, dtype);
     if (dtype == STENCIL_F64 && !traits->float64)
         return stencil_fail(STENCIL_UNSUPPORTED, "%s has no float64: use float32, or another device", traits->name);
     field->store.dtype = dtype ? (stencil_dtype)dtype : STENCIL_F32;
@@ -74,11 +77,19 @@ static stencil_status allocate(stencil_field *field) {
                                                 stencil_phrase_axes(grid->ndim, grid->shape).text);
     STENCIL_TRY(
         stencil_layout_make(grid->context, size, (int64_t[3]){0}, store->dtype, element, what.text, &store->layout));
-    return stencil_memory_create(grid->context, (size_t)store->layout.length * element, NULL, what.text,
-                                 &store->memory);
+    if (field->asked <= STENCIL_BUFFER)
+        return stencil_memory_create(grid->context, (size_t)store->layout.length * element, NULL, what.text,
+                                     &store->memory);
+    stencil_image image = {field->asked, store->dtype, grid->ndim, .size = {size[0], size[1], size[2]}};
+    STENCIL_TRY(stencil_image_choose(grid->context, &image));
+    store->layout = stencil_image_layout(&image);
+    return stencil_image_create(grid->context, &image, 1, what.text, &store->memory);
 }
 
 static stencil_status set_up(stencil_field *field, const stencil_field_options *options) {
+    if (options->storage < STENCIL_ANY_STORAGE || options->storage > STENCIL_IMAGE_ARRAY)
+        return stencil_fail(STENCIL_INVALID, "%" PRId64 " is no stencil_storage", options->storage);
+    field->asked = (stencil_storage)options->storage;
     STENCIL_TRY(choose_dtype(field, options->dtype));
     STENCIL_TRY(make_faces(field, options));
     STENCIL_TRY(allocate(field));
@@ -103,24 +114,55 @@ stencil_status stencil_field_create(stencil_grid *grid, const stencil_field_opti
     return status;
 }
 
+stencil_status stencil_field_make_scratch(stencil_field *field, stencil_field **scratch) {
+    stencil_field *created = stencil_host_allocate(1, sizeof *created, "a field");
+    if (!created)
+        return STENCIL_NO_MEMORY;
+    *created = (stencil_field){.grid = stencil_grid_retain(field->grid),
+                               .store.dtype = field->store.dtype,
+                               .original = stencil_field_retain(field),
+                               .values_version = 1,
+                               .faces_version = 1};
+    memcpy(created->faces, field->faces, sizeof field->faces);
+    *scratch = created;
+    STENCIL_TRY(allocate(created));
+    created->asked = field->asked;
+    return STENCIL_OK;
+}
+
+const char *stencil_storage_name(stencil_storage storage) {
+    static const char *const names[] = {"auto", "buffer", "image", "image_array"};
+    return names[storage];
+}
+
+stencil_status stencil_field_get_info(const stencil_field *field, stencil_field_info *info) {
+    STENCIL_REQUIRE(field);
+    STENCIL_REQUIRE(info);
+    stencil_field_info filled = {.dtype = field->store.dtype, .storage = stencil_store_storage(&field->store)};
+    return stencil_options_write(info, &filled, sizeof filled, "stencil_field_info");
+}
+
 stencil_field *stencil_field_retain(stencil_field *field) {
     stencil_references_add(&field->references);
     return field;
 }
 
 void stencil_field_release(stencil_field *field) {
-    if (!field || !stencil_references_drop(&field->references))
-        return;
-    free_faces(field->faces);
-    stencil_memory_release(field->store.memory);
-    stencil_grid_release(field->grid);
-    free(field);
+    while (field && stencil_references_drop(&field->references)) {
+        stencil_field *original = field->original;
+        if (!original)
+            free_faces(field->faces);
+        stencil_memory_release(field->store.memory);
+        stencil_grid_release(field->grid);
+        free(field);
+        field = original;
+    }
 }
 
 static stencil_status remake_face(const stencil_field *field, int axis, int side, const stencil_boundary *given,
                                   stencil_face *face) {
     const stencil_face *old = &field->faces[axis][side];
-    STENCIL_TRY(stencil_face_make(field->grid, field->store.dtype, axis, side, given, face));
+    STENCIL_TRY(stencil_face_make(field->grid, stencil_dtype_real(field->store.dtype), axis, side, given, face));
     if (face->kind != old->kind || face->cells != old->cells)
         return stencil_fail(STENCIL_INVALID,
                             "%s is %s, and only its values can change: make a new field for another kind or width",

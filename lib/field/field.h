@@ -11,7 +11,9 @@ struct stencil_field {
     stencil_store store;    /* The current time level, over the domain. */
     stencil_cells interior; /* The user's grid within the domain. */
     stencil_face faces[3][2];
-    /* Counters that tell a solver when its ghost cells are stale. */
+    stencil_storage asked;   /* What the caller named, if anything. */
+    stencil_field *original; /* Of a scratch field, which shares its faces. */
+    /* Counters that tell a solver what others have changed. */
     uint64_t values_version, faces_version;
 };
 
@@ -25,14 +27,22 @@ static inline bool stencil_field_is_periodic(const stencil_field *field, int axi
  * periodic axis the one that it repeats. */
 int64_t stencil_field_nearest(const stencil_field *field, int axis, int64_t coordinate);
 
-/* Moves the values into `layout`, unless they are there. Ghost cells are then stale. */
-stencil_status stencil_field_lay_out(stencil_field *field, const stencil_layout *layout);
+/* A zeroed field like `field`, in a buffer. Release it even after a failure. */
+stencil_status stencil_field_make_scratch(stencil_field *field, stencil_field **scratch);
+
+/* Moves the values into `memory`, which it takes over, even after a failure. Ghost cells are then stale. */
+stencil_status stencil_field_move(stencil_field *field, stencil_memory *memory, const stencil_layout *layout);
+
+/* A caller's box, or the whole grid for NULL, in the domain. */
+stencil_status stencil_field_locate(const stencil_field *field, const stencil_box *box, stencil_cells *cells);
+
+const char *stencil_storage_name(stencil_storage storage);
 
 /* Zeroes the absorbing layers. */
 stencil_status stencil_field_clear_layers(stencil_field *field);
 
 /* Writes a caller's array into the cells `box` of a store over this field's domain. */
-stencil_status stencil_field_write_store(const stencil_field *field, const stencil_store *store, stencil_cells box,
+stencil_status stencil_field_write_store(const stencil_field *field, stencil_store *store, stencil_cells box,
                                          const stencil_array *values, const char *name);
 
 #endif

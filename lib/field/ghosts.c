@@ -1,6 +1,7 @@
 #include "field/ghosts.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -58,6 +59,7 @@ static int64_t describe_walls(const stencil_field *field, stencil_walls *walls) 
     int64_t pairs = 0;
     walls->layout = field->store.layout;
     walls->quiet = stencil_layout_extent(&walls->layout);
+    walls->live = stencil_store_domain(&field->store);
     for (int axis = 0; axis < 3; axis++)
         for (int side = 0; side < 2; side++) {
             const stencil_face *face = &field->faces[axis][side];
@@ -76,6 +78,8 @@ static int64_t describe_walls(const stencil_field *field, stencil_walls *walls) 
                 walls->quiet.end[axis] = walls->layout.size[axis] - mirrored;
             else if (mirrored)
                 walls->quiet.begin[axis] = mirrored;
+            walls->live.begin[axis] += wall->rule == STENCIL_GHOST_SURFACE && !side;
+            walls->live.end[axis] -= wall->rule == STENCIL_GHOST_SURFACE && side;
         }
     return pairs;
 }
@@ -89,19 +93,21 @@ static void store_pairs(const stencil_field *field, int axis, int side, const st
             for (int64_t k = columns.begin[2]; k < columns.end[2]; k++, at[2] += 2) {
                 int64_t cell[3] = {stencil_field_nearest(field, 0, i), stencil_field_nearest(field, 1, j),
                                    stencil_field_nearest(field, 2, k)};
-                stencil_view_store(pairs, at, 2, stencil_face_pair(face, cell));
+                const double *pair = stencil_face_pair(face, cell);
+                stencil_view_store(pairs, at, 2, (double[]){pair[0], ldexp(pair[1], field->store.exponent)});
             }
 }
 
 stencil_status stencil_walls_create(const stencil_field *field, stencil_memory **walls) {
     stencil_walls header;
+    stencil_dtype real = stencil_dtype_real(field->store.dtype);
     int64_t reals = 2 * describe_walls(field, &header);
-    size_t bytes = sizeof header + (size_t)reals * stencil_dtype_bytes(field->store.dtype);
+    size_t bytes = sizeof header + (size_t)reals * stencil_dtype_bytes(real);
     stencil_walls *table = stencil_host_allocate(1, bytes, "boundary values");
     if (!table)
         return STENCIL_NO_MEMORY;
     *table = header;
-    stencil_view pairs = stencil_view_dense(table + 1, field->store.dtype, 1, (int64_t[]){1, 1, reals});
+    stencil_view pairs = stencil_view_dense(table + 1, real, 1, (int64_t[]){1, 1, reals});
     int64_t at[3] = {0};
     for (int axis = 0; axis < 3; axis++)
         for (int side = 0; side < 2 && field->faces[axis][side].pairs; side++)
@@ -111,15 +117,27 @@ stencil_status stencil_walls_create(const stencil_field *field, stencil_memory *
     return status;
 }
 
-void stencil_ghosts_release(stencil_ghosts *ghosts) {
-    stencil_kernel_release(ghosts->refresh);
-    stencil_kernel_release(ghosts->wrap);
+double stencil_walls_magnitude(const stencil_field *field) {
+    double largest = 0;
+    for (int i = 0; i < 6; i++) {
+        const stencil_face *face = &field->faces[i / 2][i % 2];
+        int64_t last[3] = {field->grid->shape[0] - 1, field->grid->shape[1] - 1, field->grid->shape[2] - 1};
+        for (const double *pair = face->pairs; pair && pair <= stencil_face_pair(face, last); pair += 2)
+            largest = fmax(largest, fabs(pair[1]));
+    }
+    return largest;
 }
 
-static stencil_status need_kernel(const stencil_field *field, const char *name, stencil_kernel **kernel) {
+void stencil_ghosts_release(stencil_ghosts *ghosts) {
+    stencil_kernel_release(ghosts->refresh);
+    stencil_kernel_release(ghosts->wrap[0]);
+    stencil_kernel_release(ghosts->wrap[1]);
+}
+
+static stencil_status need_kernel(const stencil_field *field, stencil_dtype dtype, const char *name,
+                                  stencil_kernel **kernel) {
     const stencil_file *const files[] = {&stencil_file_mirror, &stencil_file_ghosts};
-    return *kernel ? STENCIL_OK
-                   : stencil_kernel_create_op(field->grid->context, field->store.dtype, files, name, kernel);
+    return *kernel ? STENCIL_OK : stencil_kernel_create_op(field->grid->context, dtype, files, name, kernel);
 }
 
 static stencil_status launch_columns(stencil_kernel *kernel, stencil_cells face, const stencil_layout *layout,
@@ -135,9 +153,12 @@ static stencil_status launch_columns(stencil_kernel *kernel, stencil_cells face,
 }
 
 stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_field *field, const stencil_memory *walls,
-                                      const stencil_memory *memory, bool constants) {
+                                      stencil_memory *memory, bool constants) {
     const stencil_layout *layout = &field->store.layout;
+    stencil_store store = {memory, *layout, field->store.dtype, 0};
     int64_t least = constants ? STENCIL_GHOST_CONSTANT : STENCIL_GHOST_MIRROR;
+    /* An image has no ghost cells, which leaves only its free surfaces to zero. */
+    least = stencil_memory_image(memory) ? STENCIL_GHOST_SURFACE : least;
     for (int axis = 0; axis < 3; axis++) {
         if (rule_of(&field->faces[axis][0]) < least && rule_of(&field->faces[axis][1]) < least)
             continue;
@@ -148,24 +169,27 @@ stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_fiel
                 face.begin[later] = 0;
                 face.end[later] = layout->size[later];
             }
-        STENCIL_TRY(need_kernel(field, "stencil_refresh", &ghosts->refresh));
-        stencil_kernel_pass_memory(ghosts->refresh, memory);
+        stencil_borrowed cells;
+        STENCIL_TRY(need_kernel(field, store.dtype, "stencil_refresh", &ghosts->refresh));
+        STENCIL_TRY(stencil_store_borrow(&store, stencil_store_domain(&store), true, &cells));
+        stencil_kernel_pass_memory(ghosts->refresh, cells.buffer.memory);
         stencil_kernel_pass_memory(ghosts->refresh, walls);
-        STENCIL_TRY(launch_columns(ghosts->refresh, face, layout, axis));
+        STENCIL_TRY(stencil_store_give_back(&cells, launch_columns(ghosts->refresh, face, layout, axis)));
     }
     return STENCIL_OK;
 }
 
-stencil_status stencil_ghosts_wrap(stencil_ghosts *ghosts, const stencil_field *field, const stencil_layout *layout,
-                                   int64_t components, const stencil_memory *memory) {
+stencil_status stencil_ghosts_wrap(stencil_ghosts *ghosts, const stencil_field *field, const stencil_store *store,
+                                   int64_t components) {
+    stencil_kernel **wrap = &ghosts->wrap[store->dtype == STENCIL_F16];
     for (int axis = 0; axis < 3; axis++) {
         if (!stencil_field_is_periodic(field, axis))
             continue;
-        STENCIL_TRY(need_kernel(field, "stencil_wrap", &ghosts->wrap));
-        stencil_kernel_pass_memory(ghosts->wrap, memory);
-        stencil_kernel_pass_value(ghosts->wrap, layout, sizeof *layout);
-        stencil_kernel_pass_long(ghosts->wrap, components);
-        STENCIL_TRY(launch_columns(ghosts->wrap, stencil_layout_extent(layout), layout, axis));
+        STENCIL_TRY(need_kernel(field, store->dtype, "stencil_wrap", wrap));
+        stencil_kernel_pass_memory(*wrap, store->memory);
+        stencil_kernel_pass_value(*wrap, &store->layout, sizeof store->layout);
+        stencil_kernel_pass_long(*wrap, components);
+        STENCIL_TRY(launch_columns(*wrap, stencil_layout_extent(&store->layout), &store->layout, axis));
     }
     return STENCIL_OK;
 }

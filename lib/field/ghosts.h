@@ -7,12 +7,14 @@
 /* Refuses a boundary that a stencil of this radius cannot read through. */
 stencil_status stencil_ghosts_check(const stencil_field *field, int64_t radius);
 
-/* The field's boundary as a stencil_walls table on the device, for the field's present layout. */
+/* The field's boundary as a stencil_walls table on the device, for the field's present layout and scale. */
 stencil_status stencil_walls_create(const stencil_field *field, stencil_memory **walls);
+/* The largest offset that any side adds to a ghost cell. */
+double stencil_walls_magnitude(const stencil_field *field);
 
 /* The kernels that fill whole faces. Each is compiled when first needed. */
 typedef struct {
-    stencil_kernel *refresh, *wrap;
+    stencil_kernel *refresh, *wrap[2]; /* The second wraps float16. */
 } stencil_ghosts;
 
 void stencil_ghosts_release(stencil_ghosts *ghosts);
@@ -20,10 +22,10 @@ void stencil_ghosts_release(stencil_ghosts *ghosts);
 /* Enqueues the refreshing of `memory`, which has the field's layout. Constant ghost cells need it only once, so axes
  * that have no others are skipped unless `constants`. */
 stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_field *field, const stencil_memory *walls,
-                                      const stencil_memory *memory, bool constants);
+                                      stencil_memory *memory, bool constants);
 
-/* Enqueues the filling of the margins of `memory` along each of the field's periodic axes. */
-stencil_status stencil_ghosts_wrap(stencil_ghosts *ghosts, const stencil_field *field, const stencil_layout *layout,
-                                   int64_t components, const stencil_memory *memory);
+/* Enqueues the filling of a buffer's margins along each of the field's periodic axes. */
+stencil_status stencil_ghosts_wrap(stencil_ghosts *ghosts, const stencil_field *field, const stencil_store *store,
+                                   int64_t components);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/integers.h"
+#include "field/cells.h"
 #include "field/field.h"
 #include "kernel_files.h"
 
@@ -12,15 +13,15 @@ typedef enum { SUM, SQUARES, MIN, MAX, MAGNITUDE } fold;
 
 enum { SEGMENT = 2048, CPU_LANES = 16, GPU_GROUP = 128, GROUPS_PER_CORE = 4 };
 
-static stencil_status create_kernel(const stencil_field *field, fold how, int lanes, stencil_kernel **kernel) {
+static stencil_status create_kernel(const stencil_store *store, fold how, int lanes, stencil_kernel **kernel) {
     static const char *const names[] = {"SUM", "SQUARES", "MIN", "MAX", "MAGNITUDE"};
-    stencil_context *context = field->grid->context;
+    stencil_context *context = stencil_memory_context(store->memory);
     stencil_text source = {0};
-    stencil_source_begin(&source, context, field->store.dtype);
+    stencil_source_begin(&source, context, store->dtype);
     stencil_text_add(&source, "#define STENCIL_REDUCE_%s\n#define STENCIL_SEGMENT %d\n#define STENCIL_LANES %d\n",
                      names[how], SEGMENT, lanes);
     stencil_source_include(&source, &stencil_file_reduce);
-    stencil_status status = stencil_kernel_create(context, &source, STENCIL_KEEP_SUBNORMALS, "stencil_reduce", kernel);
+    stencil_status status = stencil_kernel_create(context, &source, 0, "stencil_reduce", kernel);
     free(source.data);
     return status;
 }
@@ -43,22 +44,22 @@ static double combine(const stencil_view *partials, fold how) {
     return (double)(isfinite(result) ? result + lost : result);
 }
 
-static stencil_status launch(const stencil_field *field, stencil_kernel *kernel, int exponent, int64_t groups,
-                             int64_t group, const stencil_memory *partials) {
-    stencil_layout box = field->store.layout;
-    box.origin = stencil_layout_index(&box, field->interior.begin);
-    for (int axis = 0; axis < 3; axis++)
-        box.size[axis] = field->grid->shape[axis];
-    stencil_kernel_pass_memory(kernel, field->store.memory);
-    stencil_kernel_pass_value(kernel, &box, sizeof box);
-    stencil_kernel_pass_long(kernel, exponent);
+static stencil_status launch(const stencil_store *store, stencil_cells box, stencil_kernel *kernel, int exponent,
+                             int64_t groups, int64_t group, const stencil_memory *partials) {
+    stencil_borrowed cells;
+    STENCIL_TRY(stencil_store_borrow(store, box, false, &cells));
+    stencil_layout part = stencil_layout_part(&cells.buffer.layout, box);
+    stencil_kernel_pass_memory(kernel, cells.buffer.memory);
+    stencil_kernel_pass_value(kernel, &part, sizeof part);
+    stencil_kernel_pass_long(kernel, exponent - store->exponent);
     stencil_kernel_pass_memory(kernel, partials);
-    return stencil_kernel_launch(kernel, (int64_t[]){groups * group, 1, 1}, (int64_t[]){group, 1, 1});
+    return stencil_store_give_back(
+        &cells, stencil_kernel_launch(kernel, (int64_t[]){groups * group, 1, 1}, (int64_t[]){group, 1, 1}));
 }
 
-/* Folds the cells, each times 2^exponent. */
-static stencil_status fold_cells(const stencil_field *field, fold how, int exponent, double *result) {
-    stencil_context *context = field->grid->context;
+/* Folds the values in `box`, each times 2^exponent. */
+static stencil_status fold_box(const stencil_store *store, stencil_cells box, fold how, int exponent, double *result) {
+    stencil_context *context = stencil_memory_context(store->memory);
     const stencil_traits *traits = stencil_context_traits(context);
     int lanes = traits->kind == STENCIL_CPU ? CPU_LANES : 1;
     int64_t group = traits->kind == STENCIL_CPU ? 1 : GPU_GROUP;
@@ -69,11 +70,11 @@ static stencil_status fold_cells(const stencil_field *field, fold how, int expon
     stencil_kernel *kernel = NULL;
     stencil_memory *memory = NULL;
     void *mapped = NULL;
-    stencil_status status = create_kernel(field, how, lanes, &kernel);
+    stencil_status status = create_kernel(store, how, lanes, &kernel);
     if (status == STENCIL_OK)
         status = stencil_memory_create(context, bytes, NULL, "a reduction", &memory);
     if (status == STENCIL_OK)
-        status = launch(field, kernel, exponent, groups, group, memory);
+        status = launch(store, box, kernel, exponent, groups, group, memory);
     if (status == STENCIL_OK)
         status = stencil_memory_map(memory, 0, bytes, STENCIL_READ, &mapped);
     if (status == STENCIL_OK) {
@@ -84,6 +85,14 @@ static stencil_status fold_cells(const stencil_field *field, fold how, int expon
     stencil_memory_release(memory);
     stencil_kernel_release(kernel);
     return status;
+}
+
+stencil_status stencil_store_magnitude(const stencil_store *store, double *largest) {
+    return fold_box(store, stencil_store_domain(store), MAGNITUDE, 0, largest);
+}
+
+static stencil_status fold_cells(const stencil_field *field, fold how, int exponent, double *result) {
+    return fold_box(&field->store, field->interior, how, exponent, result);
 }
 
 /* Squares can overflow or vanish where the cells do not. A power of two that brings the largest cell near 1 is exact.

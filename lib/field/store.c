@@ -77,26 +77,27 @@ int64_t stencil_layout_index(const stencil_layout *layout, const int64_t cell[3]
     return layout->origin + cell[0] * layout->pitch[0] + cell[1] * layout->pitch[1] + cell[2] * layout->pitch[2];
 }
 
-stencil_status stencil_window_open(const stencil_store *store, int ndim, stencil_cells box, stencil_access access,
-                                   stencil_window *window) {
-    int64_t element = (int64_t)stencil_dtype_bytes(store->dtype);
-    stencil_view view = {.dtype = store->dtype, .ndim = ndim};
-    int64_t bytes = element;
-    for (int axis = 0; axis < 3; axis++) {
-        view.shape[axis] = box.end[axis] - box.begin[axis];
-        view.stride[axis] = store->layout.pitch[axis] * element;
-        bytes += (view.shape[axis] - 1) * view.stride[axis];
-    }
-    void *data = NULL;
-    int64_t offset = stencil_layout_index(&store->layout, box.begin) * element;
-    STENCIL_TRY(stencil_memory_map(store->memory, (size_t)offset, (size_t)bytes, access, &data));
-    view.data = data;
-    *window = (stencil_window){view, store->memory};
-    return STENCIL_OK;
+stencil_layout stencil_layout_part(const stencil_layout *layout, stencil_cells box) {
+    stencil_layout part = *layout;
+    part.origin = stencil_layout_index(layout, box.begin);
+    for (int axis = 0; axis < 3; axis++)
+        part.size[axis] = box.end[axis] - box.begin[axis];
+    return part;
 }
 
-stencil_status stencil_window_close(stencil_window *window, stencil_status status) {
-    stencil_status closed = window->memory ? stencil_memory_unmap(window->memory, window->view.data) : STENCIL_OK;
-    window->memory = NULL;
-    return status == STENCIL_OK ? closed : status;
+stencil_layout stencil_image_layout(const stencil_image *image) {
+    const int64_t *size = image->size;
+    int64_t row = stencil_round_up(size[2], image->channels);
+    return (stencil_layout){
+        .size = {size[0], size[1], size[2]}, .pitch = {size[1] * row, row, 1}, .length = size[0] * size[1] * row};
+}
+
+stencil_storage stencil_store_storage(const stencil_store *store) {
+    const stencil_image *image = stencil_memory_image(store->memory);
+    return image ? image->storage : STENCIL_BUFFER;
+}
+
+stencil_cells stencil_store_domain(const stencil_store *store) {
+    const int64_t *size = store->layout.size;
+    return (stencil_cells){.end = {size[0], size[1], size[2]}};
 }

@@ -22,17 +22,43 @@ typedef struct {
     stencil_memory *memory;
     stencil_layout layout;
     stencil_dtype dtype;
+    int exponent; /* In float16, cells hold their value times 2 to this power. */
 } stencil_store;
+
+/* An image's layout is that of its copy in a buffer. */
+stencil_layout stencil_image_layout(const stencil_image *image);
+stencil_storage stencil_store_storage(const stencil_store *store);
+/* The cells without the margins. */
+stencil_cells stencil_store_domain(const stencil_store *store);
+
+/* A store as a buffer: its own memory, or a copy of some planes of its image. Only stepping works on images. */
+typedef struct {
+    stencil_store buffer;
+    stencil_memory *original;
+    int64_t first, planes;
+    bool writes;
+} stencil_borrowed;
+
+/* Neither waits for the queue. The second ignores what is zeroed, and passes on `status` if that is a failure. */
+stencil_status stencil_store_borrow(const stencil_store *store, stencil_cells box, bool writes,
+                                    stencil_borrowed *borrowed);
+stencil_status stencil_store_give_back(stencil_borrowed *borrowed, stencil_status status);
 
 /* A box of a store, lent to the host until it is closed. Closing a zeroed or closed window does nothing. */
 typedef struct {
     stencil_view view;
-    stencil_memory *memory;
+    stencil_borrowed borrowed;
 } stencil_window;
 
 stencil_status stencil_window_open(const stencil_store *store, int ndim, stencil_cells box, stencil_access access,
                                    stencil_window *window);
 /* Passes on `status` if that is a failure already. */
 stencil_status stencil_window_close(stencil_window *window, stencil_status status);
+
+/* Copies a box between stores of one type and scale. */
+stencil_status stencil_store_copy(const stencil_store *to, const stencil_store *from, stencil_cells box);
+
+/* `box` of a store, as a layout of its own. */
+stencil_layout stencil_layout_part(const stencil_layout *layout, stencil_cells box);
 
 #endif

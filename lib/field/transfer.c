@@ -1,12 +1,13 @@
 /* Moves a field's values: to and from the caller, and between layouts. */
-#include <inttypes.h>
+#include <math.h>
 
 #include "base/error.h"
 #include "base/options.h"
+#include "field/cells.h"
 #include "field/field.h"
 #include "field/input.h"
 
-static stencil_status locate(const stencil_field *field, const stencil_box *box, stencil_cells *cells) {
+stencil_status stencil_field_locate(const stencil_field *field, const stencil_box *box, stencil_cells *cells) {
     const stencil_grid *grid = field->grid;
     stencil_box given;
     int64_t shape[3];
@@ -45,17 +46,37 @@ static stencil_status write_view(const stencil_store *store, stencil_cells box, 
     return stencil_window_close(&target, STENCIL_OK);
 }
 
-stencil_status stencil_field_write_store(const stencil_field *field, const stencil_store *store, stencil_cells box,
+/* Gives a float16 store a scale that suits `values` and the cells that they leave alone. */
+static stencil_status make_room(stencil_store *store, stencil_cells box, const stencil_view *values, const char *name) {
+    double largest = 0;
+    double others = 0;
+    STENCIL_TRY(stencil_view_check(values, name, STENCIL_FINITE, STENCIL_F32, &largest));
+    if (stencil_scale_choose(largest, store->exponent) == store->exponent)
+        return STENCIL_OK;
+    stencil_view zeros = *values;
+    zeros.data = NULL;
+    zeros.number = 0;
+    STENCIL_TRY(write_view(store, box, &zeros));
+    STENCIL_TRY(stencil_store_magnitude(store, &others));
+    return stencil_store_rescale(
+        store, stencil_scale_choose(isfinite(others) ? fmax(largest, others) : largest, store->exponent));
+}
+
+stencil_status stencil_field_write_store(const stencil_field *field, stencil_store *store, stencil_cells box,
                                          const stencil_array *values, const char *name) {
     stencil_window input;
     int64_t shape[3];
     measure(box, shape);
     STENCIL_TRY(stencil_input_open(values, 0, name, field->grid->ndim, shape, &input));
     stencil_status status = STENCIL_OK;
-    if (input.view.dtype == STENCIL_F64 && store->dtype == STENCIL_F32)
-        status = stencil_view_check(&input.view, name, STENCIL_ANY, store->dtype, NULL);
     /* A field written from itself is already right. */
-    if (status == STENCIL_OK && input.memory != store->memory)
+    if (input.borrowed.original == store->memory)
+        return stencil_window_close(&input, status);
+    if (store->dtype == STENCIL_F16)
+        status = make_room(store, box, &input.view, name);
+    else if (input.view.dtype == STENCIL_F64 && store->dtype == STENCIL_F32)
+        status = stencil_view_check(&input.view, name, STENCIL_ANY, store->dtype, NULL);
+    if (status == STENCIL_OK)
         status = write_view(store, box, &input.view);
     return stencil_window_close(&input, status);
 }
@@ -64,7 +85,7 @@ stencil_status stencil_field_write(stencil_field *field, const stencil_box *box,
     stencil_cells cells;
     STENCIL_REQUIRE(field);
     STENCIL_REQUIRE(values);
-    STENCIL_TRY(locate(field, box, &cells));
+    STENCIL_TRY(stencil_field_locate(field, box, &cells));
     STENCIL_TRY(stencil_field_write_store(field, &field->store, cells, values, "the array of values"));
     field->values_version++;
     return STENCIL_OK;
@@ -76,7 +97,7 @@ static stencil_status read_box(const stencil_field *field, const stencil_box *bo
     stencil_view output;
     stencil_window source;
     int64_t shape[3];
-    STENCIL_TRY(locate(field, box, &cells));
+    STENCIL_TRY(stencil_field_locate(field, box, &cells));
     measure(cells, shape);
     STENCIL_TRY(stencil_view_of_output(data, dtype, bytes, strides, field->grid->ndim, shape, &output));
     STENCIL_TRY(stencil_window_open(&field->store, field->grid->ndim, cells, STENCIL_READ, &source));
@@ -97,26 +118,12 @@ stencil_status stencil_field_read_strided(const stencil_field *field, const sten
     return read_box(field, box, dtype, data, 0, strides);
 }
 
-static stencil_cells domain_of(const stencil_field *field) {
-    const int64_t *size = field->store.layout.size;
-    return (stencil_cells){.end = {size[0], size[1], size[2]}};
-}
-
-stencil_status stencil_field_lay_out(stencil_field *field, const stencil_layout *layout) {
-    if (stencil_layout_equal(layout, &field->store.layout))
-        return STENCIL_OK;
-    stencil_store moved = {.layout = *layout, .dtype = field->store.dtype};
-    stencil_window old = {0};
-    STENCIL_TRY(stencil_memory_create(field->grid->context, (size_t)layout->length * stencil_dtype_bytes(moved.dtype),
-                                      NULL, "the field with its ghost cells", &moved.memory));
-    stencil_status status = stencil_window_open(&field->store, field->grid->ndim, domain_of(field), STENCIL_READ, &old);
+stencil_status stencil_field_move(stencil_field *field, stencil_memory *memory, const stencil_layout *layout) {
+    stencil_store moved = {memory, *layout, field->store.dtype, field->store.exponent};
+    stencil_status status = stencil_store_copy(&moved, &field->store, stencil_store_domain(&moved));
+    stencil_memory_release(status == STENCIL_OK ? field->store.memory : memory);
     if (status == STENCIL_OK)
-        status = stencil_window_close(&old, write_view(&moved, domain_of(field), &old.view));
-    stencil_memory_release(status == STENCIL_OK ? field->store.memory : moved.memory);
-    if (status == STENCIL_OK) {
         field->store = moved;
-        field->values_version++;
-    }
     return status;
 }
 
@@ -124,7 +131,7 @@ stencil_status stencil_field_clear_layers(stencil_field *field) {
     field->values_version++;
     for (int axis = 0; axis < 3; axis++)
         for (int side = 0; side < 2; side++) {
-            stencil_cells layer = domain_of(field);
+            stencil_cells layer = stencil_store_domain(&field->store);
             if (side)
                 layer.begin[axis] = field->interior.end[axis];
             else

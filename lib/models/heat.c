@@ -30,10 +30,11 @@ static stencil_status open_inputs(const stencil_field *field, const stencil_arra
             continue;
         STENCIL_TRY(stencil_input_open(arrays[i], numbers[i], input_names[i], field->grid->ndim, field->grid->shape,
                                        &in->windows[i]));
-        STENCIL_TRY(stencil_view_check(&in->windows[i].view, input_names[i], ranges[i], field->store.dtype, NULL));
+        STENCIL_TRY(stencil_view_check(&in->windows[i].view, input_names[i], ranges[i],
+                                       stencil_dtype_real(field->store.dtype), NULL));
     }
     if (in->given[POWER])
-        STENCIL_TRY(stencil_signal_read(arrays[POWER], "power", field->store.dtype, &in->power));
+        STENCIL_TRY(stencil_signal_read(arrays[POWER], "power", stencil_dtype_real(field->store.dtype), &in->power));
     if (!in->given[DIFFUSIVITY])
         return STENCIL_OK;
     if (in->given[CONDUCTIVITY] || in->given[CAPACITY])
@@ -113,7 +114,7 @@ static void describe(stencil_field *field, const heat_inputs *in, stencil_model 
     stencil_model_begin(model, "heat", field, 2);
     for (int input = CONDUCTIVITY; input <= HELD; input++)
         stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_COEFFICIENT,
-                                                            .dtype = input == HELD ? STENCIL_U8 : field->store.dtype,
+                                                            .dtype = input == HELD ? STENCIL_U8 : 0,
                                                             .axes = in->windows[input].view.data ? STENCIL_ALL_AXES : 0,
                                                             .absent = !in->given[input]});
     stencil_update update = {.file = &stencil_file_heat,
@@ -126,7 +127,10 @@ static void describe(stencil_field *field, const heat_inputs *in, stencil_model 
     update.file = &stencil_file_heat_source;
     update.stage = STENCIL_STAGE_SOURCES;
     stencil_model_add_update(model, update);
+    model->star = true;
     model->signals[0] = "power";
+    model->gain = RATE;
+    model->forcing = HEATING;
     model->interpolation = STENCIL_MULTILINEAR;
     model->inputs = input_names;
     model->input_count = INPUTS;

@@ -31,7 +31,7 @@ static stencil_region find_region(const stencil_model *model, int axis) {
     return region;
 }
 
-void stencil_layers_describe(stencil_model *model, int courant) {
+void stencil_layers_describe(stencil_model *model, int courant, stencil_binding increment) {
     for (int axis = 0; axis < 3; axis++) {
         const stencil_face *faces = model->arrays[0].field->faces[axis];
         if (faces[0].cells == 0 && faces[1].cells == 0)
@@ -51,7 +51,8 @@ void stencil_layers_describe(stencil_model *model, int courant) {
                                                                       {"courant", courant, false},
                                                                       {"u", 0, true},
                                                                       {"memory", memory, true},
-                                                                      {"zeta", zeta, true}}});
+                                                                      {"zeta", zeta, true},
+                                                                      increment}});
     }
 }
 

@@ -66,13 +66,25 @@ static void describe(stencil_field *field, int order, bool varying, stencil_mode
     stencil_model_begin(model, "wave", field, order);
     stencil_model_add_array(model,
                             (stencil_array_spec){.role = STENCIL_COEFFICIENT, .axes = varying ? STENCIL_ALL_AXES : 0});
+    stencil_update update = {.bindings = {{"u", U, true}, {"courant", COURANT, false}}};
+    if (field->store.dtype == STENCIL_F16) {
+        int increment =
+            stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_IN_PLACE, .dtype = STENCIL_F16});
+        update.bindings[2] = (stencil_binding){"increment", increment, true};
+        stencil_model_add_update(model, (stencil_update){&stencil_file_wave_resume, STENCIL_STAGE_RESUME,
+                                                         .bindings = {{"u", U, false}, update.bindings[2]}});
+    }
     const stencil_file *const files[] = {&stencil_file_wave_source, &stencil_file_wave_rest, &stencil_file_wave};
     const int stages[] = {STENCIL_STAGE_SOURCES, STENCIL_STAGE_START, 0};
-    for (int i = 0; i < 3; i++)
-        stencil_model_add_update(model, (stencil_update){.file = files[i],
-                                                         .stage = stages[i],
-                                                         .bindings = {{"u", U, true}, {"courant", COURANT, false}}});
-    stencil_layers_describe(model, COURANT);
+    for (int i = 0; i < 3; i++) {
+        update.file = files[i];
+        update.stage = stages[i];
+        stencil_model_add_update(model, update);
+    }
+    stencil_layers_describe(model, COURANT, update.bindings[2]);
+    model->arrays[U].remembered = true;
+    model->star = true;
+    model->gain = COURANT;
     model->interpolation = STENCIL_SINC;
     model->inputs = input_names;
     model->input_count = INPUTS;

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from . import _structs as c
-from .errors import ArgumentError, Error, OutOfMemoryError
+from .errors import ArgumentError, Error, OutOfMemoryError, RangeError, UnsupportedError
 
 _HANDLE = POINTER(c_void_p)
 _COUNT = POINTER(c_int64)
@@ -19,6 +19,9 @@ _ARGUMENTS: dict[str, tuple[Any, ...]] = {
     "device_get_info": (c_int64, POINTER(c.DeviceInfo)),
     "context_create": (POINTER(c.ContextOptions), _HANDLE),
     "context_get_device": (c_void_p, POINTER(c.DeviceInfo)),
+    "context_adopt": (c_void_p, _HANDLE),
+    "context_get_queue": (c_void_p, _HANDLE),
+    "context_measure": (c_void_p, POINTER(c.BandwidthOptions), POINTER(c_double)),
     "grid_create": (c_void_p, POINTER(c.GridOptions), _HANDLE),
     "grid_get_info": (c_void_p, POINTER(c.GridOptions)),
     "field_create": (c_void_p, POINTER(c.FieldOptions), _HANDLE),
@@ -26,6 +29,9 @@ _ARGUMENTS: dict[str, tuple[Any, ...]] = {
     "field_write": (c_void_p, POINTER(c.Box), POINTER(c.Array)),
     "field_read": (c_void_p, POINTER(c.Box), c_int, c_void_p, c_uint64),
     "field_reduce": (c_void_p, c_int, POINTER(c_double)),
+    "field_get_info": (c_void_p, POINTER(c.FieldInfo)),
+    "field_lend": (c_void_p, POINTER(c.Loan)),
+    "field_take_back": (c_void_p, c_int64, _HANDLE),
     "heat_create": (c_void_p, POINTER(c.HeatOptions), _HANDLE),
     "wave_create": (c_void_p, POINTER(c.WaveOptions), _HANDLE),
     "solver_advance": (c_void_p, _COUNT),
@@ -33,6 +39,10 @@ _ARGUMENTS: dict[str, tuple[Any, ...]] = {
     "solver_reset": (c_void_p,),
     "solver_get_info": (c_void_p, POINTER(c.SolverInfo)),
     "solver_describe": (c_void_p, POINTER(c_char_p)),
+    "solver_enqueue": (c_void_p, c_int64, c_int64, _HANDLE, _HANDLE),
+    "solver_tune": (c_void_p, POINTER(c.TuneOptions), POINTER(c.Tuning)),
+    "snapshots_create": (c_void_p, POINTER(c.SnapshotOptions), _HANDLE),
+    "snapshots_advance": (c_void_p, POINTER(c.Snapshot)),
     "solver_add_sources": (c_void_p, POINTER(c.SourceOptions)),
     "solver_clear_sources": (c_void_p,),
     "solver_add_receivers": (c_void_p, POINTER(c.ReceiverOptions), _HANDLE),
@@ -41,7 +51,7 @@ _ARGUMENTS: dict[str, tuple[Any, ...]] = {
     "receivers_drain": (c_void_p, c_int, c_void_p, c_uint64),
     "wavelet_ricker": (c_double, c_double, c_int64, c_double, c_void_p),
 }
-_ERRORS = {1: ArgumentError, 2: OutOfMemoryError}
+_ERRORS = {1: ArgumentError, 2: OutOfMemoryError, 4: UnsupportedError, 8: RangeError}
 
 
 @functools.cache
@@ -53,10 +63,14 @@ def _library() -> ctypes.CDLL:
             f"libstencil could not be loaded ({error}): it needs the OpenCL loader and a driver, such as PoCL "
             "(apt install pocl-opencl-icd)"
         ) from error
-    library.stencil_last_error.restype = c_char_p
+    library.stencil_last_error.restype = library.stencil_version.restype = c_char_p
     for name, arguments in _ARGUMENTS.items():
         getattr(library, f"stencil_{name}").argtypes = arguments
     return library
+
+
+def version() -> str:
+    return str(_library().stencil_version().decode())
 
 
 def call(name: str, *arguments: Any) -> None:
@@ -74,11 +88,15 @@ class Handle:
 
     def _create(self, kind: str, name: str, *arguments: Any) -> None:
         self._handle = c_void_p()
-        release = getattr(_library(), f"stencil_{kind}_release")
-        release.restype = None
-        # At exit another thread may still be using the handle, and the system frees everything anyway.
-        weakref.finalize(self, release, self._handle).atexit = False
+        self._release_with(f"stencil_{kind}_release")
         call(name, *arguments, ctypes.byref(self._handle))
+
+    def _release_with(self, function: str) -> None:
+        release = getattr(_library(), function)
+        release.restype = None
+        self._release = weakref.finalize(self, release, self._handle)
+        # At exit another thread may still be using the handle, and the system frees everything anyway.
+        self._release.atexit = False
 
     def __reduce__(self) -> NoReturn:
         raise Error(f"a {type(self).__name__} lives on a device and cannot be pickled or copied: pass arrays instead")

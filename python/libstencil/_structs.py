@@ -1,12 +1,14 @@
-"""The structs and constants of stencil.h."""
+"""The structs and constants of stencil.h and opencl.h."""
 
 from collections.abc import Sequence
 from ctypes import POINTER, Structure, c_char_p, c_double, c_int32, c_int64, c_uint64, c_void_p, sizeof
 from typing import Any, ClassVar
 
 MAX_AXES = 3
-DTYPES = {"float32": 1, "float64": 2, "uint8": 3, "int32": 4}
-SCHEDULES = {"auto": 0, "pointwise": 1, "wavefront": 2}
+DTYPES = {"float32": 1, "float64": 2, "uint8": 3, "int32": 4, "float16": 5}
+SCHEDULES = {"auto": 0, "pointwise": 1, "wavefront": 2, "march": 3}
+STORAGES = {"auto": 0, "buffer": 1, "image": 2, "image_array": 3}
+TRAFFIC = {"copy": 0, "read": 1, "write": 2, "upload": 3, "download": 4}
 REDUCTIONS = {"sum": 1, "mean": 2, "min": 3, "max": 4, "norm": 5}
 DEVICE_KINDS = {1: "cpu", 2: "gpu", 3: "accelerator"}
 
@@ -51,6 +53,8 @@ class DeviceInfo(Sized):
         ("max_allocation", c_uint64),
         ("memory_in_use", c_uint64),
         ("compilations", c_int64),
+        ("images", c_int32),
+        ("read_write_images", c_int32),
     )
 
 
@@ -85,7 +89,17 @@ Sides = POINTER(Boundary) * (2 * MAX_AXES)
 
 
 class FieldOptions(Sized):
-    _fields_ = (("dtype", c_int64), ("values", POINTER(Array)), ("boundary", POINTER(Boundary)), ("sides", Sides))
+    _fields_ = (
+        ("dtype", c_int64),
+        ("values", POINTER(Array)),
+        ("boundary", POINTER(Boundary)),
+        ("sides", Sides),
+        ("storage", c_int64),
+    )
+
+
+class FieldInfo(Sized):
+    _fields_ = (("dtype", c_int64), ("storage", c_int64))
 
 
 class Box(Sized):
@@ -144,3 +158,51 @@ class SourceOptions(Sized):
 
 class ReceiverOptions(Sized):
     _fields_ = (("count", c_int64), ("positions", POINTER(Array)))
+
+
+class TuneOptions(Sized):
+    _fields_ = (("seconds", c_double), ("cache", c_char_p), ("again", c_int64))
+
+
+class Tuning(Sized):
+    _fields_ = (("timed", c_int64), ("rejected", c_int64), ("speedup", c_double))
+
+
+class SnapshotOptions(Sized):
+    _fields_ = (("steps", c_int64), ("every", c_int64), ("box", POINTER(Box)))
+
+
+class Snapshot(Sized):
+    _fields_ = (
+        ("values", c_void_p),
+        ("dtype", c_int64),
+        ("shape", Counts),
+        ("step", c_int64),
+        ("time", c_double),
+        ("remaining", c_int64),
+    )
+
+
+class BandwidthOptions(Sized):
+    _fields_ = (
+        ("traffic", c_int64),
+        ("storage", c_int64),
+        ("bytes", c_int64),
+        ("item_bytes", c_int64),
+        ("group", c_int64),
+        ("pinned", c_int64),
+    )
+
+
+class Loan(Sized):
+    _fields_ = (
+        ("memory", c_void_p),
+        ("storage", c_int64),
+        ("dtype", c_int64),
+        ("scale", c_double),
+        ("offset", c_int64),
+        ("pitch", Counts),
+        ("corner", Counts),
+        ("channels", c_int64),
+        ("first_layer", c_int64),
+    )

@@ -20,7 +20,7 @@ class Device:
     """"cpu", "gpu" or "accelerator"."""
     memory: int
     capabilities: frozenset[str]
-    """The types that it computes in."""
+    """Those that it has of "float32", "float64", "images" and "read_write_images"."""
     platform: str
     driver: str
     compute_units: int
@@ -37,7 +37,9 @@ def _device(info: c.DeviceInfo) -> Device:
         name=info.name.decode(errors="replace"),
         kind=c.DEVICE_KINDS[info.kind],
         memory=info.memory,
-        capabilities=frozenset({"float32", "float64"} if info.float64 else {"float32"}),
+        capabilities=frozenset(
+            ["float32", *(name for name in ("float64", "images", "read_write_images") if getattr(info, name))]
+        ),
         platform=info.platform.decode(errors="replace"),
         driver=info.driver.decode(errors="replace"),
         compute_units=info.compute_units,

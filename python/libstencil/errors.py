@@ -11,3 +11,11 @@ class ArgumentError(Error, ValueError):
 
 class OutOfMemoryError(Error, MemoryError):
     """The host or the device lacks the memory."""
+
+
+class UnsupportedError(Error):
+    """The device, or this version of the library, cannot do it."""
+
+
+class RangeError(Error, OverflowError):
+    """A float16 field left its range. Write it and reset its solver to go on."""

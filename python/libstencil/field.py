@@ -25,7 +25,7 @@ def _dtype_name(dtype: DTypeLike | None) -> str:
         name = np.dtype("float32" if dtype is None else dtype).name
     except (TypeError, ValueError):
         name = str(dtype)
-    return arguments.choice(name, {"float32": "float32", "float64": "float64"}, "dtype")
+    return arguments.choice(name, {name: name for name in ("float32", "float64", "float16")}, "dtype")
 
 
 def _span(part: object, axis: int, cells: int) -> range:
@@ -49,6 +49,9 @@ class Field(Handle):
 
     `values` is a number, an array or another field, and is copied. `boundary` is one for all sides, a tuple
     `(low, high)` for every axis, or a list with one of those for each axis. The default is `Fixed(0)`.
+
+    `dtype` is "float32", "float64" or "float16". The last is only how cells are stored: they are scaled to fit, and are
+    computed and read as float32. `storage` is "auto", "buffer", "image" or "image_array".
     """
 
     def __init__(
@@ -61,14 +64,17 @@ class Field(Handle):
         boundary: Boundaries | None = None,
     ) -> None:
         grid_handle = arguments.handle(grid, Grid, "grid")
-        arguments.choice("auto" if storage is None else storage, dict.fromkeys(("auto", "buffer")), "storage")
         self._grid = grid
         self._dtype = _dtype_name(dtype)
+        self._real = "float64" if self._dtype == "float64" else "float32"
         self._sides = [side for pair in pairs(Fixed() if boundary is None else boundary, grid.ndim) for side in pair]
         # C takes one thread at a time on a field, its solvers and their receivers.
         self._lock = threading.RLock()
         options = c.FieldOptions(
-            dtype=c.DTYPES[self._dtype], values=arguments.array(values, "values"), sides=pack(self._sides)
+            dtype=c.DTYPES[self._dtype],
+            values=arguments.array(values, "values"),
+            sides=pack(self._sides),
+            storage=arguments.choice("auto" if storage is None else storage, c.STORAGES, "storage"),
         )
         with locked(values):
             self._create("field", "field_create", grid_handle, options)
@@ -87,7 +93,11 @@ class Field(Handle):
 
     @property
     def storage(self) -> str:
-        return "buffer"
+        """The one that it is in now."""
+        info = c.FieldInfo()
+        with self._lock:
+            call("field_get_info", self._handle, info)
+        return list(c.STORAGES)[int(info.storage)]
 
     @property
     def boundary(self) -> list[Pair]:
@@ -126,9 +136,9 @@ class Field(Handle):
     def read(self, *, box: Box | None = None) -> NDArray[Any]:
         """A copy of the field, or of a box of it such as `np.s_[10:20, :]`."""
         part, shape = self._locate(box)
-        values = arguments.empty(shape, self._dtype, "a copy of the field")
+        values = arguments.empty(shape, self._real, "a copy of the field")
         with self._lock:
-            call("field_read", self._handle, part, c.DTYPES[self._dtype], values.ctypes.data, values.nbytes)
+            call("field_read", self._handle, part, c.DTYPES[self._real], values.ctypes.data, values.nbytes)
         return values
 
     def write(self, values: "ArrayLike | Field", *, box: Box | None = None) -> None:

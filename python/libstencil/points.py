@@ -39,7 +39,7 @@ class Receivers(Handle):
     def __init__(self, solver: Handle, field: Field, positions: ArrayLike) -> None:
         points = as_positions(positions, field.grid.ndim)
         self._positions = points.astype(np.float64)
-        self._dtype = field.dtype
+        self._dtype = field._real
         self._lock = field._lock
         options = c.ReceiverOptions(count=len(points), positions=arguments.array(points, "positions"))
         with self._lock:
@@ -50,7 +50,7 @@ class Receivers(Handle):
         with self._lock:
             call("receivers_get_shape", self._handle, count, samples)
             traces = arguments.empty((count.value, samples.value), self._dtype, "the traces")
-            call(function, self._handle, c.DTYPES[self._dtype.name], traces.ctypes.data, traces.nbytes)
+            call(function, self._handle, c.DTYPES[self._dtype], traces.ctypes.data, traces.nbytes)
         return traces
 
     @property

@@ -1,6 +1,7 @@
 """What every solver can do."""
 
 import ctypes
+import os
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -14,8 +15,9 @@ from . import _arguments as arguments
 from . import _structs as c
 from ._native import Handle, call
 from .errors import ArgumentError
-from .field import Field, locked
+from .field import Box, Field, locked
 from .points import Receivers, as_positions
+from .snapshots import Snapshots
 
 Coefficient: TypeAlias = ArrayLike | Field
 Progress: TypeAlias = Callable[[int, int], object]
@@ -25,7 +27,11 @@ _SECONDS_BETWEEN_REPORTS = 0.05
 
 @dataclass(frozen=True, kw_only=True)
 class Tiling:
-    """Overrides the wavefront's own choices. What cannot fit the grid is lowered."""
+    """Overrides the wavefront's or the march's own choices. What cannot fit the grid or the device is changed.
+
+    In a march, a block is the planes that a work-group walks and then the group's shape. The tiles follow from the
+    block, or give its planes when it is left out.
+    """
 
     steps: int | None = None
     """Steps in one pass over memory."""
@@ -33,6 +39,26 @@ class Tiling:
     """How many tiles each axis is cut into. Tiles run in parallel."""
     block: int | Sequence[int] | None = None
     """The cells of a tile that take those steps together."""
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What `Solver.tune` did."""
+
+    timed: int
+    """How many candidates it timed: 0 if the cache had the answer."""
+    rejected: int
+    """How many of them did not give the bits of the pointwise schedule."""
+    speedup: float
+    """Over the automatic choice, as it was measured."""
+
+
+def _cache_path(cache: object) -> bytes | None:
+    if isinstance(cache, bool | None):
+        return b"" if cache is False else None
+    if not isinstance(cache, str | os.PathLike) or b"\0" in os.fsencode(cache):
+        raise ArgumentError(f"cache must be a file's path, or False for none, not {cache!r:.80}")
+    return os.fsencode(os.path.expanduser(cache))
 
 
 def _count(value: object, name: str) -> int:
@@ -113,7 +139,7 @@ class Solver(Handle):
 
     @property
     def tiling(self) -> Tiling | None:
-        """The wavefront's tiling as taken, or None on another schedule."""
+        """The tiling as taken, or None on the pointwise schedule."""
         info, ndim = self._info(), self._field.grid.ndim
         taken = Tiling(steps=info.tile_steps, tiles=tuple(info.tiles[:ndim]), block=tuple(info.block[:ndim]))
         return taken if info.tile_steps else None
@@ -124,7 +150,7 @@ class Solver(Handle):
         return int(self._info().memory)
 
     def describe(self) -> str:
-        """Which device, schedule, tile and memory it took, and why."""
+        """Which device, storage, schedule, tile and memory it took, and why."""
         text = ctypes.c_char_p()
         with self._field._lock:
             self._call("solver_describe", text)
@@ -152,6 +178,33 @@ class Solver(Handle):
                 reported = time.monotonic()
             if remaining.value == 0:
                 return
+
+    def snapshots(self, steps: int, *, every: int | None = None, box: Box | None = None) -> Snapshots:
+        """Takes `steps` as it is iterated, and yields the field, or a box of it, after each `every` of them.
+
+        While the caller works on one snapshot the device goes on towards the next, and never past it. So a slow caller
+        costs no memory, and a loop that is left early may leave the solver ahead of its last snapshot.
+        """
+        interval = 1 if every is None else _count(every, "every")
+        return Snapshots(self, self._field, arguments.integer(steps, "steps"), interval, box)
+
+    def tune(
+        self,
+        *,
+        seconds: float | None = None,
+        cache: str | os.PathLike[str] | bool | None = None,
+        again: bool | None = None,
+    ) -> Tuning:
+        """Times schedules, storages and tilings on scratch copies, and takes the fastest. Results stay the same.
+
+        No candidate starts that is expected to end after `seconds`, which defaults to 20. What the caller named is
+        kept. The answer goes to the file `cache`, by default libstencil/tuning in $XDG_CACHE_HOME or ~/.cache, or with
+        False to none. A later call takes it from there, unless `again` is true.
+        """
+        budget = 0 if seconds is None else arguments.nonzero(arguments.real(seconds, "seconds"), "seconds")
+        result = c.Tuning()
+        self._call("solver_tune", c.TuneOptions(seconds=budget, cache=_cache_path(cache), again=bool(again)), result)
+        return Tuning(result.timed, result.rejected, result.speedup)
 
     def set(self, **inputs: Coefficient | None) -> None:
         """Replaces coefficients between steps, all or none, and checks stability again."""

@@ -9,6 +9,7 @@ import numpy as np
 
 import libstencil as st
 from jobs import JOBS
+from libstencil import bandwidth
 from ours import Ours
 from peer_devito import VERSION, Devito
 
@@ -40,7 +41,7 @@ def compare(job, ours, pairs):
     return [(mine[0], other[0]) for mine, other in runs], apart, allowed
 
 
-def report(name, pairs):
+def report(name, pairs, bound):
     """Prints one row, and returns whether the answers agree."""
     make, shape, target = JOBS[name]
     try:
@@ -51,12 +52,13 @@ def report(name, pairs):
     side = Ours(job)
     wait = side.longest_wait()
     seconds, apart, allowed = compare(job, side, pairs)
-    ours, theirs = (job.steps * np.prod(shape) / statistics.median(runs) / 1e9 for runs in zip(*seconds, strict=True))
+    ours, theirs = (job.updates / statistics.median(runs) / 1e9 for runs in zip(*seconds, strict=True))
     ratios = sorted(other / mine for mine, other in seconds)
     ratio = statistics.median(ratios)
     notes = ("" if ratio >= target else "  short of the target") + ("" if apart <= allowed else "  ANSWERS DIFFER")
     print(
-        f"{name:12} {'x'.join(map(str, shape)):12} {ours:10.2f} {theirs:7.2f} {ratio:6.2f} "
+        f"{name:12} {'x'.join(map(str, shape)):12} {ours:10.2f} {ours * 1e9 * job.cell_bytes() / bound:6.0%} "
+        f"{theirs:7.2f} {ratio:6.2f} "
         f"{ratios[0]:6.2f} to {ratios[-1]:4.2f} {target:6.1f} {apart:10.1e} {wait:6.2f} s{notes}",
         flush=True,
     )
@@ -72,9 +74,13 @@ def main():
         parser.error(f"give at least one pair, and jobs among {', '.join(JOBS)}")
     device = st.Context().devices[0]
     print(f"{device.name}, {device.compute_units} compute units, driver {device.driver}; Devito {VERSION}")
-    print(f"Billions of cell updates a second, and the median and range of {options.pairs} ratios")
-    print(f"{'job':12} {'shape':12} libstencil  Devito  ratio {'range':>14} target difference   Ctrl-C")
-    agreed = [report(name, options.pairs) for name in options.jobs or JOBS]
+    bound = bandwidth.copy_bound()
+    print(f"The copy bound is {bound / 1e9:.1f} GB/s")
+    print(
+        f"Billions of cell updates a second, our share of the bound, and the median and range of {options.pairs} ratios"
+    )
+    print(f"{'job':12} {'shape':12} libstencil  share  Devito  ratio {'range':>14} target difference   Ctrl-C")
+    agreed = [report(name, options.pairs, bound) for name in options.jobs or JOBS]
     return 0 if all(agreed) else 1
 
 

@@ -1,11 +1,11 @@
 """The benchmark's problems, as plain data that both sides are given."""
 
+import math
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from scipy.ndimage import map_coordinates
 
 import libstencil as st
 
@@ -25,6 +25,14 @@ class Job:
     wavelet: np.ndarray | None = None
     receivers: np.ndarray | None = None
     quiet_steps: int = 0  # How long a shot's wave stays clear of the layers.
+
+    @property
+    def updates(self):
+        return self.steps * math.prod(self.shape)
+
+    def cell_bytes(self, dtype="float32"):
+        """What a step must read and write for each cell, when it takes one pass over memory."""
+        return {"float32": (8, 16), "float16": (4, 12)}[dtype][self.velocity is not None]
 
 
 def pattern(shape, low, high):
@@ -48,11 +56,23 @@ def wave(shape):
 
 def marmousi(shape):
     """The 20 m model, interpolated to `shape` at 5 m."""
+    from scipy.ndimage import map_coordinates
+
     folder = os.environ.get("STENCIL_TEST_DATA")
     if not folder:
         raise LookupError("it needs STENCIL_TEST_DATA, a folder with marmousi2/marmousi_vp_20m_176x851.bin")
     coarse = np.fromfile(Path(folder, "marmousi2", "marmousi_vp_20m_176x851.bin"), "<f4").reshape(851, 176)
-    velocity = map_coordinates(coarse, np.indices(shape) / 4, order=1, mode="nearest")
+    return shot(map_coordinates(coarse, np.indices(shape) / 4, order=1, mode="nearest"))
+
+
+def strata(shape):
+    """Water over dipping layers, with Marmousi's range of velocities. It needs no data."""
+    x, z = np.indices(shape, np.float32)
+    return shot(np.where(z < 90, 1500, np.minimum(1700 + 300 * ((z - 90 + x / 30) // 70), 4700)).astype(np.float32))
+
+
+def shot(velocity):
+    shape = velocity.shape
     spacing, dt = 5.0, 5e-4
     steps = round(4 / dt)
     width = (shape[0] - 1) * spacing

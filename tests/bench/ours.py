@@ -1,4 +1,4 @@
-"""A job on libstencil, through its public interface and with its default settings."""
+"""A job on libstencil, through its public interface and by default with its own choices."""
 
 import time
 
@@ -9,14 +9,15 @@ from jobs import LAYER, ORDER
 
 
 class Ours:
-    def __init__(self, job):
+    def __init__(self, job, *, dtype=None, storage=None, schedule=None):
         self.job = job
         shot = job.receivers is not None
-        self.u = st.Field(st.Grid(job.shape, spacing=job.spacing), boundary=st.Absorbing(LAYER) if shot else None)
+        boundary = st.Absorbing(LAYER) if shot else None
+        self.u = st.Field(st.Grid(job.shape, spacing=job.spacing), dtype=dtype, storage=storage, boundary=boundary)
         if job.velocity is None:
-            self.solver = st.Heat(self.u, diffusivity=1.0, dt=job.dt)
+            self.solver = st.Heat(self.u, diffusivity=1.0, dt=job.dt, schedule=schedule)
         else:
-            self.solver = st.Wave(self.u, velocity=job.velocity, order=ORDER, dt=job.dt)
+            self.solver = st.Wave(self.u, velocity=job.velocity, order=ORDER, dt=job.dt, schedule=schedule)
         self.line = None
         if shot:
             self.solver.add_sources(job.sources, job.wavelet)

@@ -1,4 +1,4 @@
-/* A model that the library does not have, on both schedules: staggered acoustics in two stages and two fields, with an
+/* A model that the library does not have, on every schedule: staggered acoustics in two stages and two fields, with an
  * accumulator of two components and a history. All of it is described here, and the engine knows none of it. */
 #include "check.h"
 #include "engine/solver.h"
@@ -64,7 +64,9 @@ static void read_part(const stencil_solver *solver, int array, int part, void *v
     assert_ok(stencil_window_close(&window, STENCIL_OK));
 }
 
-static void solve(bool periodic, stencil_schedule schedule, const stencil_tiling *tiling, arrays *a) {
+/* `later` may be NULL, or is a plan to move to in the middle of the run. */
+static void solve(bool periodic, stencil_schedule schedule, const stencil_tiling *tiling, const stencil_wishes *later,
+                  arrays *a) {
     stencil_grid *grid = NULL;
     stencil_solver *solver = NULL;
     stencil_model model;
@@ -79,6 +81,8 @@ static void solve(bool periodic, stencil_schedule schedule, const stencil_tiling
     assert_ok(stencil_solver_add_sources(solver, STENCIL_SOURCES(.count = 1, .positions = STENCIL_DOUBLES(position, 2),
                                                                  .samples = STEPS, .wavelets = STENCIL_NUMBER(0.5))));
     assert_ok(stencil_solver_step(solver, 7));
+    if (later)
+        assert_ok(stencil_solver_replan(solver, later));
     assert_ok(stencil_solver_step(solver, STEPS - 7));
     read_part(solver, PRESSURE, 0, a->p);
     read_part(solver, FLOW, 0, a->v);
@@ -120,7 +124,7 @@ TEST(pointwise_equals_a_plain_loop) {
     static arrays ours;
     static arrays plain;
     for (int periodic = 0; periodic < 2; periodic++) {
-        solve(periodic, STENCIL_POINTWISE, NULL, &ours);
+        solve(periodic, STENCIL_POINTWISE, NULL, NULL, &ours);
         solve_plainly(periodic, &plain);
         assert_memory_equal(&ours, &plain, sizeof plain);
     }
@@ -139,16 +143,37 @@ TEST(wavefront_equals_a_plain_loop_however_it_is_tiled) {
     for (int periodic = 0; periodic < 2; periodic++) {
         solve_plainly(periodic, &plain);
         for (size_t t = 0; t < sizeof tilings / sizeof(stencil_tiling *); t++) {
-            solve(periodic, STENCIL_WAVEFRONT, tilings[t], &ours);
+            solve(periodic, STENCIL_WAVEFRONT, tilings[t], NULL, &ours);
             assert_memory_equal(&ours, &plain, sizeof plain);
         }
     }
+}
+
+TEST(march_equals_a_plain_loop) {
+    static arrays ours;
+    static arrays plain;
+    for (int periodic = 0; periodic < 2; periodic++) {
+        solve_plainly(periodic, &plain);
+        solve(periodic, STENCIL_MARCH, STENCIL_TILING(.steps = 3, .block = {5, 16}), NULL, &ours);
+        assert_memory_equal(&ours, &plain, sizeof plain);
+    }
+}
+
+TEST(a_change_of_plan_keeps_every_array) {
+    static arrays ours;
+    static arrays plain;
+    solve_plainly(true, &plain);
+    solve(true, STENCIL_WAVEFRONT, STENCIL_TILING(.steps = 3), &(stencil_wishes){STENCIL_MARCH, .block = {5, 1, 16}},
+          &ours);
+    assert_memory_equal(&ours, &plain, sizeof plain);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pointwise_equals_a_plain_loop),
         cmocka_unit_test(wavefront_equals_a_plain_loop_however_it_is_tiled),
+        cmocka_unit_test(march_equals_a_plain_loop),
+        cmocka_unit_test(a_change_of_plan_keeps_every_array),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,10 +1,20 @@
 /* The automatic plan, for machines and grids that are only described. */
 #include "check.h"
-#include "engine/plan.h"
+#include "engine/tune.h"
 
-static stencil_plan plan_for(stencil_device_kind kind, int64_t cores, int ndim, const int64_t shape[3], int order,
-                             stencil_boundary_kind sides) {
-    stencil_traits device = {.kind = kind, .cores = cores, .vector_bytes = 32, .cache_bytes = cores * (4 << 20)};
+static stencil_traits device_of(stencil_device_kind kind, int64_t cores) {
+    return (stencil_traits){.name = "test",
+                            .kind = kind,
+                            .cores = cores,
+                            .vector_bytes = 32,
+                            .cache_bytes = cores * (4 << 20),
+                            .memory_bytes = INT64_C(80) << 30,
+                            .local_bytes = 48 << 10,
+                            .largest_group = 1024};
+}
+
+static stencil_plan plan_on(stencil_traits device, int ndim, const int64_t shape[3], int order,
+                            stencil_boundary_kind sides) {
     stencil_grid grid = {.ndim = ndim, .least_spacing = 1};
     stencil_field field = {.grid = &grid, .store.dtype = STENCIL_F32};
     for (int axis = 0; axis < 3; axis++) {
@@ -15,8 +25,14 @@ static stencil_plan plan_for(stencil_device_kind kind, int64_t cores, int ndim, 
     stencil_plan plan;
     stencil_model_begin(&model, "test", &field, order);
     stencil_model_add_update(&model, (stencil_update){0});
-    assert_ok(stencil_plan_make(&model, &device, STENCIL_AUTO, NULL, &plan));
+    model.star = true;
+    assert_ok(stencil_plan_make(&model, &device, &(stencil_wishes){0}, &plan));
     return plan;
+}
+
+static stencil_plan plan_for(stencil_device_kind kind, int64_t cores, int ndim, const int64_t shape[3], int order,
+                             stencil_boundary_kind sides) {
+    return plan_on(device_of(kind, cores), ndim, shape, order, sides);
 }
 
 static int64_t tiles_of(const stencil_plan *plan) {
@@ -55,9 +71,50 @@ TEST(periodic_halos_keep_a_large_grid_within_15_percent_of_its_memory) {
     }
 }
 
-TEST(a_gpu_takes_pointwise) {
-    stencil_plan plan = plan_for(STENCIL_GPU, 132, 3, (int64_t[]){512, 512, 512}, 8, STENCIL_FIXED);
-    assert_int_equal(plan.schedule, STENCIL_POINTWISE);
+TEST(a_gpu_marches_with_groups_for_every_core_and_several_steps_at_small_radii) {
+    for (int ndim = 2; ndim <= 3; ndim++)
+        for (int order = 2; order <= 16; order += 2) {
+            const int64_t *shape = ndim == 2 ? (const int64_t[]){8192, 1, 8192} : (const int64_t[]){512, 512, 512};
+            stencil_plan plan = plan_for(STENCIL_GPU, 132, ndim, shape, order, STENCIL_FIXED);
+            assert_int_equal(plan.schedule, STENCIL_MARCH);
+            assert_int_equal(plan.steps > 1, order <= 4);
+            assert_in_range(tiles_of(&plan), 4 * 132, 16 * 132);
+        }
+    assert_int_equal(plan_for(STENCIL_GPU, 132, 1, (int64_t[]){1, 1, 1 << 20}, 2, STENCIL_FIXED).schedule,
+                     STENCIL_POINTWISE);
+}
+
+TEST(a_march_fits_a_small_gpus_groups_and_local_memory) {
+    stencil_traits device = device_of(STENCIL_GPU, 4);
+    device.largest_group = 128;
+    device.local_bytes = 4 << 10;
+    for (int64_t radius = 1; radius <= 8; radius++) {
+        stencil_plan plan = plan_on(device, 3, (int64_t[]){99, 99, 99}, 2 * (int)radius, STENCIL_FIXED);
+        const int64_t *block = plan.cuts.block;
+        assert_in_range(block[1] * block[2], 1, 128);
+        assert_in_range(4 * plan.steps * (block[1] + 2 * radius) * (block[2] + 2 * radius), 1, 4 << 10);
+    }
+}
+
+/* A bit for each storage that the tuner would try. */
+static unsigned storages_tried(stencil_device_kind kind, stencil_wishes asked) {
+    stencil_traits device = device_of(kind, 8);
+    stencil_plan plan = plan_on(device, 2, (int64_t[]){999, 1, 999}, 2, STENCIL_FIXED);
+    unsigned storages = 0;
+    for (int move = 0; move < STENCIL_MOVES; move++) {
+        stencil_wishes wishes = asked;
+        if (stencil_wishes_move(&plan, &asked, &device, 2, move, &wishes))
+            storages |= 1U << (wishes.storage ? wishes.storage : STENCIL_BUFFER);
+    }
+    return storages;
+}
+
+TEST(the_tuner_tries_images_only_on_a_gpu_and_when_no_storage_was_named) {
+    const unsigned buffer = 1U << STENCIL_BUFFER;
+    assert_int_equal(storages_tried(STENCIL_GPU, (stencil_wishes){0}),
+                     buffer | 1U << STENCIL_IMAGE | 1U << STENCIL_IMAGE_ARRAY);
+    assert_int_equal(storages_tried(STENCIL_GPU, (stencil_wishes){.storage = STENCIL_BUFFER}), buffer);
+    assert_int_equal(storages_tried(STENCIL_CPU, (stencil_wishes){0}), buffer);
 }
 
 int main(void) {
@@ -65,7 +122,9 @@ int main(void) {
         cmocka_unit_test(large_grids_give_every_core_a_tile_and_several_steps),
         cmocka_unit_test(a_small_grid_takes_many_steps_in_one_tile),
         cmocka_unit_test(periodic_halos_keep_a_large_grid_within_15_percent_of_its_memory),
-        cmocka_unit_test(a_gpu_takes_pointwise),
+        cmocka_unit_test(a_gpu_marches_with_groups_for_every_core_and_several_steps_at_small_radii),
+        cmocka_unit_test(a_march_fits_a_small_gpus_groups_and_local_memory),
+        cmocka_unit_test(the_tuner_tries_images_only_on_a_gpu_and_when_no_storage_was_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

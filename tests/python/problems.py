@@ -48,7 +48,7 @@ class Problem:
         self.rewritten = self.values(-1, 1, self.shape) if rng.random() < 0.3 else None
 
     def values(self, low, high, shape):
-        return self.rng.uniform(low, high, shape).astype(self.family.dtype)
+        return self.rng.uniform(low, high, shape).astype("float64" if self.family.dtype == "float64" else "float32")
 
     def draw_side(self, axis):
         face = self.shape[:axis] + self.shape[axis + 1 :]
@@ -95,6 +95,10 @@ class Problem:
         tiles = [int(count) for count in self.rng.integers(1, 6, len(block))]
         return st.Tiling(steps=int(self.rng.integers(1, 8)), tiles=tiles, block=block)
 
+    def draw_march(self, steps):
+        """Groups so small that their edges cross everything. Only the planes vary, since the rest is compiled in."""
+        return st.Tiling(steps=steps, block=[int(self.rng.integers(1, 12)), *[(14,), (7, 14)][len(self.shape) - 2]])
+
     def play(self, solver, write, merged=False):
         """Adds points as it goes. Unless `merged`, each run of steps is taken in two calls."""
         lines = []
@@ -107,11 +111,18 @@ class Problem:
                 write(self.rewritten)
         return lines
 
+    def create(self, storage=None, **options):
+        grid = st.Grid(self.shape, spacing=self.spacing)
+        u = st.Field(grid, self.start, dtype=self.family.dtype, boundary=self.sides, storage=storage)
+        solver = (st.Wave if self.family.order else st.Heat)(u, **self.inputs, **options)
+        assert storage in (None, u.storage)
+        assert options.get("schedule") in (None, solver.schedule)
+        return solver
+
     def solve(self, merged=False, **options):
         """The library's final field and its traces."""
-        grid = st.Grid(self.shape, spacing=self.spacing)
-        u = st.Field(grid, self.start, dtype=self.family.dtype, boundary=self.sides)
-        solver = (st.Wave if self.family.order else st.Heat)(u, **self.inputs, **options)
+        solver = self.create(**options)
+        u = solver.field
         lines = self.play(solver, u.write, merged)
         return u.read(), np.concatenate([line.traces.ravel() for line in lines])
 

@@ -1,15 +1,19 @@
-"""Problems small enough for a simulated device. tests/run --full runs them under Oclgrind, which reports any race."""
+"""Problems small enough for a simulated device. tests/run runs them under Oclgrind, which reports any race."""
 
 import numpy as np
 import pytest
 
-from problems import QUICK, Problem
+from problems import QUICK, Family, Problem
+
+LONGEST = {1: [90], 2: [20, 40], 3: [8, 8, 12]}
+TINY = {1: [40], 2: [9, 20], 3: [5, 6, 9]}
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("family", QUICK, ids=str)
-def test_both_schedules_equal_a_plain_loop(family):
+def test_pointwise_and_wavefront_equal_a_plain_loop(family):
     for seed in range(3):
-        problem = Problem(family, seed, longest={1: [90], 2: [20, 40], 3: [8, 8, 12]}[family.ndim])
+        problem = Problem(family, seed, longest=LONGEST[family.ndim])
         expected = problem.solve_plainly()
         rounding = 400 * np.finfo(family.dtype).eps * max(np.abs(expected[0]).max(), 1)
         pointwise = problem.solve(schedule="pointwise")
@@ -17,3 +21,29 @@ def test_both_schedules_equal_a_plain_loop(family):
         for plain, first, second in zip(expected, pointwise, wavefront, strict=True):
             np.testing.assert_allclose(first, plain, rtol=0, atol=rounding, err_msg=f"seed {seed}")
             assert first.tobytes() == second.tobytes(), f"seed {seed}"
+
+
+@pytest.mark.parametrize(
+    ("family", "storage", "schedule", "steps", "avoided"),
+    [
+        (Family(1, "float16", 4, layered=(0,)), "image", "pointwise", None, ""),
+        (Family(2, "float16", 4, layered=(1,)), "buffer", "wavefront", None, ""),
+        (Family(2, "float32"), "buffer", "march", 3, ""),
+        (Family(2, "float64", 8, layered=(0,)), "buffer", "march", 1, ""),
+        (Family(2, "float16", 2, layered=(1,)), "image", "march", 2, "single_channel_images"),
+        (Family(2, "float32", 4), "image_array", "pointwise", None, ""),
+        (Family(3, "float32", 2), "image_array", "march", 2, ""),
+        (Family(3, "float16"), "image", "march", 1, ""),
+        (Family(3, "float32", 4), "buffer", "march", 1, ""),
+    ],
+    ids=str,
+)
+def test_each_storage_and_schedule_equals_pointwise(monkeypatch, family, storage, schedule, steps, avoided):
+    monkeypatch.setenv("STENCIL_AVOID", avoided)
+    for seed in range(2):
+        problem = Problem(family, seed, longest=TINY[family.ndim])
+        problem.steps = [min(count, 4) for count in problem.steps]
+        tiling = problem.draw_march(steps) if steps else problem.draw_tiling() if schedule == "wavefront" else None
+        results = problem.solve(storage=storage, schedule=schedule, tiling=tiling, merged=True)
+        for ours, plain in zip(results, problem.solve(schedule="pointwise"), strict=True):
+            assert ours.tobytes() == plain.tobytes(), f"seed {seed}"

@@ -52,8 +52,9 @@ def test_the_readmes_c_program_links_through_pkg_config(libdir, tmp_path, compil
     assert float(output.split()[-1]) == pytest.approx(100 * (1 - slab**2), abs=0.02)
 
 
-def test_the_shared_library_exports_its_header_and_links_only_libc_and_opencl(libdir):
-    declared = set(re.findall(r"STENCIL_API [^(\n]*?(stencil_\w+)\(", (ROOT / "include/stencil/stencil.h").read_text()))
+def test_the_shared_library_exports_its_headers_and_links_only_libc_and_opencl(libdir):
+    text = "".join(header.read_text() for header in (ROOT / "include/stencil").iterdir())
+    declared = set(re.findall(r"STENCIL_API [^(\n]*?(stencil_\w+)\(", text))
     symbols = run("nm", "--dynamic", "--defined-only", libdir / "libstencil.so")
     assert set(re.findall(r" [^A] (\w+)", symbols)) == declared
     headers = run("objdump", "--private-headers", libdir / "libstencil.so")

@@ -1,0 +1,56 @@
+/* Ghost cells that are worked out when they are read, to the bits that mirror.cl would have stored. */
+
+STENCIL_INLINE bool stencil_is_outside(const stencil_state *state, stencil_cell cell) {
+    return !stencil_cells_hold(&state->geometry->piece[0][0], cell);
+}
+
+STENCIL_INLINE bool stencil_is_periodic(STENCIL_GLOBAL const stencil_walls *walls, int axis) {
+    return walls->wall[axis][0].rule == STENCIL_GHOST_NONE;
+}
+
+/* The coordinate that a periodic one repeats, or else the nearest one inside. */
+STENCIL_INLINE stencil_long stencil_nearest(STENCIL_GLOBAL const stencil_walls *walls, int axis, stencil_long at) {
+    stencil_long size = walls->layout.size[axis];
+    if (at >= 0 && at < size)
+        return at;
+    return stencil_is_periodic(walls, axis) ? (at % size + size) % size : at < 0 ? 0 : size - 1;
+}
+
+/* The coordinate inside from which the cells at `at` follow. */
+STENCIL_OUTLINE stencil_long stencil_inner(STENCIL_GLOBAL const stencil_walls *walls, int axis, stencil_long at) {
+    stencil_long size = walls->layout.size[axis];
+    stencil_long inset = walls->wall[axis][at >= size].rule == STENCIL_GHOST_SURFACE;
+    if (!stencil_is_periodic(walls, axis) && (at < 0 || at >= size))
+        at = (at < 0 ? inset - 1 : 2 * size - 1 - inset) - at;
+    return stencil_nearest(walls, axis, at);
+}
+
+STENCIL_INLINE stencil_cell stencil_inner_cell(STENCIL_GLOBAL const stencil_walls *walls, stencil_cell cell) {
+    stencil_cell inner = {stencil_inner(walls, 0, cell.i), STENCIL_NDIM == 3 ? stencil_inner(walls, 1, cell.j) : 0,
+                          stencil_inner(walls, 2, cell.k), 0};
+    return inner;
+}
+
+/* Whether a cell lies beyond a side that is not periodic. */
+STENCIL_INLINE bool stencil_is_beyond(STENCIL_GLOBAL const stencil_walls *walls, int axis, stencil_long at) {
+    return (at < 0 || at >= walls->layout.size[axis]) && !stencil_is_periodic(walls, axis);
+}
+
+/* What cell (i, j, k) holds when its inner cell holds `value`, in stored units. Each axis takes its turn. */
+STENCIL_OUTLINE real stencil_ghost(STENCIL_GLOBAL const stencil_walls *walls, stencil_long i, stencil_long j,
+                                   stencil_long k, real value) {
+    const stencil_long at[3] = {i, j, k};
+    stencil_long column[3] = {stencil_inner(walls, 0, i), stencil_inner(walls, 1, j), stencil_inner(walls, 2, k)};
+    STENCIL_PLAIN
+    for (int axis = 0; axis < 3; axis++) {
+        if (column[axis] < walls->live.begin[axis] || column[axis] >= walls->live.end[axis])
+            value = 0;
+        if (stencil_is_beyond(walls, axis, at[axis])) {
+            stencil_cell cell = {column[0], column[1], column[2], 0};
+            value = stencil_stored_round(
+                stencil_wall_value(walls, walls->wall[axis][at[axis] >= 0], cell, column[axis] - at[axis], value));
+        }
+        column[axis] = stencil_nearest(walls, axis, at[axis]);
+    }
+    return value;
+}

@@ -1,0 +1,107 @@
+/* Which memory holds which time level, and the cells around each. */
+#include "base/error.h"
+#include "engine/solver.h"
+
+stencil_store stencil_solver_level(const stencil_solver *solver, int array, int level) {
+    const stencil_array_spec *spec = &solver->model.arrays[array];
+    const stencil_array_state *state = &solver->arrays[array];
+    if (spec->field && level == STENCIL_NOW)
+        return spec->field->store;
+    return (stencil_store){state->levels[level], state->layout, spec->dtype, state->exponents[level != STENCIL_NOW]};
+}
+
+/* `first` is the earlier of the two. */
+static void exchange(stencil_solver *solver, int array, int first, int second) {
+    stencil_field *field = solver->model.arrays[array].field;
+    stencil_memory **levels = solver->arrays[array].levels;
+    stencil_memory **place = field && first == STENCIL_NOW ? &field->store.memory : &levels[first];
+    stencil_memory *leaving = *place;
+    *place = levels[second];
+    levels[second] = leaving;
+    if (place != &levels[first] && levels[STENCIL_NOW]) {
+        stencil_memory_release(levels[STENCIL_NOW]);
+        levels[STENCIL_NOW] = stencil_memory_retain(*place);
+    }
+}
+
+void stencil_solver_rotate(stencil_solver *solver, int stage) {
+    for (int array = 0; array < solver->model.array_count; array++) {
+        const stencil_array_spec *spec = &solver->model.arrays[array];
+        int count = stencil_plan_levels(&solver->plan, spec);
+        if (count == 1 || !stencil_model_writes(&solver->model, stage, array))
+            continue;
+        bool starting = stage == STENCIL_STAGE_START && spec->role == STENCIL_DOUBLE_BUFFERED;
+        if (!starting)
+            exchange(solver, array, STENCIL_NOW, count > 2 ? STENCIL_SPARE : STENCIL_PREVIOUS);
+        /* A launch of several steps has written the level before its last one to the second spare. */
+        if (count > 2)
+            exchange(solver, array, STENCIL_PREVIOUS, count > 3 && !starting ? STENCIL_SECOND_SPARE : STENCIL_SPARE);
+    }
+}
+
+static stencil_status refresh_field(stencil_solver *solver, stencil_field *field, stencil_array_state *state) {
+    bool anew = !state->walls || state->faces_version != field->faces_version;
+    if (anew) {
+        stencil_memory_release(state->walls);
+        state->walls = NULL;
+        STENCIL_TRY(stencil_walls_create(field, &state->walls));
+        STENCIL_TRY(
+            stencil_ghosts_refresh(&solver->ghosts, field, state->walls, state->levels[STENCIL_PREVIOUS], true));
+    }
+    if (anew || state->values_version != field->values_version)
+        STENCIL_TRY(stencil_ghosts_refresh(&solver->ghosts, field, state->walls, field->store.memory, true));
+    state->faces_version = field->faces_version;
+    /* This solver is about to step, so any other on the field will have to refresh. */
+    state->values_version = ++field->values_version;
+    return STENCIL_OK;
+}
+
+stencil_status stencil_solver_adopt_fields(stencil_solver *solver) {
+    const stencil_model *model = &solver->model;
+    STENCIL_TRY(stencil_solver_house_fields(solver));
+    for (int array = 0; array < model->array_count; array++) {
+        const stencil_field *field = model->arrays[array].field;
+        solver->rewritten |= field && solver->arrays[array].values_version != field->values_version;
+        solver->disturbed |= field && solver->arrays[array].faces_version != field->faces_version;
+    }
+    STENCIL_TRY(stencil_solver_review_scale(solver));
+    for (int array = 0; array < model->array_count; array++)
+        if (model->arrays[array].field)
+            STENCIL_TRY(refresh_field(solver, model->arrays[array].field, &solver->arrays[array]));
+    return STENCIL_OK;
+}
+
+stencil_status stencil_solver_wrap(stencil_solver *solver) {
+    const stencil_model *model = &solver->model;
+    /* A halo that is computed needs all its cells' own values too. Otherwise it is only read, at neighbours. */
+    bool computed = solver->plan.halo[0] || solver->plan.halo[1] || solver->plan.halo[2];
+    for (int array = 0; array < model->array_count; array++) {
+        const stencil_array_spec *spec = &model->arrays[array];
+        if (spec->role == STENCIL_COEFFICIENT || stencil_plan_carries(&solver->plan, spec))
+            continue;
+        int count = computed ? stencil_plan_levels(&solver->plan, spec) : spec->role == STENCIL_DOUBLE_BUFFERED;
+        for (int level = 0; level < count; level++) {
+            stencil_store store = stencil_solver_level(solver, array, level);
+            STENCIL_TRY(stencil_ghosts_wrap(&solver->ghosts, model->arrays[0].field, &store,
+                                            stencil_model_parts(model, array)));
+        }
+    }
+    return STENCIL_OK;
+}
+
+stencil_status stencil_solver_open_array(const stencil_solver *solver, int array, int64_t part,
+                                         stencil_window *window) {
+    stencil_store store = stencil_solver_level(solver, array, STENCIL_NOW);
+    store.layout.origin += part * store.layout.length;
+    return stencil_window_open(&store, solver->grid->ndim, solver->model.arrays[0].field->interior, STENCIL_READ,
+                               window);
+}
+
+stencil_status stencil_solver_write_previous(stencil_solver *solver, const stencil_array *values) {
+    const stencil_field *field = solver->model.arrays[0].field;
+    stencil_store store = stencil_solver_level(solver, 0, STENCIL_PREVIOUS);
+    STENCIL_TRY(stencil_field_write_store(field, &store, field->interior, values, "previous"));
+    solver->arrays[0].exponents[STENCIL_PREVIOUS] = store.exponent;
+    solver->started = solver->rewritten = true;
+    return STENCIL_OK;
+}

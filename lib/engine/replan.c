@@ -1,0 +1,130 @@
+/* The same problem under another plan. */
+#include "base/error.h"
+#include "base/host.h"
+#include "base/integers.h"
+#include "engine/solver.h"
+
+/* Plans differ only in the margins of periodic axes, which repeat the cells inside. */
+static void copy_with_margins(const stencil_field *field, const stencil_view *to, const stencil_layout *to_layout,
+                              const stencil_view *from, const stencil_layout *from_layout) {
+    double values[STENCIL_PIECE];
+    for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(to, at, n));) {
+        int64_t source[3];
+        for (int axis = 0; axis < 3; axis++) {
+            int64_t cell = at[axis] - to_layout->margin[axis];
+            source[axis] = (stencil_field_is_periodic(field, axis) ? stencil_wrap(cell, to_layout->size[axis]) : cell) +
+                           from_layout->margin[axis];
+        }
+        n = stencil_min(n, from->shape[2] - source[2]);
+        stencil_view_load(from, source, n, values);
+        stencil_view_store(to, at, n, values);
+    }
+}
+
+static stencil_status copy_coefficient(stencil_solver *to, const stencil_solver *from, int array) {
+    stencil_array_state *state = &to->arrays[array];
+    stencil_store old = stencil_solver_level(from, array, STENCIL_NOW);
+    state->largest = from->arrays[array].largest;
+    /* A coefficient is only ever replaced whole, so two solvers can share it. */
+    if (stencil_layout_equal(&state->layout, &old.layout)) {
+        state->levels[STENCIL_NOW] = stencil_memory_retain(old.memory);
+        return STENCIL_OK;
+    }
+    STENCIL_TRY(stencil_memory_create(to->grid->context, (size_t)state->layout.length * stencil_dtype_bytes(old.dtype),
+                                      NULL, "a coefficient", &state->levels[STENCIL_NOW]));
+    stencil_store fresh = stencil_solver_level(to, array, STENCIL_NOW);
+    stencil_window source;
+    stencil_window target = {0};
+    STENCIL_TRY(stencil_window_open(&old, 3, stencil_layout_extent(&old.layout), STENCIL_READ, &source));
+    stencil_status status =
+        stencil_window_open(&fresh, 3, stencil_layout_extent(&fresh.layout), STENCIL_REPLACE, &target);
+    if (status == STENCIL_OK)
+        copy_with_margins(to->model.arrays[0].field, &target.view, &fresh.layout, &source.view, &old.layout);
+    return stencil_window_close(&source, stencil_window_close(&target, status));
+}
+
+static stencil_status copy_coefficients(stencil_solver *to, const stencil_solver *from) {
+    for (int array = 0; array < to->model.array_count; array++)
+        if (to->model.arrays[array].role == STENCIL_COEFFICIENT && !to->model.arrays[array].absent)
+            STENCIL_TRY(copy_coefficient(to, from, array));
+    return STENCIL_OK;
+}
+
+static stencil_status copy_level(stencil_solver *to, const stencil_solver *from, int array, int level) {
+    to->arrays[array].exponents[level] = from->arrays[array].exponents[level];
+    stencil_store source = stencil_solver_level(from, array, level);
+    stencil_store target = stencil_solver_level(to, array, level);
+    for (int64_t part = 0; part < stencil_model_parts(&to->model, array); part++) {
+        STENCIL_TRY(stencil_store_copy(&target, &source, stencil_store_domain(&source)));
+        source.layout.origin += source.layout.length;
+        target.layout.origin += target.layout.length;
+    }
+    return STENCIL_OK;
+}
+
+/* The fields' current levels have moved already. */
+static stencil_status copy_values(stencil_solver *to, const stencil_solver *from) {
+    STENCIL_TRY(copy_coefficients(to, from));
+    for (int array = 0; array < to->model.array_count; array++) {
+        const stencil_array_spec *spec = &to->model.arrays[array];
+        to->arrays[array].values_version = from->arrays[array].values_version;
+        to->arrays[array].faces_version = from->arrays[array].faces_version;
+        if (spec->role != STENCIL_COEFFICIENT && !spec->field)
+            STENCIL_TRY(copy_level(to, from, array, STENCIL_NOW));
+        if (spec->remembered)
+            STENCIL_TRY(copy_level(to, from, array, STENCIL_PREVIOUS));
+    }
+    return STENCIL_OK;
+}
+
+stencil_status stencil_solver_replan(stencil_solver *solver, const stencil_wishes *wishes) {
+    stencil_solver *other = NULL;
+    stencil_status status = stencil_solver_make(&solver->model, solver->dt, wishes, &other);
+    STENCIL_TRY(stencil_solver_finish(other, status == STENCIL_OK ? copy_values(other, solver) : status, &other));
+    /* The other solver is released with what this one had. */
+    stencil_compiled compiled = solver->compiled;
+    solver->compiled = other->compiled;
+    other->compiled = compiled;
+    for (int array = 0; array < solver->model.array_count; array++) {
+        stencil_array_state state = solver->arrays[array];
+        solver->arrays[array] = other->arrays[array];
+        other->arrays[array] = state;
+    }
+    solver->plan = other->plan;
+    solver->seconds_per_step = other->seconds_per_step;
+    solver->points.current = false;
+    stencil_solver_release(other);
+    return STENCIL_OK;
+}
+
+static stencil_status copy_inputs(stencil_solver *to, const stencil_solver *from) {
+    STENCIL_TRY(copy_coefficients(to, from));
+    for (int s = 0; s < STENCIL_MAX_SIGNALS; s++) {
+        const stencil_signal *signal = &from->signals[s];
+        if (!signal->values)
+            continue;
+        to->signals[s] = (stencil_signal){
+            stencil_host_copy(signal->values, signal->count < 0 ? 1 : signal->count, sizeof(double), "a signal"),
+            signal->count};
+        if (!to->signals[s].values)
+            return STENCIL_NO_MEMORY;
+    }
+    return stencil_sources_copy(to, from);
+}
+
+stencil_status stencil_solver_make_scratch(const stencil_solver *solver, const stencil_wishes *wishes,
+                                           stencil_solver **scratch) {
+    stencil_model model = solver->model;
+    stencil_solver *created = NULL;
+    stencil_status status = STENCIL_OK;
+    for (int array = 0; array < model.array_count; array++) {
+        model.arrays[array].field = NULL;
+        if (solver->model.arrays[array].field && status == STENCIL_OK)
+            status = stencil_field_make_scratch(solver->model.arrays[array].field, &model.arrays[array].field);
+    }
+    if (status == STENCIL_OK)
+        status = stencil_solver_make(&model, solver->dt, wishes, &created);
+    for (int array = 0; array < model.array_count; array++)
+        stencil_field_release(model.arrays[array].field);
+    return stencil_solver_finish(created, status == STENCIL_OK ? copy_inputs(created, solver) : status, scratch);
+}

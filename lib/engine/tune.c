@@ -1,0 +1,188 @@
+/* The tuner's search. The fastest plan so far is timed in alternation with each challenger, because a machine's speed
+ * drifts by more than most plans differ. */
+#include "engine/tune.h"
+
+#include <math.h>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/host.h"
+#include "base/options.h"
+#include "engine/trial.h"
+
+enum { DEFAULT_SECONDS = 20, ROUNDS = 3, MOST_PLANS = 128 };
+/* A challenger must be this much faster in every round. */
+static const double margin = 1.02;
+
+typedef struct {
+    const stencil_solver *solver;
+    const stencil_traits *device;
+    double deadline, longest; /* The second is of one candidate so far. */
+    uint64_t digest;          /* The pointwise schedule's. */
+    stencil_trial champion;
+    stencil_wishes best;
+    uint64_t tried[MOST_PLANS];
+    int tried_count;
+    stencil_status last; /* Of the latest trial. */
+    stencil_tuning result;
+} search;
+
+/* Whether the wishes give a plan that has not been tried. */
+static bool is_new(search *s, const stencil_wishes *wishes) {
+    stencil_plan plan;
+    if (s->tried_count == MOST_PLANS || stencil_plan_make(&s->solver->model, s->device, wishes, &plan) != STENCIL_OK)
+        return false;
+    uint64_t hash = stencil_plan_hash(&plan);
+    for (int i = 0; i < s->tried_count; i++)
+        if (s->tried[i] == hash)
+            return false;
+    s->tried[s->tried_count++] = hash;
+    return true;
+}
+
+static bool has_time(const search *s) { return stencil_host_seconds() + s->longest <= s->deadline; }
+
+/* How much faster the challenger is, in its worst round. It stops at the first one that it loses. */
+static stencil_status race(stencil_trial *champion, stencil_trial *challenger, double *gain) {
+    *gain = INFINITY;
+    for (int round = 0; round < ROUNDS && *gain >= margin; round++) {
+        double theirs = 0;
+        double ours = 0;
+        STENCIL_TRY(stencil_trial_time(challenger, &ours));
+        STENCIL_TRY(stencil_trial_time(champion, &theirs));
+        *gain = fmin(*gain, theirs / ours);
+    }
+    return STENCIL_OK;
+}
+
+/* A candidate that the device refuses or that gives other bits is passed over. Returns whether it won. */
+static bool challenge(search *s, const stencil_wishes *wishes) {
+    double began = stencil_host_seconds();
+    double gain = 1;
+    stencil_trial trial;
+    s->last = stencil_trial_begin(s->solver, wishes, &trial);
+    bool ran = s->last == STENCIL_OK;
+    bool right = ran && trial.digest == s->digest;
+    bool won = right && (!s->champion.solver || (race(&s->champion, &trial, &gain) == STENCIL_OK && gain >= margin));
+    s->result.timed += ran;
+    s->result.rejected += ran && !right;
+    if (won) {
+        stencil_trial_end(&s->champion);
+        s->champion = trial;
+        s->best = *wishes;
+        s->result.speedup *= gain;
+    } else {
+        stencil_trial_end(&trial);
+    }
+    s->longest = fmax(s->longest, stencil_host_seconds() - began);
+    return won;
+}
+
+static stencil_status find_digest(search *s) {
+    double began = stencil_host_seconds();
+    stencil_trial plain;
+    stencil_status status = stencil_trial_begin(
+        s->solver, &(stencil_wishes){.schedule = STENCIL_POINTWISE, .storage = STENCIL_BUFFER}, &plain);
+    s->digest = plain.digest;
+    stencil_trial_end(&plain);
+    s->longest = stencil_host_seconds() - began;
+    return status;
+}
+
+/* Makes moves until none wins. `ended` stays false if the time runs out first. */
+static stencil_status explore(search *s, bool *ended) {
+    const stencil_solver *solver = s->solver;
+    STENCIL_TRY(find_digest(s));
+    if (!has_time(s))
+        return STENCIL_OK;
+    if (is_new(s, &solver->asked) && !challenge(s, &solver->asked))
+        STENCIL_TRY(s->last);
+    for (int move = 0, lost = 0; lost < STENCIL_MOVES;) {
+        stencil_wishes wishes = s->best;
+        stencil_plan plan;
+        STENCIL_TRY(stencil_plan_make(&solver->model, s->device, &wishes, &plan));
+        bool wanted = stencil_wishes_move(&plan, &solver->asked, s->device, solver->grid->ndim, move, &wishes) &&
+                      is_new(s, &wishes);
+        if (wanted && !has_time(s))
+            return STENCIL_OK;
+        /* A move that wins is made again. */
+        bool won = wanted && challenge(s, &wishes);
+        lost = won ? 0 : lost + 1;
+        move = won ? move : (move + 1) % STENCIL_MOVES;
+    }
+    *ended = true;
+    return STENCIL_OK;
+}
+
+/* All that the timings depend on, but for the values. */
+static int64_t key_of(const stencil_solver *solver, const stencil_traits *device) {
+    const stencil_model *model = &solver->model;
+    const stencil_field *field = model->arrays[0].field;
+    uint64_t hash = stencil_hash_text(
+        stencil_hash_text(stencil_hash_text(STENCIL_HASH_START, STENCIL_VERSION), device->name), device->driver);
+    const int64_t words[] = {
+        device->cores, device->read_write_images, device->single_channel_images, solver->grid->ndim,
+        model->order,  solver->asked.schedule,    solver->asked.storage,         solver->asked.steps};
+    hash = stencil_hash_words(hash, words, sizeof words / sizeof *words);
+    for (int axis = 0; axis < 3; axis++)
+        hash = stencil_hash_words(hash,
+                                  (int64_t[]){model->regions[0].box.end[axis], solver->asked.tiles[axis],
+                                              solver->asked.block[axis], field->faces[axis][0].kind,
+                                              field->faces[axis][1].kind, stencil_grid_aspect(solver->grid, axis) == 1},
+                                  6);
+    for (const stencil_array_spec *array = model->arrays; array < model->arrays + model->array_count; array++)
+        hash = stencil_hash_words(hash, (int64_t[]){array->dtype, array->axes, array->absent}, 3);
+    for (int u = 0; u < model->update_count; u++)
+        hash = stencil_hash_text(hash, model->updates[u].file->text);
+    return (int64_t)hash;
+}
+
+static stencil_status decide(const stencil_solver *solver, double seconds, stencil_verdict *verdict,
+                             stencil_tuning *result) {
+    search s = {.solver = solver,
+                .device = stencil_context_traits(solver->grid->context),
+                .deadline = stencil_host_seconds() + seconds,
+                .best = solver->asked,
+                .result.speedup = 1};
+    bool ended = false;
+    stencil_status status = explore(&s, &ended);
+    if (status == STENCIL_OK && s.result.rejected && !s.champion.solver)
+        status = stencil_fail(
+            STENCIL_DEVICE_FAILED,
+            "no plan that was tried gives the bits of the pointwise schedule on %s: use that one, or another driver",
+            s.device->name);
+    stencil_trial_end(&s.champion);
+    *result = s.result;
+    *verdict = (stencil_verdict){verdict->key, ended ? INT64_MAX : llround(1000 * seconds),
+                                 llround(1000 * s.result.speedup), s.best};
+    return status;
+}
+
+static stencil_status apply(stencil_solver *solver, stencil_wishes wishes) {
+    stencil_plan plan;
+    STENCIL_TRY(stencil_plan_make(&solver->model, stencil_context_traits(solver->grid->context), &wishes, &plan));
+    return stencil_plan_hash(&plan) == stencil_plan_hash(&solver->plan) ? STENCIL_OK
+                                                                        : stencil_solver_replan(solver, &wishes);
+}
+
+stencil_status stencil_solver_tune(stencil_solver *solver, const stencil_tune_options *options,
+                                   stencil_tuning *tuning) {
+    stencil_tune_options given;
+    stencil_tuning result = {0};
+    STENCIL_REQUIRE(solver);
+    STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_tune_options"));
+    if (tuning)
+        STENCIL_TRY(stencil_options_write(tuning, &result, sizeof result, "stencil_tuning"));
+    if (!(given.seconds >= 0))
+        return stencil_fail(STENCIL_INVALID, "the tuner's budget is %g seconds: it must be positive", given.seconds);
+    STENCIL_TRY(stencil_context_finish(solver->grid->context));
+    double seconds = given.seconds > 0 ? fmin(given.seconds, 1e9) : DEFAULT_SECONDS;
+    stencil_verdict verdict = {.key = key_of(solver, stencil_context_traits(solver->grid->context))};
+    if (given.again || !stencil_cache_find(given.cache, &verdict) || verdict.milliseconds < llround(1000 * seconds)) {
+        STENCIL_TRY(decide(solver, seconds, &verdict, &result));
+        stencil_cache_keep(given.cache, &verdict);
+    }
+    result.speedup = (double)verdict.permille / 1000;
+    STENCIL_TRY(apply(solver, verdict.wishes));
+    return tuning ? stencil_options_write(tuning, &result, sizeof result, "stencil_tuning") : STENCIL_OK;
+}

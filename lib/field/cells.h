@@ -1,0 +1,19 @@
+/* Passes over a store's cells on the device, and the scale that keeps float16 in range. */
+#ifndef STENCIL_FIELD_CELLS_H
+#define STENCIL_FIELD_CELLS_H
+
+#include "field/store.h"
+
+/* The largest magnitude in the domain, or NaN. */
+stencil_status stencil_store_magnitude(const stencil_store *store, double *largest);
+
+/* The exponent for values up to `bound`: `exponent` itself while it suits them. They can then grow 256-fold. */
+int stencil_scale_choose(double bound, int exponent);
+
+/* Enqueues the change of a float16 store to another exponent. Its ghost cells are then stale. */
+stencil_status stencil_store_rescale(stencil_store *store, int exponent);
+
+/* Enqueues a copy of `box` into `packed`, as reals in C order. */
+stencil_status stencil_store_pack(const stencil_store *store, stencil_cells box, const stencil_memory *packed);
+
+#endif

@@ -1,0 +1,59 @@
+"""Copies of a field, taken while its solver steps on."""
+
+import ctypes
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from . import _arguments as arguments
+from . import _structs as c
+from ._native import Handle, call
+from .field import Box, Field
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    step: int
+    """The solver's count of steps when it was taken."""
+    time: float
+    values: NDArray[Any]
+
+
+class Snapshots(Handle):
+    """An iterator that steps a solver. `Solver.snapshots` makes it."""
+
+    def __init__(self, solver: Handle, field: Field, steps: int, every: int, box: Box | None) -> None:
+        part, self._shape = field._locate(box)
+        self._field = field
+        options = c.SnapshotOptions(steps=steps, every=every, box=part and ctypes.pointer(part))
+        with field._lock:
+            self._create("snapshots", "snapshots_create", solver._handle, options)
+
+    def __iter__(self) -> "Snapshots":
+        return self
+
+    def _advance(self) -> Snapshot | None:
+        taken, snapshot = c.Snapshot(), None
+        call("snapshots_advance", self._handle, taken)
+        if taken.values:
+            values = arguments.empty(self._shape, self._field._real, "a snapshot")
+            ctypes.memmove(values.ctypes.data, taken.values, values.nbytes)
+            snapshot = Snapshot(taken.step, taken.time, values)
+        if taken.remaining == 0:
+            self.close()
+        return snapshot
+
+    def __next__(self) -> Snapshot:
+        # Python handles signals between the calls.
+        while True:
+            with self._field._lock:
+                if not self._release.alive:
+                    raise StopIteration
+                if snapshot := self._advance():
+                    return snapshot
+
+    def close(self) -> None:
+        """Ends the run early, and frees its memory."""
+        with self._field._lock:
+            self._release()

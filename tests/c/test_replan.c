@@ -1,0 +1,82 @@
+/* A solver that changes its plan between steps, as the tuner makes it do, and the scratch copies that the tuner runs.
+ */
+#include "check.h"
+#include "engine/trial.h"
+
+enum { ROWS = 13, COLUMNS = 70, CELLS = ROWS * COLUMNS, STEPS = 5 };
+
+static const stencil_wishes plans[] = {
+    {STENCIL_WAVEFRONT, .steps = 3},
+    {STENCIL_MARCH, STENCIL_IMAGE_ARRAY, .steps = 2, .block = {4, 1, 16}},
+    {STENCIL_POINTWISE, .storage = STENCIL_IMAGE},
+    {STENCIL_WAVEFRONT, .steps = 2},
+};
+enum { PLANS = sizeof plans / sizeof *plans };
+
+/* The halo of its periodic axis differs from plan to plan. */
+static stencil_solver *make_wave(stencil_dtype dtype) {
+    double values[CELLS];
+    for (int cell = 0; cell < CELLS; cell++)
+        values[cell] = 2 + sin(cell * cell);
+    const stencil_boundary *periodic = STENCIL_BOUNDARY(.kind = STENCIL_PERIODIC);
+    stencil_field *u = make_field(STENCIL_GRID(.ndim = 2, .shape = {ROWS, COLUMNS}),
+                                  STENCIL_FIELD(.dtype = dtype, .values = STENCIL_DOUBLES(values, CELLS),
+                                                .sides = {{periodic, periodic},
+                                                          {STENCIL_BOUNDARY(.kind = STENCIL_NEUMANN, .value = 1),
+                                                           STENCIL_BOUNDARY(.kind = STENCIL_ABSORBING, .cells = 4)}}));
+    stencil_solver *wave = NULL;
+    assert_ok(stencil_wave_create(
+        u, STENCIL_WAVE(.velocity_array = STENCIL_DOUBLES(values, CELLS), .order = 4, .schedule = STENCIL_POINTWISE),
+        &wave));
+    const double position[] = {0.5, 30};
+    assert_ok(stencil_solver_add_sources(wave, STENCIL_SOURCES(.count = 1, .positions = STENCIL_DOUBLES(position, 2),
+                                                               .samples = 99, .wavelets = STENCIL_NUMBER(3))));
+    stencil_field_release(u);
+    return wave;
+}
+
+static void solve(stencil_dtype dtype, bool replanning, float *values) {
+    stencil_solver *wave = make_wave(dtype);
+    for (int p = 0; p < PLANS; p++) {
+        assert_ok(stencil_solver_step(wave, STEPS));
+        if (replanning)
+            assert_ok(stencil_solver_replan(wave, &plans[p]));
+    }
+    assert_ok(stencil_solver_step(wave, STEPS));
+    assert_ok(stencil_field_read(wave->model.arrays[0].field, NULL, STENCIL_F32, values, CELLS * sizeof *values));
+    stencil_solver_release(wave);
+}
+
+TEST(changing_storage_and_schedule_between_steps_changes_no_bit) {
+    float ours[CELLS];
+    float plain[CELLS];
+    solve(STENCIL_F16, true, ours);
+    solve(STENCIL_F16, false, plain);
+    assert_memory_equal(ours, plain, sizeof plain);
+}
+
+static uint64_t digest(const stencil_solver *solver, const stencil_wishes *wishes) {
+    stencil_trial trial;
+    assert_ok(stencil_trial_begin(solver, wishes, &trial));
+    uint64_t result = trial.digest;
+    stencil_trial_end(&trial);
+    return result;
+}
+
+TEST(trials_agree_across_plans_and_notice_another_result) {
+    stencil_solver *wave = make_wave(STENCIL_F16);
+    uint64_t expected = digest(wave, &wave->asked);
+    for (int p = 0; p < PLANS; p++)
+        assert_int_equal(digest(wave, &plans[p]), expected);
+    assert_ok(stencil_solver_clear_sources(wave));
+    assert_int_not_equal(digest(wave, &wave->asked), expected);
+    stencil_solver_release(wave);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(changing_storage_and_schedule_between_steps_changes_no_bit),
+        cmocka_unit_test(trials_agree_across_plans_and_notice_another_result),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,151 @@
+"""Builds libstencil, tests and measures it on this machine's best device, and writes one report.
+
+It needs no network, only what tests/gpu/bundle has put in build/bundle. The report grows as the work goes on, so it
+keeps whatever finished.
+"""
+
+import argparse
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+import zipfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUNDLE = ROOT / "build/bundle"
+WORK = ROOT / "build/gpu"
+SITE = WORK / "site"
+
+PYTHON = [sys.executable, "-u"]
+MESON = [*PYTHON, "-m", "mesonbuild.mesonmain"]
+SOLO = [*PYTHON, "tests/bench/solo.py", "--pairs", "3"]
+CONFORMANCE = [
+    f"tests/python/test_{name}.py" for name in ("conformance", "properties", "float16", "images", "snapshots")
+]
+LIST_DEVICES = "import libstencil as st; print(*st.devices(), sep='\\n'); print('Taken:', st.Context().devices[0].name)"
+
+
+def parts():
+    """Each part's title, its share of the time, and its command. What one leaves unused goes to the later ones."""
+    workers = str(min(len(os.sched_getaffinity(0)), 8))
+    pytest = [*PYTHON, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", "-m", "not full", "-n", workers]
+    return [
+        ("C tests", 3, [*MESON, "test", "-C", WORK / "c", "--no-rebuild", "--print-errorlogs"]),
+        ("Conformance tests", 12, pytest + CONFORMANCE),
+        ("Benchmarks", 5, SOLO),
+        ("Bandwidth", 7, [*PYTHON, "-m", "libstencil.bandwidth"]),
+        ("Tuner", 9, [*SOLO, "--against", "tuned", "--seconds", "15"]),
+        ("Other settings", 9, [*SOLO, "--against", "image", "image_array", "float16", "pointwise", "snapshots"]),
+    ]
+
+
+def put_first(variable, *folders):
+    os.environ[variable] = os.pathsep.join(filter(None, [*map(str, folders), os.environ.get(variable)]))
+
+
+def unpack():
+    """A NumPy for another version of Python is left out, so that the machine's own can serve."""
+    shutil.rmtree(WORK, ignore_errors=True)
+    for wheel in (BUNDLE / "wheels").glob("*.whl"):
+        if not wheel.name.startswith("numpy") or f"-cp3{sys.version_info.minor}-" in wheel.name:
+            with zipfile.ZipFile(wheel) as archive:
+                archive.extractall(SITE)
+    shutil.copytree(BUNDLE / "bin", WORK / "bin")
+    shutil.copy(next(SITE.glob("ninja-*.data/scripts/ninja")), WORK / "bin")
+    for program in (WORK / "bin").iterdir():
+        program.chmod(0o755)
+    shutil.copytree(ROOT / "python/libstencil", SITE / "libstencil", ignore=shutil.ignore_patterns("*.so"))
+    (SITE / "libstencil/libstencil.so").symlink_to(WORK / "c/lib/libstencil.so")
+    put_first("PATH", WORK / "bin")
+    put_first("PYTHONPATH", SITE)
+    put_first("LD_LIBRARY_PATH", BUNDLE / "lib")
+    put_first("PKG_CONFIG_PATH", BUNDLE / "lib/pkgconfig")
+
+
+def register_drivers():
+    """Containers often have NVIDIA's driver without the file that names it to the loader."""
+    if "OCL_ICD_VENDORS" in os.environ:
+        return
+    vendors = WORK / "vendors"
+    vendors.mkdir()
+    names = {path.read_text().strip() for path in Path("/etc/OpenCL/vendors").glob("*.icd")}
+    if not any("nvidia" in name for name in names):
+        found = [*Path("/usr/local/nvidia").glob("lib*/libnvidia-opencl.so.1"), "libnvidia-opencl.so.1"]
+        names.add(str(found[0]))
+    for number, name in enumerate(sorted(names)):
+        (vendors / f"{number}.icd").write_text(name + "\n")
+    os.environ["OCL_ICD_VENDORS"] = str(vendors)
+
+
+def stop(process):
+    """An interruption lets tests and tools print what they have."""
+    for how in signal.SIGINT, signal.SIGKILL:
+        with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):
+            os.killpg(process.pid, how)
+            process.wait(4)
+
+
+def section(report, title, seconds, *commands):
+    """Runs the commands with their output in the report, and returns "passed", "failed" or "cut short"."""
+    print(f"{title}: ", end="", flush=True)
+    report.write(f"\n## {title}\n\n```\n")
+    began, outcome = time.monotonic(), "passed"
+    for command in commands:
+        process = subprocess.Popen(command, cwd=ROOT, stdout=report, stderr=report, start_new_session=True)
+        try:
+            outcome = "failed" if process.wait(began + seconds - time.monotonic()) else "passed"
+        except subprocess.TimeoutExpired:
+            outcome = "cut short"
+        finally:
+            stop(process)
+        if outcome != "passed":
+            break
+    ending = f"{outcome} after {time.monotonic() - began:.0f} s"
+    report.write(f"\n```\n\n{ending.capitalize()}.\n")
+    print(ending, flush=True)
+    return outcome
+
+
+def work(report, deadline):
+    report.write(f"# libstencil on one device, {time.strftime('%Y-%m-%d')}\n")
+    options = ["--wrap-mode=nodownload", "-Dtests=enabled", "-Dexamples=disabled", "-Ddefault_library=shared"]
+    build = [*MESON, "setup", WORK / "c", *options], ["ninja", "--quiet", "-C", WORK / "c"]
+    for title, commands in ("Build", build), ("Devices", [[*PYTHON, "-c", LIST_DEVICES]]):
+        if section(report, title, deadline - time.monotonic(), *commands) != "passed":
+            return False
+    outcomes, left = [], parts()
+    while left:
+        seconds = (deadline - time.monotonic()) * left[0][1] / sum(share for _, share, _ in left)
+        title, _, command = left.pop(0)
+        outcomes.append(section(report, title, seconds, command))
+    return "failed" not in outcomes
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="tests/gpu/run", description=__doc__)
+    parser.add_argument(
+        "report", nargs="?", type=Path, default=ROOT / "build/gpu-report.md", help="default: build/gpu-report.md"
+    )
+    parser.add_argument("--minutes", type=float, default=8, help="the time for all of it (default: 8)")
+    options = parser.parse_args()
+    if not (BUNDLE / "wheels").is_dir():
+        parser.error("build/bundle is missing: make it with tests/gpu/bundle, on a machine with a network")
+    if not options.report.parent.is_dir():
+        parser.error(f"cannot write {options.report}: there is no folder {options.report.parent}")
+    # The last part may take a few seconds to stop.
+    deadline = time.monotonic() + 60 * options.minutes - 10
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(f"stopped, with what had finished in {options.report}"))
+    unpack()
+    register_drivers()
+    with options.report.open("w", buffering=1, encoding="utf-8") as report:
+        succeeded = work(report, deadline)
+    print(f"The report is in {options.report}")
+    return 0 if succeeded else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

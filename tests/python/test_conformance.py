@@ -1,0 +1,97 @@
+"""Every model, storage, schedule, type and number of axes, against the pointwise schedule on buffers."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+import libstencil as st
+from problems import Family, Problem, every_order
+
+DTYPES = ("float32", "float16", "float64")
+STORAGES = ("buffer", "image", "image_array")
+SCHEDULES = ("pointwise", "wavefront", "march")
+LONGEST = {1: [120], 2: [30, 60], 3: [14, 14, 36]}
+
+
+def families():
+    """Each model in each type and number of axes. A wave's order and layers take turns."""
+    for turn, (dtype, ndim) in enumerate(itertools.product(DTYPES, (1, 2, 3))):
+        yield Family(ndim, dtype)
+        order = [8, 2, 4, 4, 8, 2, 2, 4, 8][turn]
+        yield Family(ndim, dtype, order, equal_spacing=turn % 2 == 0, layered=(turn // 2 % ndim,))
+
+
+def refusal(family, storage, schedule):
+    """Words of the message, for the only combinations that a device with images may refuse."""
+    if storage != "buffer" and family.dtype == "float64":
+        return "no images of float64: use buffer storage"
+    if storage != "buffer" and schedule == "wavefront":
+        return "use buffer storage, or the pointwise or march schedule"
+    return "a march needs two or three axes" if schedule == "march" and family.ndim == 1 else None
+
+
+def skip_what_the_device_lacks(family, storage):
+    capabilities = st.Context().devices[0].capabilities
+    if (family.dtype == "float64" and "float64" not in capabilities) or (
+        storage != "buffer" and "images" not in capabilities
+    ):
+        pytest.skip("the device lacks the type or the storage")
+
+
+def check(family, storage, schedule, seeds, steps=None):
+    """A march takes `steps` in small groups, or without them its own choices."""
+    skip_what_the_device_lacks(family, storage)
+    for seed in range(seeds):
+        problem = Problem(family, seed, longest=LONGEST[family.ndim])
+        expected = problem.solve(storage="buffer", schedule="pointwise")
+        assert np.isfinite(expected[0]).all()
+        tiling = problem.draw_tiling() if schedule == "wavefront" else None
+        if schedule == "march" and steps:
+            tiling = problem.draw_march(steps)
+        results = problem.solve(storage=storage, schedule=schedule, tiling=tiling, merged=True)
+        for ours, plain in zip(results, expected, strict=True):
+            np.testing.assert_array_equal(ours, plain, err_msg=f"seed {seed} with {tiling}")
+            assert ours.tobytes() == plain.tobytes(), f"seed {seed} with {tiling}"
+
+
+@pytest.mark.parametrize("schedule", SCHEDULES)
+@pytest.mark.parametrize("storage", STORAGES)
+@pytest.mark.parametrize("family", list(families()), ids=str)
+def test_each_combination_gives_the_same_bits_or_is_refused_with_an_alternative(family, storage, schedule):
+    if words := refusal(family, storage, schedule):
+        skip_what_the_device_lacks(family, storage)
+        with pytest.raises(ValueError, match=words):
+            Problem(family, 0).create(storage=storage, schedule=schedule)
+    else:
+        check(family, storage, schedule, 12, steps=1 + (STORAGES.index(storage) + family.ndim) % 3)
+
+
+@pytest.mark.parametrize("avoided", ["read_write_images", "single_channel_images"])
+@pytest.mark.parametrize(
+    ("family", "schedule"),
+    [(Family(2, "float32", 2, layered=(1,)), "march"), (Family(3, "float32"), "pointwise")],
+    ids=str,
+)
+def test_the_other_forms_of_an_image_array_give_the_same_bits(monkeypatch, avoided, family, schedule):
+    skip_what_the_device_lacks(family, "image_array")
+    monkeypatch.setenv("STENCIL_AVOID", avoided)
+    words = {"read_write_images": "the levels apart", "single_channel_images": "four cells in a texel"}[avoided]
+    tiling = Problem(family, 0).draw_march(2) if schedule == "march" else None
+    assert words in Problem(family, 0).create(storage="image_array", schedule=schedule, tiling=tiling).describe()
+    check(family, "image_array", schedule, 12, steps=2)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("family", [family for family in every_order() if family.ndim > 1], ids=str)
+def test_a_march_with_its_own_choices_gives_the_same_bits_at_every_order(family):
+    check(family, "buffer", "march", 30)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("steps", [1, 2, 4])
+@pytest.mark.parametrize(("ndim", "order"), list(itertools.product((2, 3), (None, 2, 4))))
+@pytest.mark.parametrize(("dtype", "storage"), [("float32", "buffer"), ("float16", "image")])
+def test_a_march_of_several_steps_gives_the_same_bits_over_many_problems(dtype, storage, ndim, order, steps):
+    layered = (ndim - 1,) if order == 2 else ()
+    check(Family(ndim, dtype, order, layered=layered), storage, "march", 80, steps)
