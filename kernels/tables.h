@@ -74,8 +74,8 @@ typedef struct {
 /* After this header come, for each plane of `bounds` and one more, the number of runs before it, and then the runs in
  * C order. */
 typedef struct {
-    stencil_cells bounds;
     stencil_long run_count, slot_count;
+    stencil_cells bounds;
 } stencil_runs;
 
 #endif

@@ -35,8 +35,10 @@ __constant sampler_t stencil_sampler = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS
 #endif
 
 STENCIL_INLINE real stencil_channel(float4 texel, stencil_long k) {
-    int channel = (int)k & (STENCIL_CHANNELS - 1);
-    return channel == 0 ? texel.x : channel == 1 ? texel.y : channel == 2 ? texel.z : texel.w;
+    if (STENCIL_CHANNELS == 1)
+        return texel.x;
+    real low = k & 1 ? texel.y : texel.x, high = k & 1 ? texel.w : texel.z;
+    return k & 2 ? high : low;
 }
 
 #define stencil_read_image(level, array, component) \
