@@ -19,6 +19,7 @@ kernel_files = custom_target(
     'ops/round_trip.cl',
     'ops/sparse.cl',
     'schedule/march.cl',
+    'schedule/march_column.cl',
     'schedule/march_patch.cl',
     'schedule/pointwise.cl',
     'schedule/wavefront.cl',

@@ -47,8 +47,9 @@ STENCIL_OUTLINE real stencil_ghost(STENCIL_GLOBAL const stencil_walls *walls, st
             value = 0;
         if (stencil_is_beyond(walls, axis, at[axis])) {
             stencil_cell cell = {column[0], column[1], column[2], 0};
+            stencil_wall wall = walls->wall[axis][at[axis] >= 0];
             value = stencil_stored_round(
-                stencil_wall_value(walls, walls->wall[axis][at[axis] >= 0], cell, column[axis] - at[axis], value));
+                stencil_reflect(stencil_reflection_at(walls, wall, cell, column[axis] - at[axis]), value));
         }
         column[axis] = stencil_nearest(walls, axis, at[axis]);
     }

@@ -5,17 +5,17 @@
         stencil_visit_##update(state, cell STENCIL_LEVELS);
 
 #define STENCIL_ZERO_SURFACE(array, stages) \
-    if ((stages) >> stage & 1 && !stencil_cells_hold(&state->walls_##array->live, cell)) \
+    if ((stages) >> stage & 1 && !state->calm && !stencil_cells_hold(&state->walls_##array->live, cell)) \
         state->made[STENCIL_LANE_##array] = 0;
 
 /* `made` starts as the cell's values now. Several work-items may compute a cell, and its owner records it. */
 STENCIL_INLINE void stencil_make(stencil_state *state, stencil_points points, stencil_cell cell, int stage,
                                  bool owned STENCIL_LEVEL_PARAMETERS) {
-    stencil_long slot = stage == 0 && owned ? stencil_slot(points.receivers, state->row, cell) : -1;
+    stencil_long slot = stage == 0 && !state->calm && owned ? stencil_slot(points.receivers, state->row, cell) : -1;
     if (slot >= 0)
         points.records[slot] = state->made[0];
     STENCIL_EACH_UPDATE(STENCIL_VISIT)
-    slot = stage == STENCIL_STAGES - 1 ? stencil_slot(points.sources, state->row, cell) : -1;
+    slot = stage == STENCIL_STAGES - 1 && !state->calm ? stencil_slot(points.sources, state->row, cell) : -1;
     if (slot >= 0) {
         state->amount = points.amounts[slot];
         STENCIL_INJECT(state, cell STENCIL_LEVELS);

@@ -1,14 +1,24 @@
 /* Ghost cells, refreshed by whoever wrote the cells that they mirror. */
 
-/* A ghost cell's value, in stored units. `column` picks the pair, and `mirrored` lies `away` cells off. */
-STENCIL_INLINE real stencil_wall_value(STENCIL_GLOBAL const stencil_walls *walls, stencil_wall wall,
-                                       stencil_cell column, stencil_long away, real mirrored) {
+/* How a ghost cell follows from its mirror image, in stored units. */
+typedef struct {
+    real factor, offset;
+    bool fixed; /* Whether it is the offset alone. */
+} stencil_reflection;
+
+/* `column` picks the pair, and the mirror image lies `away` cells off. */
+STENCIL_INLINE stencil_reflection stencil_reflection_at(STENCIL_GLOBAL const stencil_walls *walls, stencil_wall wall,
+                                                        stencil_cell column, stencil_long away) {
     STENCIL_GLOBAL const real *pair = (STENCIL_GLOBAL const real *)(walls + 1);
     pair += 2 * (wall.origin + column.i * wall.pitch[0] + column.j * wall.pitch[1] + column.k * wall.pitch[2]);
-    real value = pair[1];
+    stencil_reflection reflection = {pair[0], pair[1], wall.rule == STENCIL_GHOST_CONSTANT};
     if (wall.rule == STENCIL_GHOST_SLOPE)
-        value *= fabs((real)away);
-    return wall.rule == STENCIL_GHOST_CONSTANT ? value : value + pair[0] * mirrored;
+        reflection.offset *= fabs((real)away);
+    return reflection;
+}
+
+STENCIL_INLINE real stencil_reflect(stencil_reflection reflection, real mirrored) {
+    return reflection.fixed ? reflection.offset : reflection.offset + reflection.factor * mirrored;
 }
 
 /* The ghost cells of one side whose mirror images lie in `box`. */
@@ -43,7 +53,7 @@ STENCIL_OUTLINE void stencil_wall_apply(STENCIL_GLOBAL stencil_stored *u, STENCI
                 stencil_cell column = {i, j, k, 0};
                 stencil_long away = reflection - 2 * (axis == 0 ? i : axis == 1 ? j : k);
                 real mirrored = rule == STENCIL_GHOST_CONSTANT ? 0 : stencil_stored_load(cell + away * pitch);
-                stencil_stored_store(cell, stencil_wall_value(walls, wall, column, away, mirrored));
+                stencil_stored_store(cell, stencil_reflect(stencil_reflection_at(walls, wall, column, away), mirrored));
             }
         }
     }

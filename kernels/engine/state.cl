@@ -4,6 +4,7 @@
 #define STENCIL_CONSTANT_MEMBERS(array) STENCIL_GLOBAL const STENCIL_TYPE_##array *now_##array;
 #define STENCIL_VARIABLE_MEMBERS(array, detail) STENCIL_GLOBAL STENCIL_TYPE_##array *now_##array, *next_##array;
 #define STENCIL_WALLS_MEMBERS(array, stages) STENCIL_GLOBAL const stencil_walls *walls_##array;
+#define STENCIL_UNIFORM_MEMBERS(array) real uniform_##array;
 #define STENCIL_SCALE_MEMBERS(array) real scale_##array, unscale_##array;
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     STENCIL_EACH_SINGLE(STENCIL_VARIABLE_MEMBERS)
     STENCIL_EACH_DOUBLE(STENCIL_VARIABLE_MEMBERS)
     STENCIL_EACH_FIELD(STENCIL_WALLS_MEMBERS)
+    STENCIL_EACH_UNIFORM(STENCIL_UNIFORM_MEMBERS)
     STENCIL_EACH_HALF(STENCIL_SCALE_MEMBERS)
     STENCIL_GLOBAL const stencil_geometry *geometry;
     STENCIL_GLOBAL const real *aspect;  /* For each axis, the square of the least spacing over its own. */
@@ -23,8 +25,15 @@ typedef struct {
     const real *past;                /* Its previous value. */
     const real *column;              /* In a march: its value now, amid its neighbours along axis 0. */
     STENCIL_LOCAL const real *plane; /* And amid those along the other axes. */
+    bool calm; /* Whether the cell is known to be in no region but the first, on no surface and near no point. */
 #endif
 } stencil_state;
+
+#if STENCIL_CARRIED
+#define stencil_is_calm(state) ((state)->calm)
+#else
+#define stencil_is_calm(state) false
+#endif
 
 #define STENCIL_CONSTANT_ARGUMENTS(array) STENCIL_GLOBAL const STENCIL_TYPE_##array *restrict now_##array,
 #define STENCIL_SINGLE_ARGUMENTS(array, slots) STENCIL_GLOBAL STENCIL_TYPE_##array *now_##array,
@@ -56,6 +65,7 @@ typedef struct {
 #define STENCIL_SINGLE_VALUES(array, slots) now_##array, now_##array,
 #define STENCIL_DOUBLE_VALUES(array, stages) now_##array, next_##array,
 #define STENCIL_WALLS_VALUES(array, stages) walls_##array,
+#define STENCIL_UNIFORM_VALUES(array) now_##array[geometry->origin[array][0]],
 #define STENCIL_SCALE_VALUES(array) scale_##array, unscale_##array,
 
 /* The state as launched, which stencil_state_at turns into one that updates can use. */
@@ -65,6 +75,7 @@ typedef struct {
         STENCIL_EACH_SINGLE(STENCIL_SINGLE_VALUES) \
         STENCIL_EACH_DOUBLE(STENCIL_DOUBLE_VALUES) \
         STENCIL_EACH_FIELD(STENCIL_WALLS_VALUES) \
+        STENCIL_EACH_UNIFORM(STENCIL_UNIFORM_VALUES) \
         STENCIL_EACH_HALF(STENCIL_SCALE_VALUES) geometry, aspect, signals, step, row, 0 \
     }
 
@@ -90,7 +101,9 @@ STENCIL_INLINE stencil_state stencil_state_at(const stencil_state *launched, ste
     return state;
 }
 
-/* What accessors become. `level` is now, prev or next, and the host says whether the array is direct or carried. */
+/* What accessors become. `level` is now, prev or next, and the host says whether the array is direct, carried, or a
+ * number that is read once. */
+#define stencil_uniform_now(array, component, di, dj, dk) (stencil_s->uniform_##array)
 #define stencil_load(level, array, component, di, dj, dk) \
     STENCIL_JOIN(STENCIL_ACCESS_##array, _##level)(array, component, di, dj, dk)
 #define stencil_store(array, component, value) STENCIL_JOIN(STENCIL_ACCESS_##array, _store)(array, component, value)

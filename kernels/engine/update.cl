@@ -21,6 +21,6 @@ STENCIL_INLINE void STENCIL_OWN(stencil_update)(const stencil_state *state,
 
 /* Updates one cell of the domain if it lies in the region. */
 STENCIL_INLINE void STENCIL_OWN(stencil_visit)(const stencil_state *state, stencil_cell cell STENCIL_LEVEL_PARAMETERS) {
-    if (stencil_locate(state, STENCIL_REGION, &cell))
+    if ((STENCIL_REGION == 0 || !stencil_is_calm(state)) && stencil_locate(state, STENCIL_REGION, &cell))
         STENCIL_OWN(stencil_update)(state, cell STENCIL_LEVELS);
 }

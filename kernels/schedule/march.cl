@@ -7,61 +7,60 @@
 typedef real stencil_queue[STENCIL_CARRIED * STENCIL_DEPTH];
 #define stencil_queued(queue, lane, offset) (queue)[(lane)*STENCIL_DEPTH + STENCIL_RADIUS + (offset)]
 
-#define STENCIL_FEED(array, component, stages) \
-    stencil_queued(queues[0], stencil_lane(array, component), STENCIL_RADIUS) = \
-        stencil_gather(array, component, front, place->inner.j, place->inner.k);
+/* What a work-item has read for the next turn of the walk, in the order of its columns. */
+typedef real stencil_reads[1 + STENCIL_RIM_SHARE][STENCIL_CARRIED];
 
-/* Moves every queue on by a plane, and reads plane `front` into the first. */
-STENCIL_INLINE void stencil_advance(const stencil_state *stencil_s, const stencil_place *place, stencil_queue *queues,
-                                    stencil_long front STENCIL_LEVEL_PARAMETERS) {
+#define STENCIL_READ_AHEAD(array, component, stages) \
+    if (n == 0 || stencil_lane(array, component) < STENCIL_SPREAD) \
+    stencil_read_column(array, component, place->columns[n][stencil_lane(array, component)], i, place->planes, \
+                        reads[n][stencil_lane(array, component)])
+
+/* Reads plane `front`, and the rim a radius behind it if that is wanted. It is a turn early, to hide the wait. */
+STENCIL_INLINE void stencil_read_ahead(const stencil_state *stencil_s, const stencil_place *place, stencil_long front,
+                                       bool rim, stencil_reads reads STENCIL_LEVEL_PARAMETERS) {
+    STENCIL_UNROLLED
+    for (int n = 0; n <= STENCIL_RIM_SHARE; n++) {
+        stencil_long i = n ? front - STENCIL_RADIUS : front;
+        if (n == 0 || (rim && (n - 1) * STENCIL_ITEMS + place->item < STENCIL_RIM)) {
+            STENCIL_EACH_LANE(STENCIL_READ_AHEAD)
+        }
+    }
+}
+
+/* Moves every queue on by a plane, with what has been read at the front of the first. */
+STENCIL_INLINE void stencil_advance(stencil_queue *queues, const real *front) {
     STENCIL_UNROLLED
     for (int level = 0; level < STENCIL_STEPS; level++) {
         STENCIL_UNROLLED
         for (int n = 0; n < STENCIL_CARRIED * STENCIL_DEPTH; n++)
-            if (n % STENCIL_DEPTH < STENCIL_DEPTH - 1)
-                queues[level][n] = queues[level][n + 1];
-    }
-    STENCIL_EACH_LANE(STENCIL_FEED)
-}
-
-#define STENCIL_READ_RIM(array, component, stages) \
-    if (stencil_lane(array, component) < STENCIL_SPREAD) \
-        rim[share * STENCIL_CARRIED + stencil_lane(array, component)] = stencil_gather(array, component, i, j, k);
-
-/* This work-item's share of the rim of plane `i`. It is read a plane early, to hide the wait for memory. */
-STENCIL_INLINE void stencil_read_rim(const stencil_state *stencil_s, const stencil_place *place, stencil_long i,
-                                     real *rim STENCIL_LEVEL_PARAMETERS) {
-    STENCIL_UNROLLED
-    for (int share = 0; share < STENCIL_RIM_SHARE; share++) {
-        int n = share * STENCIL_ITEMS + place->item, slot = stencil_rim_slot(n);
-        stencil_long j = place->first_j - STENCIL_RIM_ROWS + slot / STENCIL_STRIDE;
-        stencil_long k = place->first_k - STENCIL_RADIUS + slot % STENCIL_STRIDE;
-        if (n < STENCIL_RIM) {
-            STENCIL_EACH_LANE(STENCIL_READ_RIM)
-        }
+            queues[level][n] = n % STENCIL_DEPTH < STENCIL_DEPTH - 1 ? queues[level][n + 1] : front[n / STENCIL_DEPTH];
     }
 }
 
 #define STENCIL_SHOW(array, component, stages) \
     if (stencil_lane(array, component) < STENCIL_SPREAD) { \
-        real value = stencil_queued(queues[level], stencil_lane(array, component), 0); \
-        planes[(level * STENCIL_SPREAD + stencil_lane(array, component)) * STENCIL_AREA + place->slot] = \
-            place->ghost ? stencil_outside(array, cell, value) : value; \
+        const int lane = stencil_lane(array, component); \
+        real value = n ? reads[n][lane] : stencil_queued(queues[level], lane, 0); \
+        planes[(level * STENCIL_SPREAD + lane) * STENCIL_AREA + slot] = \
+            stencil_shown(array, place->columns[n][lane], cell, value); \
     }
 
 /* Puts the middle of every queue, and the first level's rim, in local memory. */
 STENCIL_INLINE void stencil_show(const stencil_state *stencil_s, const stencil_place *place, stencil_queue *queues,
-                                 const real *rim, stencil_long front, STENCIL_LOCAL real *planes) {
+                                 stencil_reads reads, stencil_long front, STENCIL_LOCAL real *planes) {
     STENCIL_UNROLLED
     for (int level = 0; level < STENCIL_STEPS; level++) {
+        const int n = 0, slot = place->slot;
         stencil_cell cell = {front - (level + 1) * STENCIL_RADIUS, place->own.j, place->own.k, 0};
         STENCIL_EACH_LANE(STENCIL_SHOW)
     }
     STENCIL_UNROLLED
-    for (int n = 0; n < STENCIL_RIM_SHARE * STENCIL_SPREAD; n++) {
-        int share = n / STENCIL_SPREAD, lane = n % STENCIL_SPREAD, cell = share * STENCIL_ITEMS + place->item;
-        if (cell < STENCIL_RIM)
-            planes[lane * STENCIL_AREA + stencil_rim_slot(cell)] = rim[share * STENCIL_CARRIED + lane];
+    for (int n = 1; n <= STENCIL_RIM_SHARE; n++) {
+        const int level = 0, share = (n - 1) * STENCIL_ITEMS + place->item, slot = stencil_rim_slot(share);
+        stencil_cell cell = stencil_rim_cell(place, n - 1, front - STENCIL_RADIUS);
+        if (share < STENCIL_RIM) {
+            STENCIL_EACH_LANE(STENCIL_SHOW)
+        }
     }
 }
 
@@ -91,6 +90,7 @@ STENCIL_INLINE void stencil_mirror_queue(const stencil_state *stencil_s, stencil
 typedef struct {
     stencil_long first, end;
     int stage, idle;
+    stencil_planes calm; /* In the column that this work-item computes. */
 } stencil_walk;
 
 /* Computes plane `i` of the level after `level` into `made`. */
@@ -103,17 +103,19 @@ STENCIL_INLINE void stencil_climb(const stencil_state *launched, stencil_points 
         made[lane] = stencil_queued(queues[level], lane, 0);
         past[lane] = stencil_queued(queues[level ? level - 1 : 0], lane, -STENCIL_RADIUS);
     }
-    bool needed = STENCIL_STEPS > 1 ? level >= walk.idle && !stencil_is_beyond(launched->walls_0, 0, i) : place->owned;
+    const bool near_end = STENCIL_STEPS > 1 && (i < STENCIL_RADIUS || i >= place->planes - STENCIL_RADIUS);
+    bool needed = STENCIL_STEPS > 1 ? level >= walk.idle && !(near_end && stencil_is_beyond(launched->walls_0, 0, i))
+                                    : place->owned;
     if (!needed || i < walk.first - (STENCIL_STEPS - 1 - level) * STENCIL_RADIUS)
         return;
-    stencil_cell cell = {STENCIL_STEPS > 1 ? stencil_nearest(launched->walls_0, 0, i) : i, place->inner.j,
-                         place->inner.k, 0};
+    stencil_cell cell = {near_end ? stencil_nearest(launched->walls_0, 0, i) : i, place->inner.j, place->inner.k, 0};
     stencil_state state = stencil_state_at(launched, level - walk.idle, 0);
     state.made = made;
     state.past = past;
     state.column = queues[level] + STENCIL_RADIUS;
     state.plane = planes + level * STENCIL_SPREAD * STENCIL_AREA + place->inner_slot;
-    if (level > 0)
+    state.calm = i >= walk.calm.begin && i < walk.calm.end;
+    if (level > 0 && near_end)
         stencil_mirror_queue(&state, cell, queues[level]);
     if (level == walk.idle)
         stencil_read_past(&state, cell, past STENCIL_LEVELS);
@@ -139,18 +141,23 @@ STENCIL_INLINE void stencil_climb(const stencil_state *launched, stencil_points 
 
 STENCIL_INLINE void stencil_march(const stencil_state *stencil_s, stencil_points points, stencil_walk walk,
                                   STENCIL_LOCAL real *planes, STENCIL_LOCAL real *texels STENCIL_LEVEL_PARAMETERS) {
-    const stencil_place place = stencil_find_place(stencil_s);
     const int reach = STENCIL_STEPS * STENCIL_RADIUS, stage = walk.stage, lane_cells = STENCIL_ITEMS;
+    const stencil_planes read = {walk.first - reach, walk.end + reach};
+    stencil_place place;
     stencil_queue queues[STENCIL_STEPS] = {{0}};
-    real rim[STENCIL_RIM_SHARE * STENCIL_CARRIED] = {0}, made[STENCIL_CARRIED];
+    stencil_reads reads = {{0}};
+    real made[STENCIL_CARRIED];
+    stencil_find_place(stencil_s, &place);
+    walk.calm = stencil_find_calm(stencil_s, points, place.inner, read);
     texels += STENCIL_CHANNELS == 4 ? place.item : 0;
+    /* The first turn only reads. */
     STENCIL_PLAIN
-    for (stencil_long front = walk.first - reach; front < walk.end + reach; front++) {
-        stencil_advance(stencil_s, &place, queues, front STENCIL_LEVELS);
-        stencil_show(stencil_s, &place, queues, rim, front, planes);
+    for (stencil_long front = read.begin - 1; front < read.end; front++) {
+        stencil_advance(queues, reads[0]);
+        stencil_show(stencil_s, &place, queues, reads, front, planes);
+        stencil_read_ahead(stencil_s, &place, front + 1, front + 1 >= read.begin + 2 * STENCIL_RADIUS,
+                           reads STENCIL_LEVELS);
         stencil_barrier();
-        if (front + 1 >= walk.first - reach + 2 * STENCIL_RADIUS)
-            stencil_read_rim(stencil_s, &place, front + 1 - STENCIL_RADIUS, rim STENCIL_LEVELS);
         STENCIL_UNROLLED
         for (int level = 0; level < STENCIL_STEPS; level++) {
             stencil_long i = front - (level + 1) * STENCIL_RADIUS;

@@ -13,37 +13,15 @@
 #define STENCIL_RIM_SHARE ((STENCIL_RIM + STENCIL_ITEMS - 1) / STENCIL_ITEMS)
 
 typedef struct {
+    stencil_long planes;           /* Of the domain. */
     stencil_long first_j, first_k; /* Of the patch. */
     stencil_cell own, inner;       /* Where the work-item is, and the column that it computes. */
     int item;                      /* Its number in the group. */
     int slot, inner_slot;          /* Of those two columns in local memory. */
-    bool owned, ghost;
+    bool owned;
+    /* For each lane: its own column, and then its share of the rim. */
+    stencil_column columns[1 + STENCIL_RIM_SHARE][STENCIL_CARRIED];
 } stencil_place;
-
-/* Where in the patch, from 0 to `length`, a work-item at `x` finds the neighbours of the column that it computes. */
-STENCIL_INLINE int stencil_inner_offset(bool beyond, int x, stencil_long own, stencil_long inner, int length) {
-    return beyond ? (int)stencil_max(0, stencil_min(x + inner - own, length - 1)) : x;
-}
-
-STENCIL_INLINE stencil_place stencil_find_place(const stencil_state *state) {
-    const int x = stencil_thread_in_group(0), y = stencil_thread_in_group(1);
-    stencil_place place = {stencil_group(1) * STENCIL_OWNED_HEIGHT - STENCIL_OVERLAP_ROWS,
-                           stencil_group(0) * STENCIL_OWNED_WIDTH - STENCIL_OVERLAP};
-    place.own.j = place.first_j + y;
-    place.own.k = place.first_k + x;
-    place.inner = STENCIL_STEPS > 1 ? stencil_inner_cell(state->walls_0, place.own) : place.own;
-    bool beyond_j = STENCIL_STEPS > 1 && stencil_is_beyond(state->walls_0, 1, place.own.j);
-    bool beyond_k = STENCIL_STEPS > 1 && stencil_is_beyond(state->walls_0, 2, place.own.k);
-    int inner_y = stencil_inner_offset(beyond_j, y, place.own.j, place.inner.j, STENCIL_HEIGHT);
-    int inner_x = stencil_inner_offset(beyond_k, x, place.own.k, place.inner.k, STENCIL_WIDTH);
-    place.item = y * STENCIL_WIDTH + x;
-    place.slot = (y + STENCIL_RIM_ROWS) * STENCIL_STRIDE + x + STENCIL_RADIUS;
-    place.inner_slot = (inner_y + STENCIL_RIM_ROWS) * STENCIL_STRIDE + inner_x + STENCIL_RADIUS;
-    place.ghost = beyond_j || beyond_k;
-    place.owned = x >= STENCIL_OVERLAP && x < STENCIL_OVERLAP + STENCIL_OWNED_WIDTH && y >= STENCIL_OVERLAP_ROWS &&
-                  y < STENCIL_OVERLAP_ROWS + STENCIL_OWNED_HEIGHT && !stencil_is_outside(state, place.own);
-    return place;
-}
 
 /* The slot of cell `n` of the rim: first the whole rows above and below the patch, and then its two sides. */
 STENCIL_INLINE int stencil_rim_slot(int n) {
@@ -52,4 +30,47 @@ STENCIL_INLINE int stencil_rim_slot(int n) {
         return n < above ? n : n + STENCIL_HEIGHT * STENCIL_STRIDE;
     int y = (n - 2 * above) / (2 * STENCIL_RADIUS), x = (n - 2 * above) % (2 * STENCIL_RADIUS);
     return above + y * STENCIL_STRIDE + (x < STENCIL_RADIUS ? x : x + STENCIL_WIDTH);
+}
+
+/* The cell of plane `i` that is this work-item's share of the rim. Past the rim's end, it is the last one again. */
+STENCIL_INLINE stencil_cell stencil_rim_cell(const stencil_place *place, int share, stencil_long i) {
+    int slot = stencil_rim_slot((int)stencil_min(share * STENCIL_ITEMS + place->item, STENCIL_RIM - 1));
+    stencil_cell cell = {i, place->first_j - STENCIL_RIM_ROWS + slot / STENCIL_STRIDE,
+                         place->first_k - STENCIL_RADIUS + slot % STENCIL_STRIDE, 0};
+    return cell;
+}
+
+/* Where in the patch, from 0 to `length`, a work-item at `x` finds the neighbours of the column that it computes. */
+STENCIL_INLINE int stencil_inner_offset(bool beyond, int x, stencil_long own, stencil_long inner, int length) {
+    return beyond ? (int)stencil_max(0, stencil_min(x + inner - own, length - 1)) : x;
+}
+
+#define STENCIL_FIND_COLUMNS(array, field) \
+    STENCIL_UNROLLED \
+    for (int component = 0; component < STENCIL_COMPONENTS_##array; component++) \
+        place->columns[n][stencil_lane(array, component)] = stencil_find_column(state->walls_##field, cell.j, cell.k);
+
+STENCIL_INLINE void stencil_find_place(const stencil_state *state, stencil_place *place) {
+    const int x = stencil_thread_in_group(0), y = stencil_thread_in_group(1);
+    place->planes = state->geometry->size[0];
+    place->first_j = stencil_group(1) * STENCIL_OWNED_HEIGHT - STENCIL_OVERLAP_ROWS;
+    place->first_k = stencil_group(0) * STENCIL_OWNED_WIDTH - STENCIL_OVERLAP;
+    place->item = y * STENCIL_WIDTH + x;
+    const stencil_cell own = {0, STENCIL_NDIM == 3 ? place->first_j + y : 0, place->first_k + x, 0};
+    STENCIL_UNROLLED
+    for (int n = 0; n <= STENCIL_RIM_SHARE; n++) {
+        stencil_cell cell = n ? stencil_rim_cell(place, n - 1, 0) : own;
+        STENCIL_EACH_CARRIED(STENCIL_FIND_COLUMNS)
+    }
+    const stencil_cell inner = {0, place->columns[0][0].j, place->columns[0][0].k, 0};
+    bool beyond_j = STENCIL_STEPS > 1 && stencil_is_beyond(state->walls_0, 1, own.j);
+    bool beyond_k = STENCIL_STEPS > 1 && stencil_is_beyond(state->walls_0, 2, own.k);
+    int inner_y = stencil_inner_offset(beyond_j, y, own.j, inner.j, STENCIL_HEIGHT);
+    int inner_x = stencil_inner_offset(beyond_k, x, own.k, inner.k, STENCIL_WIDTH);
+    place->own = own;
+    place->inner = inner;
+    place->slot = (y + STENCIL_RIM_ROWS) * STENCIL_STRIDE + x + STENCIL_RADIUS;
+    place->inner_slot = (inner_y + STENCIL_RIM_ROWS) * STENCIL_STRIDE + inner_x + STENCIL_RADIUS;
+    place->owned = x >= STENCIL_OVERLAP && x < STENCIL_OVERLAP + STENCIL_OWNED_WIDTH && y >= STENCIL_OVERLAP_ROWS &&
+                   y < STENCIL_OVERLAP_ROWS + STENCIL_OWNED_HEIGHT && !stencil_is_outside(state, own);
 }

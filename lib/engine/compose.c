@@ -20,7 +20,8 @@ static void define_constants(const stencil_solver *solver, stencil_text *source)
     stencil_text_add(source, "#define STENCIL_LANES %d\n#define STENCIL_PLANES %d\n#define STENCIL_ROWS %d\n",
                      plan->lanes, plan->planes, plan->rows);
     stencil_text_add(source, "#define STENCIL_AHEAD %d\n#define STENCIL_RADIUS_LESS_1 %d\n", plan->ahead, radius - 1);
-    stencil_text_add(source, "#define STENCIL_CHANNELS %d\n", stencil_plan_channels(plan));
+    stencil_text_add(source, "#define STENCIL_CHANNELS %d\n#define STENCIL_REGIONS %d\n", stencil_plan_channels(plan),
+                     solver->model.region_count);
     if (plan->schedule == STENCIL_MARCH)
         stencil_text_add(source, "#define STENCIL_STEPS %d\n#define STENCIL_HEIGHT %d\n#define STENCIL_WIDTH %d\n",
                          (int)plan->steps, (int)plan->cuts.block[1], (int)plan->cuts.block[2]);
@@ -177,6 +178,7 @@ void stencil_solver_compose(const stencil_solver *solver, stencil_text *source) 
     include_if(carried, &stencil_file_carry_cell, source);
     stencil_source_include(source, &stencil_file_pointwise);
     include_if(wavefront, &stencil_file_wavefront, source);
+    include_if(plan->schedule == STENCIL_MARCH, &stencil_file_march_column, source);
     include_if(plan->schedule == STENCIL_MARCH, &stencil_file_march_patch, source);
     include_if(plan->schedule == STENCIL_MARCH, &stencil_file_march, source);
 }

@@ -15,12 +15,18 @@ static int first_alike(const stencil_solver *solver, int array) {
     return first;
 }
 
-static void define_addresses(const stencil_solver *solver, int array, stencil_text *source) {
+static void define_addresses(const stencil_solver *solver, const stencil_geometry *geometry, int array,
+                             stencil_text *source) {
     const stencil_array_spec *spec = &solver->model.arrays[array];
     int alike = first_alike(solver, array);
     stencil_text_add(source, "#define STENCIL_COMPONENTS_%d %d\n", array, (int)stencil_max(spec->components, 1));
-    stencil_text_add(source, "#define STENCIL_ORIGIN_%d stencil_s->geometry->origin[%d][%s]\n", array, alike,
-                     spec->region ? "stencil_c.piece" : "0");
+    /* A march would read its tables again after each barrier. */
+    if (solver->plan.schedule == STENCIL_MARCH && solver->plan.constant_pitches)
+        stencil_text_add(source, "#define STENCIL_ORIGIN_%d (stencil_c.piece ? %" PRId64 "L : %" PRId64 "L)\n", array,
+                         geometry->origin[array][1], geometry->origin[array][0]);
+    else
+        stencil_text_add(source, "#define STENCIL_ORIGIN_%d stencil_s->geometry->origin[%d][%s]\n", array, alike,
+                         spec->region ? "stencil_c.piece" : "0");
     for (int axis = 0; axis < 3; axis++) {
         stencil_text_add(source, "#define STENCIL_PITCH_%d_%d ", array, axis);
         if (!(spec->axes >> axis & 1) || !stencil_grid_has_axis(solver->grid, axis))
@@ -32,12 +38,17 @@ static void define_addresses(const stencil_solver *solver, int array, stencil_te
     }
 }
 
+static bool is_uniform(const stencil_solver *solver, const stencil_array_spec *array) {
+    return solver->plan.schedule == STENCIL_MARCH && array->axes == 0;
+}
+
 static void define_access(const stencil_solver *solver, int array, stencil_text *source) {
     const stencil_array_spec *spec = &solver->model.arrays[array];
+    const char *access = stencil_plan_carries(&solver->plan, spec) ? "carried" : "direct";
     const char *type = spec->dtype == STENCIL_F16 ? "stencil_half" : "real";
     stencil_text_add(source, "#define STENCIL_TYPE_%d %s\n", array, spec->dtype == STENCIL_U8 ? "stencil_byte" : type);
     stencil_text_add(source, "#define STENCIL_ACCESS_%d stencil_%s\n", array,
-                     stencil_plan_carries(&solver->plan, spec) ? "carried" : "direct");
+                     is_uniform(solver, spec) ? "uniform" : access);
     stencil_text_add(source, "#define STENCIL_HOME_%d %s\n", array,
                      stencil_plan_in_image(&solver->plan, spec) ? "image" : "buffer");
     stencil_text_add(source, "#define STENCIL_KIND_%d %s\n", array, spec->field ? "field" : "other");
@@ -65,15 +76,30 @@ static unsigned all_writers(const stencil_model *model, int array) {
                         << stencil_stage_number(model, STENCIL_STAGE_RESUME);
 }
 
-typedef enum { COEFFICIENT, SINGLE, DOUBLE, FIELD, HALF, WHOLE, LEVEL, CARRIED, LANE, REMEMBERED, IMAGE, LISTS } list;
-static const char *const list_names[] = {"COEFFICIENT", "SINGLE",  "DOUBLE", "FIELD",      "HALF", "WHOLE",
-                                         "LEVEL",       "CARRIED", "LANE",   "REMEMBERED", "IMAGE"};
+typedef enum {
+    COEFFICIENT,
+    SINGLE,
+    DOUBLE,
+    FIELD,
+    UNIFORM,
+    HALF,
+    WHOLE,
+    LEVEL,
+    CARRIED,
+    LANE,
+    REMEMBERED,
+    IMAGE,
+    LISTS
+} list;
+static const char *const list_names[] = {"COEFFICIENT", "SINGLE", "DOUBLE",  "FIELD", "UNIFORM",    "HALF",
+                                         "WHOLE",       "LEVEL",  "CARRIED", "LANE",  "REMEMBERED", "IMAGE"};
 
 /* The entries of the lists that kernels/engine/state.cl uses for every array. */
 static void add_to_state_list(const stencil_solver *solver, list which, int array, stencil_text *source) {
     const stencil_array_spec *spec = &solver->model.arrays[array];
     bool direct = !stencil_plan_carries(&solver->plan, spec);
-    if ((which == COEFFICIENT && spec->role == STENCIL_COEFFICIENT) || (which == HALF && spec->dtype == STENCIL_F16))
+    if ((which == COEFFICIENT && spec->role == STENCIL_COEFFICIENT) || (which == UNIFORM && is_uniform(solver, spec)) ||
+        (which == HALF && spec->dtype == STENCIL_F16))
         stencil_text_add(source, " X(%d)", array);
     if (which == SINGLE && direct && (spec->role == STENCIL_IN_PLACE || spec->role == STENCIL_HISTORY))
         stencil_text_add(source, " X(%d, %" PRId64 ")", array, stencil_max(spec->slots, 1));
@@ -103,9 +129,11 @@ static void add_to_carry_list(const stencil_solver *solver, list which, int arra
 
 void stencil_solver_define_arrays(const stencil_solver *solver, stencil_text *source) {
     const stencil_model *model = &solver->model;
+    stencil_geometry geometry;
+    stencil_solver_locate(solver, &geometry);
     for (int array = 0; array < model->array_count; array++)
         if (!model->arrays[array].absent) {
-            define_addresses(solver, array, source);
+            define_addresses(solver, &geometry, array, source);
             define_access(solver, array, source);
         }
     int spread = define_lanes(solver, STENCIL_DOUBLE_BUFFERED, 0, source);

@@ -1,0 +1,83 @@
+/* What a march works out about a column along axis 0 before it walks, so that most planes need no table. */
+
+typedef enum {
+    STENCIL_SAME,      /* It is inside, or repeats a column that is. */
+    STENCIL_REFLECTED, /* One reflection serves all its planes. */
+    STENCIL_OTHERWISE  /* It is in a corner, or its wall's values vary along it. */
+} stencil_column_rule;
+
+typedef struct {
+    stencil_long j, k; /* The column inside from which it follows. */
+    stencil_column_rule rule;
+    stencil_reflection reflection;
+} stencil_column;
+
+STENCIL_INLINE stencil_column stencil_find_column(STENCIL_GLOBAL const stencil_walls *walls, stencil_long j,
+                                                  stencil_long k) {
+    stencil_cell inner = {0, STENCIL_NDIM == 3 ? stencil_inner(walls, 1, j) : 0, stencil_inner(walls, 2, k), 0};
+    stencil_column column = {inner.j, inner.k, STENCIL_SAME, {0, 0, false}};
+    bool beyond_j = STENCIL_NDIM == 3 && stencil_is_beyond(walls, 1, j), beyond_k = stencil_is_beyond(walls, 2, k);
+    if (!beyond_j && !beyond_k)
+        return column;
+    stencil_wall wall = walls->wall[beyond_j ? 1 : 2][(beyond_j ? j : k) >= 0];
+    bool corner = beyond_j && (beyond_k || inner.k < walls->live.begin[2] || inner.k >= walls->live.end[2]);
+    column.rule = corner || wall.pitch[0] ? STENCIL_OTHERWISE : STENCIL_REFLECTED;
+    column.reflection = stencil_reflection_at(walls, wall, inner, beyond_j ? inner.j - j : inner.k - k);
+    return column;
+}
+
+/* What `cell` of a column holds when the column inside holds `value` in that plane. */
+#define stencil_shown_field(array, column, cell, value) \
+    ((column).rule == STENCIL_SAME ? (value) \
+     : (column).rule == STENCIL_REFLECTED \
+         ? stencil_unscale(array, \
+                           stencil_stored_round(stencil_reflect((column).reflection, stencil_scale(array, value)))) \
+         : stencil_outside(array, cell, value))
+#define stencil_shown_other(array, column, cell, value) ((column).rule == STENCIL_SAME ? (value) : 0)
+#define stencil_shown(array, column, cell, value) \
+    STENCIL_JOIN(stencil_shown_, STENCIL_KIND_##array)(array, column, cell, value)
+
+/* Reads the column inside into `value`. Nothing waits for the read until the value is used. */
+#define stencil_read_column(array, component, column, plane, planes, value) \
+    { \
+        const stencil_cell stencil_c = {plane, (column).j, (column).k, 0}; \
+        if (STENCIL_REGION_##array == 0 && stencil_c.i >= 0 && stencil_c.i < (planes)) \
+            value = stencil_read(now, array, component); \
+        else \
+            value = stencil_gather(array, component, stencil_c.i, stencil_c.j, stencil_c.k); \
+    }
+
+typedef struct {
+    stencil_long begin, end;
+} stencil_planes;
+
+STENCIL_INLINE bool stencil_crosses(STENCIL_GLOBAL const stencil_cells *box, stencil_cell column) {
+    column.i = box->begin[0];
+    return stencil_cells_hold(box, column);
+}
+
+/* The longer of the parts of `planes` that lie before and after `box`, if the column crosses it. */
+STENCIL_INLINE stencil_planes stencil_avoid(stencil_planes planes, STENCIL_GLOBAL const stencil_cells *box,
+                                            stencil_cell column) {
+    stencil_planes before = {planes.begin, stencil_min(planes.end, box->begin[0])};
+    stencil_planes after = {stencil_max(planes.begin, box->end[0]), planes.end};
+    if (!stencil_crosses(box, column))
+        return planes;
+    return before.end - before.begin > after.end - after.begin ? before : after;
+}
+
+#define STENCIL_KEEP_LIVE(array, stages) \
+    planes.begin = stencil_max(planes.begin, state->walls_##array->live.begin[0]); \
+    planes.end = stencil_crosses(&state->walls_##array->live, column) \
+                     ? stencil_min(planes.end, state->walls_##array->live.end[0]) \
+                     : planes.begin;
+
+/* Some of `planes` in which the column's cells are calm. */
+STENCIL_INLINE stencil_planes stencil_find_calm(const stencil_state *state, stencil_points points, stencil_cell column,
+                                                stencil_planes planes) {
+    STENCIL_EACH_FIELD(STENCIL_KEEP_LIVE)
+    STENCIL_PLAIN
+    for (int piece = 2; piece < 2 * STENCIL_REGIONS; piece++)
+        planes = stencil_avoid(planes, &state->geometry->piece[piece / 2][piece % 2], column);
+    return stencil_avoid(stencil_avoid(planes, &points.sources->bounds, column), &points.receivers->bounds, column);
+}
