@@ -9,17 +9,19 @@ STENCIL_INLINE bool stencil_is_periodic(STENCIL_GLOBAL const stencil_walls *wall
 }
 
 /* The coordinate that a periodic one repeats, or else the nearest one inside. */
-STENCIL_INLINE stencil_long stencil_nearest(STENCIL_GLOBAL const stencil_walls *walls, int axis, stencil_long at) {
-    stencil_long size = walls->layout.size[axis];
+STENCIL_INLINE stencil_coordinate stencil_nearest(STENCIL_GLOBAL const stencil_walls *walls, int axis,
+                                                  stencil_coordinate at) {
+    stencil_coordinate size = walls->layout.size[axis];
     if (at >= 0 && at < size)
         return at;
     return stencil_is_periodic(walls, axis) ? (at % size + size) % size : at < 0 ? 0 : size - 1;
 }
 
 /* The coordinate inside from which the cells at `at` follow. */
-STENCIL_OUTLINE stencil_long stencil_inner(STENCIL_GLOBAL const stencil_walls *walls, int axis, stencil_long at) {
-    stencil_long size = walls->layout.size[axis];
-    stencil_long inset = walls->wall[axis][at >= size].rule == STENCIL_GHOST_SURFACE;
+STENCIL_OUTLINE stencil_coordinate stencil_inner(STENCIL_GLOBAL const stencil_walls *walls, int axis,
+                                                 stencil_coordinate at) {
+    stencil_coordinate size = walls->layout.size[axis];
+    stencil_coordinate inset = walls->wall[axis][at >= size].rule == STENCIL_GHOST_SURFACE;
     if (!stencil_is_periodic(walls, axis) && (at < 0 || at >= size))
         at = (at < 0 ? inset - 1 : 2 * size - 1 - inset) - at;
     return stencil_nearest(walls, axis, at);
@@ -32,15 +34,15 @@ STENCIL_INLINE stencil_cell stencil_inner_cell(STENCIL_GLOBAL const stencil_wall
 }
 
 /* Whether a cell lies beyond a side that is not periodic. */
-STENCIL_INLINE bool stencil_is_beyond(STENCIL_GLOBAL const stencil_walls *walls, int axis, stencil_long at) {
+STENCIL_INLINE bool stencil_is_beyond(STENCIL_GLOBAL const stencil_walls *walls, int axis, stencil_coordinate at) {
     return (at < 0 || at >= walls->layout.size[axis]) && !stencil_is_periodic(walls, axis);
 }
 
 /* What cell (i, j, k) holds when its inner cell holds `value`, in stored units. Each axis takes its turn. */
-STENCIL_OUTLINE real stencil_ghost(STENCIL_GLOBAL const stencil_walls *walls, stencil_long i, stencil_long j,
-                                   stencil_long k, real value) {
-    const stencil_long at[3] = {i, j, k};
-    stencil_long column[3] = {stencil_inner(walls, 0, i), stencil_inner(walls, 1, j), stencil_inner(walls, 2, k)};
+STENCIL_OUTLINE real stencil_ghost(STENCIL_GLOBAL const stencil_walls *walls, stencil_coordinate i,
+                                   stencil_coordinate j, stencil_coordinate k, real value) {
+    const stencil_coordinate at[3] = {i, j, k};
+    stencil_coordinate column[3] = {stencil_inner(walls, 0, i), stencil_inner(walls, 1, j), stencil_inner(walls, 2, k)};
     STENCIL_PLAIN
     for (int axis = 0; axis < 3; axis++) {
         if (column[axis] < walls->live.begin[axis] || column[axis] >= walls->live.end[axis])

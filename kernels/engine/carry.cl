@@ -22,8 +22,8 @@
 
 /* Reads the current level at any cell. */
 #define STENCIL_GATHER(array, field) \
-    STENCIL_INLINE real stencil_gather_##array(const stencil_state *stencil_s, int component, stencil_long i, \
-                                               stencil_long j, stencil_long k STENCIL_LEVEL_PARAMETERS) { \
+    STENCIL_INLINE real stencil_gather_##array(const stencil_state *stencil_s, int component, stencil_coordinate i, \
+                                               stencil_coordinate j, stencil_coordinate k STENCIL_LEVEL_PARAMETERS) { \
         const stencil_cell cell = {i, j, k, 0}; \
         const bool outside = stencil_is_outside(stencil_s, cell); \
         stencil_cell stencil_c = outside ? stencil_inner_cell(stencil_s->walls_##field, cell) : cell; \

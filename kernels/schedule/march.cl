@@ -16,11 +16,12 @@ typedef real stencil_reads[1 + STENCIL_RIM_SHARE][STENCIL_CARRIED];
                         reads[n][stencil_lane(array, component)])
 
 /* Reads plane `front`, and the rim a radius behind it if that is wanted. It is a turn early, to hide the wait. */
-STENCIL_INLINE void stencil_read_ahead(const stencil_state *stencil_s, const stencil_place *place, stencil_long front,
-                                       bool rim, stencil_reads reads STENCIL_LEVEL_PARAMETERS) {
+STENCIL_INLINE void stencil_read_ahead(const stencil_state *stencil_s, const stencil_place *place,
+                                       stencil_coordinate front, bool rim,
+                                       stencil_reads reads STENCIL_LEVEL_PARAMETERS) {
     STENCIL_UNROLLED
     for (int n = 0; n <= STENCIL_RIM_SHARE; n++) {
-        stencil_long i = n ? front - STENCIL_RADIUS : front;
+        stencil_coordinate i = n ? front - STENCIL_RADIUS : front;
         if (n == 0 || (rim && (n - 1) * STENCIL_ITEMS + place->item < STENCIL_RIM)) {
             STENCIL_EACH_LANE(STENCIL_READ_AHEAD)
         }
@@ -47,7 +48,7 @@ STENCIL_INLINE void stencil_advance(stencil_queue *queues, const real *front) {
 
 /* Puts the middle of every queue, and the first level's rim, in local memory. */
 STENCIL_INLINE void stencil_show(const stencil_state *stencil_s, const stencil_place *place, stencil_queue *queues,
-                                 stencil_reads reads, stencil_long front, STENCIL_LOCAL real *planes) {
+                                 stencil_reads reads, stencil_coordinate front, STENCIL_LOCAL real *planes) {
     STENCIL_UNROLLED
     for (int level = 0; level < STENCIL_STEPS; level++) {
         const int n = 0, slot = place->slot;
@@ -67,7 +68,7 @@ STENCIL_INLINE void stencil_show(const stencil_state *stencil_s, const stencil_p
 /* A queue is in registers only while every index is a constant, so the mirror image is picked by comparing. */
 #define STENCIL_MIRROR_QUEUE(array, stages) \
     { \
-        stencil_long image = stencil_inner(stencil_s->walls_##array, 0, ghost.i) - cell.i; \
+        stencil_coordinate image = stencil_inner(stencil_s->walls_##array, 0, ghost.i) - cell.i; \
         real value = 0; \
         STENCIL_UNROLLED \
         for (int other = -STENCIL_RADIUS; other <= STENCIL_RADIUS; other++) \
@@ -88,7 +89,7 @@ STENCIL_INLINE void stencil_mirror_queue(const stencil_state *stencil_s, stencil
 
 /* One launch. The group owns planes `first` to `end`. With fewer steps than levels, the first `idle` pass values on. */
 typedef struct {
-    stencil_long first, end;
+    stencil_coordinate first, end;
     int stage, idle;
     stencil_planes calm; /* In the column that this work-item computes. */
 } stencil_walk;
@@ -96,7 +97,7 @@ typedef struct {
 /* Computes plane `i` of the level after `level` into `made`. */
 STENCIL_INLINE void stencil_climb(const stencil_state *launched, stencil_points points, const stencil_place *place,
                                   stencil_walk walk, stencil_queue *queues, STENCIL_LOCAL real *planes, int level,
-                                  stencil_long i, real *made STENCIL_LEVEL_PARAMETERS) {
+                                  stencil_coordinate i, real *made STENCIL_LEVEL_PARAMETERS) {
     real past[STENCIL_CARRIED];
     STENCIL_UNROLLED
     for (int lane = 0; lane < STENCIL_CARRIED; lane++) {
@@ -152,7 +153,7 @@ STENCIL_INLINE void stencil_march(const stencil_state *stencil_s, stencil_points
     texels += STENCIL_CHANNELS == 4 ? place.item : 0;
     /* The first turn only reads. */
     STENCIL_PLAIN
-    for (stencil_long front = read.begin - 1; front < read.end; front++) {
+    for (stencil_coordinate front = read.begin - 1; front < read.end; front++) {
         stencil_advance(queues, reads[0]);
         stencil_show(stencil_s, &place, queues, reads, front, planes);
         stencil_read_ahead(stencil_s, &place, front + 1, front + 1 >= read.begin + 2 * STENCIL_RADIUS,
@@ -160,7 +161,7 @@ STENCIL_INLINE void stencil_march(const stencil_state *stencil_s, stencil_points
         stencil_barrier();
         STENCIL_UNROLLED
         for (int level = 0; level < STENCIL_STEPS; level++) {
-            stencil_long i = front - (level + 1) * STENCIL_RADIUS;
+            stencil_coordinate i = front - (level + 1) * STENCIL_RADIUS;
             stencil_climb(stencil_s, points, &place, walk, queues, planes, level, i, made STENCIL_LEVELS);
             STENCIL_UNROLLED
             for (int lane = 0; lane < STENCIL_CARRIED && level + 1 < STENCIL_STEPS; lane++)

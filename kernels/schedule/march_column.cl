@@ -7,13 +7,13 @@ typedef enum {
 } stencil_column_rule;
 
 typedef struct {
-    stencil_long j, k; /* The column inside from which it follows. */
+    stencil_coordinate j, k; /* The column inside from which it follows. */
     stencil_column_rule rule;
     stencil_reflection reflection;
 } stencil_column;
 
-STENCIL_INLINE stencil_column stencil_find_column(STENCIL_GLOBAL const stencil_walls *walls, stencil_long j,
-                                                  stencil_long k) {
+STENCIL_INLINE stencil_column stencil_find_column(STENCIL_GLOBAL const stencil_walls *walls, stencil_coordinate j,
+                                                  stencil_coordinate k) {
     stencil_cell inner = {0, STENCIL_NDIM == 3 ? stencil_inner(walls, 1, j) : 0, stencil_inner(walls, 2, k), 0};
     stencil_column column = {inner.j, inner.k, STENCIL_SAME, {0, 0, false}};
     bool beyond_j = STENCIL_NDIM == 3 && stencil_is_beyond(walls, 1, j), beyond_k = stencil_is_beyond(walls, 2, k);
@@ -48,7 +48,7 @@ STENCIL_INLINE stencil_column stencil_find_column(STENCIL_GLOBAL const stencil_w
     }
 
 typedef struct {
-    stencil_long begin, end;
+    stencil_coordinate begin, end;
 } stencil_planes;
 
 STENCIL_INLINE bool stencil_crosses(STENCIL_GLOBAL const stencil_cells *box, stencil_cell column) {

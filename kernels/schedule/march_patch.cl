@@ -13,11 +13,11 @@
 #define STENCIL_RIM_SHARE ((STENCIL_RIM + STENCIL_ITEMS - 1) / STENCIL_ITEMS)
 
 typedef struct {
-    stencil_long planes;           /* Of the domain. */
-    stencil_long first_j, first_k; /* Of the patch. */
-    stencil_cell own, inner;       /* Where the work-item is, and the column that it computes. */
-    int item;                      /* Its number in the group. */
-    int slot, inner_slot;          /* Of those two columns in local memory. */
+    stencil_coordinate planes;           /* Of the domain. */
+    stencil_coordinate first_j, first_k; /* Of the patch. */
+    stencil_cell own, inner;             /* Where the work-item is, and the column that it computes. */
+    int item;                            /* Its number in the group. */
+    int slot, inner_slot;                /* Of those two columns in local memory. */
     bool owned;
     /* For each lane: its own column, and then its share of the rim. */
     stencil_column columns[1 + STENCIL_RIM_SHARE][STENCIL_CARRIED];
@@ -33,7 +33,7 @@ STENCIL_INLINE int stencil_rim_slot(int n) {
 }
 
 /* The cell of plane `i` that is this work-item's share of the rim. Past the rim's end, it is the last one again. */
-STENCIL_INLINE stencil_cell stencil_rim_cell(const stencil_place *place, int share, stencil_long i) {
+STENCIL_INLINE stencil_cell stencil_rim_cell(const stencil_place *place, int share, stencil_coordinate i) {
     int slot = stencil_rim_slot((int)stencil_min(share * STENCIL_ITEMS + place->item, STENCIL_RIM - 1));
     stencil_cell cell = {i, place->first_j - STENCIL_RIM_ROWS + slot / STENCIL_STRIDE,
                          place->first_k - STENCIL_RADIUS + slot % STENCIL_STRIDE, 0};
@@ -41,7 +41,8 @@ STENCIL_INLINE stencil_cell stencil_rim_cell(const stencil_place *place, int sha
 }
 
 /* Where in the patch, from 0 to `length`, a work-item at `x` finds the neighbours of the column that it computes. */
-STENCIL_INLINE int stencil_inner_offset(bool beyond, int x, stencil_long own, stencil_long inner, int length) {
+STENCIL_INLINE int stencil_inner_offset(bool beyond, int x, stencil_coordinate own, stencil_coordinate inner,
+                                        int length) {
     return beyond ? (int)stencil_max(0, stencil_min(x + inner - own, length - 1)) : x;
 }
 

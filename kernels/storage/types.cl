@@ -1,8 +1,15 @@
 /* How a field's cells are stored: as reals, or as float16. These work in stored units, which in float16 are the values
  * times the field's scale. */
 
+/* A GPU takes two registers and twice the instructions for 64 bits, so a march keeps its axes short. */
+#if STENCIL_SHORT_AXES
+typedef int stencil_coordinate;
+#else
+typedef stencil_long stencil_coordinate;
+#endif
+
 typedef struct {
-    stencil_long i, j, k;
+    stencil_coordinate i, j, k;
     int piece; /* Of the region that it is seen in. */
 } stencil_cell;
 

@@ -159,6 +159,7 @@ void stencil_solver_compose(const stencil_solver *solver, stencil_text *source) 
     const stencil_plan *plan = &solver->plan;
     bool wavefront = plan->schedule == STENCIL_WAVEFRONT;
     bool carried = stencil_plan_carries(plan, &solver->model.arrays[0]);
+    stencil_text_add(source, "#define STENCIL_SHORT_AXES %d\n", plan->schedule == STENCIL_MARCH);
     stencil_source_begin(source, solver->grid->context, solver->model.arrays[0].dtype);
     define_constants(solver, source);
     stencil_solver_define_arrays(solver, source);

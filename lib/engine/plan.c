@@ -8,7 +8,10 @@
 #include "base/options.h"
 #include "field/format.h"
 
-enum { CONSTANT_PITCHES = 1 << 20 }; /* Cells from which a compilation for the shape pays. */
+enum {
+    CONSTANT_PITCHES = 1 << 20, /* Cells from which a compilation for the shape pays. */
+    LONGEST_MARCH = 1000000000  /* Cells on an axis. Twice this fits the march's 32-bit coordinates. */
+};
 
 const char *stencil_schedule_name(stencil_schedule schedule) {
     static const char *const names[] = {"auto", "pointwise", "wavefront", "march"};
@@ -69,27 +72,30 @@ static void take(stencil_plan *plan, stencil_schedule schedule, const char *why)
     plan->why_schedule = stencil_phrase_format("%s", why);
 }
 
-static stencil_status choose_schedule(int ndim, const stencil_traits *device, const stencil_wishes *wishes,
-                                      stencil_plan *plan) {
+static stencil_status choose_schedule(int ndim, const int64_t size[3], const stencil_traits *device,
+                                      const stencil_wishes *wishes, stencil_plan *plan) {
     bool cpu = device->kind == STENCIL_CPU;
+    bool marchable = ndim > 1 && stencil_max(size[0], stencil_max(size[1], size[2])) <= LONGEST_MARCH;
     if (wishes->schedule)
         take(plan, (stencil_schedule)wishes->schedule, stencil_wishes_reason(wishes).text);
     else if (cpu && !plan->image.storage)
         take(plan, STENCIL_WAVEFRONT, "a CPU is fastest when it takes many steps on what is in its cache");
-    else if (!cpu && ndim > 1)
+    else if (!cpu && marchable)
         take(plan, STENCIL_MARCH, "a GPU is fastest when it reads each cell once");
     else if (stencil_wishes_tiled(wishes))
-        take(plan, ndim > 1 ? STENCIL_MARCH : STENCIL_WAVEFRONT, "it takes the tiling that was asked for");
+        take(plan, marchable ? STENCIL_MARCH : STENCIL_WAVEFRONT, "it takes the tiling that was asked for");
     else
-        take(plan, STENCIL_POINTWISE, cpu ? "images have no wavefront" : "a march needs two axes");
+        take(plan, STENCIL_POINTWISE, cpu ? "images have no wavefront" : "a march cannot take this shape");
     if (plan->schedule == STENCIL_WAVEFRONT && plan->image.storage)
         return stencil_fail(STENCIL_INVALID,
                             "the wavefront reads back what it writes, which %s storage cannot: use buffer storage, or "
                             "the pointwise or march schedule",
                             stencil_storage_name(plan->image.storage));
-    if (plan->schedule == STENCIL_MARCH && ndim == 1)
-        return stencil_fail(STENCIL_INVALID,
-                            "a march needs two or three axes: use the pointwise or wavefront schedule");
+    if (plan->schedule == STENCIL_MARCH && !marchable)
+        return stencil_fail(
+            STENCIL_INVALID,
+            "a march needs two or three axes of at most %d cells: use the pointwise or wavefront schedule",
+            LONGEST_MARCH);
     return STENCIL_OK;
 }
 
@@ -98,7 +104,7 @@ stencil_status stencil_plan_make(const stencil_model *model, const stencil_trait
     const int64_t *size = model->regions[0].box.end;
     *plan = (stencil_plan){.steps = 1};
     STENCIL_TRY(choose_storage(model, device, wishes, plan));
-    STENCIL_TRY(choose_schedule(model->arrays[0].field->grid->ndim, device, wishes, plan));
+    STENCIL_TRY(choose_schedule(model->arrays[0].field->grid->ndim, size, device, wishes, plan));
     plan->constant_pitches = plan->schedule != STENCIL_POINTWISE && size[0] * size[1] * size[2] >= CONSTANT_PITCHES;
     if (plan->schedule == STENCIL_WAVEFRONT)
         stencil_plan_wavefront(model, device, wishes, plan);
