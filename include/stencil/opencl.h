@@ -34,12 +34,13 @@ typedef struct stencil_loan {
     int64_t first_layer;
 } stencil_loan;
 
-/* Lends the field's memory without waiting, for reading and writing the grid's cells and no others. Use it on the
- * context's queue, or after an event from stencil_solver_enqueue. The loan ends when the field is taken back, stepped,
- * written, tuned or given to a new solver. */
-STENCIL_API stencil_status stencil_field_lend(stencil_field *field, stencil_loan *loan);
+/* Lends the field's memory without waiting, for reading the grid's cells, and unless `writes` is zero for writing them
+ * and no others. Use it on the context's queue, or after an event from stencil_solver_enqueue. The loan ends when the
+ * field is taken back, stepped, written, tuned or given to a new solver. */
+STENCIL_API stencil_status stencil_field_lend(stencil_field *field, int writes, stencil_loan *loan);
 
-/* Ends a loan without waiting. Later work on the field follows the `count` events, and refreshes its ghost cells. */
+/* Ends a loan without waiting. Later work on the field follows the `count` events, and refreshes the ghost cells of
+ * what was written. */
 STENCIL_API stencil_status stencil_field_take_back(stencil_field *field, int64_t count, const cl_event *events);
 
 /* Enqueues steps behind `count` events, and returns without waiting for either. `done` may be NULL, or gets an event

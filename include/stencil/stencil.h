@@ -365,6 +365,10 @@ typedef struct stencil_tune_options {
     double seconds;    /* No candidate starts that is expected to end later. Default: 20. */
     const char *cache; /* A file's path, or "" for none. Default: libstencil/tuning in $XDG_CACHE_HOME or ~/.cache. */
     int64_t again;     /* Not zero: time the candidates even if the cache has an answer. */
+    /* Optional: called between candidates, with milliseconds. Cancelling leaves the solver and the cache as they are.
+     */
+    stencil_progress progress;
+    void *user;
 } stencil_tune_options;
 
 #define STENCIL_TUNE(...) STENCIL_OPTIONS(stencil_tune_options, __VA_ARGS__)
@@ -385,7 +389,8 @@ STENCIL_API stencil_status stencil_solver_tune(stencil_solver *solver, const ste
 
 /* ---- Snapshots ----
  * While the caller works on one snapshot, the device goes on towards the next, and never past it. So the solver may be
- * ahead of the snapshot in hand, and a slow caller costs no memory. */
+ * ahead of the snapshot in hand, and a slow caller costs no memory. Until the run ends or is released, calls that would
+ * change the solver or its field are refused. Traces can be read and drained. */
 
 typedef struct stencil_snapshot_options {
     uint64_t size;

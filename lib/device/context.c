@@ -103,6 +103,8 @@ static stencil_status adopt(cl_command_queue queue, stencil_context *context) {
                             "the queue is out of order: give one in the same context that is in order");
     STENCIL_TRY(find_listed(scope->id, &context->device));
     STENCIL_TRY(stencil_driver_check(clRetainCommandQueue(queue), "retain the queue"));
+    /* Intel's driver forgets a context that only its queues hold. */
+    clRetainContext(scope->context);
     pthread_mutex_init(&scope->lock, NULL);
     context->queue = queue;
     context->scope = scope;
@@ -162,6 +164,8 @@ void stencil_context_release(stencil_context *context) {
         if (context->set_up)
             clReleaseCommandQueue(context->set_up);
         clReleaseCommandQueue(context->queue);
+        if (context->adopted.context)
+            clReleaseContext(context->adopted.context);
     }
     free(context);
 }

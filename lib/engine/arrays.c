@@ -65,8 +65,7 @@ static size_t buffer_bytes(const stencil_solver *solver, int array) {
     return (size_t)(solver->arrays[array].layout.length * stencil_model_cell_bytes(&solver->model, array));
 }
 
-/* Refuses the whole solver before any of it is allocated. */
-static stencil_status check_budget(stencil_solver *solver) {
+stencil_status stencil_solver_check_budget(stencil_solver *solver) {
     long double total = 0;
     for (int array = 0; array < solver->model.array_count; array++) {
         const stencil_array_spec *spec = &solver->model.arrays[array];
@@ -115,7 +114,6 @@ stencil_status stencil_solver_house_fields(stencil_solver *solver) {
 stencil_status stencil_solver_allocate(stencil_solver *solver) {
     const stencil_plan *plan = &solver->plan;
     const stencil_array_spec *specs = solver->model.arrays;
-    STENCIL_TRY(check_budget(solver));
     for (int array = 0; array < solver->model.array_count; array++)
         if (plan->image.read_write && stencil_plan_in_image(plan, &specs[array]))
             STENCIL_TRY(stencil_image_create(solver->grid->context, &plan->image,

@@ -16,7 +16,7 @@ enum {
     STEPS_PER_ITEM = 8 /* As in kernels/ops/sparse.cl. */
 };
 
-static stencil_status make_taps(stencil_solver *solver, bool sources, stencil_taps *taps) {
+static stencil_status make_taps(stencil_solver *solver, bool sources, const stencil_view *gain, stencil_taps *taps) {
     stencil_positions all = {0};
     int64_t capacity = 0;
     stencil_status status = STENCIL_OK;
@@ -26,7 +26,7 @@ static stencil_status make_taps(stencil_solver *solver, bool sources, stencil_ta
         status = stencil_positions_append(&all, r->positions, &capacity);
     stencil_taps_release(taps);
     if (status == STENCIL_OK)
-        status = stencil_taps_make(&solver->model, solver->plan.halo, all, sources, taps);
+        status = stencil_taps_make(&solver->model, solver->plan.halo, all, sources, gain, taps);
     free(all.at);
     return status;
 }
@@ -94,14 +94,21 @@ static uint64_t folding_version(const stencil_field *field) {
     return 0;
 }
 
+static stencil_status weigh(stencil_solver *solver, const stencil_view *gain) {
+    STENCIL_TRY(make_taps(solver, true, gain, &solver->points.source_taps));
+    STENCIL_TRY(make_taps(solver, false, gain, &solver->points.receiver_taps));
+    return stencil_solver_measure_forcing(solver, gain, &solver->points.forcing);
+}
+
 stencil_status stencil_batch_prepare(stencil_solver *solver) {
     stencil_points *points = &solver->points;
     uint64_t version = solver->model.interpolation == STENCIL_SINC ? folding_version(solver->model.arrays[0].field) : 0;
     if (points->current && points->faces_version == version)
         return STENCIL_OK;
     points->current = false;
-    STENCIL_TRY(make_taps(solver, true, &points->source_taps));
-    STENCIL_TRY(make_taps(solver, false, &points->receiver_taps));
+    stencil_window gain;
+    STENCIL_TRY(stencil_solver_open_gain(solver, &gain));
+    STENCIL_TRY(stencil_window_close(&gain, weigh(solver, &gain.view)));
     STENCIL_TRY(make_vectors(solver));
     if (!points->multiply && (points->sources || points->receivers))
         STENCIL_TRY(stencil_kernel_create_op(solver->grid->context, solver->dtype,

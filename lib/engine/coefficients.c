@@ -36,9 +36,9 @@ static int64_t source_index(const stencil_field *field, const stencil_coefficien
     return stencil_field_nearest(field, axis, coordinate);
 }
 
-/* `target` is every stored cell, from `corner` on. `largest` may be NULL, or is raised to their largest magnitude. */
+/* `target` is every stored cell, from `corner` on. */
 static stencil_status fill(const stencil_field *field, const stencil_coefficient *coefficient,
-                           const stencil_view *target, const int64_t corner[3], double *largest) {
+                           const stencil_view *target, const int64_t corner[3]) {
     int64_t first = coefficient->profile ? 0 : field->interior.begin[2];
     double values[STENCIL_PIECE];
     for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(target, at, n));) {
@@ -51,8 +51,6 @@ static stencil_status fill(const stencil_field *field, const stencil_coefficient
         stencil_view_load(coefficient->view, from, n, values);
         STENCIL_TRY(transform(coefficient, target->dtype, n, values));
         stencil_view_store(target, at, n, values);
-        for (int64_t i = 0; largest && i < n; i++)
-            *largest = fmax(*largest, fabs(values[i]));
     }
     return STENCIL_OK;
 }
@@ -72,8 +70,7 @@ stencil_status stencil_change_add(stencil_change *change, const stencil_solver *
     stencil_cells extent = stencil_layout_extent(&state->layout);
     stencil_window target;
     STENCIL_TRY(stencil_window_open(&store, solver->grid->ndim, extent, STENCIL_REPLACE, &target));
-    return stencil_window_close(&target, fill(solver->model.arrays[0].field, &coefficient, &target.view, extent.begin,
-                                              stencil_solver_is_half(solver) ? &state->largest : NULL));
+    return stencil_window_close(&target, fill(solver->model.arrays[0].field, &coefficient, &target.view, extent.begin));
 }
 
 stencil_status stencil_change_end(stencil_change *change, stencil_solver *solver, stencil_status status) {
@@ -84,6 +81,7 @@ stencil_status stencil_change_end(stencil_change *change, stencil_solver *solver
             unwanted = solver->arrays[array].levels[STENCIL_NOW];
             solver->arrays[array] = change->arrays[array];
             solver->compiled.current &= !spec->absent && spec->axes == change->axes[array];
+            solver->points.current &= !stencil_solver_is_half(solver); /* They bound its scale. */
             spec->absent = false;
             spec->axes = change->axes[array];
         }

@@ -52,8 +52,7 @@ void stencil_compiled_release(stencil_compiled *compiled) {
 }
 
 stencil_status stencil_solver_compile(stencil_solver *solver) {
-    if (solver->compiled.current)
-        return STENCIL_OK;
+
     stencil_text source = {0};
     stencil_compiled_release(&solver->compiled);
     stencil_solver_compose(solver, &source);
@@ -61,9 +60,6 @@ stencil_status stencil_solver_compile(stencil_solver *solver) {
     free(source.data);
     STENCIL_TRY(status);
     STENCIL_TRY(create_tables(solver));
-    /* This keeps compiling out of the first steps' pace. */
-    if (solver->compiled.wavefront)
-        STENCIL_TRY(stencil_solver_launch_nothing(solver));
     solver->compiled.current = true;
     return STENCIL_OK;
 }

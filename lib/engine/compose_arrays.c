@@ -117,7 +117,7 @@ static void add_to_carry_list(const stencil_solver *solver, list which, int arra
         stencil_text_add(source, " X(now, %d, read) X(out, %d, write)", array, array);
     if (which == LEVEL && spec->remembered)
         stencil_text_add(source, " X(prev, %d, read)", array);
-    if (which == LEVEL && solver->arrays[array].levels[STENCIL_SECOND_SPARE])
+    if (which == LEVEL && stencil_plan_levels(&solver->plan, spec) > STENCIL_SECOND_SPARE)
         stencil_text_add(source, " X(last, %d, write)", array);
     if (which == CARRIED)
         stencil_text_add(source, " X(%d, %d)", array, spec->field ? array : 0);

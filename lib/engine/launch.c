@@ -167,7 +167,9 @@ static stencil_status launch_wavefront(stencil_solver *solver, int64_t row, int6
     return STENCIL_OK;
 }
 
-stencil_status stencil_solver_launch_nothing(stencil_solver *solver) { return launch_wavefront(solver, 0, 0); }
+stencil_status stencil_solver_launch_nothing(stencil_solver *solver) {
+    return solver->compiled.wavefront ? launch_wavefront(solver, 0, 0) : STENCIL_OK;
+}
 
 /* ---- Batches ---- */
 

@@ -6,10 +6,10 @@
 #include "engine/plan.h"
 
 enum {
-    LONGEST_REACH = 8,     /* Of a launch, in cells. Each step needs its own registers and local memory. */
-    GROUPS_PER_CORE = 8,   /* So that few cores idle while the last groups run. */
-    PLANES_PER_REACH = 16, /* A walk reads twice its reach beyond the planes that it writes. */
-    MOST_GROUPS = 65535    /* Along a launch's third axis, on NVIDIA's GPUs. */
+    LONGEST_REACH = 8,      /* Of a launch, in cells. Each step needs its own registers and local memory. */
+    GROUPS_PER_CORE = 8,    /* So that few cores idle while the last groups run. */
+    PLANES_PER_REACH = 16,  /* A walk reads twice its reach beyond the planes that it writes. */
+    LARGEST_CPU_GROUP = 512 /* A CPU's driver keeps every work-item's queues on one thread's stack. */
 };
 
 /* Overlapping patches compute cells twice, and see a wall only through the first field's. */
@@ -36,8 +36,9 @@ static int64_t usual_steps(const stencil_model *model, const stencil_traits *dev
         if (!spec->absent && spec->region == 0 && spec->axes == STENCIL_ALL_AXES)
             cell_bytes += (double)(stencil_model_cell_bytes(model, array) * stencil_plan_levels(&overlapping, spec));
     }
-    /* Several steps can need more levels, which must not be what makes a problem too large. */
-    if (cell_bytes * (double)(size[0] * size[1] * size[2]) > 0.75 * (double)device->memory_bytes)
+    /* Several steps can need more levels. They must not undo what float16 saves, or make a problem too large. */
+    if ((model->arrays[0].dtype == STENCIL_F16 && model->arrays[0].remembered) ||
+        cell_bytes * (double)(size[0] * size[1] * size[2]) > 0.75 * (double)device->memory_bytes)
         return 1;
     return stencil_model_radius(model) > 1 ? 2 : ndim == 3 ? 3 : 4;
 }
@@ -60,11 +61,13 @@ static bool fit_group(const stencil_model *model, const stencil_traits *device, 
     int64_t *block = plan->cuts.block;
     int64_t radius = stencil_model_radius(model);
     int64_t rim_rows = model->arrays[0].field->grid->ndim == 3 ? radius : 0;
+    int64_t largest =
+        device->kind == STENCIL_CPU ? stencil_min(device->largest_group, LARGEST_CPU_GROUP) : device->largest_group;
     int64_t channels = stencil_plan_channels(plan);
     const int64_t least[3] = {0, 2 * (plan->steps - 1) * rim_rows + 1, 2 * (plan->steps - 1) * radius + channels};
     for (int axis = 1; axis < 3; axis++)
-        block[axis] = stencil_max(stencil_min(wanted[axis], device->largest_group), least[axis]);
-    while (block[1] * block[2] > device->largest_group || local_bytes(model, plan, rim_rows) > device->local_bytes) {
+        block[axis] = stencil_max(stencil_min(wanted[axis], largest), least[axis]);
+    while (block[1] * block[2] > largest || local_bytes(model, plan, rim_rows) > device->local_bytes) {
         int axis = block[1] > least[1] && (2 * block[1] >= block[2] || block[2] == least[2]) ? 1 : 2;
         if (block[axis] == least[axis])
             return false;
@@ -88,7 +91,7 @@ static void cut_planes(const stencil_model *model, const stencil_traits *device,
         length = wishes->block[0] ? wishes->block[0] : stencil_divide_up(planes, wishes->tiles[0]);
         plan->why_tiles = stencil_wishes_reason(wishes);
     }
-    cuts->block[0] = stencil_clamp(length, stencil_divide_up(planes, MOST_GROUPS), planes);
+    cuts->block[0] = stencil_min(length, planes);
     cuts->tiles[0] = stencil_divide_up(planes, cuts->block[0]);
 }
 

@@ -38,13 +38,13 @@ typedef struct {
     stencil_memory *first, *column, *weight; /* The matrix, in compressed rows. */
     stencil_memory *in, *out;                /* Its vectors, for each step of a batch. */
     int64_t run_count, rows, columns;
-    double heaviest; /* The largest sum of the magnitudes of one cell's weights. */
+    double heaviest; /* The largest sum of the magnitudes of one cell's weights, times its gain. */
 } stencil_taps;
 
 /* Makes all but `in` and `out`. Sources have a row for each cell and a column for each point, and receivers the
- * reverse. Release the taps even after a failure. */
+ * reverse. `gain` is over the domain. Release the taps even after a failure. */
 stencil_status stencil_taps_make(const stencil_model *model, const int64_t halo[3], stencil_positions positions,
-                                 bool sources, stencil_taps *taps);
+                                 bool sources, const stencil_view *gain, stencil_taps *taps);
 void stencil_taps_release(stencil_taps *taps);
 
 /* ---- sources.c, receivers.c, batch.c ---- */
@@ -82,6 +82,7 @@ typedef struct {
     stencil_taps source_taps, receiver_taps;
     stencil_memory *signals; /* The model's, for each step of a batch. */
     int64_t batch;           /* The steps that these vectors hold. */
+    double forcing; /* The most that the model's forcing adds to a float16 cell in a step, before its signal. */
     stencil_kernel *multiply;
 } stencil_points;
 

@@ -32,7 +32,7 @@ stencil_status stencil_solver_add_receivers(stencil_solver *solver, const stenci
                                             stencil_receivers **receivers) {
     stencil_receiver_options given;
     stencil_positions positions = {0};
-    STENCIL_REQUIRE(solver);
+    STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
     STENCIL_REQUIRE(options);
     STENCIL_REQUIRE(receivers);
     STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_receiver_options"));
@@ -108,7 +108,12 @@ static stencil_status add_chunk(stencil_receivers *receivers, int64_t steps) {
 stencil_status stencil_receivers_reserve(stencil_points *points, int64_t steps) {
     long double bytes = 0;
     int64_t count = 0;
-    for (const stencil_receivers *receivers = points->receivers; receivers; receivers = receivers->next) {
+    for (stencil_receivers *receivers = points->receivers; receivers; receivers = receivers->next) {
+        /* Those that the caller has released stop recording at once, even if they cannot be freed yet. */
+        if (receivers->positions.count && !stencil_references_shared(&receivers->references)) {
+            receivers->positions.count = 0;
+            points->current = false;
+        }
         bytes += ((long double)receivers->samples + steps) * bytes_per_step(receivers);
         count += receivers->positions.count;
     }

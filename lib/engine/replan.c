@@ -24,7 +24,6 @@ static void copy_with_margins(const stencil_field *field, const stencil_view *to
 static stencil_status copy_coefficient(stencil_solver *to, const stencil_solver *from, int array) {
     stencil_array_state *state = &to->arrays[array];
     stencil_store old = stencil_solver_level(from, array, STENCIL_NOW);
-    state->largest = from->arrays[array].largest;
     /* A coefficient is only ever replaced whole, so two solvers can share it. */
     if (stencil_layout_equal(&state->layout, &old.layout)) {
         state->levels[STENCIL_NOW] = stencil_memory_retain(old.memory);
@@ -64,7 +63,6 @@ static stencil_status copy_level(stencil_solver *to, const stencil_solver *from,
 
 /* The fields' current levels have moved already. */
 static stencil_status copy_values(stencil_solver *to, const stencil_solver *from) {
-    STENCIL_TRY(copy_coefficients(to, from));
     for (int array = 0; array < to->model.array_count; array++) {
         const stencil_array_spec *spec = &to->model.arrays[array];
         to->arrays[array].values_version = from->arrays[array].values_version;
@@ -77,11 +75,8 @@ static stencil_status copy_values(stencil_solver *to, const stencil_solver *from
     return STENCIL_OK;
 }
 
-stencil_status stencil_solver_replan(stencil_solver *solver, const stencil_wishes *wishes) {
-    stencil_solver *other = NULL;
-    stencil_status status = stencil_solver_make(&solver->model, solver->dt, wishes, &other);
-    STENCIL_TRY(stencil_solver_finish(other, status == STENCIL_OK ? copy_values(other, solver) : status, &other));
-    /* The other solver is released with what this one had. */
+/* `other` is then only good for releasing. */
+static void exchange_plans(stencil_solver *solver, stencil_solver *other) {
     stencil_compiled compiled = solver->compiled;
     solver->compiled = other->compiled;
     other->compiled = compiled;
@@ -93,8 +88,17 @@ stencil_status stencil_solver_replan(stencil_solver *solver, const stencil_wishe
     solver->plan = other->plan;
     solver->seconds_per_step = other->seconds_per_step;
     solver->points.current = false;
+}
+
+stencil_status stencil_solver_replan(stencil_solver *solver, const stencil_wishes *wishes) {
+    stencil_solver *other = NULL;
+    stencil_status status = stencil_solver_make(&solver->model, solver->dt, wishes, &other);
+    STENCIL_TRY(stencil_solver_finish(other, status == STENCIL_OK ? copy_coefficients(other, solver) : status, &other));
+    status = copy_values(other, solver);
+    if (status == STENCIL_OK)
+        exchange_plans(solver, other);
     stencil_solver_release(other);
-    return STENCIL_OK;
+    return status;
 }
 
 static stencil_status copy_inputs(stencil_solver *to, const stencil_solver *from) {

@@ -35,10 +35,35 @@ stencil_status stencil_solver_check_range(const stencil_solver *solver) {
     return STENCIL_OK;
 }
 
+stencil_status stencil_solver_open_gain(const stencil_solver *solver, stencil_window *gain) {
+    stencil_store store = stencil_solver_level(solver, solver->model.gain, STENCIL_NOW);
+    *gain = (stencil_window){.view.number = 1};
+    if (!stencil_solver_is_half(solver) || !solver->model.gain)
+        return STENCIL_OK;
+    return stencil_window_open(&store, 3, solver->model.regions[0].box, STENCIL_READ, gain);
+}
+
+stencil_status stencil_solver_measure_forcing(const stencil_solver *solver, const stencil_view *gain, double *largest) {
+    const stencil_model *model = &solver->model;
+    stencil_store store = stencil_solver_level(solver, model->forcing, STENCIL_NOW);
+    stencil_window forcing;
+    *largest = 0;
+    if (!stencil_solver_is_half(solver) || !model->forcing || model->arrays[model->forcing].absent)
+        return STENCIL_OK;
+    STENCIL_TRY(stencil_window_open(&store, 3, model->regions[0].box, STENCIL_READ, &forcing));
+    for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(&forcing.view, at, n));) {
+        double values[2][STENCIL_PIECE];
+        stencil_view_load(&forcing.view, at, n, values[0]);
+        stencil_view_load(gain, at, n, values[1]);
+        for (int64_t i = 0; i < n; i++)
+            *largest = fmax(*largest, fabs(values[0][i] * values[1][i]));
+    }
+    return stencil_window_close(&forcing, STENCIL_OK);
+}
+
 /* The most that sources and forcing can add to one cell before the next regular review. */
 static double coming_input(const stencil_solver *solver) {
-    const stencil_model *model = &solver->model;
-    double forcing = model->forcing ? solver->arrays[model->forcing].largest : 0;
+
     double total = 0;
     for (int64_t left = STENCIL_SCALE_STEPS - solver->steps % STENCIL_SCALE_STEPS; left-- > 0;) {
         int64_t step = solver->steps + left;
@@ -47,9 +72,9 @@ static double coming_input(const stencil_solver *solver) {
             for (int64_t s = 0; s < sources->positions.count && step - sources->first_step < sources->samples; s++)
                 loudest = fmax(loudest, fabs(sources->wavelets[s * sources->samples + step - sources->first_step]));
         total += loudest * solver->points.source_taps.heaviest +
-                 forcing * fabs(stencil_signal_at(&solver->signals[0], step));
+                 solver->points.forcing * fabs(stencil_signal_at(&solver->signals[0], step));
     }
-    return model->gain ? total * solver->arrays[model->gain].largest : total;
+    return total;
 }
 
 static stencil_status rescale(stencil_solver *solver, int array, int exponent) {
@@ -80,7 +105,9 @@ stencil_status stencil_solver_review_scale(stencil_solver *solver) {
         if (model->arrays[array].field)
             bound = fmax(bound, stencil_walls_magnitude(model->arrays[array].field));
     }
-    int exponent = stencil_scale_choose(bound, model->arrays[0].field->store.exponent);
+    /* A run must not depend on the one before a reset. */
+    int exponent = solver->steps > 0 && stencil_scale_suits(bound, solver->exponent) ? solver->exponent
+                                                                                     : stencil_scale_choose(bound);
     for (int array = 0; array < model->array_count; array++)
         STENCIL_TRY(rescale(solver, array, exponent));
     solver->exponent = exponent;

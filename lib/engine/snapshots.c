@@ -18,6 +18,7 @@ struct stencil_snapshots {
     int64_t later; /* The steps after those. */
     bool due;      /* Whether a snapshot follows the leg. */
     bool ahead;    /* Whether the last call left steps running. */
+    bool open;     /* Whether it keeps others from changing the solver. */
     stencil_memory *packed;
     stencil_channel *channel;
 };
@@ -28,13 +29,22 @@ static void begin_leg(stencil_snapshots *run) {
     run->later -= run->leg;
 }
 
+static void set_open(stencil_snapshots *run, bool open) {
+    const stencil_model *model = &run->solver->model;
+    for (int array = 0; array < model->array_count && open != run->open; array++)
+        if (model->arrays[array].field)
+            model->arrays[array].field->recording = open;
+    run->open = open;
+}
+
 static stencil_status set_up(stencil_snapshots *run, const stencil_snapshot_options *options) {
     stencil_solver *solver = run->solver;
     if (options->every < 0)
         return stencil_fail(STENCIL_INVALID, "a snapshot every %" PRId64 " steps: the count must be positive",
                             options->every);
     STENCIL_TRY(stencil_field_locate(solver->model.arrays[0].field, options->box, &run->box));
-    STENCIL_TRY(stencil_solver_admit(solver, options->steps));
+    /* Traces get room a leg at a time, since the caller may drain them. */
+    STENCIL_TRY(stencil_solver_admit(solver, stencil_min(options->steps, stencil_max(options->every, 1))));
     size_t bytes = stencil_dtype_bytes(solver->dtype);
     for (int axis = 0; axis < 3; axis++)
         bytes *= (size_t)(run->box.end[axis] - run->box.begin[axis]);
@@ -48,7 +58,7 @@ static stencil_status set_up(stencil_snapshots *run, const stencil_snapshot_opti
 stencil_status stencil_snapshots_create(stencil_solver *solver, const stencil_snapshot_options *options,
                                         stencil_snapshots **snapshots) {
     stencil_snapshot_options given;
-    STENCIL_REQUIRE(solver);
+    STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
     STENCIL_REQUIRE(options);
     STENCIL_REQUIRE(snapshots);
     STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_snapshot_options"));
@@ -57,6 +67,7 @@ stencil_status stencil_snapshots_create(stencil_solver *solver, const stencil_sn
         return STENCIL_NO_MEMORY;
     stencil_references_add(&solver->references);
     created->solver = solver;
+    set_open(created, true);
     stencil_status status = set_up(created, &given);
     if (status == STENCIL_OK)
         *snapshots = created;
@@ -69,6 +80,7 @@ void stencil_snapshots_release(stencil_snapshots *snapshots) {
     if (!snapshots)
         return;
     stencil_context_drain(snapshots->solver->grid->context);
+    set_open(snapshots, false);
     stencil_channel_release(snapshots->channel);
     stencil_memory_release(snapshots->packed);
     stencil_solver_release(snapshots->solver);
@@ -96,13 +108,14 @@ stencil_status stencil_snapshots_advance(stencil_snapshots *snapshots, stencil_s
     if (snapshots->ahead)
         STENCIL_TRY(stencil_solver_settle(solver));
     else
-        STENCIL_TRY(stencil_solver_advance(solver, &snapshots->leg));
+        STENCIL_TRY(stencil_solver_take_batch(solver, &snapshots->leg));
     filled.step = solver->steps;
     filled.time = (double)solver->steps * solver->dt;
     filled.remaining = snapshots->leg + snapshots->later;
     snapshots->ahead = snapshots->leg == 0 && snapshots->due;
     if (snapshots->ahead)
         STENCIL_TRY(take(snapshots, &filled.values));
+    set_open(snapshots, filled.remaining > 0);
     for (int outer = 0; outer < solver->grid->ndim; outer++) {
         int axis = stencil_axis_inner(solver->grid->ndim, outer);
         filled.shape[outer] = snapshots->box.end[axis] - snapshots->box.begin[axis];

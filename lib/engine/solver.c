@@ -39,7 +39,7 @@ static stencil_status set_up(stencil_solver *solver) {
         if (model->arrays[array].field)
             STENCIL_TRY(stencil_ghosts_check(model->arrays[array].field, stencil_model_radius(model)));
     STENCIL_TRY(stencil_plan_make(model, device, &solver->asked, &solver->plan));
-    STENCIL_TRY(stencil_solver_allocate(solver));
+    STENCIL_TRY(stencil_solver_check_budget(solver));
     /* Until a batch has been timed: a core reads roughly fifty billion bytes of neighbours a second. */
     double reads = 1 + 2.0 * solver->grid->ndim * stencil_model_radius(model);
     double bytes = (double)solver->arrays[0].layout.length * (double)stencil_dtype_bytes(solver->dtype);
@@ -75,11 +75,17 @@ stencil_status stencil_solver_create(const stencil_model *model, double dt, int6
     return stencil_solver_make(model, dt, &wishes, solver);
 }
 
+/* The fields are moved only when nothing is left that could be refused. */
+static stencil_status complete(stencil_solver *solver) {
+    STENCIL_TRY(stencil_solver_compile(solver));
+    STENCIL_TRY(stencil_solver_allocate(solver));
+    STENCIL_TRY(stencil_solver_launch_nothing(solver));
+    return stencil_context_finish(solver->grid->context);
+}
+
 stencil_status stencil_solver_finish(stencil_solver *created, stencil_status status, stencil_solver **solver) {
     if (status == STENCIL_OK)
-        status = stencil_solver_compile(created);
-    if (status == STENCIL_OK)
-        status = stencil_context_finish(created->grid->context);
+        status = complete(created);
     if (status == STENCIL_OK)
         *solver = created;
     else
@@ -106,6 +112,15 @@ void stencil_solver_release(stencil_solver *solver) {
     free(solver);
 }
 
+stencil_status stencil_solver_check_idle(const stencil_solver *solver, const char *call) {
+    if (!solver)
+        return stencil_fail(STENCIL_INVALID, "solver is NULL in %s", call);
+    for (int array = 0; array < solver->model.array_count; array++)
+        if (solver->model.arrays[array].field)
+            STENCIL_TRY(stencil_field_check_idle(solver->model.arrays[array].field));
+    return STENCIL_OK;
+}
+
 static stencil_status find_input(const stencil_model *model, const char *name, int *input) {
     stencil_phrase known = {""};
     for (*input = 0; *input < model->input_count; ++*input) {
@@ -119,7 +134,7 @@ static stencil_status find_input(const stencil_model *model, const char *name, i
 stencil_status stencil_solver_set_many(stencil_solver *solver, int64_t count, const char *const *names,
                                        const stencil_array *const *values) {
     const stencil_array *by_input[STENCIL_MAX_INPUTS] = {0};
-    STENCIL_REQUIRE(solver);
+    STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
     if (count < 0)
         return stencil_fail(STENCIL_INVALID, "cannot set %" PRId64 " inputs", count);
     for (int64_t i = 0; i < count; i++) {
@@ -143,7 +158,7 @@ stencil_status stencil_solver_set(stencil_solver *solver, const char *name, cons
 }
 
 stencil_status stencil_solver_reset(stencil_solver *solver) {
-    STENCIL_REQUIRE(solver);
+    STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
     for (int array = 0; array < solver->model.array_count; array++) {
         const stencil_array_spec *spec = &solver->model.arrays[array];
         stencil_array_state *state = &solver->arrays[array];

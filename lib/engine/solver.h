@@ -17,7 +17,6 @@ typedef struct {
     /* A field owns its current level. The first entry is then NULL, or else the field's place in a read-write array. */
     stencil_memory *levels[STENCIL_LEVELS];
     int exponents[2]; /* Of the first two levels, in float16. */
-    double largest;   /* Of a coefficient's magnitudes, beside float16 fields. */
     /* Fields only: */
     stencil_memory *walls;                  /* NULL when it and all ghost cells must be made anew. */
     uint64_t values_version, faces_version; /* As this solver last saw them. */
@@ -63,10 +62,10 @@ struct stencil_solver {
 
 /* ---- For models ---- */
 
-/* Plans and allocates. The model then loads its coefficients through a change, and calls stencil_solver_finish. */
+/* Plans. The model then loads its coefficients through a change, and calls stencil_solver_finish. */
 stencil_status stencil_solver_create(const stencil_model *model, double dt, int64_t schedule,
                                      const stencil_tiling *tiling, stencil_solver **solver);
-/* Compiles `created` and hands it over in `solver`, or releases it if that or `status` is a failure. */
+/* Compiles and allocates `created` and hands it over in `solver`, or releases it if that or `status` is a failure. */
 stencil_status stencil_solver_finish(stencil_solver *created, stencil_status status, stencil_solver **solver);
 
 /* Settles `dt`, which is 0 if left out, against the stability limit. `cause` completes "the limit is ... for". */
@@ -117,11 +116,16 @@ static inline double stencil_signal_at(const stencil_signal *signal, int64_t ste
 }
 
 /* solver.c */
+/* Refuses a NULL solver, or one whose fields are being recorded. `call` is the public function. */
+stencil_status stencil_solver_check_idle(const stencil_solver *solver, const char *call);
 /* As stencil_solver_create, with wishes that have been checked. */
 stencil_status stencil_solver_make(const stencil_model *model, double dt, const stencil_wishes *wishes,
                                    stencil_solver **solver);
 
 /* arrays.c */
+/* Lays out every array, and refuses the whole solver before any of it is allocated. */
+stencil_status stencil_solver_check_budget(stencil_solver *solver);
+/* All but the coefficients. */
 stencil_status stencil_solver_allocate(stencil_solver *solver);
 stencil_status stencil_solver_lay_out(const stencil_solver *solver, int array, unsigned axes, stencil_layout *layout);
 void stencil_solver_locate(const stencil_solver *solver, stencil_geometry *geometry);
@@ -141,6 +145,10 @@ stencil_status stencil_solver_wrap(stencil_solver *solver);
 /* scale.c */
 /* A float16 solver's scale is reviewed at multiples of this many steps, and when the caller has changed something. */
 enum { STENCIL_SCALE_STEPS = 128 };
+/* The model's gain over the domain, or 1 if there is no scale that needs it. */
+stencil_status stencil_solver_open_gain(const stencil_solver *solver, stencil_window *gain);
+/* The largest product of a cell's gain and forcing. */
+stencil_status stencil_solver_measure_forcing(const stencil_solver *solver, const stencil_view *gain, double *largest);
 stencil_status stencil_solver_review_scale(stencil_solver *solver);
 stencil_status stencil_solver_check_range(const stencil_solver *solver);
 
@@ -161,13 +169,15 @@ void stencil_compiled_release(stencil_compiled *compiled);
 /* launch.c: each only enqueues. */
 /* The start or the resume stage, if the model has it. */
 stencil_status stencil_solver_launch_once(stencil_solver *solver, int stage);
-/* A pass of no steps, at which a CPU's driver finishes compiling the wavefront. */
+/* A pass of no steps, at which a CPU's driver finishes compiling a wavefront. */
 stencil_status stencil_solver_launch_nothing(stencil_solver *solver);
 stencil_status stencil_solver_launch_batch(stencil_solver *solver, int64_t steps);
 
 /* step.c */
 /* Refuses a count of steps, or makes room for its traces. */
 stencil_status stencil_solver_admit(stencil_solver *solver, int64_t steps);
+/* As stencil_solver_advance, for the snapshots that keep others from it. */
+stencil_status stencil_solver_take_batch(stencil_solver *solver, int64_t *remaining);
 /* Enqueues admitted steps, for about as long as a caller may be kept from cancelling, and subtracts them. */
 stencil_status stencil_solver_run_ahead(stencil_solver *solver, int64_t *remaining);
 /* Waits for the enqueued steps, and fails if they overflowed. */

@@ -37,7 +37,7 @@ static stencil_status read_sources(const stencil_solver *solver, const stencil_s
 
 stencil_status stencil_solver_add_sources(stencil_solver *solver, const stencil_source_options *options) {
     stencil_source_options given;
-    STENCIL_REQUIRE(solver);
+    STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
     STENCIL_REQUIRE(options);
     STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_source_options"));
     stencil_sources *sources = stencil_host_allocate(1, sizeof *sources, "the sources");
@@ -73,7 +73,7 @@ stencil_status stencil_sources_copy(stencil_solver *solver, const stencil_solver
 }
 
 stencil_status stencil_solver_clear_sources(stencil_solver *solver) {
-    STENCIL_REQUIRE(solver);
+    STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
     free_sources(solver->points.sources);
     solver->points.sources = NULL;
     solver->points.current = false;

@@ -38,7 +38,10 @@ stencil_status stencil_solver_admit(stencil_solver *solver, int64_t steps) {
 static stencil_status prepare(stencil_solver *solver) {
     STENCIL_TRY(stencil_batch_prepare(solver));
     STENCIL_TRY(stencil_solver_adopt_fields(solver));
-    STENCIL_TRY(stencil_solver_compile(solver));
+    if (!solver->compiled.current) {
+        STENCIL_TRY(stencil_solver_compile(solver));
+        STENCIL_TRY(stencil_solver_launch_nothing(solver));
+    }
     if (!solver->started || solver->rewritten)
         STENCIL_TRY(stencil_solver_launch_once(solver, solver->started ? STENCIL_STAGE_RESUME : STENCIL_STAGE_START));
     solver->started = true;
@@ -60,9 +63,7 @@ stencil_status stencil_solver_settle(stencil_solver *solver) {
     return stencil_solver_check_range(solver);
 }
 
-stencil_status stencil_solver_advance(stencil_solver *solver, int64_t *remaining) {
-    STENCIL_REQUIRE(solver);
-    STENCIL_REQUIRE(remaining);
+stencil_status stencil_solver_take_batch(stencil_solver *solver, int64_t *remaining) {
     if (*remaining == 0)
         return STENCIL_OK;
     /* This comes first, since it is also what refuses a forked process. */
@@ -82,6 +83,12 @@ stencil_status stencil_solver_advance(stencil_solver *solver, int64_t *remaining
     return stencil_solver_check_range(solver);
 }
 
+stencil_status stencil_solver_advance(stencil_solver *solver, int64_t *remaining) {
+    STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
+    STENCIL_REQUIRE(remaining);
+    return stencil_solver_take_batch(solver, remaining);
+}
+
 stencil_status stencil_solver_run_ahead(stencil_solver *solver, int64_t *remaining) {
     for (int64_t taken = 0, batches = 0; *remaining > 0 && batches < MOST_BATCHES_AHEAD; batches++) {
         /* Reviewing the scale would wait for the steps before. */
@@ -99,7 +106,7 @@ stencil_status stencil_solver_run_ahead(stencil_solver *solver, int64_t *remaini
 
 stencil_status stencil_solver_enqueue(stencil_solver *solver, int64_t steps, int64_t count, const cl_event *events,
                                       cl_event *done) {
-    STENCIL_REQUIRE(solver);
+    STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
     if (stencil_solver_is_half(solver))
         return stencil_fail(STENCIL_UNSUPPORTED, "float16 steps cannot be enqueued, since the host must watch their "
                                                  "scale: take them with step, or use float32");

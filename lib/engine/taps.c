@@ -90,26 +90,38 @@ static int64_t find_runs(const tap_list *list, stencil_run *runs) {
     return count;
 }
 
+static void find_cell(const tap_list *list, int64_t t, int64_t cell[3]) {
+    for (int64_t axis = 2, rest = list->taps[t].cell; axis >= 0; axis--) {
+        int64_t length = list->frame.end[axis] - list->frame.begin[axis];
+        cell[axis] = rest % length + list->frame.begin[axis];
+        rest /= length;
+    }
+}
+
 /* The least box that holds every tap. */
 static stencil_cells find_bounds(const tap_list *list) {
     stencil_cells bounds = {0};
-    for (int64_t t = 0; t < list->count; t++)
-        for (int64_t axis = 2, rest = list->taps[t].cell; axis >= 0; axis--) {
-            int64_t length = list->frame.end[axis] - list->frame.begin[axis];
-            int64_t at = rest % length + list->frame.begin[axis];
-            bounds.begin[axis] = t ? stencil_min(bounds.begin[axis], at) : at;
-            bounds.end[axis] = t ? stencil_max(bounds.end[axis], at + 1) : at + 1;
-            rest /= length;
+    for (int64_t t = 0; t < list->count; t++) {
+        int64_t cell[3];
+        find_cell(list, t, cell);
+        for (int axis = 0; axis < 3; axis++) {
+            bounds.begin[axis] = t ? stencil_min(bounds.begin[axis], cell[axis]) : cell[axis];
+            bounds.end[axis] = t ? stencil_max(bounds.end[axis], cell[axis] + 1) : cell[axis] + 1;
         }
+    }
     return bounds;
 }
 
-static double find_heaviest(const tap_list *list) {
+static double find_heaviest(const tap_list *list, const stencil_view *gain) {
     double heaviest = 0;
     double sum = 0;
     for (int64_t t = 0; t < list->count; t++) {
+        int64_t cell[3];
+        find_cell(list, t, cell);
+        for (int axis = 0; axis < 3; axis++)
+            cell[axis] = stencil_wrap(cell[axis], list->model->regions[0].box.end[axis]);
         sum = (t && list->taps[t].cell == list->taps[t - 1].cell ? sum : 0) + fabs(list->taps[t].weight);
-        heaviest = fmax(heaviest, sum);
+        heaviest = fmax(heaviest, sum * fabs(stencil_view_get(gain, cell)));
     }
     return heaviest;
 }
@@ -173,7 +185,7 @@ static stencil_status upload_matrix(const tap_list *list, bool sources, stencil_
 }
 
 stencil_status stencil_taps_make(const stencil_model *model, const int64_t halo[3], stencil_positions positions,
-                                 bool sources, stencil_taps *taps) {
+                                 bool sources, const stencil_view *gain, stencil_taps *taps) {
     const stencil_grid *grid = model->arrays[0].field->grid;
     tap_list list = {.model = model, .frame = model->regions[0].box, .scale = sources ? model->source_scale : 1};
     for (int axis = 0; sources && axis < 3; axis++) {
@@ -189,7 +201,7 @@ stencil_status stencil_taps_make(const stencil_model *model, const int64_t halo[
     qsort(list.taps, (size_t)list.count, sizeof(tap), compare_taps);
 
     int64_t slots = 0;
-    taps->heaviest = find_heaviest(&list);
+    taps->heaviest = find_heaviest(&list, gain);
     stencil_status status = upload_runs(&list, grid->context, taps, &slots);
     taps->rows = sources ? slots : positions.count;
     taps->columns = sources ? positions.count : slots;

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/host.h"
+#include "base/integers.h"
 #include "base/options.h"
 #include "engine/trial.h"
 
@@ -17,8 +18,10 @@ static const double margin = 1.02;
 typedef struct {
     const stencil_solver *solver;
     const stencil_traits *device;
-    double deadline, longest; /* The second is of one candidate so far. */
-    uint64_t digest;          /* The pointwise schedule's. */
+    const stencil_tune_options *options;
+    double began, longest; /* The second is of one candidate so far. */
+    bool partial;          /* Whether time or memory has kept a candidate out. */
+    uint64_t digest;       /* The pointwise schedule's. */
     stencil_trial champion;
     stencil_wishes best;
     uint64_t tried[MOST_PLANS];
@@ -40,7 +43,21 @@ static bool is_new(search *s, const stencil_wishes *wishes) {
     return true;
 }
 
-static bool has_time(const search *s) { return stencil_host_seconds() + s->longest <= s->deadline; }
+static bool has_time(search *s) {
+    bool enough = stencil_host_seconds() - s->began + s->longest <= s->options->seconds;
+    s->partial |= !enough;
+    return enough;
+}
+
+static stencil_status report(const search *s) {
+    const stencil_tune_options *options = s->options;
+    int64_t total = llround(1000 * options->seconds);
+    if (options->progress &&
+        !options->progress(options->user, stencil_min(llround(1000 * (stencil_host_seconds() - s->began)), total),
+                           total))
+        return stencil_fail(STENCIL_CANCELLED, "tuning was cancelled");
+    return STENCIL_OK;
+}
 
 /* How much faster the challenger is, in its worst round. It stops at the first one that it loses. */
 static stencil_status race(stencil_trial *champion, stencil_trial *challenger, double *gain) {
@@ -64,6 +81,7 @@ static bool challenge(search *s, const stencil_wishes *wishes) {
     bool ran = s->last == STENCIL_OK;
     bool right = ran && trial.digest == s->digest;
     bool won = right && (!s->champion.solver || (race(&s->champion, &trial, &gain) == STENCIL_OK && gain >= margin));
+    s->partial |= s->last == STENCIL_NO_MEMORY;
     s->result.timed += ran;
     s->result.rejected += ran && !right;
     if (won) {
@@ -89,10 +107,11 @@ static stencil_status find_digest(search *s) {
     return status;
 }
 
-/* Makes moves until none wins. `ended` stays false if the time runs out first. */
-static stencil_status explore(search *s, bool *ended) {
+/* Makes moves until none wins. */
+static stencil_status explore(search *s) {
     const stencil_solver *solver = s->solver;
     STENCIL_TRY(find_digest(s));
+    STENCIL_TRY(report(s));
     if (!has_time(s))
         return STENCIL_OK;
     if (is_new(s, &solver->asked) && !challenge(s, &solver->asked))
@@ -103,6 +122,8 @@ static stencil_status explore(search *s, bool *ended) {
         STENCIL_TRY(stencil_plan_make(&solver->model, s->device, &wishes, &plan));
         bool wanted = stencil_wishes_move(&plan, &solver->asked, s->device, solver->grid->ndim, move, &wishes) &&
                       is_new(s, &wishes);
+        if (wanted)
+            STENCIL_TRY(report(s));
         if (wanted && !has_time(s))
             return STENCIL_OK;
         /* A move that wins is made again. */
@@ -110,7 +131,6 @@ static stencil_status explore(search *s, bool *ended) {
         lost = won ? 0 : lost + 1;
         move = won ? move : (move + 1) % STENCIL_MOVES;
     }
-    *ended = true;
     return STENCIL_OK;
 }
 
@@ -137,15 +157,15 @@ static int64_t key_of(const stencil_solver *solver, const stencil_traits *device
     return (int64_t)hash;
 }
 
-static stencil_status decide(const stencil_solver *solver, double seconds, stencil_verdict *verdict,
-                             stencil_tuning *result) {
+static stencil_status decide(const stencil_solver *solver, const stencil_tune_options *options,
+                             stencil_verdict *verdict, stencil_tuning *result) {
     search s = {.solver = solver,
                 .device = stencil_context_traits(solver->grid->context),
-                .deadline = stencil_host_seconds() + seconds,
+                .options = options,
+                .began = stencil_host_seconds(),
                 .best = solver->asked,
                 .result.speedup = 1};
-    bool ended = false;
-    stencil_status status = explore(&s, &ended);
+    stencil_status status = explore(&s);
     if (status == STENCIL_OK && s.result.rejected && !s.champion.solver)
         status = stencil_fail(
             STENCIL_DEVICE_FAILED,
@@ -153,8 +173,12 @@ static stencil_status decide(const stencil_solver *solver, double seconds, stenc
             s.device->name);
     stencil_trial_end(&s.champion);
     *result = s.result;
-    *verdict = (stencil_verdict){verdict->key, ended ? INT64_MAX : llround(1000 * seconds),
-                                 llround(1000 * s.result.speedup), s.best};
+    /* With nothing timed, any earlier verdict stands. */
+    if (status == STENCIL_OK && s.result.timed) {
+        *verdict = (stencil_verdict){verdict->key, s.partial ? llround(1000 * options->seconds) : INT64_MAX,
+                                     llround(1000 * s.result.speedup), s.best};
+        stencil_cache_keep(options->cache, verdict);
+    }
     return status;
 }
 
@@ -169,19 +193,19 @@ stencil_status stencil_solver_tune(stencil_solver *solver, const stencil_tune_op
                                    stencil_tuning *tuning) {
     stencil_tune_options given;
     stencil_tuning result = {0};
-    STENCIL_REQUIRE(solver);
+    STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
     STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_tune_options"));
     if (tuning)
         STENCIL_TRY(stencil_options_write(tuning, &result, sizeof result, "stencil_tuning"));
     if (!(given.seconds >= 0))
         return stencil_fail(STENCIL_INVALID, "the tuner's budget is %g seconds: it must be positive", given.seconds);
     STENCIL_TRY(stencil_context_finish(solver->grid->context));
-    double seconds = given.seconds > 0 ? fmin(given.seconds, 1e9) : DEFAULT_SECONDS;
-    stencil_verdict verdict = {.key = key_of(solver, stencil_context_traits(solver->grid->context))};
-    if (given.again || !stencil_cache_find(given.cache, &verdict) || verdict.milliseconds < llround(1000 * seconds)) {
-        STENCIL_TRY(decide(solver, seconds, &verdict, &result));
-        stencil_cache_keep(given.cache, &verdict);
-    }
+    given.seconds = given.seconds > 0 ? fmin(given.seconds, 1e9) : DEFAULT_SECONDS;
+    stencil_verdict verdict = {key_of(solver, stencil_context_traits(solver->grid->context)), .permille = 1000,
+                               .wishes = solver->asked};
+    if (!stencil_cache_find(given.cache, &verdict) || given.again ||
+        verdict.milliseconds < llround(1000 * given.seconds))
+        STENCIL_TRY(decide(solver, &given, &verdict, &result));
     result.speedup = (double)verdict.permille / 1000;
     STENCIL_TRY(apply(solver, verdict.wishes));
     return tuning ? stencil_options_write(tuning, &result, sizeof result, "stencil_tuning") : STENCIL_OK;

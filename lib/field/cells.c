@@ -10,11 +10,14 @@
 /* Float16 is normal from 2^-14 and ends at 2^16. A float32 holds both a scale and its inverse up to 2^126. */
 enum { LOWEST_BINADE = 4, CHOSEN_BINADE = 6, HIGHEST_BINADE = 7, LARGEST_EXPONENT = 126 };
 
-int stencil_scale_choose(double bound, int exponent) {
-    if (bound == 0 ||
-        (isfinite(bound) && ilogb(bound) + exponent >= LOWEST_BINADE && ilogb(bound) + exponent <= HIGHEST_BINADE))
-        return exponent;
-    return (int)stencil_clamp(CHOSEN_BINADE - (int64_t)ilogb(bound), -LARGEST_EXPONENT, LARGEST_EXPONENT);
+int stencil_scale_choose(double bound) {
+    return bound == 0 ? 0
+                      : (int)stencil_clamp(CHOSEN_BINADE - (int64_t)ilogb(bound), -LARGEST_EXPONENT, LARGEST_EXPONENT);
+}
+
+bool stencil_scale_suits(double bound, int exponent) {
+    return bound == 0 ||
+           (isfinite(bound) && ilogb(bound) + exponent >= LOWEST_BINADE && ilogb(bound) + exponent <= HIGHEST_BINADE);
 }
 
 /* A CPU wants many neighbouring cells in each work-item, and a GPU one. */

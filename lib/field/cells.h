@@ -7,8 +7,9 @@
 /* The largest magnitude in the domain, or NaN. */
 stencil_status stencil_store_magnitude(const stencil_store *store, double *largest);
 
-/* The exponent for values up to `bound`: `exponent` itself while it suits them. They can then grow 256-fold. */
-int stencil_scale_choose(double bound, int exponent);
+/* The best exponent for values up to `bound`, and whether another will do. Either lets them grow 256-fold. */
+int stencil_scale_choose(double bound);
+bool stencil_scale_suits(double bound, int exponent);
 
 /* Enqueues the change of a float16 store to another exponent. Its ghost cells are then stale. */
 stencil_status stencil_store_rescale(stencil_store *store, int exponent);

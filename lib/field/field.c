@@ -142,6 +142,14 @@ stencil_status stencil_field_get_info(const stencil_field *field, stencil_field_
     return stencil_options_write(info, &filled, sizeof filled, "stencil_field_info");
 }
 
+stencil_status stencil_field_check_idle(const stencil_field *field) {
+    if (field->recording)
+        return stencil_fail(STENCIL_INVALID,
+                            "the field's solver is running ahead of its snapshots, so a change would come at an "
+                            "unknown step: end that run first, or alternate step and read");
+    return STENCIL_OK;
+}
+
 stencil_field *stencil_field_retain(stencil_field *field) {
     stencil_references_add(&field->references);
     return field;
@@ -173,6 +181,7 @@ static stencil_status remake_face(const stencil_field *field, int axis, int side
 stencil_status stencil_field_set_boundaries(stencil_field *field, const stencil_boundary *const *sides, int64_t count) {
     STENCIL_REQUIRE(field);
     STENCIL_REQUIRE(sides);
+    STENCIL_TRY(stencil_field_check_idle(field));
     int ndim = field->grid->ndim;
     if (count != (int64_t)2 * ndim)
         return stencil_fail(STENCIL_INVALID, "the field has %d sides, not %" PRId64, 2 * ndim, count);

@@ -13,6 +13,7 @@ struct stencil_field {
     stencil_face faces[3][2];
     stencil_storage asked;   /* What the caller named, if anything. */
     stencil_field *original; /* Of a scratch field, which shares its faces. */
+    bool recording;          /* Whether a run of snapshots is open on it. */
     /* Counters that tell a solver what others have changed. */
     uint64_t values_version, faces_version;
 };
@@ -40,6 +41,12 @@ const char *stencil_storage_name(stencil_storage storage);
 
 /* Zeroes the absorbing layers. */
 stencil_status stencil_field_clear_layers(stencil_field *field);
+
+/* Refuses a caller's array that could not be written to the whole field. */
+stencil_status stencil_field_check_values(const stencil_field *field, const stencil_array *values, const char *name);
+
+/* Refuses a change to the field, or to a solver on it, while snapshots are being taken. */
+stencil_status stencil_field_check_idle(const stencil_field *field);
 
 /* Writes a caller's array into the cells `box` of a store over this field's domain. */
 stencil_status stencil_field_write_store(const stencil_field *field, stencil_store *store, stencil_cells box,

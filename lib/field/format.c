@@ -68,7 +68,15 @@ static stencil_status copy_in_kernel(const stencil_image *image, const stencil_s
 }
 
 /* The pattern goes from the host to one image, through a kernel's reads and writes to another, and back. */
-static bool survives_round_trip(stencil_context *context, stencil_image image) {
+static stencil_status travel(const stencil_image *image, const stencil_store *seen, stencil_memory *const levels[2],
+                             int *wrong) {
+    STENCIL_TRY(visit(&(stencil_store){levels[0], seen->layout, image->dtype, 0}, true, wrong));
+    STENCIL_TRY(copy_in_kernel(image, seen, levels));
+    STENCIL_TRY(visit(seen, false, wrong));
+    return visit(&(stencil_store){levels[1], seen->layout, image->dtype, 0}, false, wrong);
+}
+
+static stencil_status round_trip(stencil_context *context, stencil_image image, int *wrong) {
     image.ndim = image.ndim == 3 ? 3 : 2;
     image.size[0] = PLANES;
     image.size[1] = image.ndim == 3 ? ROWS : 1;
@@ -76,44 +84,44 @@ static bool survives_round_trip(stencil_context *context, stencil_image image) {
     stencil_layout layout = stencil_image_layout(&image);
     stencil_memory *levels[2] = {0};
     stencil_store seen = {.layout = layout, .dtype = STENCIL_F32};
-    int wrong = 0;
-    bool passed = stencil_image_create(context, &image, 2, "an image", levels) == STENCIL_OK &&
-                  stencil_memory_create(context, (size_t)layout.length * sizeof(float), NULL, "an image",
-                                        &seen.memory) == STENCIL_OK &&
-                  visit(&(stencil_store){levels[0], layout, image.dtype, 0}, true, &wrong) == STENCIL_OK &&
-                  copy_in_kernel(&image, &seen, levels) == STENCIL_OK && visit(&seen, false, &wrong) == STENCIL_OK &&
-                  visit(&(stencil_store){levels[1], layout, image.dtype, 0}, false, &wrong) == STENCIL_OK;
+    stencil_status status = stencil_image_create(context, &image, 2, "an image", levels);
+    if (status == STENCIL_OK)
+        status = stencil_memory_create(context, (size_t)layout.length * sizeof(float), NULL, "an image", &seen.memory);
+    if (status == STENCIL_OK)
+        status = travel(&image, &seen, levels, wrong);
     stencil_memory_release(levels[0]);
     stencil_memory_release(levels[1]);
     stencil_memory_release(seen.memory);
-    return passed && wrong == 0;
+    return status;
 }
 
-static bool works(stencil_context *context, const stencil_image *image) {
+/* Only what the round trip has seen is remembered. A failure of the driver is tried again, and keeps its message. */
+static stencil_status check_format(stencil_context *context, const stencil_image *image) {
     _Atomic int *verdict = stencil_image_verdict(context, image);
-    if (*verdict == 0)
-        *verdict = survives_round_trip(context, *image) ? 1 : -1;
-    return *verdict > 0;
+    int wrong = 0;
+    STENCIL_TRY(stencil_image_check(context, image, image->read_write ? MOST_LEVELS : 1));
+    if (*verdict == 0) {
+        STENCIL_TRY(round_trip(context, *image, &wrong));
+        *verdict = wrong ? -1 : 1;
+    }
+    if (*verdict < 0)
+        return stencil_fail(STENCIL_UNSUPPORTED, "images of %s lose values on %s: use buffer storage",
+                            stencil_dtype_name(image->dtype), stencil_context_traits(context)->name);
+    return STENCIL_OK;
 }
 
 stencil_status stencil_image_choose(stencil_context *context, stencil_image *image) {
     const stencil_traits *device = stencil_context_traits(context);
     if (image->dtype == STENCIL_F64)
         return stencil_fail(STENCIL_INVALID, "OpenCL has no images of float64: use buffer storage, or float32");
-    image->channels = 4;
-    STENCIL_TRY(stencil_context_flush(context, NULL));
-    STENCIL_TRY(stencil_image_check(context, image, 1));
-    /* One channel is the faster format, and one array needs read-write images. */
-    for (int choice = 0; choice < 4; choice++) {
+    /* One channel is the faster format, and one array needs read-write images. The last choice is always tried. */
+    stencil_status status = STENCIL_UNSUPPORTED;
+    for (int choice = 0; choice < 4 && (status == STENCIL_UNSUPPORTED || status == STENCIL_DEVICE_FAILED); choice++) {
         image->channels = choice < 2 ? 1 : 4;
         image->read_write = choice % 2 == 0;
-        if ((image->channels == 1 && !device->single_channel_images) ||
-            (image->read_write && !(device->read_write_images && image->storage == STENCIL_IMAGE_ARRAY)))
-            continue;
-        if (stencil_image_check(context, image, image->read_write ? MOST_LEVELS : 1) == STENCIL_OK &&
-            works(context, image))
-            return STENCIL_OK;
+        if ((image->channels == 4 || device->single_channel_images) &&
+            (!image->read_write || (device->read_write_images && image->storage == STENCIL_IMAGE_ARRAY)))
+            status = check_format(context, image);
     }
-    return stencil_fail(STENCIL_UNSUPPORTED, "images of %s lose values on %s: use buffer storage",
-                        stencil_dtype_name(image->dtype), device->name);
+    return status;
 }

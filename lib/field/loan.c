@@ -5,9 +5,11 @@
 #include "base/options.h"
 #include "field/field.h"
 
-stencil_status stencil_field_lend(stencil_field *field, stencil_loan *loan) {
+stencil_status stencil_field_lend(stencil_field *field, int writes, stencil_loan *loan) {
     STENCIL_REQUIRE(field);
     STENCIL_REQUIRE(loan);
+    if (writes)
+        STENCIL_TRY(stencil_field_check_idle(field));
     const stencil_store *store = &field->store;
     const stencil_image *image = stencil_memory_image(store->memory);
     stencil_loan filled = {.memory = stencil_memory_handle(store->memory),
@@ -23,13 +25,11 @@ stencil_status stencil_field_lend(stencil_field *field, stencil_loan *loan) {
         filled.corner[outer] = image ? field->interior.begin[axis] : 0;
     }
     STENCIL_TRY(stencil_options_write(loan, &filled, sizeof filled, "stencil_loan"));
-    field->values_version++;
+    field->values_version += writes != 0;
     return STENCIL_OK;
 }
 
 stencil_status stencil_field_take_back(stencil_field *field, int64_t count, const cl_event *events) {
     STENCIL_REQUIRE(field);
-    STENCIL_TRY(stencil_context_follow(field->grid->context, count, events));
-    field->values_version++;
-    return STENCIL_OK;
+    return stencil_context_follow(field->grid->context, count, events);
 }

@@ -1,5 +1,6 @@
 /* Moves a field's values: to and from the caller, and between layouts. */
 #include <math.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/options.h"
@@ -46,36 +47,47 @@ static stencil_status write_view(const stencil_store *store, stencil_cells box, 
     return stencil_window_close(&target, STENCIL_OK);
 }
 
-/* Gives a float16 store a scale that suits `values` and the cells that they leave alone. */
-static stencil_status make_room(stencil_store *store, stencil_cells box, const stencil_view *values, const char *name) {
-    double largest = 0;
+/* `largest` gets the largest magnitude if the field is in float16. */
+static stencil_status check_view(const stencil_field *field, const stencil_view *values, const char *name,
+                                 double *largest) {
+    if (field->store.dtype == STENCIL_F16)
+        return stencil_view_check(values, name, STENCIL_FINITE, STENCIL_F32, largest);
+    bool narrowed = values->dtype == STENCIL_F64 && field->store.dtype == STENCIL_F32;
+    return narrowed ? stencil_view_check(values, name, STENCIL_ANY, STENCIL_F32, NULL) : STENCIL_OK;
+}
+
+stencil_status stencil_field_check_values(const stencil_field *field, const stencil_array *values, const char *name) {
+    stencil_window input;
+    STENCIL_TRY(stencil_input_open(values, 0, name, field->grid->ndim, field->grid->shape, &input));
+    return stencil_window_close(&input, check_view(field, &input.view, name, NULL));
+}
+
+/* Gives a float16 store a scale that suits the `largest` of `values`, and the cells that they leave alone. */
+static stencil_status make_room(stencil_store *store, stencil_cells box, const stencil_view *values, double largest) {
     double others = 0;
-    STENCIL_TRY(stencil_view_check(values, name, STENCIL_FINITE, STENCIL_F32, &largest));
-    if (stencil_scale_choose(largest, store->exponent) == store->exponent)
-        return STENCIL_OK;
     stencil_view zeros = *values;
     zeros.data = NULL;
     zeros.number = 0;
     STENCIL_TRY(write_view(store, box, &zeros));
     STENCIL_TRY(stencil_store_magnitude(store, &others));
-    return stencil_store_rescale(
-        store, stencil_scale_choose(isfinite(others) ? fmax(largest, others) : largest, store->exponent));
+    return stencil_store_rescale(store, stencil_scale_choose(isfinite(others) ? fmax(largest, others) : largest));
 }
 
 stencil_status stencil_field_write_store(const stencil_field *field, stencil_store *store, stencil_cells box,
                                          const stencil_array *values, const char *name) {
     stencil_window input;
     int64_t shape[3];
+    double largest = 0;
     measure(box, shape);
     STENCIL_TRY(stencil_input_open(values, 0, name, field->grid->ndim, shape, &input));
-    stencil_status status = STENCIL_OK;
     /* A field written from itself is already right. */
     if (input.borrowed.original == store->memory)
-        return stencil_window_close(&input, status);
-    if (store->dtype == STENCIL_F16)
-        status = make_room(store, box, &input.view, name);
-    else if (input.view.dtype == STENCIL_F64 && store->dtype == STENCIL_F32)
-        status = stencil_view_check(&input.view, name, STENCIL_ANY, store->dtype, NULL);
+        return stencil_window_close(&input, STENCIL_OK);
+    stencil_status status = check_view(field, &input.view, name, &largest);
+    /* A whole field's bits must not depend on what it held before. */
+    bool whole = largest > 0 && memcmp(shape, field->grid->shape, sizeof shape) == 0;
+    if (status == STENCIL_OK && (whole || !stencil_scale_suits(largest, store->exponent)))
+        status = make_room(store, box, &input.view, largest);
     if (status == STENCIL_OK)
         status = write_view(store, box, &input.view);
     return stencil_window_close(&input, status);
@@ -85,6 +97,7 @@ stencil_status stencil_field_write(stencil_field *field, const stencil_box *box,
     stencil_cells cells;
     STENCIL_REQUIRE(field);
     STENCIL_REQUIRE(values);
+    STENCIL_TRY(stencil_field_check_idle(field));
     STENCIL_TRY(stencil_field_locate(field, box, &cells));
     STENCIL_TRY(stencil_field_write_store(field, &field->store, cells, values, "the array of values"));
     field->values_version++;

@@ -99,8 +99,16 @@ static stencil_status create(stencil_field *field, stencil_wave_options options,
     stencil_solver *created = NULL;
     STENCIL_TRY(check_velocity(field, velocity, order, &largest, &options.dt));
     describe(field, order, velocity->data != NULL, &model);
+    if (options.previous)
+        STENCIL_TRY(stencil_field_check_values(field, options.previous, "previous"));
     STENCIL_TRY(stencil_solver_create(&model, options.dt, options.schedule, options.tiling, &created));
-    return stencil_solver_finish(created, load(created, velocity, largest, options.previous), solver);
+    STENCIL_TRY(stencil_solver_finish(created, load(created, velocity, largest, NULL), &created));
+    stencil_status status = load(created, NULL, 0, options.previous);
+    if (status == STENCIL_OK)
+        *solver = created;
+    else
+        stencil_solver_release(created);
+    return status;
 }
 
 stencil_status stencil_wave_create(stencil_field *field, const stencil_wave_options *options, stencil_solver **solver) {

@@ -30,7 +30,7 @@ _ARGUMENTS: dict[str, tuple[Any, ...]] = {
     "field_read": (c_void_p, POINTER(c.Box), c_int, c_void_p, c_uint64),
     "field_reduce": (c_void_p, c_int, POINTER(c_double)),
     "field_get_info": (c_void_p, POINTER(c.FieldInfo)),
-    "field_lend": (c_void_p, POINTER(c.Loan)),
+    "field_lend": (c_void_p, c_int, POINTER(c.Loan)),
     "field_take_back": (c_void_p, c_int64, _HANDLE),
     "heat_create": (c_void_p, POINTER(c.HeatOptions), _HANDLE),
     "wave_create": (c_void_p, POINTER(c.WaveOptions), _HANDLE),

@@ -1,7 +1,19 @@
 """The structs and constants of stencil.h and opencl.h."""
 
 from collections.abc import Sequence
-from ctypes import POINTER, Structure, c_char_p, c_double, c_int32, c_int64, c_uint64, c_void_p, sizeof
+from ctypes import (
+    CFUNCTYPE,
+    POINTER,
+    Structure,
+    c_char_p,
+    c_double,
+    c_int,
+    c_int32,
+    c_int64,
+    c_uint64,
+    c_void_p,
+    sizeof,
+)
 from typing import Any, ClassVar
 
 MAX_AXES = 3
@@ -160,8 +172,17 @@ class ReceiverOptions(Sized):
     _fields_ = (("count", c_int64), ("positions", POINTER(Array)))
 
 
+Progress = CFUNCTYPE(c_int, c_void_p, c_int64, c_int64)
+
+
 class TuneOptions(Sized):
-    _fields_ = (("seconds", c_double), ("cache", c_char_p), ("again", c_int64))
+    _fields_ = (
+        ("seconds", c_double),
+        ("cache", c_char_p),
+        ("again", c_int64),
+        ("progress", Progress),
+        ("user", c_void_p),
+    )
 
 
 class Tuning(Sized):

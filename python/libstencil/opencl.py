@@ -82,15 +82,15 @@ def queue_of(context: Context) -> int:
     return queue.value or 0
 
 
-def lend(field: Field) -> Loan:
-    """Lends a field's memory without waiting, for reading and writing the grid's cells and no others.
+def lend(field: Field, *, read_only: bool | None = None) -> Loan:
+    """Lends a field's memory without waiting, for the grid's cells and no others.
 
     Use it on the context's queue, or after an event from `enqueue`. The loan ends when the field is taken back,
     stepped, written, tuned or given to a new solver.
     """
     handle, loan = arguments.handle(field, Field, "field"), c.Loan()
     with field._lock:
-        call("field_lend", handle, loan)
+        call("field_lend", handle, not read_only, loan)
     ndim = field.grid.ndim
     return Loan(
         int_ptr=loan.memory,

@@ -45,13 +45,17 @@ class Snapshots(Handle):
         return snapshot
 
     def __next__(self) -> Snapshot:
-        # Python handles signals between the calls.
-        while True:
-            with self._field._lock:
-                if not self._release.alive:
-                    raise StopIteration
-                if snapshot := self._advance():
-                    return snapshot
+        try:
+            # Python handles signals between the calls.
+            while True:
+                with self._field._lock:
+                    if not self._release.alive:
+                        raise StopIteration
+                    if snapshot := self._advance():
+                        return snapshot
+        except BaseException:
+            self.close()
+            raise
 
     def close(self) -> None:
         """Ends the run early, and frees its memory."""

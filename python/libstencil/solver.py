@@ -3,8 +3,10 @@
 import ctypes
 import os
 import sys
+import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -183,7 +185,8 @@ class Solver(Handle):
         """Takes `steps` as it is iterated, and yields the field, or a box of it, after each `every` of them.
 
         While the caller works on one snapshot the device goes on towards the next, and never past it. So a slow caller
-        costs no memory, and a loop that is left early may leave the solver ahead of its last snapshot.
+        costs no memory, and a loop that is left early may leave the solver ahead of its last snapshot. Until the
+        iterator ends or is closed, changes to the solver or its field are refused.
         """
         interval = 1 if every is None else _count(every, "every")
         return Snapshots(self, self._field, arguments.integer(steps, "steps"), interval, box)
@@ -199,11 +202,18 @@ class Solver(Handle):
 
         No candidate starts that is expected to end after `seconds`, which defaults to 20. What the caller named is
         kept. The answer goes to the file `cache`, by default libstencil/tuning in $XDG_CACHE_HOME or ~/.cache, or with
-        False to none. A later call takes it from there, unless `again` is true.
+        False to none. A later call takes it from there, unless `again` is true. Ctrl-C stops it after a candidate.
         """
         budget = 0 if seconds is None else arguments.nonzero(arguments.real(seconds, "seconds"), "seconds")
-        result = c.Tuning()
-        self._call("solver_tune", c.TuneOptions(seconds=budget, cache=_cache_path(cache), again=bool(again)), result)
+        result, ended = c.Tuning(), threading.Event()
+        progress = c.Progress(lambda *_: not ended.is_set())
+        options = c.TuneOptions(seconds=budget, cache=_cache_path(cache), again=bool(again), progress=progress)
+        # This thread only waits, so that it sees Ctrl-C.
+        with self._field._lock, ThreadPoolExecutor(1) as worker:
+            try:
+                worker.submit(call, "solver_tune", self._handle, options, result).result()
+            finally:
+                ended.set()
         return Tuning(result.timed, result.rejected, result.speedup)
 
     def set(self, **inputs: Coefficient | None) -> None:

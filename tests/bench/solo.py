@@ -27,7 +27,8 @@ class Recording(Ours):
 
 def tuned(job, seconds):
     side = Ours(job)
-    side.solver.tune(seconds=seconds, cache=False)
+    tuning = side.solver.tune(seconds=seconds, cache=False)
+    print(f"{'':8} the tuner timed {tuning.timed} plans, of which {tuning.rejected} gave wrong bits", flush=True)
     return side
 
 

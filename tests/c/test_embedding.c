@@ -63,7 +63,7 @@ TEST(steps_follow_the_callers_write_without_blocking_and_the_callers_read_follow
     stencil_loan loan = {.size = sizeof loan};
     float value = 1;
     cl_int status = CL_COMPLETE;
-    assert_ok(stencil_field_lend(r.u, &loan));
+    assert_ok(stencil_field_lend(r.u, 1, &loan));
     size_t offset = (size_t)(loan.offset + HOT * loan.pitch[0]) * sizeof value;
     assert_int_equal(
         clEnqueueWriteBuffer(r.queue, loan.memory, CL_FALSE, offset, sizeof value, &value, 1, &gate, &written),
@@ -73,7 +73,7 @@ TEST(steps_follow_the_callers_write_without_blocking_and_the_callers_read_follow
     clGetEventInfo(done, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
     clSetUserEventStatus(gate, CL_COMPLETE);
     assert_int_not_equal(status, CL_COMPLETE);
-    assert_ok(stencil_field_lend(r.u, &loan));
+    assert_ok(stencil_field_lend(r.u, 0, &loan));
     assert_int_equal(clEnqueueReadBuffer(r.queue, loan.memory, CL_TRUE, offset, sizeof value, &value, 1, &done, NULL),
                      CL_SUCCESS);
     assert_near(value, middle_after(7), 1e-7);

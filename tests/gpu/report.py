@@ -117,12 +117,14 @@ def work(report, deadline):
     for title, commands in ("Build", build), ("Devices", [[*PYTHON, "-c", LIST_DEVICES]]):
         if section(report, title, deadline - time.monotonic(), *commands) != "passed":
             return False
-    outcomes, left = [], parts()
+    succeeded, left = True, parts()
     while left:
         seconds = (deadline - time.monotonic()) * left[0][1] / sum(share for _, share, _ in left)
         title, _, command = left.pop(0)
-        outcomes.append(section(report, title, seconds, command))
-    return "failed" not in outcomes
+        outcome = section(report, title, seconds, command)
+        # A measurement may be cut short, but a test that did not end has shown nothing.
+        succeeded &= outcome == "passed" or (outcome == "cut short" and not title.endswith("tests"))
+    return succeeded
 
 
 def main():

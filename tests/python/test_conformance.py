@@ -39,11 +39,11 @@ def skip_what_the_device_lacks(family, storage):
         pytest.skip("the device lacks the type or the storage")
 
 
-def check(family, storage, schedule, seeds, steps=None):
+def check(family, storage, schedule, seeds, steps=None, longest=LONGEST):
     """A march takes `steps` in small groups, or without them its own choices."""
     skip_what_the_device_lacks(family, storage)
     for seed in range(seeds):
-        problem = Problem(family, seed, longest=LONGEST[family.ndim])
+        problem = Problem(family, seed, longest=longest[family.ndim])
         expected = problem.solve(storage="buffer", schedule="pointwise")
         assert np.isfinite(expected[0]).all()
         tiling = problem.draw_tiling() if schedule == "wavefront" else None
@@ -82,10 +82,31 @@ def test_the_other_forms_of_an_image_array_give_the_same_bits(monkeypatch, avoid
     check(family, "image_array", schedule, 12, steps=2)
 
 
+@pytest.mark.parametrize(
+    "family",
+    [Family(ndim, "float32", order, varying=bool(order), equal_spacing=True) for ndim in (2, 3) for order in (None, 8)]
+    + [pytest.param(family, marks=pytest.mark.full) for family in every_order() if family.ndim > 1],
+    ids=str,
+)
+def test_a_march_with_its_own_choices_gives_the_same_bits(family):
+    check(family, "buffer", "march", 20, longest={2: [150, 600], 3: [60, 40, 70]})
+
+
+def test_a_march_on_a_large_grid_gives_the_same_bits():
+    """From 2^20 cells, addresses are compiled in."""
+    values = np.random.default_rng(0).uniform(1, 2, (1030, 1040))
+    fields = [st.Field(st.Grid(values.shape), values, boundary=st.Absorbing(4)) for _ in range(2)]
+    for u, schedule in zip(fields, ("pointwise", "march"), strict=True):
+        st.Wave(u, velocity=values, order=4, schedule=schedule).step(7)
+    assert fields[0].read().tobytes() == fields[1].read().tobytes()
+
+
 @pytest.mark.full
-@pytest.mark.parametrize("family", [family for family in every_order() if family.ndim > 1], ids=str)
-def test_a_march_with_its_own_choices_gives_the_same_bits_at_every_order(family):
-    check(family, "buffer", "march", 30)
+@pytest.mark.parametrize("order", [2, 4])
+def test_the_largest_march_that_can_be_asked_for_is_made_to_fit(order):
+    problem = Problem(Family(3, "float64", order, layered=(0, 1, 2)), 1, longest=[5, 5, 5])
+    ours = problem.solve(schedule="march", tiling=st.Tiling(steps=99, block=999))
+    assert ours[0].tobytes() == problem.solve(schedule="pointwise")[0].tobytes()
 
 
 @pytest.mark.full

@@ -14,7 +14,9 @@ START = np.random.default_rng(0).uniform(0, 1, (11, 23)).astype(np.float32)
 def queue():
     context = st.Context()
     device = cl.CommandQueue.from_int_ptr(st.opencl.queue_of(context)).device
-    return cl.CommandQueue(cl.Context([device]))
+    own = cl.Context([device])
+    yield cl.CommandQueue(own)
+    del own  # Intel's driver forgets a context that only its queues hold.
 
 
 @pytest.fixture(scope="module")
@@ -88,3 +90,23 @@ def test_what_cannot_work_is_refused_and_takes_no_step(queue, context):
     with pytest.raises(st.UnsupportedError, match="float16"):
         st.opencl.enqueue(shot(context, dtype="float16")[0], 3)
     assert wave.steps == 0
+
+
+@pytest.mark.parametrize("inputs", [{"previous": np.zeros((3, 3))}, {"previous": 1e300}, {"velocity": -1}], ids=str)
+def test_a_refused_solver_leaves_a_loan_standing(context, inputs):
+    u = st.Field(st.Grid((40, 44), context=context))
+    loan = st.opencl.lend(u)
+    with pytest.raises(ValueError, match=next(iter(inputs))):
+        st.Wave(u, **{"velocity": 1.0} | inputs)
+    assert st.opencl.lend(u) == loan
+
+
+def test_released_receivers_stop_taking_memory(context):
+    wave, line = shot(context)
+    many = wave.add_receivers(np.ones((100_000, 2)))
+    st.opencl.enqueue(wave, 1)
+    held = context.devices[0].memory_in_use
+    del many
+    st.opencl.enqueue(wave, 1)
+    assert context.devices[0].memory_in_use < held - 400_000
+    assert line.traces.shape == (1, 2)

@@ -117,3 +117,36 @@ def test_a_wave_holds_10_bytes_a_cell_and_heat_4(schedule):
     for model, half, single in ("wave", 10, 12), ("heat", 4, 8):
         assert half <= memory[model, "float16"] / 2000**2 < 1.04 * half
         assert single <= memory[model, "float32"] / 2000**2 < 1.04 * single
+
+
+@pytest.mark.parametrize("earlier", [0.6, 3, 1e9])
+def test_a_shot_after_a_reset_does_not_depend_on_the_one_before(earlier):
+    u = st.Field(st.Grid((70, 60), spacing=10.0), dtype="float16", boundary=st.Absorbing(10))
+    wave = st.Wave(u, velocity=2000.0, order=4, dt=2e-3)
+    line = wave.add_receivers([[400.0, 400.0], [77.0, 77.0]])
+    for amplitude, steps in (earlier, 100), (1, 400):
+        wave.clear_sources()
+        u.write(0)
+        wave.reset()
+        wave.add_sources([203.0, 203.0], amplitude * st.ricker(8.0, wave.dt, 400))
+        for part in 50, steps - 50:
+            wave.step(part)
+            st.opencl.lend(u, read_only=True)  # Looking changes nothing either.
+    assert line.traces.tobytes() == shot("float16").tobytes()
+
+
+@pytest.mark.parametrize("point", [True, False])
+def test_a_cell_of_tiny_capacity_far_from_the_heater_costs_no_precision(point):
+    material, heater = np.ones((24, 24)), np.zeros((24, 24))
+    material[0, 0], heater[12, 12] = 1e-9, 1
+    fields = [st.Field(st.Grid(heater.shape), dtype=dtype) for dtype in ("float32", "float16")]
+    for u in fields:
+        heat = st.Heat(u, conductivity=material, capacity=material, source=heater * (not point), dt=0.1)
+        heat.add_sources([12, 12], np.full(100, point))
+        heat.step(100)
+    assert rms(fields[1].read() - fields[0].read()) < 0.01 * rms(fields[0].read())
+
+
+def test_a_march_keeps_a_waves_10_bytes_at_low_orders():
+    u = st.Field(st.Grid((1000, 1000)), dtype="float16")
+    assert st.Wave(u, velocity=np.ones(u.shape), order=4, schedule="march").memory < 1.04 * 10 * 1000**2

@@ -76,3 +76,33 @@ def test_bad_arguments_are_refused_before_any_step(steps, options, words):
     with pytest.raises(ValueError, match=words):
         wave.snapshots(steps, **options)
     assert wave.steps == 0
+
+
+def test_changes_are_refused_while_the_solver_runs_ahead_and_traces_can_be_drained():
+    (wave, line), (plain, plain_line) = shot(), shot()
+    u, other = wave.field, st.Wave(wave.field, velocity=1.0, order=4)
+    changes = [
+        wave.step,
+        other.step,
+        wave.reset,
+        wave.tune,
+        wave.clear_sources,
+        lambda: wave.set(velocity=0.5),
+        lambda: u.write(0),
+        lambda: wave.add_sources([1, 1], [1]),
+        lambda: u.set_boundary(st.Absorbing(5)),
+        lambda: wave.snapshots(1),
+        lambda: st.opencl.lend(u),
+        lambda: st.opencl.enqueue(wave),
+    ]
+    drained = []
+    for snapshot in wave.snapshots(10**12, every=20):
+        drained.append(line.drain())
+        for change in changes:
+            with pytest.raises(ValueError, match="running ahead of its snapshots"):
+                change()
+        if snapshot.step == 60:
+            break
+    wave.step(100 - wave.steps)
+    plain.step(100)
+    np.testing.assert_array_equal(np.hstack([*drained, line.drain()]), plain_line.traces)

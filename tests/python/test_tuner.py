@@ -68,6 +68,25 @@ def test_a_spent_budget_starts_no_candidate_and_a_larger_one_searches_again(tmp_
     heat = plate(**NAMED)
     assert heat.tune(seconds=1e-6, cache=tmp_path / "tuning") == st.Tuning(timed=0, rejected=0, speedup=1)
     assert heat.tune(cache=tmp_path / "tuning").timed
+    kept = (tmp_path / "tuning").read_bytes()
+    heat.tune(seconds=1e-6, cache=tmp_path / "tuning", again=True)
+    assert (tmp_path / "tuning").read_bytes() == kept
+
+
+def test_ctrl_c_stops_the_search_and_keeps_nothing(python, tmp_path):
+    program = f"""
+        import signal
+        heat = st.Heat(st.Field(st.Grid((60, 70)), 1.0), diffusivity=1)
+        tiling = heat.tiling
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.05)
+        try:
+            heat.tune(seconds=300, cache={str(tmp_path / "tuning")!r})
+        except KeyboardInterrupt:
+            print(heat.tiling == tiling)
+    """
+    assert python(program) == "True"
+    assert os.listdir(tmp_path) == []
 
 
 @pytest.mark.parametrize(
