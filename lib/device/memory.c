@@ -8,6 +8,7 @@
 #include "device/driver.h"
 
 enum {
+    SMALL_PAGE = 4 << 10,
     HUGE_PAGE = 2 << 20,
     /* Arrays that are walked together start this far apart, so that they use different cache sets. It is a multiple of
      * 128, which is the alignment that CPU drivers need to use our memory as it is. */
@@ -51,6 +52,9 @@ static cl_mem create_on_huge_pages(cl_context context, size_t bytes, cl_int *cod
 #ifdef MADV_HUGEPAGE
     madvise(aligned, offset + bytes, MADV_HUGEPAGE);
 #endif
+    /* Fresh pages hold zeros, and need only a touch. Intel's driver would take 64 MiB more while it filled them. */
+    for (size_t page = 0; page < offset + bytes; page += SMALL_PAGE)
+        aligned[page] = 0;
     cl_mem buffer = clCreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes, aligned + offset, code);
     if (*code == CL_SUCCESS)
         *code = clSetMemObjectDestructorCallback(buffer, unmap_pages, mapping);
@@ -75,13 +79,14 @@ static stencil_status clear(stencil_memory *memory, cl_command_queue queue) {
 static stencil_status allocate(stencil_memory *memory, const void *data, size_t bytes) {
     const stencil_context *context = memory->context;
     cl_int code = CL_SUCCESS;
-    if (context->traits.kind == STENCIL_CPU && memory->bytes >= HUGE_PAGE)
+    bool own_pages = context->traits.kind == STENCIL_CPU && memory->bytes >= HUGE_PAGE;
+    if (own_pages)
         memory->handle = create_on_huge_pages(context->scope->context, memory->bytes, &code);
     else
         memory->handle = clCreateBuffer(context->scope->context, CL_MEM_READ_WRITE, memory->bytes, NULL, &code);
     if (code == CL_SUCCESS && data && bytes)
         code = clEnqueueWriteBuffer(context->set_up, memory->handle, CL_TRUE, 0, bytes, data, 0, NULL, NULL);
-    else if (code == CL_SUCCESS)
+    else if (code == CL_SUCCESS && !own_pages)
         STENCIL_TRY(clear(memory, context->set_up));
     return stencil_driver_check(code == CL_SUCCESS ? clFinish(context->set_up) : code,
                                 stencil_phrase_format("allocate %s", stencil_phrase_bytes(bytes).text).text);
