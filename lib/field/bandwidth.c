@@ -68,8 +68,11 @@ static stencil_status set_up(probe *p) {
         STENCIL_TRY(make_images(p));
     for (int i = 0; i < 2 - transfer && !p->arrays[i]; i++)
         STENCIL_TRY(stencil_memory_create(p->context, (size_t)options->bytes, NULL, "the measurement", &p->arrays[i]));
-    if (transfer)
-        return stencil_channel_create(p->context, (size_t)options->bytes, options->pinned, &p->channel);
+    if (transfer) {
+        /* Host pages that nothing has written are all one page, which would be read from the cache. */
+        STENCIL_TRY(stencil_channel_create(p->context, (size_t)options->bytes, options->pinned, &p->channel));
+        return stencil_channel_start(p->channel, p->arrays[0], false);
+    }
     stencil_text source = {0};
     stencil_source_begin(&source, p->context, STENCIL_F32);
     stencil_text_add(&source, "#define STENCIL_IN_IMAGES %d\n#define STENCIL_CHANNELS %d\n#define STENCIL_FLOATS %d\n",
@@ -111,7 +114,7 @@ static stencil_status measure(probe *p, double *bytes_per_second) {
     double seconds = 0;
     STENCIL_TRY(check(&p->options, stencil_context_traits(p->context)));
     STENCIL_TRY(set_up(p));
-    STENCIL_TRY(time_launches(p, 1, &seconds)); /* This one compiles, and touches the host's memory. */
+    STENCIL_TRY(time_launches(p, 1, &seconds)); /* A driver may compile at the first. */
     for (int timing = 0; timing < TIMINGS; timing++) {
         STENCIL_TRY(time_launches(p, (int)fmin(ceil(least_seconds / seconds), 1000), &seconds));
         best = fmin(best, seconds);

@@ -81,26 +81,23 @@ def copy_bound(*, context: Context | None = None) -> float:
 def sweep(*, context: Context | None = None, largest: int | None = None) -> Iterator[Row]:
     """Varies the bytes of a work-item at the largest size, and then the group and the size, each from the best so far.
 
-    Images are emulated on a CPU, at a small part of the speed, so there they stop at 16 MiB.
+    Images are emulated on a CPU, at a small part of the speed, so there the first two are varied at 16 MiB.
     """
     context = context or Context()
     largest = largest or _largest_size(context)
+    sizes = [*(size for size in SIZES if size < largest), largest]
     for storage, traffic in itertools.product(("buffer", "image"), KERNEL_TRAFFIC):
         emulated = storage == "image" and context.devices[0].kind == "cpu"
         best = Probe(traffic=traffic, storage=storage, size=min(largest, 1 << 24) if emulated else largest)
         rates: dict[Probe, float | None] = {}
-        for name, values in (
-            ("item_bytes", ITEM_BYTES),
-            ("group", GROUPS),
-            ("size", [n for n in SIZES if n < best.size]),
-        ):
+        for name, values in ("item_bytes", ITEM_BYTES), ("group", GROUPS), ("size", sizes):
             for probe in [dataclasses.replace(best, **{name: value}) for value in values]:  # type: ignore[arg-type]
                 if probe not in rates:
                     rates[probe] = _attempt(probe, context)[1]
                 yield probe, rates[probe]
             best = max(rates, key=lambda probe: rates[probe] or 0)
     for traffic, pinned in itertools.product(("upload", "download"), (False, True)):
-        for size in [*(n for n in SIZES if n < largest), largest]:
+        for size in sizes:
             yield _attempt(Probe(traffic=traffic, size=size, pinned=pinned), context)
 
 
@@ -119,11 +116,11 @@ _SETTINGS = {"item_bytes": "bytes a work-item", "group": "work-items a group", "
 
 
 def _curves(rows: Sequence[Row], setting: str) -> dict[str, dict[int, float]]:
-    """For each kind of traffic, the best GB/s at each value of one setting, at the largest size unless it is that."""
+    """For each kind of traffic, the best GB/s at each value of one setting, at its first size unless it is that."""
     curves: dict[str, dict[int, float]] = {}
     for probe, rate in rows:
-        largest = max(other.size for other, _ in rows if _name(other) == _name(probe))
-        if rate and (setting == "size" or (probe.traffic in KERNEL_TRAFFIC and probe.size == largest)):
+        first = next(other for other, _ in rows if _name(other) == _name(probe))
+        if rate and (setting == "size" or (probe.traffic in KERNEL_TRAFFIC and probe.size == first.size)):
             curve = curves.setdefault(_name(probe), {})
             value = getattr(probe, setting)
             curve[value] = max(curve.get(value, 0), rate / 1e9)

@@ -1,9 +1,12 @@
 """Copies of a field, taken while its solver steps on."""
 
 import ctypes
+import weakref
+from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from . import _arguments as arguments
@@ -20,12 +23,24 @@ class Snapshot:
     values: NDArray[Any]
 
 
+class _Lease:
+    """The base of a snapshot's values. When no array uses it any more, its memory goes to `spare` for a later snapshot.
+
+    Filling memory that the system has just handed out takes several times as long as the copy itself.
+    """
+
+    def __init__(self, memory: NDArray[Any], spare: deque[NDArray[Any]]) -> None:
+        self.__array_interface__ = memory.__array_interface__
+        weakref.finalize(self, spare.append, memory).atexit = False
+
+
 class Snapshots(Handle):
     """An iterator that steps a solver. `Solver.snapshots` makes it."""
 
     def __init__(self, solver: Handle, field: Field, steps: int, every: int, box: Box | None) -> None:
         part, self._shape = field._locate(box)
         self._field = field
+        self._spare: deque[NDArray[Any]] = deque(maxlen=1)
         options = c.SnapshotOptions(steps=steps, every=every, box=part and ctypes.pointer(part))
         with field._lock:
             self._create("snapshots", "snapshots_create", solver._handle, options)
@@ -37,9 +52,9 @@ class Snapshots(Handle):
         taken, snapshot = c.Snapshot(), None
         call("snapshots_advance", self._handle, taken)
         if taken.values:
-            values = arguments.empty(self._shape, self._field._real, "a snapshot")
+            values = self._spare.pop() if self._spare else arguments.empty(self._shape, self._field._real, "a snapshot")
             ctypes.memmove(values.ctypes.data, taken.values, values.nbytes)
-            snapshot = Snapshot(taken.step, taken.time, values)
+            snapshot = Snapshot(taken.step, taken.time, np.asarray(_Lease(values, self._spare)))
         if taken.remaining == 0:
             self.close()
         return snapshot
@@ -61,3 +76,4 @@ class Snapshots(Handle):
         """Ends the run early, and frees its memory."""
         with self._field._lock:
             self._release()
+            self._spare = deque()

@@ -15,12 +15,24 @@ SOLO_JOBS = {name: JOBS[name][:2] for name in ("wave-3d", "heat-3d", "wave-2d", 
 SNAPSHOT_STEPS = 50
 
 
-class Recording(Ours):
-    """Copies the whole field to Python every so many steps. It takes whole intervals, and at least six."""
+def intervals(job):
+    """Enough of them that setting up for snapshots counts for little."""
+    return max(job.steps // SNAPSHOT_STEPS, 12)
+
+
+class Reading(Ours):
+    """What a caller would do without snapshots."""
 
     def run(self):
-        intervals = max(self.job.steps // SNAPSHOT_STEPS, 6)
-        for _ in self.solver.snapshots(intervals * SNAPSHOT_STEPS, every=SNAPSHOT_STEPS):
+        for _ in range(intervals(self.job)):
+            self.solver.step(SNAPSHOT_STEPS)
+            self.u.read()
+        return self.line and self.line.traces
+
+
+class Recording(Ours):
+    def run(self):
+        for _ in self.solver.snapshots(intervals(self.job) * SNAPSHOT_STEPS, every=SNAPSHOT_STEPS):
             pass
         return self.line and self.line.traces
 
@@ -35,6 +47,7 @@ def tuned(job, seconds):
 VARIANTS = {
     "tuned": tuned,
     "snapshots": lambda job, _: Recording(job),
+    "reads": lambda job, _: Reading(job),
     "float16": lambda job, _: Ours(job, dtype="float16"),
     "image": lambda job, _: Ours(job, storage="image"),
     "image_array": lambda job, _: Ours(job, storage="image_array"),

@@ -37,7 +37,7 @@ def test_each_kind_of_traffic_has_a_rate(settings):
 
 def test_the_table_gives_the_best_rate_at_the_largest_size():
     probe = bandwidth.Probe
-    rows = [(probe(size=1 << 16), 9e9), (probe(), 2e9), (probe(group=64), 3e9), (probe(item_bytes=4), None)]
+    rows = [(probe(), 2e9), (probe(size=1 << 16), 9e9), (probe(group=64), 3e9), (probe(item_bytes=4), None)]
     lines = [line.split() for line in bandwidth.table(rows).splitlines() if line.startswith("buffer copy")]
     assert [line[2:] for line in lines] == [["3.0"], ["3.0", "2.0"], ["9.0", "3.0"]]
 

@@ -106,3 +106,11 @@ def test_changes_are_refused_while_the_solver_runs_ahead_and_traces_can_be_drain
     wave.step(100 - wave.steps)
     plain.step(100)
     np.testing.assert_array_equal(np.hstack([*drained, line.drain()]), plain_line.traces)
+
+
+def test_a_view_that_is_kept_is_never_overwritten_by_a_later_snapshot():
+    (ours, _), (plain, _) = shot(), shot()
+    rows = [snapshot.values[20] for snapshot in ours.snapshots(60, every=5) if snapshot.step % 20 == 0]
+    for row in rows:
+        plain.step(20)
+        np.testing.assert_array_equal(row, plain.field.read()[20])
