@@ -95,7 +95,8 @@ static int64_t choose_block(const job *j, stencil_plan *plan) {
         int64_t row_parts = stencil_max(j->ndim == 3 ? j->size[2] * j->element * 8 / STRIP_BYTES : parts, 1);
         block[2] = stencil_round_up(stencil_divide_up(j->size[2], row_parts), plan->cuts.quantum[2]);
         if (j->ndim == 1)
-            block[2] = stencil_min(block[2], stencil_round_up(j->own_cache / 8 / j->cell_bytes, STENCIL_ROW_ALIGNMENT));
+            block[2] = stencil_min(
+                block[2], stencil_round_up(j->own_cache / 8 / stencil_max(j->cell_bytes, 1), STENCIL_ROW_ALIGNMENT));
         block[1] = stencil_round_up(stencil_divide_up(STRIP_BYTES, block[2] * j->element * parts), plan->rows);
         block[1] = stencil_min(block[1], j->size[1]);
         block[0] = stencil_round_up(stencil_divide_up(SMALLEST_BOX, block[1] * block[2]), plan->planes);
