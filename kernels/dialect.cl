@@ -58,11 +58,16 @@ typedef unsigned short stencil_half;
     STENCIL_PRAGMA(clang loop vectorize(assume_safety) vectorize_width(lanes) interleave_count(1) unroll(disable))
 /* A loop that is short or rare, and not worth the compiler's time. */
 #define STENCIL_PLAIN STENCIL_PRAGMA(clang loop vectorize(disable) interleave(disable) unroll(disable))
+#else
+#define STENCIL_VECTORISED(lanes)
+#define STENCIL_PLAIN
+#endif
+
+/* A runtime that compiles to portable code first need not know Clang's builtins, so they need a named processor. */
+#if STENCIL_ON_CPU && defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
 #define STENCIL_PREFETCH(pointer) __builtin_prefetch((const void *)(size_t)(pointer))
 #else
 #define STENCIL_PREFETCH(pointer)
-#define STENCIL_VECTORISED(lanes)
-#define STENCIL_PLAIN
 #endif
 
 #if STENCIL_ON_CPU && defined(__clang__) && __clang_major__ >= 10

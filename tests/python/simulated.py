@@ -28,6 +28,7 @@ def test_pointwise_and_wavefront_equal_a_plain_loop(family):
     [
         (Family(1, "float16", 4, layered=(0,)), "image", "pointwise", None, ""),
         (Family(2, "float16", 4, layered=(1,)), "buffer", "wavefront", None, ""),
+        (Family(3, "float32", 4), "buffer", "wavefront", None, ""),
         (Family(2, "float32"), "buffer", "march", 3, ""),
         (Family(2, "float64", 8, layered=(0,)), "buffer", "march", 1, ""),
         (Family(2, "float16", 2, layered=(1,)), "image", "march", 2, "single_channel_images"),
