@@ -12,8 +12,8 @@ START = np.random.default_rng(0).uniform(0, 1, (11, 23)).astype(np.float32)
 
 @pytest.fixture(scope="module")
 def queue():
-    context = st.Context()
-    device = cl.CommandQueue.from_int_ptr(st.opencl.queue_of(context)).device
+    name = st.Context().devices[0].name
+    device = next(d for platform in cl.get_platforms() for d in platform.get_devices() if d.name.strip() == name)
     own = cl.Context([device])
     yield cl.CommandQueue(own)
     del own  # Intel's driver forgets a context that only its queues hold.
@@ -29,6 +29,10 @@ def shot(context=None, **options):
     wave = st.Wave(u, velocity=1.0, order=4)
     wave.add_sources([5.5, 7], np.ones(50))
     return wave, wave.add_receivers([[2, 3.5]])
+
+
+def test_an_adopted_context_works_on_the_callers_queue(queue, context):
+    assert st.opencl.queue_of(context) == queue.int_ptr
 
 
 def test_steps_wait_behind_the_callers_event_and_the_call_does_not(queue, context):
