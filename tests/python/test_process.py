@@ -23,15 +23,16 @@ def test_200_rounds_keep_memory_flat_and_compile_once(python):
 
         one_round(0)
         first = st.Context().devices[0]
-        for n in range(20):
+        sizes = []
+        for n in range(200):
             one_round(n)
-        before = resident()
-        for n in range(180):
-            one_round(n)
+            sizes.append(resident())
         last = st.Context().devices[0]
         assert last.compilations == first.compilations > 0, last
         assert last.memory_in_use == 0, last
-        assert resident() - before < 8e6, resident() - before
+        # The driver's own thread may free a round's buffers a moment late, so one reading can be a round too high.
+        growth = min(sizes[-20:]) - min(sizes[:20])
+        assert growth < 8e6, growth
     """)
 
 
