@@ -8,9 +8,11 @@
 #include "engine/solver.h"
 
 static const double usual_seconds = 0.1;
-/* A pass of the wavefront cannot be interrupted. It is shortened to stay under this, but not so far that it is slow. */
+/* A pass of the wavefront cannot be interrupted, so it is shortened. The first time leaves room for a busy machine
+ * within a second. Passes below GOOD_PASS steps are slower, so they are taken only to stay under the second time. */
+static const double long_seconds = 0.5;
 static const double longest_seconds = 0.8;
-enum { SHORTEST_PASS = 4, MOST_BATCHES_AHEAD = 8 };
+enum { GOOD_PASS = 8, SHORTEST_PASS = 4, MOST_BATCHES_AHEAD = 8 };
 
 static int64_t steps_within(const stencil_solver *solver, double seconds) {
     return (int64_t)fmin(seconds / solver->seconds_per_step, (double)solver->points.batch);
@@ -20,8 +22,10 @@ static int64_t steps_within(const stencil_solver *solver, double seconds) {
 static int64_t batch_steps(const stencil_solver *solver, int64_t remaining) {
     int64_t pass = stencil_min(solver->plan.steps, solver->points.batch);
     int64_t most = steps_within(solver, usual_seconds) / pass * pass;
-    if (most == 0)
-        most = stencil_clamp(steps_within(solver, longest_seconds), stencil_min(pass, SHORTEST_PASS), pass);
+    if (most == 0) {
+        int64_t least = stencil_clamp(steps_within(solver, longest_seconds), SHORTEST_PASS, GOOD_PASS);
+        most = stencil_min(stencil_max(steps_within(solver, long_seconds), least), pass);
+    }
     if (stencil_solver_is_half(solver))
         remaining = stencil_min(remaining, STENCIL_SCALE_STEPS - solver->steps % STENCIL_SCALE_STEPS);
     return stencil_divide_up(remaining, stencil_divide_up(remaining, most));

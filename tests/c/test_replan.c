@@ -1,5 +1,4 @@
-/* A solver that changes its plan between steps, as the tuner makes it do, and the scratch copies that the tuner runs.
- */
+/* A solver that changes its plan between steps, for the tuner or to stay interruptible, and the tuner's copies. */
 #include "check.h"
 #include "engine/trial.h"
 
@@ -73,10 +72,32 @@ TEST(trials_agree_across_plans_and_notice_another_result) {
     stencil_solver_release(wave);
 }
 
+/* The solver is told how slow its steps are, so nothing is timed. */
+TEST(a_pass_is_shortened_as_its_steps_get_slower) {
+    static const struct {
+        double seconds_per_step;
+        int64_t steps;
+    } cases[] = {{0.01, 24}, {0.04, 12}, {0.09, 8}, {0.13, 6}, {5, 4}};
+    stencil_field *u = make_field(STENCIL_GRID(.ndim = 1, .shape = {999}), NULL);
+    stencil_solver *heat = NULL;
+    assert_ok(stencil_heat_create(
+        u, STENCIL_HEAT(.diffusivity = 1, .schedule = STENCIL_WAVEFRONT, .tiling = STENCIL_TILING(.steps = 24)),
+        &heat));
+    for (size_t c = 0; c < sizeof cases / sizeof *cases; c++) {
+        int64_t remaining = 48;
+        heat->seconds_per_step = cases[c].seconds_per_step;
+        assert_ok(stencil_solver_advance(heat, &remaining));
+        assert_int_equal(48 - remaining, cases[c].steps);
+    }
+    stencil_solver_release(heat);
+    stencil_field_release(u);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(changing_storage_and_schedule_between_steps_changes_no_bit),
         cmocka_unit_test(trials_agree_across_plans_and_notice_another_result),
+        cmocka_unit_test(a_pass_is_shortened_as_its_steps_get_slower),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
