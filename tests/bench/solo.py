@@ -2,6 +2,7 @@
 
 import argparse
 import statistics
+import sys
 import time
 
 import libstencil as st
@@ -114,4 +115,7 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except KeyboardInterrupt:
+        sys.exit("Interrupted.")
