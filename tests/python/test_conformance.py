@@ -55,9 +55,15 @@ def check(family, storage, schedule, seeds, steps=None, longest=LONGEST):
             assert ours.tobytes() == plain.tobytes(), f"seed {seed} with {tiling}"
 
 
-@pytest.mark.parametrize("schedule", SCHEDULES)
-@pytest.mark.parametrize("storage", STORAGES)
-@pytest.mark.parametrize("family", list(families()), ids=str)
+def combinations():
+    """Three axes and image arrays take longest to compile."""
+    for family, storage, schedule in itertools.product(families(), STORAGES, SCHEDULES):
+        usual = storage == "buffer" and family.dtype == "float32"
+        slow = (storage == "image_array" or (family.ndim == 3 and not usual)) and not refusal(family, storage, schedule)
+        yield pytest.param(family, storage, schedule, marks=[pytest.mark.slow] if slow else [])
+
+
+@pytest.mark.parametrize(("family", "storage", "schedule"), list(combinations()), ids=str)
 def test_each_combination_gives_the_same_bits_or_is_refused_with_an_alternative(family, storage, schedule):
     if words := refusal(family, storage, schedule):
         skip_what_the_device_lacks(family, storage)

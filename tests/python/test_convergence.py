@@ -27,7 +27,7 @@ MODES = {
 }
 
 
-@pytest.mark.parametrize("ndim", [1, 2, 3])
+@pytest.mark.parametrize("ndim", [1, 2, pytest.param(3, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("kind", MODES)
 def test_heat_is_of_second_order_in_space(kind, ndim):
     boundary, mode, k = MODES[kind]

@@ -48,11 +48,13 @@ class TestEchoIsUnderATenthOfAPercent:
         assert echo((length + 21, 60)[turn], (10, 2)[turn], receivers, wavelength, share_of_limit) < 1e-3
 
 
+@pytest.mark.slow
 def test_echo_in_three_dimensions_at_normal_incidence():
     assert echo((41, 41, 41), (20, 20, 20), [(2, 20, 20), (20, 38, 20), (20, 20, 2), (38, 38, 38)], 10) < 1e-3
 
 
 @pytest.mark.parametrize("across", [(15, 2), (2, 2)], ids=["side", "edge"])
+@pytest.mark.slow
 def test_echo_in_three_dimensions_two_cells_from_the_side(across):
     receivers = [(5 + offset, *across) for offset in range(25, 101, 25)]
     assert echo((111, 31, 31), (5, *across), receivers, 10) < 1e-3

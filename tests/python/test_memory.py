@@ -7,7 +7,11 @@ import pytest
 import libstencil as st
 
 
-@pytest.mark.parametrize("shape", [(8192, 8192), (8219, 8147), (512, 512, 512), (523, 509, 499)], ids=str)
+@pytest.mark.parametrize(
+    "shape",
+    [(8219, 8147), *(pytest.param(s, marks=pytest.mark.slow) for s in [(8192, 8192), (512,) * 3, (523, 509, 499)])],
+    ids=str,
+)
 @pytest.mark.parametrize(("model", "arrays"), [("Heat(u, diffusivity=1)", 2), ("Wave(u, velocity=values)", 3)])
 def test_a_large_run_peaks_within_15_percent_of_its_arrays(python, shape, model, arrays):
     if st.Context().devices[0].kind != "cpu":
