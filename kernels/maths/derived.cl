@@ -1,0 +1,13 @@
+/* The relatives of the exponential and circular functions. */
+
+STENCIL_DRIVER_1(exp2)
+STENCIL_DRIVER_1(exp10)
+STENCIL_DRIVER_1(expm1)
+STENCIL_DRIVER_1(log2)
+STENCIL_DRIVER_1(log10)
+STENCIL_DRIVER_1(log1p)
+STENCIL_DRIVER_1(tan)
+STENCIL_DRIVER_1(sinh)
+STENCIL_DRIVER_1(cosh)
+STENCIL_DRIVER_2(atan2)
+STENCIL_DRIVER_2(hypot)
