@@ -12,6 +12,11 @@ typedef double real;
 #else
 typedef float real;
 #endif
+#if STENCIL_HAS_FLOAT64
+typedef double stencil_wide;
+#else
+typedef float stencil_wide;
+#endif
 typedef long stencil_long;
 typedef unsigned char stencil_byte;
 
@@ -20,6 +25,7 @@ typedef unsigned char stencil_byte;
 #define STENCIL_GLOBAL __global
 #define STENCIL_LOCAL __local       /* Where a pointer points. */
 #define STENCIL_LOCAL_ARRAY __local /* Where a variable lives. */
+#define STENCIL_CONSTANT __constant /* A table outside any function. */
 #define STENCIL_INLINE static inline __attribute__((always_inline))
 #define STENCIL_OUTLINE static __attribute__((noinline))
 
@@ -42,9 +48,9 @@ typedef unsigned short stencil_half;
 #define STENCIL_PRIVATE __private
 
 #if STENCIL_HAS_FMA
-#define stencil_mad(a, b, c) fma((real)(a), (real)(b), (real)(c))
+STENCIL_INLINE real stencil_mad(real a, real b, real c) { return fma(a, b, c); }
 #else
-#define stencil_mad(a, b, c) ((real)(a) * (real)(b) + (real)(c))
+STENCIL_INLINE real stencil_mad(real a, real b, real c) { return a * b + c; }
 #endif
 
 #define STENCIL_PASTE(a, b) a##b

@@ -11,7 +11,7 @@
 typedef int64_t stencil_long;
 #endif
 
-enum { STENCIL_MAX_ARRAYS = 32, STENCIL_MAX_REGIONS = 8 };
+enum { STENCIL_MAX_ARRAYS = 64, STENCIL_MAX_REGIONS = 8 };
 
 /* A box. `end` is one past the last cell. */
 typedef struct {
@@ -72,7 +72,7 @@ typedef struct {
 } stencil_run;
 
 /* After this header come, for each plane of `bounds` and one more, the number of runs before it, and then the runs in
- * C order. */
+ * C order. A step's row of values has `slot_count` for each field that has such points. */
 typedef struct {
     stencil_long run_count, slot_count;
     stencil_cells bounds;

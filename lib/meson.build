@@ -12,6 +12,13 @@ sources = files(
   'device/process.c',
   'device/program.c',
   'device/queue.c',
+  'code/code.c',
+  'code/report.c',
+  'code/symbols.c',
+  'code/tokens.c',
+  'code/translate.c',
+  'code/usage.c',
+  'code/words.c',
   'field/bandwidth.c',
   'field/boundary.c',
   'field/cells.c',
@@ -21,10 +28,15 @@ sources = files(
   'field/grid.c',
   'field/input.c',
   'field/loan.c',
+  'field/named.c',
   'field/reduce.c',
   'field/store.c',
   'field/transfer.c',
   'field/window.c',
+  'formula/compose.c',
+  'formula/formula.c',
+  'formula/run.c',
+  'formula/where.c',
   'engine/arrays.c',
   'engine/batch.c',
   'engine/candidates.c',
@@ -33,6 +45,7 @@ sources = files(
   'engine/compose.c',
   'engine/compose_arrays.c',
   'engine/describe.c',
+  'engine/finite.c',
   'engine/launch.c',
   'engine/levels.c',
   'engine/model.c',
@@ -50,10 +63,12 @@ sources = files(
   'engine/trial.c',
   'engine/tune.c',
   'engine/tune_cache.c',
+  'engine/until.c',
   'engine/weights.c',
   'models/heat.c',
   'models/heat_limit.c',
   'models/layer.c',
+  'models/rule.c',
   'models/wave.c',
 )
 
@@ -81,7 +96,7 @@ if not get_option('python')
   libstencil_dep = declare_dependency(link_with: libstencil, include_directories: public_headers)
   meson.override_dependency('libstencil', libstencil_dep)
 
-  install_headers('../include/stencil/opencl.h', '../include/stencil/stencil.h', subdir: 'stencil')
+  install_subdir('../include/stencil', install_dir: get_option('includedir'))
   import('pkgconfig').generate(
     libstencil,
     name: 'libstencil',

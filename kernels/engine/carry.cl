@@ -51,5 +51,6 @@ STENCIL_EACH_CARRIED(STENCIL_GATHER)
          : stencil_gather(array, component, stencil_c.i + (di), stencil_c.j + (dj), stencil_c.k + (dk)))
 #define stencil_carried_prev(array, component, di, dj, dk) stencil_s->past[stencil_lane(array, component)]
 #define stencil_carried_next(array, component, di, dj, dk) stencil_s->made[stencil_lane(array, component)]
+#define stencil_carried_before stencil_carried_next
 #define stencil_carried_store(array, component, value) \
     (stencil_s->made[stencil_lane(array, component)] = stencil_round(array, value))

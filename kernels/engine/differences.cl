@@ -1,8 +1,13 @@
-/* Centred differences of radius STENCIL_RADIUS, for updates. `f` is an array's accessor. They are in grid units: the
- * caller divides by the spacing. The host defines the Taylor weights, STENCIL_FIRST_k and STENCIL_SECOND_k. */
+/* Centred differences of radius STENCIL_HALF_ORDER, for updates. `f` is an array's accessor. They are in grid units:
+ * the caller divides by the spacing. The host defines the Taylor weights, STENCIL_FIRST_k and STENCIL_SECOND_k. */
+
+/* The user's own accessors take the grid's axes alone, and define this to match. */
+#ifndef STENCIL_AT
+#define STENCIL_AT(f, i, j, k) f(i, j, k)
+#endif
 
 /* f at k cells along an axis. */
-#define stencil_along(f, axis, k) f((axis) == 0 ? (k) : 0, (axis) == 1 ? (k) : 0, (axis) == 2 ? (k) : 0)
+#define stencil_along(f, axis, k) STENCIL_AT(f, (axis) == 0 ? (k) : 0, (axis) == 1 ? (k) : 0, (axis) == 2 ? (k) : 0)
 
 /* The sum of weight_k * term(f, axis, k) over every second k up to the macro's number, from the smallest weight up. */
 #define STENCIL_SUM_1(weight, term, f, axis, rest) stencil_mad(weight##1, term(f, axis, 1), rest)
@@ -23,22 +28,22 @@
 #define STENCIL_SUM_OF(last) STENCIL_SUM_TO(last)
 
 /* The sum over all k. A long one is two chains, which a processor overlaps. The compiler drops adding minus zero. */
-#if STENCIL_RADIUS == 1
+#if STENCIL_HALF_ORDER == 1
 #define stencil_sum(weight, term, f, axis) STENCIL_SUM_1(weight, term, f, axis, -(real)0)
-#elif STENCIL_RADIUS == 2
+#elif STENCIL_HALF_ORDER == 2
 #define stencil_sum(weight, term, f, axis) \
     STENCIL_SUM_1(weight, term, f, axis, STENCIL_SUM_2(weight, term, f, axis, -(real)0))
 #else
 #define stencil_sum(weight, term, f, axis) \
-    (STENCIL_SUM_OF(STENCIL_RADIUS)(weight, term, f, axis, -(real)0) + \
-     STENCIL_SUM_OF(STENCIL_RADIUS_LESS_1)(weight, term, f, axis, -(real)0))
+    (STENCIL_SUM_OF(STENCIL_HALF_ORDER)(weight, term, f, axis, -(real)0) + \
+     STENCIL_SUM_OF(STENCIL_HALF_ORDER_LESS_1)(weight, term, f, axis, -(real)0))
 #endif
 
 #define STENCIL_PAIR(f, axis, k) (stencil_along(f, axis, k) + stencil_along(f, axis, -(k)))
 #define STENCIL_ODD_TERM(f, axis, k) (stencil_along(f, axis, k) - stencil_along(f, axis, -(k)))
 
 /* There is no centre weight. Rounded weights do not sum to zero, and with one a uniform field would grow. */
-#define STENCIL_EVEN_TERM(f, axis, k) (STENCIL_PAIR(f, axis, k) - 2 * f(0, 0, 0))
+#define STENCIL_EVEN_TERM(f, axis, k) (STENCIL_PAIR(f, axis, k) - 2 * STENCIL_AT(f, 0, 0, 0))
 
 /* These two count an axis's own spacing as 1. */
 #define stencil_first(f, axis) stencil_sum(STENCIL_FIRST_, STENCIL_ODD_TERM, f, axis)
@@ -61,7 +66,7 @@
 /* The Laplacian, with the least spacing counted as 1. Equal spacings let the axes share each weight. */
 #if STENCIL_EQUAL_SPACING
 #define stencil_aspect(axis) ((real)1)
-#define STENCIL_RING_TERM(f, unused, k) (STENCIL_RING(f, k) - 2 * STENCIL_NDIM * f(0, 0, 0))
+#define STENCIL_RING_TERM(f, unused, k) (STENCIL_RING(f, k) - 2 * STENCIL_NDIM * STENCIL_AT(f, 0, 0, 0))
 #define stencil_laplace(f) stencil_sum(STENCIL_SECOND_, STENCIL_RING_TERM, f, 0)
 #else
 #define stencil_aspect(axis) (stencil_s->aspect[axis])

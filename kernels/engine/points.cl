@@ -1,4 +1,5 @@
-/* Sources and receivers, as runs of cells. Each step has a row of values for them, with one slot for each cell. */
+/* Sources and receivers, as runs of cells. Each step has a row of values for each field that has them, with one slot
+ * for each cell. The host lists those fields, with their places among the rows. */
 
 #define STENCIL_POINT_ARGUMENTS \
     STENCIL_GLOBAL const stencil_runs *restrict sources, STENCIL_GLOBAL const real *restrict amounts, \
@@ -37,8 +38,23 @@ STENCIL_INLINE stencil_long stencil_runs_search(STENCIL_GLOBAL const stencil_run
     return low;
 }
 
+#define STENCIL_RECORD(array, place) values[(place)*slots] = stencil_load(before, array, 0, 0, 0, 0);
+#define STENCIL_INJECT(update, place) \
+    state->amount = values[(place)*slots]; \
+    stencil_update_##update(state, cell STENCIL_LEVELS);
+
+/* In these two, `values` is the cell's slot in the step's first row. */
+STENCIL_INLINE void stencil_record_cell(const stencil_state *stencil_s, stencil_cell stencil_c,
+                                        STENCIL_GLOBAL real *values,
+                                        stencil_long slots){STENCIL_EACH_RECORDED(STENCIL_RECORD)}
+
+STENCIL_INLINE void stencil_inject_cell(stencil_state *state, stencil_cell cell, STENCIL_GLOBAL const real *values,
+                                        stencil_long slots STENCIL_LEVEL_PARAMETERS) {
+    STENCIL_EACH_SOURCED(STENCIL_INJECT)
+}
+
 #if STENCIL_CARRIED
-/* A cell's place among the values of step `row`, or -1. */
+/* A cell's place among the values, in `row`, or -1. */
 STENCIL_OUTLINE stencil_long stencil_runs_find(STENCIL_GLOBAL const stencil_runs *runs, stencil_long row,
                                                stencil_long i, stencil_long j, stencil_long k) {
     stencil_long r = stencil_runs_search(runs, i, j, k);
@@ -52,22 +68,24 @@ STENCIL_INLINE stencil_long stencil_slot(STENCIL_GLOBAL const stencil_runs *runs
     return stencil_cells_hold(&runs->bounds, cell) ? stencil_runs_find(runs, row, cell.i, cell.j, cell.k) : -1;
 }
 #else
-/* `values` is this step's row. */
-STENCIL_INLINE void stencil_record(const stencil_state *stencil_s, stencil_run run, STENCIL_GLOBAL real *values) {
+STENCIL_INLINE void stencil_record(const stencil_state *state, stencil_run run, STENCIL_GLOBAL real *records,
+                                   stencil_long slots) {
+    records += state->row * STENCIL_RECORDED * slots + run.slot;
     STENCIL_MASKED(8)
     for (int n = 0; n < (int)(run.end - run.begin); n++) {
-        stencil_cell stencil_c = {run.i, run.j, run.begin + n, 0};
-        values[run.slot + n] = stencil_load(now, 0, 0, 0, 0, 0);
+        stencil_cell cell = {run.i, run.j, run.begin + n, 0};
+        stencil_record_cell(state, cell, records + n, slots);
     }
 }
 
-STENCIL_INLINE void stencil_inject(const stencil_state *state, stencil_run run, STENCIL_GLOBAL const real *values) {
+STENCIL_INLINE void stencil_inject(const stencil_state *state, stencil_run run, STENCIL_GLOBAL const real *amounts,
+                                   stencil_long slots) {
     stencil_state sourced = *state;
+    amounts += state->row * STENCIL_SOURCED * slots + run.slot;
     STENCIL_PLAIN
     for (stencil_long k = run.begin; k < run.end; k++) {
         stencil_cell cell = {run.i, run.j, k, 0};
-        sourced.amount = values[run.slot + k - run.begin];
-        STENCIL_INJECT(&sourced, cell);
+        stencil_inject_cell(&sourced, cell, amounts + (k - run.begin), slots);
     }
 }
 #endif

@@ -5,6 +5,7 @@
 #define STENCIL_VARIABLE_MEMBERS(array, detail) STENCIL_GLOBAL STENCIL_TYPE_##array *now_##array, *next_##array;
 #define STENCIL_WALLS_MEMBERS(array, stages) STENCIL_GLOBAL const stencil_walls *walls_##array;
 #define STENCIL_UNIFORM_MEMBERS(array) real uniform_##array;
+#define STENCIL_NUMBER_MEMBERS(number) real number_##number;
 #define STENCIL_SCALE_MEMBERS(array) real scale_##array, unscale_##array;
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     STENCIL_EACH_DOUBLE(STENCIL_VARIABLE_MEMBERS)
     STENCIL_EACH_FIELD(STENCIL_WALLS_MEMBERS)
     STENCIL_EACH_UNIFORM(STENCIL_UNIFORM_MEMBERS)
+    STENCIL_EACH_NUMBER(STENCIL_NUMBER_MEMBERS)
     STENCIL_EACH_HALF(STENCIL_SCALE_MEMBERS)
     STENCIL_GLOBAL const stencil_geometry *geometry;
     STENCIL_GLOBAL const real *aspect;  /* For each axis, the square of the least spacing over its own. */
@@ -46,19 +48,20 @@ typedef struct {
  * Both lists start with a comma. */
 #define STENCIL_LEVEL_PARAMETER(level, array, access) \
     STENCIL_JOIN(STENCIL_LEVEL_, STENCIL_HOME_##array)(level, array, access)
-#define STENCIL_LEVEL_NAME(level, array, access) , level##_##array
-#define STENCIL_WHOLE_NAME(array) , whole_##array
+#define STENCIL_LEVEL_NAME(level, array, access) , stencil_##level##_##array
+#define STENCIL_WHOLE_NAME(array) , stencil_whole_##array
 #define STENCIL_LEVEL_PARAMETERS STENCIL_EACH_WHOLE(STENCIL_LEVEL_whole) STENCIL_EACH_LEVEL(STENCIL_LEVEL_PARAMETER)
 #define STENCIL_LEVELS STENCIL_EACH_WHOLE(STENCIL_WHOLE_NAME) STENCIL_EACH_LEVEL(STENCIL_LEVEL_NAME)
 
-/* The host passes these in pass_state, in lib/engine/launch.c. */
+/* The host passes these in pass_state, in lib/engine/launch.c. `numbers` holds the aspects, and then the model's own.
+ */
 #define STENCIL_STATE_ARGUMENTS \
     STENCIL_EACH_COEFFICIENT(STENCIL_CONSTANT_ARGUMENTS) \
     STENCIL_EACH_SINGLE(STENCIL_SINGLE_ARGUMENTS) \
     STENCIL_EACH_DOUBLE(STENCIL_DOUBLE_ARGUMENTS) \
     STENCIL_EACH_FIELD(STENCIL_WALLS_ARGUMENTS) \
     STENCIL_EACH_HALF(STENCIL_SCALE_ARGUMENTS) \
-    STENCIL_GLOBAL const stencil_geometry *restrict geometry, STENCIL_GLOBAL const real *restrict aspect, \
+    STENCIL_GLOBAL const stencil_geometry *restrict geometry, STENCIL_GLOBAL const real *restrict numbers, \
         STENCIL_GLOBAL const real *restrict signals, stencil_long step, stencil_long row STENCIL_LEVEL_PARAMETERS
 
 #define STENCIL_CONSTANT_VALUES(array) now_##array,
@@ -66,6 +69,7 @@ typedef struct {
 #define STENCIL_DOUBLE_VALUES(array, stages) now_##array, next_##array,
 #define STENCIL_WALLS_VALUES(array, stages) walls_##array,
 #define STENCIL_UNIFORM_VALUES(array) now_##array[geometry->origin[array][0]],
+#define STENCIL_NUMBER_VALUES(number) numbers[3 + (number)],
 #define STENCIL_SCALE_VALUES(array) scale_##array, unscale_##array,
 
 /* The state as launched, which stencil_state_at turns into one that updates can use. */
@@ -76,7 +80,8 @@ typedef struct {
         STENCIL_EACH_DOUBLE(STENCIL_DOUBLE_VALUES) \
         STENCIL_EACH_FIELD(STENCIL_WALLS_VALUES) \
         STENCIL_EACH_UNIFORM(STENCIL_UNIFORM_VALUES) \
-        STENCIL_EACH_HALF(STENCIL_SCALE_VALUES) geometry, aspect, signals, step, row, 0 \
+        STENCIL_EACH_NUMBER(STENCIL_NUMBER_VALUES) \
+        STENCIL_EACH_HALF(STENCIL_SCALE_VALUES) geometry, numbers, signals, step, row, 0 \
     }
 
 /* The two buffers change places after each stage that writes them. `stages` has a bit for each of those. */
@@ -101,8 +106,9 @@ STENCIL_INLINE stencil_state stencil_state_at(const stencil_state *launched, ste
     return state;
 }
 
-/* What accessors become. `level` is now, prev or next, and the host says whether the array is direct, carried, or a
- * number that is read once. */
+/* What accessors become. `level` is now, prev, next, or `before` for the cell itself ahead of a stage's updates. The
+ * host says whether the array is direct, carried, or a number that is read once. */
+#define STENCIL_NUMBER(number) (stencil_s->number_##number)
 #define stencil_uniform_now(array, component, di, dj, dk) (stencil_s->uniform_##array)
 #define stencil_load(level, array, component, di, dj, dk) \
     STENCIL_JOIN(STENCIL_ACCESS_##array, _##level)(array, component, di, dj, dk)

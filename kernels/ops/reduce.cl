@@ -5,12 +5,6 @@
  * a GPU it is many work-items with one lane each. The host defines STENCIL_SEGMENT, STENCIL_LANES and one of
  * STENCIL_REDUCE_SUM, _SQUARES, _MIN, _MAX and _MAGNITUDE. */
 
-#if STENCIL_HAS_FLOAT64
-typedef double stencil_wide;
-#else
-typedef float stencil_wide;
-#endif
-
 /* Once `kept` is NaN it stays so. */
 #define STENCIL_PREFER(value, kept, better) ((value)better(kept) || (value) != (value) ? (value) : (kept))
 

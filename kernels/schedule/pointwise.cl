@@ -74,8 +74,8 @@ STENCIL_KERNEL stencil_runs_visit(STENCIL_STATE_ARGUMENTS, STENCIL_POINT_ARGUMEN
         return;
     stencil_run run = stencil_runs_list(runs)[stencil_thread(0)];
     if (injecting)
-        stencil_inject(&state, run, amounts + state.row * runs->slot_count);
+        stencil_inject(&state, run, amounts, runs->slot_count);
     else
-        stencil_record(&state, run, records + state.row * runs->slot_count);
+        stencil_record(&state, run, records, runs->slot_count);
 }
 #endif

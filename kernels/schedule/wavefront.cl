@@ -5,7 +5,6 @@
 STENCIL_INLINE void stencil_points_in(const stencil_state *state, STENCIL_GLOBAL const stencil_runs *runs,
                                       STENCIL_GLOBAL real *values, stencil_cells box, bool injecting) {
     STENCIL_GLOBAL const stencil_run *list = stencil_runs_list(runs);
-    values += state->row * runs->slot_count;
     STENCIL_PLAIN
     for (stencil_long i = stencil_max(box.begin[0], runs->bounds.begin[0]);
          i < stencil_min(box.end[0], runs->bounds.end[0]); i++) {
@@ -19,9 +18,9 @@ STENCIL_INLINE void stencil_points_in(const stencil_state *state, STENCIL_GLOBAL
             run.begin = stencil_max(run.begin, box.begin[2]);
             run.end = stencil_max(run.begin, stencil_min(run.end, box.end[2]));
             if (injecting)
-                stencil_inject(state, run, values);
+                stencil_inject(state, run, values, runs->slot_count);
             else
-                stencil_record(state, run, values);
+                stencil_record(state, run, values, runs->slot_count);
         }
     }
 }
@@ -35,9 +34,9 @@ STENCIL_INLINE void stencil_points_in(const stencil_state *state, STENCIL_GLOBAL
         stencil_mirror(state.next_##array, state.walls_##array, box);
 
 STENCIL_INLINE void stencil_run_level(const stencil_state *launched, stencil_points points, stencil_cells box,
-                                      unsigned level) {
-    const int stage = level % STENCIL_STAGES;
-    const stencil_state state = stencil_state_at(launched, level / STENCIL_STAGES, stage);
+                                      unsigned first, unsigned level) {
+    const int stage = (first + level) % STENCIL_STAGES;
+    const stencil_state state = stencil_state_at(launched, level / STENCIL_STAGES, level % STENCIL_STAGES);
     if (stage == 0)
         stencil_points_in(&state, points.receivers, points.records, box, false);
     STENCIL_EACH_STEPPING_UPDATE(STENCIL_SWEEP)
@@ -48,7 +47,7 @@ STENCIL_INLINE void stencil_run_level(const stencil_state *launched, stencil_poi
 
 /* Takes the tile's blocks with axis 0 changing fastest. */
 STENCIL_INLINE void stencil_run_tile(const stencil_state *launched, stencil_points points, const stencil_cuts *cuts,
-                                     const stencil_span *spans, stencil_long levels) {
+                                     const stencil_span *spans, unsigned first, stencil_long levels) {
     stencil_long corner[3], end[3];
     STENCIL_UNROLLED
     for (int axis = 0; axis < 3; axis++) {
@@ -60,7 +59,7 @@ STENCIL_INLINE void stencil_run_tile(const stencil_state *launched, stencil_poin
         for (stencil_long level = 0; level < levels; level++) {
             stencil_cells box;
             if (stencil_block_at(launched->geometry, cuts, spans, corner, level, levels, &box))
-                stencil_run_level(launched, points, box, level);
+                stencil_run_level(launched, points, box, first, level);
         }
         corner[0] += cuts->block[0];
         STENCIL_UNROLLED
@@ -72,9 +71,10 @@ STENCIL_INLINE void stencil_run_tile(const stencil_state *launched, stencil_poin
     }
 }
 
-/* `gaps` has a bit for each axis along which this launch takes the gaps. */
+/* The levels are whole steps, or else the one stage `first`. `gaps` has a bit for each axis along which this launch
+ * takes the gaps. */
 STENCIL_KERNEL stencil_wavefront(STENCIL_STATE_ARGUMENTS, STENCIL_POINT_ARGUMENTS, stencil_cuts cuts,
-                                 stencil_long steps, stencil_long gaps) {
+                                 stencil_long first, stencil_long levels, stencil_long gaps) {
     const stencil_state launched = STENCIL_LAUNCHED_STATE;
     const stencil_points points = STENCIL_POINTS;
     /* `far` has a bit for each axis along which this is the second half of the walls' gap. */
@@ -93,6 +93,6 @@ STENCIL_KERNEL stencil_wavefront(STENCIL_STATE_ARGUMENTS, STENCIL_POINT_ARGUMENT
             spans[axis] = stencil_span_at(geometry, &cuts, axis, cut, gap);
         }
         if (exists)
-            stencil_run_tile(&launched, points, &cuts, spans, steps * STENCIL_STAGES);
+            stencil_run_tile(&launched, points, &cuts, spans, first, levels);
     }
 }

@@ -11,7 +11,7 @@
 
 #define stencil_get_real(array, pointer) (*(pointer))
 #define stencil_get_stencil_byte(array, pointer) ((real) * (pointer))
-#define stencil_get_stencil_half(array, pointer) stencil_unscale(array, stencil_stored_load(pointer))
+#define stencil_get_stencil_half(array, pointer) stencil_unscale(array, stencil_half_load(STENCIL_GLOBAL, pointer))
 #define stencil_put_real(array, pointer, value) (*(pointer) = (value))
 #define stencil_put_stencil_half(array, pointer, value) stencil_stored_store(pointer, stencil_scale(array, value))
 #define stencil_get(array, pointer) STENCIL_JOIN(stencil_get_, STENCIL_TYPE_##array)(array, pointer)
@@ -35,6 +35,7 @@
 #define stencil_direct_next(array, component, di, dj, dk) \
     stencil_get(array, stencil_s->next_##array + stencil_index(array, component, di, dj, dk))
 #define stencil_direct_prev stencil_direct_next
+#define stencil_direct_before stencil_direct_now
 #define stencil_direct_store(array, component, value) \
     stencil_put(array, stencil_s->next_##array + stencil_index(array, component, 0, 0, 0), value)
 
@@ -43,8 +44,8 @@
     STENCIL_PREFETCH(stencil_s->level##_##array + stencil_index(array, component, di, dj, dk))
 
 /* The levels of a carried array (engine/carry.cl). */
-#define STENCIL_LEVEL_buffer(level, array, access) , STENCIL_GLOBAL STENCIL_TYPE_##array *level##_##array
+#define STENCIL_LEVEL_buffer(level, array, access) , STENCIL_GLOBAL STENCIL_TYPE_##array *stencil_##level##_##array
 #define stencil_read_buffer(level, array, component) \
-    stencil_get(array, level##_##array + stencil_index(array, component, 0, 0, 0))
+    stencil_get(array, stencil_##level##_##array + stencil_index(array, component, 0, 0, 0))
 #define stencil_write_buffer(level, array, component, value) \
-    stencil_put(array, level##_##array + stencil_index(array, component, 0, 0, 0), value)
+    stencil_put(array, stencil_##level##_##array + stencil_index(array, component, 0, 0, 0), value)

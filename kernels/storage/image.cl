@@ -22,16 +22,17 @@
 
 #if STENCIL_ONE_IMAGE
 /* A level's argument is its first layer. */
-#define STENCIL_LEVEL_image(level, array, access) , int level##_##array
-#define STENCIL_LEVEL_whole(array) , __read_write STENCIL_IMAGE whole_##array
-#define stencil_texel_read(level, array) read_imagef(whole_##array, stencil_texel_at(level##_##array))
-#define stencil_texel_write(level, array, texel) write_imagef(whole_##array, stencil_texel_at(level##_##array), texel)
+#define STENCIL_LEVEL_image(level, array, access) , int stencil_##level##_##array
+#define STENCIL_LEVEL_whole(array) , __read_write STENCIL_IMAGE stencil_whole_##array
+#define stencil_texel_read(level, array) read_imagef(stencil_whole_##array, stencil_texel_at(stencil_##level##_##array))
+#define stencil_texel_write(level, array, texel) \
+    write_imagef(stencil_whole_##array, stencil_texel_at(stencil_##level##_##array), texel)
 #else
 /* Only reads that are unnormalised, nearest and clamped are exact. */
 __constant sampler_t stencil_sampler = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
-#define STENCIL_LEVEL_image(level, array, access) , __##access##_only STENCIL_IMAGE level##_##array
-#define stencil_texel_read(level, array) read_imagef(level##_##array, stencil_sampler, stencil_texel_at(0))
-#define stencil_texel_write(level, array, texel) write_imagef(level##_##array, stencil_texel_at(0), texel)
+#define STENCIL_LEVEL_image(level, array, access) , __##access##_only STENCIL_IMAGE stencil_##level##_##array
+#define stencil_texel_read(level, array) read_imagef(stencil_##level##_##array, stencil_sampler, stencil_texel_at(0))
+#define stencil_texel_write(level, array, texel) write_imagef(stencil_##level##_##array, stencil_texel_at(0), texel)
 #endif
 
 STENCIL_INLINE real stencil_channel(float4 texel, stencil_long k) {

@@ -17,6 +17,14 @@ static inline int64_t stencil_divide_up(int64_t count, int64_t unit) { return co
 
 static inline int64_t stencil_round_up(int64_t count, int64_t unit) { return stencil_divide_up(count, unit) * unit; }
 
+/* How many of the bits below number `bit` are set. */
+static inline int stencil_bits_below(uint64_t bits, int bit) {
+    int count = 0;
+    while (bit-- > 0)
+        count += (int)(bits >> bit & 1);
+    return count;
+}
+
 /* The remainder that is never negative. */
 static inline int64_t stencil_wrap(int64_t index, int64_t period) { return (index % period + period) % period; }
 

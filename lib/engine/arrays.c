@@ -7,7 +7,7 @@
  * and along the last axis the second piece starts aligned. */
 static int64_t skipped_cells(const stencil_model *model, const stencil_region *region) {
     int64_t begin = region->box.begin[region->axis];
-    int64_t stored = stencil_max(region->gap_begin - begin, 0) + stencil_model_radius(model);
+    int64_t stored = stencil_max(region->gap_begin - begin, 0) + model->radius;
     stored = stencil_round_up(stored, region->axis == 2 ? STENCIL_ROW_ALIGNMENT : 1);
     return region->gap_begin < region->gap_end ? stencil_max(region->gap_end - begin - stored, 0) : 0;
 }
@@ -24,7 +24,7 @@ stencil_status stencil_solver_lay_out(const stencil_solver *solver, int array, u
     for (int axis = 0; axis < 3; axis++) {
         size[axis] = axes >> axis & 1 ? region->box.end[axis] - region->box.begin[axis] : 0;
         margin[axis] = solver->plan.halo[axis];
-        margin[axis] += stencil_grid_has_axis(solver->grid, axis) ? stencil_model_radius(model) : 0;
+        margin[axis] += stencil_grid_has_axis(solver->grid, axis) ? model->radius : 0;
     }
     size[region->axis] -= skipped_cells(model, region);
     return stencil_layout_make(solver->grid->context, size, margin, model->arrays[0].dtype,

@@ -63,7 +63,7 @@ static stencil_status send_vectors(const stencil_solver *solver, bool sources, i
         store_series(&vectors, line, &solver->signals[line], solver->steps);
     for (const stencil_sources *group = points->sources; sources && group; group = group->next)
         for (int64_t s = 0; s < group->positions.count; s++) {
-            stencil_signal wavelet = {group->wavelets + s * group->samples, group->samples};
+            stencil_signal wavelet = {group->wavelets + s * group->samples, group->samples, 0};
             store_series(&vectors, line++, &wavelet, solver->steps - group->first_step);
         }
     return stencil_memory_send(sources ? points->source_taps.in : points->signals, vectors.data,
@@ -87,11 +87,12 @@ static stencil_status make_vectors(stencil_solver *solver) {
 }
 
 /* Only Robin's factor, which weights fold back with, depends on a boundary's values. */
-static uint64_t folding_version(const stencil_field *field) {
-    for (int i = 0; i < 6; i++)
-        if (field->faces[i / 2][i % 2].kind == STENCIL_ROBIN)
-            return field->faces_version;
-    return 0;
+static uint64_t folding_version(const stencil_model *model) {
+    uint64_t version = 0;
+    for (const stencil_array_spec *array = model->arrays; array < model->arrays + model->array_count; array++)
+        for (int i = 0; i < 6 && array->field; i++)
+            version += array->field->faces[i / 2][i % 2].kind == STENCIL_ROBIN ? array->field->faces_version : 0;
+    return version;
 }
 
 static stencil_status weigh(stencil_solver *solver, const stencil_view *gain) {
@@ -102,7 +103,7 @@ static stencil_status weigh(stencil_solver *solver, const stencil_view *gain) {
 
 stencil_status stencil_batch_prepare(stencil_solver *solver) {
     stencil_points *points = &solver->points;
-    uint64_t version = solver->model.interpolation == STENCIL_SINC ? folding_version(solver->model.arrays[0].field) : 0;
+    uint64_t version = solver->model.interpolation == STENCIL_SINC ? folding_version(&solver->model) : 0;
     if (points->current && points->faces_version == version)
         return STENCIL_OK;
     points->current = false;

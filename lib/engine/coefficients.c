@@ -29,22 +29,24 @@ static stencil_status transform(const stencil_coefficient *coefficient, stencil_
 }
 
 /* The element of the coefficient's view that a coordinate of the domain takes. */
-static int64_t source_index(const stencil_field *field, const stencil_coefficient *coefficient, int axis,
+static int64_t source_index(const stencil_model *model, const stencil_coefficient *coefficient, int axis,
                             int64_t coordinate) {
-    if (coefficient->profile)
-        return stencil_clamp(coordinate, 0, coefficient->view->shape[axis] - 1);
-    return stencil_field_nearest(field, axis, coordinate);
+    int64_t cells = coefficient->view->shape[axis];
+    if (!coefficient->profile)
+        return stencil_field_nearest(model->arrays[0].field, axis, coordinate);
+    return stencil_model_periodic_axes(model) >> axis & 1 ? stencil_wrap(coordinate, cells)
+                                                          : stencil_clamp(coordinate, 0, cells - 1);
 }
 
 /* `target` is every stored cell, from `corner` on. */
-static stencil_status fill(const stencil_field *field, const stencil_coefficient *coefficient,
+static stencil_status fill(const stencil_model *model, const stencil_coefficient *coefficient,
                            const stencil_view *target, const int64_t corner[3]) {
-    int64_t first = coefficient->profile ? 0 : field->interior.begin[2];
+    int64_t first = coefficient->profile ? 0 : model->arrays[0].field->interior.begin[2];
     double values[STENCIL_PIECE];
     for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(target, at, n));) {
         int64_t from[3];
         for (int axis = 0; axis < 3; axis++)
-            from[axis] = source_index(field, coefficient, axis, corner[axis] + at[axis]);
+            from[axis] = source_index(model, coefficient, axis, corner[axis] + at[axis]);
         /* Beyond the view's ends, neighbouring cells need not take neighbouring elements. */
         bool inside = from[2] == corner[2] + at[2] - first;
         n = inside ? stencil_min(n, coefficient->view->shape[2] - from[2]) : 1;
@@ -70,7 +72,7 @@ stencil_status stencil_change_add(stencil_change *change, const stencil_solver *
     stencil_cells extent = stencil_layout_extent(&state->layout);
     stencil_window target;
     STENCIL_TRY(stencil_window_open(&store, solver->grid->ndim, extent, STENCIL_REPLACE, &target));
-    return stencil_window_close(&target, fill(solver->model.arrays[0].field, &coefficient, &target.view, extent.begin));
+    return stencil_window_close(&target, fill(&solver->model, &coefficient, &target.view, extent.begin));
 }
 
 stencil_status stencil_change_end(stencil_change *change, stencil_solver *solver, stencil_status status) {

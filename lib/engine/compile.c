@@ -2,12 +2,13 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "engine/solver.h"
 
 static stencil_status create_kernel(const stencil_solver *solver, const stencil_text *source, const char *name,
                                     stencil_kernel **kernel) {
     unsigned flags = STENCIL_FLUSH_SUBNORMALS | (solver->plan.image.read_write ? STENCIL_READ_WRITE_IMAGES : 0);
-    return stencil_kernel_create(solver->grid->context, source, flags, name, kernel);
+    return stencil_code_create_kernel(solver->model.code, solver->grid->context, source, flags, name, kernel);
 }
 
 static stencil_status create_kernels(stencil_solver *solver, const stencil_text *source) {
@@ -27,18 +28,31 @@ static stencil_status create_kernels(stencil_solver *solver, const stencil_text 
     return create_kernel(solver, source, "stencil_runs_visit", &compiled->points);
 }
 
+static size_t number_bytes(const stencil_solver *solver) {
+    return (size_t)(3 + solver->model.number_count) * stencil_dtype_bytes(solver->dtype);
+}
+
 static stencil_status create_tables(stencil_solver *solver) {
     stencil_context *context = solver->grid->context;
     stencil_geometry geometry;
     stencil_solver_locate(solver, &geometry);
     STENCIL_TRY(stencil_memory_create(context, sizeof geometry, &geometry, "the solver", &solver->compiled.geometry));
-    double aspect[3];
-    double stored[3] = {0};
+    return stencil_memory_create(context, number_bytes(solver), NULL, "the solver", &solver->compiled.numbers);
+}
+
+stencil_status stencil_solver_send_numbers(stencil_solver *solver) {
+    if (solver->compiled.numbered)
+        return STENCIL_OK;
+    void *stored = stencil_host_allocate(1, number_bytes(solver), "the solver");
+    if (!stored)
+        return STENCIL_NO_MEMORY;
+    stencil_view view = stencil_view_dense(stored, solver->dtype, 1, (int64_t[]){1, 1, 3 + solver->model.number_count});
     for (int axis = 0; axis < 3; axis++)
-        aspect[axis] = stencil_grid_aspect(solver->grid, axis);
-    stencil_view view = stencil_view_dense(stored, solver->dtype, 1, (int64_t[]){1, 1, 3});
-    stencil_view_store(&view, (int64_t[3]){0}, 3, aspect);
-    return stencil_memory_create(context, sizeof stored, stored, "the solver", &solver->compiled.aspect);
+        stencil_view_store(&view, (int64_t[]){0, 0, axis}, 1, (double[]){stencil_grid_aspect(solver->grid, axis)});
+    stencil_view_store(&view, (int64_t[]){0, 0, 3}, solver->model.number_count, solver->numbers);
+    STENCIL_TRY(stencil_memory_send(solver->compiled.numbers, stored, number_bytes(solver)));
+    solver->compiled.numbered = true;
+    return STENCIL_OK;
 }
 
 void stencil_compiled_release(stencil_compiled *compiled) {
@@ -47,12 +61,11 @@ void stencil_compiled_release(stencil_compiled *compiled) {
     for (size_t number = 0; number < sizeof compiled->stages / sizeof(stencil_kernel *); number++)
         stencil_kernel_release(compiled->stages[number]);
     stencil_memory_release(compiled->geometry);
-    stencil_memory_release(compiled->aspect);
+    stencil_memory_release(compiled->numbers);
     *compiled = (stencil_compiled){0};
 }
 
 stencil_status stencil_solver_compile(stencil_solver *solver) {
-
     stencil_text source = {0};
     stencil_compiled_release(&solver->compiled);
     stencil_solver_compose(solver, &source);

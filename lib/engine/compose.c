@@ -7,19 +7,25 @@
 
 static void define_constants(const stencil_solver *solver, stencil_text *source) {
     const stencil_plan *plan = &solver->plan;
-    int radius = stencil_model_radius(&solver->model);
+    int half_order = solver->model.order / 2;
     bool equal_spacing = true;
     for (int axis = 0; axis < 3; axis++)
         if (stencil_grid_has_axis(solver->grid, axis) && stencil_grid_aspect(solver->grid, axis) != 1)
             equal_spacing = false;
     stencil_text_add(source, "#define STENCIL_NDIM %d\n#define STENCIL_RADIUS %d\n#define STENCIL_EQUAL_SPACING %d\n",
-                     solver->grid->ndim, radius, equal_spacing);
+                     solver->grid->ndim, solver->model.radius, equal_spacing);
     stencil_text_add(source, "#define STENCIL_STAGES %d\n#define STENCIL_SIGNALS %d\n#define STENCIL_WAVEFRONT %d\n",
                      solver->model.stage_count, stencil_model_signal_count(&solver->model),
                      plan->schedule == STENCIL_WAVEFRONT);
     stencil_text_add(source, "#define STENCIL_LANES %d\n#define STENCIL_PLANES %d\n#define STENCIL_ROWS %d\n",
                      plan->lanes, plan->planes, plan->rows);
-    stencil_text_add(source, "#define STENCIL_AHEAD %d\n#define STENCIL_RADIUS_LESS_1 %d\n", plan->ahead, radius - 1);
+    stencil_text_add(source,
+                     "#define STENCIL_AHEAD %d\n#define STENCIL_HALF_ORDER %d\n#define STENCIL_HALF_ORDER_LESS_1 %d\n",
+                     plan->ahead, half_order, half_order - 1);
+    stencil_text_add(source, "#define STENCIL_EACH_NUMBER(X)");
+    for (int number = 0; number < solver->model.number_count; number++)
+        stencil_text_add(source, " X(%d)", number);
+    stencil_text_add(source, "\n");
     stencil_text_add(source, "#define STENCIL_CHANNELS %d\n#define STENCIL_REGIONS %d\n", stencil_plan_channels(plan),
                      solver->model.region_count);
     if (plan->schedule == STENCIL_MARCH)
@@ -29,19 +35,31 @@ static void define_constants(const stencil_solver *solver, stencil_text *source)
         stencil_text_add(source, "#define STENCIL_HEIGHT 1\n#define STENCIL_WIDTH 1\n");
     /* Hexadecimal is exact, and stencil_text_add ignores the locale. */
     for (int derivative = 1; derivative <= 2; derivative++)
-        for (int k = 1; k <= radius; k++) {
-            double weight = stencil_taylor_weight(derivative, radius, k);
+        for (int k = 1; k <= half_order; k++) {
+            double weight = stencil_taylor_weight(derivative, half_order, k);
             stencil_text_add(source, "#define STENCIL_%s_%d (%a%s)\n", derivative == 1 ? "FIRST" : "SECOND", k,
                              solver->dtype == STENCIL_F32 ? (float)weight : weight,
                              solver->dtype == STENCIL_F32 ? "f" : "");
         }
 }
 
-static void define_stages(const stencil_solver *solver, stencil_text *source) {
-    const stencil_model *model = &solver->model;
+static void define_points(const stencil_model *model, stencil_text *source) {
+    stencil_text_add(source, "#define STENCIL_EACH_SOURCED(X)");
     for (int u = 0; u < model->update_count; u++)
         if (model->updates[u].stage == STENCIL_STAGE_SOURCES)
-            stencil_text_add(source, "#define STENCIL_INJECT stencil_update_%d\n", u);
+            stencil_text_add(source, " X(%d, %d)", u,
+                             stencil_bits_below(model->sourced, model->updates[u].bindings[0].array));
+    stencil_text_add(source, "\n#define STENCIL_EACH_RECORDED(X)");
+    for (int array = 0; array < model->array_count; array++)
+        if (model->recorded >> array & 1)
+            stencil_text_add(source, " X(%d, %d)", array, stencil_bits_below(model->recorded, array));
+    stencil_text_add(source, "\n#define STENCIL_SOURCED %d\n#define STENCIL_RECORDED %d\n",
+                     stencil_bits_below(model->sourced, model->array_count),
+                     stencil_bits_below(model->recorded, model->array_count));
+}
+
+static void define_stages(const stencil_solver *solver, stencil_text *source) {
+    const stencil_model *model = &solver->model;
     stencil_text_add(source, "#define STENCIL_EACH_UPDATE(X)");
     for (int u = 0; u < model->update_count; u++)
         if (model->updates[u].stage != STENCIL_STAGE_SOURCES)
@@ -82,15 +100,17 @@ static void define_outputs(const stencil_model *model, int u, stencil_text *sour
     stencil_text_add(source, "\n#define STENCIL_OUTPUTS %d\n", slot);
 }
 
-/* The buffers that an update walks through. Only double-buffered arrays are sure to be read at neighbours. */
+/* The buffers that an update walks through. Only fields and double-buffered arrays are sure to be read at neighbours.
+ */
 static void define_streams(const stencil_model *model, const stencil_update *update, stencil_text *source) {
     stencil_text_add(source, "#define STENCIL_EACH_STREAM(X)");
     for (int b = 0; b < STENCIL_MAX_BINDINGS && update->bindings[b].name; b++) {
         int array = update->bindings[b].array;
         const stencil_array_spec *spec = &model->arrays[array];
         bool doubled = spec->role == STENCIL_DOUBLE_BUFFERED;
+        bool spread = (doubled || spec->field) && !spec->central;
         for (int c = 0; !spec->absent && spec->axes == STENCIL_ALL_AXES && c < stencil_max(spec->components, 1); c++) {
-            stencil_text_add(source, " X(now, %d, %d, %s)", array, c, doubled ? "STENCIL_RADIUS" : "0");
+            stencil_text_add(source, " X(now, %d, %d, %s)", array, c, spread ? "STENCIL_RADIUS" : "0");
             if (doubled && update->bindings[b].output)
                 stencil_text_add(source, " X(next, %d, %d, 0)", array, c);
         }
@@ -111,7 +131,9 @@ static int define_name(const stencil_array_spec *spec, const stencil_binding *bi
         stencil_text_add(source, "#define %s_prev stencil_load(prev, %d, 0, 0, 0, 0)\n", name, binding->array);
     if (!binding->output)
         return 0;
-    stencil_text_add(source, "#define %s_next (%s(stencil_out + %d))\n", name, spec->components ? "" : "*", slot);
+    stencil_text_add(source,
+                     spec->components ? "#define %s_next (stencil_out + %d)\n" : "#define %s_next stencil_out[%d]\n",
+                     name, slot);
     return (int)stencil_max(spec->components, 1);
 }
 
@@ -124,9 +146,13 @@ static void add_function(const stencil_model *model, const stencil_update *updat
             slot += define_name(&model->arrays[binding->array], binding, slot, source);
     for (int s = 0; s < stencil_model_signal_count(model); s++)
         stencil_text_add(source, "#define %s (stencil_s->signals[%d])\n", model->signals[s], s);
-    stencil_text_add(source, "#define axis %d\n#define amount (stencil_s->amount)\nSTENCIL_COMPUTE {\n", update->axis);
+    if (!update->user)
+        stencil_text_add(source,
+                         "#define axis %d\n#define amount (stencil_s->amount)\n#define own_number STENCIL_NUMBER(%d)\n",
+                         update->axis, update->number);
+    stencil_text_add(source, "STENCIL_COMPUTE {\n");
     stencil_source_include(source, update->file);
-    stencil_text_add(source, "}\n#undef axis\n#undef amount\n");
+    stencil_text_add(source, "}\n#undef axis\n#undef amount\n#undef own_number\n");
     for (int s = 0; s < stencil_model_signal_count(model); s++)
         stencil_text_add(source, "#undef %s\n", model->signals[s]);
     static const char *const suffixes[] = {"", "_varies", "_stored", "_prev", "_next"};
@@ -164,6 +190,9 @@ void stencil_solver_compose(const stencil_solver *solver, stencil_text *source) 
     define_constants(solver, source);
     stencil_solver_define_arrays(solver, source);
     define_stages(solver, source);
+    define_points(&solver->model, source);
+    if (solver->model.code)
+        stencil_code_include_head(solver->model.code, source);
     stencil_source_include(source, &stencil_file_buffer);
     if (plan->image.storage)
         stencil_image_include(&plan->image, source);

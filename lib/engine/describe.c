@@ -14,7 +14,8 @@ static uint64_t count_bytes(const stencil_solver *solver, uint64_t bytes[KINDS])
         const stencil_array_spec *spec = &solver->model.arrays[array];
         array_kind kind = spec->role == STENCIL_COEFFICIENT ? COEFFICIENTS : OTHERS;
         for (int level = 0; level < STENCIL_LEVELS; level++)
-            bytes[spec->field || spec->dtype == STENCIL_F16 ? FIELDS : kind] +=
+            bytes[kind == OTHERS && (spec->field || spec->dtype == STENCIL_F16 || solver->model.code) ? FIELDS
+                                                                                                      : kind] +=
                 stencil_memory_bytes(stencil_solver_level(solver, array, level).memory);
     }
     return bytes[FIELDS] + bytes[COEFFICIENTS] + bytes[OTHERS];
@@ -29,7 +30,8 @@ stencil_status stencil_solver_get_info(const stencil_solver *solver, stencil_sol
                                   .dt = solver->dt,
                                   .time = (double)solver->steps * solver->dt,
                                   .memory = count_bytes(solver, bytes),
-                                  .schedule = plan->schedule};
+                                  .schedule = plan->schedule,
+                                  .check_every = solver->check_every};
     for (int axis = 0; axis < solver->grid->ndim && plan->schedule != STENCIL_POINTWISE; axis++) {
         int inner = stencil_axis_inner(solver->grid->ndim, axis);
         filled.tile_steps = plan->steps;

@@ -49,16 +49,16 @@ static void pass_carried(const stencil_solver *solver, stencil_kernel *kernel) {
 /* In the order of STENCIL_STATE_ARGUMENTS. `row` is the step's place in its batch. */
 static void pass_state(const stencil_solver *solver, stencil_kernel *kernel, int64_t row) {
     const stencil_array_spec *specs = solver->model.arrays;
-    const float scales[2] = {ldexpf(1, solver->exponent), ldexpf(1, -solver->exponent)};
     pass_direct(solver, kernel);
     for (int array = 0; array < solver->model.array_count; array++)
-        if (specs[array].field)
+        if (stencil_array_is_written_field(&specs[array]))
             stencil_kernel_pass_memory(kernel, solver->arrays[array].walls);
     for (int array = 0; array < solver->model.array_count; array++)
-        for (int i = 0; i < 2 && specs[array].dtype == STENCIL_F16; i++)
-            stencil_kernel_pass_value(kernel, &scales[i], sizeof(float));
+        for (int sign = 1; sign >= -1 && specs[array].dtype == STENCIL_F16; sign -= 2)
+            stencil_kernel_pass_value(kernel, &(float){ldexpf(1, sign * stencil_solver_exponent(solver, array))},
+                                      sizeof(float));
     stencil_kernel_pass_memory(kernel, solver->compiled.geometry);
-    stencil_kernel_pass_memory(kernel, solver->compiled.aspect);
+    stencil_kernel_pass_memory(kernel, solver->compiled.numbers);
     stencil_kernel_pass_memory(kernel, solver->points.signals);
     stencil_kernel_pass_long(kernel, solver->steps + row);
     stencil_kernel_pass_long(kernel, row);
@@ -146,21 +146,27 @@ static stencil_status launch_march(const stencil_solver *solver, int stage, int6
 
 /* ---- Wavefront ---- */
 
-static stencil_status launch_wavefront(stencil_solver *solver, int64_t row, int64_t steps) {
+static stencil_status launch_wavefront(const stencil_solver *solver, int64_t row, int first, int64_t levels) {
     stencil_kernel *kernel = solver->compiled.wavefront;
     const stencil_cuts *cuts = &solver->plan.cuts;
     int64_t cut_axes = (cuts->tiles[0] > 1) | (cuts->tiles[1] > 1) << 1 | (cuts->tiles[2] > 1) << 2;
     /* A launch needs only those whose gap axes are among its own, and counting up takes them first. */
     for (int64_t gaps = 0; gaps <= cut_axes; gaps++) {
-        if (gaps & ~cut_axes || (gaps && steps * solver->model.stage_count <= 1))
+        if (gaps & ~cut_axes || (gaps && levels <= 1))
             continue;
         pass_state(solver, kernel, row);
         pass_points(&solver->points, kernel);
         stencil_kernel_pass_value(kernel, cuts, sizeof *cuts);
-        stencil_kernel_pass_long(kernel, steps);
+        stencil_kernel_pass_long(kernel, first);
+        stencil_kernel_pass_long(kernel, levels);
         stencil_kernel_pass_long(kernel, gaps);
         STENCIL_TRY(stencil_kernel_launch(kernel, cuts->tiles, (int64_t[]){1, 1, 1}));
     }
+    return STENCIL_OK;
+}
+
+static stencil_status launch_whole_steps(stencil_solver *solver, int64_t row, int64_t steps) {
+    STENCIL_TRY(launch_wavefront(solver, row, 0, steps * solver->model.stage_count));
     /* Two whole steps bring every array back to its buffer. */
     for (int stage = 0; steps % 2 && stage < solver->model.stage_count; stage++)
         stencil_solver_rotate(solver, stage);
@@ -168,7 +174,7 @@ static stencil_status launch_wavefront(stencil_solver *solver, int64_t row, int6
 }
 
 stencil_status stencil_solver_launch_nothing(stencil_solver *solver) {
-    return solver->compiled.wavefront ? launch_wavefront(solver, 0, 0) : STENCIL_OK;
+    return solver->compiled.wavefront ? launch_wavefront(solver, 0, 0, 0) : STENCIL_OK;
 }
 
 /* ---- Batches ---- */
@@ -177,9 +183,11 @@ stencil_status stencil_solver_launch_nothing(stencil_solver *solver) {
 static stencil_status launch_pass(stencil_solver *solver, int64_t row, int64_t steps) {
     for (int stage = 0; stage < solver->model.stage_count; stage++) {
         STENCIL_TRY(stencil_solver_wrap(solver));
+        if (solver->plan.schedule == STENCIL_WAVEFRONT && !solver->plan.by_stage)
+            return launch_whole_steps(solver, row, steps);
         if (solver->plan.schedule == STENCIL_WAVEFRONT)
-            return launch_wavefront(solver, row, steps);
-        if (solver->plan.schedule == STENCIL_MARCH)
+            STENCIL_TRY(launch_wavefront(solver, row, stage, 1));
+        else if (solver->plan.schedule == STENCIL_MARCH)
             STENCIL_TRY(launch_march(solver, stage, row, steps));
         else
             STENCIL_TRY(is_carried(solver) ? launch_cells(solver, stage, row)

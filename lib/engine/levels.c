@@ -39,17 +39,24 @@ void stencil_solver_rotate(stencil_solver *solver, int stage) {
     }
 }
 
-static stencil_status refresh_field(stencil_solver *solver, stencil_field *field, stencil_array_state *state) {
+static stencil_status refresh_field(stencil_solver *solver, int array) {
+    stencil_field *field = solver->model.arrays[array].field;
+    stencil_array_state *state = &solver->arrays[array];
     bool anew = !state->walls || state->faces_version != field->faces_version;
     if (anew) {
         stencil_memory_release(state->walls);
         state->walls = NULL;
         STENCIL_TRY(stencil_walls_create(field, &state->walls));
+    }
+    if (anew && state->levels[STENCIL_PREVIOUS])
         STENCIL_TRY(
             stencil_ghosts_refresh(&solver->ghosts, field, state->walls, state->levels[STENCIL_PREVIOUS], true));
-    }
-    if (anew || state->values_version != field->values_version)
+    if (anew || state->values_version != field->values_version) {
         STENCIL_TRY(stencil_ghosts_refresh(&solver->ghosts, field, state->walls, field->store.memory, true));
+        if (solver->model.arrays[array].role == STENCIL_COEFFICIENT)
+            STENCIL_TRY(stencil_ghosts_wrap(&solver->ghosts, stencil_model_wrapped_axes(&solver->model, array),
+                                            &field->store, 1));
+    }
     state->faces_version = field->faces_version;
     /* This solver is about to step, so any other on the field will have to refresh. */
     state->values_version = ++field->values_version;
@@ -67,7 +74,7 @@ stencil_status stencil_solver_adopt_fields(stencil_solver *solver) {
     STENCIL_TRY(stencil_solver_review_scale(solver));
     for (int array = 0; array < model->array_count; array++)
         if (model->arrays[array].field)
-            STENCIL_TRY(refresh_field(solver, model->arrays[array].field, &solver->arrays[array]));
+            STENCIL_TRY(refresh_field(solver, array));
     return STENCIL_OK;
 }
 
@@ -79,10 +86,11 @@ stencil_status stencil_solver_wrap(stencil_solver *solver) {
         const stencil_array_spec *spec = &model->arrays[array];
         if (spec->role == STENCIL_COEFFICIENT || stencil_plan_carries(&solver->plan, spec))
             continue;
-        int count = computed ? stencil_plan_levels(&solver->plan, spec) : spec->role == STENCIL_DOUBLE_BUFFERED;
+        int count = computed ? stencil_plan_levels(&solver->plan, spec)
+                             : spec->role == STENCIL_DOUBLE_BUFFERED && !spec->central;
         for (int level = 0; level < count; level++) {
             stencil_store store = stencil_solver_level(solver, array, level);
-            STENCIL_TRY(stencil_ghosts_wrap(&solver->ghosts, model->arrays[0].field, &store,
+            STENCIL_TRY(stencil_ghosts_wrap(&solver->ghosts, stencil_model_wrapped_axes(model, array), &store,
                                             stencil_model_parts(model, array)));
         }
     }
@@ -97,11 +105,13 @@ stencil_status stencil_solver_open_array(const stencil_solver *solver, int array
                                window);
 }
 
-stencil_status stencil_solver_write_previous(stencil_solver *solver, const stencil_array *values) {
+stencil_status stencil_solver_write_past(stencil_solver *solver, int array, const stencil_array *values,
+                                         const char *name) {
     const stencil_field *field = solver->model.arrays[0].field;
-    stencil_store store = stencil_solver_level(solver, 0, STENCIL_PREVIOUS);
-    STENCIL_TRY(stencil_field_write_store(field, &store, field->interior, values, "previous"));
-    solver->arrays[0].exponents[STENCIL_PREVIOUS] = store.exponent;
-    solver->started = solver->rewritten = true;
+    int level = solver->model.arrays[array].field ? STENCIL_PREVIOUS : STENCIL_NOW;
+    stencil_store store = stencil_solver_level(solver, array, level);
+    STENCIL_TRY(stencil_field_write_store(field, &store, field->interior, values, name));
+    solver->arrays[array].exponents[level] = store.exponent;
+    solver->rewritten = true;
     return STENCIL_OK;
 }

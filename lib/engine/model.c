@@ -1,9 +1,13 @@
 #include "engine/model.h"
 
+#include <inttypes.h>
+
+#include "base/error.h"
 #include "base/integers.h"
+#include "kernel_files.h"
 
 int stencil_model_add_array(stencil_model *model, stencil_array_spec array) {
-    if (array.role != STENCIL_COEFFICIENT)
+    if (array.role != STENCIL_COEFFICIENT || array.field)
         array.axes = STENCIL_ALL_AXES;
     if (!array.dtype)
         array.dtype = array.field ? array.field->store.dtype : stencil_dtype_real(model->arrays[0].dtype);
@@ -25,14 +29,75 @@ int stencil_model_add_update(stencil_model *model, stencil_update update) {
 void stencil_model_begin(stencil_model *model, const char *name, stencil_field *field, int order) {
     const int64_t *size = field->store.layout.size;
     double spacing = field->grid->least_spacing;
-    *model = (stencil_model){.name = name, .order = order, .source_scale = spacing * spacing};
-    stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_DOUBLE_BUFFERED, .field = field});
+    *model = (stencil_model){.name = name,
+                             .order = order,
+                             .radius = order / 2,
+                             .sourced = 1,
+                             .recorded = 1,
+                             .source_scale = spacing * spacing};
+    stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_DOUBLE_BUFFERED, .field = field, .name = "u"});
     stencil_model_add_region(model, (stencil_region){.box.end = {size[0], size[1], size[2]}});
+}
+
+stencil_status stencil_model_find_field(const stencil_model *model, const stencil_field *field, const char *what,
+                                        int *array) {
+    int count = 0;
+    *array = 0;
+    for (int other = 0; other < model->array_count; other++) {
+        count += model->arrays[other].field != NULL;
+        if (field && model->arrays[other].field == field) {
+            *array = other;
+            return STENCIL_OK;
+        }
+    }
+    if (field)
+        return stencil_fail(STENCIL_INVALID, "the field for %s is not one of this solver's", what);
+    return count == 1 ? STENCIL_OK
+                      : stencil_fail(STENCIL_INVALID, "this solver has %d fields: name the one for %s", count, what);
+}
+
+void stencil_model_add_sourced(stencil_model *model, int array) {
+    stencil_update *last = model->updates + model->update_count - 1;
+    while (last->stage != model->stage_count - 1)
+        last--;
+    stencil_binding *binding = last->bindings;
+    while (binding->name && binding->array != array)
+        binding++;
+    *binding = (stencil_binding){
+        binding->name ? binding->name : stencil_code_accessor(model->code, model->arrays[array].name), array, true};
+    stencil_model_add_update(
+        model, (stencil_update){&stencil_file_rule_source, STENCIL_STAGE_SOURCES, .bindings = {{"u", array, true}}});
+    model->sourced |= UINT64_C(1) << array;
+}
+
+unsigned stencil_model_periodic_axes(const stencil_model *model) {
+    unsigned axes = 0;
+    for (int array = 0; array < model->array_count; array++)
+        axes |= model->arrays[array].field ? stencil_field_periodic_axes(model->arrays[array].field) : 0;
+    return axes;
+}
+
+bool stencil_model_mixes_boundaries(const stencil_model *model) {
+    unsigned periodic = stencil_model_periodic_axes(model);
+    for (const stencil_array_spec *array = model->arrays; array < model->arrays + model->array_count; array++)
+        for (int i = 0; i < 6 && array->field; i++) {
+            stencil_boundary_kind kind = array->field->faces[i / 2][i % 2].kind;
+            if (periodic >> i / 2 & 1 && kind != STENCIL_PERIODIC && !(kind == STENCIL_FIXED && array->central))
+                return true;
+        }
+    return false;
+}
+
+unsigned stencil_model_wrapped_axes(const stencil_model *model, int array) {
+    const stencil_array_spec *spec = &model->arrays[array];
+    if (spec->field && (!spec->central || stencil_model_mixes_boundaries(model)))
+        return stencil_field_periodic_axes(spec->field);
+    return stencil_model_periodic_axes(model);
 }
 
 bool stencil_model_writes(const stencil_model *model, int stage, int array) {
     for (const stencil_update *update = model->updates; update < model->updates + model->update_count; update++)
-        for (int b = 0; b < STENCIL_MAX_BINDINGS && update->stage == stage; b++)
+        for (int b = 0; b < STENCIL_MAX_BINDINGS && update->stage == stage && update->bindings[b].name; b++)
             if (update->bindings[b].output && update->bindings[b].array == array)
                 return true;
     return false;
@@ -65,6 +130,13 @@ int stencil_model_signal_count(const stencil_model *model) {
     while (count < STENCIL_MAX_SIGNALS && model->signals[count])
         count++;
     return count;
+}
+
+stencil_status stencil_order_check(int64_t order) {
+    if (order < 0 || order > (int64_t)2 * STENCIL_MAX_RADIUS || order % 2)
+        return stencil_fail(STENCIL_INVALID, "the order is %" PRId64 ": it must be even, from 2 to %d", order,
+                            2 * STENCIL_MAX_RADIUS);
+    return STENCIL_OK;
 }
 
 double stencil_taylor_weight(int derivative, int radius, int k) {

@@ -2,12 +2,13 @@
 #ifndef STENCIL_ENGINE_MODEL_H
 #define STENCIL_ENGINE_MODEL_H
 
+#include "code/code.h"
 #include "field/field.h"
 
-enum { STENCIL_MAX_UPDATES = 16, STENCIL_MAX_BINDINGS = 8, STENCIL_MAX_SIGNALS = 4, STENCIL_MAX_RADIUS = 8 };
+enum { STENCIL_MAX_UPDATES = 72, STENCIL_MAX_BINDINGS = 48, STENCIL_MAX_SIGNALS = 4, STENCIL_MAX_NUMBERS = 96 };
 
 typedef enum {
-    STENCIL_COEFFICIENT,     /* Only read. Beyond the grid it continues the edge, or wraps. */
+    STENCIL_COEFFICIENT,     /* Only read. Unless it is a field, it continues the edge or wraps beyond the grid. */
     STENCIL_DOUBLE_BUFFERED, /* Read at neighbours. A stage that writes it must write all of its region. */
     STENCIL_IN_PLACE,        /* Read at the centre only. */
     STENCIL_HISTORY          /* In place, in slot (step mod slots). */
@@ -18,8 +19,11 @@ enum { STENCIL_ALL_AXES = 7 };
 
 typedef struct {
     stencil_role role;
-    stencil_field *field; /* Optional: a double-buffered array's current level and its boundary. Other arrays start at
-                           * zero, and read zero beyond their region. */
+    stencil_field *field; /* Optional: the current level and the boundary of a double-buffered array or a coefficient.
+                           * Other arrays that are written start at zero, and read zero beyond their region. */
+    const char *name;     /* Of a field, for the caller. */
+    bool central;         /* Whether a field is read at the centre only. */
+    int scale;            /* In float16, the field whose scale it shares. */
     int components;       /* 0 for a scalar. Otherwise accessors take the component first, and `_next` is an array. */
     int64_t slots;        /* Of a history. */
     int region;           /* Where it takes memory. Fields and coefficients are on region 0. */
@@ -49,7 +53,8 @@ typedef struct {
 enum {
     /* Runs once before the first step. What it writes becomes the previous time level. */
     STENCIL_STAGE_START = -1,
-    /* Runs after the last stage on each cell that sources touch, with `amount`. That stage must write the array. */
+    /* Runs after the last stage on each cell that sources touch, with `amount`. Its first binding is their field, which
+     * that stage must write. */
     STENCIL_STAGE_SOURCES = -2,
     /* Runs before the next step when the caller has written a time level. It writes only arrays that are in place. */
     STENCIL_STAGE_RESUME = -3
@@ -61,22 +66,26 @@ typedef struct {
     int stage;
     int region; /* Its arrays are on this region, or on region 0. */
     int axis;   /* The text sees this as `axis`. */
+    int number; /* The text sees this one of the model's numbers as `own_number`. */
+    bool user;  /* Whether the text is the user's own, which sees neither of those, nor `amount`. */
     stencil_binding bindings[STENCIL_MAX_BINDINGS];
 } stencil_update;
 
-typedef enum { STENCIL_MULTILINEAR, STENCIL_SINC } stencil_interpolation;
-
 typedef struct {
     const char *name;
-    int order; /* Of the differences. Half of it is the radius, which bounds every read in every stage. */
-    bool star; /* Whether every read is along one axis, which lets a march take several steps at once. */
+    stencil_code *code; /* Optional: the user's own. Each solver holds a reference. */
+    int order;          /* Of the differences. */
+    int radius;         /* It bounds every read in every stage, and is at least 1. */
+    bool star;          /* Whether every read is along one axis, which lets a march take several steps at once. */
     int stage_count, array_count, region_count, update_count;
-    stencil_array_spec arrays[STENCIL_MAX_ARRAYS]; /* Array 0 is a field. All fields have its grid and domain. */
+    stencil_array_spec arrays[STENCIL_MAX_ARRAYS]; /* Array 0 is a written field. All fields have its domain. */
     stencil_region regions[STENCIL_MAX_REGIONS];
     stencil_update updates[STENCIL_MAX_UPDATES];
     const char *signals[STENCIL_MAX_SIGNALS]; /* Names for numbers that change with the step. They start as 1. */
-    /* Sources and receivers act on array 0. A source's amount is its wavelet over the cell's volume, times this. */
-    double source_scale;
+    int number_count; /* Numbers that the caller can change. Updates read them through STENCIL_NUMBER. */
+    /* A bit for each field that kernels add sources to, and for each that they record. */
+    uint64_t sourced, recorded;
+    double source_scale; /* A source's amount is its wavelet over the cell's volume, times this. */
     stencil_interpolation interpolation;
     /* For the scale of float16, each a coefficient or 0: a step adds up to `gain` times the sources' amounts, and
      * `gain` times `forcing` times the first signal. */
@@ -85,6 +94,7 @@ typedef struct {
     const char *const *inputs;
     int input_count;
     stencil_status (*set)(stencil_solver *solver, const stencil_array *const *values);
+    void (*reset)(stencil_solver *solver); /* Optional. */
 } stencil_model;
 
 /* These return the new entry's index. */
@@ -95,7 +105,23 @@ int stencil_model_add_update(stencil_model *model, stencil_update update);
 /* Starts a model on `field`, with array 0 and region 0. */
 void stencil_model_begin(stencil_model *model, const char *name, stencil_field *field, int order);
 
-static inline int stencil_model_radius(const stencil_model *model) { return model->order / 2; }
+/* Finds one of the model's fields. NULL will do if it has no other. `what` completes "name the field for". */
+stencil_status stencil_model_find_field(const stencil_model *model, const stencil_field *field, const char *what,
+                                        int *array);
+/* Lets sources add their amounts to a field that some stage writes. */
+void stencil_model_add_sourced(stencil_model *model, int array);
+
+static inline bool stencil_array_is_written_field(const stencil_array_spec *array) {
+    return array->field && array->role != STENCIL_COEFFICIENT;
+}
+
+/* A bit for each axis on which any field is periodic. */
+unsigned stencil_model_periodic_axes(const stencil_model *model);
+/* Whether another field has walls there that matter. No halo can then be computed, since it would lie on their ghosts.
+ */
+bool stencil_model_mixes_boundaries(const stencil_model *model);
+/* A bit for each axis along which an array's margins repeat its cells. */
+unsigned stencil_model_wrapped_axes(const stencil_model *model, int array);
 
 bool stencil_model_writes(const stencil_model *model, int stage, int array);
 /* A bit for each stage of a step that writes the array. */
@@ -107,6 +133,8 @@ int64_t stencil_model_parts(const stencil_model *model, int array);
 int64_t stencil_model_cell_bytes(const stencil_model *model, int array);
 int stencil_model_signal_count(const stencil_model *model);
 
+/* Refuses an order of differences that is neither 0, for the default, nor one that kernels have. */
+stencil_status stencil_order_check(int64_t order);
 /* The centred Taylor weight of the cell at `k`, for the first or second derivative. */
 double stencil_taylor_weight(int derivative, int radius, int k);
 

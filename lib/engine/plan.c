@@ -120,13 +120,13 @@ uint64_t stencil_plan_hash(const stencil_plan *plan) {
 }
 
 bool stencil_plan_in_image(const stencil_plan *plan, const stencil_array_spec *array) {
-    return plan->image.storage && array->field && array->field->asked != STENCIL_BUFFER;
+    return plan->image.storage && stencil_array_is_written_field(array) && array->field->asked != STENCIL_BUFFER;
 }
 
 static bool overlaps(const stencil_plan *plan) { return plan->schedule == STENCIL_MARCH && plan->steps > 1; }
 
 bool stencil_plan_carries(const stencil_plan *plan, const stencil_array_spec *array) {
-    if (array->field)
+    if (stencil_array_is_written_field(array))
         return plan->image.storage || plan->schedule == STENCIL_MARCH;
     return overlaps(plan) && array->role != STENCIL_COEFFICIENT;
 }

@@ -22,6 +22,7 @@ typedef struct {
     stencil_cuts cuts;
     /* The wavefront only: */
     int lanes, planes, rows; /* The patch of cells that one iteration computes. */
+    bool by_stage;           /* Whether a launch takes one stage alone. */
     int ahead;               /* How many cells along the row it prefetches, or 0. */
     stencil_phrase why_storage, why_schedule, why_tiles, why_block;
 } stencil_plan;

@@ -14,17 +14,20 @@ enum {
 
 /* Overlapping patches compute cells twice, and see a wall only through the first field's. */
 static int64_t most_steps(const stencil_model *model) {
-    if (!model->star || model->stage_count > 1 || stencil_model_radius(model) > 2)
+    if (!model->star || model->stage_count > 1 || model->radius > 2)
         return 1;
     for (const stencil_array_spec *array = model->arrays; array < model->arrays + model->array_count; array++) {
         if (array->role == STENCIL_HISTORY)
             return 1;
-        for (int i = 0; i < 6 && array->field; i++)
-            if ((array->field->faces[i / 2][i % 2].kind == STENCIL_FREE_SURFACE) !=
-                (model->arrays[0].field->faces[i / 2][i % 2].kind == STENCIL_FREE_SURFACE))
+        for (int i = 0; i < 6 && stencil_array_is_written_field(array); i++) {
+            stencil_boundary_kind own = array->field->faces[i / 2][i % 2].kind;
+            stencil_boundary_kind first = model->arrays[0].field->faces[i / 2][i % 2].kind;
+            if ((own == STENCIL_FREE_SURFACE) != (first == STENCIL_FREE_SURFACE) ||
+                (own == STENCIL_PERIODIC) != (first == STENCIL_PERIODIC))
                 return 1;
+        }
     }
-    return LONGEST_REACH / stencil_model_radius(model);
+    return LONGEST_REACH / model->radius;
 }
 
 static int64_t usual_steps(const stencil_model *model, const stencil_traits *device, int ndim) {
@@ -40,12 +43,12 @@ static int64_t usual_steps(const stencil_model *model, const stencil_traits *dev
     if ((model->arrays[0].dtype == STENCIL_F16 && model->arrays[0].remembered) ||
         cell_bytes * (double)(size[0] * size[1] * size[2]) > 0.75 * (double)device->memory_bytes)
         return 1;
-    return stencil_model_radius(model) > 1 ? 2 : ndim == 3 ? 3 : 4;
+    return model->radius > 1 ? 2 : ndim == 3 ? 3 : 4;
 }
 
 static int64_t local_bytes(const stencil_model *model, const stencil_plan *plan, int64_t rim_rows) {
     const int64_t *block = plan->cuts.block;
-    int64_t area = (block[1] + 2 * rim_rows) * (block[2] + (int64_t)2 * stencil_model_radius(model));
+    int64_t area = (block[1] + 2 * rim_rows) * (block[2] + (int64_t)2 * model->radius);
     int64_t cells = 1;
     for (const stencil_array_spec *array = model->arrays; array < model->arrays + model->array_count; array++) {
         int64_t lanes = stencil_plan_carries(plan, array) ? stencil_max(array->components, 1) : 0;
@@ -59,7 +62,7 @@ static int64_t local_bytes(const stencil_model *model, const stencil_plan *plan,
 static bool fit_group(const stencil_model *model, const stencil_traits *device, const int64_t wanted[3],
                       stencil_plan *plan) {
     int64_t *block = plan->cuts.block;
-    int64_t radius = stencil_model_radius(model);
+    int64_t radius = model->radius;
     int64_t rim_rows = model->arrays[0].field->grid->ndim == 3 ? radius : 0;
     int64_t largest =
         device->kind == STENCIL_CPU ? stencil_min(device->largest_group, LARGEST_CPU_GROUP) : device->largest_group;
@@ -84,8 +87,7 @@ static void cut_planes(const stencil_model *model, const stencil_traits *device,
     stencil_cuts *cuts = &plan->cuts;
     int64_t planes = model->regions[0].box.end[0];
     int64_t filling = stencil_divide_up(GROUPS_PER_CORE * device->cores, cuts->tiles[1] * cuts->tiles[2]);
-    int64_t length =
-        stencil_max(stencil_divide_up(planes, filling), PLANES_PER_REACH * plan->steps * stencil_model_radius(model));
+    int64_t length = stencil_max(stencil_divide_up(planes, filling), PLANES_PER_REACH * plan->steps * model->radius);
     plan->why_tiles = (stencil_phrase){"axis 0 is cut until the groups fill the device, or the walks get short"};
     if (wishes->block[0] || wishes->tiles[0]) {
         length = wishes->block[0] ? wishes->block[0] : stencil_divide_up(planes, wishes->tiles[0]);

@@ -34,20 +34,21 @@ typedef struct {
 
 static job describe_job(const stencil_model *model, const stencil_traits *device, const stencil_wishes *wishes) {
     const stencil_field *field = model->arrays[0].field;
+    bool by_stage = stencil_model_mixes_boundaries(model);
     job j = {.ndim = field->grid->ndim,
-             .radius = stencil_model_radius(model),
-             .stages = model->stage_count,
+             .radius = model->radius,
+             .stages = by_stage ? 1 : model->stage_count,
              .element = (int64_t)stencil_dtype_bytes(stencil_dtype_real(field->store.dtype)),
              .cells = 1,
              .cores = stencil_max(device->cores, 1),
              .own_cache = stencil_host_cache(),
-             .steps = stencil_min(wishes->steps, MOST_STEPS),
+             .steps = by_stage ? 1 : stencil_min(wishes->steps, MOST_STEPS),
              .wished = stencil_wishes_reason(wishes)};
     /* The shared cache also serves the rest of the machine, so only half is counted on. */
     j.cache = stencil_max(j.own_cache * 3 / 4, device->cache_bytes / j.cores / 2);
     for (int axis = 0; axis < 3; axis++) {
         j.has[axis] = stencil_grid_has_axis(field->grid, axis);
-        j.periodic[axis] = stencil_field_is_periodic(field, axis);
+        j.periodic[axis] = stencil_model_periodic_axes(model) >> axis & 1;
         j.size[axis] = model->regions[0].box.end[axis];
         j.cells *= (double)j.size[axis];
         j.tiles[axis] = wishes->tiles[axis];
@@ -231,4 +232,7 @@ void stencil_plan_wavefront(const stencil_model *model, const stencil_traits *de
                             stencil_plan *plan) {
     job j = describe_job(model, device, wishes);
     plan_job(&j, device, plan);
+    plan->by_stage = stencil_model_mixes_boundaries(model);
+    if (plan->by_stage)
+        plan->why_block = (stencil_phrase){"an axis is periodic for only some of the fields"};
 }

@@ -8,12 +8,17 @@
 /* ---- weights.c: from positions to cells ---- */
 
 typedef struct {
+    double cell[3]; /* From the first of the user's grid. A point on a cell has whole numbers. */
+    int array;      /* Its field. */
+} stencil_position;
+
+typedef struct {
     int64_t count;
-    double (*at)[3]; /* In cells from the first of the user's grid. A point on a cell has a whole number. */
+    stencil_position *at;
 } stencil_positions;
 
 /* `noun` is "source" or "receiver". Free `at` when done. */
-stencil_status stencil_positions_read(const stencil_grid *grid, const stencil_array *array, int64_t count,
+stencil_status stencil_positions_read(const stencil_grid *grid, const stencil_array *values, int64_t count, int array,
                                       const char *noun, stencil_positions *positions);
 
 /* `all` and `capacity` start zeroed. */
@@ -41,8 +46,8 @@ typedef struct {
     double heaviest; /* The largest sum of the magnitudes of one cell's weights, times its gain. */
 } stencil_taps;
 
-/* Makes all but `in` and `out`. Sources have a row for each cell and a column for each point, and receivers the
- * reverse. `gain` is over the domain. Release the taps even after a failure. */
+/* Makes all but `in` and `out`. Sources have a row for each cell in each of their fields, and a column for each point,
+ * and receivers the reverse. `gain` is over the domain. Release the taps even after a failure. */
 stencil_status stencil_taps_make(const stencil_model *model, const int64_t halo[3], stencil_positions positions,
                                  bool sources, const stencil_view *gain, stencil_taps *taps);
 void stencil_taps_release(stencil_taps *taps);
@@ -52,6 +57,7 @@ void stencil_taps_release(stencil_taps *taps);
 typedef struct stencil_sources {
     struct stencil_sources *next;
     stencil_positions positions;
+    int array;
     int64_t samples;
     int64_t first_step;
     double *wavelets; /* count x samples */

@@ -32,15 +32,22 @@ stencil_status stencil_solver_add_receivers(stencil_solver *solver, const stenci
                                             stencil_receivers **receivers) {
     stencil_receiver_options given;
     stencil_positions positions = {0};
+    int array = 0;
     STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
     STENCIL_REQUIRE(options);
     STENCIL_REQUIRE(receivers);
     STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_receiver_options"));
-    stencil_status status = stencil_positions_read(solver->grid, given.positions, given.count, "receiver", &positions);
-    if (status == STENCIL_OK)
-        return attach(solver, positions, receivers);
-    free(positions.at);
-    return status;
+    STENCIL_TRY(stencil_model_find_field(&solver->model, given.field, "the receivers", &array));
+    stencil_status status =
+        stencil_positions_read(solver->grid, given.positions, given.count, array, "receiver", &positions);
+    if (status != STENCIL_OK) {
+        free(positions.at);
+        return status;
+    }
+    STENCIL_TRY(attach(solver, positions, receivers));
+    solver->compiled.current &= solver->model.recorded >> array & 1;
+    solver->model.recorded |= UINT64_C(1) << array;
+    return STENCIL_OK;
 }
 
 stencil_status stencil_receivers_copy(stencil_solver *solver, const stencil_solver *other,

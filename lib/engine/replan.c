@@ -1,19 +1,21 @@
 /* The same problem under another plan. */
+#include <string.h>
+
 #include "base/error.h"
 #include "base/host.h"
 #include "base/integers.h"
 #include "engine/solver.h"
 
 /* Plans differ only in the margins of periodic axes, which repeat the cells inside. */
-static void copy_with_margins(const stencil_field *field, const stencil_view *to, const stencil_layout *to_layout,
+static void copy_with_margins(unsigned periodic, const stencil_view *to, const stencil_layout *to_layout,
                               const stencil_view *from, const stencil_layout *from_layout) {
     double values[STENCIL_PIECE];
     for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(to, at, n));) {
         int64_t source[3];
         for (int axis = 0; axis < 3; axis++) {
             int64_t cell = at[axis] - to_layout->margin[axis];
-            source[axis] = (stencil_field_is_periodic(field, axis) ? stencil_wrap(cell, to_layout->size[axis]) : cell) +
-                           from_layout->margin[axis];
+            source[axis] =
+                (periodic >> axis & 1 ? stencil_wrap(cell, to_layout->size[axis]) : cell) + from_layout->margin[axis];
         }
         n = stencil_min(n, from->shape[2] - source[2]);
         stencil_view_load(from, source, n, values);
@@ -38,13 +40,15 @@ static stencil_status copy_coefficient(stencil_solver *to, const stencil_solver 
     stencil_status status =
         stencil_window_open(&fresh, 3, stencil_layout_extent(&fresh.layout), STENCIL_REPLACE, &target);
     if (status == STENCIL_OK)
-        copy_with_margins(to->model.arrays[0].field, &target.view, &fresh.layout, &source.view, &old.layout);
+        copy_with_margins(stencil_model_periodic_axes(&to->model), &target.view, &fresh.layout, &source.view,
+                          &old.layout);
     return stencil_window_close(&source, stencil_window_close(&target, status));
 }
 
 static stencil_status copy_coefficients(stencil_solver *to, const stencil_solver *from) {
     for (int array = 0; array < to->model.array_count; array++)
-        if (to->model.arrays[array].role == STENCIL_COEFFICIENT && !to->model.arrays[array].absent)
+        if (to->model.arrays[array].role == STENCIL_COEFFICIENT && !to->model.arrays[array].absent &&
+            !to->model.arrays[array].field)
             STENCIL_TRY(copy_coefficient(to, from, array));
     return STENCIL_OK;
 }
@@ -103,13 +107,15 @@ stencil_status stencil_solver_replan(stencil_solver *solver, const stencil_wishe
 
 static stencil_status copy_inputs(stencil_solver *to, const stencil_solver *from) {
     STENCIL_TRY(copy_coefficients(to, from));
+    memcpy(to->numbers, from->numbers, sizeof to->numbers);
     for (int s = 0; s < STENCIL_MAX_SIGNALS; s++) {
         const stencil_signal *signal = &from->signals[s];
+        to->signals[s].slope = signal->slope;
         if (!signal->values)
             continue;
         to->signals[s] = (stencil_signal){
             stencil_host_copy(signal->values, signal->count < 0 ? 1 : signal->count, sizeof(double), "a signal"),
-            signal->count};
+            signal->count, 0};
         if (!to->signals[s].values)
             return STENCIL_NO_MEMORY;
     }

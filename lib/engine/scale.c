@@ -1,15 +1,31 @@
-/* The scale that a float16 solver's arrays share. Changing it changes bits, so all that decides it is the same on every
+/* The scales of a float16 solver's arrays. Changing one changes bits, so all that decides them is the same on every
  * schedule and storage, and however calls divide the steps. */
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "engine/solver.h"
 #include "field/cells.h"
 
-/* The levels of an array that are in float16 and that a later step reads. */
+enum { REVIEW_STEPS = 128 };
+
+int64_t stencil_solver_steps_to_review(const stencil_solver *solver, int64_t step) {
+    /* Nothing is known of how the user's own fields grow, so those are also reviewed after 1, 2, 4... steps. */
+    int64_t next = solver->model.code ? 1 : REVIEW_STEPS;
+    while (next <= step && next < REVIEW_STEPS)
+        next *= 2;
+    return next - step % next;
+}
+
+int stencil_solver_exponent(const stencil_solver *solver, int array) {
+    const stencil_array_spec *spec = &solver->model.arrays[array];
+    return spec->role == STENCIL_COEFFICIENT ? spec->field->store.exponent : solver->scales[spec->scale].exponent;
+}
+
+/* The levels of a written array that are in float16 and that a later step reads. */
 static int live_levels(const stencil_array_spec *array) {
-    return array->dtype == STENCIL_F16 ? 1 + array->remembered : 0;
+    return array->dtype == STENCIL_F16 && array->role != STENCIL_COEFFICIENT ? 1 + array->remembered : 0;
 }
 
 /* Raises `bound` to the level's largest magnitude. */
@@ -19,10 +35,10 @@ static stencil_status measure(const stencil_solver *solver, int array, int level
     STENCIL_TRY(stencil_store_magnitude(&store, &largest));
     if (!isfinite(largest))
         return stencil_fail(STENCIL_OVERFLOW,
-                            "the float16 field overflowed by step %" PRId64
+                            "the float16 field %s overflowed by step %" PRId64
                             ", having grown over 250-fold within %d steps "
                             "or past the range of float32: use float32, or other units",
-                            solver->steps, STENCIL_SCALE_STEPS);
+                            solver->model.arrays[solver->model.arrays[array].scale].name, solver->steps, REVIEW_STEPS);
     *bound = fmax(*bound, largest);
     return STENCIL_OK;
 }
@@ -61,15 +77,16 @@ stencil_status stencil_solver_measure_forcing(const stencil_solver *solver, cons
     return stencil_window_close(&forcing, STENCIL_OK);
 }
 
-/* The most that sources and forcing can add to one cell before the next regular review. */
-static double coming_input(const stencil_solver *solver) {
-
+/* The most that sources and forcing can add to one cell of a field, up to the next multiple of REVIEW_STEPS. */
+static double coming_input(const stencil_solver *solver, int array) {
     double total = 0;
-    for (int64_t left = STENCIL_SCALE_STEPS - solver->steps % STENCIL_SCALE_STEPS; left-- > 0;) {
+    for (int64_t left = REVIEW_STEPS - solver->steps % REVIEW_STEPS; left-- > 0;) {
         int64_t step = solver->steps + left;
         double loudest = 0;
         for (const stencil_sources *sources = solver->points.sources; sources; sources = sources->next)
-            for (int64_t s = 0; s < sources->positions.count && step - sources->first_step < sources->samples; s++)
+            for (int64_t s = 0; sources->array == array && s < sources->positions.count &&
+                                step - sources->first_step < sources->samples;
+                 s++)
                 loudest = fmax(loudest, fabs(sources->wavelets[s * sources->samples + step - sources->first_step]));
         total += loudest * solver->points.source_taps.heaviest +
                  solver->points.forcing * fabs(stencil_signal_at(&solver->signals[0], step));
@@ -83,7 +100,7 @@ static stencil_status rescale(stencil_solver *solver, int array, int exponent) {
     for (int level = 0; level < live_levels(spec); level++) {
         stencil_store store = stencil_solver_level(solver, array, level);
         /* The walls' values are in stored units. */
-        if (exponent != store.exponent || exponent != solver->exponent) {
+        if (exponent != store.exponent || exponent != solver->scales[spec->scale].exponent) {
             stencil_memory_release(state->walls);
             state->walls = NULL;
         }
@@ -93,23 +110,49 @@ static stencil_status rescale(stencil_solver *solver, int array, int exponent) {
     return STENCIL_OK;
 }
 
-stencil_status stencil_solver_review_scale(stencil_solver *solver) {
+static bool has_scale(const stencil_model *model, int array) {
+    return model->arrays[array].scale == array && live_levels(&model->arrays[array]);
+}
+
+/* Measures the arrays that share the scale of field `owner`, and finds what they must hold until the next review. */
+static stencil_status find_bound(const stencil_solver *solver, int owner, bool regular, stencil_scale *scale) {
     const stencil_model *model = &solver->model;
-    if (!stencil_solver_is_half(solver) ||
-        (solver->steps % STENCIL_SCALE_STEPS && !solver->rewritten && !solver->disturbed))
-        return STENCIL_OK;
-    double bound = coming_input(solver);
+    const stencil_scale *last = &solver->scales[owner];
+    double magnitude = 0;
+    double bound = coming_input(solver, owner);
     for (int array = 0; array < model->array_count; array++) {
-        for (int level = 0; level < live_levels(&model->arrays[array]); level++)
-            STENCIL_TRY(measure(solver, array, level, &bound));
-        if (model->arrays[array].field)
+        for (int level = 0; model->arrays[array].scale == owner && level < live_levels(&model->arrays[array]); level++)
+            STENCIL_TRY(measure(solver, array, level, &magnitude));
+        if (model->arrays[array].scale == owner && stencil_array_is_written_field(&model->arrays[array]))
             bound = fmax(bound, stencil_walls_magnitude(model->arrays[array].field));
     }
-    /* A run must not depend on the one before a reset. */
-    int exponent = solver->steps > 0 && stencil_scale_suits(bound, solver->exponent) ? solver->exponent
-                                                                                     : stencil_scale_choose(bound);
+    /* A field that another one drives may be on its way up from zero. It keeps room to go on growing as it has. */
+    if (model->code && solver->steps > 0 && magnitude > last->magnitude)
+        bound = fmax(bound, fmin(magnitude * pow(magnitude / last->magnitude, 2), last->bound));
+    *scale = (stencil_scale){last->exponent, fmax(bound, magnitude), regular ? magnitude : last->magnitude};
+    return STENCIL_OK;
+}
+
+stencil_status stencil_solver_review_scale(stencil_solver *solver) {
+    const stencil_model *model = &solver->model;
+    stencil_scale scales[STENCIL_MAX_ARRAYS] = {0};
+    double largest = 0;
+    bool regular = solver->steps == 0 || stencil_solver_steps_to_review(solver, solver->steps - 1) == 1;
+    if (!stencil_solver_is_half(solver) || (!regular && !solver->rewritten && !solver->disturbed))
+        return STENCIL_OK;
     for (int array = 0; array < model->array_count; array++)
-        STENCIL_TRY(rescale(solver, array, exponent));
-    solver->exponent = exponent;
+        if (has_scale(model, array)) {
+            STENCIL_TRY(find_bound(solver, array, regular, &scales[array]));
+            largest = fmax(largest, scales[array].bound);
+        }
+    for (stencil_scale *scale = scales; scale < scales + model->array_count; scale++) {
+        scale->bound = scale->bound > 0 ? scale->bound : largest;
+        /* A run must not depend on the one before a reset. */
+        if (solver->steps == 0 || !stencil_scale_suits(scale->bound, scale->exponent))
+            scale->exponent = stencil_scale_choose(scale->bound);
+    }
+    for (int array = 0; array < model->array_count; array++)
+        STENCIL_TRY(rescale(solver, array, scales[model->arrays[array].scale].exponent));
+    memcpy(solver->scales, scales, sizeof scales);
     return STENCIL_OK;
 }

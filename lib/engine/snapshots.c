@@ -12,6 +12,7 @@
 
 struct stencil_snapshots {
     stencil_solver *solver;
+    int array;
     stencil_cells box;
     int64_t every;
     int64_t leg;   /* The steps that are not yet enqueued, up to the next snapshot or the end. */
@@ -42,7 +43,8 @@ static stencil_status set_up(stencil_snapshots *run, const stencil_snapshot_opti
     if (options->every < 0)
         return stencil_fail(STENCIL_INVALID, "a snapshot every %" PRId64 " steps: the count must be positive",
                             options->every);
-    STENCIL_TRY(stencil_field_locate(solver->model.arrays[0].field, options->box, &run->box));
+    STENCIL_TRY(stencil_model_find_field(&solver->model, options->field, "the snapshots", &run->array));
+    STENCIL_TRY(stencil_field_locate(solver->model.arrays[run->array].field, options->box, &run->box));
     /* Traces get room a leg at a time, since the caller may drain them. */
     STENCIL_TRY(stencil_solver_admit(solver, stencil_min(options->steps, stencil_max(options->every, 1))));
     size_t bytes = stencil_dtype_bytes(solver->dtype);
@@ -91,7 +93,7 @@ void stencil_snapshots_release(stencil_snapshots *snapshots) {
 static stencil_status take(stencil_snapshots *run, const void **values) {
     stencil_solver *solver = run->solver;
     STENCIL_TRY(stencil_solver_admit(solver, stencil_min(run->later, run->every)));
-    STENCIL_TRY(stencil_store_pack(&solver->model.arrays[0].field->store, run->box, run->packed));
+    STENCIL_TRY(stencil_store_pack(&solver->model.arrays[run->array].field->store, run->box, run->packed));
     STENCIL_TRY(stencil_channel_start(run->channel, run->packed, false));
     begin_leg(run);
     STENCIL_TRY(stencil_solver_run_ahead(solver, &run->leg));

@@ -37,11 +37,11 @@ static stencil_status set_up(stencil_solver *solver) {
     const stencil_traits *device = stencil_context_traits(solver->grid->context);
     for (int array = 0; array < model->array_count; array++)
         if (model->arrays[array].field)
-            STENCIL_TRY(stencil_ghosts_check(model->arrays[array].field, stencil_model_radius(model)));
+            STENCIL_TRY(stencil_ghosts_check(model->arrays[array].field, model->radius));
     STENCIL_TRY(stencil_plan_make(model, device, &solver->asked, &solver->plan));
     STENCIL_TRY(stencil_solver_check_budget(solver));
     /* Until a batch has been timed: a core reads roughly fifty billion bytes of neighbours a second. */
-    double reads = 1 + 2.0 * solver->grid->ndim * stencil_model_radius(model);
+    double reads = 1 + 2.0 * solver->grid->ndim * model->radius;
     double bytes = (double)solver->arrays[0].layout.length * (double)stencil_dtype_bytes(solver->dtype);
     solver->seconds_per_step = bytes * reads / 5e10 / (double)device->cores;
     return STENCIL_OK;
@@ -57,6 +57,7 @@ stencil_status stencil_solver_make(const stencil_model *model, double dt, const 
     created->asked = *wishes;
     created->dtype = stencil_dtype_real(model->arrays[0].dtype);
     created->dt = dt;
+    stencil_code_retain(model->code);
     for (int array = 0; array < model->array_count; array++)
         if (model->arrays[array].field)
             stencil_field_retain(model->arrays[array].field);
@@ -108,6 +109,7 @@ void stencil_solver_release(stencil_solver *solver) {
     }
     for (int s = 0; s < STENCIL_MAX_SIGNALS; s++)
         free(solver->signals[s].values);
+    stencil_code_release(solver->model.code);
     free(solver->description.data);
     free(solver);
 }
@@ -128,7 +130,8 @@ static stencil_status find_input(const stencil_model *model, const char *name, i
             return STENCIL_OK;
         known = stencil_phrase_format("%s%s%s", known.text, *input ? ", " : "", model->inputs[*input]);
     }
-    return stencil_fail(STENCIL_INVALID, "a %s solver cannot set \"%s\": it takes %s", model->name, name, known.text);
+    return stencil_fail(STENCIL_INVALID, "a %s solver cannot set \"%s\": it takes %s", model->name, name,
+                        model->input_count ? known.text : "nothing");
 }
 
 stencil_status stencil_solver_set_many(stencil_solver *solver, int64_t count, const char *const *names,
@@ -176,7 +179,9 @@ stencil_status stencil_solver_reset(stencil_solver *solver) {
         sources->first_step = 0;
     for (stencil_receivers *receivers = solver->points.receivers; receivers; receivers = receivers->next)
         stencil_receivers_forget(receivers);
-    solver->steps = 0;
+    solver->steps = solver->checked = 0;
     solver->started = false;
+    if (solver->model.reset)
+        solver->model.reset(solver);
     return STENCIL_OK;
 }

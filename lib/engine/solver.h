@@ -6,7 +6,7 @@
 #include "engine/points.h"
 #include "field/ghosts.h"
 
-enum { STENCIL_MAX_INPUTS = 16 };
+enum { STENCIL_MAX_INPUTS = STENCIL_MAX_NUMBERS };
 
 /* An array's buffers or images. With two, the next level overwrites the previous one, and with more it goes to a spare.
  */
@@ -25,15 +25,24 @@ typedef struct {
 /* Made by stencil_solver_compile. */
 typedef struct {
     bool current;
-    stencil_memory *geometry, *aspect;
+    bool numbered; /* Whether `numbers` holds the solver's. */
+    stencil_memory *geometry, *numbers;
     stencil_kernel *wavefront, *points;
-    stencil_kernel *stages[STENCIL_MAX_UPDATES + 2]; /* By stencil_stage_number. */
+    stencil_kernel *stages[STENCIL_MAX_STAGES + 2]; /* By stencil_stage_number. */
 } stencil_compiled;
 
 typedef struct {
     double *values; /* One for each step from step 0, and zero after them. NULL when it is always 1. */
     int64_t count;  /* -1 when the first value holds for ever. */
+    double slope;   /* Not zero: it is this times the step instead. */
 } stencil_signal;
+
+/* A float16 field's scale, as it was last reviewed. */
+typedef struct {
+    int exponent;
+    double bound;     /* That the scale was to hold. */
+    double magnitude; /* At the last regular review. */
+} stencil_scale;
 
 struct stencil_solver {
     stencil_references references; /* The caller, and any snapshots. */
@@ -52,7 +61,10 @@ struct stencil_solver {
     stencil_array_state arrays[STENCIL_MAX_ARRAYS];
     stencil_signal signals[STENCIL_MAX_SIGNALS];
     stencil_points points;
-    int exponent; /* That its float16 arrays shared in the last step. */
+    double numbers[STENCIL_MAX_NUMBERS];
+    stencil_scale scales[STENCIL_MAX_ARRAYS];
+    int64_t check_every; /* Steps between checks that the fields are finite, or 0. */
+    int64_t checked;     /* The step of the last such check. */
 
     stencil_compiled compiled;
     stencil_ghosts ghosts;
@@ -95,8 +107,14 @@ stencil_status stencil_change_end(stencil_change *change, stencil_solver *solver
 /* Lends the host a whole-domain array's cells on the user's grid. `part` counts components, and then slots. */
 stencil_status stencil_solver_open_array(const stencil_solver *solver, int array, int64_t part, stencil_window *window);
 
-/* Sets the previous time level of array 0, in place of the start stage. */
-stencil_status stencil_solver_write_previous(stencil_solver *solver, const stencil_array *values);
+/* Sets the previous time level of a field, or the cells of an array that is updated in place. */
+stencil_status stencil_solver_write_past(stencil_solver *solver, int array, const stencil_array *values,
+                                         const char *name);
+
+static inline void stencil_solver_set_number(stencil_solver *solver, int number, double value) {
+    solver->numbers[number] = value;
+    solver->compiled.numbered = false;
+}
 
 /* Copies a caller's number or list. Free `values` unless it goes into the solver. */
 stencil_status stencil_signal_read(const stencil_array *array, const char *name, stencil_dtype dtype,
@@ -110,6 +128,8 @@ static inline bool stencil_solver_is_half(const stencil_solver *solver) {
 
 /* The value of a signal or a wavelet at one of its steps. */
 static inline double stencil_signal_at(const stencil_signal *signal, int64_t step) {
+    if (signal->slope != 0)
+        return signal->slope * (double)step;
     if (!signal->values || signal->count < 0)
         return signal->values ? signal->values[0] : 1;
     return step < signal->count ? signal->values[step] : 0;
@@ -143,14 +163,20 @@ stencil_status stencil_solver_adopt_fields(stencil_solver *solver);
 stencil_status stencil_solver_wrap(stencil_solver *solver);
 
 /* scale.c */
-/* A float16 solver's scale is reviewed at multiples of this many steps, and when the caller has changed something. */
-enum { STENCIL_SCALE_STEPS = 128 };
+/* The steps until a float16 solver's next regular review. There is also one when the caller has changed something. */
+int64_t stencil_solver_steps_to_review(const stencil_solver *solver, int64_t step);
+/* The exponent that kernels take for a float16 array. */
+int stencil_solver_exponent(const stencil_solver *solver, int array);
 /* The model's gain over the domain, or 1 if there is no scale that needs it. */
 stencil_status stencil_solver_open_gain(const stencil_solver *solver, stencil_window *gain);
 /* The largest product of a cell's gain and forcing. */
 stencil_status stencil_solver_measure_forcing(const stencil_solver *solver, const stencil_view *gain, double *largest);
 stencil_status stencil_solver_review_scale(stencil_solver *solver);
 stencil_status stencil_solver_check_range(const stencil_solver *solver);
+
+/* finite.c */
+/* Fails if a check is due at this step, and finds a field that is not finite. The queue must be finished. */
+stencil_status stencil_solver_check_finite(stencil_solver *solver);
 
 /* compose.c */
 /* The kernels number the start and resume stages after those of a step. */
@@ -164,6 +190,8 @@ void stencil_solver_define_arrays(const stencil_solver *solver, stencil_text *so
 
 /* compile.c */
 stencil_status stencil_solver_compile(stencil_solver *solver);
+/* Enqueues the sending of the numbers, if they have changed. */
+stencil_status stencil_solver_send_numbers(stencil_solver *solver);
 void stencil_compiled_release(stencil_compiled *compiled);
 
 /* launch.c: each only enqueues. */

@@ -22,8 +22,14 @@ static void free_sources(stencil_sources *sources) {
 static stencil_status read_sources(const stencil_solver *solver, const stencil_source_options *options,
                                    stencil_sources *sources) {
     stencil_view copy;
-    STENCIL_TRY(
-        stencil_positions_read(solver->grid, options->positions, options->count, "source", &sources->positions));
+    STENCIL_TRY(stencil_model_find_field(&solver->model, options->field, "the sources", &sources->array));
+    const char *name = solver->model.arrays[sources->array].name;
+    if (!stencil_model_writers(&solver->model, sources->array))
+        return stencil_fail(STENCIL_INVALID,
+                            "the field %s is only read, so it takes no sources: assign %s_next in the code", name,
+                            name);
+    STENCIL_TRY(stencil_positions_read(solver->grid, options->positions, options->count, sources->array, "source",
+                                       &sources->positions));
     if (options->samples < 0 || (options->samples > 0 && options->count > 0 && !options->wavelets))
         return stencil_fail(STENCIL_INVALID, "the wavelets have %" PRId64 " samples%s", options->samples,
                             options->samples < 0 ? "" : ", but are NULL");
@@ -48,6 +54,10 @@ stencil_status stencil_solver_add_sources(stencil_solver *solver, const stencil_
         free_sources(sources);
         return status;
     }
+    if (!(solver->model.sourced >> sources->array & 1)) {
+        stencil_model_add_sourced(&solver->model, sources->array);
+        solver->compiled.current = false;
+    }
     sources->next = solver->points.sources;
     solver->points.sources = sources;
     solver->points.current = false;
@@ -61,7 +71,7 @@ stencil_status stencil_sources_copy(stencil_solver *solver, const stencil_solver
         stencil_sources *copy = stencil_host_allocate(1, sizeof *copy, "the sources");
         if (!copy)
             return STENCIL_NO_MEMORY;
-        *copy = (stencil_sources){.next = solver->points.sources, .samples = group->samples};
+        *copy = (stencil_sources){.next = solver->points.sources, .array = group->array, .samples = group->samples};
         solver->points.sources = copy;
         copy->wavelets =
             stencil_host_copy(group->wavelets, group->positions.count * group->samples, sizeof(double), "the wavelets");

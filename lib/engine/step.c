@@ -18,6 +18,12 @@ static int64_t steps_within(const stencil_solver *solver, double seconds) {
     return (int64_t)fmin(seconds / solver->seconds_per_step, (double)solver->points.batch);
 }
 
+/* The steps from `step` to the next at which the host must look at the fields. */
+static int64_t steps_to_look(const stencil_solver *solver, int64_t step) {
+    int64_t steps = solver->check_every ? solver->check_every - step % solver->check_every : INT64_MAX;
+    return stencil_solver_is_half(solver) ? stencil_min(steps, stencil_solver_steps_to_review(solver, step)) : steps;
+}
+
 /* The results do not depend on this choice. */
 static int64_t batch_steps(const stencil_solver *solver, int64_t remaining) {
     int64_t pass = stencil_min(solver->plan.steps, solver->points.batch);
@@ -26,8 +32,7 @@ static int64_t batch_steps(const stencil_solver *solver, int64_t remaining) {
         int64_t least = stencil_clamp(steps_within(solver, longest_seconds), SHORTEST_PASS, GOOD_PASS);
         most = stencil_min(stencil_max(steps_within(solver, long_seconds), least), pass);
     }
-    if (stencil_solver_is_half(solver))
-        remaining = stencil_min(remaining, STENCIL_SCALE_STEPS - solver->steps % STENCIL_SCALE_STEPS);
+    remaining = stencil_min(remaining, steps_to_look(solver, solver->steps));
     return stencil_divide_up(remaining, stencil_divide_up(remaining, most));
 }
 
@@ -46,6 +51,7 @@ static stencil_status prepare(stencil_solver *solver) {
         STENCIL_TRY(stencil_solver_compile(solver));
         STENCIL_TRY(stencil_solver_launch_nothing(solver));
     }
+    STENCIL_TRY(stencil_solver_send_numbers(solver));
     if (!solver->started || solver->rewritten)
         STENCIL_TRY(stencil_solver_launch_once(solver, solver->started ? STENCIL_STAGE_RESUME : STENCIL_STAGE_START));
     solver->started = true;
@@ -64,7 +70,8 @@ static stencil_status enqueue_batch(stencil_solver *solver, int64_t steps, int64
 
 stencil_status stencil_solver_settle(stencil_solver *solver) {
     STENCIL_TRY(stencil_context_finish(solver->grid->context));
-    return stencil_solver_check_range(solver);
+    STENCIL_TRY(stencil_solver_check_range(solver));
+    return stencil_solver_check_finite(solver);
 }
 
 stencil_status stencil_solver_take_batch(stencil_solver *solver, int64_t *remaining) {
@@ -84,7 +91,7 @@ stencil_status stencil_solver_take_batch(stencil_solver *solver, int64_t *remain
     double measured = (stencil_host_seconds() - began) / (double)steps;
     if (*remaining > 0 || steps >= solver->plan.steps || measured < solver->seconds_per_step)
         solver->seconds_per_step = measured;
-    return stencil_solver_check_range(solver);
+    return stencil_solver_settle(solver);
 }
 
 stencil_status stencil_solver_advance(stencil_solver *solver, int64_t *remaining) {
@@ -95,8 +102,8 @@ stencil_status stencil_solver_advance(stencil_solver *solver, int64_t *remaining
 
 stencil_status stencil_solver_run_ahead(stencil_solver *solver, int64_t *remaining) {
     for (int64_t taken = 0, batches = 0; *remaining > 0 && batches < MOST_BATCHES_AHEAD; batches++) {
-        /* Reviewing the scale would wait for the steps before. */
-        if (taken && stencil_solver_is_half(solver) && solver->steps % STENCIL_SCALE_STEPS == 0)
+        /* Looking would wait for the steps before. */
+        if (taken && steps_to_look(solver, solver->steps - 1) == 1)
             break;
         STENCIL_TRY(prepare(solver));
         int64_t steps = batch_steps(solver, *remaining);
@@ -114,6 +121,9 @@ stencil_status stencil_solver_enqueue(stencil_solver *solver, int64_t steps, int
     if (stencil_solver_is_half(solver))
         return stencil_fail(STENCIL_UNSUPPORTED, "float16 steps cannot be enqueued, since the host must watch their "
                                                  "scale: take them with step, or use float32");
+    if (solver->check_every)
+        return stencil_fail(STENCIL_UNSUPPORTED, "steps cannot be enqueued while the host checks that they stay "
+                                                 "finite: take them with step, or turn the check off");
     STENCIL_TRY(stencil_solver_admit(solver, steps));
     STENCIL_TRY(stencil_context_follow(solver->grid->context, count, events));
     if (steps > 0)

@@ -12,7 +12,7 @@ enum { LONGEST_RUN = 64 };
 
 /* One point's weight on one cell. */
 typedef struct {
-    int64_t cell; /* Its number in C order within the frame, and later its slot. */
+    int64_t cell; /* Its number in C order within the frame, and later its place among a step's values. */
     int64_t point;
     double weight;
 } tap;
@@ -47,8 +47,8 @@ static void add_points(tap_list *list, stencil_positions positions) {
     for (int64_t point = 0; point < positions.count; point++) {
         stencil_spread along[3];
         for (int axis = 0; axis < 3; axis++)
-            along[axis] = stencil_spread_point(list->model->arrays[0].field, list->model->interpolation,
-                                               positions.at[point], axis);
+            along[axis] = stencil_spread_point(list->model->arrays[positions.at[point].array].field,
+                                               list->model->interpolation, positions.at[point].cell, axis);
         for (int i = 0; i < along[0].count; i++)
             for (int j = 0; j < along[1].count; j++)
                 for (int k = 0; k < along[2].count; k++)
@@ -203,6 +203,10 @@ stencil_status stencil_taps_make(const stencil_model *model, const int64_t halo[
     int64_t slots = 0;
     taps->heaviest = find_heaviest(&list, gain);
     stencil_status status = upload_runs(&list, grid->context, taps, &slots);
+    uint64_t fields = sources ? model->sourced : model->recorded;
+    for (tap *t = list.taps; t < list.taps + list.count; t++)
+        t->cell += slots * stencil_bits_below(fields, positions.at[t->point].array);
+    slots *= stencil_bits_below(fields, model->array_count);
     taps->rows = sources ? slots : positions.count;
     taps->columns = sources ? positions.count : slots;
     if (status == STENCIL_OK && positions.count)

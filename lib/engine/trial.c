@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/host.h"
-#include "base/integers.h"
 
 /* A prime, so that whole and short passes both occur. */
 enum { CHECKED_STEPS = 11, MOST_TIMED_PASSES = 1024 };
@@ -43,12 +42,14 @@ static stencil_status digest_field(const stencil_field *field, uint64_t *digest)
     STENCIL_TRY(stencil_window_open(&field->store, 3, stencil_store_domain(&field->store), STENCIL_READ, &window));
     const stencil_view *view = &window.view;
     for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(view, at, n));) {
+        double values[STENCIL_PIECE];
         int64_t words[STENCIL_PIECE];
-        int64_t bytes = n * view->stride[2];
-        words[(bytes - 1) / (int64_t)sizeof *words] = 0;
-        memcpy(words, view->data + at[0] * view->stride[0] + at[1] * view->stride[1] + at[2] * view->stride[2],
-               (size_t)bytes);
-        *digest = stencil_hash_words(*digest, words, (size_t)stencil_divide_up(bytes, sizeof *words));
+        stencil_view_load(view, at, n, values);
+        /* Which NaN an operation gives is the compiler's choice. */
+        for (int64_t i = 0; i < n; i++)
+            values[i] = isnan(values[i]) ? NAN : values[i];
+        memcpy(words, values, (size_t)n * sizeof *words);
+        *digest = stencil_hash_words(*digest, words, (size_t)n);
     }
     return stencil_window_close(&window, STENCIL_OK);
 }
@@ -58,9 +59,14 @@ stencil_status stencil_trial_begin(const stencil_solver *solver, const stencil_w
     STENCIL_TRY(stencil_solver_make_scratch(solver, wishes, &trial->solver));
     STENCIL_TRY(stencil_receivers_copy(trial->solver, solver, &trial->receivers));
     const stencil_model *model = &trial->solver->model;
-    for (int array = 0; array < model->array_count; array++)
-        if (model->arrays[array].field)
-            STENCIL_TRY(fill(model->arrays[array].field, STENCIL_HASH_START + (uint64_t)array));
+    for (int array = 0; array < model->array_count; array++) {
+        stencil_field *field = model->arrays[array].field;
+        /* A field that is only read keeps its values, on which the steps may depend to stay stable. */
+        if (field)
+            STENCIL_TRY(stencil_model_writers(model, array)
+                            ? fill(field, STENCIL_HASH_START + (uint64_t)array)
+                            : stencil_field_write(field, NULL, STENCIL_ARRAY(.field = field->original)));
+    }
     STENCIL_TRY(stencil_solver_step(trial->solver, CHECKED_STEPS));
     for (int array = 0; array < model->array_count; array++)
         if (model->arrays[array].field)

@@ -140,9 +140,17 @@ static int64_t key_of(const stencil_solver *solver, const stencil_traits *device
     const stencil_field *field = model->arrays[0].field;
     uint64_t hash = stencil_hash_text(
         stencil_hash_text(stencil_hash_text(STENCIL_HASH_START, STENCIL_VERSION), device->name), device->driver);
-    const int64_t words[] = {
-        device->cores, device->read_write_images, device->single_channel_images, solver->grid->ndim,
-        model->order,  solver->asked.schedule,    solver->asked.storage,         solver->asked.steps};
+    const int64_t words[] = {device->cores,
+                             device->read_write_images,
+                             device->single_channel_images,
+                             solver->grid->ndim,
+                             model->order,
+                             model->radius,
+                             stencil_model_periodic_axes(model),
+                             stencil_model_mixes_boundaries(model),
+                             solver->asked.schedule,
+                             solver->asked.storage,
+                             solver->asked.steps};
     hash = stencil_hash_words(hash, words, sizeof words / sizeof *words);
     for (int axis = 0; axis < 3; axis++)
         hash = stencil_hash_words(hash,
@@ -154,7 +162,7 @@ static int64_t key_of(const stencil_solver *solver, const stencil_traits *device
         hash = stencil_hash_words(hash, (int64_t[]){array->dtype, array->axes, array->absent}, 3);
     for (int u = 0; u < model->update_count; u++)
         hash = stencil_hash_text(hash, model->updates[u].file->text);
-    return (int64_t)hash;
+    return (int64_t)(model->code ? stencil_hash_text(hash, model->code->head.data) : hash);
 }
 
 static stencil_status decide(const stencil_solver *solver, const stencil_tune_options *options,

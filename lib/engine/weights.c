@@ -22,11 +22,12 @@ static stencil_status refuse_point(const stencil_grid *grid, const char *noun, i
                         grid->origin[axis] + (double)(grid->shape[axis] - 1) * grid->spacing[axis]);
 }
 
-static stencil_status place_points(const stencil_grid *grid, const stencil_view *view, const char *noun,
-                                   double (*at)[3]) {
+static stencil_status place_points(const stencil_grid *grid, const stencil_view *view, const char *noun, int array,
+                                   stencil_position *at) {
     double epsilon = view->dtype == STENCIL_F32 ? FLT_EPSILON : DBL_EPSILON;
     for (int64_t point = 0; point < view->shape[0]; point++) {
         double position[3];
+        at[point].array = array;
         stencil_view_load(view, (int64_t[]){point, 0, 0}, grid->ndim, position);
         for (int outer = 0; outer < grid->ndim; outer++) {
             int axis = stencil_axis_inner(grid->ndim, outer);
@@ -37,21 +38,21 @@ static stencil_status place_points(const stencil_grid *grid, const stencil_view 
                 cell = round(cell);
             if (!(cell >= 0 && cell <= (double)(grid->shape[axis] - 1)))
                 return refuse_point(grid, noun, point, position, outer);
-            at[point][axis] = cell;
+            at[point].cell[axis] = cell;
         }
     }
     return STENCIL_OK;
 }
 
-stencil_status stencil_positions_read(const stencil_grid *grid, const stencil_array *array, int64_t count,
+stencil_status stencil_positions_read(const stencil_grid *grid, const stencil_array *values, int64_t count, int array,
                                       const char *noun, stencil_positions *positions) {
     stencil_window window;
-    if (count < 0 || (count > 0 && !array))
+    if (count < 0 || (count > 0 && !values))
         return stencil_fail(STENCIL_INVALID, "the count of %ss is %" PRId64 "%s", noun, count,
                             count < 0 ? "" : ", but their positions are NULL");
-    STENCIL_TRY(stencil_input_open(array, 0, "the array of positions", 2, (int64_t[]){count, 1, grid->ndim}, &window));
+    STENCIL_TRY(stencil_input_open(values, 0, "the array of positions", 2, (int64_t[]){count, 1, grid->ndim}, &window));
     *positions = (stencil_positions){count, stencil_host_allocate(count, sizeof *positions->at, "the positions")};
-    return stencil_window_close(&window, positions->at ? place_points(grid, &window.view, noun, positions->at)
+    return stencil_window_close(&window, positions->at ? place_points(grid, &window.view, noun, array, positions->at)
                                                        : STENCIL_NO_MEMORY);
 }
 

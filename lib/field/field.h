@@ -24,6 +24,12 @@ static inline bool stencil_field_is_periodic(const stencil_field *field, int axi
     return field->faces[axis][0].kind == STENCIL_PERIODIC;
 }
 
+/* A bit for each. */
+static inline unsigned stencil_field_periodic_axes(const stencil_field *field) {
+    return (unsigned)(stencil_field_is_periodic(field, 0) | stencil_field_is_periodic(field, 1) << 1 |
+                      stencil_field_is_periodic(field, 2) << 2);
+}
+
 /* The index on the user's grid whose medium and boundary values a domain coordinate takes: the nearest one, or on a
  * periodic axis the one that it repeats. */
 int64_t stencil_field_nearest(const stencil_field *field, int axis, int64_t coordinate);

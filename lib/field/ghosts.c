@@ -129,15 +129,16 @@ double stencil_walls_magnitude(const stencil_field *field) {
 }
 
 void stencil_ghosts_release(stencil_ghosts *ghosts) {
-    stencil_kernel_release(ghosts->refresh);
-    stencil_kernel_release(ghosts->wrap[0]);
-    stencil_kernel_release(ghosts->wrap[1]);
+    for (int half = 0; half < 2; half++) {
+        stencil_kernel_release(ghosts->refresh[half]);
+        stencil_kernel_release(ghosts->wrap[half]);
+    }
 }
 
-static stencil_status need_kernel(const stencil_field *field, stencil_dtype dtype, const char *name,
-                                  stencil_kernel **kernel) {
+static stencil_status need_kernel(const stencil_store *store, const char *name, stencil_kernel **kernel) {
     const stencil_file *const files[] = {&stencil_file_mirror, &stencil_file_ghosts};
-    return *kernel ? STENCIL_OK : stencil_kernel_create_op(field->grid->context, dtype, files, name, kernel);
+    return *kernel ? STENCIL_OK
+                   : stencil_kernel_create_op(stencil_memory_context(store->memory), store->dtype, files, name, kernel);
 }
 
 static stencil_status launch_columns(stencil_kernel *kernel, stencil_cells face, const stencil_layout *layout,
@@ -156,6 +157,7 @@ stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_fiel
                                       stencil_memory *memory, bool constants) {
     const stencil_layout *layout = &field->store.layout;
     stencil_store store = {memory, *layout, field->store.dtype, 0};
+    stencil_kernel **refresh = &ghosts->refresh[store.dtype == STENCIL_F16];
     int64_t least = constants ? STENCIL_GHOST_CONSTANT : STENCIL_GHOST_MIRROR;
     /* An image has no ghost cells, which leaves only its free surfaces to zero. */
     least = stencil_memory_image(memory) ? STENCIL_GHOST_SURFACE : least;
@@ -170,22 +172,22 @@ stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_fiel
                 face.end[later] = layout->size[later];
             }
         stencil_borrowed cells;
-        STENCIL_TRY(need_kernel(field, store.dtype, "stencil_refresh", &ghosts->refresh));
+        STENCIL_TRY(need_kernel(&store, "stencil_refresh", refresh));
         STENCIL_TRY(stencil_store_borrow(&store, stencil_store_domain(&store), true, &cells));
-        stencil_kernel_pass_memory(ghosts->refresh, cells.buffer.memory);
-        stencil_kernel_pass_memory(ghosts->refresh, walls);
-        STENCIL_TRY(stencil_store_give_back(&cells, launch_columns(ghosts->refresh, face, layout, axis)));
+        stencil_kernel_pass_memory(*refresh, cells.buffer.memory);
+        stencil_kernel_pass_memory(*refresh, walls);
+        STENCIL_TRY(stencil_store_give_back(&cells, launch_columns(*refresh, face, layout, axis)));
     }
     return STENCIL_OK;
 }
 
-stencil_status stencil_ghosts_wrap(stencil_ghosts *ghosts, const stencil_field *field, const stencil_store *store,
+stencil_status stencil_ghosts_wrap(stencil_ghosts *ghosts, unsigned axes, const stencil_store *store,
                                    int64_t components) {
     stencil_kernel **wrap = &ghosts->wrap[store->dtype == STENCIL_F16];
     for (int axis = 0; axis < 3; axis++) {
-        if (!stencil_field_is_periodic(field, axis))
+        if (!(axes >> axis & 1))
             continue;
-        STENCIL_TRY(need_kernel(field, store->dtype, "stencil_wrap", wrap));
+        STENCIL_TRY(need_kernel(store, "stencil_wrap", wrap));
         stencil_kernel_pass_memory(*wrap, store->memory);
         stencil_kernel_pass_value(*wrap, &store->layout, sizeof store->layout);
         stencil_kernel_pass_long(*wrap, components);

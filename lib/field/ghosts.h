@@ -14,7 +14,7 @@ double stencil_walls_magnitude(const stencil_field *field);
 
 /* The kernels that fill whole faces. Each is compiled when first needed. */
 typedef struct {
-    stencil_kernel *refresh, *wrap[2]; /* The second wraps float16. */
+    stencil_kernel *refresh[2], *wrap[2]; /* The second of each is for float16. */
 } stencil_ghosts;
 
 void stencil_ghosts_release(stencil_ghosts *ghosts);
@@ -24,8 +24,8 @@ void stencil_ghosts_release(stencil_ghosts *ghosts);
 stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_field *field, const stencil_memory *walls,
                                       stencil_memory *memory, bool constants);
 
-/* Enqueues the filling of a buffer's margins along each of the field's periodic axes. */
-stencil_status stencil_ghosts_wrap(stencil_ghosts *ghosts, const stencil_field *field, const stencil_store *store,
+/* Enqueues the filling of a buffer's margins along the periodic `axes`, which have a bit each. */
+stencil_status stencil_ghosts_wrap(stencil_ghosts *ghosts, unsigned axes, const stencil_store *store,
                                    int64_t components);
 
 #endif

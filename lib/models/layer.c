@@ -18,13 +18,13 @@ static stencil_region find_region(const stencil_model *model, int axis) {
     int64_t widths[2];
     /* Differences reach a radius past the damping. Further cells are left as they are, and fill out whole vectors. */
     for (int side = 0; side < 2; side++)
-        widths[side] = stencil_round_up(faces[side].cells ? faces[side].cells + stencil_model_radius(model) : 0,
+        widths[side] = stencil_round_up(faces[side].cells ? faces[side].cells + model->radius : 0,
                                         axis == 2 ? STENCIL_ROW_ALIGNMENT : 1);
     if (widths[1] == 0) {
         region.box.end[axis] = stencil_min(widths[0], size);
     } else if (widths[0] == 0) {
         region.box.begin[axis] = stencil_max(size - widths[1], 0);
-    } else if (widths[0] + widths[1] + stencil_model_radius(model) <= size) {
+    } else if (widths[0] + widths[1] + model->radius <= size) {
         region.gap_begin = widths[0];
         region.gap_end = size - widths[1];
     }

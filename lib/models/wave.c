@@ -1,5 +1,4 @@
 /* Waves: d2u/dt2 = c^2 (laplace u + f). */
-#include <inttypes.h>
 #include <math.h>
 
 #include "base/error.h"
@@ -43,7 +42,8 @@ static stencil_status load(stencil_solver *solver, const stencil_view *velocity,
     if (velocity && status == STENCIL_OK)
         status = stencil_layers_load(&change, solver, largest);
     if (previous && status == STENCIL_OK)
-        status = stencil_solver_write_previous(solver, previous);
+        status = stencil_solver_write_past(solver, U, previous, "previous");
+    solver->started |= previous && status == STENCIL_OK;
     return stencil_change_end(&change, solver, status);
 }
 
@@ -117,9 +117,7 @@ stencil_status stencil_wave_create(stencil_field *field, const stencil_wave_opti
     STENCIL_REQUIRE(field);
     STENCIL_REQUIRE(solver);
     STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_wave_options"));
-    if (given.order < 0 || given.order > (int64_t)2 * STENCIL_MAX_RADIUS || given.order % 2)
-        return stencil_fail(STENCIL_INVALID, "the order is %" PRId64 ": it must be even, from 2 to %d", given.order,
-                            2 * STENCIL_MAX_RADIUS);
+    STENCIL_TRY(stencil_order_check(given.order));
     STENCIL_TRY(stencil_input_open(given.velocity_array, given.velocity, "velocity", field->grid->ndim,
                                    field->grid->shape, &velocity));
     return stencil_window_close(&velocity, create(field, given, &velocity.view, solver));

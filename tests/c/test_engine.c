@@ -79,7 +79,8 @@ static void solve(bool periodic, stencil_schedule schedule, const stencil_tiling
     assert_ok(stencil_solver_finish(solver, STENCIL_OK, &solver));
     const double position[] = {SOURCE_ROW, SOURCE_COLUMN};
     assert_ok(stencil_solver_add_sources(solver, STENCIL_SOURCES(.count = 1, .positions = STENCIL_DOUBLES(position, 2),
-                                                                 .samples = STEPS, .wavelets = STENCIL_NUMBER(0.5))));
+                                                                 .samples = STEPS, .wavelets = STENCIL_NUMBER(0.5),
+                                                                 .field = p)));
     assert_ok(stencil_solver_step(solver, 7));
     if (later)
         assert_ok(stencil_solver_replan(solver, later));

@@ -19,7 +19,8 @@ static stencil_plan plan_on(stencil_traits device, int ndim, const int64_t shape
     stencil_field field = {.grid = &grid, .store.dtype = STENCIL_F32};
     for (int axis = 0; axis < 3; axis++) {
         field.store.layout.size[axis] = shape[axis];
-        field.faces[axis][0].kind = stencil_grid_has_axis(&grid, axis) ? sides : STENCIL_FIXED;
+        field.faces[axis][0].kind = field.faces[axis][1].kind =
+            stencil_grid_has_axis(&grid, axis) ? sides : STENCIL_FIXED;
     }
     stencil_model model;
     stencil_plan plan;

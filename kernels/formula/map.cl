@@ -1,0 +1,23 @@
+/* Writes an expression to a field. That may be one that it reads, since each cell reads only itself. */
+
+#define stencil_put_float(field, value) (stencil_s->cells_##field[stencil_n] = (value))
+#define stencil_put_double stencil_put_float
+#define stencil_put_stencil_half(field, value) \
+    stencil_half_store(STENCIL_GLOBAL, stencil_s->cells_##field + stencil_n, (float)((value)*stencil_s->factor_##field))
+#define stencil_put(field, type, value) stencil_put_##type(field, value)
+
+STENCIL_INLINE void stencil_map_segment(const stencil_segment *stencil_s) {
+    STENCIL_VECTORISED(STENCIL_LANES)
+    for (int stencil_n = STENCIL_GROUP > 1 ? stencil_thread_in_group(0) : 0; stencil_n < stencil_s->count;
+         stencil_n += STENCIL_GROUP)
+        stencil_output(stencil_evaluate(stencil_s, stencil_n));
+}
+
+STENCIL_GROUP_KERNEL(STENCIL_GROUP, 1) stencil_map(STENCIL_FORMULA_ARGUMENTS) {
+    const stencil_segment launched = STENCIL_LAUNCHED_SEGMENT;
+    const stencil_share share = stencil_share_of(table, STENCIL_SEGMENT, stencil_group(0), stencil_group_count(0));
+    STENCIL_EACH_SEGMENT(share, STENCIL_SEGMENT) {
+        const stencil_segment segment = stencil_segment_at(&launched, STENCIL_SEGMENT, cell);
+        stencil_map_segment(&segment);
+    }
+}

@@ -1,0 +1,115 @@
+/* What every formula knows: its arguments, and a segment of a row in each of its fields.
+ *
+ * The table holds the grid's shape over three axes, and then for each field the element of its first cell and its
+ * pitches along the first two axes. Reals follow: a reduction's identity, each field's float16 factor, and the numbers.
+ *
+ * Work-groups take the segments in equal shares. On a CPU a group is one work-item with STENCIL_LANES vector lanes, and
+ * on a GPU it is many work-items with one lane each. */
+
+#define STENCIL_FIELD_MEMBERS(field, type) \
+    STENCIL_GLOBAL type *cells_##field; \
+    real factor_##field;
+#define STENCIL_NUMBER_MEMBERS(number) real number_##number;
+
+typedef struct {
+    STENCIL_EACH_FIELD(STENCIL_FIELD_MEMBERS)
+    STENCIL_EACH_NUMBER(STENCIL_NUMBER_MEMBERS)
+    STENCIL_GLOBAL const stencil_long *table;
+    STENCIL_GLOBAL const real *positions;
+    real identity;
+    stencil_long i, j, k;       /* Of the segment's first cell. */
+    stencil_long second, third; /* Where the positions of those axes start. */
+    int count;
+} stencil_segment;
+
+#define STENCIL_FIELD_ARGUMENTS(field, type) STENCIL_GLOBAL type *cells_##field,
+#define STENCIL_FORMULA_ARGUMENTS \
+    STENCIL_EACH_FIELD(STENCIL_FIELD_ARGUMENTS) \
+    STENCIL_GLOBAL const stencil_long *restrict table, STENCIL_GLOBAL const real *restrict positions
+
+#define stencil_reals ((STENCIL_GLOBAL const real *)(table + 3 + 3 * STENCIL_FIELDS))
+#define STENCIL_FIELD_VALUES(field, type) cells_##field, stencil_reals[1 + (field)],
+#define STENCIL_NUMBER_VALUES(number) stencil_reals[1 + STENCIL_FIELDS + (number)],
+#define STENCIL_LAUNCHED_SEGMENT \
+    { \
+        STENCIL_EACH_FIELD(STENCIL_FIELD_VALUES) \
+        STENCIL_EACH_NUMBER(STENCIL_NUMBER_VALUES) \
+        table, positions, stencil_reals[0], 0, 0, 0, table[0], table[0] + table[1], 0 \
+    }
+
+typedef struct {
+    stencil_long first, end;
+} stencil_share;
+
+/* The segments of `length` cells that fall to number `taker` of `takers`. */
+STENCIL_INLINE stencil_share stencil_share_of(STENCIL_GLOBAL const stencil_long *table, int length, stencil_long taker,
+                                              stencil_long takers) {
+    stencil_long segments = table[0] * table[1] * ((table[2] + length - 1) / length);
+    stencil_long each = (segments + takers - 1) / takers;
+    stencil_share share = {taker * each, stencil_min(segments, (taker + 1) * each)};
+    return share;
+}
+
+/* The first cell of a segment. Only a share's first is found by dividing. */
+STENCIL_INLINE stencil_cell stencil_segment_start(STENCIL_GLOBAL const stencil_long *table, int length,
+                                                  stencil_long number) {
+    stencil_long per_row = (table[2] + length - 1) / length, row = number / per_row;
+    stencil_cell cell = {row / table[1], row % table[1], number % per_row * length, 0};
+    return cell;
+}
+
+STENCIL_INLINE stencil_cell stencil_segment_after(STENCIL_GLOBAL const stencil_long *table, int length,
+                                                  stencil_cell cell) {
+    cell.k = cell.k + length < table[2] ? cell.k + length : 0;
+    cell.j = cell.k > 0 ? cell.j : cell.j + 1 < table[1] ? cell.j + 1 : 0;
+    cell.i += cell.k == 0 && cell.j == 0;
+    return cell;
+}
+
+#define STENCIL_MOVE(field, type) \
+    segment.cells_##field += \
+        table[3 + 3 * (field)] + cell.i * table[4 + 3 * (field)] + cell.j * table[5 + 3 * (field)] + cell.k;
+
+STENCIL_INLINE stencil_segment stencil_segment_at(const stencil_segment *launched, int length, stencil_cell cell) {
+    STENCIL_GLOBAL const stencil_long *table = launched->table;
+    stencil_segment segment = *launched;
+    STENCIL_EACH_FIELD(STENCIL_MOVE)
+    segment.i = cell.i;
+    segment.j = cell.j;
+    segment.k = cell.k;
+    segment.count = stencil_min(length, table[2] - cell.k);
+    return segment;
+}
+
+/* Runs the statement after it for each segment of a share, with `cell` and `number` in scope. */
+#define STENCIL_EACH_SEGMENT(share, length) \
+    stencil_cell cell = stencil_segment_start(table, length, (share).first); \
+    STENCIL_PLAIN \
+    for (stencil_long number = (share).first; number < (share).end; \
+         number++, cell = stencil_segment_after(table, length, cell))
+
+/* What the user's text reads, at cell `stencil_n` of the segment `stencil_s`. */
+#define stencil_get_float(field) stencil_s->cells_##field[stencil_n]
+#define stencil_get_double stencil_get_float
+#define stencil_get_stencil_half(field) \
+    (stencil_half_load(STENCIL_GLOBAL, stencil_s->cells_##field + stencil_n) * stencil_s->factor_##field)
+#define stencil_value(field, type) ((real)stencil_get_##type(field))
+#define STENCIL_NUMBER(number) (stencil_s->number_##number)
+
+#define stencil_along_rows(i, j, unused) stencil_s->positions[stencil_s->third + stencil_s->k + stencil_n]
+#define stencil_position_2 stencil_along_rows
+#if STENCIL_NDIM == 3
+#define stencil_position_1(i, unused, k) stencil_s->positions[stencil_s->second + stencil_s->j]
+#else
+#define stencil_position_1 stencil_along_rows
+#endif
+#if STENCIL_NDIM > 1
+#define stencil_position_0(unused, j, k) stencil_s->positions[stencil_s->i]
+#else
+#define stencil_position_0 stencil_along_rows
+#endif
+
+/* The heads of the functions that hold the user's text. */
+#define STENCIL_EXPRESSION STENCIL_INLINE real stencil_evaluate(const stencil_segment *stencil_s, int stencil_n)
+#define STENCIL_COMBINATION(name, type) \
+    STENCIL_INLINE type name(const stencil_segment *stencil_s, type stencil_x, type stencil_y)

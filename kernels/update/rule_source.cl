@@ -1,0 +1,1 @@
+u_next += amount;

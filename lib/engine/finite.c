@@ -1,0 +1,37 @@
+/* The optional check that a solver's fields stay finite. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/error.h"
+#include "engine/solver.h"
+#include "field/cells.h"
+
+stencil_status stencil_solver_check_every(stencil_solver *solver, int64_t steps) {
+    STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
+    if (steps < 0)
+        return stencil_fail(STENCIL_INVALID, "a check every %" PRId64 " steps: the count must be positive", steps);
+    solver->check_every = steps;
+    return STENCIL_OK;
+}
+
+stencil_status stencil_solver_check_finite(stencil_solver *solver) {
+    const stencil_model *model = &solver->model;
+    stencil_phrase names = {""};
+    int count = 0;
+    if (!solver->check_every || solver->steps % solver->check_every || solver->steps == solver->checked)
+        return STENCIL_OK;
+    for (const stencil_array_spec *array = model->arrays; array < model->arrays + model->array_count; array++) {
+        double largest = 0;
+        if (stencil_array_is_written_field(array))
+            STENCIL_TRY(stencil_store_magnitude(&array->field->store, &largest));
+        if (!isfinite(largest))
+            names = stencil_phrase_format("%s%s%s", names.text, count++ ? ", " : "", array->name);
+    }
+    if (count)
+        return stencil_fail(STENCIL_NOT_FINITE,
+                            "the field%s %s became NaN or infinite between steps %" PRId64 " and %" PRId64
+                            ": try a smaller dt, and look for a division by zero or such a value in the inputs",
+                            count > 1 ? "s" : "", names.text, solver->checked, solver->steps);
+    solver->checked = solver->steps;
+    return STENCIL_OK;
+}

@@ -1,0 +1,78 @@
+#include "field/named.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "base/error.h"
+#include "base/host.h"
+
+static const char *grid_difference(const stencil_grid *a, const stencil_grid *b) {
+    for (int axis = 0; axis < 3; axis++)
+        if (a->ndim != b->ndim || a->shape[axis] != b->shape[axis])
+            return "shape";
+    for (int axis = 0; axis < 3; axis++)
+        if (a->spacing[axis] != b->spacing[axis] || a->origin[axis] != b->origin[axis])
+            return a->spacing[axis] != b->spacing[axis] ? "spacing" : "origin";
+    return a->context != b->context ? "context" : NULL;
+}
+
+static stencil_status add_field(stencil_named *named, const stencil_named_field *given, const char *first) {
+    if (!given->field)
+        return stencil_fail(STENCIL_INVALID, "the field %.80s is NULL", given->name);
+    if (named->writing.field_count == STENCIL_MAX_FIELDS)
+        return stencil_fail(STENCIL_INVALID, "there are more than %d fields", STENCIL_MAX_FIELDS);
+    const stencil_grid *grid = given->field->grid;
+    named->grid = named->grid ? named->grid : grid;
+    const char *difference = grid_difference(named->grid, grid);
+    if (difference)
+        return stencil_fail(STENCIL_INVALID,
+                            "%.80s, of shape %s, and %.80s, of shape %s, are on different grids, which differ in their "
+                            "%s: make all the fields from one grid",
+                            first, stencil_phrase_axes(named->grid->ndim, named->grid->shape).text, given->name,
+                            stencil_phrase_axes(grid->ndim, grid->shape).text, difference);
+    named->writing.float64 |= given->field->store.dtype == STENCIL_F64;
+    named->fields[named->writing.field_count] = given->field;
+    named->writing.fields[named->writing.field_count++] = given->name;
+    return STENCIL_OK;
+}
+
+stencil_status stencil_parameter_check(const char *name, double value, stencil_dtype dtype) {
+    if (isnan(value) || (isfinite(value) && dtype != STENCIL_F64 && fabs(value) > FLT_MAX))
+        return stencil_fail(STENCIL_INVALID, "%.80s is %g: it must be a number within the range of %s", name, value,
+                            stencil_dtype_name(dtype));
+    return STENCIL_OK;
+}
+
+stencil_status stencil_named_read(const stencil_named_field *fields, const stencil_parameter *parameters,
+                                  const stencil_field *out, stencil_named *named) {
+    stencil_writing *writing = &named->writing;
+    *named = (stencil_named){.grid = out ? out->grid : NULL, .writing.float64 = out && out->store.dtype == STENCIL_F64};
+    for (const stencil_named_field *field = fields; field && field->name; field++)
+        STENCIL_TRY(add_field(named, field, out ? "the output" : fields->name));
+    const stencil_grid *grid = named->grid;
+    if (!grid)
+        return stencil_fail(STENCIL_INVALID, "there are no fields: give at least one, with its name");
+    for (const stencil_parameter *parameter = parameters; parameter && parameter->name; parameter++) {
+        if (writing->parameter_count == STENCIL_MAX_PARAMETERS)
+            return stencil_fail(STENCIL_INVALID, "there are more than %d parameters", STENCIL_MAX_PARAMETERS);
+        STENCIL_TRY(
+            stencil_parameter_check(parameter->name, parameter->value, writing->float64 ? STENCIL_F64 : STENCIL_F32));
+        named->numbers[STENCIL_NUMBER_PARAMETERS + writing->parameter_count] = parameter->value;
+        writing->parameters[writing->parameter_count++] = parameter->name;
+    }
+    writing->ndim = grid->ndim;
+    for (int outer = 0; outer < grid->ndim; outer++) {
+        double spacing = grid->spacing[stencil_axis_inner(grid->ndim, outer)];
+        named->numbers[STENCIL_NUMBER_SPACING + outer] = spacing;
+        named->numbers[STENCIL_NUMBER_PER_SPACING + outer] = 1 / spacing;
+    }
+    named->numbers[STENCIL_NUMBER_PER_AREA] = 1 / (grid->least_spacing * grid->least_spacing);
+    return STENCIL_OK;
+}
+
+double *stencil_grid_list_positions(const stencil_grid *grid, int axis) {
+    double *positions = stencil_host_allocate(grid->shape[axis], sizeof *positions, "the cells' coordinates");
+    for (int64_t cell = 0; positions && cell < grid->shape[axis]; cell++)
+        positions[cell] = grid->origin[axis] + (double)cell * grid->spacing[axis];
+    return positions;
+}

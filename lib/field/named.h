@@ -1,0 +1,25 @@
+/* The fields and parameters that a caller hands to code by name. */
+#ifndef STENCIL_FIELD_NAMED_H
+#define STENCIL_FIELD_NAMED_H
+
+#include "code/code.h"
+#include "field/field.h"
+
+typedef struct {
+    stencil_writing writing; /* With its names, axes and precision. */
+    const stencil_grid *grid;
+    stencil_field *fields[STENCIL_MAX_FIELDS];
+    double numbers[STENCIL_NUMBER_PARAMETERS + STENCIL_MAX_PARAMETERS]; /* All but dt. */
+} stencil_named;
+
+/* Reads the lists, which may be NULL. `out` is optional: a field without a name that must suit the others. */
+stencil_status stencil_named_read(const stencil_named_field *fields, const stencil_parameter *parameters,
+                                  const stencil_field *out, stencil_named *named);
+
+/* Refuses NaN, and a finite number that `dtype` cannot hold. */
+stencil_status stencil_parameter_check(const char *name, double value, stencil_dtype dtype);
+
+/* Where the cells of an inner axis lie. Free it when done. NULL means STENCIL_NO_MEMORY. */
+double *stencil_grid_list_positions(const stencil_grid *grid, int axis);
+
+#endif

@@ -1,0 +1,188 @@
+/* A formula's life: creation, changes of its parameters, and release. */
+#include "formula/formula.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/host.h"
+#include "base/integers.h"
+#include "base/options.h"
+
+enum { CPU_GROUPS_PER_CORE = 4, GPU_GROUPS_PER_CORE = 16, GPU_GROUP = 128 };
+
+static stencil_status create_positions(stencil_formula *formula) {
+    const stencil_grid *grid = formula->grid;
+    int64_t count = grid->shape[0] + grid->shape[1] + grid->shape[2];
+    size_t element = stencil_dtype_bytes(formula->dtype);
+    void *all = stencil_host_allocate(count, element, "the cells' coordinates");
+    stencil_view view = stencil_view_dense(all, formula->dtype, 1, (int64_t[]){1, 1, count});
+    stencil_status status = all ? STENCIL_OK : STENCIL_NO_MEMORY;
+    int64_t at[3] = {0};
+    for (int axis = 0; axis < 3 && status == STENCIL_OK; at[2] += grid->shape[axis++]) {
+        double *positions = stencil_grid_list_positions(grid, axis);
+        if (positions)
+            stencil_view_store(&view, at, grid->shape[axis], positions);
+        status = positions ? STENCIL_OK : STENCIL_NO_MEMORY;
+        free(positions);
+    }
+    if (status == STENCIL_OK)
+        status = stencil_memory_create(grid->context, (size_t)count * element, all, "the cells' coordinates",
+                                       &formula->positions);
+    free(all);
+    return status;
+}
+
+static stencil_status compile(stencil_formula *formula) {
+    static const char *const names[] = {"stencil_map", "stencil_fold", "stencil_mark"};
+    stencil_context *context = formula->grid->context;
+    stencil_text source = {0};
+    stencil_formula_compose(formula, &source);
+    stencil_status status =
+        stencil_code_create_kernel(formula->code, context, &source, 0, names[formula->kind], &formula->kernel);
+    if (status == STENCIL_OK && formula->kind == STENCIL_WHERE)
+        status = stencil_kernel_create(context, &source, 0, "stencil_gather", &formula->gather);
+    free(source.data);
+    return status;
+}
+
+static stencil_status set_up(stencil_formula *formula, stencil_named *named, const stencil_formula_options *options) {
+    stencil_context *context = named->grid->context;
+    const stencil_traits *device = stencil_context_traits(context);
+    stencil_writing *writing = &named->writing;
+    writing->order = 2;
+    writing->preamble = options->preamble;
+    writing->part_count = formula->kind == STENCIL_REDUCTION ? 2 : 1;
+    writing->parts[0] = options->expression;
+    writing->parts[1] = options->combine ? options->combine : "x + y";
+    writing->kinds[0] = STENCIL_EXPRESSION;
+    writing->kinds[1] = STENCIL_COMBINATION;
+    STENCIL_TRY(stencil_code_create(writing, &formula->code));
+    formula->used |= formula->code->usage.read;
+    formula->group = device->kind == STENCIL_CPU ? 1 : stencil_min(GPU_GROUP, device->largest_group);
+    formula->groups = device->cores * (device->kind == STENCIL_CPU ? CPU_GROUPS_PER_CORE : GPU_GROUPS_PER_CORE);
+    STENCIL_TRY(compile(formula));
+    if (formula->code->usage.coordinates)
+        STENCIL_TRY(create_positions(formula));
+    if (formula->kind == STENCIL_WHERE)
+        STENCIL_TRY(stencil_memory_create(context, (size_t)stencil_where_words(formula->grid) * sizeof(uint32_t), NULL,
+                                          "a search's marks", &formula->marks));
+    int64_t partials = 1 + formula->groups * (formula->kind == STENCIL_WHERE ? formula->group : 1);
+    return stencil_memory_create(context, (size_t)partials * sizeof(double), NULL, "a formula", &formula->partials);
+}
+
+static stencil_status create(stencil_formula_kind kind, stencil_field *out, const stencil_formula_options *options,
+                             stencil_formula **formula) {
+    stencil_named named;
+    if (!options->expression)
+        return stencil_fail(STENCIL_INVALID, "the expression is NULL");
+    if (kind != STENCIL_REDUCTION && (options->combine || options->identity != 0))
+        return stencil_fail(STENCIL_INVALID, "only a reduction takes combine and identity");
+    STENCIL_TRY(stencil_named_read(options->fields, options->parameters, out, &named));
+    STENCIL_TRY(
+        stencil_parameter_check("identity", options->identity, named.writing.float64 ? STENCIL_F64 : STENCIL_F32));
+    stencil_formula *created = stencil_host_allocate(1, sizeof *created, "a formula");
+    if (!created)
+        return STENCIL_NO_MEMORY;
+    *created = (stencil_formula){kind, .grid = named.grid, .dtype = named.writing.float64 ? STENCIL_F64 : STENCIL_F32,
+                                 .identity = options->identity, .found = -1};
+    memcpy(created->numbers, named.numbers, sizeof named.numbers);
+    for (int f = 0; f < named.writing.field_count; f++)
+        created->fields[created->field_count++] = stencil_field_retain(named.fields[f]);
+    created->used = (uint64_t)(kind == STENCIL_MAP) << created->field_count;
+    if (out)
+        created->fields[created->field_count++] = stencil_field_retain(out);
+    stencil_status status = set_up(created, &named, options);
+    if (status == STENCIL_OK)
+        *formula = created;
+    else
+        stencil_formula_release(created);
+    return status;
+}
+
+stencil_status stencil_map_create(stencil_field *out, const stencil_formula_options *options,
+                                  stencil_formula **formula) {
+    stencil_formula_options given;
+    stencil_formula *created = NULL;
+    STENCIL_REQUIRE(out);
+    STENCIL_REQUIRE(formula);
+    STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_formula_options"));
+    STENCIL_TRY(create(STENCIL_MAP, out, &given, &created));
+    /* The larger magnitude, or NaN. */
+    given.combine = "x != x || (x < 0 ? -x : x) > (y < 0 ? -y : y) ? x : y";
+    stencil_status status =
+        out->store.dtype == STENCIL_F16 ? create(STENCIL_REDUCTION, out, &given, &created->probe) : STENCIL_OK;
+    if (status == STENCIL_OK)
+        *formula = created;
+    else
+        stencil_formula_release(created);
+    return status;
+}
+
+stencil_status stencil_reduction_create(const stencil_formula_options *options, stencil_formula **formula) {
+    stencil_formula_options given;
+    STENCIL_REQUIRE(formula);
+    STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_formula_options"));
+    return create(STENCIL_REDUCTION, NULL, &given, formula);
+}
+
+stencil_status stencil_where_create(const stencil_formula_options *options, stencil_formula **formula) {
+    stencil_formula_options given;
+    STENCIL_REQUIRE(formula);
+    STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_formula_options"));
+    return create(STENCIL_WHERE, NULL, &given, formula);
+}
+
+void stencil_formula_release(stencil_formula *formula) {
+    while (formula) {
+        stencil_formula *probe = formula->probe;
+        stencil_memory *memories[] = {formula->table, formula->positions, formula->partials, formula->marks};
+        for (size_t i = 0; i < sizeof memories / sizeof(stencil_memory *); i++)
+            stencil_memory_release(memories[i]);
+        stencil_kernel_release(formula->kernel);
+        stencil_kernel_release(formula->gather);
+        for (int f = 0; f < formula->field_count; f++)
+            stencil_field_release(formula->fields[f]);
+        stencil_code_release(formula->code);
+        free(formula);
+        formula = probe;
+    }
+}
+
+stencil_status stencil_formula_set(stencil_formula *formula, const stencil_parameter *parameters) {
+    STENCIL_REQUIRE(formula);
+    const stencil_code *code = formula->code;
+    double numbers[STENCIL_NUMBER_PARAMETERS + STENCIL_MAX_PARAMETERS];
+    memcpy(numbers, formula->numbers, sizeof numbers);
+    for (const stencil_parameter *parameter = parameters; parameter && parameter->name; parameter++) {
+        int p = 0;
+        while (p < code->parameter_count && strcmp(code->parameters[p], parameter->name) != 0)
+            p++;
+        if (p == code->parameter_count)
+            return stencil_fail(STENCIL_INVALID, "%.80s is not one of the formula's parameters", parameter->name);
+        STENCIL_TRY(stencil_parameter_check(parameter->name, parameter->value, formula->dtype));
+        numbers[STENCIL_NUMBER_PARAMETERS + p] = parameter->value;
+    }
+    for (; formula; formula = formula->probe)
+        memcpy(formula->numbers, numbers, sizeof numbers);
+    return STENCIL_OK;
+}
+
+static stencil_status run_once(stencil_formula *formula, double *result) {
+    stencil_status status = stencil_formula_run(formula, result);
+    stencil_formula_release(formula);
+    return status;
+}
+
+stencil_status stencil_field_map(stencil_field *out, const stencil_formula_options *options) {
+    stencil_formula *formula = NULL;
+    STENCIL_TRY(stencil_map_create(out, options, &formula));
+    return run_once(formula, NULL);
+}
+
+stencil_status stencil_fields_reduce(const stencil_formula_options *options, double *result) {
+    stencil_formula *formula = NULL;
+    STENCIL_REQUIRE(result);
+    STENCIL_TRY(stencil_reduction_create(options, &formula));
+    return run_once(formula, result);
+}

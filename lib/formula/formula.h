@@ -1,0 +1,45 @@
+/* Maps, reductions and searches: one expression over the cells of several fields. */
+#ifndef STENCIL_FORMULA_FORMULA_H
+#define STENCIL_FORMULA_FORMULA_H
+
+#include "field/named.h"
+
+typedef enum { STENCIL_MAP, STENCIL_REDUCTION, STENCIL_WHERE } stencil_formula_kind;
+
+/* The cells of a row that a work-group takes at a time, and those that a search marks in one word. */
+enum { STENCIL_SEGMENT = 2048, STENCIL_WORD_CELLS = 32 };
+
+struct stencil_formula {
+    stencil_formula_kind kind;
+    stencil_code *code;
+    const stencil_grid *grid; /* The fields keep it alive. */
+    stencil_dtype dtype;      /* That it computes in. */
+    /* The named fields, and then a map's output. The kernel takes those that are `used`, which has a bit for each. */
+    stencil_field *fields[STENCIL_MAX_FIELDS + 1];
+    int field_count;
+    uint64_t used;
+    double numbers[STENCIL_NUMBER_PARAMETERS + STENCIL_MAX_PARAMETERS];
+    double identity;
+
+    int64_t group, groups; /* Of the launch. */
+    stencil_kernel *kernel;
+    stencil_memory *table;     /* As kernels/formula/segment.cl describes it. */
+    stencil_memory *positions; /* The coordinates along each axis in turn, if the code uses them. */
+    stencil_memory *partials;  /* A reduction's value for each group, or a search's count for each work-item. */
+    stencil_formula *probe;    /* For a map into float16: the largest magnitude that it would write. */
+
+    /* A search only: */
+    stencil_kernel *gather;
+    stencil_memory *marks;
+    int64_t found;
+};
+
+/* compose.c */
+void stencil_formula_compose(const stencil_formula *formula, stencil_text *source);
+
+/* where.c */
+int64_t stencil_where_words(const stencil_grid *grid);
+/* Turns the work-items' counts into where each starts, and finds their sum. */
+stencil_status stencil_where_tally(stencil_formula *formula);
+
+#endif

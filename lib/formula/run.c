@@ -1,0 +1,128 @@
+/* Runs a formula. Solvers move their fields and change their scales, so each run finds them anew. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/host.h"
+#include "field/cells.h"
+#include "formula/formula.h"
+
+/* Fills the table of kernels/formula/segment.cl. A map's output gets the scale 2^exponent. */
+static stencil_status send_table(stencil_formula *formula, const stencil_borrowed *cells, int exponent) {
+    int64_t longs = 3 + 3 * (int64_t)formula->field_count;
+    int64_t numbers = STENCIL_NUMBER_PARAMETERS + formula->code->parameter_count;
+    int64_t reals = 1 + formula->field_count + numbers;
+    size_t bytes = (size_t)longs * sizeof(int64_t) + (size_t)reals * stencil_dtype_bytes(formula->dtype);
+    if (!formula->table)
+        STENCIL_TRY(stencil_memory_create(formula->grid->context, bytes, NULL, "a formula", &formula->table));
+    int64_t *table = stencil_host_allocate(1, bytes, "a formula");
+    if (!table)
+        return STENCIL_NO_MEMORY;
+    stencil_view view = stencil_view_dense(table + longs, formula->dtype, 1, (int64_t[]){1, 1, reals});
+    for (int axis = 0; axis < 3; axis++)
+        table[axis] = formula->grid->shape[axis];
+    stencil_view_store(&view, (int64_t[3]){0}, 1, &formula->identity);
+    for (int f = 0; f < formula->field_count; f++) {
+        const stencil_store *store = &cells[f].buffer;
+        int64_t *place = table + 3 + 3 * (int64_t)f;
+        place[0] = stencil_layout_index(&store->layout, formula->fields[f]->interior.begin);
+        place[1] = store->layout.pitch[0];
+        place[2] = store->layout.pitch[1];
+        double factor = ldexp(1, f < formula->code->field_count ? -store->exponent : exponent);
+        stencil_view_store(&view, (int64_t[]){0, 0, 1 + f}, 1, &factor);
+    }
+    stencil_view_store(&view, (int64_t[]){0, 0, 1 + formula->field_count}, numbers, formula->numbers);
+    return stencil_memory_send(formula->table, table, bytes);
+}
+
+/* A reduction's second launch combines what the groups of the first have left. */
+static stencil_status launch(const stencil_formula *formula, const stencil_borrowed *cells, bool finishing) {
+    stencil_kernel *kernel = formula->kernel;
+    for (int f = 0; f < formula->field_count; f++)
+        if (formula->used >> f & 1)
+            stencil_kernel_pass_memory(kernel, cells[f].buffer.memory);
+    stencil_kernel_pass_memory(kernel, formula->table);
+    stencil_kernel_pass_memory(kernel, formula->positions);
+    if (formula->kind != STENCIL_MAP)
+        stencil_kernel_pass_memory(kernel, formula->partials);
+    if (formula->kind == STENCIL_REDUCTION)
+        stencil_kernel_pass_long(kernel, finishing ? formula->groups : 0);
+    if (formula->kind == STENCIL_WHERE)
+        stencil_kernel_pass_memory(kernel, formula->marks);
+    return stencil_kernel_launch(kernel, (int64_t[]){(finishing ? 1 : formula->groups) * formula->group, 1, 1},
+                                 (int64_t[]){formula->group, 1, 1});
+}
+
+static stencil_status enqueue(stencil_formula *formula, int exponent) {
+    stencil_borrowed cells[STENCIL_MAX_FIELDS + 1] = {0};
+    stencil_status status = STENCIL_OK;
+    for (int f = 0; f < formula->field_count && status == STENCIL_OK; f++)
+        if (formula->used >> f & 1)
+            status = stencil_store_borrow(&formula->fields[f]->store, formula->fields[f]->interior,
+                                          f == formula->code->field_count, &cells[f]);
+    if (status == STENCIL_OK)
+        status = send_table(formula, cells, exponent);
+    for (int pass = 0; pass <= (formula->kind == STENCIL_REDUCTION) && status == STENCIL_OK; pass++)
+        status = launch(formula, cells, pass);
+    for (int f = 0; f < formula->field_count; f++)
+        status = stencil_store_give_back(&cells[f], status);
+    return status;
+}
+
+static stencil_status reduce(stencil_formula *formula, double *result) {
+    stencil_context *context = formula->grid->context;
+    stencil_dtype wide = stencil_context_traits(context)->float64 ? STENCIL_F64 : STENCIL_F32;
+    size_t bytes = stencil_dtype_bytes(wide);
+    double stored = 0;
+    stencil_view view = stencil_view_dense(&stored, wide, 1, (int64_t[]){1, 1, 1});
+    STENCIL_TRY(enqueue(formula, 0));
+    STENCIL_TRY(stencil_memory_fetch(formula->partials, 0, bytes, bytes, 1, &stored));
+    STENCIL_TRY(stencil_context_finish(context));
+    *result = stencil_view_get(&view, (int64_t[3]){0});
+    return STENCIL_OK;
+}
+
+/* Finds the scale for a float16 output. Absorbing layers, which the map leaves alone, are brought to it first. */
+static stencil_status make_room(stencil_formula *formula, stencil_field *out, int *exponent) {
+    double largest = 0;
+    double others = 0;
+    bool layered = false;
+    STENCIL_TRY(reduce(formula->probe, &largest));
+    if (!isfinite((float)largest))
+        return stencil_fail(STENCIL_INVALID, "the expression gives %g, but a float16 field must be finite", largest);
+    for (int axis = 0; axis < 3; axis++)
+        layered |= out->store.layout.size[axis] != out->grid->shape[axis];
+    if (layered)
+        STENCIL_TRY(stencil_store_magnitude(&out->store, &others));
+    *exponent = stencil_scale_choose(fmax(fabs(largest), isfinite(others) ? others : 0));
+    return layered ? stencil_store_rescale(&out->store, *exponent) : STENCIL_OK;
+}
+
+static stencil_status map(stencil_formula *formula, double *result) {
+    stencil_field *out = formula->fields[formula->field_count - 1];
+    const int64_t *shape = formula->grid->shape;
+    int exponent = 0;
+    STENCIL_TRY(stencil_field_check_idle(out));
+    if (formula->probe)
+        STENCIL_TRY(make_room(formula, out, &exponent));
+    STENCIL_TRY(enqueue(formula, exponent));
+    out->store.exponent = exponent;
+    out->values_version++;
+    *result = (double)(shape[0] * shape[1] * shape[2]);
+    return stencil_context_finish(formula->grid->context);
+}
+
+stencil_status stencil_formula_run(stencil_formula *formula, double *result) {
+    double unwanted = 0;
+    STENCIL_REQUIRE(formula);
+    /* This comes first, since it is also what refuses a forked process. */
+    STENCIL_TRY(stencil_context_finish(formula->grid->context));
+    result = result ? result : &unwanted;
+    if (formula->kind != STENCIL_WHERE)
+        return formula->kind == STENCIL_MAP ? map(formula, result) : reduce(formula, result);
+    formula->found = -1;
+    STENCIL_TRY(enqueue(formula, 0));
+    STENCIL_TRY(stencil_where_tally(formula));
+    *result = (double)formula->found;
+    return STENCIL_OK;
+}
