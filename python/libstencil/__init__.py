@@ -1,45 +1,57 @@
-"""Fast grid simulations of heat and waves, on any OpenCL device."""
+"""Fast grid simulations of heat, waves and your own stencils, on any OpenCL device."""
 
 from . import _native, opencl
 from .boundaries import Absorbing, Boundary, Dirichlet, Fixed, FreeSurface, Neumann, Periodic, Robin
 from .device import Context, Device, devices
-from .errors import ArgumentError, Error, OutOfMemoryError, RangeError, UnsupportedError
+from .errors import ArgumentError, Error, NotFiniteError, OutOfMemoryError, RangeError, UnsupportedError
 from .field import Field
+from .formulas import Formula, Map, Reduction, Where, map, reduce, where  # noqa: A004
 from .grid import Grid
 from .models import Heat, Wave
 from .points import Receivers, ricker
 from .snapshots import Snapshot, Snapshots
-from .solver import Solver, Tiling, Tuning
+from .solver import Convergence, Solver, Tiling, Tuning
+from .stencil import Stencil
 
 __all__ = [
     "Absorbing",
     "ArgumentError",
     "Boundary",
     "Context",
+    "Convergence",
     "Device",
     "Dirichlet",
     "Error",
     "Field",
     "Fixed",
+    "Formula",
     "FreeSurface",
     "Grid",
     "Heat",
+    "Map",
     "Neumann",
+    "NotFiniteError",
     "OutOfMemoryError",
     "Periodic",
     "RangeError",
     "Receivers",
+    "Reduction",
     "Robin",
     "Snapshot",
     "Snapshots",
     "Solver",
+    "Stencil",
     "Tiling",
     "Tuning",
     "UnsupportedError",
     "Wave",
+    "Where",
     "devices",
+    "map",
     "opencl",
+    "reduce",
     "ricker",
+    "where",
 ]
 
 

@@ -92,6 +92,10 @@ def nonzero(number: T, name: str) -> T:
     return number
 
 
+def count(value: object, name: str) -> int:
+    return nonzero(integer(value, name), name)
+
+
 def listed(value: Any) -> list[Any] | None:
     """The items of a list, tuple, range or array, or None for anything else."""
     is_list = isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim > 0)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from . import _structs as c
-from .errors import ArgumentError, Error, OutOfMemoryError, RangeError, UnsupportedError
+from .errors import ArgumentError, Error, NotFiniteError, OutOfMemoryError, RangeError, UnsupportedError
 
 _HANDLE = POINTER(c_void_p)
 _COUNT = POINTER(c_int64)
@@ -34,6 +34,15 @@ _ARGUMENTS: dict[str, tuple[Any, ...]] = {
     "field_take_back": (c_void_p, c_int64, _HANDLE),
     "heat_create": (c_void_p, POINTER(c.HeatOptions), _HANDLE),
     "wave_create": (c_void_p, POINTER(c.WaveOptions), _HANDLE),
+    "rule_create": (POINTER(c.RuleOptions), _HANDLE),
+    "map_create": (c_void_p, POINTER(c.FormulaOptions), _HANDLE),
+    "reduction_create": (POINTER(c.FormulaOptions), _HANDLE),
+    "where_create": (POINTER(c.FormulaOptions), _HANDLE),
+    "where_read": (c_void_p, c_void_p, c_uint64),
+    "formula_run": (c_void_p, POINTER(c_double)),
+    "formula_set": (c_void_p, POINTER(c.Parameter)),
+    "solver_run_until": (c_void_p, POINTER(c.UntilOptions), POINTER(c.Convergence)),
+    "solver_check_every": (c_void_p, c_int64),
     "solver_advance": (c_void_p, _COUNT),
     "solver_set_many": (c_void_p, c_int64, POINTER(c_char_p), POINTER(POINTER(c.Array))),
     "solver_reset": (c_void_p,),
@@ -51,7 +60,20 @@ _ARGUMENTS: dict[str, tuple[Any, ...]] = {
     "receivers_drain": (c_void_p, c_int, c_void_p, c_uint64),
     "wavelet_ricker": (c_double, c_double, c_int64, c_double, c_void_p),
 }
-_ERRORS = {1: ArgumentError, 2: OutOfMemoryError, 4: UnsupportedError, 8: RangeError}
+
+
+class CancelledError(Error):
+    """A callback stopped the run. The package catches it."""
+
+
+_ERRORS = {
+    1: ArgumentError,
+    2: OutOfMemoryError,
+    4: UnsupportedError,
+    7: CancelledError,
+    8: RangeError,
+    9: NotFiniteError,
+}
 
 
 @functools.cache

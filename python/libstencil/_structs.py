@@ -1,4 +1,4 @@
-"""The structs and constants of stencil.h and opencl.h."""
+"""The structs and constants of the public headers."""
 
 from collections.abc import Sequence
 from ctypes import (
@@ -22,6 +22,8 @@ SCHEDULES = {"auto": 0, "pointwise": 1, "wavefront": 2, "march": 3}
 STORAGES = {"auto": 0, "buffer": 1, "image": 2, "image_array": 3}
 TRAFFIC = {"copy": 0, "read": 1, "write": 2, "upload": 3, "download": 4}
 REDUCTIONS = {"sum": 1, "mean": 2, "min": 3, "max": 4, "norm": 5}
+INTERPOLATIONS = {"sinc": 0, "multilinear": 1}
+CENTRE_ONLY = -1
 DEVICE_KINDS = {1: "cpu", 2: "gpu", 3: "accelerator"}
 
 Counts = c_int64 * MAX_AXES
@@ -161,15 +163,22 @@ class SolverInfo(Sized):
         ("tile_steps", c_int64),
         ("tiles", Counts),
         ("block", Counts),
+        ("check_every", c_int64),
     )
 
 
 class SourceOptions(Sized):
-    _fields_ = (("count", c_int64), ("positions", POINTER(Array)), ("samples", c_int64), ("wavelets", POINTER(Array)))
+    _fields_ = (
+        ("count", c_int64),
+        ("positions", POINTER(Array)),
+        ("samples", c_int64),
+        ("wavelets", POINTER(Array)),
+        ("field", c_void_p),
+    )
 
 
 class ReceiverOptions(Sized):
-    _fields_ = (("count", c_int64), ("positions", POINTER(Array)))
+    _fields_ = (("count", c_int64), ("positions", POINTER(Array)), ("field", c_void_p))
 
 
 Progress = CFUNCTYPE(c_int, c_void_p, c_int64, c_int64)
@@ -190,7 +199,7 @@ class Tuning(Sized):
 
 
 class SnapshotOptions(Sized):
-    _fields_ = (("steps", c_int64), ("every", c_int64), ("box", POINTER(Box)))
+    _fields_ = (("steps", c_int64), ("every", c_int64), ("box", POINTER(Box)), ("field", c_void_p))
 
 
 class Snapshot(Sized):
@@ -202,6 +211,61 @@ class Snapshot(Sized):
         ("time", c_double),
         ("remaining", c_int64),
     )
+
+
+class NamedField(Structure):
+    _fields_ = (("name", c_char_p), ("field", c_void_p))
+
+
+class Parameter(Structure):
+    _fields_ = (("name", c_char_p), ("value", c_double))
+
+
+class NamedArray(Structure):
+    _fields_ = (("name", c_char_p), ("values", POINTER(Array)))
+
+
+class RuleOptions(Sized):
+    _fields_ = (
+        ("code", c_char_p),
+        ("stages", POINTER(c_char_p)),
+        ("preamble", c_char_p),
+        ("fields", POINTER(NamedField)),
+        ("parameters", POINTER(Parameter)),
+        ("previous", POINTER(NamedArray)),
+        ("radius", c_int64),
+        ("order", c_int64),
+        ("dt", c_double),
+        ("interpolation", c_int64),
+        ("schedule", c_int64),
+        ("tiling", POINTER(Tiling)),
+    )
+
+
+class FormulaOptions(Sized):
+    _fields_ = (
+        ("expression", c_char_p),
+        ("preamble", c_char_p),
+        ("fields", POINTER(NamedField)),
+        ("parameters", POINTER(Parameter)),
+        ("combine", c_char_p),
+        ("identity", c_double),
+    )
+
+
+class UntilOptions(Sized):
+    _fields_ = (
+        ("tolerance", c_double),
+        ("steps", c_int64),
+        ("every", c_int64),
+        ("reduction", POINTER(FormulaOptions)),
+        ("progress", Progress),
+        ("user", c_void_p),
+    )
+
+
+class Convergence(Sized):
+    _fields_ = (("converged", c_int64), ("steps", c_int64), ("value", c_double))
 
 
 class BandwidthOptions(Sized):

@@ -19,3 +19,7 @@ class UnsupportedError(Error):
 
 class RangeError(Error, OverflowError):
     """A float16 field left its range. Write it and reset its solver to go on."""
+
+
+class NotFiniteError(Error, FloatingPointError):
+    """A check found NaN or infinity. The steps up to that check stand."""

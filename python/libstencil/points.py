@@ -41,9 +41,10 @@ class Receivers(Handle):
         self._positions = points.astype(np.float64)
         self._dtype = field._real
         self._lock = field._lock
-        options = c.ReceiverOptions(count=len(points), positions=arguments.array(points, "positions"))
-        with self._lock:
-            self._create("receivers", "solver_add_receivers", solver._handle, options)
+        options = c.ReceiverOptions(
+            count=len(points), positions=arguments.array(points, "positions"), field=field._handle
+        )
+        self._create("receivers", "solver_add_receivers", solver._handle, options)
 
     def _read(self, function: str) -> NDArray[Any]:
         count, samples = ctypes.c_int64(), ctypes.c_int64()

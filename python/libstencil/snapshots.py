@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from . import _arguments as arguments
 from . import _structs as c
 from ._native import Handle, call
-from .field import Box, Field
+from .field import Box, Field, locked
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +37,15 @@ class _Lease:
 class Snapshots(Handle):
     """An iterator that steps a solver. `Solver.snapshots` makes it."""
 
-    def __init__(self, solver: Handle, field: Field, steps: int, every: int, box: Box | None) -> None:
+    def __init__(
+        self, solver: Handle, fields: list[Field], field: Field, steps: int, every: int, box: Box | None
+    ) -> None:
         part, self._shape = field._locate(box)
         self._field = field
+        self._fields = fields
         self._spare: deque[NDArray[Any]] = deque(maxlen=1)
-        options = c.SnapshotOptions(steps=steps, every=every, box=part and ctypes.pointer(part))
-        with field._lock:
+        options = c.SnapshotOptions(steps=steps, every=every, box=part and ctypes.pointer(part), field=field._handle)
+        with locked(*fields):
             self._create("snapshots", "snapshots_create", solver._handle, options)
 
     def __iter__(self) -> "Snapshots":
@@ -63,7 +66,7 @@ class Snapshots(Handle):
         try:
             # Python handles signals between the calls.
             while True:
-                with self._field._lock:
+                with locked(*self._fields):
                     if not self._release.alive:
                         raise StopIteration
                     if snapshot := self._advance():
@@ -74,6 +77,6 @@ class Snapshots(Handle):
 
     def close(self) -> None:
         """Ends the run early, and frees its memory."""
-        with self._field._lock:
+        with locked(*self._fields):
             self._release()
             self._spare = deque()

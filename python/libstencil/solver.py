@@ -2,11 +2,9 @@
 
 import ctypes
 import os
-import sys
-import threading
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -14,15 +12,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arguments as arguments
+from . import _names as names
 from . import _structs as c
 from ._native import Handle, call
+from ._progress import Progress, reporter, watch
 from .errors import ArgumentError
 from .field import Box, Field, locked
+from .grid import Grid
 from .points import Receivers, as_positions
 from .snapshots import Snapshots
 
 Coefficient: TypeAlias = ArrayLike | Field
-Progress: TypeAlias = Callable[[int, int], object]
 
 _SECONDS_BETWEEN_REPORTS = 0.05
 
@@ -55,6 +55,27 @@ class Tuning:
     """Over the automatic choice, as it was measured."""
 
 
+@dataclass(frozen=True)
+class Convergence:
+    """What `Solver.run_until` did. It is true if the run converged."""
+
+    converged: bool
+    """Whether the reduction fell below the tolerance."""
+    steps: int
+    """That the call took."""
+    value: float
+    """Of the last reduction, or NaN if there was none."""
+
+    def __bool__(self) -> bool:
+        return self.converged
+
+
+def _interval(steps: object) -> int:
+    if steps is not None and arguments.integer(steps, "check_every") < 1:
+        raise ArgumentError(f"check_every is {steps}: it must be positive, or None for no check")
+    return 0 if steps is None else arguments.integer(steps, "check_every")
+
+
 def _cache_path(cache: object) -> bytes | None:
     if isinstance(cache, bool | None):
         return b"" if cache is False else None
@@ -63,54 +84,61 @@ def _cache_path(cache: object) -> bytes | None:
     return os.fsencode(os.path.expanduser(cache))
 
 
-def _count(value: object, name: str) -> int:
-    return arguments.nonzero(arguments.integer(value, name), name)
-
-
 def _pack_tiling(tiling: object, ndim: int) -> Any:
     if tiling is None:
         return None
     if not isinstance(tiling, Tiling):
         raise ArgumentError(f"tiling must be a Tiling, not a {type(tiling).__name__}")
     struct = c.Tiling(
-        steps=0 if tiling.steps is None else _count(tiling.steps, "the tiling's steps"),
-        tiles=() if tiling.tiles is None else arguments.per_axis(tiling.tiles, ndim, "the tiling's tiles", _count),
-        block=() if tiling.block is None else arguments.per_axis(tiling.block, ndim, "the tiling's block", _count),
+        steps=0 if tiling.steps is None else arguments.count(tiling.steps, "the tiling's steps"),
+        tiles=()
+        if tiling.tiles is None
+        else arguments.per_axis(tiling.tiles, ndim, "the tiling's tiles", arguments.count),
+        block=()
+        if tiling.block is None
+        else arguments.per_axis(tiling.block, ndim, "the tiling's block", arguments.count),
     )
     return ctypes.pointer(struct)
 
 
-def _print_progress(done: int, total: int) -> None:
-    print(f"\rstep {done} of {total}", end="\n" if done == total else "", file=sys.stderr, flush=True)
-
-
 class Solver(Handle):
-    """Steps a field through time."""
+    """Steps fields through time."""
+
+    _fields: dict[str, Field]
 
     def _open(
         self,
         function: str,
-        field: Field,
+        handles: tuple[ctypes.c_void_p, ...],
         options: c.Sized,
-        inputs: dict[str, Any],
+        inputs: list[object],
         dt: object,
         schedule: object,
         tiling: object,
+        check_every: object,
     ) -> None:
-        """`inputs` maps members of `options` to numbers, arrays or fields."""
-        field_handle = arguments.handle(field, Field, "field")
-        for member, value in inputs.items():
-            setattr(options, member, arguments.array(value, member.removesuffix("_array")))
         options.dt = 0 if dt is None else arguments.nonzero(arguments.real(dt, "dt"), "dt")
         options.schedule = arguments.choice("auto" if schedule is None else schedule, c.SCHEDULES, "schedule")
-        options.tiling = _pack_tiling(tiling, field.grid.ndim)
-        self._field = field
-        with locked(field, *inputs.values()):
-            self._create("solver", function, field_handle, options)
+        options.tiling = _pack_tiling(tiling, self.grid.ndim)
+        interval = _interval(check_every)
+        with self._locked(*inputs):
+            self._create("solver", function, *handles, options)
+            self._call("solver_check_every", interval)
+
+    def _locked(self, *others: object) -> AbstractContextManager[None]:
+        return locked(*self._fields.values(), *others)
 
     def _call(self, function: str, *values: Any) -> None:
-        with self._field._lock:
+        with self._locked():
             call(function, self._handle, *values)
+
+    def _find(self, field: object, what: str) -> Field:
+        """One of its fields, from its name or itself. None will do if there is no other."""
+        for name, own in self._fields.items():
+            if field is own or (isinstance(field, str) and field == name) or (field is None and len(self._fields) == 1):
+                return own
+        problem = f"name the field for {what}" if field is None else f"the solver has no field {field!r:.80}"
+        raise ArgumentError(f"{problem}: give field= one of {', '.join(map(repr, self._fields))}")
 
     def _info(self) -> c.SolverInfo:
         info = c.SolverInfo()
@@ -119,7 +147,33 @@ class Solver(Handle):
 
     @property
     def field(self) -> Field:
-        return self._field
+        """Its only field."""
+        if len(self._fields) > 1:
+            raise ArgumentError(
+                f"this solver has several fields: take one from fields, as in fields[{min(self._fields)!r}]"
+            )
+        return self._find(None, "")
+
+    @property
+    def fields(self) -> dict[str, Field]:
+        """By name. That of heat and waves is "u"."""
+        return dict(self._fields)
+
+    @property
+    def grid(self) -> Grid:
+        return next(iter(self._fields.values())).grid
+
+    @property
+    def check_every(self) -> int | None:
+        """Assign a count, and whenever `steps` reaches a multiple of it, the fields that it writes are checked.
+
+        If one holds NaN or infinity, NotFiniteError names it and the steps between which it happened.
+        """
+        return int(self._info().check_every) or None
+
+    @check_every.setter
+    def check_every(self, steps: int | None) -> None:
+        self._call("solver_check_every", _interval(steps))
 
     @property
     def dt(self) -> float:
@@ -142,7 +196,7 @@ class Solver(Handle):
     @property
     def tiling(self) -> Tiling | None:
         """The tiling as taken, or None on the pointwise schedule."""
-        info, ndim = self._info(), self._field.grid.ndim
+        info, ndim = self._info(), self.grid.ndim
         taken = Tiling(steps=info.tile_steps, tiles=tuple(info.tiles[:ndim]), block=tuple(info.block[:ndim]))
         return taken if info.tile_steps else None
 
@@ -154,7 +208,7 @@ class Solver(Handle):
     def describe(self) -> str:
         """Which device, storage, schedule, tile and memory it took, and why."""
         text = ctypes.c_char_p()
-        with self._field._lock:
+        with self._locked():
             self._call("solver_describe", text)
             return (text.value or b"").decode(errors="replace")
 
@@ -165,31 +219,73 @@ class Solver(Handle):
         second and cancels the rest by returning False. That, an exception or Ctrl-C leaves the solver at a whole step.
         """
         total = arguments.integer(steps, "steps")
-        report = _print_progress if progress is True else progress or None
-        if report is not None and not callable(report):
-            raise ArgumentError(f"progress must be True or a function of (done, total), not {progress!r:.80}")
+        goes_on = reporter(progress)
         remaining = ctypes.c_int64(total)
         reported = time.monotonic()
         # Python handles signals between the batches.
         while True:
             self._call("solver_advance", remaining)
-            if report and (remaining.value == 0 or time.monotonic() - reported >= _SECONDS_BETWEEN_REPORTS):
-                answer = report(total - remaining.value, total)
-                if isinstance(answer, bool | np.bool_) and not answer:
+            if remaining.value == 0 or time.monotonic() - reported >= _SECONDS_BETWEEN_REPORTS:
+                if not goes_on(total - remaining.value, total):
                     return
                 reported = time.monotonic()
             if remaining.value == 0:
                 return
 
-    def snapshots(self, steps: int, *, every: int | None = None, box: Box | None = None) -> Snapshots:
+    def run_until(
+        self,
+        expression: str | None = None,
+        *,
+        tolerance: float,
+        max_steps: int,
+        every: int | None = None,
+        combine: str | None = None,
+        identity: float | None = None,
+        fields: Mapping[str, Field] | None = None,
+        params: Mapping[str, float] | None = None,
+        preamble: str | None = None,
+        progress: bool | Progress | None = None,
+    ) -> Convergence:
+        """Steps until a reduction is below `tolerance`, or `max_steps` are taken. It looks after `every` (100) steps.
+
+        The reduction is as in `Reduction`, but takes the largest value unless `combine` is given. It also sees `dt`,
+        the solver's fields and parameters by their names, and `u_prev` for a field's value a step ago. The default
+        expression is `fabs(u - u_prev)`, for the only field that is written. `progress` is as in `step`.
+        """
+        result, goes_on = c.Convergence(), reporter(progress)
+        options = c.UntilOptions(
+            tolerance=arguments.real(tolerance, "tolerance"),
+            steps=arguments.integer(max_steps, "max_steps"),
+            every=0 if every is None else arguments.count(every, "every"),
+            reduction=ctypes.pointer(names.formula(expression, fields, params, preamble, combine, identity)),
+        )
+        with self._locked(*(fields or {}).values()):
+            watch(lambda report: self._call_reporting("solver_run_until", options, report, result), goes_on)
+        return Convergence(bool(result.converged), result.steps, result.value)
+
+    def _call_reporting(self, function: str, options: c.Sized, report: Any, result: c.Sized) -> None:
+        """For another thread, while this one holds the locks."""
+        options.progress = report
+        call(function, self._handle, options, result)
+
+    def snapshots(
+        self, steps: int, *, every: int | None = None, box: Box | None = None, field: str | Field | None = None
+    ) -> Snapshots:
         """Takes `steps` as it is iterated, and yields the field, or a box of it, after each `every` of them.
 
         While the caller works on one snapshot the device goes on towards the next, and never past it. So a slow caller
         costs no memory, and a loop that is left early may leave the solver ahead of its last snapshot. Until the
-        iterator ends or is closed, changes to the solver or its field are refused.
+        iterator ends or is closed, changes to the solver or its fields are refused. With several fields, name one.
         """
-        interval = 1 if every is None else _count(every, "every")
-        return Snapshots(self, self._field, arguments.integer(steps, "steps"), interval, box)
+        interval = 1 if every is None else arguments.count(every, "every")
+        return Snapshots(
+            self,
+            list(self._fields.values()),
+            self._find(field, "the snapshots"),
+            arguments.integer(steps, "steps"),
+            interval,
+            box,
+        )
 
     def tune(
         self,
@@ -205,35 +301,31 @@ class Solver(Handle):
         False to none. A later call takes it from there, unless `again` is true. Ctrl-C stops it after a candidate.
         """
         budget = 0 if seconds is None else arguments.nonzero(arguments.real(seconds, "seconds"), "seconds")
-        result, ended = c.Tuning(), threading.Event()
-        progress = c.Progress(lambda *_: not ended.is_set())
-        options = c.TuneOptions(seconds=budget, cache=_cache_path(cache), again=bool(again), progress=progress)
-        # This thread only waits, so that it sees Ctrl-C.
-        with self._field._lock, ThreadPoolExecutor(1) as worker:
-            try:
-                worker.submit(call, "solver_tune", self._handle, options, result).result()
-            finally:
-                ended.set()
+        result = c.Tuning()
+        options = c.TuneOptions(seconds=budget, cache=_cache_path(cache), again=bool(again))
+        with self._locked():
+            watch(lambda report: self._call_reporting("solver_tune", options, report, result), reporter(None))
         return Tuning(result.timed, result.rejected, result.speedup)
 
-    def set(self, **inputs: Coefficient | None) -> None:
-        """Replaces coefficients between steps, all or none, and checks stability again."""
+    def set(self, /, **inputs: Coefficient | None) -> None:
+        """Replaces coefficients, parameters or a stencil's `u_prev`, all or none, and checks stability again."""
         given = {name: value for name, value in inputs.items() if value is not None}
-        names = (ctypes.c_char_p * len(given))(*(name.encode(errors="replace") for name in given))
+        keys = (ctypes.c_char_p * len(given))(*(names.text(name, "a name") for name in given))
         values = (ctypes.POINTER(c.Array) * len(given))(*(arguments.array(given[name], name) for name in given))
-        with locked(self._field, *given.values()):
-            self._call("solver_set_many", len(given), names, values)
+        with self._locked(*given.values()):
+            self._call("solver_set_many", len(given), keys, values)
 
     def reset(self) -> None:
         """Returns to step 0, with empty traces and layers. The field keeps its values, and a wave starts from rest."""
         self._call("solver_reset")
 
-    def add_sources(self, positions: ArrayLike, wavelets: ArrayLike) -> None:
+    def add_sources(self, positions: ArrayLike, wavelets: ArrayLike, *, field: str | Field | None = None) -> None:
         """Adds point sources at `positions`, of shape (n, ndim), with `wavelets` of shape (n, samples).
 
-        One wavelet alone serves them all. The next step uses sample 0, and a wavelet is zero past its end.
+        One wavelet alone serves them all. The next step uses sample 0, and a wavelet is zero past its end. With several
+        fields, name one.
         """
-        points = as_positions(positions, self._field.grid.ndim)
+        points = as_positions(positions, self.grid.ndim)
         series = arguments.numbers(wavelets, "wavelets")
         if series.ndim == 1:
             series = np.broadcast_to(series, (len(points), len(series)))
@@ -244,15 +336,17 @@ class Solver(Handle):
             positions=arguments.array(points, "positions"),
             samples=series.shape[1],
             wavelets=arguments.array(series, "wavelets"),
+            field=self._find(field, "the sources")._handle,
         )
         self._call("solver_add_sources", options)
 
     def clear_sources(self) -> None:
         self._call("solver_clear_sources")
 
-    def add_receivers(self, positions: ArrayLike) -> Receivers:
+    def add_receivers(self, positions: ArrayLike, *, field: str | Field | None = None) -> Receivers:
         """Adds receivers at `positions`, of shape (n, ndim). Their sample 0 is the field before the next step."""
-        return Receivers(self, self._field, positions)
+        with self._locked():
+            return Receivers(self, self._find(field, "the receivers"), positions)
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} at step {self.steps} on {self._field.grid}>"
+        return f"<{type(self).__name__} at step {self.steps} on {self.grid}>"
