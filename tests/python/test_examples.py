@@ -1,5 +1,6 @@
 """The examples, in both languages, run as users run them."""
 
+import math
 import re
 import subprocess
 import sys
@@ -26,9 +27,19 @@ def example(request, tmp_path):
     return run
 
 
-def printed_mean(result):
+in_python = pytest.mark.parametrize("example", ["python"], indirect=True)
+
+
+def printed(result, sentence):
+    """The numbers that stand where `sentence` has a #."""
     assert result.returncode == 0, result.stderr
-    return float(re.search(r"mean (\S+),", result.stdout)[1])
+    found = re.search(r"(-?[\d.]+)".join(map(re.escape, sentence.split("#"))), result.stdout)
+    assert found, result.stdout
+    return [float(number) for number in found.groups()]
+
+
+def printed_mean(result):
+    return printed(result, "mean #,")[0]
 
 
 def assert_refused(result, cause, folder):
@@ -87,3 +98,53 @@ def test_the_shot_runs_through_marmousi(example, data, tmp_path):
 def test_a_model_of_another_type_is_refused(example, tmp_path, dtype, cause):
     np.linspace(1500, 4500, 600).astype(dtype).tofile(tmp_path / "model")
     assert_refused(example("shot", "model", 30, 20, 10), cause, tmp_path)
+
+
+@pytest.mark.parametrize("example", ["c", pytest.param("python", marks=pytest.mark.slow)], indirect=True)
+def test_a_settled_gray_scott_pattern_loses_what_it_is_fed(example, tmp_path):
+    low, high, fed, removed = printed(example("gray_scott"), "v from # to #, fed #, removed #")
+    assert 0 <= low < high / 10 < 0.1
+    assert removed == pytest.approx(fed, rel=1e-3)
+    assert_picture(tmp_path / "gray_scott.png")
+
+
+@pytest.mark.slow
+@in_python
+def test_nonlinear_diffusion_keeps_its_mean_and_the_top_of_a_tall_block(example, tmp_path):
+    result = example("nonlinear_diffusion")
+    assert printed(result, "mean went from # to #") == pytest.approx([(0.5 + 3 + 8) * 0.7**2 / 8] * 2, rel=1e-5)
+    _, nonlinear, linear = printed(result, "peak went from # to #, and with ordinary diffusion to #")
+    assert nonlinear == 8
+    assert linear == pytest.approx(8 * math.erf(0.35 / math.sqrt(4 * 0.03)) ** 2, rel=0.01)
+    assert_picture(tmp_path / "nonlinear_diffusion.png")
+
+
+@pytest.mark.slow
+@in_python
+def test_a_luneburg_lens_focuses_on_its_rim(example, tmp_path):
+    radius, x, y, gain = printed(example("maxwell"), "radius # focuses at (#, #), with a gain of #")
+    assert math.hypot(x - radius, y) < 0.25
+    # Most of what meets the lens passes through a spot of under half a wavelength.
+    assert 2 * radius / 0.5 < gain < 2 * radius / 0.25
+    assert_picture(tmp_path / "maxwell.png")
+
+
+@in_python
+def test_tripling_the_density_reflects_half_and_the_sponge_takes_the_rest(example, tmp_path):
+    result = example("acoustics")
+    assert printed(result, "the echo is # of") == pytest.approx([0.5], abs=0.005)
+    assert printed(result, "has left # of")[0] < 0.005
+    assert_picture(tmp_path / "acoustics.png")
+
+
+@pytest.mark.slow
+@in_python
+def test_a_steady_chip_gives_all_its_power_to_the_cooler(example, tmp_path):
+    result = example("chip")
+    assert printed(result, "make # W, and the cooler removes # W") == pytest.approx([62, 62], rel=1e-4)
+    mean, peak = printed(result, "mean # C, peak # C")
+    assert mean == pytest.approx(35 + 62 / (2e4 * 0.012**2), abs=0.01)
+    count, hot = printed(result, "# cells are above # C")
+    assert mean < hot < peak
+    assert 0 < count < 25 * 23  # The busy core's cells.
+    assert_picture(tmp_path / "chip.png")
