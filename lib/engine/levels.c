@@ -107,11 +107,18 @@ stencil_status stencil_solver_open_array(const stencil_solver *solver, int array
 
 stencil_status stencil_solver_write_past(stencil_solver *solver, int array, const stencil_array *values,
                                          const char *name) {
-    const stencil_field *field = solver->model.arrays[0].field;
+    const stencil_field *field = solver->model.arrays[solver->model.arrays[array].owner].field;
     int level = solver->model.arrays[array].field ? STENCIL_PREVIOUS : STENCIL_NOW;
     stencil_store store = stencil_solver_level(solver, array, level);
     STENCIL_TRY(stencil_field_write_store(field, &store, field->interior, values, name));
     solver->arrays[array].exponents[level] = store.exponent;
     solver->rewritten = true;
+    for (int i = 0; i < 6; i++) {
+        stencil_cells edge = field->interior;
+        edge.begin[i / 2] = i % 2 ? edge.end[i / 2] - 1 : edge.begin[i / 2];
+        edge.end[i / 2] = edge.begin[i / 2] + 1;
+        if (field->faces[i / 2][i % 2].kind == STENCIL_FREE_SURFACE)
+            STENCIL_TRY(stencil_field_write_store(field, &store, edge, STENCIL_NUMBER(0), name));
+    }
     return STENCIL_OK;
 }

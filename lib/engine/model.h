@@ -23,7 +23,7 @@ typedef struct {
                            * Other arrays that are written start at zero, and read zero beyond their region. */
     const char *name;     /* Of a field, for the caller. */
     bool central;         /* Whether a field is read at the centre only. */
-    int scale;            /* In float16, the field whose scale it shares. */
+    int owner;            /* The field that it is or belongs to. In float16 they share a scale. */
     int components;       /* 0 for a scalar. Otherwise accessors take the component first, and `_next` is an array. */
     int64_t slots;        /* Of a history. */
     int region;           /* Where it takes memory. Fields and coefficients are on region 0. */

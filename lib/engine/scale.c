@@ -20,7 +20,7 @@ int64_t stencil_solver_steps_to_review(const stencil_solver *solver, int64_t ste
 
 int stencil_solver_exponent(const stencil_solver *solver, int array) {
     const stencil_array_spec *spec = &solver->model.arrays[array];
-    return spec->role == STENCIL_COEFFICIENT ? spec->field->store.exponent : solver->scales[spec->scale].exponent;
+    return spec->role == STENCIL_COEFFICIENT ? spec->field->store.exponent : solver->scales[spec->owner].exponent;
 }
 
 /* The levels of a written array that are in float16 and that a later step reads. */
@@ -38,7 +38,7 @@ static stencil_status measure(const stencil_solver *solver, int array, int level
                             "the float16 field %s overflowed by step %" PRId64
                             ", having grown over 250-fold within %d steps "
                             "or past the range of float32: use float32, or other units",
-                            solver->model.arrays[solver->model.arrays[array].scale].name, solver->steps, REVIEW_STEPS);
+                            solver->model.arrays[solver->model.arrays[array].owner].name, solver->steps, REVIEW_STEPS);
     *bound = fmax(*bound, largest);
     return STENCIL_OK;
 }
@@ -100,7 +100,7 @@ static stencil_status rescale(stencil_solver *solver, int array, int exponent) {
     for (int level = 0; level < live_levels(spec); level++) {
         stencil_store store = stencil_solver_level(solver, array, level);
         /* The walls' values are in stored units. */
-        if (exponent != store.exponent || exponent != solver->scales[spec->scale].exponent) {
+        if (exponent != store.exponent || exponent != solver->scales[spec->owner].exponent) {
             stencil_memory_release(state->walls);
             state->walls = NULL;
         }
@@ -111,7 +111,7 @@ static stencil_status rescale(stencil_solver *solver, int array, int exponent) {
 }
 
 static bool has_scale(const stencil_model *model, int array) {
-    return model->arrays[array].scale == array && live_levels(&model->arrays[array]);
+    return model->arrays[array].owner == array && live_levels(&model->arrays[array]);
 }
 
 /* Measures the arrays that share the scale of field `owner`, and finds what they must hold until the next review. */
@@ -121,9 +121,9 @@ static stencil_status find_bound(const stencil_solver *solver, int owner, bool r
     double magnitude = 0;
     double bound = coming_input(solver, owner);
     for (int array = 0; array < model->array_count; array++) {
-        for (int level = 0; model->arrays[array].scale == owner && level < live_levels(&model->arrays[array]); level++)
+        for (int level = 0; model->arrays[array].owner == owner && level < live_levels(&model->arrays[array]); level++)
             STENCIL_TRY(measure(solver, array, level, &magnitude));
-        if (model->arrays[array].scale == owner && stencil_array_is_written_field(&model->arrays[array]))
+        if (model->arrays[array].owner == owner && stencil_array_is_written_field(&model->arrays[array]))
             bound = fmax(bound, stencil_walls_magnitude(model->arrays[array].field));
     }
     /* A field that another one drives may be on its way up from zero. It keeps room to go on growing as it has. */
@@ -152,7 +152,7 @@ stencil_status stencil_solver_review_scale(stencil_solver *solver) {
             scale->exponent = stencil_scale_choose(scale->bound);
     }
     for (int array = 0; array < model->array_count; array++)
-        STENCIL_TRY(rescale(solver, array, scales[model->arrays[array].scale].exponent));
+        STENCIL_TRY(rescale(solver, array, scales[model->arrays[array].owner].exponent));
     memcpy(solver->scales, scales, sizeof scales);
     return STENCIL_OK;
 }

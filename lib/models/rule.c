@@ -103,7 +103,7 @@ static void describe_fields(rule *r) {
         spec->name = code->fields[f].name;
         spec->central = !has(code->usage.spread, f);
         spec->remembered = has(code->usage.recalled & ~code->kept, f);
-        spec->scale = r->arrays[f];
+        spec->owner = r->arrays[f];
     }
     for (int outer = 0; outer < code->ndim && code->usage.coordinates; outer++)
         r->positions[outer] = stencil_model_add_array(
@@ -116,7 +116,7 @@ static void describe_past(rule *r, int f, int input) {
     stencil_update start = {&stencil_file_rule_start, STENCIL_STAGE_START, .number = STENCIL_NUMBER_PARAMETERS + input,
                             .bindings = {{"u", r->arrays[f], !kept}}};
     if (kept) {
-        stencil_array_spec aside = {STENCIL_IN_PLACE, .scale = r->arrays[f], .dtype = model->arrays[0].dtype};
+        stencil_array_spec aside = {STENCIL_IN_PLACE, .owner = r->arrays[f], .dtype = model->arrays[0].dtype};
         r->pasts[f] = stencil_model_add_array(model, aside);
         start.bindings[1] = (stencil_binding){"kept", stencil_model_add_array(model, aside), true};
         stencil_model_add_update(
