@@ -44,7 +44,7 @@ if __name__ == "__main__":
     i, j = np.unravel_index(intensity.argmax(), intensity.shape)
     print(f"a lens of radius {RADIUS:g} focuses at ({x[i]:.2f}, {y[j]:.2f}), with a gain of {intensity[i, j]:.1f}")
 
-    figure, panels = plt.subplots(1, 2, sharey=True, figsize=(12, 4.2), layout="constrained")
+    figure, panels = plt.subplots(1, 2, sharey=True, figsize=(12, 4.6), layout="constrained")
     extent = (x[0], x[-1], y[0], y[-1])
     figure.colorbar(panels[0].imshow(ez.T, cmap="RdBu_r", vmin=-2, vmax=2, extent=extent, origin="lower"))
     figure.colorbar(panels[1].imshow(intensity.T**0.5, cmap="inferno", extent=extent, origin="lower"))
