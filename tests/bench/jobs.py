@@ -35,6 +35,28 @@ class Job:
         return {"float32": (8, 16), "float16": (4, 12)}[dtype][self.velocity is not None]
 
 
+@dataclass
+class Reaction:
+    """Gray-Scott, with unit spacing and a unit step."""
+
+    u: np.ndarray
+    v: np.ndarray
+    steps: int
+    feed: float = 0.035
+    kill: float = 0.065
+
+    CODE = """
+        real r = u(0, 0) * v(0, 0) * v(0, 0);
+        u_next = u(0, 0) + dt * (0.16 * laplace(u) - r + feed * (1 - u(0, 0)));
+        v_next = v(0, 0) + dt * (0.08 * laplace(v) + r - (feed + kill) * v(0, 0));
+    """
+
+    def advance(self, u, v, laplace_u, laplace_v):
+        """The same step, for arrays or for a peer's symbols."""
+        r = u * v * v
+        return u + 0.16 * laplace_u - r + self.feed * (1 - u), v + 0.08 * laplace_v + r - (self.feed + self.kill) * v
+
+
 def pattern(shape, low, high):
     """Smooth along every axis, and nowhere zero."""
     total = np.zeros(shape, np.float32)
@@ -52,6 +74,11 @@ def heat(shape):
 def wave(shape):
     velocity = pattern(shape, 1500, 4500)
     return Job(shape, spacing=10.0, dt=9e-4, steps=128, start=pattern(shape, 1, 2), velocity=velocity)
+
+
+def gray_scott(shape):
+    """v is nowhere near zero, so no side meets subnormal numbers."""
+    return Reaction(pattern(shape, 0.7, 0.3), pattern(shape, 0.1, 0.4), steps=128)
 
 
 def marmousi(shape):

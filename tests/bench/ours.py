@@ -14,15 +14,17 @@ class Ours:
         shot = job.receivers is not None
         boundary = st.Absorbing(LAYER) if shot else None
         self.u = st.Field(st.Grid(job.shape, spacing=job.spacing), dtype=dtype, storage=storage, boundary=boundary)
-        if job.velocity is None:
-            self.solver = st.Heat(self.u, diffusivity=1.0, dt=job.dt, schedule=schedule)
-        else:
-            self.solver = st.Wave(self.u, velocity=job.velocity, order=ORDER, dt=job.dt, schedule=schedule)
+        self.solver = self.make_solver(job, schedule)
         self.line = None
         if shot:
             self.solver.add_sources(job.sources, job.wavelet)
             self.line = self.solver.add_receivers(job.receivers)
         self.solver.step(1)
+
+    def make_solver(self, job, schedule):
+        if job.velocity is None:
+            return st.Heat(self.u, diffusivity=1.0, dt=job.dt, schedule=schedule)
+        return st.Wave(self.u, velocity=job.velocity, order=ORDER, dt=job.dt, schedule=schedule)
 
     def restart(self):
         start = 0 if self.job.start is None else self.job.start
@@ -44,3 +46,24 @@ class Ours:
 
     def field(self):
         return self.u.read()
+
+
+class OurReaction:
+    def __init__(self, job, boundary):
+        self.job = job
+        grid = st.Grid(job.u.shape)
+        self.u, self.v = st.Field(grid, boundary=boundary), st.Field(grid, boundary=boundary)
+        params = {"feed": job.feed, "kill": job.kill}
+        self.solver = st.Stencil(job.CODE, fields={"u": self.u, "v": self.v}, params=params, radius=1, dt=1.0)
+        self.solver.step(job.steps)
+
+    def restart(self):
+        self.solver.reset()
+        self.u.write(self.job.u)
+        self.v.write(self.job.v)
+
+    def run(self):
+        self.solver.step(self.job.steps)
+
+    def field(self):
+        return np.array([self.u.read(), self.v.read()])

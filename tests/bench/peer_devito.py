@@ -98,3 +98,25 @@ class Devito:
 
     def field(self):
         return np.array(self.u.data[self.job.steps % 2])
+
+
+class DevitoReaction:
+    """The halo stays at zero, which costs nothing. The rates are literals."""
+
+    def __init__(self, job):
+        self.job = job
+        grid = dv.Grid(job.u.shape, extent=tuple(n - 1.0 for n in job.u.shape), dtype=np.float32)
+        u, v = self.fields = [dv.TimeFunction(name=name, grid=grid, space_order=2, time_order=1) for name in "uv"]
+        u_next, v_next = job.advance(u, v, u.laplace, v.laplace)
+        self.operator = dv.Operator([dv.Eq(u.forward, u_next), dv.Eq(v.forward, v_next)], subs=grid.spacing_map)
+        self.restart()
+        self.operator.apply(time_m=0, time_M=1)
+
+    def restart(self):
+        self.fields[0].data[0], self.fields[1].data[0] = self.job.u, self.job.v
+
+    def run(self):
+        self.operator.apply(time_m=0, time_M=self.job.steps - 1)
+
+    def field(self):
+        return np.array([field.data[self.job.steps % 2] for field in self.fields])
