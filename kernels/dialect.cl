@@ -1,11 +1,92 @@
-/* How every kernel spells its signature, address spaces, thread indices, arithmetic type and loop hints. */
+/* How every kernel spells its signature, address spaces, thread indices, arithmetic type and loop hints. The same text
+ * is OpenCL C, or with STENCIL_EXPORT it is CUDA or HIP. */
 
+#if STENCIL_EXPORT
+#ifdef __clang__
+/* Schedules must agree to the bit, so the compiler may not choose what to fuse. Kernels say it with stencil_mad. */
+#pragma clang fp contract(off)
+#pragma clang diagnostic ignored "-Wc++11-narrowing"
+#pragma clang diagnostic ignored "-Wunused-function"
+#elif defined(__NVCC__)
+/* Narrowing in braces, constant conditions, and parts of the text that this kernel does not use. */
+#pragma nv_diag_suppress 2361, 177, 550, 174, 186, 20208
+#endif
+typedef long long stencil_long;
+#define restrict __restrict__
+#define STENCIL_GLOBAL
+#define STENCIL_LOCAL
+#define STENCIL_PRIVATE
+#define STENCIL_CONSTANT static STENCIL_DEVICE
+#define STENCIL_INLINE static STENCIL_DEVICE inline __attribute__((always_inline))
+#define STENCIL_OUTLINE static STENCIL_DEVICE __attribute__((noinline))
+#define STENCIL_KERNEL extern "C" STENCIL_ENTRY void
+#define STENCIL_GROUP_KERNEL(x, y) STENCIL_KERNEL STENCIL_BOUNDS((x) * (y))
+#define stencil_thread(axis) (stencil_group(axis) * stencil_group_size(axis) + stencil_thread_in_group(axis))
+#endif
+
+#if STENCIL_EXPORT == 1 /* CUDA */
+#define STENCIL_DEVICE __device__
+#define STENCIL_ENTRY __global__
+#define STENCIL_BOUNDS(items) __launch_bounds__(items)
+#define STENCIL_LOCAL_ARRAY __shared__
+#define stencil_along_axis(vector, axis) ((stencil_long)((axis) == 0 ? vector.x : (axis) == 1 ? vector.y : vector.z))
+#define stencil_thread_in_group(axis) stencil_along_axis(threadIdx, axis)
+#define stencil_group(axis) stencil_along_axis(blockIdx, axis)
+#define stencil_group_size(axis) stencil_along_axis(blockDim, axis)
+#define stencil_barrier() __syncthreads()
+#define stencil_popcount __popc
+#define stencil_driver(name) name
+#define STENCIL_DECLARE(name, parameters)
+#elif STENCIL_EXPORT == 2 /* HIP */
+/* These need none of HIP's headers. The maths is that of ROCm's device library, which hipcc links. */
+#define STENCIL_DEVICE __attribute__((device))
+#define STENCIL_ENTRY __attribute__((global))
+#define STENCIL_BOUNDS(items) __attribute__((amdgpu_flat_work_group_size(1, items)))
+#define STENCIL_LOCAL_ARRAY __attribute__((shared))
+#define stencil_along_axis(name, axis) ((stencil_long)((axis) == 0 ? name##x() : (axis) == 1 ? name##y() : name##z()))
+#define stencil_thread_in_group(axis) stencil_along_axis(__builtin_amdgcn_workitem_id_, axis)
+#define stencil_group(axis) stencil_along_axis(__builtin_amdgcn_workgroup_id_, axis)
+#define stencil_group_size(axis) stencil_along_axis(__builtin_amdgcn_workgroup_size_, axis)
+#define stencil_barrier() \
+    (__builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup"), __builtin_amdgcn_s_barrier(), \
+     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup"))
+#define stencil_popcount __builtin_popcount
+#define stencil_driver(name) STENCIL_JOIN(__ocml_##name##_f, STENCIL_REAL_BITS)
+#define STENCIL_DECLARE(name, parameters) extern "C" STENCIL_DEVICE real stencil_driver(name) parameters;
+#ifndef INFINITY
+#define INFINITY __builtin_inff()
+#define NAN __builtin_nanf("")
+#endif
+#else
 /* Schedules must agree to the bit, so the compiler may not choose what to fuse. Kernels say it with stencil_mad. */
 #pragma OPENCL FP_CONTRACT OFF
-
 #if STENCIL_HAS_FLOAT64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
+typedef long stencil_long;
+#define STENCIL_KERNEL __kernel void
+#define STENCIL_GROUP_KERNEL(x, y) __kernel __attribute__((reqd_work_group_size(x, y, 1))) void
+#define STENCIL_GLOBAL __global
+#define STENCIL_LOCAL __local       /* Where a pointer points. */
+#define STENCIL_LOCAL_ARRAY __local /* Where a variable lives. */
+#define STENCIL_PRIVATE __private
+#define STENCIL_CONSTANT __constant /* A table outside any function. */
+#define STENCIL_INLINE static inline __attribute__((always_inline))
+#define STENCIL_OUTLINE static __attribute__((noinline))
+#define stencil_thread(axis) ((stencil_long)get_global_id(axis))
+#define stencil_thread_in_group(axis) ((stencil_long)get_local_id(axis))
+#define stencil_group(axis) ((stencil_long)get_group_id(axis))
+#define stencil_group_size(axis) ((stencil_long)get_local_size(axis))
+#define stencil_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+#define stencil_group_count(axis) ((stencil_long)get_num_groups(axis))
+#define stencil_popcount popcount
+/* The driver's maths function of that name, and what must come before its use. */
+#define stencil_driver(name) name
+#define STENCIL_DECLARE(name, parameters)
+#endif
+
+#define STENCIL_PASTE(a, b) a##b
+#define STENCIL_JOIN(a, b) STENCIL_PASTE(a, b)
 
 #if STENCIL_REAL_BITS == 64
 typedef double real;
@@ -17,48 +98,51 @@ typedef double stencil_wide;
 #else
 typedef float stencil_wide;
 #endif
-typedef long stencil_long;
 typedef unsigned char stencil_byte;
 
-#define STENCIL_KERNEL __kernel void
-#define STENCIL_GROUP_KERNEL(x, y) __kernel __attribute__((reqd_work_group_size(x, y, 1))) void
-#define STENCIL_GLOBAL __global
-#define STENCIL_LOCAL __local       /* Where a pointer points. */
-#define STENCIL_LOCAL_ARRAY __local /* Where a variable lives. */
-#define STENCIL_CONSTANT __constant /* A table outside any function. */
-#define STENCIL_INLINE static inline __attribute__((always_inline))
-#define STENCIL_OUTLINE static __attribute__((noinline))
-
-#define stencil_thread(axis) ((stencil_long)get_global_id(axis))
-#define stencil_thread_in_group(axis) ((stencil_long)get_local_id(axis))
-#define stencil_group(axis) ((stencil_long)get_group_id(axis))
-#define stencil_group_size(axis) ((stencil_long)get_local_size(axis))
-#define stencil_group_count(axis) ((stencil_long)get_num_groups(axis))
-#define stencil_barrier() barrier(CLK_LOCAL_MEM_FENCE)
-
+#if STENCIL_EXPORT && !defined(__NVCC__)
+typedef _Float16 stencil_half;
+#define stencil_half_load(space, pointer) ((float)*(pointer))
+#define stencil_half_store(space, pointer, value) (*(pointer) = (stencil_half)(value))
+#else
 /* A float16 is kept as its bits. Clang's own conversions become vector instructions, where PoCL's are slow calls. */
 typedef unsigned short stencil_half;
-#if defined(__clang__) && __clang_major__ >= 7 && STENCIL_ON_CPU && (defined(__F16C__) || defined(__aarch64__))
+#if STENCIL_EXPORT
+STENCIL_INLINE float stencil_widen(stencil_half bits) {
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+    return value;
+}
+STENCIL_INLINE stencil_half stencil_narrow(float value) {
+    stencil_half bits;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+    return bits;
+}
+#define stencil_half_load(space, pointer) stencil_widen(*(pointer))
+#define stencil_half_store(space, pointer, value) (*(pointer) = stencil_narrow(value))
+#elif defined(__clang__) && __clang_major__ >= 7 && STENCIL_ON_CPU && (defined(__F16C__) || defined(__aarch64__))
 #define stencil_half_load(space, pointer) __builtin_load_halff((space const half *)(pointer))
 #define stencil_half_store(space, pointer, value) __builtin_store_halff(value, (space half *)(pointer))
 #else
 #define stencil_half_load(space, pointer) vload_half(0, (space const half *)(pointer))
 #define stencil_half_store(space, pointer, value) vstore_half_rte(value, 0, (space half *)(pointer))
 #endif
-#define STENCIL_PRIVATE __private
+#endif
 
+STENCIL_DECLARE(fma, (real, real, real))
+STENCIL_DECLARE(fabs, (real))
 #if STENCIL_HAS_FMA
-STENCIL_INLINE real stencil_mad(real a, real b, real c) { return fma(a, b, c); }
+STENCIL_INLINE real stencil_mad(real a, real b, real c) { return stencil_driver(fma)(a, b, c); }
 #else
 STENCIL_INLINE real stencil_mad(real a, real b, real c) { return a * b + c; }
 #endif
 
-#define STENCIL_PASTE(a, b) a##b
-#define STENCIL_JOIN(a, b) STENCIL_PASTE(a, b)
 #define STENCIL_PRAGMA(text) _Pragma(#text)
 #define STENCIL_UNROLLED STENCIL_PRAGMA(unroll)
 
-#if STENCIL_ON_CPU && defined(__clang__)
+/* Oclgrind, which compiles to portable code as Intel's runtime does, gets vectors of conditions wrong. */
+#if STENCIL_ON_CPU && defined(__clang__) && (!defined(__SPIR__) || defined(cl_intel_vec_len_hint))
+#define STENCIL_HINTS 1
 /* The iterations are independent: run `lanes` of them as one vector. */
 #define STENCIL_VECTORISED(lanes) \
     STENCIL_PRAGMA(clang loop vectorize(assume_safety) vectorize_width(lanes) interleave_count(1) unroll(disable))
@@ -76,7 +160,7 @@ STENCIL_INLINE real stencil_mad(real a, real b, real c) { return a * b + c; }
 #define STENCIL_PREFETCH(pointer)
 #endif
 
-#if STENCIL_ON_CPU && defined(__clang__) && __clang_major__ >= 10
+#if defined(STENCIL_HINTS) && __clang_major__ >= 10
 /* As STENCIL_VECTORISED, for any count: the last vector is masked. */
 #define STENCIL_MASKED(lanes) STENCIL_VECTORISED(lanes) STENCIL_PRAGMA(clang loop vectorize_predicate(enable))
 #else

@@ -17,6 +17,7 @@ python.install_sources(
   'libstencil/field.py',
   'libstencil/formulas.py',
   'libstencil/grid.py',
+  'libstencil/kernels.py',
   'libstencil/models.py',
   'libstencil/opencl.py',
   'libstencil/points.py',

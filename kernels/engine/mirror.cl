@@ -13,7 +13,7 @@ STENCIL_INLINE stencil_reflection stencil_reflection_at(STENCIL_GLOBAL const ste
     pair += 2 * (wall.origin + column.i * wall.pitch[0] + column.j * wall.pitch[1] + column.k * wall.pitch[2]);
     stencil_reflection reflection = {pair[0], pair[1], wall.rule == STENCIL_GHOST_CONSTANT};
     if (wall.rule == STENCIL_GHOST_SLOPE)
-        reflection.offset *= fabs((real)away);
+        reflection.offset *= stencil_driver(fabs)((real)away);
     return reflection;
 }
 

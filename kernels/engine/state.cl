@@ -86,7 +86,7 @@ typedef struct {
 
 /* The two buffers change places after each stage that writes them. `stages` has a bit for each of those. */
 #define STENCIL_FLIP(array, stages) \
-    if ((steps * popcount(stages) + popcount((stages) & ((1 << stage) - 1))) & 1) { \
+    if ((steps * stencil_popcount(stages) + stencil_popcount((stages) & ((1 << stage) - 1))) & 1) { \
         state.now_##array = launched->next_##array; \
         state.next_##array = launched->now_##array; \
     }
@@ -109,6 +109,9 @@ STENCIL_INLINE stencil_state stencil_state_at(const stencil_state *launched, ste
 /* What accessors become. `level` is now, prev, next, or `before` for the cell itself ahead of a stage's updates. The
  * host says whether the array is direct, carried, or a number that is read once. */
 #define STENCIL_NUMBER(number) (stencil_s->number_##number)
+#if !STENCIL_EXPORT
+#define STENCIL_SIGNAL(signal) (stencil_s->signals[signal])
+#endif
 #define stencil_uniform_now(array, component, di, dj, dk) (stencil_s->uniform_##array)
 #define stencil_load(level, array, component, di, dj, dk) \
     STENCIL_JOIN(STENCIL_ACCESS_##array, _##level)(array, component, di, dj, dk)

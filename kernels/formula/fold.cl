@@ -30,7 +30,7 @@ stencil_fold(STENCIL_FORMULA_ARGUMENTS, STENCIL_GLOBAL stencil_wide *partials, s
     STENCIL_LOCAL_ARRAY stencil_wide items[STENCIL_GROUP];
     const stencil_segment launched = STENCIL_LAUNCHED_SEGMENT;
     const int item = stencil_thread_in_group(0);
-    stencil_share share = stencil_share_of(table, STENCIL_SEGMENT, stencil_group(0), stencil_group_count(0));
+    stencil_share share = stencil_share_of(table, STENCIL_SEGMENT, stencil_group(0), STENCIL_GROUPS);
     stencil_wide totals[STENCIL_LANES], total = launched.identity;
     for (int lane = 0; lane < STENCIL_LANES; lane++)
         totals[lane] = launched.identity;

@@ -15,7 +15,7 @@ STENCIL_INLINE void stencil_map_segment(const stencil_segment *stencil_s) {
 
 STENCIL_GROUP_KERNEL(STENCIL_GROUP, 1) stencil_map(STENCIL_FORMULA_ARGUMENTS) {
     const stencil_segment launched = STENCIL_LAUNCHED_SEGMENT;
-    const stencil_share share = stencil_share_of(table, STENCIL_SEGMENT, stencil_group(0), stencil_group_count(0));
+    const stencil_share share = stencil_share_of(table, STENCIL_SEGMENT, stencil_group(0), STENCIL_GROUPS);
     STENCIL_EACH_SEGMENT(share, STENCIL_SEGMENT) {
         const stencil_segment segment = stencil_segment_at(&launched, STENCIL_SEGMENT, cell);
         stencil_map_segment(&segment);

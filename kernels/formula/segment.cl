@@ -23,13 +23,16 @@ typedef struct {
 } stencil_segment;
 
 #define STENCIL_FIELD_ARGUMENTS(field, type) STENCIL_GLOBAL type *cells_##field,
+/* An export has its tables in its text, and takes the parameters one by one. */
+#if !STENCIL_EXPORT
+#define STENCIL_TABLE_ARGUMENT STENCIL_GLOBAL const stencil_long *restrict table,
 #define STENCIL_FORMULA_ARGUMENTS \
-    STENCIL_EACH_FIELD(STENCIL_FIELD_ARGUMENTS) \
-    STENCIL_GLOBAL const stencil_long *restrict table, STENCIL_GLOBAL const real *restrict positions
-
+    STENCIL_EACH_FIELD(STENCIL_FIELD_ARGUMENTS) STENCIL_TABLE_ARGUMENT STENCIL_GLOBAL const real *restrict positions
 #define stencil_reals ((STENCIL_GLOBAL const real *)(table + 3 + 3 * STENCIL_FIELDS))
-#define STENCIL_FIELD_VALUES(field, type) cells_##field, stencil_reals[1 + (field)],
 #define STENCIL_NUMBER_VALUES(number) stencil_reals[1 + STENCIL_FIELDS + (number)],
+#endif
+
+#define STENCIL_FIELD_VALUES(field, type) cells_##field, stencil_reals[1 + (field)],
 #define STENCIL_LAUNCHED_SEGMENT \
     { \
         STENCIL_EACH_FIELD(STENCIL_FIELD_VALUES) \

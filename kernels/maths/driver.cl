@@ -8,9 +8,11 @@
 #endif
 
 #define STENCIL_DRIVER_1(name) \
-    STENCIL_INLINE real stencil_##name(real x) { return name(x); }
+    STENCIL_DECLARE(name, (real)) \
+    STENCIL_INLINE real stencil_##name(real x) { return stencil_driver(name)(x); }
 #define STENCIL_DRIVER_2(name) \
-    STENCIL_INLINE real stencil_##name(real x, real y) { return name(x, y); }
+    STENCIL_DECLARE(name, (real, real)) \
+    STENCIL_INLINE real stencil_##name(real x, real y) { return stencil_driver(name)(x, y); }
 
 STENCIL_DRIVER_1(cbrt)
 STENCIL_DRIVER_1(asin)
@@ -23,7 +25,7 @@ STENCIL_DRIVER_1(erfc)
 STENCIL_DRIVER_1(tgamma)
 STENCIL_DRIVER_1(lgamma)
 STENCIL_DRIVER_2(fmod)
-STENCIL_INLINE real stencil_fma(real a, real b, real c) { return fma(a, b, c); }
+STENCIL_INLINE real stencil_fma(real a, real b, real c) { return stencil_driver(fma)(a, b, c); }
 
 #if STENCIL_ON_CPU
 /* A CPU driver's transcendental functions are calls, which stop a loop from being vectorised. The other files here
@@ -98,9 +100,9 @@ STENCIL_INLINE real stencil_sign(real x) {
     real unit = stencil_copysign(1, x), nonzero = x == x ? unit : 0;
     return x == 0 ? x : nonzero;
 }
-STENCIL_INLINE int stencil_isnan(real x) { return isnan(x) != 0; }
-STENCIL_INLINE int stencil_isinf(real x) { return isinf(x) != 0; }
-STENCIL_INLINE int stencil_isfinite(real x) { return isfinite(x) != 0; }
+STENCIL_INLINE int stencil_isnan(real x) { return x != x; }
+STENCIL_INLINE int stencil_isinf(real x) { return stencil_fabs(x) == INFINITY; }
+STENCIL_INLINE int stencil_isfinite(real x) { return stencil_fabs(x) < INFINITY; }
 
 /* Clang's builtins are single instructions where the processor has them. PoCL's own rounding takes 10 to 20, and
  * Intel's CPU runtime, known here by its extension, would not vectorise the loop. */
@@ -130,5 +132,6 @@ STENCIL_DRIVER_1(floor)
 STENCIL_DRIVER_1(ceil)
 STENCIL_DRIVER_1(rint)
 STENCIL_DRIVER_1(trunc)
-STENCIL_INLINE real stencil_round_away(real x) { return round(x); }
+STENCIL_DECLARE(round, (real))
+STENCIL_INLINE real stencil_round_away(real x) { return stencil_driver(round)(x); }
 #endif

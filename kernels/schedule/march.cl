@@ -187,10 +187,13 @@ STENCIL_INLINE void stencil_march(const stencil_state *stencil_s, stencil_points
 }
 
 /* Each group along the launch's third axis walks `length` planes. */
+#if !STENCIL_EXPORT
+#define STENCIL_STAGE_ARGUMENTS \
+    STENCIL_STATE_ARGUMENTS, STENCIL_POINT_ARGUMENTS, stencil_long length, stencil_long steps
+#endif
 #define STENCIL_MARCH_KERNEL(number) \
     STENCIL_GROUP_KERNEL(STENCIL_WIDTH, STENCIL_HEIGHT) \
-    stencil_stage_##number(STENCIL_STATE_ARGUMENTS, STENCIL_POINT_ARGUMENTS, stencil_long length, \
-                           stencil_long steps) { \
+    stencil_stage_##number(STENCIL_STAGE_ARGUMENTS) { \
         STENCIL_LOCAL_ARRAY real planes[STENCIL_STEPS * STENCIL_SPREAD * STENCIL_AREA], texels[STENCIL_TEXEL_CELLS]; \
         const stencil_state launched = STENCIL_LAUNCHED_STATE; \
         const stencil_points points = STENCIL_POINTS; \

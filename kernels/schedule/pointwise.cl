@@ -38,8 +38,13 @@ STENCIL_INLINE void stencil_stage(stencil_state *stencil_s, stencil_points point
     STENCIL_EACH_IMAGE(STENCIL_WRITE_TEXEL)
 }
 
+#if STENCIL_EXPORT
+#define STENCIL_CELL_ARGUMENTS STENCIL_STAGE_ARGUMENTS
+#else
+#define STENCIL_CELL_ARGUMENTS STENCIL_STATE_ARGUMENTS, STENCIL_POINT_ARGUMENTS
+#endif
 #define STENCIL_STAGE_KERNEL(number) \
-    STENCIL_KERNEL stencil_stage_##number(STENCIL_STATE_ARGUMENTS, STENCIL_POINT_ARGUMENTS) { \
+    STENCIL_KERNEL stencil_stage_##number(STENCIL_CELL_ARGUMENTS) { \
         const stencil_state launched = STENCIL_LAUNCHED_STATE; \
         const stencil_points points = STENCIL_POINTS; \
         stencil_state state = stencil_state_at(&launched, 0, 0); \

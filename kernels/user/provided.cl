@@ -1,7 +1,7 @@
 /* What the user's own code can call. Its axes and offsets are the caller's, and the engine's accessors take three. */
 
 /* A condition that fails, or is not constant, stops the compiler. lib/code/report.c words its message. */
-#ifdef __cplusplus
+#if STENCIL_EXPORT
 #define STENCIL_DEMAND(name, condition) (void)0
 #else
 #define STENCIL_DEMAND(name, condition) (void)sizeof(struct { char name[(condition) ? 1 : -1]; })

@@ -22,6 +22,15 @@ size_t stencil_dtype_bytes(stencil_dtype dtype) {
     return dtype >= STENCIL_F32 && dtype <= STENCIL_F16 ? bytes[dtype] : 0;
 }
 
+const char *stencil_dtype_spelling(stencil_dtype dtype) {
+    static const char *const names[] = {[STENCIL_F32] = "float",
+                                        [STENCIL_F64] = "double",
+                                        [STENCIL_U8] = "stencil_byte",
+                                        [STENCIL_I32] = "int",
+                                        [STENCIL_F16] = "stencil_half"};
+    return names[dtype];
+}
+
 const char *stencil_dtype_name(stencil_dtype dtype) {
     static const char *const names[] = {[STENCIL_F32] = "float32",
                                         [STENCIL_F64] = "float64",

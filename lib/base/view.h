@@ -30,6 +30,8 @@ typedef struct {
 /* Zero for a type that does not exist. */
 size_t stencil_dtype_bytes(stencil_dtype dtype);
 const char *stencil_dtype_name(stencil_dtype dtype);
+/* As kernels spell it. */
+const char *stencil_dtype_spelling(stencil_dtype dtype);
 
 /* The type in which a field of `dtype` computes. */
 static inline stencil_dtype stencil_dtype_real(stencil_dtype dtype) {

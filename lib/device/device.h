@@ -117,6 +117,8 @@ typedef struct {
 
 /* Starts a program's source with the dialect, for fields of `dtype`, and the tables shared with the host. */
 void stencil_source_begin(stencil_text *source, const stencil_context *context, stencil_dtype dtype);
+/* The same for any device. `language` is a stencil_language, or 0 for OpenCL C. */
+void stencil_source_begin_for(stencil_text *source, const stencil_traits *device, int language, stencil_dtype dtype);
 void stencil_source_include(stencil_text *source, const stencil_file *file);
 
 /* How a program is built, as bits. */
@@ -145,6 +147,11 @@ void stencil_kernel_pass_long(stencil_kernel *kernel, int64_t value);
  * own bounds. A CPU driver compiles again for each group size, so each kernel keeps to one. */
 stencil_status stencil_kernel_launch(stencil_kernel *kernel, const int64_t items[3], const int64_t group[3]);
 /* The same, for a plain list of items. */
+enum { STENCIL_LIST_GROUP = 64 };
 stencil_status stencil_kernel_launch_list(stencil_kernel *kernel, int64_t items);
+
+/* What is known of `count` kernels of one program, which are launched in groups of `groups`. */
+stencil_status stencil_build_create(int count, stencil_kernel *const *kernels, const int64_t (*groups)[3],
+                                    stencil_build **build);
 
 #endif

@@ -6,14 +6,6 @@
 #include "base/integers.h"
 #include "device/program.h"
 
-struct stencil_kernel {
-    stencil_context *context;
-    cl_kernel handle;
-    size_t largest_group;
-    cl_uint passed; /* Arguments given since the last launch. */
-    cl_int code;    /* Their first failure. */
-};
-
 /* A kernel that states its group has been compiled to fit it, whatever limit the driver reports. */
 static cl_int find_largest_group(stencil_kernel *kernel) {
     cl_device_id id = kernel->context->scope->id;
@@ -29,14 +21,16 @@ static cl_int find_largest_group(stencil_kernel *kernel) {
 
 stencil_status stencil_kernel_create(stencil_context *context, const stencil_text *source, unsigned flags,
                                      const char *name, stencil_kernel **kernel) {
-    cl_program program = NULL;
+    const struct stencil_program *program = NULL;
     cl_int code = CL_SUCCESS;
     STENCIL_TRY(stencil_program_get(context, source, flags, &program));
     stencil_kernel *created = stencil_host_allocate(1, sizeof *created, "a kernel");
     if (!created)
         return STENCIL_NO_MEMORY;
     created->context = stencil_context_retain(context);
-    created->handle = clCreateKernel(program, name, &code);
+    created->program = program;
+    created->name = stencil_phrase_format("%s", name);
+    created->handle = clCreateKernel(program->compiled, name, &code);
     if (code == CL_SUCCESS)
         code = find_largest_group(created);
     if (code == CL_SUCCESS)
@@ -79,15 +73,22 @@ void stencil_kernel_pass_long(stencil_kernel *kernel, int64_t value) {
     stencil_kernel_pass_value(kernel, &value, sizeof value);
 }
 
+void stencil_kernel_fit_group(const stencil_kernel *kernel, const int64_t wanted[3], int64_t group[3]) {
+    int64_t room = (int64_t)kernel->largest_group;
+    for (int axis = 0; axis < 3; axis++) {
+        group[axis] = stencil_clamp(wanted[axis], 1, room);
+        room /= group[axis];
+    }
+}
+
 stencil_status stencil_kernel_launch(stencil_kernel *kernel, const int64_t items[3], const int64_t group[3]) {
     size_t global[3];
     size_t local[3];
-    int64_t room = (int64_t)kernel->largest_group;
+    int64_t fitted[3];
+    stencil_kernel_fit_group(kernel, group, fitted);
     for (int axis = 0; axis < 3; axis++) {
-        int64_t size = stencil_clamp(group[axis], 1, room);
-        room /= size;
-        local[axis] = (size_t)size;
-        global[axis] = (size_t)stencil_round_up(stencil_max(items[axis], 1), size);
+        local[axis] = (size_t)fitted[axis];
+        global[axis] = (size_t)stencil_round_up(stencil_max(items[axis], 1), fitted[axis]);
     }
     cl_int code = kernel->code;
     kernel->passed = 0;
@@ -98,5 +99,5 @@ stencil_status stencil_kernel_launch(stencil_kernel *kernel, const int64_t items
 }
 
 stencil_status stencil_kernel_launch_list(stencil_kernel *kernel, int64_t items) {
-    return stencil_kernel_launch(kernel, (int64_t[]){items, 1, 1}, (int64_t[]){64, 1, 1});
+    return stencil_kernel_launch(kernel, (int64_t[]){items, 1, 1}, (int64_t[]){STENCIL_LIST_GROUP, 1, 1});
 }

@@ -7,37 +7,39 @@
 #include "base/host.h"
 #include "kernel_files.h"
 
-struct stencil_program {
-    struct stencil_program *next;
-    cl_program compiled;
-    unsigned flags;
-    size_t length;
-    char source[];
-};
-
 void stencil_source_include(stencil_text *source, const stencil_file *file) {
     stencil_text_add(source, "#line 1 \"%s\"\n%s", file->path, file->text);
 }
 
 void stencil_source_begin(stencil_text *source, const stencil_context *context, stencil_dtype dtype) {
-    const stencil_traits *traits = stencil_context_traits(context);
+    stencil_source_begin_for(source, &context->traits, 0, dtype);
+}
+
+void stencil_source_begin_for(stencil_text *source, const stencil_traits *device, int language, stencil_dtype dtype) {
+    stencil_text_add(source, "#define STENCIL_EXPORT %d\n", language);
     stencil_text_add(source, "#define STENCIL_REAL_BITS %zu\n", dtype == STENCIL_F64 ? (size_t)64 : (size_t)32);
     stencil_text_add(source, "#define STENCIL_HALF %d\n", dtype == STENCIL_F16);
-    stencil_text_add(source, "#define STENCIL_HAS_FLOAT64 %d\n", traits->float64);
-    stencil_text_add(source, "#define STENCIL_HAS_FMA %d\n", traits->fused);
-    stencil_text_add(source, "#define STENCIL_ON_CPU %d\n", traits->kind == STENCIL_CPU);
+    stencil_text_add(source, "#define STENCIL_HAS_FLOAT64 %d\n", device->float64);
+    stencil_text_add(source, "#define STENCIL_HAS_FMA %d\n", device->fused);
+    stencil_text_add(source, "#define STENCIL_ON_CPU %d\n", device->kind == STENCIL_CPU);
     stencil_source_include(source, &stencil_file_dialect);
     stencil_source_include(source, &stencil_file_tables);
     stencil_source_include(source, &stencil_file_types);
 }
 
-static stencil_status report_build_failure(const stencil_context *context, cl_program program) {
+char *stencil_program_log(const stencil_context *context, cl_program program) {
     size_t bytes = 0;
     clGetProgramBuildInfo(program, context->scope->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
     char *log = stencil_host_allocate((int64_t)bytes + 1, 1, "a build log");
+    if (log)
+        clGetProgramBuildInfo(program, context->scope->id, CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
+    return log;
+}
+
+static stencil_status report_build_failure(const stencil_context *context, cl_program program) {
+    char *log = stencil_program_log(context, program);
     if (!log)
         return STENCIL_NO_MEMORY;
-    clGetProgramBuildInfo(program, context->scope->id, CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
     stencil_error_set("%s could not compile a kernel:\n%s", context->traits.name, log);
     free(log);
     return STENCIL_DEVICE_FAILED;
@@ -45,17 +47,17 @@ static stencil_status report_build_failure(const stencil_context *context, cl_pr
 
 static stencil_status compile(stencil_context *context, struct stencil_program *program) {
     /* Without -w, warnings would reach the host's stderr. */
-    stencil_phrase options =
+    program->options =
         stencil_phrase_format("-w%s", program->flags & STENCIL_FLUSH_SUBNORMALS ? " -cl-denorms-are-zero" : "");
     if (program->flags & STENCIL_READ_WRITE_IMAGES)
-        options = stencil_phrase_format("%s -cl-std=CL%d.0", options.text, context->device->version);
+        program->options = stencil_phrase_format("%s -cl-std=CL%d.0", program->options.text, context->device->version);
     const char *source = program->source;
     cl_int code = CL_SUCCESS;
     program->compiled = clCreateProgramWithSource(context->scope->context, 1, &source, &program->length, &code);
     STENCIL_TRY(stencil_driver_check(code, "create a program"));
     stencil_signals signals;
     stencil_signals_save(&signals);
-    code = clBuildProgram(program->compiled, 1, &context->scope->id, options.text, NULL, NULL);
+    code = clBuildProgram(program->compiled, 1, &context->scope->id, program->options.text, NULL, NULL);
     stencil_signals_restore(&signals);
     stencil_status status = code == CL_BUILD_PROGRAM_FAILURE ? report_build_failure(context, program->compiled)
                                                              : stencil_driver_check(code, "compile a program");
@@ -65,11 +67,11 @@ static stencil_status compile(stencil_context *context, struct stencil_program *
 }
 
 static stencil_status find_or_add(stencil_context *context, const stencil_text *source, unsigned flags,
-                                  cl_program *compiled) {
+                                  const struct stencil_program **found) {
     for (const struct stencil_program *known = context->scope->programs; known; known = known->next)
         if (known->flags == flags && known->length == source->length &&
             memcmp(known->source, source->data, source->length) == 0) {
-            *compiled = known->compiled;
+            *found = known;
             return STENCIL_OK;
         }
     struct stencil_program *program = stencil_host_allocate(1, sizeof *program + source->length + 1, "a program");
@@ -86,12 +88,12 @@ static stencil_status find_or_add(stencil_context *context, const stencil_text *
     program->next = context->scope->programs;
     context->scope->programs = program;
     atomic_fetch_add(&context->device->compilations, 1);
-    *compiled = program->compiled;
+    *found = program;
     return STENCIL_OK;
 }
 
 stencil_status stencil_program_get(stencil_context *context, const stencil_text *source, unsigned flags,
-                                   cl_program *program) {
+                                   const struct stencil_program **program) {
     STENCIL_TRY(stencil_text_check(source));
     STENCIL_TRY(stencil_process_claim());
     pthread_mutex_lock(&context->scope->lock);

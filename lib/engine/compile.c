@@ -40,6 +40,12 @@ static stencil_status create_tables(stencil_solver *solver) {
     return stencil_memory_create(context, number_bytes(solver), NULL, "the solver", &solver->compiled.numbers);
 }
 
+void stencil_solver_store_numbers(const stencil_solver *solver, const stencil_view *list) {
+    for (int axis = 0; axis < 3; axis++)
+        stencil_view_store(list, (int64_t[]){0, 0, axis}, 1, (double[]){stencil_grid_aspect(solver->grid, axis)});
+    stencil_view_store(list, (int64_t[]){0, 0, 3}, solver->model.number_count, solver->numbers);
+}
+
 stencil_status stencil_solver_send_numbers(stencil_solver *solver) {
     if (solver->compiled.numbered)
         return STENCIL_OK;
@@ -47,9 +53,7 @@ stencil_status stencil_solver_send_numbers(stencil_solver *solver) {
     if (!stored)
         return STENCIL_NO_MEMORY;
     stencil_view view = stencil_view_dense(stored, solver->dtype, 1, (int64_t[]){1, 1, 3 + solver->model.number_count});
-    for (int axis = 0; axis < 3; axis++)
-        stencil_view_store(&view, (int64_t[]){0, 0, axis}, 1, (double[]){stencil_grid_aspect(solver->grid, axis)});
-    stencil_view_store(&view, (int64_t[]){0, 0, 3}, solver->model.number_count, solver->numbers);
+    stencil_solver_store_numbers(solver, &view);
     STENCIL_TRY(stencil_memory_send(solver->compiled.numbers, stored, number_bytes(solver)));
     solver->compiled.numbered = true;
     return STENCIL_OK;
@@ -68,11 +72,36 @@ void stencil_compiled_release(stencil_compiled *compiled) {
 stencil_status stencil_solver_compile(stencil_solver *solver) {
     stencil_text source = {0};
     stencil_compiled_release(&solver->compiled);
-    stencil_solver_compose(solver, &source);
+    stencil_solver_compose(solver, stencil_context_traits(solver->grid->context), "", &source);
     stencil_status status = create_kernels(solver, &source);
     free(source.data);
     STENCIL_TRY(status);
     STENCIL_TRY(create_tables(solver));
     solver->compiled.current = true;
     return STENCIL_OK;
+}
+
+stencil_status stencil_solver_get_build(stencil_solver *solver, stencil_build **build) {
+    STENCIL_REQUIRE(solver);
+    STENCIL_REQUIRE(build);
+    const stencil_compiled *compiled = &solver->compiled;
+    const stencil_model *model = &solver->model;
+    stencil_kernel *kernels[STENCIL_MAX_STAGES + 3];
+    int64_t groups[STENCIL_MAX_STAGES + 3][3] = {{1, 1, 1}};
+    int64_t items[3];
+    STENCIL_TRY(stencil_context_finish(solver->grid->context));
+    if (!compiled->current)
+        STENCIL_TRY(stencil_solver_compile(solver));
+    kernels[0] = compiled->wavefront;
+    int count = compiled->wavefront != NULL;
+    for (int number = 0; number < model->stage_count + 2; number++)
+        if (compiled->stages[number]) {
+            stencil_solver_shape_launch(solver, stencil_context_traits(solver->grid->context),
+                                        number < model->stage_count ? number : STENCIL_STAGE_START, items,
+                                        groups[count]);
+            kernels[count++] = compiled->stages[number];
+        }
+    kernels[count] = compiled->points;
+    groups[count][0] = STENCIL_LIST_GROUP;
+    return stencil_build_create(count + (compiled->points != NULL), kernels, (const int64_t(*)[3])groups, build);
 }

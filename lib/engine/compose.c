@@ -69,7 +69,7 @@ static void define_stages(const stencil_solver *solver, stencil_text *source) {
         if (model->updates[u].stage >= 0)
             stencil_text_add(source, " X(%d, %d)", u, model->updates[u].stage);
     stencil_text_add(source, "\n#define STENCIL_EACH_POINTWISE_STAGE(X)");
-    for (int stage = STENCIL_STAGE_RESUME; stage < model->stage_count; stage++)
+    for (int stage = solver->plan.language ? 0 : STENCIL_STAGE_RESUME; stage < model->stage_count; stage++)
         if (stage != STENCIL_STAGE_SOURCES && stencil_model_has_stage(model, stage) &&
             (stage < 0 || solver->plan.schedule == STENCIL_POINTWISE))
             stencil_text_add(source, " X(%d)", stencil_stage_number(model, stage));
@@ -145,7 +145,7 @@ static void add_function(const stencil_model *model, const stencil_update *updat
         if (!model->arrays[binding->array].absent)
             slot += define_name(&model->arrays[binding->array], binding, slot, source);
     for (int s = 0; s < stencil_model_signal_count(model); s++)
-        stencil_text_add(source, "#define %s (stencil_s->signals[%d])\n", model->signals[s], s);
+        stencil_text_add(source, "#define %s STENCIL_SIGNAL(%d)\n", model->signals[s], s);
     if (!update->user)
         stencil_text_add(source,
                          "#define axis %d\n#define amount (stencil_s->amount)\n#define own_number STENCIL_NUMBER(%d)\n",
@@ -181,12 +181,14 @@ static void include_if(bool wanted, const stencil_file *file, stencil_text *sour
         stencil_source_include(source, file);
 }
 
-void stencil_solver_compose(const stencil_solver *solver, stencil_text *source) {
+void stencil_solver_compose(const stencil_solver *solver, const stencil_traits *device, const char *tables,
+                            stencil_text *source) {
     const stencil_plan *plan = &solver->plan;
     bool wavefront = plan->schedule == STENCIL_WAVEFRONT;
     bool carried = stencil_plan_carries(plan, &solver->model.arrays[0]);
     stencil_text_add(source, "#define STENCIL_SHORT_AXES %d\n", plan->schedule == STENCIL_MARCH);
-    stencil_source_begin(source, solver->grid->context, solver->model.arrays[0].dtype);
+    stencil_source_begin_for(source, device, (int)plan->language, solver->model.arrays[0].dtype);
+    stencil_text_add(source, "%s", tables);
     define_constants(solver, source);
     stencil_solver_define_arrays(solver, source);
     define_stages(solver, source);

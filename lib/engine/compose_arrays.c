@@ -21,7 +21,7 @@ static void define_addresses(const stencil_solver *solver, const stencil_geometr
     int alike = first_alike(solver, array);
     stencil_text_add(source, "#define STENCIL_COMPONENTS_%d %d\n", array, (int)stencil_max(spec->components, 1));
     /* A march would read its tables again after each barrier. */
-    if (solver->plan.schedule == STENCIL_MARCH && solver->plan.constant_pitches)
+    if (solver->plan.language || (solver->plan.schedule == STENCIL_MARCH && solver->plan.constant_pitches))
         stencil_text_add(source, "#define STENCIL_ORIGIN_%d (stencil_c.piece ? %" PRId64 "L : %" PRId64 "L)\n", array,
                          geometry->origin[array][1], geometry->origin[array][0]);
     else

@@ -73,24 +73,42 @@ static void pass_points(const stencil_points *points, stencil_kernel *kernel) {
     stencil_kernel_pass_memory(kernel, points->receiver_taps.in);
 }
 
-/* ---- Pointwise ---- */
+/* ---- Pointwise and march ---- */
 
 static bool is_carried(const stencil_solver *solver) {
     return stencil_plan_carries(&solver->plan, &solver->model.arrays[0]);
 }
 
-static stencil_status launch_cells(const stencil_solver *solver, int stage, int64_t row) {
-    stencil_kernel *kernel = solver->compiled.stages[stencil_stage_number(&solver->model, stage)];
+void stencil_solver_shape_launch(const stencil_solver *solver, const stencil_traits *device, int stage,
+                                 int64_t items[3], int64_t group[3]) {
+    const stencil_cuts *cuts = &solver->plan.cuts;
     const int64_t *size = solver->model.regions[0].box.end;
     int ndim = solver->grid->ndim;
-    int64_t items[3] = {stencil_divide_up(size[2], stencil_plan_channels(&solver->plan)), ndim == 3 ? size[1] : size[0],
-                        ndim == 3 ? size[0] : 1};
+    bool marches = solver->plan.schedule == STENCIL_MARCH && stage >= 0;
     /* On a GPU, a group of several rows shares their loads in its cache. */
-    bool flat = ndim == 1 || stencil_context_traits(solver->grid->context)->kind == STENCIL_CPU;
+    bool flat = ndim == 1 || device->kind == STENCIL_CPU;
+    group[0] = marches ? cuts->block[2] : flat ? 128 : 64;
+    group[1] = marches ? cuts->block[1] : flat ? 1 : 4;
+    group[2] = 1;
+    items[0] = marches ? cuts->tiles[2] * group[0] : stencil_divide_up(size[2], stencil_plan_channels(&solver->plan));
+    items[1] = marches ? cuts->tiles[1] * group[1] : size[ndim == 3];
+    items[2] = marches ? cuts->tiles[0] : ndim == 3 ? size[0] : 1;
+}
+
+/* A march takes `steps` in the one launch. */
+static stencil_status launch_cells(const stencil_solver *solver, int stage, int64_t row, int64_t steps) {
+    stencil_kernel *kernel = solver->compiled.stages[stencil_stage_number(&solver->model, stage)];
+    int64_t items[3];
+    int64_t group[3];
+    stencil_solver_shape_launch(solver, stencil_context_traits(solver->grid->context), stage, items, group);
     pass_state(solver, kernel, row);
     if (is_carried(solver))
         pass_points(&solver->points, kernel);
-    return stencil_kernel_launch(kernel, items, flat ? (int64_t[]){128, 1, 1} : (int64_t[]){64, 4, 1});
+    if (solver->plan.schedule == STENCIL_MARCH && stage >= 0) {
+        stencil_kernel_pass_long(kernel, solver->plan.cuts.block[0]);
+        stencil_kernel_pass_long(kernel, steps);
+    }
+    return stencil_kernel_launch(kernel, items, group);
 }
 
 static stencil_status launch_points(const stencil_solver *solver, int64_t row, bool injecting) {
@@ -109,7 +127,7 @@ static stencil_status launch_direct_stage(stencil_solver *solver, int stage, int
     const stencil_model *model = &solver->model;
     if (stage == 0)
         STENCIL_TRY(launch_points(solver, row, false));
-    STENCIL_TRY(launch_cells(solver, stage, row));
+    STENCIL_TRY(launch_cells(solver, stage, row, 1));
     if (stage == model->stage_count - 1)
         STENCIL_TRY(launch_points(solver, row, true));
     for (int array = 0; array < model->array_count; array++) {
@@ -125,23 +143,9 @@ stencil_status stencil_solver_launch_once(stencil_solver *solver, int stage) {
     if (!stencil_model_has_stage(&solver->model, stage))
         return STENCIL_OK;
     STENCIL_TRY(stencil_solver_wrap(solver));
-    STENCIL_TRY(launch_cells(solver, stage, 0));
+    STENCIL_TRY(launch_cells(solver, stage, 0, 1));
     stencil_solver_rotate(solver, stage);
     return STENCIL_OK;
-}
-
-/* ---- March ---- */
-
-static stencil_status launch_march(const stencil_solver *solver, int stage, int64_t row, int64_t steps) {
-    stencil_kernel *kernel = solver->compiled.stages[stage];
-    const int64_t *tiles = solver->plan.cuts.tiles;
-    const int64_t *block = solver->plan.cuts.block;
-    pass_state(solver, kernel, row);
-    pass_points(&solver->points, kernel);
-    stencil_kernel_pass_long(kernel, block[0]);
-    stencil_kernel_pass_long(kernel, steps);
-    return stencil_kernel_launch(kernel, (int64_t[]){tiles[2] * block[2], tiles[1] * block[1], tiles[0]},
-                                 (int64_t[]){block[2], block[1], 1});
 }
 
 /* ---- Wavefront ---- */
@@ -187,10 +191,8 @@ static stencil_status launch_pass(stencil_solver *solver, int64_t row, int64_t s
             return launch_whole_steps(solver, row, steps);
         if (solver->plan.schedule == STENCIL_WAVEFRONT)
             STENCIL_TRY(launch_wavefront(solver, row, stage, 1));
-        else if (solver->plan.schedule == STENCIL_MARCH)
-            STENCIL_TRY(launch_march(solver, stage, row, steps));
         else
-            STENCIL_TRY(is_carried(solver) ? launch_cells(solver, stage, row)
+            STENCIL_TRY(is_carried(solver) ? launch_cells(solver, stage, row, steps)
                                            : launch_direct_stage(solver, stage, row));
         stencil_solver_rotate(solver, stage);
     }

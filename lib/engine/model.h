@@ -21,8 +21,8 @@ typedef struct {
     stencil_role role;
     stencil_field *field; /* Optional: the current level and the boundary of a double-buffered array or a coefficient.
                            * Other arrays that are written start at zero, and read zero beyond their region. */
-    const char *name;     /* Of a field, for the caller. */
-    bool central;         /* Whether a field is read at the centre only. */
+    const char *name;     /* For the caller. */
+    bool central;         /* Whether a field or a coefficient is read at the centre only. */
     int owner;            /* The field that it is or belongs to. In float16 they share a scale. */
     int components;       /* 0 for a scalar. Otherwise accessors take the component first, and `_next` is an array. */
     int64_t slots;        /* Of a history. */

@@ -127,7 +127,7 @@ static bool overlaps(const stencil_plan *plan) { return plan->schedule == STENCI
 
 bool stencil_plan_carries(const stencil_plan *plan, const stencil_array_spec *array) {
     if (stencil_array_is_written_field(array))
-        return plan->image.storage || plan->schedule == STENCIL_MARCH;
+        return plan->image.storage || plan->language || plan->schedule == STENCIL_MARCH;
     return overlaps(plan) && array->role != STENCIL_COEFFICIENT;
 }
 
@@ -135,7 +135,7 @@ int stencil_plan_levels(const stencil_plan *plan, const stencil_array_spec *arra
     /* The next level can overwrite the previous one only in a buffer, and where one work-item computes each cell. */
     if (array->remembered && overlaps(plan))
         return 4;
-    if (array->remembered && stencil_plan_in_image(plan, array))
+    if (array->remembered && (plan->language || stencil_plan_in_image(plan, array)))
         return 3;
     return array->role == STENCIL_DOUBLE_BUFFERED || stencil_plan_carries(plan, array) ? 2 : 1;
 }

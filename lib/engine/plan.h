@@ -13,10 +13,11 @@ typedef struct {
 
 typedef struct {
     stencil_schedule schedule;
-    stencil_image image;   /* Zero when the fields are in buffers. */
-    int64_t steps;         /* In one launch. */
-    int64_t halo[3];       /* Computed beyond each end of a periodic axis. */
-    bool constant_pitches; /* They free registers, but cost a compilation for each shape. */
+    stencil_language language; /* Zero, unless this is the plan of an export. */
+    stencil_image image;       /* Zero when the fields are in buffers. */
+    int64_t steps;             /* In one launch. */
+    int64_t halo[3];           /* Computed beyond each end of a periodic axis. */
+    bool constant_pitches;     /* They free registers, but cost a compilation for each shape. */
     /* A march has a tile for each work-group. Its block is the planes that a group walks, and then the group's shape.
      */
     stencil_cuts cuts;

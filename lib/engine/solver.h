@@ -183,18 +183,26 @@ stencil_status stencil_solver_check_finite(stencil_solver *solver);
 static inline int stencil_stage_number(const stencil_model *model, int stage) {
     return stage >= 0 ? stage : model->stage_count + (stage == STENCIL_STAGE_RESUME);
 }
-void stencil_solver_compose(const stencil_solver *solver, stencil_text *source);
+/* `tables` is empty, or for an export what takes the place of most arguments. */
+void stencil_solver_compose(const stencil_solver *solver, const stencil_traits *device, const char *tables,
+                            stencil_text *source);
 
 /* compose_arrays.c */
 void stencil_solver_define_arrays(const stencil_solver *solver, stencil_text *source);
 
 /* compile.c */
 stencil_status stencil_solver_compile(stencil_solver *solver);
+/* Writes the kernels' `numbers` to the start of a list. */
+void stencil_solver_store_numbers(const stencil_solver *solver, const stencil_view *list);
 /* Enqueues the sending of the numbers, if they have changed. */
 stencil_status stencil_solver_send_numbers(stencil_solver *solver);
 void stencil_compiled_release(stencil_compiled *compiled);
 
-/* launch.c: each only enqueues. */
+/* launch.c */
+/* The work-items and the group with which a stage's own kernel is launched on `device`. */
+void stencil_solver_shape_launch(const stencil_solver *solver, const stencil_traits *device, int stage,
+                                 int64_t items[3], int64_t group[3]);
+/* The rest only enqueue. */
 /* The start or the resume stage, if the model has it. */
 stencil_status stencil_solver_launch_once(stencil_solver *solver, int stage);
 /* A pass of no steps, at which a CPU's driver finishes compiling a wavefront. */
@@ -204,6 +212,9 @@ stencil_status stencil_solver_launch_batch(stencil_solver *solver, int64_t steps
 /* step.c */
 /* Refuses a count of steps, or makes room for its traces. */
 stencil_status stencil_solver_admit(stencil_solver *solver, int64_t steps);
+/* Gives every array the values that the next step would start from, and waits. That step still starts as it would have.
+ */
+stencil_status stencil_solver_ready_values(stencil_solver *solver);
 /* As stencil_solver_advance, for the snapshots that keep others from it. */
 stencil_status stencil_solver_take_batch(stencil_solver *solver, int64_t *remaining);
 /* Enqueues admitted steps, for about as long as a caller may be kept from cancelling, and subtracts them. */

@@ -59,6 +59,14 @@ static stencil_status prepare(stencil_solver *solver) {
     return STENCIL_OK;
 }
 
+stencil_status stencil_solver_ready_values(stencil_solver *solver) {
+    bool started = solver->started;
+    STENCIL_TRY(stencil_context_finish(solver->grid->context));
+    STENCIL_TRY(prepare(solver));
+    solver->started = started;
+    return stencil_context_finish(solver->grid->context);
+}
+
 static stencil_status enqueue_batch(stencil_solver *solver, int64_t steps, int64_t *remaining) {
     STENCIL_TRY(stencil_batch_feed(solver, steps));
     STENCIL_TRY(stencil_solver_launch_batch(solver, steps));

@@ -98,20 +98,29 @@ static void store_pairs(const stencil_field *field, int axis, int side, const st
             }
 }
 
-stencil_status stencil_walls_create(const stencil_field *field, stencil_memory **walls) {
+stencil_walls *stencil_walls_make(const stencil_field *field, int64_t *reals) {
     stencil_walls header;
     stencil_dtype real = stencil_dtype_real(field->store.dtype);
-    int64_t reals = 2 * describe_walls(field, &header);
-    size_t bytes = sizeof header + (size_t)reals * stencil_dtype_bytes(real);
-    stencil_walls *table = stencil_host_allocate(1, bytes, "boundary values");
+    *reals = 2 * describe_walls(field, &header);
+    stencil_walls *table =
+        stencil_host_allocate(1, sizeof header + (size_t)*reals * stencil_dtype_bytes(real), "boundary values");
     if (!table)
-        return STENCIL_NO_MEMORY;
+        return NULL;
     *table = header;
-    stencil_view pairs = stencil_view_dense(table + 1, real, 1, (int64_t[]){1, 1, reals});
+    stencil_view pairs = stencil_view_dense(table + 1, real, 1, (int64_t[]){1, 1, *reals});
     int64_t at[3] = {0};
     for (int axis = 0; axis < 3; axis++)
         for (int side = 0; side < 2 && field->faces[axis][side].pairs; side++)
             store_pairs(field, axis, side, &pairs, at);
+    return table;
+}
+
+stencil_status stencil_walls_create(const stencil_field *field, stencil_memory **walls) {
+    int64_t reals = 0;
+    stencil_walls *table = stencil_walls_make(field, &reals);
+    if (!table)
+        return STENCIL_NO_MEMORY;
+    size_t bytes = sizeof *table + (size_t)reals * stencil_dtype_bytes(stencil_dtype_real(field->store.dtype));
     stencil_status status = stencil_memory_create(field->grid->context, bytes, table, "boundary values", walls);
     free(table);
     return status;

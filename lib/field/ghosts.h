@@ -9,6 +9,8 @@ stencil_status stencil_ghosts_check(const stencil_field *field, int64_t radius);
 
 /* The field's boundary as a stencil_walls table on the device, for the field's present layout and scale. */
 stencil_status stencil_walls_create(const stencil_field *field, stencil_memory **walls);
+/* The same table on the host, with `reals` after it. Free it when done. NULL means STENCIL_NO_MEMORY. */
+stencil_walls *stencil_walls_make(const stencil_field *field, int64_t *reals);
 /* The largest offset that any side adds to a ghost cell. */
 double stencil_walls_magnitude(const stencil_field *field);
 

@@ -6,10 +6,7 @@
 
 #include "base/error.h"
 #include "base/host.h"
-#include "base/integers.h"
 #include "base/options.h"
-
-enum { CPU_GROUPS_PER_CORE = 4, GPU_GROUPS_PER_CORE = 16, GPU_GROUP = 128 };
 
 static stencil_status create_positions(stencil_formula *formula) {
     const stencil_grid *grid = formula->grid;
@@ -37,7 +34,7 @@ static stencil_status compile(stencil_formula *formula) {
     static const char *const names[] = {"stencil_map", "stencil_fold", "stencil_mark"};
     stencil_context *context = formula->grid->context;
     stencil_text source = {0};
-    stencil_formula_compose(formula, &source);
+    stencil_formula_compose(formula, stencil_context_traits(context), 0, "", &source);
     stencil_status status =
         stencil_code_create_kernel(formula->code, context, &source, 0, names[formula->kind], &formula->kernel);
     if (status == STENCIL_OK && formula->kind == STENCIL_WHERE)
@@ -48,7 +45,6 @@ static stencil_status compile(stencil_formula *formula) {
 
 static stencil_status set_up(stencil_formula *formula, stencil_named *named, const stencil_formula_options *options) {
     stencil_context *context = named->grid->context;
-    const stencil_traits *device = stencil_context_traits(context);
     stencil_writing *writing = &named->writing;
     writing->order = 2;
     writing->preamble = options->preamble;
@@ -59,8 +55,7 @@ static stencil_status set_up(stencil_formula *formula, stencil_named *named, con
     writing->kinds[1] = STENCIL_COMBINATION;
     STENCIL_TRY(stencil_code_create(writing, &formula->code));
     formula->used |= formula->code->usage.read;
-    formula->group = device->kind == STENCIL_CPU ? 1 : stencil_min(GPU_GROUP, device->largest_group);
-    formula->groups = device->cores * (device->kind == STENCIL_CPU ? CPU_GROUPS_PER_CORE : GPU_GROUPS_PER_CORE);
+    stencil_formula_plan(formula, stencil_context_traits(context));
     STENCIL_TRY(compile(formula));
     if (formula->code->usage.coordinates)
         STENCIL_TRY(create_positions(formula));
@@ -166,6 +161,14 @@ stencil_status stencil_formula_set(stencil_formula *formula, const stencil_param
     for (; formula; formula = formula->probe)
         memcpy(formula->numbers, numbers, sizeof numbers);
     return STENCIL_OK;
+}
+
+stencil_status stencil_formula_get_build(stencil_formula *formula, stencil_build **build) {
+    STENCIL_REQUIRE(formula);
+    STENCIL_REQUIRE(build);
+    const int64_t groups[2][3] = {{formula->group}, {formula->group}};
+    return stencil_build_create(formula->gather ? 2 : 1, (stencil_kernel *[]){formula->kernel, formula->gather}, groups,
+                                build);
 }
 
 static stencil_status run_once(stencil_formula *formula, double *result) {

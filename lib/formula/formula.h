@@ -35,7 +35,11 @@ struct stencil_formula {
 };
 
 /* compose.c */
-void stencil_formula_compose(const stencil_formula *formula, stencil_text *source);
+/* Chooses the launch for a device. */
+void stencil_formula_plan(stencil_formula *formula, const stencil_traits *device);
+/* `language` is 0 and `tables` is empty, unless this is an export. */
+void stencil_formula_compose(const stencil_formula *formula, const stencil_traits *device, int language,
+                             const char *tables, stencil_text *source);
 
 /* where.c */
 int64_t stencil_where_words(const stencil_grid *grid);

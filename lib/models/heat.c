@@ -111,9 +111,13 @@ static stencil_status set(stencil_solver *solver, const stencil_array *const *va
 }
 
 static void describe(stencil_field *field, const heat_inputs *in, stencil_model *model) {
+    static const char *const names[] = {
+        [CONDUCTIVITY] = "1 / k", [CAPACITY] = "dt / (C h^2)", [SOURCE] = "q h^2", [HELD] = "held"};
     stencil_model_begin(model, "heat", field, 2);
     for (int input = CONDUCTIVITY; input <= HELD; input++)
         stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_COEFFICIENT,
+                                                            .name = names[input],
+                                                            .central = input != CONDUCTIVITY,
                                                             .dtype = input == HELD ? STENCIL_U8 : 0,
                                                             .axes = in->windows[input].view.data ? STENCIL_ALL_AXES : 0,
                                                             .absent = !in->given[input]});

@@ -37,12 +37,13 @@ void stencil_layers_describe(stencil_model *model, int courant, stencil_binding 
         if (faces[0].cells == 0 && faces[1].cells == 0)
             continue;
         int region = stencil_model_add_region(model, find_region(model, axis));
-        stencil_array_spec profile = {.role = STENCIL_COEFFICIENT, .axes = 1U << axis};
+        stencil_array_spec profile = {.role = STENCIL_COEFFICIENT, .name = "a layer's damping", .axes = 1U << axis};
         int a = stencil_model_add_array(model, profile);
         int b = stencil_model_add_array(model, profile);
-        int memory =
-            stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_DOUBLE_BUFFERED, .region = region});
-        int zeta = stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_IN_PLACE, .region = region});
+        int memory = stencil_model_add_array(
+            model, (stencil_array_spec){.role = STENCIL_DOUBLE_BUFFERED, .name = "a layer's memory", .region = region});
+        int zeta = stencil_model_add_array(
+            model, (stencil_array_spec){.role = STENCIL_IN_PLACE, .name = "a layer's memory", .region = region});
         stencil_model_add_update(model, (stencil_update){.file = &stencil_file_wave_layer,
                                                          .region = region,
                                                          .axis = axis,

@@ -107,7 +107,8 @@ static void describe_fields(rule *r) {
     }
     for (int outer = 0; outer < code->ndim && code->usage.coordinates; outer++)
         r->positions[outer] = stencil_model_add_array(
-            &r->model, (stencil_array_spec){STENCIL_COEFFICIENT, .axes = 1U << stencil_axis_inner(code->ndim, outer)});
+            &r->model, (stencil_array_spec){STENCIL_COEFFICIENT, .name = "coord",
+                                            .axes = 1U << stencil_axis_inner(code->ndim, outer)});
 }
 
 static void describe_past(rule *r, int f, int input) {
@@ -116,8 +117,10 @@ static void describe_past(rule *r, int f, int input) {
     stencil_update start = {&stencil_file_rule_start, STENCIL_STAGE_START, .number = STENCIL_NUMBER_PARAMETERS + input,
                             .bindings = {{"u", r->arrays[f], !kept}}};
     if (kept) {
-        stencil_array_spec aside = {STENCIL_IN_PLACE, .owner = r->arrays[f], .dtype = model->arrays[0].dtype};
+        stencil_array_spec aside = {STENCIL_IN_PLACE, .name = "a past level", .owner = r->arrays[f],
+                                    .dtype = model->arrays[0].dtype};
         r->pasts[f] = stencil_model_add_array(model, aside);
+        aside.name = r->code->fields[f].previous;
         start.bindings[1] = (stencil_binding){"kept", stencil_model_add_array(model, aside), true};
         stencil_model_add_update(
             model, (stencil_update){&stencil_file_rule_keep,

@@ -64,12 +64,14 @@ static stencil_status set(stencil_solver *solver, const stencil_array *const *va
 
 static void describe(stencil_field *field, int order, bool varying, stencil_model *model) {
     stencil_model_begin(model, "wave", field, order);
-    stencil_model_add_array(model,
-                            (stencil_array_spec){.role = STENCIL_COEFFICIENT, .axes = varying ? STENCIL_ALL_AXES : 0});
+    stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_COEFFICIENT,
+                                                        .name = "(c dt / h)^2",
+                                                        .central = true,
+                                                        .axes = varying ? STENCIL_ALL_AXES : 0});
     stencil_update update = {.bindings = {{"u", U, true}, {"courant", COURANT, false}}};
     if (field->store.dtype == STENCIL_F16) {
-        int increment =
-            stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_IN_PLACE, .dtype = STENCIL_F16});
+        int increment = stencil_model_add_array(
+            model, (stencil_array_spec){.role = STENCIL_IN_PLACE, .name = "u - u_prev", .dtype = STENCIL_F16});
         update.bindings[2] = (stencil_binding){"increment", increment, true};
         stencil_model_add_update(model, (stencil_update){&stencil_file_wave_resume, STENCIL_STAGE_RESUME,
                                                          .bindings = {{"u", U, false}, update.bindings[2]}});

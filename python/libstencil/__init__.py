@@ -7,6 +7,7 @@ from .errors import ArgumentError, Error, NotFiniteError, OutOfMemoryError, Rang
 from .field import Field
 from .formulas import Formula, Map, Reduction, Where, map, reduce, where  # noqa: A004
 from .grid import Grid
+from .kernels import Build, Export, ExportedArray, Kernel, Launch
 from .models import Heat, Wave
 from .points import Receivers, ricker
 from .snapshots import Snapshot, Snapshots
@@ -17,17 +18,22 @@ __all__ = [
     "Absorbing",
     "ArgumentError",
     "Boundary",
+    "Build",
     "Context",
     "Convergence",
     "Device",
     "Dirichlet",
     "Error",
+    "Export",
+    "ExportedArray",
     "Field",
     "Fixed",
     "Formula",
     "FreeSurface",
     "Grid",
     "Heat",
+    "Kernel",
+    "Launch",
     "Map",
     "Neumann",
     "NotFiniteError",

@@ -23,6 +23,7 @@ STORAGES = {"auto": 0, "buffer": 1, "image": 2, "image_array": 3}
 TRAFFIC = {"copy": 0, "read": 1, "write": 2, "upload": 3, "download": 4}
 REDUCTIONS = {"sum": 1, "mean": 2, "min": 3, "max": 4, "norm": 5}
 INTERPOLATIONS = {"sinc": 0, "multilinear": 1}
+LANGUAGES = {"cuda": 1, "hip": 2}
 CENTRE_ONLY = -1
 DEVICE_KINDS = {1: "cpu", 2: "gpu", 3: "accelerator"}
 
@@ -266,6 +267,33 @@ class UntilOptions(Sized):
 
 class Convergence(Sized):
     _fields_ = (("converged", c_int64), ("steps", c_int64), ("value", c_double))
+
+
+class BuildInfo(Sized):
+    _fields_ = (("source", c_char_p), ("options", c_char_p), ("log", c_char_p), ("kernel_count", c_int64))
+
+
+class KernelInfo(Sized):
+    _fields_ = (
+        ("name", c_char_p),
+        ("group", Counts),
+        ("largest_group", c_int64),
+        ("group_multiple", c_int64),
+        ("local_memory", c_uint64),
+        ("private_memory", c_uint64),
+    )
+
+
+class ExportInfo(Sized):
+    _fields_ = (("source", c_char_p), ("array_count", c_int64), ("launch_count", c_int64), ("most_steps", c_int64))
+
+
+class ExportArray(Sized):
+    _fields_ = (("name", c_char_p), ("dtype", c_int64), ("count", c_int64), ("offset", c_int64), ("pitch", Counts))
+
+
+class ExportLaunch(Sized):
+    _fields_ = (("kernel", c_char_p), ("grid", Counts), ("block", Counts), ("order", POINTER(c_int64)))
 
 
 class BandwidthOptions(Sized):

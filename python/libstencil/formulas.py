@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Mapping
-from typing import Any
+from contextlib import AbstractContextManager
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,25 +10,26 @@ from numpy.typing import NDArray
 from . import _arguments as arguments
 from . import _names as names
 from . import _structs as c
-from ._native import Handle, call
 from .field import Field, locked
+from .kernels import Compiled
 
 
-class Formula(Handle):
+class Formula(Compiled):
     """An expression in C over the fields' values in one cell, compiled to be run many times.
 
     It has the type `real`, C's maths, `coord(axis)`, `spacing(axis)`, the numbers in `params`, and the helper functions
     in `preamble`. It computes in float64 if any of its fields is, and otherwise in float32.
     """
 
+    _kind = "formula"
+
     def _open(self, function: str, options: c.FormulaOptions, fields: Mapping[str, Field] | None, *out: Field) -> None:
         self._fields = [*(fields or {}).values(), *out]
-        with locked(*self._fields):
+        with self._locked():
             self._create("formula", function, *(arguments.handle(field, Field, "out") for field in out), options)
 
-    def _call(self, function: str, *values: Any) -> None:
-        with locked(*self._fields):
-            call(function, self._handle, *values)
+    def _locked(self, *others: object) -> AbstractContextManager[None]:
+        return locked(*self._fields, *others)
 
     def _run(self) -> float:
         result = ctypes.c_double()
@@ -100,7 +101,7 @@ class Where(Formula):
 
     def run(self) -> NDArray[np.int64]:
         """Their indices, of shape (n, ndim), in C order."""
-        with locked(*self._fields):
+        with self._locked():
             indices = arguments.empty((int(self._run()), self._fields[0].grid.ndim), np.int64, "the indices")
             self._call("where_read", indices.ctypes.data, indices.nbytes)
         return indices

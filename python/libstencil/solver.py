@@ -14,11 +14,12 @@ from numpy.typing import ArrayLike
 from . import _arguments as arguments
 from . import _names as names
 from . import _structs as c
-from ._native import Handle, call
+from ._native import call
 from ._progress import Progress, reporter, watch
 from .errors import ArgumentError
 from .field import Box, Field, locked
 from .grid import Grid
+from .kernels import Compiled, Export
 from .points import Receivers, as_positions
 from .snapshots import Snapshots
 
@@ -101,9 +102,10 @@ def _pack_tiling(tiling: object, ndim: int) -> Any:
     return ctypes.pointer(struct)
 
 
-class Solver(Handle):
+class Solver(Compiled):
     """Steps fields through time."""
 
+    _kind = "solver"
     _fields: dict[str, Field]
 
     def _open(
@@ -127,10 +129,6 @@ class Solver(Handle):
 
     def _locked(self, *others: object) -> AbstractContextManager[None]:
         return locked(*self._fields.values(), *others)
-
-    def _call(self, function: str, *values: Any) -> None:
-        with self._locked():
-            call(function, self._handle, *values)
 
     def _find(self, field: object, what: str) -> Field:
         """One of its fields, from its name or itself. None will do if there is no other."""
@@ -211,6 +209,10 @@ class Solver(Handle):
         with self._locked():
             self._call("solver_describe", text)
             return (text.value or b"").decode(errors="replace")
+
+    def export(self, language: str) -> Export:
+        """Its kernels as "cuda" or "hip", with their launches and what their arrays must hold."""
+        return Export(self, language, self.grid.ndim)
 
     def step(self, steps: int = 1, *, progress: bool | Progress | None = None) -> None:
         """Takes `steps`, and returns when they are done.

@@ -1,7 +1,7 @@
 """Seeded random stencils, and their evaluation in NumPy.
 
-A program fixes what is compiled. Its statements are C and Python at once, so NumPy runs the very same text. A case draws
-everything else, so many cases share one compilation.
+A program fixes what is compiled. Its statements are C and Python at once, so NumPy runs the very same text. A case
+draws everything else, so many cases share one compilation.
 """
 
 import numpy as np

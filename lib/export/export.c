@@ -1,0 +1,149 @@
+/* An export's handle, and the contents of its arrays. */
+#include "export/export.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/host.h"
+#include "base/options.h"
+
+const stencil_traits *stencil_export_device(void) {
+    /* The cores are an H100's, and the limits are those that every CUDA and HIP device meets. */
+    static const stencil_traits gpu = {.name = "a GPU",
+                                       .kind = STENCIL_GPU,
+                                       .float64 = true,
+                                       .fused = true,
+                                       .cores = 132,
+                                       .memory_bytes = INT64_MAX,
+                                       .local_bytes = 48 << 10,
+                                       .largest_group = 1024};
+    return &gpu;
+}
+
+static stencil_status begin(stencil_language language, stencil_export **created) {
+    if (language != STENCIL_CUDA && language != STENCIL_HIP)
+        return stencil_fail(STENCIL_INVALID, "%d is no stencil_language", (int)language);
+    *created = stencil_host_allocate(1, sizeof **created, "an export");
+    return *created ? STENCIL_OK : STENCIL_NO_MEMORY;
+}
+
+static stencil_status end(stencil_export *created, stencil_status status, stencil_export **exported) {
+    if (status == STENCIL_OK)
+        status = stencil_text_check(&created->source);
+    if (status == STENCIL_OK)
+        *exported = created;
+    else
+        stencil_export_release(created);
+    return status;
+}
+
+stencil_status stencil_solver_export(stencil_solver *solver, stencil_language language, stencil_export **exported) {
+    stencil_export *created = NULL;
+    STENCIL_REQUIRE(solver);
+    STENCIL_REQUIRE(exported);
+    STENCIL_TRY(begin(language, &created));
+    stencil_references_add(&solver->references);
+    created->solver = solver;
+    stencil_status status = stencil_export_plan(created, language);
+    return end(created, status == STENCIL_OK ? stencil_export_write_solver(created) : status, exported);
+}
+
+stencil_status stencil_formula_export(const stencil_formula *formula, stencil_language language,
+                                      stencil_export **exported) {
+    stencil_export *created = NULL;
+    STENCIL_REQUIRE(formula);
+    STENCIL_REQUIRE(exported);
+    STENCIL_TRY(begin(language, &created));
+    return end(created, stencil_export_write_formula(formula, language, &created->source), exported);
+}
+
+void stencil_export_release(stencil_export *exported) {
+    if (!exported)
+        return;
+    stencil_solver_release(exported->solver);
+    free(exported->source.data);
+    free(exported);
+}
+
+stencil_status stencil_export_get_info(const stencil_export *exported, stencil_export_info *info) {
+    STENCIL_REQUIRE(exported);
+    STENCIL_REQUIRE(info);
+    stencil_export_info filled = {0, exported->source.data, exported->argument_count, exported->twin.model.stage_count,
+                                  exported->twin.plan.steps};
+    return stencil_options_write(info, &filled, sizeof filled, "stencil_export_info");
+}
+
+static stencil_status check_index(const char *noun, int64_t index, int count) {
+    if (index < 0 || index >= count)
+        return stencil_fail(STENCIL_INVALID, "there is no %s %" PRId64 ": the export has %d", noun, index, count);
+    return STENCIL_OK;
+}
+
+stencil_status stencil_export_get_array(const stencil_export *exported, int64_t index, stencil_export_array *array) {
+    STENCIL_REQUIRE(exported);
+    STENCIL_REQUIRE(array);
+    STENCIL_TRY(check_index("array", index, exported->argument_count));
+    stencil_export_array filled = stencil_export_describe(exported, &exported->arguments[index]);
+    return stencil_options_write(array, &filled, sizeof filled, "stencil_export_array");
+}
+
+stencil_status stencil_export_get_launch(const stencil_export *exported, int64_t index, stencil_export_launch *launch) {
+    STENCIL_REQUIRE(exported);
+    STENCIL_REQUIRE(launch);
+    STENCIL_TRY(check_index("launch", index, exported->twin.model.stage_count));
+    return stencil_options_write(launch, &exported->launches[index], sizeof *launch, "stencil_export_launch");
+}
+
+static void read_numbers(const stencil_solver *solver, const stencil_view *numbers) {
+    const stencil_model *model = &solver->model;
+    stencil_solver_store_numbers(solver, numbers);
+    for (int s = 0; s < stencil_model_signal_count(model); s++)
+        stencil_view_store(numbers, (int64_t[]){0, 0, 3 + model->number_count + s}, 1,
+                           (double[]){stencil_signal_at(&solver->signals[s], solver->steps)});
+}
+
+/* The solver's own margins are at least as wide. */
+static stencil_status read_level(const stencil_export *exported, const stencil_argument *argument,
+                                 stencil_view target) {
+    const stencil_layout *layout = &exported->twin.arrays[argument->array].layout;
+    stencil_cells extent = stencil_layout_extent(layout);
+    stencil_window source;
+    STENCIL_TRY(stencil_solver_ready_values(exported->solver));
+    stencil_store store = stencil_solver_level(exported->solver, argument->array, argument->level);
+    int64_t element = (int64_t)stencil_dtype_bytes(target.dtype);
+    target.data += stencil_layout_index(layout, extent.begin) * element;
+    for (int axis = 0; axis < 3; axis++) {
+        target.shape[axis] = extent.end[axis] - extent.begin[axis];
+        target.stride[axis] = layout->pitch[axis] * element;
+    }
+    STENCIL_TRY(stencil_window_open(&store, 3, extent, STENCIL_READ, &source));
+    stencil_view_copy(&target, &source.view);
+    return stencil_window_close(&source, STENCIL_OK);
+}
+
+stencil_status stencil_export_read(stencil_export *exported, int64_t index, void *data, uint64_t bytes) {
+    STENCIL_REQUIRE(exported);
+    STENCIL_REQUIRE(data);
+    STENCIL_TRY(check_index("array", index, exported->argument_count));
+    STENCIL_TRY(stencil_solver_check_idle(exported->solver, __func__));
+    const stencil_argument *argument = &exported->arguments[index];
+    const stencil_model *model = &exported->twin.model;
+    stencil_export_array array = stencil_export_describe(exported, argument);
+    stencil_view view = stencil_view_dense(data, (stencil_dtype)array.dtype, 1, (int64_t[]){1, 1, array.count});
+    uint64_t wanted = (uint64_t)array.count * stencil_dtype_bytes(view.dtype);
+    if (bytes != wanted)
+        return stencil_fail(STENCIL_INVALID, "%s takes %" PRIu64 " bytes, not %" PRIu64, array.name, wanted, bytes);
+    for (int other = 0; other < model->array_count; other++)
+        if (model->arrays[other].absent != exported->solver->model.arrays[other].absent ||
+            model->arrays[other].axes != exported->solver->model.arrays[other].axes)
+            return stencil_fail(STENCIL_INVALID,
+                                "an input of the solver has changed between a number and an array: export it again");
+    memset(data, 0, bytes);
+    if (argument->array < 0)
+        read_numbers(exported->solver, &view);
+    else if (argument->level <= model->arrays[argument->array].remembered)
+        return read_level(exported, argument, view);
+    return STENCIL_OK;
+}
