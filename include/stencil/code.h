@@ -114,9 +114,9 @@ typedef struct stencil_until_options {
     double tolerance; /* The run ends once the reduction is below this. */
     int64_t steps;    /* The most that it takes. */
     int64_t every;    /* Steps between reductions. Default: 100. The last step also has one. */
-    /* Beside its own fields and parameters, this sees the solver's by their names, which for heat and waves is u, and
-     * u_prev for a field's value a step ago. Without `combine` it takes the largest value. Default: the largest change
-     * that one step makes in a solver's only written field, "fabs(u - u_prev)". */
+    /* Beside its own fields and parameters, this sees dt, t, the solver's by their names, which for heat and waves is
+     * u, and u_prev for a field's value a step ago. Without `combine` it takes the largest value. Default: the largest
+     * change that one step makes in a solver's only written field, "fabs(u - u_prev)". */
     const stencil_formula_options *reduction;
     stencil_progress progress; /* Optional, as for stencil_solver_run. */
     void *user;
@@ -131,8 +131,8 @@ typedef struct stencil_convergence {
     double value;      /* Of the last reduction, or NaN if there was none. */
 } stencil_convergence;
 
-/* Running out of steps is no failure: see `converged`. A reduction that is NaN is STENCIL_NOT_FINITE. `convergence` is
- * filled even then, and when the run is cancelled. */
+/* Running out of steps is no failure: see `converged`. A reduction that is NaN, or is small while a written field holds
+ * NaN, is STENCIL_NOT_FINITE. `convergence` is filled even then, and when the run is cancelled. */
 STENCIL_API stencil_status stencil_solver_run_until(stencil_solver *solver, const stencil_until_options *options,
                                                     stencil_convergence *convergence);
 

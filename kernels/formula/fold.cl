@@ -24,7 +24,7 @@ STENCIL_INLINE void stencil_fold_segment(const stencil_segment *segment, stencil
 }
 
 /* Each group leaves its value after the first of `partials`. A second launch, of one group, gets their count as
- * `finished`, and leaves the result in the first. */
+ * `finished`, and leaves the result in the first. In the second it leaves whether the identity changes itself. */
 STENCIL_GROUP_KERNEL(STENCIL_GROUP, 1)
 stencil_fold(STENCIL_FORMULA_ARGUMENTS, STENCIL_GLOBAL stencil_wide *partials, stencil_long finished) {
     STENCIL_LOCAL_ARRAY stencil_wide items[STENCIL_GROUP];
@@ -53,4 +53,6 @@ stencil_fold(STENCIL_FORMULA_ARGUMENTS, STENCIL_GLOBAL stencil_wide *partials, s
 #endif
     if (item == 0)
         partials[finished ? 0 : 1 + stencil_group(0)] = total;
+    if (item == 0 && finished)
+        partials[1] = stencil_combine(&launched, launched.identity, launched.identity) != launched.identity;
 }

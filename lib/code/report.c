@@ -64,16 +64,22 @@ static void reword(const stencil_code *code, char *message, size_t bytes) {
         restore_names(message);
 }
 
-static const char *hint_for(const char *message, bool preamble) {
+static const char *hint_for(const stencil_code *code, long part, const char *message) {
     if (strstr(message, "subscripted value"))
         return ". A field takes its offsets in round brackets";
     if (strstr(message, "invalid operands"))
         return ". Offsets, ^, % and & are for whole numbers, and reals have pow, fmod and &&";
     if (strstr(message, "const-qualified"))
         return ". Parameters are only read, and a field's new value goes to its name with _next";
-    return preamble && strstr(message, "undeclared")
-               ? ". A helper function sees no field or parameter unless it is passed"
-               : "";
+    if (strstr(message, "overloaded function") || strstr(message, "address of function"))
+        return ". A function needs its arguments, as in fmax(x, y)";
+    if (!strstr(message, "undeclared identifier"))
+        return "";
+    if (strstr(message, "'pi'") || strstr(message, "'PI'"))
+        return ". C calls it M_PI";
+    if (part == code->part_count)
+        return ". A helper function sees no field or parameter unless it is passed";
+    return part > 0 && code->usage.written ? ". A variable ends with its stage, and only fields pass to the next" : "";
 }
 
 /* Reads "stencil_part_1:3:5: error: message" or "error: stencil_part_1:3:5 <...>: message". */
@@ -96,7 +102,7 @@ static bool add_logged_error(const stencil_code *code, const char *logged, stenc
     snprintf(message, sizeof message / 2, "%s", words + 2);
     reword(code, message, sizeof message);
     size_t length = strlen(message);
-    snprintf(message + length, sizeof message - length, "%s", hint_for(message, part == code->part_count));
+    snprintf(message + length, sizeof message - length, "%s", hint_for(code, part, message));
     add_error(&code->parts[part], line, message, errors);
     return true;
 }

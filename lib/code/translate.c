@@ -82,7 +82,8 @@ void stencil_reading_translate(const stencil_reading *reading, int part) {
     } else {
         bool statements = reading->writing->kinds[part] == STENCIL_STATEMENTS;
         add_variables(reading, part, out);
-        stencil_text_add(out, "%s", statements ? "" : "return (\n");
+        if (!statements)
+            stencil_text_add(out, "#line 1 \"stencil_part_%d\"\nreturn (\n", part);
         add_tokens(reading, part, out);
         stencil_text_add(out, "%s}\n", statements ? "" : ");");
     }

@@ -178,6 +178,38 @@ static stencil_status check_word(const stencil_reading *reading, const stencil_t
     return field && in_cell ? check_field(reading, word, usage) : STENCIL_OK;
 }
 
+/* A shift is two marks. */
+static bool is_ordering(const stencil_token *token, const stencil_token *first) {
+    return stencil_token_among(token, "< > <= >=") && *token[1].text != *token->text &&
+           (token == first || *token[-1].text != *token->text);
+}
+
+/* Valid C that does not mean what it does in mathematics. */
+static stencil_status check_trap(const stencil_reading *reading, const stencil_token *mark) {
+    const stencil_token *first = reading->tokens[mark->part];
+    for (const stencil_token *token = mark + 1;
+         is_ordering(mark, first) && token->kind != STENCIL_END && token->directive == mark->directive &&
+         !stencil_token_among(token, ") ] } , ; ? : && || & | ^ == != = and or");
+         token = (token->partner ? token->partner : token) + 1)
+        if (is_ordering(token, first))
+            return stencil_reading_refuse(reading, token, "comparisons do not chain in C: write a < b && b < c");
+    if (!stencil_token_is(mark, "/") || mark == first || mark[-1].kind != STENCIL_INTEGER ||
+        mark[1].kind != STENCIL_INTEGER)
+        return STENCIL_OK;
+    const stencil_token *before = mark - 1;
+    while (before > first && stencil_token_among(before - 1, "+ -"))
+        before--;
+    /* After these, the first number may belong to a real product or a cast. */
+    if (before > first && stencil_token_among(before - 1, before == mark - 1 ? "* / % )" : "* / %"))
+        return STENCIL_OK;
+    long long top = strtoll(mark[-1].text, NULL, 0);
+    long long bottom = strtoll(mark[1].text, NULL, 0);
+    if (bottom && top % bottom)
+        return stencil_reading_refuse(reading, mark, "%lld / %lld is %lld in C: write %lld.0 / %lld", top, bottom,
+                                      top / bottom, top, bottom);
+    return STENCIL_OK;
+}
+
 static stencil_status check_mark(const stencil_reading *reading, const stencil_token *mark, stencil_usage *usage) {
     bool expression = mark->part < reading->code->part_count && !is_stencil(reading) && !mark->directive;
     if (stencil_token_is(mark, "*") && stencil_token_is(mark + 1, "*") && mark[1].spaces == 0)
@@ -190,7 +222,7 @@ static stencil_status check_mark(const stencil_reading *reading, const stencil_t
         usage->written |= stencil_token_is(mark + 1, "_next") ? UINT32_MAX : 0;
         usage->recalled |= stencil_token_is(mark + 1, "_prev") ? UINT32_MAX : 0;
     }
-    return STENCIL_OK;
+    return check_trap(reading, mark);
 }
 
 static void merge(stencil_usage *to, const stencil_usage *from) {

@@ -8,6 +8,7 @@
 #include "base/integers.h"
 #include "base/options.h"
 #include "engine/solver.h"
+#include "field/cells.h"
 #include "field/named.h"
 
 enum { USUAL_INTERVAL = 100 };
@@ -27,6 +28,7 @@ typedef struct {
     stencil_field *pasts[STENCIL_MAX_ARRAYS];
     stencil_formula *copies[STENCIL_MAX_ARRAYS];
     stencil_formula *formula;
+    bool timed; /* Whether it reads the solver's time. */
     stencil_convergence result;
     double reported;
 } run;
@@ -100,6 +102,9 @@ static stencil_status set_up(run *r) {
                 r, (stencil_parameter){model->code->parameters[p], r->solver->numbers[STENCIL_NUMBER_PARAMETERS + p]});
     if (is_wanted(r, "dt"))
         add_parameter(r, (stencil_parameter){"dt", r->solver->dt});
+    r->timed = is_wanted(r, "t");
+    if (r->timed)
+        add_parameter(r, (stencil_parameter){"t", 0});
     if (r->field_count == 0)
         add_field(r, (stencil_named_field){model->arrays[0].name, model->arrays[0].field});
     if (!reduction->combine) {
@@ -107,6 +112,7 @@ static stencil_status set_up(run *r) {
         reduction->combine = "x != x || x > y ? x : y";
         reduction->identity = -INFINITY;
     }
+    reduction->size = sizeof *reduction;
     reduction->fields = r->fields;
     reduction->parameters = r->parameters;
     return stencil_reduction_create(reduction, &r->formula);
@@ -134,6 +140,22 @@ static stencil_status take(run *r, int64_t steps, bool reports) {
     return STENCIL_OK;
 }
 
+/* A combination such as fmax passes over NaN, so a run that has diverged can look settled. */
+static stencil_status check_settled(const stencil_solver *solver, int64_t since) {
+    const stencil_model *model = &solver->model;
+    for (const stencil_array_spec *array = model->arrays; array < model->arrays + model->array_count; array++) {
+        double largest = 0;
+        if (stencil_array_is_written_field(array))
+            STENCIL_TRY(stencil_store_magnitude(&array->field->store, &largest));
+        if (isnan(largest))
+            return stencil_fail(STENCIL_NOT_FINITE,
+                                "the reduction is small, but the field %s holds NaN after steps %" PRId64 " to %" PRId64
+                                ": try a smaller dt",
+                                array->name, since, solver->steps);
+    }
+    return STENCIL_OK;
+}
+
 static stencil_status take_leg(run *r) {
     int64_t steps =
         stencil_min(r->options.every ? r->options.every : USUAL_INTERVAL, r->options.steps - r->result.steps);
@@ -142,11 +164,16 @@ static stencil_status take_leg(run *r) {
         if (r->copies[array])
             STENCIL_TRY(stencil_formula_run(r->copies[array], NULL));
     STENCIL_TRY(take(r, 1, false));
+    if (r->timed)
+        STENCIL_TRY(
+            stencil_formula_set(r->formula, STENCIL_PARAMETERS({"t", (double)r->solver->steps * r->solver->dt})));
     STENCIL_TRY(stencil_formula_run(r->formula, &r->result.value));
     if (isnan(r->result.value))
         return stencil_fail(STENCIL_NOT_FINITE,
                             "the reduction of %.200s became NaN between steps %" PRId64 " and %" PRId64,
                             r->reduction.expression, r->solver->steps - steps, r->solver->steps);
+    if (r->result.value < r->options.tolerance)
+        STENCIL_TRY(check_settled(r->solver, r->solver->steps - r->result.steps));
     r->result.converged = r->result.value < r->options.tolerance;
     return report(r, r->result.converged || r->result.steps == r->options.steps);
 }

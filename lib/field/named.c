@@ -13,7 +13,7 @@ static const char *grid_difference(const stencil_grid *a, const stencil_grid *b)
     for (int axis = 0; axis < 3; axis++)
         if (a->spacing[axis] != b->spacing[axis] || a->origin[axis] != b->origin[axis])
             return a->spacing[axis] != b->spacing[axis] ? "spacing" : "origin";
-    return a->context != b->context ? "context" : NULL;
+    return NULL;
 }
 
 static stencil_status add_field(stencil_named *named, const stencil_named_field *given, const char *first) {
@@ -24,6 +24,11 @@ static stencil_status add_field(stencil_named *named, const stencil_named_field 
     const stencil_grid *grid = given->field->grid;
     named->grid = named->grid ? named->grid : grid;
     const char *difference = grid_difference(named->grid, grid);
+    if (!difference && named->grid->context != grid->context)
+        return stencil_fail(STENCIL_INVALID,
+                            "%.80s and %.80s are on different grids, which are alike but do not share a context: make "
+                            "all the fields from one grid",
+                            first, given->name);
     if (difference)
         return stencil_fail(STENCIL_INVALID,
                             "%.80s, of shape %s, and %.80s, of shape %s, are on different grids, which differ in their "

@@ -72,12 +72,17 @@ static stencil_status enqueue(stencil_formula *formula, int exponent) {
 static stencil_status reduce(stencil_formula *formula, double *result) {
     stencil_context *context = formula->grid->context;
     stencil_dtype wide = stencil_context_traits(context)->float64 ? STENCIL_F64 : STENCIL_F32;
-    size_t bytes = stencil_dtype_bytes(wide);
-    double stored = 0;
-    stencil_view view = stencil_view_dense(&stored, wide, 1, (int64_t[]){1, 1, 1});
+    size_t bytes = 2 * stencil_dtype_bytes(wide);
+    double stored[2] = {0};
+    stencil_view view = stencil_view_dense(stored, wide, 1, (int64_t[]){1, 1, 2});
     STENCIL_TRY(enqueue(formula, 0));
-    STENCIL_TRY(stencil_memory_fetch(formula->partials, 0, bytes, bytes, 1, &stored));
+    STENCIL_TRY(stencil_memory_fetch(formula->partials, 0, bytes, bytes, 1, stored));
     STENCIL_TRY(stencil_context_finish(context));
+    if (stencil_view_get(&view, (int64_t[]){0, 0, 1}) != 0)
+        return stencil_fail(STENCIL_INVALID,
+                            "%g is no identity of combine: it must leave every value unchanged, itself included, as 0 "
+                            "does in a sum and 1 in a product",
+                            formula->identity);
     *result = stencil_view_get(&view, (int64_t[3]){0});
     return STENCIL_OK;
 }

@@ -34,8 +34,17 @@ def _parameter(value: object, name: str) -> float:
     return arguments.real(value, name)
 
 
+def _field(value: object, name: str) -> ctypes.c_void_p:
+    if not isinstance(value, Field):
+        raise ArgumentError(
+            f"{name} must be a Field, not a {type(value).__name__}: put an array in Field(grid, array), and a number "
+            "in params"
+        )
+    return value._handle
+
+
 def fields(named: object) -> Any:
-    return _listed(named, "fields", c.NamedField, lambda field, name: arguments.handle(field, Field, name))
+    return _listed(named, "fields", c.NamedField, _field)
 
 
 def parameters(named: object) -> Any:
@@ -49,10 +58,8 @@ def arrays(named: object, what: str) -> Any:
 def formula(
     expression: object, named: object, params: object, preamble: object, combine: object = None, identity: object = None
 ) -> c.FormulaOptions:
-    if (combine is None) != (identity is None):
-        raise ArgumentError(
-            'give combine and identity together: identity is the value that changes nothing, as 0 does in "x + y"'
-        )
+    if combine is not None and identity is None:
+        raise ArgumentError('combine needs its identity: the value that changes nothing, as 0 does in "x + y"')
     return c.FormulaOptions(
         expression=None if expression is None else text(expression, "the expression"),
         preamble=None if preamble is None else text(preamble, "preamble"),

@@ -251,7 +251,7 @@ class Solver(Compiled):
         """Steps until a reduction is below `tolerance`, or `max_steps` are taken. It looks after `every` (100) steps.
 
         The reduction is as in `Reduction`, but takes the largest value unless `combine` is given. It also sees `dt`,
-        the solver's fields and parameters by their names, and `u_prev` for a field's value a step ago. The default
+        `t`, the solver's fields and parameters by name, and `u_prev` for a field's value a step ago. The default
         expression is `fabs(u - u_prev)`, for the only field that is written. `progress` is as in `step`.
         """
         result, goes_on = c.Convergence(), reporter(progress)

@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
+import libstencil as st
 from problems import QUICK, Family, Problem
+from random_stencils import Case, Program
 
 LONGEST = {1: [90], 2: [20, 40], 3: [8, 8, 12]}
 TINY = {1: [40], 2: [9, 20], 3: [5, 6, 9]}
@@ -48,3 +50,23 @@ def test_each_storage_and_schedule_equals_pointwise(monkeypatch, family, storage
         results = problem.solve(storage=storage, schedule=schedule, tiling=tiling, merged=True)
         for ours, plain in zip(results, problem.solve(schedule="pointwise"), strict=True):
             assert ours.tobytes() == plain.tobytes(), f"seed {seed}"
+
+
+@pytest.mark.parametrize("seed", [0, 3, *(pytest.param(seed, marks=pytest.mark.full) for seed in (1, 2, 6, 8))])
+def test_a_random_stencil_has_the_same_bits_on_every_schedule(seed):
+    program = Program(seed)
+    case = Case(program, 0, longest=TINY[program.ndim])
+    case.steps = [min(count, 2) for count in case.steps]
+    pointwise = case.solve(schedule="pointwise")
+    for schedule, tiling in [("wavefront", case.draw_tiling()), ("march", case.draw_march(2))][: program.ndim]:
+        for ours, plain in zip(case.solve(schedule=schedule, tiling=tiling), pointwise, strict=True):
+            assert ours.tobytes() == plain.tobytes()
+
+
+def test_formulas_equal_numpy():
+    a = np.random.default_rng(0).integers(0, 9, (2, 3, 150)).astype("float32")
+    fields = {"a": st.Field(st.Grid(a.shape), a)}
+    st.map(fields["a"], "a * a + coord(2)", fields=fields)
+    expected = a * a + np.arange(150)
+    assert st.reduce("a", fields=fields) == expected.sum()
+    np.testing.assert_array_equal(st.where("a > 90", fields=fields), np.argwhere(expected > 90))

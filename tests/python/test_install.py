@@ -52,6 +52,33 @@ def test_the_readmes_c_program_links_through_pkg_config(libdir, tmp_path, compil
     assert float(output.split()[-1]) == pytest.approx(100 * (1 - slab**2), abs=0.02)
 
 
+def test_the_lists_of_names_and_stages_work_in_cpp(libdir, tmp_path):
+    (tmp_path / "lists.cpp").write_text(r"""
+        #include <cstdio>
+        #include <stencil/stencil.h>
+        int main() {
+            stencil_grid *grid; stencil_field *u; stencil_solver *rule; double sum;
+            return stencil_grid_create(nullptr, STENCIL_GRID(.ndim = 1, .shape = {5}), &grid) ||
+                stencil_field_create(grid, nullptr, &u) ||
+                stencil_rule_create(STENCIL_RULE(.stages = STENCIL_STAGES("u_next = u_prev + k;", "u_next *= k;"),
+                                                 .fields = STENCIL_FIELDS({"u", u}),
+                                                 .parameters = STENCIL_PARAMETERS({"k", 3}),
+                                                 .previous = STENCIL_ARRAYS({"u", STENCIL_ARRAY(.value = 1)})),
+                                    &rule) ||
+                stencil_solver_step(rule, 1) ||
+                stencil_fields_reduce(STENCIL_FORMULA(.expression = "a", .fields = STENCIL_FIELDS({"a", u})), &sum) ||
+                std::printf("%g", sum) < 0;
+        }""")
+    run("c++", "-std=c++20", "-Wall", "-Werror", "lists.cpp", "-o", "lists", *pkg_config(libdir), cwd=tmp_path)
+    assert run("./lists", cwd=tmp_path, LD_LIBRARY_PATH=str(libdir)) == "60"
+
+
+@pytest.mark.parametrize("compiler", ["cc -x c -std=c11", "c++ -x c++ -std=c++17"])
+def test_each_header_compiles_alone(compiler):
+    headers = (ROOT / "include/stencil").iterdir()
+    run(*compiler.split(), "-Wall", "-Wextra", "-Werror", "-fsyntax-only", f"-I{ROOT / 'include'}", *headers)
+
+
 def test_the_shared_library_exports_its_headers_and_links_only_libc_and_opencl(libdir):
     text = "".join(header.read_text() for header in (ROOT / "include/stencil").iterdir())
     declared = set(re.findall(r"STENCIL_API [^(\n]*?(stencil_\w+)\(", text))
