@@ -12,6 +12,24 @@
 #pragma nv_diag_suppress 2361, 177, 550, 174, 186, 20208
 #endif
 typedef long long stencil_long;
+/* OpenCL C has these without a header, so the user's code may hold them. */
+typedef unsigned char uchar;
+typedef unsigned short ushort;
+typedef unsigned int uint;
+typedef unsigned long ulong;
+typedef decltype(sizeof 0) size_t;
+#ifndef FLT_MAX
+#define FLT_MAX 0x1.fffffep127f
+#define FLT_MIN 0x1p-126f
+#define FLT_EPSILON 0x1p-23f
+#define DBL_MAX 0x1.fffffffffffffp1023
+#define DBL_MIN 0x1p-1022
+#define DBL_EPSILON 0x1p-52
+#endif
+#ifndef INT_MAX
+#define INT_MAX 2147483647
+#define INT_MIN (-INT_MAX - 1)
+#endif
 #define restrict __restrict__
 #define STENCIL_GLOBAL
 #define STENCIL_LOCAL

@@ -85,7 +85,8 @@ typedef struct stencil_export_array {
 STENCIL_API stencil_status stencil_export_get_array(const stencil_export *exported, int64_t index,
                                                     stencil_export_array *array);
 
-/* What an array must hold to go on from where the solver is now. `bytes` must be exact. */
+/* What an array must hold to go on from where the solver is now. `bytes` must be exact. Float16 values
+ * have no scale here, so those beyond 65504 are refused. */
 STENCIL_API stencil_status stencil_export_read(stencil_export *exported, int64_t index, void *data, uint64_t bytes);
 
 typedef struct stencil_export_launch {

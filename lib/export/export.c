@@ -8,6 +8,9 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "base/options.h"
+#include "field/cells.h"
+
+enum { LARGEST_HALF = 65504 };
 
 const stencil_traits *stencil_export_device(void) {
     /* The cores are an H100's, and the limits are those that every CUDA and HIP device meets. */
@@ -104,6 +107,18 @@ static void read_numbers(const stencil_solver *solver, const stencil_view *numbe
                            (double[]){stencil_signal_at(&solver->signals[s], solver->steps)});
 }
 
+/* An export keeps float16 without a scale. */
+static stencil_status check_range(const stencil_store *store, const char *name) {
+    double largest = 0;
+    if (store->dtype == STENCIL_F16)
+        STENCIL_TRY(stencil_store_magnitude(store, &largest));
+    if (largest > LARGEST_HALF)
+        return stencil_fail(STENCIL_UNSUPPORTED,
+                            "%s reaches %g, and an export's float16 ends at %d: use float32, or other units", name,
+                            largest, LARGEST_HALF);
+    return STENCIL_OK;
+}
+
 /* The solver's own margins are at least as wide. */
 static stencil_status read_level(const stencil_export *exported, const stencil_argument *argument,
                                  stencil_view target) {
@@ -112,6 +127,7 @@ static stencil_status read_level(const stencil_export *exported, const stencil_a
     stencil_window source;
     STENCIL_TRY(stencil_solver_ready_values(exported->solver));
     stencil_store store = stencil_solver_level(exported->solver, argument->array, argument->level);
+    STENCIL_TRY(check_range(&store, argument->name.text));
     int64_t element = (int64_t)stencil_dtype_bytes(target.dtype);
     target.data += stencil_layout_index(layout, extent.begin) * element;
     for (int axis = 0; axis < 3; axis++) {
