@@ -24,7 +24,17 @@ PYTHON = [sys.executable, "-u"]
 MESON = [*PYTHON, "-m", "mesonbuild.mesonmain"]
 SOLO = [*PYTHON, "tests/bench/solo.py", "--pairs", "3"]
 CONFORMANCE = [
-    f"tests/python/test_{name}.py" for name in ("conformance", "properties", "float16", "images", "snapshots")
+    f"tests/python/test_{name}.py"
+    for name in (
+        "conformance",
+        "properties",
+        "float16",
+        "images",
+        "snapshots",
+        "stencils",
+        "random_stencils",
+        "formulas",
+    )
 ]
 LIST_DEVICES = "import libstencil as st; print(*st.devices(), sep='\\n'); print('Taken:', st.Context().devices[0].name)"
 
@@ -35,8 +45,9 @@ def parts():
     pytest = [*PYTHON, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", "-m", "not full", "-n", workers]
     return [
         ("C tests", 3, [*MESON, "test", "-C", WORK / "c", "--no-rebuild", "--print-errorlogs"]),
-        ("Conformance tests", 12, pytest + CONFORMANCE),
+        ("Conformance tests", 18, pytest + CONFORMANCE),
         ("Benchmarks", 5, SOLO),
+        ("CUDA export", 5, [*PYTHON, "tests/gpu/cuda_export.py", BUNDLE / "ptx"]),
         ("Bandwidth", 7, [*PYTHON, "-m", "libstencil.bandwidth"]),
         ("Tuner", 9, [*SOLO, "--against", "tuned", "--seconds", "15"]),
         ("Other settings", 9, [*SOLO, "--against", "image", "image_array", "float16", "pointwise", "snapshots"]),
