@@ -156,6 +156,16 @@ STENCIL_INLINE real stencil_mad(real a, real b, real c) { return a * b + c; }
 #endif
 
 #define STENCIL_PRAGMA(text) _Pragma(#text)
+
+/* At the start of a block, this fuses each product that is added in the same expression. Clang decides that from the
+ * text alone, so schedules still agree. A GPU's assembler would choose for itself. */
+#if STENCIL_FUSES_TEXT && defined(__clang__) && __clang_major__ >= 10 && (defined(__FMA__) || defined(__aarch64__))
+#define STENCIL_FUSING STENCIL_PRAGMA(clang fp contract(on))
+#else
+#define STENCIL_FUSING
+#endif
+STENCIL_INLINE real stencil_unfused(real product) { return product; }
+
 #define STENCIL_UNROLLED STENCIL_PRAGMA(unroll)
 
 /* Oclgrind, which compiles to portable code as Intel's runtime does, gets vectors of conditions wrong. */

@@ -120,7 +120,8 @@ typedef struct stencil_context_options {
 
 /* Opens a device. With no device given (`options` may be NULL), it takes the one that the environment variable
  * STENCIL_DEVICE names, by index or by a part of its name, or else the best: a GPU before a CPU, then more memory.
- * To avoid a driver's fault, the variable STENCIL_AVOID may list "read_write_images" and "single_channel_images". */
+ * To avoid a driver's fault, the variable STENCIL_AVOID may list "read_write_images" and "single_channel_images".
+ * With "fused_products" there, a CPU rounds every product in the user's stencils, as other devices do. */
 STENCIL_API stencil_status stencil_context_create(const stencil_context_options *options, stencil_context **context);
 STENCIL_API stencil_status stencil_context_get_device(const stencil_context *context, stencil_device_info *info);
 STENCIL_API void stencil_context_release(stencil_context *context);

@@ -9,21 +9,24 @@
 /* f at k cells along an axis. */
 #define stencil_along(f, axis, k) STENCIL_AT(f, (axis) == 0 ? (k) : 0, (axis) == 1 ? (k) : 0, (axis) == 2 ? (k) : 0)
 
-/* The sum of weight_k * term(f, axis, k) over every second k up to the macro's number, from the smallest weight up. */
-#define STENCIL_SUM_1(weight, term, f, axis, rest) stencil_mad(weight##1, term(f, axis, 1), rest)
-#define STENCIL_SUM_2(weight, term, f, axis, rest) stencil_mad(weight##2, term(f, axis, 2), rest)
+#define STENCIL_FIRST(k, axis) STENCIL_FIRST_##k
+#define STENCIL_SECOND(k, axis) STENCIL_SECOND_##k
+
+/* The sum of weight(k, axis) * term(f, axis, k) over every second k up to the macro's number, smallest weight first. */
+#define STENCIL_SUM_1(weight, term, f, axis, rest) stencil_mad(weight(1, axis), term(f, axis, 1), rest)
+#define STENCIL_SUM_2(weight, term, f, axis, rest) stencil_mad(weight(2, axis), term(f, axis, 2), rest)
 #define STENCIL_SUM_3(weight, term, f, axis, rest) \
-    STENCIL_SUM_1(weight, term, f, axis, stencil_mad(weight##3, term(f, axis, 3), rest))
+    STENCIL_SUM_1(weight, term, f, axis, stencil_mad(weight(3, axis), term(f, axis, 3), rest))
 #define STENCIL_SUM_4(weight, term, f, axis, rest) \
-    STENCIL_SUM_2(weight, term, f, axis, stencil_mad(weight##4, term(f, axis, 4), rest))
+    STENCIL_SUM_2(weight, term, f, axis, stencil_mad(weight(4, axis), term(f, axis, 4), rest))
 #define STENCIL_SUM_5(weight, term, f, axis, rest) \
-    STENCIL_SUM_3(weight, term, f, axis, stencil_mad(weight##5, term(f, axis, 5), rest))
+    STENCIL_SUM_3(weight, term, f, axis, stencil_mad(weight(5, axis), term(f, axis, 5), rest))
 #define STENCIL_SUM_6(weight, term, f, axis, rest) \
-    STENCIL_SUM_4(weight, term, f, axis, stencil_mad(weight##6, term(f, axis, 6), rest))
+    STENCIL_SUM_4(weight, term, f, axis, stencil_mad(weight(6, axis), term(f, axis, 6), rest))
 #define STENCIL_SUM_7(weight, term, f, axis, rest) \
-    STENCIL_SUM_5(weight, term, f, axis, stencil_mad(weight##7, term(f, axis, 7), rest))
+    STENCIL_SUM_5(weight, term, f, axis, stencil_mad(weight(7, axis), term(f, axis, 7), rest))
 #define STENCIL_SUM_8(weight, term, f, axis, rest) \
-    STENCIL_SUM_6(weight, term, f, axis, stencil_mad(weight##8, term(f, axis, 8), rest))
+    STENCIL_SUM_6(weight, term, f, axis, stencil_mad(weight(8, axis), term(f, axis, 8), rest))
 #define STENCIL_SUM_TO(last) STENCIL_SUM_##last
 #define STENCIL_SUM_OF(last) STENCIL_SUM_TO(last)
 
@@ -46,8 +49,8 @@
 #define STENCIL_EVEN_TERM(f, axis, k) (STENCIL_PAIR(f, axis, k) - 2 * STENCIL_AT(f, 0, 0, 0))
 
 /* These two count an axis's own spacing as 1. */
-#define stencil_first(f, axis) stencil_sum(STENCIL_FIRST_, STENCIL_ODD_TERM, f, axis)
-#define stencil_second(f, axis) stencil_sum(STENCIL_SECOND_, STENCIL_EVEN_TERM, f, axis)
+#define stencil_first(f, axis) stencil_sum(STENCIL_FIRST, STENCIL_ODD_TERM, f, axis)
+#define stencil_second(f, axis) stencil_sum(STENCIL_SECOND, STENCIL_EVEN_TERM, f, axis)
 
 /* The sum over the grid's axes of term(f, axis), each brought from its own spacing to the least one. */
 #if STENCIL_NDIM == 1
@@ -66,8 +69,15 @@
 /* The Laplacian, with the least spacing counted as 1. Equal spacings let the axes share each weight. */
 #if STENCIL_EQUAL_SPACING
 #define stencil_aspect(axis) ((real)1)
-#define STENCIL_RING_TERM(f, unused, k) (STENCIL_RING(f, k) - 2 * STENCIL_NDIM * STENCIL_AT(f, 0, 0, 0))
-#define stencil_laplace(f) stencil_sum(STENCIL_SECOND_, STENCIL_RING_TERM, f, 0)
+#if STENCIL_HALF_ORDER == 1 && STENCIL_NDIM < 3
+/* The product is exact, so fusing it only saves an operation. */
+#define STENCIL_RING_TERM(f, unused, k) stencil_mad(-2 * STENCIL_NDIM, STENCIL_AT(f, 0, 0, 0), STENCIL_RING(f, k))
+#else
+/* The product must round as the ring of a uniform field does. */
+#define STENCIL_RING_TERM(f, unused, k) \
+    (STENCIL_RING(f, k) - stencil_unfused(2 * STENCIL_NDIM * STENCIL_AT(f, 0, 0, 0)))
+#endif
+#define stencil_laplace(f) stencil_sum(STENCIL_SECOND, STENCIL_RING_TERM, f, 0)
 #else
 #define stencil_aspect(axis) (stencil_s->aspect[axis])
 #define stencil_laplace(f) stencil_over_axes(stencil_second, f)

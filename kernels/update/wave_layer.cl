@@ -7,7 +7,7 @@
 /* Fusing one of the two products would make mirror images differ in their last bit. */
 #define bends(u, axis, k) (bend(u, axis, k) + bend(u, axis, -(k)))
 
-real inner = stencil_mad(0.5f, stencil_sum(STENCIL_SECOND_, bends, u, axis), stencil_first(memory, axis));
+real inner = stencil_mad(0.5f, stencil_sum(STENCIL_SECOND, bends, u, axis), stencil_first(memory, axis));
 memory_next = a(0, 0, 0) * stencil_mad(b(0, 0, 0), stencil_first(u, axis), memory(0, 0, 0));
 zeta_next = stencil_mad(a(0, 0, 0), zeta(0, 0, 0), b(0, 0, 0) * (stencil_second(u, axis) + inner));
 #ifdef increment

@@ -32,10 +32,24 @@
 #define stencil_provided_coord(axis) \
     STENCIL_CHECKED_AXIS(axis, STENCIL_PICK(axis, stencil_position_0(0, 0, 0), stencil_position_1(0, 0, 0), \
                                             stencil_position_2(0, 0, 0)))
+
+/* Dividing by the spacing takes no operation for each cell where it joins a weight. */
+#define STENCIL_FIRST_PER_SPACING(k, axis) \
+    (STENCIL_FIRST_##k * \
+     ((axis) == 2 ? STENCIL_PICK(STENCIL_NDIM - 1, STENCIL_NUMBER(4), STENCIL_NUMBER(5), STENCIL_NUMBER(6)) \
+                  : STENCIL_PICK(axis, STENCIL_NUMBER(4), STENCIL_NUMBER(5), 0)))
+#define STENCIL_SECOND_PER_AREA(k, axis) (STENCIL_SECOND_##k * STENCIL_NUMBER(7))
 #define stencil_provided_diff(f, axis) \
-    STENCIL_CHECKED_AXIS(axis, stencil_first(f, (axis) == STENCIL_NDIM - 1 ? 2 : (axis)) * \
-                                   STENCIL_PICK(axis, STENCIL_NUMBER(4), STENCIL_NUMBER(5), STENCIL_NUMBER(6)))
-#define stencil_provided_laplace(f) (stencil_laplace(f) * STENCIL_NUMBER(7))
+    STENCIL_CHECKED_AXIS( \
+        axis, stencil_sum(STENCIL_FIRST_PER_SPACING, STENCIL_ODD_TERM, f, (axis) == STENCIL_NDIM - 1 ? 2 : (axis)))
+
+/* After a *, laplace goes without its brackets, so that the division joins the factors before it. */
+#if STENCIL_EQUAL_SPACING && STENCIL_HALF_ORDER > 1
+#define stencil_factor_laplace(f) stencil_sum(STENCIL_SECOND_PER_AREA, STENCIL_RING_TERM, f, 0)
+#else
+#define stencil_factor_laplace(f) STENCIL_NUMBER(7) * stencil_laplace(f)
+#endif
+#define stencil_provided_laplace(f) (stencil_factor_laplace(f))
 
 /* The driver's versions of these refuse arguments of mixed types, such as max(x, 0). */
 #define STENCIL_CHOOSE(a, comparison, b) \

@@ -40,7 +40,7 @@ stencil_status stencil_reading_refuse(const stencil_reading *reading, const sten
 
 /* Takes out what the translation and the driver have added to the user's names. */
 static void restore_names(char *message) {
-    static const char *const added[] = {STENCIL_USER_PREFIX, "stencil_provided_", "stencil_", "_cl_",
+    static const char *const added[] = {STENCIL_USER_PREFIX, "stencil_provided_", "stencil_factor_", "stencil_", "_cl_",
                                         "__private ",        "__private"};
     char *suggestion = strstr(message, "; did you mean");
     if (suggestion && !strstr(suggestion, STENCIL_USER_PREFIX))

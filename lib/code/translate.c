@@ -21,6 +21,9 @@ static void add_token(const stencil_reading *reading, const stencil_token *token
     bool float64 = reading->writing->float64;
     bool word = token->kind == STENCIL_WORD;
     stencil_phrase other = word && !token->symbol ? stencil_word_translation(token, float64) : (stencil_phrase){""};
+    if (strcmp(other.text, "stencil_provided_laplace") == 0 && token > reading->tokens[token->part] &&
+        stencil_token_is(token - 1, "*") && token[-1].directive == token->directive)
+        other = (stencil_phrase){"stencil_factor_laplace"};
     /* A number without a suffix is a double in C, which is slow in float32 code, and which some devices lack. */
     bool narrowed = token->kind == STENCIL_FRACTION && !float64 && !strchr("fFlL", token->text[token->length - 1]);
     bool ends_expression = stencil_token_is(token, ";") && token->part < reading->code->part_count &&
@@ -66,7 +69,7 @@ static void add_variables(const stencil_reading *reading, int part, stencil_text
                              code->fields[f].accessor);
     if (kind == STENCIL_STATEMENTS)
         stencil_text_add(out, "const real dt = STENCIL_NUMBER(0)%s;\n", usage->time ? ", t = stencil_time" : "");
-    stencil_text_add(out, "{\n");
+    stencil_text_add(out, "{%s\n", kind == STENCIL_STATEMENTS ? " STENCIL_FUSING" : "");
     if (kind == STENCIL_COMBINATION)
         stencil_text_add(out, "const __typeof__(stencil_x) %sx = stencil_x, %sy = stencil_y;\n",
                          is_declared(reading, "x") ? STENCIL_USER_PREFIX : "",

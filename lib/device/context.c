@@ -120,6 +120,8 @@ static stencil_status finish(stencil_context *created, stencil_status status, st
         created->traits = created->device->traits;
         created->traits.read_write_images &= !avoided || !strstr(avoided, "read_write_images");
         created->traits.single_channel_images &= !avoided || !strstr(avoided, "single_channel_images");
+        created->traits.fuses_text = created->traits.kind == STENCIL_CPU && created->traits.fused &&
+                                     (!avoided || !strstr(avoided, "fused_products"));
         created->set_up = clCreateCommandQueue(created->scope->context, created->scope->id, 0, &code);
         status = stencil_driver_check(code, "open a second queue");
     }

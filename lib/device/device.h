@@ -15,6 +15,7 @@ typedef struct {
     stencil_device_kind kind;
     bool float64;
     bool fused;           /* Whether a fused multiply-add is an instruction. */
+    bool fuses_text;      /* Whether the products in users' stages are fused, if the compiler can. */
     int64_t cores;        /* Compute units. */
     int64_t vector_bytes; /* The width of a vector register. */
     int64_t cache_bytes;  /* The last level, which all cores share. */

@@ -21,6 +21,7 @@ void stencil_source_begin_for(stencil_text *source, const stencil_traits *device
     stencil_text_add(source, "#define STENCIL_HALF %d\n", dtype == STENCIL_F16);
     stencil_text_add(source, "#define STENCIL_HAS_FLOAT64 %d\n", device->float64);
     stencil_text_add(source, "#define STENCIL_HAS_FMA %d\n", device->fused);
+    stencil_text_add(source, "#define STENCIL_FUSES_TEXT %d\n", device->fuses_text);
     stencil_text_add(source, "#define STENCIL_ON_CPU %d\n", device->kind == STENCIL_CPU);
     stencil_source_include(source, &stencil_file_dialect);
     stencil_source_include(source, &stencil_file_tables);

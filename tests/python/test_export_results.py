@@ -25,6 +25,11 @@ def host(tmp_path_factory):
     return Host(tmp_path_factory.mktemp("host_cuda"))
 
 
+@pytest.fixture(autouse=True)
+def round_as_a_gpu_does(monkeypatch):
+    monkeypatch.setenv("STENCIL_AVOID", "fused_products")
+
+
 def need(dtype):
     if dtype == "float16" and not has_float16():
         pytest.skip("this g++ has no _Float16")
