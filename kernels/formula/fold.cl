@@ -10,6 +10,7 @@ STENCIL_INLINE void stencil_fold_segment(const stencil_segment *segment, stencil
             lanes[lane] = segment->identity;
         STENCIL_PLAIN
         for (; n + STENCIL_LANES <= segment->count; n += STENCIL_GROUP * STENCIL_LANES) {
+            stencil_fetch(segment, n);
             STENCIL_VECTORISED(STENCIL_LANES)
             for (int lane = 0; lane < STENCIL_LANES; lane++)
                 lanes[lane] = stencil_combine(segment, lanes[lane], stencil_evaluate(segment, n + lane));

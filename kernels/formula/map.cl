@@ -6,11 +6,22 @@
     stencil_half_store(STENCIL_GLOBAL, stencil_s->cells_##field + stencil_n, (float)((value)*stencil_s->factor_##field))
 #define stencil_put(field, type, value) stencil_put_##type(field, value)
 
+STENCIL_INLINE void stencil_map_cell(const stencil_segment *stencil_s, int stencil_n) {
+    stencil_output(stencil_evaluate(stencil_s, stencil_n));
+}
+
 STENCIL_INLINE void stencil_map_segment(const stencil_segment *stencil_s) {
-    STENCIL_VECTORISED(STENCIL_LANES)
-    for (int stencil_n = STENCIL_GROUP > 1 ? stencil_thread_in_group(0) : 0; stencil_n < stencil_s->count;
-         stencil_n += STENCIL_GROUP)
-        stencil_output(stencil_evaluate(stencil_s, stencil_n));
+    int n = STENCIL_GROUP > 1 ? stencil_thread_in_group(0) : 0;
+    STENCIL_PLAIN
+    for (; STENCIL_LANES > 1 && n + STENCIL_LANES <= stencil_s->count; n += STENCIL_LANES) {
+        stencil_fetch(stencil_s, n);
+        STENCIL_VECTORISED(STENCIL_LANES)
+        for (int lane = 0; lane < STENCIL_LANES; lane++)
+            stencil_map_cell(stencil_s, n + lane);
+    }
+    STENCIL_PLAIN
+    for (; n < stencil_s->count; n += STENCIL_GROUP)
+        stencil_map_cell(stencil_s, n);
 }
 
 STENCIL_GROUP_KERNEL(STENCIL_GROUP, 1) stencil_map(STENCIL_FORMULA_ARGUMENTS) {

@@ -91,6 +91,13 @@ STENCIL_INLINE stencil_segment stencil_segment_at(const stencil_segment *launche
     for (stencil_long number = (share).first; number < (share).end; \
          number++, cell = stencil_segment_after(table, length, cell))
 
+/* A processor's own prefetcher stops at the end of each page. This asks for one vector's cells, a page ahead. */
+#define STENCIL_FETCH(field, type) \
+    STENCIL_UNROLLED \
+    for (int line = 0; line < STENCIL_LANES * (int)sizeof(type); line += 64) \
+        STENCIL_PREFETCH((STENCIL_GLOBAL const char *)(segment->cells_##field + n) + 4096 + line);
+STENCIL_INLINE void stencil_fetch(const stencil_segment *segment, int n) { STENCIL_EACH_FIELD(STENCIL_FETCH) }
+
 /* What the user's text reads, at cell `stencil_n` of the segment `stencil_s`. */
 #define stencil_get_float(field) stencil_s->cells_##field[stencil_n]
 #define stencil_get_double stencil_get_float

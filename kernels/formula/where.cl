@@ -14,6 +14,9 @@ stencil_mark(STENCIL_FORMULA_ARGUMENTS, STENCIL_GLOBAL stencil_long *restrict co
     STENCIL_EACH_SEGMENT(share, STENCIL_WORD_CELLS) {
         const stencil_segment segment = stencil_segment_at(&launched, STENCIL_WORD_CELLS, cell);
         unsigned word = 0;
+        STENCIL_UNROLLED
+        for (int n = 0; n < STENCIL_WORD_CELLS; n += STENCIL_LANES)
+            stencil_fetch(&segment, n);
         STENCIL_VECTORISED(STENCIL_LANES)
         for (int n = 0; n < segment.count; n++)
             word |= (unsigned)(stencil_evaluate(&segment, n) != 0) << n;
