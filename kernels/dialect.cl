@@ -76,6 +76,9 @@ typedef decltype(sizeof 0) size_t;
 #define NAN __builtin_nanf("")
 #endif
 #else
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Weverything"
+#endif
 /* Schedules must agree to the bit, so the compiler may not choose what to fuse. Kernels say it with stencil_mad. */
 #pragma OPENCL FP_CONTRACT OFF
 #if STENCIL_HAS_FLOAT64

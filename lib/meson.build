@@ -14,6 +14,7 @@ sources = files(
   'device/program.c',
   'device/queue.c',
   'code/code.c',
+  'code/marks.c',
   'code/report.c',
   'code/symbols.c',
   'code/tokens.c',

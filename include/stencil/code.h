@@ -131,8 +131,8 @@ typedef struct stencil_convergence {
     double value;      /* Of the last reduction, or NaN if there was none. */
 } stencil_convergence;
 
-/* Running out of steps is no failure: see `converged`. A reduction that is NaN, or is small while a written field holds
- * NaN, is STENCIL_NOT_FINITE. `convergence` is filled even then, and when the run is cancelled. */
+/* Running out of steps is no failure: see `converged`. A reduction that is NaN, or is small though a written field has
+ * become NaN or infinite, is STENCIL_NOT_FINITE. `convergence` is filled even then, and when the run is cancelled. */
 STENCIL_API stencil_status stencil_solver_run_until(stencil_solver *solver, const stencil_until_options *options,
                                                     stencil_convergence *convergence);
 

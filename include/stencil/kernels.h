@@ -21,7 +21,7 @@ typedef struct stencil_build_info {
     uint64_t size;      /* Set by the caller. */
     const char *source; /* All of it, as the driver got it. */
     const char *options;
-    const char *log; /* Often empty, since warnings are off. */
+    const char *log; /* Often empty, since warnings are off or are errors. */
     int64_t kernel_count;
 } stencil_build_info;
 

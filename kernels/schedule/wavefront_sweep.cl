@@ -65,7 +65,7 @@ STENCIL_INLINE void STENCIL_OWN(stencil_sweep_box)(const stencil_state *state, s
 /* Updates the cells of `box` that lie in the region. */
 STENCIL_INLINE void STENCIL_OWN(stencil_sweep)(const stencil_state *state, stencil_cells box) {
     STENCIL_PLAIN
-    for (int piece = 0; piece < STENCIL_PIECES; piece++) {
+    for (int piece = 0; piece < STENCIL_PIECES && STENCIL_OWN(stencil_runs_now)(state); piece++) {
         stencil_cells part = box;
         if (STENCIL_REGION == 0 || stencil_cells_clip(&part, state->geometry->piece[STENCIL_REGION][piece]))
             STENCIL_OWN(stencil_sweep_box)(state, part, piece);

@@ -1,5 +1,26 @@
 /* What the user's own code can call. Its axes and offsets are the caller's, and the engine's accessors take three. */
 
+/* Variables in memory have one place for all the lanes, so the compiler must prove for itself that a loop is safe. */
+#if STENCIL_USER_ADDRESSES && defined(STENCIL_HINTS)
+#undef STENCIL_VECTORISED
+#define STENCIL_VECTORISED(lanes) \
+    STENCIL_PRAGMA(clang loop vectorize(enable) vectorize_width(lanes) interleave_count(1) unroll(disable))
+#endif
+
+/* Warnings that are sure signs of a mistake. The first two count for whole functions, so they stay on. */
+#if defined(__clang__) && !STENCIL_EXPORT
+#pragma clang diagnostic error "-Wreturn-type"
+#pragma clang diagnostic error "-Wuninitialized"
+#pragma clang diagnostic ignored "-Wsometimes-uninitialized"
+#define STENCIL_STRICT \
+    _Pragma("clang diagnostic push") _Pragma("clang diagnostic error \"-Warray-bounds\"") \
+        _Pragma("clang diagnostic error \"-Wliteral-range\"")
+#define STENCIL_LENIENT _Pragma("clang diagnostic pop")
+#else
+#define STENCIL_STRICT
+#define STENCIL_LENIENT
+#endif
+
 /* A condition that fails, or is not constant, stops the compiler. lib/code/report.c words its message. */
 #if STENCIL_EXPORT
 #define STENCIL_DEMAND(name, condition) (void)0
@@ -51,10 +72,17 @@
 #endif
 #define stencil_provided_laplace(f) (stencil_factor_laplace(f))
 
-/* The driver's versions of these refuse arguments of mixed types, such as max(x, 0). */
+/* The driver's versions of these refuse arguments of mixed types, such as max(x, 0). Each argument is written once, or
+ * nested calls would double the text at each level. */
+#if STENCIL_EXPORT
+#define STENCIL_AUTO auto
+#else
+#define STENCIL_AUTO __auto_type
+#endif
 #define STENCIL_CHOOSE(a, comparison, b) \
     ({ \
-        __typeof__((a) + (b)) stencil_a = (a), stencil_b = (b); \
+        STENCIL_AUTO stencil_a = +(a); \
+        STENCIL_AUTO stencil_b = +(b); \
         stencil_b comparison stencil_a ? stencil_b : stencil_a; \
     })
 #define stencil_provided_min(a, b) STENCIL_CHOOSE(a, <, b)
@@ -62,6 +90,6 @@
 #define stencil_provided_clamp(x, low, high) stencil_provided_min(stencil_provided_max(x, low), high)
 #define stencil_provided_abs(x) \
     ({ \
-        __typeof__((x) + 0) stencil_a = (x); \
+        STENCIL_AUTO stencil_a = +(x); \
         stencil_a <= 0 ? 0 - stencil_a : stencil_a; \
     })

@@ -140,7 +140,8 @@ void stencil_code_include_head(const stencil_code *code, stencil_text *source) {
                                          &stencil_file_derived};
     for (size_t i = 0; i < (code->usage.maths ? sizeof maths / sizeof(stencil_file *) : 1); i++)
         stencil_source_include(source, maths[i]);
-    stencil_text_add(source, "#define STENCIL_USER_RADIUS %d\n", code->radius);
+    stencil_text_add(source, "#define STENCIL_USER_RADIUS %d\n#define STENCIL_USER_ADDRESSES %d\n", code->radius,
+                     code->usage.addresses);
     stencil_source_include(source, &stencil_file_provided);
     stencil_text_add(source, "%s", code->head.data);
 }

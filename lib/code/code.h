@@ -48,7 +48,8 @@ typedef struct {
     uint32_t written, recalled;
     int reach;
     bool diagonal; /* Whether a read may leave the axes. */
-    bool time, coordinates, maths;
+    bool time, coordinates, maths, laplace;
+    bool addresses; /* Whether it may keep a cell's variables in memory, which the lanes of a vector would share. */
 } stencil_usage;
 
 typedef struct {

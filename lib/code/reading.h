@@ -75,6 +75,12 @@ stencil_status stencil_reading_declare(stencil_reading *reading);
 /* usage.c: finds what a part does, and refuses what it may not. The preamble comes first. */
 stencil_status stencil_reading_check(stencil_reading *reading, int part);
 
+/* marks.c */
+/* Refuses valid C that does not mean what it does in mathematics. */
+stencil_status stencil_reading_check_trap(const stencil_reading *reading, const stencil_token *mark);
+/* Whether the mark may keep the compiler from holding a variable in a register. It errs towards yes. */
+bool stencil_reading_takes_address(const stencil_reading *reading, const stencil_token *mark);
+
 /* translate.c */
 void stencil_reading_translate(const stencil_reading *reading, int part);
 void stencil_reading_make_head(const stencil_reading *reading);

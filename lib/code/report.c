@@ -58,6 +58,10 @@ static void reword(const stencil_code *code, char *message, size_t bytes) {
         snprintf(message, bytes, "the grid has no such axis: they are numbered from 0 to %d", code->ndim - 1);
     else if (strstr(message, "variable length array") || strstr(message, "must have a constant size"))
         snprintf(message, bytes, "offsets, axes and the sizes of arrays must be constants, so write such a loop out");
+    else if (strstr(message, "assignment to cast"))
+        snprintf(message, bytes, "a field's present and past are only read: its new value goes to its name with _next");
+    else if (strstr(message, "changes address space"))
+        snprintf(message, bytes, "a pointer cannot point to a table of the preamble: use the table by its own name");
     else if (strstr(message, "arguments provided to function-like macro"))
         snprintf(message, bytes, "a macro has the wrong number of arguments, or a field not %d offsets", code->ndim);
     else
@@ -130,7 +134,8 @@ static void add_missing_function(const stencil_code *code, const char *log, sten
 stencil_status stencil_code_create_kernel(const stencil_code *code, stencil_context *context,
                                           const stencil_text *source, unsigned flags, const char *name,
                                           stencil_kernel **kernel) {
-    stencil_status status = stencil_kernel_create(context, source, flags, name, kernel);
+    stencil_status status =
+        stencil_kernel_create(context, source, flags | (code ? STENCIL_OWN_WARNINGS : 0), name, kernel);
     char *log = code && status == STENCIL_DEVICE_FAILED ? strdup(stencil_last_error()) : NULL;
     stencil_text errors = {0};
     char *rest = log;

@@ -57,8 +57,13 @@ static stencil_status declare_macros(stencil_reading *reading, const stencil_tok
         if (token->directive != token || !stencil_token_is(token + 1, "define") || token[2].kind != STENCIL_WORD)
             continue;
         STENCIL_TRY(declare(reading, token + 2, STENCIL_MACRO_NAME, &macro));
-        for (macro->end = macro->body = token + 3; macro->end->directive == token;)
-            macro->end++;
+        const stencil_token *end = token + 3;
+        while (end->directive == token)
+            end++;
+        if (macro) {
+            macro->body = token + 3;
+            macro->end = end;
+        }
         reading->has_macros = true;
     }
     return STENCIL_OK;

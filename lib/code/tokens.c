@@ -22,6 +22,13 @@ bool stencil_token_among(const stencil_token *token, const char *words) {
 
 static bool is_one_of(char c, const char *characters) { return c && strchr(characters, c); }
 
+/* A backslash joins the next line to its own, even in a comment. */
+static const char *end_of_line(const char *at) {
+    for (at += strcspn(at, "\n"); *at && at[at[-1] == '\r' ? -2 : -1] == '\\';)
+        at += 1 + strcspn(at + 1, "\n");
+    return at;
+}
+
 /* Moves a token past spaces and comments, and says whether a new line began. It stays on a comment that never ends. */
 static bool skip_spaces(stencil_token *token) {
     bool began = false;
@@ -31,7 +38,7 @@ static bool skip_spaces(stencil_token *token) {
         if (end)
             token->text = end + 2;
         else if (strncmp(at, "//", 2) == 0)
-            token->text += strcspn(at, "\n");
+            token->text = end_of_line(at);
         else if (*at == '\\' && at[1 + strspn(at + 1, " \t\r")] == '\n')
             token->text += 2 + strspn(at + 1, " \t\r");
         else if (is_one_of(*at, " \t\r\f\v\n"))

@@ -28,12 +28,19 @@ static void add_token(const stencil_reading *reading, const stencil_token *token
     bool narrowed = token->kind == STENCIL_FRACTION && !float64 && !strchr("fFlL", token->text[token->length - 1]);
     bool ends_expression = stencil_token_is(token, ";") && token->part < reading->code->part_count &&
                            reading->writing->kinds[token->part] != STENCIL_STATEMENTS;
+    /* In OpenCL C, long long has 128 bits. */
+    bool doubled = stencil_token_is(token, "long") && stencil_token_is(token + 1, "long");
+    int length = token->length;
+    const char *suffix = narrowed ? "f" : "";
+    if (token->kind == STENCIL_INTEGER && strcspn(token->text, "lL") < (size_t)length) {
+        suffix = strcspn(token->text, "uU") < (size_t)length ? "UL" : "L";
+        length = (int)strcspn(token->text, "uUlL");
+    }
     stencil_text_add(out, "%*s%s", token->spaces, "", token->qualifier ? token->qualifier : "");
     if (other.text[0])
         stencil_text_add(out, "%s", other.text);
-    else if (!token->dropped && !ends_expression && !stencil_token_among(token, "static register"))
-        stencil_text_add(out, "%s%.*s%s", token->symbol ? STENCIL_USER_PREFIX : "", token->length, token->text,
-                         narrowed ? "f" : "");
+    else if (!token->dropped && !doubled && !ends_expression && !stencil_token_among(token, "static register"))
+        stencil_text_add(out, "%s%.*s%s", token->symbol ? STENCIL_USER_PREFIX : "", length, token->text, suffix);
 }
 
 static void add_tokens(const stencil_reading *reading, int part, stencil_text *out) {
@@ -80,6 +87,7 @@ void stencil_reading_translate(const stencil_reading *reading, int part) {
     stencil_part *made = &reading->code->parts[part];
     stencil_text *out = &made->translated;
     quote(made->original.data, out);
+    stencil_text_add(out, "STENCIL_STRICT\n");
     if (part == reading->code->part_count) {
         add_tokens(reading, part, out);
     } else {
@@ -90,6 +98,7 @@ void stencil_reading_translate(const stencil_reading *reading, int part) {
         add_tokens(reading, part, out);
         stencil_text_add(out, "%s}\n", statements ? "" : ");");
     }
+    stencil_text_add(out, "STENCIL_LENIENT\n");
     made->file = (stencil_file){"code", out->data};
 }
 
@@ -97,6 +106,8 @@ void stencil_reading_make_head(const stencil_reading *reading) {
     static const char *const offsets[] = {"k", "i, k", "i, j, k"};
     static const char *const inner[] = {"0, 0, k", "i, 0, k", "i, j, k"};
     stencil_code *code = reading->code;
+    /* It comes first, so that a helper's arguments may have the fields' names. */
+    stencil_text_add(&code->head, "%s", code->parts[code->part_count].translated.data);
     for (int f = 0; f < code->field_count; f++) {
         const stencil_code_field *field = &code->fields[f];
         stencil_text_add(&code->head, "#define " STENCIL_USER_PREFIX "%s(%s) STENCIL_CHECKED_READ(%s, %s)\n",
@@ -109,5 +120,4 @@ void stencil_reading_make_head(const stencil_reading *reading) {
                              code->kept >> f & 1 ? field->past : field->accessor,
                              code->kept >> f & 1 ? "(0, 0, 0)" : "_prev");
     }
-    stencil_text_add(&code->head, "%s", code->parts[code->part_count].translated.data);
 }

@@ -88,7 +88,7 @@ static stencil_status check_read(const stencil_reading *reading, const stencil_t
 
 /* laplace(f), diff(f, axis), coord(axis) or spacing(axis). */
 static stencil_status check_provided(const stencil_reading *reading, const stencil_token *name, stencil_usage *usage) {
-    const stencil_token *starts[STENCIL_MAX_AXES + 1];
+    const stencil_token *starts[STENCIL_MAX_AXES + 1] = {name, name, name};
     bool differences = stencil_token_among(name, "laplace diff");
     bool has_axis = !stencil_token_is(name, "laplace");
     int ndim = reading->code->ndim;
@@ -103,6 +103,7 @@ static stencil_status check_provided(const stencil_reading *reading, const stenc
         return stencil_reading_refuse(reading, name, "%.*s names no axis of the grid: they are numbered from 0 to %d",
                                       call_length(name), name->text, ndim - 1);
     usage->coordinates |= stencil_token_is(name, "coord");
+    usage->laplace |= !has_axis;
     if (!differences)
         return STENCIL_OK;
     STENCIL_TRY(check_reach(reading, name, reading->writing->order / 2, usage));
@@ -163,7 +164,8 @@ static stencil_status check_word(const stencil_reading *reading, const stencil_t
     if (!word->symbol && called && (strncmp(word->text, "get_", 4) == 0 || stencil_token_is(word, "barrier")))
         return stencil_reading_refuse(reading, word, "%.*s is not provided: a cell's place is coord(axis)",
                                       word->length, word->text);
-    if (stencil_token_is(word, "static") && !word->dropped && !stencil_token_is(word + 1, "const"))
+    if (stencil_token_is(word, "static") && !word->dropped && !stencil_token_is(word + 1, "const") &&
+        !(word > reading->tokens[word->part] && stencil_token_is(word - 1, "const")))
         return stencil_reading_refuse(reading, word, "a variable cannot last from cell to cell: keep it in a field");
     int wanted =
         stencil_token_is(word, "abs") + 2 * stencil_token_among(word, "min max") + 3 * stencil_token_is(word, "clamp");
@@ -178,38 +180,6 @@ static stencil_status check_word(const stencil_reading *reading, const stencil_t
     return field && in_cell ? check_field(reading, word, usage) : STENCIL_OK;
 }
 
-/* A shift is two marks. */
-static bool is_ordering(const stencil_token *token, const stencil_token *first) {
-    return stencil_token_among(token, "< > <= >=") && *token[1].text != *token->text &&
-           (token == first || *token[-1].text != *token->text);
-}
-
-/* Valid C that does not mean what it does in mathematics. */
-static stencil_status check_trap(const stencil_reading *reading, const stencil_token *mark) {
-    const stencil_token *first = reading->tokens[mark->part];
-    for (const stencil_token *token = mark + 1;
-         is_ordering(mark, first) && token->kind != STENCIL_END && token->directive == mark->directive &&
-         !stencil_token_among(token, ") ] } , ; ? : && || & | ^ == != = and or");
-         token = (token->partner ? token->partner : token) + 1)
-        if (is_ordering(token, first))
-            return stencil_reading_refuse(reading, token, "comparisons do not chain in C: write a < b && b < c");
-    if (!stencil_token_is(mark, "/") || mark == first || mark[-1].kind != STENCIL_INTEGER ||
-        mark[1].kind != STENCIL_INTEGER)
-        return STENCIL_OK;
-    const stencil_token *before = mark - 1;
-    while (before > first && stencil_token_among(before - 1, "+ -"))
-        before--;
-    /* After these, the first number may belong to a real product or a cast. */
-    if (before > first && stencil_token_among(before - 1, before == mark - 1 ? "* / % )" : "* / %"))
-        return STENCIL_OK;
-    long long top = strtoll(mark[-1].text, NULL, 0);
-    long long bottom = strtoll(mark[1].text, NULL, 0);
-    if (bottom && top % bottom)
-        return stencil_reading_refuse(reading, mark, "%lld / %lld is %lld in C: write %lld.0 / %lld", top, bottom,
-                                      top / bottom, top, bottom);
-    return STENCIL_OK;
-}
-
 static stencil_status check_mark(const stencil_reading *reading, const stencil_token *mark, stencil_usage *usage) {
     bool expression = mark->part < reading->code->part_count && !is_stencil(reading) && !mark->directive;
     if (stencil_token_is(mark, "*") && stencil_token_is(mark + 1, "*") && mark[1].spaces == 0)
@@ -222,7 +192,8 @@ static stencil_status check_mark(const stencil_reading *reading, const stencil_t
         usage->written |= stencil_token_is(mark + 1, "_next") ? UINT32_MAX : 0;
         usage->recalled |= stencil_token_is(mark + 1, "_prev") ? UINT32_MAX : 0;
     }
-    return check_trap(reading, mark);
+    usage->addresses |= stencil_reading_takes_address(reading, mark);
+    return stencil_reading_check_trap(reading, mark);
 }
 
 static void merge(stencil_usage *to, const stencil_usage *from) {
@@ -235,7 +206,9 @@ static void merge(stencil_usage *to, const stencil_usage *from) {
                           to->diagonal || from->diagonal,
                           to->time || from->time,
                           to->coordinates || from->coordinates,
-                          to->maths || from->maths};
+                          to->maths || from->maths,
+                          to->laplace || from->laplace,
+                          to->addresses || from->addresses};
 }
 
 stencil_status stencil_reading_check(stencil_reading *reading, int part) {

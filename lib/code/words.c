@@ -81,6 +81,13 @@ stencil_phrase stencil_word_translation(const stencil_token *word, bool float64)
         return stencil_phrase_format("stencil_provided_%.*s", word->length, word->text);
     if (stencil_token_among(word, taken))
         return stencil_phrase_format(STENCIL_USER_PREFIX "%.*s", word->length, word->text);
+    static const char *const exact[][2] = {{"int8_t uint8_t", "char"},
+                                           {"int16_t uint16_t", "short"},
+                                           {"int32_t uint32_t", "int"},
+                                           {"int64_t uint64_t", "long"}};
+    for (size_t i = 0; i < sizeof exact / sizeof *exact; i++)
+        if (stencil_token_among(word, exact[i][0]))
+            return stencil_phrase_format("%s %s", *word->text == 'u' ? "unsigned" : "signed", exact[i][1]);
     /* As iso646.h has them. */
     if (stencil_token_among(word, "and or not"))
         return stencil_phrase_format("%s", *word->text == 'a' ? "&&" : *word->text == 'o' ? "||" : "!");

@@ -48,8 +48,8 @@ static stencil_status report_build_failure(const stencil_context *context, cl_pr
 
 static stencil_status compile(stencil_context *context, struct stencil_program *program) {
     /* Without -w, warnings would reach the host's stderr. */
-    program->options =
-        stencil_phrase_format("-w%s", program->flags & STENCIL_FLUSH_SUBNORMALS ? " -cl-denorms-are-zero" : "");
+    program->options = stencil_phrase_format("%s%s", program->flags & STENCIL_OWN_WARNINGS ? "" : "-w",
+                                             program->flags & STENCIL_FLUSH_SUBNORMALS ? " -cl-denorms-are-zero" : "");
     if (program->flags & STENCIL_READ_WRITE_IMAGES)
         program->options = stencil_phrase_format("%s -cl-std=CL%d.0", program->options.text, context->device->version);
     const char *source = program->source;

@@ -29,6 +29,7 @@ typedef struct {
     stencil_formula *copies[STENCIL_MAX_ARRAYS];
     stencil_formula *formula;
     bool timed; /* Whether it reads the solver's time. */
+    bool unbounded[STENCIL_MAX_ARRAYS];
     stencil_convergence result;
     double reported;
 } run;
@@ -140,18 +141,20 @@ static stencil_status take(run *r, int64_t steps, bool reports) {
     return STENCIL_OK;
 }
 
-/* A combination such as fmax passes over NaN, so a run that has diverged can look settled. */
-static stencil_status check_settled(const stencil_solver *solver, int64_t since) {
-    const stencil_model *model = &solver->model;
-    for (const stencil_array_spec *array = model->arrays; array < model->arrays + model->array_count; array++) {
+/* A combination such as fmax passes over NaN, so a run that has diverged can look settled. A field of distances may
+ * hold infinity from the start. */
+static stencil_status check_fields(run *r, bool starting) {
+    const stencil_model *model = &r->solver->model;
+    for (int array = 0; array < model->array_count; array++) {
         double largest = 0;
-        if (stencil_array_is_written_field(array))
-            STENCIL_TRY(stencil_store_magnitude(&array->field->store, &largest));
-        if (isnan(largest))
+        if (stencil_array_is_written_field(&model->arrays[array]))
+            STENCIL_TRY(stencil_store_magnitude(&model->arrays[array].field->store, &largest));
+        r->unbounded[array] |= starting && isinf(largest);
+        if (!starting && (isnan(largest) || (isinf(largest) && !r->unbounded[array])))
             return stencil_fail(STENCIL_NOT_FINITE,
-                                "the reduction is small, but the field %s holds NaN after steps %" PRId64 " to %" PRId64
-                                ": try a smaller dt",
-                                array->name, since, solver->steps);
+                                "the reduction is small, but the field %s became NaN or infinite between steps %" PRId64
+                                " and %" PRId64 ": try a smaller dt",
+                                model->arrays[array].name, r->solver->steps - r->result.steps, r->solver->steps);
     }
     return STENCIL_OK;
 }
@@ -173,7 +176,7 @@ static stencil_status take_leg(run *r) {
                             "the reduction of %.200s became NaN between steps %" PRId64 " and %" PRId64,
                             r->reduction.expression, r->solver->steps - steps, r->solver->steps);
     if (r->result.value < r->options.tolerance)
-        STENCIL_TRY(check_settled(r->solver, r->solver->steps - r->result.steps));
+        STENCIL_TRY(check_fields(r, false));
     r->result.converged = r->result.value < r->options.tolerance;
     return report(r, r->result.converged || r->result.steps == r->options.steps);
 }
@@ -186,6 +189,7 @@ static stencil_status converge(run *r) {
                             " against %g: both counts must be positive, and the tolerance a number",
                             options->steps, options->every ? options->every : USUAL_INTERVAL, options->tolerance);
     STENCIL_TRY(set_up(r));
+    STENCIL_TRY(check_fields(r, true));
     while (!r->result.converged && r->result.steps < options->steps)
         STENCIL_TRY(take_leg(r));
     return STENCIL_OK;

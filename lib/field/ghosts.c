@@ -31,7 +31,8 @@ stencil_status stencil_ghosts_check(const stencil_field *field, int64_t radius) 
             stencil_phrase where = stencil_face_name(field->grid, axis, side);
             if (face->kind == STENCIL_ROBIN && radius > 1)
                 return stencil_fail(STENCIL_INVALID,
-                                    "Robin on %s needs radius 1, and this stencil has radius %" PRId64 ": use order 2",
+                                    "Robin on %s needs radius 1, and this stencil has radius %" PRId64
+                                    ": use order 2, and offsets of one cell",
                                     where.text, radius);
             if (field->store.layout.size[axis] < mirrored_cells(face, radius))
                 return stencil_fail(STENCIL_INVALID,

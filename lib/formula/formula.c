@@ -38,7 +38,7 @@ static stencil_status compile(stencil_formula *formula) {
     stencil_status status =
         stencil_code_create_kernel(formula->code, context, &source, 0, names[formula->kind], &formula->kernel);
     if (status == STENCIL_OK && formula->kind == STENCIL_WHERE)
-        status = stencil_kernel_create(context, &source, 0, "stencil_gather", &formula->gather);
+        status = stencil_code_create_kernel(formula->code, context, &source, 0, "stencil_gather", &formula->gather);
     free(source.data);
     return status;
 }

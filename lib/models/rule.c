@@ -48,7 +48,7 @@ static stencil_status read_parameter(const stencil_solver *solver, const stencil
 
 static stencil_status set(stencil_solver *solver, const stencil_array *const *values) {
     const stencil_model *model = &solver->model;
-    double numbers[STENCIL_MAX_INPUTS];
+    double numbers[STENCIL_MAX_INPUTS] = {0};
     for (int input = 0; input < model->input_count; input++) {
         numbers[input] = 1;
         if (values[input] && input < model->code->parameter_count)
@@ -262,6 +262,12 @@ static stencil_status create(rule *r, stencil_solver **solver) {
     STENCIL_TRY(stencil_code_create(&r->named.writing, &r->code));
     if (r->code->input_count - r->code->parameter_count > MOST_RECALLED)
         return stencil_fail(STENCIL_INVALID, "the code reads the past of more than %d fields", MOST_RECALLED);
+    /* The least weight of a difference must stay a normal number when it is divided by the spacing's square. */
+    double spacing = r->named.grid->least_spacing;
+    if (r->code->usage.laplace && !r->named.writing.float64 && (spacing < 1e-18 || spacing > 1e15))
+        return stencil_fail(STENCIL_INVALID,
+                            "at a spacing of %g, laplace leaves the range of float32: use other units or float64",
+                            spacing);
     for (int f = 0; f < r->code->field_count; f++)
         STENCIL_TRY(check_field(r, f));
     for (const stencil_named_array *previous = options->previous; previous && previous->name; previous++)

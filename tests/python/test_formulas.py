@@ -44,6 +44,17 @@ def test_reductions_equal_numpy_and_repeat_exactly(ndim):
         assert st.reduce("-a - b", combine="fmax(x, y)", identity=-math.inf, fields=fields) == (-a - b).max()
 
 
+def test_each_cell_has_its_own_local_array():
+    fields = pair((9, 250))
+    a = fields["a"].read()
+    options = {"fields": fields, "preamble": "real f(real x) { real d[2] = {x, -x}; return d[x > 1]; }"}
+    expected = np.where(a > 1, -a, a)
+    assert st.reduce("f(a)", **options) == pytest.approx(expected.sum(dtype=float), rel=1e-6)
+    np.testing.assert_array_equal(st.where("f(a) > 0.75", **options), np.argwhere(expected > 0.75))
+    st.map(fields["b"], "f(a)", **options)
+    np.testing.assert_array_equal(fields["b"].read(), expected)
+
+
 def test_a_long_float32_sum_loses_no_digits():
     a = st.Field(st.Grid((4099, 4100)), 0.1)
     assert st.reduce("a", fields={"a": a}) == pytest.approx(4099 * 4100 * float(np.float32(0.1)), rel=1e-6)
@@ -137,11 +148,18 @@ def test_a_runs_reduction_sees_the_solver_and_its_own_names():
 
 
 @pytest.mark.parametrize("options", [{}, {"combine": "fmax(x, y)", "identity": 0}])
-def test_a_run_that_diverges_never_counts_as_converged(options):
-    u = st.Field(st.Grid(50), noise(50))
-    rule = st.Stencil("u_next = u(0) + 10 * laplace(u);", fields={"u": u}, schedule="pointwise")
-    with pytest.raises(st.NotFiniteError, match=r"NaN .*steps 0 \w+ 100"):
+@pytest.mark.parametrize("code", ["u_next = u(0) + 10 * laplace(u);", "u_next = 10 * u(0);"])
+def test_a_run_that_diverges_never_counts_as_converged(code, options):
+    rule = st.Stencil(code, fields={"u": st.Field(st.Grid(50), noise(50))}, schedule="pointwise")
+    with pytest.raises(st.NotFiniteError, match=r"NaN .*steps 0 and 100"):
         rule.run_until(tolerance=1e-3, max_steps=1000, **options)
+
+
+def test_distances_may_stay_infinite():
+    u = st.Field(st.Grid(5), [np.inf, 0, np.inf, np.inf, np.inf], boundary=st.Neumann(0))
+    rule = st.Stencil("u_next = min(u, u(-1) + 1);", fields={"u": u}, schedule="pointwise")
+    assert rule.run_until(tolerance=0.5, max_steps=100, every=1, combine="fmax(x, y)", identity=0).steps == 4
+    assert u.read().tolist() == [np.inf, 0, 1, 2, 3]
 
 
 def test_a_run_can_be_cancelled():

@@ -46,6 +46,11 @@ def refusal(make, *arguments, **options):
         ("u_next = 2 * pi;", "M_PI"),
         ("u_next = gian;", "undeclared identifier 'gian'"),
         ("u_next = missing(1);", "missing"),
+        ("u_prev = 2;", "are only read"),
+        ("real r; u_next = r;", "'r' is uninitialized"),
+        ("real gain = 2 * gain; u_next = gain;", "its own initialization"),
+        ("real w[2] = {1, 2}; u_next = w[2];", "past the end of the array"),
+        ("u_next = 1e50 * u(0, 0);", "too large"),
         ("gain = 2;", "Parameters are only read"),
         ("u_next = (1 + 2;", "never closed"),
         ("u_next = 1; }", "closes nothing"),
@@ -79,6 +84,8 @@ def test_a_fault_is_reported_with_its_own_line(fields, line, cause):
             {"preamble": "real f(real x);\nreal g(real x) { return f(x); }\nreal f(real x) { return g(x); }"},
             "calling itself",
         ),
+        ("u_next = f(1);", {"preamble": "real f(real x) { 2 * x; }"}, "line 1 of the preamble: .*does not return"),
+        ("u_next = f(w);", {"preamble": "real w[] = {1};\nreal f(const real *p) { return *p; }"}, "by its own name"),
         ("u_next = FAR(u);", {"preamble": "#define FAR(f) f(0, 3)", "radius": 2}, "line 1 of the code: .*radius of 2"),
         ("u_next = laplace(u);", {"order": 4, "radius": 1}, "reads 2 cells away, beyond the stated radius of 1"),
         ("u_next = u(0, 1);", {"radius": 0}, "beyond the stated radius of 0"),
@@ -137,6 +144,11 @@ def test_fields_that_do_not_go_together_are_refused(fields):
 )
 def test_a_bad_formula_is_refused_with_its_cause(fields, expression, options, cause):
     assert cause in refusal(st.reduce, expression, fields=fields, **options)
+
+
+def test_a_spacing_that_float32_cannot_square_is_refused():
+    fields = {"u": st.Field(st.Grid(5, spacing=3e19))}
+    assert "leaves the range of float32" in refusal(st.Stencil, "u_next = laplace(u);", fields=fields)
 
 
 def test_text_past_the_limits_is_refused(fields):

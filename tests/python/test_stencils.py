@@ -1,5 +1,7 @@
 """What the user's own stencils mean."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -177,7 +179,46 @@ def test_code_as_windows_saves_it_means_the_same():
 
 
 def test_whole_fractions_that_c_gets_right_are_accepted():
-    assert values(on_a_line("u_next = u(0) * 1 / 2 + (real)1 / 4 + 6 / 3 + u(0) * -1 / 2;")) == [2.25] * 4
+    assert (
+        values(on_a_line("u_next = u(0) * 1 / 2 + (real)1 / 2 + (real)-1 / 4 + 6 / 3 + u(0) * -1 / 2;")) == [2.25] * 4
+    )
+
+
+@pytest.mark.parametrize(
+    ("code", "preamble"),
+    [
+        ("real d[2] = {u, -u}; u_next = d[u > 0];", ""),
+        ("real d[2][2] = {{0, u}, {0, -u}}; u_next = d[u > 0][1];", ""),
+        ("real d[2] = {u, -u}; u_next = *(d + (u > 0));", ""),
+        ("real d[2] = {u, -u}; u_next = (d + (u > 0))[0];", ""),
+        ("real d[2] = {u, -u}; u_next = first(d + (u > 0));", "real first(real d[]) { return d[0]; }"),
+        ("pair d[2] = {{u}, {-u}}; u_next = (d + (u > 0))->x;", "typedef struct { real x; } pair;"),
+        ("real d[2] = {u, -u}; u_next = d[0] * w[u > 0][0] + d[1] * w[u > 0][1];", "real w[2][2] = {{1, 0}, {0, 1}};"),
+    ],
+)
+def test_each_cell_has_its_own_local_arrays(code, preamble):
+    start = noise(1000).astype("float32")
+    rule = st.Stencil(code, fields={"u": st.Field(st.Grid(1000), start)}, preamble=preamble, schedule="wavefront")
+    rule.step()
+    np.testing.assert_array_equal(values(rule), -np.abs(start))
+
+
+def test_integers_have_the_widths_of_c():
+    code = "unsigned long long z = u; uint8_t low = 255 + z; u_next = (z * 0x9E3779B97F4A7C15ULL >> 60) + 100 * low;"
+    expected = [(z * 0x9E3779B97F4A7C15 % 2**64 >> 60) + 100 * (z - 1) for z in (1, 2, 4, 8)]
+    assert values(on_a_line(code)) == expected
+
+
+def test_max_nests_deeply():
+    code = "u"
+    for depth in range(40):
+        code = f"max(abs({code}), u({depth % 3 - 1}))"
+    assert values(on_a_line(f"u_next = {code};")) == [2, 4, 8, 8]
+
+
+def test_a_helpers_arguments_may_have_the_fields_names():
+    preamble = "real leap(real u, real u_prev) { const static real two = 2; return two * u - u_prev; } // \\\nno code"
+    assert values(on_a_line("u_next = leap(u, u_prev);", preamble=preamble, previous={"u": 1})) == [1, 3, 7, 15]
 
 
 def test_points_name_their_field_and_a_source_comes_after_the_last_stage():
@@ -223,6 +264,16 @@ def test_float16_fields_have_a_scale_each():
     rule.step(300)
     for field, expected in zip(rule.fields.values(), [np.roll(u, 300, 0), np.roll(v, 300, 1)], strict=True):
         np.testing.assert_allclose(field.read(), expected, rtol=0, atol=1e-7 * np.abs(expected).max())
+
+
+def test_code_that_compiles_prints_nothing(python):
+    program = """
+        u = st.Field(st.Grid((9, 40)), 1)
+        code = "int unused; real d[2] = {u, 2}; u == 1; for (int n = 0; n < u; n++) u_next = d[n % 2] + erf(u);"
+        st.Stencil(code, fields={"u": u}).step(1)
+        print(u.max())
+    """
+    assert float(python(program)) == pytest.approx(1 + math.erf(1))
 
 
 def test_the_check_names_the_field_and_the_steps():
