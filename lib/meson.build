@@ -56,6 +56,7 @@ sources = files(
   'engine/plan_wavefront.c',
   'engine/receivers.c',
   'engine/replan.c',
+  'engine/saved.c',
   'engine/scale.c',
   'engine/snapshots.c',
   'engine/solver.c',
@@ -77,6 +78,19 @@ sources = files(
   'models/layer.c',
   'models/rule.c',
   'models/wave.c',
+  'imaging/eikonal.c',
+  'imaging/filter.c',
+  'imaging/geometry.c',
+  'imaging/job.c',
+  'imaging/kirchhoff.c',
+  'imaging/mesh.c',
+  'imaging/migrate.c',
+  'imaging/record.c',
+  'imaging/replay.c',
+  'imaging/resample.c',
+  'imaging/survey.c',
+  'imaging/tables.c',
+  'imaging/waves.c',
 )
 
 private_headers = [public_headers, kernel_headers, include_directories('.')]

@@ -38,7 +38,7 @@ typedef struct {
 #endif
 
 #define STENCIL_CONSTANT_ARGUMENTS(array) STENCIL_GLOBAL const STENCIL_TYPE_##array *restrict now_##array,
-#define STENCIL_SINGLE_ARGUMENTS(array, slots) STENCIL_GLOBAL STENCIL_TYPE_##array *now_##array,
+#define STENCIL_SINGLE_ARGUMENTS(array, history) STENCIL_GLOBAL STENCIL_TYPE_##array *now_##array,
 #define STENCIL_DOUBLE_ARGUMENTS(array, stages) \
     STENCIL_GLOBAL STENCIL_TYPE_##array *now_##array, STENCIL_GLOBAL STENCIL_TYPE_##array *next_##array,
 #define STENCIL_WALLS_ARGUMENTS(array, stages) STENCIL_GLOBAL const stencil_walls *restrict walls_##array,
@@ -65,7 +65,7 @@ typedef struct {
         STENCIL_GLOBAL const real *restrict signals, stencil_long step, stencil_long row STENCIL_LEVEL_PARAMETERS
 
 #define STENCIL_CONSTANT_VALUES(array) now_##array,
-#define STENCIL_SINGLE_VALUES(array, slots) now_##array, now_##array,
+#define STENCIL_SINGLE_VALUES(array, history) now_##array, now_##array,
 #define STENCIL_DOUBLE_VALUES(array, stages) now_##array, next_##array,
 #define STENCIL_WALLS_VALUES(array, stages) walls_##array,
 #define STENCIL_UNIFORM_VALUES(array) now_##array[geometry->origin[array][0]],
@@ -91,8 +91,10 @@ typedef struct {
         state.next_##array = launched->now_##array; \
     }
 
-#define STENCIL_PICK_SLOT(array, slots) \
-    state.now_##array += state.step % (slots)*STENCIL_COMPONENTS_##array * state.geometry->layout[array].length; \
+#define STENCIL_PICK_SLOT(array, history) \
+    if (history) \
+        state.now_##array += \
+            (stencil_long)state.signals[0] * STENCIL_COMPONENTS_##array * state.geometry->layout[array].length; \
     state.next_##array = state.now_##array;
 
 /* The state `steps` whole steps and then `stage` stages after the launch. */

@@ -19,8 +19,13 @@ STENCIL_INLINE void STENCIL_OWN(stencil_update)(const stencil_state *state,
     STENCIL_OWN(stencil_end)(state, cell, out);
 }
 
+STENCIL_INLINE bool STENCIL_OWN(stencil_runs_now)(const stencil_state *state) {
+    return STENCIL_GATE == 0 || state->signals[STENCIL_GATE] != 0;
+}
+
 /* Updates one cell of the domain if it lies in the region. */
 STENCIL_INLINE void STENCIL_OWN(stencil_visit)(const stencil_state *state, stencil_cell cell STENCIL_LEVEL_PARAMETERS) {
-    if ((STENCIL_REGION == 0 || !stencil_is_calm(state)) && stencil_locate(state, STENCIL_REGION, &cell))
+    if ((STENCIL_REGION == 0 || !stencil_is_calm(state)) && STENCIL_OWN(stencil_runs_now)(state) &&
+        stencil_locate(state, STENCIL_REGION, &cell))
         STENCIL_OWN(stencil_update)(state, cell STENCIL_LEVELS);
 }

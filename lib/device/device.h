@@ -55,6 +55,8 @@ void stencil_memory_release(stencil_memory *memory);
 size_t stencil_memory_bytes(const stencil_memory *memory);
 /* Enqueues the zeroing of all of it. */
 stencil_status stencil_memory_clear(stencil_memory *memory);
+/* Enqueues a copy of a whole buffer into one that is no smaller. */
+stencil_status stencil_memory_copy(stencil_memory *to, const stencil_memory *from);
 
 typedef enum { STENCIL_READ, STENCIL_MODIFY, STENCIL_REPLACE } stencil_access;
 

@@ -146,6 +146,13 @@ stencil_status stencil_memory_clear(stencil_memory *memory) {
     return clear(memory, memory->context->queue);
 }
 
+stencil_status stencil_memory_copy(stencil_memory *to, const stencil_memory *from) {
+    STENCIL_TRY(stencil_process_claim());
+    return stencil_driver_check(
+        clEnqueueCopyBuffer(to->context->queue, from->handle, to->handle, 0, 0, from->bytes, 0, NULL, NULL),
+        "copy device memory");
+}
+
 stencil_status stencil_memory_map(stencil_memory *memory, size_t offset, size_t bytes, stencil_access access,
                                   void **pointer) {
     static const cl_map_flags flags[] = {[STENCIL_READ] = CL_MAP_READ,

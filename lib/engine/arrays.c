@@ -24,7 +24,7 @@ stencil_status stencil_solver_lay_out(const stencil_solver *solver, int array, u
     for (int axis = 0; axis < 3; axis++) {
         size[axis] = axes >> axis & 1 ? region->box.end[axis] - region->box.begin[axis] : 0;
         margin[axis] = solver->plan.halo[axis];
-        margin[axis] += stencil_grid_has_axis(solver->grid, axis) ? model->radius : 0;
+        margin[axis] += stencil_grid_has_axis(solver->grid, axis) && !region->central ? model->radius : 0;
     }
     size[region->axis] -= skipped_cells(model, region);
     return stencil_layout_make(solver->grid->context, size, margin, model->arrays[0].dtype,

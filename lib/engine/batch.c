@@ -40,8 +40,13 @@ static stencil_status make_vector(const stencil_solver *solver, int64_t length, 
 
 /* Fills one line of `vectors` with a series from sample `first` on. */
 static void store_series(const stencil_view *vectors, int64_t line, const stencil_signal *series, int64_t first) {
-    for (int64_t step = 0; step < vectors->shape[2]; step++)
-        stencil_view_store(vectors, (int64_t[]){line, 0, step}, 1, (double[]){stencil_signal_at(series, first + step)});
+    double values[STENCIL_PIECE];
+    for (int64_t step = 0; step < vectors->shape[2]; step += STENCIL_PIECE) {
+        int64_t count = stencil_min(STENCIL_PIECE, vectors->shape[2] - step);
+        for (int64_t n = 0; n < count; n++)
+            values[n] = stencil_signal_at(series, first + step + n);
+        stencil_view_store(vectors, (int64_t[]){line, 0, step}, count, values);
+    }
 }
 
 /* Enqueues the sending of a vector for each of the next `steps`. It has an element for each signal, or else

@@ -92,7 +92,7 @@ static void define_outputs(const stencil_model *model, int u, stencil_text *sour
     const stencil_update *update = &model->updates[u];
     int slot = 0;
     stencil_text_add(source, "#define STENCIL_OWN(name) name##_%d\n#define STENCIL_REGION %d\n", u, update->region);
-    stencil_text_add(source, "#define STENCIL_EACH_OUTPUT(X)");
+    stencil_text_add(source, "#define STENCIL_GATE %d\n#define STENCIL_EACH_OUTPUT(X)", update->gate);
     for (const stencil_binding *name = update->bindings; name < update->bindings + STENCIL_MAX_BINDINGS; name++)
         for (int c = 0; name->output && c < stencil_max(model->arrays[name->array].components, 1); c++)
             stencil_text_add(source, " X(%d, %d, %d, %s)", slot++, name->array, c,
@@ -173,7 +173,7 @@ static void add_update(const stencil_solver *solver, int u, stencil_text *source
         stencil_source_include(source, &stencil_file_wavefront_sweep);
     stencil_text_add(source,
                      "#undef STENCIL_OWN\n#undef STENCIL_REGION\n#undef STENCIL_EACH_OUTPUT\n#undef STENCIL_OUTPUTS\n"
-                     "#undef STENCIL_EACH_STREAM\n#undef STENCIL_MARCHING\n");
+                     "#undef STENCIL_EACH_STREAM\n#undef STENCIL_MARCHING\n#undef STENCIL_GATE\n");
 }
 
 static void include_if(bool wanted, const stencil_file *file, stencil_text *source) {

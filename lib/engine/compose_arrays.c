@@ -102,7 +102,7 @@ static void add_to_state_list(const stencil_solver *solver, list which, int arra
         (which == HALF && spec->dtype == STENCIL_F16))
         stencil_text_add(source, " X(%d)", array);
     if (which == SINGLE && direct && (spec->role == STENCIL_IN_PLACE || spec->role == STENCIL_HISTORY))
-        stencil_text_add(source, " X(%d, %" PRId64 ")", array, stencil_max(spec->slots, 1));
+        stencil_text_add(source, " X(%d, %d)", array, spec->role == STENCIL_HISTORY);
     if ((which == DOUBLE && direct && spec->role == STENCIL_DOUBLE_BUFFERED) ||
         (which == FIELD && stencil_array_is_written_field(spec)))
         stencil_text_add(source, " X(%d, %u)", array, stencil_model_writers(&solver->model, array));

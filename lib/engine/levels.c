@@ -101,8 +101,19 @@ stencil_status stencil_solver_open_array(const stencil_solver *solver, int array
                                          stencil_window *window) {
     stencil_store store = stencil_solver_level(solver, array, STENCIL_NOW);
     store.layout.origin += part * store.layout.length;
-    return stencil_window_open(&store, solver->grid->ndim, solver->model.arrays[0].field->interior, STENCIL_READ,
-                               window);
+    stencil_cells box = solver->model.arrays[0].field->interior;
+    const stencil_cells *region = &solver->model.regions[solver->model.arrays[array].region].box;
+    for (int axis = 0; axis < 3; axis++) {
+        box.begin[axis] -= region->begin[axis];
+        box.end[axis] -= region->begin[axis];
+    }
+    return stencil_window_open(&store, solver->grid->ndim, box, STENCIL_READ, window);
+}
+
+void stencil_solver_lend(stencil_solver *solver, int array, stencil_memory *memory) {
+    stencil_memory_retain(memory);
+    stencil_memory_release(solver->arrays[array].levels[STENCIL_NOW]);
+    solver->arrays[array].levels[STENCIL_NOW] = memory;
 }
 
 stencil_status stencil_solver_write_past(stencil_solver *solver, int array, const stencil_array *values,

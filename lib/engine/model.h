@@ -11,7 +11,7 @@ typedef enum {
     STENCIL_COEFFICIENT,     /* Only read. Unless it is a field, it continues the edge or wraps beyond the grid. */
     STENCIL_DOUBLE_BUFFERED, /* Read at neighbours. A stage that writes it must write all of its region. */
     STENCIL_IN_PLACE,        /* Read at the centre only. */
-    STENCIL_HISTORY          /* In place, in slot (step mod slots). */
+    STENCIL_HISTORY          /* In place, in the slot that the first signal names. A reset leaves it alone. */
 } stencil_role;
 
 /* The axes along which a coefficient varies, one bit each. With none it is a number. */
@@ -26,6 +26,7 @@ typedef struct {
     int owner;            /* The field that it is or belongs to. In float16 they share a scale. */
     int components;       /* 0 for a scalar. Otherwise accessors take the component first, and `_next` is an array. */
     int64_t slots;        /* Of a history. */
+    bool tally;           /* Whether it only gathers results, so that a saved state leaves it out. */
     int region;           /* Where it takes memory. Fields and coefficients are on region 0. */
     bool remembered;      /* Whether updates read the previous level of this double-buffered scalar. */
     stencil_dtype dtype;  /* Default: the type that the fields compute in. Float16 is for scalars beside such fields. */
@@ -39,6 +40,7 @@ typedef struct {
     stencil_cells box;
     int axis;
     int64_t gap_begin, gap_end;
+    bool central; /* Whether all its arrays are read at the centre only, which saves their margins. */
 } stencil_region;
 
 /* Gives an update the accessor `name(di, dj, dk)`, the constant `name_varies`, and `name_stored(value)`, which rounds
@@ -69,6 +71,8 @@ typedef struct {
     int number; /* The text sees this one of the model's numbers as `own_number`. */
     bool user;  /* Whether the text is the user's own, which sees neither of those, nor `amount`. */
     stencil_binding bindings[STENCIL_MAX_BINDINGS];
+    /* Not zero: it runs only in steps at which the signal of this number is not zero. It must then write in place. */
+    int gate;
 } stencil_update;
 
 typedef struct {

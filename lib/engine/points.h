@@ -21,8 +21,18 @@ typedef struct {
 stencil_status stencil_positions_read(const stencil_grid *grid, const stencil_array *values, int64_t count, int array,
                                       const char *noun, stencil_positions *positions);
 
+/* The same, from a view of shape (count, ndim) into the caller's memory. */
+stencil_status stencil_positions_place(const stencil_grid *grid, const stencil_view *view, const char *noun, int array,
+                                       stencil_position *at);
+
+/* A copy on another field. `at` is NULL if memory ran out. */
+stencil_positions stencil_positions_copy(stencil_positions positions, int array);
+
 /* `all` and `capacity` start zeroed. */
 stencil_status stencil_positions_append(stencil_positions *all, stencil_positions more, int64_t *capacity);
+
+/* A sinc under Kaiser's window. */
+double stencil_windowed_sinc(double distance, double half_width, double shape);
 
 enum { STENCIL_SPREAD_CELLS = 8 };
 
@@ -91,6 +101,13 @@ typedef struct {
     double forcing; /* The most that the model's forcing adds to a float16 cell in a step, before its signal. */
     stencil_kernel *multiply;
 } stencil_points;
+
+/* These add points that have been checked, on a field that the model has them for, and copy the positions. The first
+ * takes over `wavelets`, even after a failure. */
+stencil_status stencil_sources_attach(stencil_solver *solver, stencil_positions positions, int array, int64_t samples,
+                                      double *wavelets);
+stencil_status stencil_receivers_attach(stencil_solver *solver, stencil_positions positions, int array,
+                                        stencil_receivers **receivers);
 
 /* These add the other solver's sources, from their first sample, and all its receivers as one group. */
 stencil_status stencil_sources_copy(stencil_solver *solver, const stencil_solver *other);

@@ -50,6 +50,12 @@ stencil_status stencil_solver_add_receivers(stencil_solver *solver, const stenci
     return STENCIL_OK;
 }
 
+stencil_status stencil_receivers_attach(stencil_solver *solver, stencil_positions positions, int array,
+                                        stencil_receivers **receivers) {
+    positions = stencil_positions_copy(positions, array);
+    return positions.at ? attach(solver, positions, receivers) : STENCIL_NO_MEMORY;
+}
+
 stencil_status stencil_receivers_copy(stencil_solver *solver, const stencil_solver *other,
                                       stencil_receivers **receivers) {
     stencil_positions all = {0};

@@ -169,7 +169,7 @@ stencil_status stencil_solver_reset(stencil_solver *solver) {
             STENCIL_TRY(stencil_memory_clear(state->levels[STENCIL_PREVIOUS]));
         if (spec->field)
             STENCIL_TRY(stencil_field_clear_layers(spec->field));
-        else if (spec->role != STENCIL_COEFFICIENT)
+        else if (spec->role != STENCIL_COEFFICIENT && spec->role != STENCIL_HISTORY)
             STENCIL_TRY(stencil_memory_clear(state->levels[STENCIL_NOW]));
         stencil_memory_release(state->walls);
         state->walls = NULL;

@@ -104,8 +104,23 @@ stencil_status stencil_change_add(stencil_change *change, const stencil_solver *
 /* Applies the change if `status` is STENCIL_OK, and discards it otherwise. Returns `status`. */
 stencil_status stencil_change_end(stencil_change *change, stencil_solver *solver, stencil_status status);
 
-/* Lends the host a whole-domain array's cells on the user's grid. `part` counts components, and then slots. */
+/* Lends the host an array's cells on the user's grid, which its region holds. `part` counts components, then slots. */
 stencil_status stencil_solver_open_array(const stencil_solver *solver, int array, int64_t part, stencil_window *window);
+
+/* Gives a history other memory, with at least as many slots. Several solvers may share it. */
+void stencil_solver_lend(stencil_solver *solver, int array, stencil_memory *memory);
+
+/* A copy, on the device, of all that later steps depend on. It is for solvers on buffers, and starts zeroed. */
+typedef struct {
+    int64_t steps;
+    stencil_memory *levels[STENCIL_MAX_ARRAYS][2];
+} stencil_saved;
+
+int64_t stencil_saved_bytes(const stencil_solver *solver);
+/* These two only enqueue. A state that was never saved to is step 0, with zeros everywhere, ghost cells included. */
+stencil_status stencil_solver_save_state(const stencil_solver *solver, stencil_saved *saved);
+stencil_status stencil_solver_restore_state(stencil_solver *solver, const stencil_saved *saved);
+void stencil_saved_release(stencil_saved *saved);
 
 /* Sets the previous time level of a field, or the cells of an array that is updated in place. */
 stencil_status stencil_solver_write_past(stencil_solver *solver, int array, const stencil_array *values,

@@ -65,20 +65,27 @@ stencil_status stencil_solver_add_sources(stencil_solver *solver, const stencil_
     return STENCIL_OK;
 }
 
-stencil_status stencil_sources_copy(stencil_solver *solver, const stencil_solver *other) {
-    for (const stencil_sources *group = other->points.sources; group; group = group->next) {
-        int64_t capacity = 0;
-        stencil_sources *copy = stencil_host_allocate(1, sizeof *copy, "the sources");
-        if (!copy)
-            return STENCIL_NO_MEMORY;
-        *copy = (stencil_sources){.next = solver->points.sources, .array = group->array, .samples = group->samples};
-        solver->points.sources = copy;
-        copy->wavelets =
-            stencil_host_copy(group->wavelets, group->positions.count * group->samples, sizeof(double), "the wavelets");
-        if (!copy->wavelets)
-            return STENCIL_NO_MEMORY;
-        STENCIL_TRY(stencil_positions_append(&copy->positions, group->positions, &capacity));
+stencil_status stencil_sources_attach(stencil_solver *solver, stencil_positions positions, int array, int64_t samples,
+                                      double *wavelets) {
+    stencil_sources *sources = stencil_host_allocate(1, sizeof *sources, "the sources");
+    positions = stencil_positions_copy(positions, array);
+    if (!sources || !positions.at || !wavelets) {
+        free(sources);
+        free(positions.at);
+        free(wavelets);
+        return STENCIL_NO_MEMORY;
     }
+    *sources = (stencil_sources){solver->points.sources, positions, array, samples, solver->steps, wavelets};
+    solver->points.sources = sources;
+    solver->points.current = false;
+    return STENCIL_OK;
+}
+
+stencil_status stencil_sources_copy(stencil_solver *solver, const stencil_solver *other) {
+    for (const stencil_sources *group = other->points.sources; group; group = group->next)
+        STENCIL_TRY(stencil_sources_attach(solver, group->positions, group->array, group->samples,
+                                           stencil_host_copy(group->wavelets, group->positions.count * group->samples,
+                                                             sizeof(double), "the wavelets")));
     return STENCIL_OK;
 }
 

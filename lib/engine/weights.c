@@ -22,8 +22,8 @@ static stencil_status refuse_point(const stencil_grid *grid, const char *noun, i
                         grid->origin[axis] + (double)(grid->shape[axis] - 1) * grid->spacing[axis]);
 }
 
-static stencil_status place_points(const stencil_grid *grid, const stencil_view *view, const char *noun, int array,
-                                   stencil_position *at) {
+stencil_status stencil_positions_place(const stencil_grid *grid, const stencil_view *view, const char *noun, int array,
+                                       stencil_position *at) {
     double epsilon = view->dtype == STENCIL_F32 ? FLT_EPSILON : DBL_EPSILON;
     for (int64_t point = 0; point < view->shape[0]; point++) {
         double position[3];
@@ -52,8 +52,16 @@ stencil_status stencil_positions_read(const stencil_grid *grid, const stencil_ar
                             count < 0 ? "" : ", but their positions are NULL");
     STENCIL_TRY(stencil_input_open(values, 0, "the array of positions", 2, (int64_t[]){count, 1, grid->ndim}, &window));
     *positions = (stencil_positions){count, stencil_host_allocate(count, sizeof *positions->at, "the positions")};
-    return stencil_window_close(&window, positions->at ? place_points(grid, &window.view, noun, array, positions->at)
-                                                       : STENCIL_NO_MEMORY);
+    return stencil_window_close(&window, positions->at
+                                             ? stencil_positions_place(grid, &window.view, noun, array, positions->at)
+                                             : STENCIL_NO_MEMORY);
+}
+
+stencil_positions stencil_positions_copy(stencil_positions positions, int array) {
+    positions.at = stencil_host_copy(positions.at, positions.count, sizeof *positions.at, "the positions");
+    for (int64_t point = 0; positions.at && point < positions.count; point++)
+        positions.at[point].array = array;
+    return positions;
 }
 
 stencil_status stencil_positions_append(stencil_positions *all, stencil_positions more, int64_t *capacity) {
@@ -82,10 +90,10 @@ static double bessel_i0(double x) {
     return sum;
 }
 
-/* Hicks (2002). It errs by at most 0.14% down to four cells a wavelength. `distance` is not zero. */
-static double windowed_sinc(double distance) {
-    const double shape = 6.31;
-    double across = distance / (STENCIL_SPREAD_CELLS / 2.0);
+double stencil_windowed_sinc(double distance, double half_width, double shape) {
+    double across = distance / half_width;
+    if (distance == 0 || fabs(across) >= 1)
+        return distance == 0;
     double window = bessel_i0(shape * sqrt(1 - across * across)) / bessel_i0(shape);
     return window * sin(M_PI * distance) / (M_PI * distance);
 }
@@ -129,7 +137,9 @@ stencil_spread stencil_spread_point(const stencil_field *field, stencil_interpol
     int reach = interpolation == STENCIL_SINC ? STENCIL_SPREAD_CELLS / 2 : 1;
     for (int offset = 1 - reach; offset <= reach; offset++) {
         int64_t cell = below + offset;
-        double weight = interpolation == STENCIL_SINC ? windowed_sinc(offset - fraction) : 1 - fabs(offset - fraction);
+        /* The shape is from Hicks (2002). It errs by at most 0.14% down to four cells a wavelength. */
+        double weight = interpolation == STENCIL_SINC ? stencil_windowed_sinc(offset - fraction, reach, 6.31)
+                                                      : 1 - fabs(offset - fraction);
         weight *= fold(field, axis, column, &cell);
         if (weight != 0)
             add_weight(&spread, cell, weight);

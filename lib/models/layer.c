@@ -8,8 +8,8 @@
 #include "base/integers.h"
 #include "kernel_files.h"
 
-/* Where the profiles are among the bindings of a layer's update. */
-enum { BINDING_A, BINDING_B };
+/* Where the profiles and the field are among the bindings of a layer's update. */
+enum { BINDING_A, BINDING_B, BINDING_U };
 
 static stencil_region find_region(const stencil_model *model, int axis) {
     const stencil_face *faces = model->arrays[0].field->faces[axis];
@@ -40,20 +40,24 @@ void stencil_layers_describe(stencil_model *model, int courant, stencil_binding 
         stencil_array_spec profile = {.role = STENCIL_COEFFICIENT, .name = "a layer's damping", .axes = 1U << axis};
         int a = stencil_model_add_array(model, profile);
         int b = stencil_model_add_array(model, profile);
-        int memory = stencil_model_add_array(
-            model, (stencil_array_spec){.role = STENCIL_DOUBLE_BUFFERED, .name = "a layer's memory", .region = region});
-        int zeta = stencil_model_add_array(
-            model, (stencil_array_spec){.role = STENCIL_IN_PLACE, .name = "a layer's memory", .region = region});
-        stencil_model_add_update(model, (stencil_update){.file = &stencil_file_wave_layer,
-                                                         .region = region,
-                                                         .axis = axis,
-                                                         .bindings = {[BINDING_A] = {"a", a, false},
-                                                                      [BINDING_B] = {"b", b, false},
-                                                                      {"courant", courant, false},
-                                                                      {"u", 0, true},
-                                                                      {"memory", memory, true},
-                                                                      {"zeta", zeta, true},
-                                                                      increment}});
+        for (int wave = 0; wave < a; wave++) {
+            if (!model->arrays[wave].field)
+                continue;
+            stencil_array_spec kept = {.role = STENCIL_DOUBLE_BUFFERED, .name = "a layer's memory", .region = region};
+            int memory = stencil_model_add_array(model, kept);
+            kept.role = STENCIL_IN_PLACE;
+            int zeta = stencil_model_add_array(model, kept);
+            stencil_model_add_update(model, (stencil_update){.file = &stencil_file_wave_layer,
+                                                             .region = region,
+                                                             .axis = axis,
+                                                             .bindings = {[BINDING_A] = {"a", a, false},
+                                                                          [BINDING_B] = {"b", b, false},
+                                                                          [BINDING_U] = {"u", wave, true},
+                                                                          {"courant", courant, false},
+                                                                          {"memory", memory, true},
+                                                                          {"zeta", zeta, true},
+                                                                          increment}});
+        }
     }
 }
 
@@ -101,7 +105,8 @@ static stencil_status load_axis(stencil_change *change, const stencil_solver *so
 
 stencil_status stencil_layers_load(stencil_change *change, const stencil_solver *solver, double velocity) {
     for (int u = 0; u < solver->model.update_count; u++)
-        if (solver->model.updates[u].file == &stencil_file_wave_layer)
+        if (solver->model.updates[u].file == &stencil_file_wave_layer &&
+            solver->model.updates[u].bindings[BINDING_U].array == 0)
             STENCIL_TRY(load_axis(change, solver, &solver->model.updates[u], velocity));
     return STENCIL_OK;
 }

@@ -4,8 +4,8 @@
 
 #include "engine/solver.h"
 
-/* Adds a region, its arrays and an update to stage 0 for each axis with an absorbing side. `courant` is the array that
- * holds (c dt / h)^2, and `increment` is zeroed unless the wave keeps one. */
+/* For each axis with an absorbing side, adds a region, and for each field its arrays and an update to stage 0.
+ * `courant` is the array that holds (c dt / h)^2, and `increment` is zeroed unless the wave keeps one. */
 void stencil_layers_describe(stencil_model *model, int courant, stencil_binding increment);
 
 /* Adds the damping for a largest velocity to `change`. */

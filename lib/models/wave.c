@@ -1,4 +1,6 @@
 /* Waves: d2u/dt2 = c^2 (laplace u + f). */
+#include "models/wave.h"
+
 #include <math.h>
 
 #include "base/error.h"
@@ -7,15 +9,12 @@
 #include "kernel_files.h"
 #include "models/layer.h"
 
-enum { U, COURANT };
+enum { U, COURANT = STENCIL_WAVE_COURANT };
 enum { VELOCITY, PREVIOUS, INPUTS };
 static const char *const input_names[] = {"velocity", "previous"};
 
-enum { DEFAULT_ORDER = 8 };
-
-/* Checks the velocity, finds the largest, and settles `dt` against it. */
-static stencil_status check_velocity(const stencil_field *field, const stencil_view *velocity, int order,
-                                     double *largest, double *dt) {
+stencil_status stencil_wave_check_velocity(const stencil_field *field, const stencil_view *velocity, int order,
+                                           double *largest, double *dt) {
     const stencil_grid *grid = field->grid;
     STENCIL_TRY(stencil_view_check(velocity, "velocity", STENCIL_POSITIVE, STENCIL_F64, largest));
     /* The fastest mode changes sign from cell to cell, so only the odd neighbours differ from the centre. */
@@ -30,17 +29,19 @@ static stencil_status check_velocity(const stencil_field *field, const stencil_v
     return stencil_solver_settle_dt(grid->least_spacing / *largest / sqrt(weights * axes), cause.text, dt);
 }
 
+stencil_status stencil_wave_change_velocity(stencil_change *change, const stencil_solver *solver,
+                                            const stencil_view *velocity, double largest) {
+    double ratio = solver->dt / solver->grid->least_spacing;
+    stencil_coefficient courant = {.view = velocity, .scale = ratio * ratio, .power = 2, .name = "velocity"};
+    STENCIL_TRY(stencil_change_add(change, solver, COURANT, courant));
+    return stencil_layers_load(change, solver, largest);
+}
+
 /* Either input may be NULL. */
 static stencil_status load(stencil_solver *solver, const stencil_view *velocity, double largest,
                            const stencil_array *previous) {
-    double ratio = solver->dt / solver->grid->least_spacing;
-    stencil_coefficient courant = {.view = velocity, .scale = ratio * ratio, .power = 2, .name = "velocity"};
     stencil_change change = {0};
-    stencil_status status = STENCIL_OK;
-    if (velocity)
-        status = stencil_change_add(&change, solver, COURANT, courant);
-    if (velocity && status == STENCIL_OK)
-        status = stencil_layers_load(&change, solver, largest);
+    stencil_status status = velocity ? stencil_wave_change_velocity(&change, solver, velocity, largest) : STENCIL_OK;
     if (previous && status == STENCIL_OK)
         status = stencil_solver_write_past(solver, U, previous, "previous");
     solver->started |= previous && status == STENCIL_OK;
@@ -56,18 +57,26 @@ static stencil_status set(stencil_solver *solver, const stencil_array *const *va
     STENCIL_TRY(
         stencil_input_open(values[VELOCITY], 0, "velocity", solver->grid->ndim, solver->grid->shape, &velocity));
     stencil_status status =
-        check_velocity(solver->model.arrays[U].field, &velocity.view, solver->model.order, &largest, &dt);
+        stencil_wave_check_velocity(solver->model.arrays[U].field, &velocity.view, solver->model.order, &largest, &dt);
     if (status == STENCIL_OK)
         status = load(solver, &velocity.view, largest, values[PREVIOUS]);
     return stencil_window_close(&velocity, status);
 }
 
-static void describe(stencil_field *field, int order, bool varying, stencil_model *model) {
+void stencil_wave_begin(stencil_model *model, stencil_field *field, int order, bool varying) {
     stencil_model_begin(model, "wave", field, order);
     stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_COEFFICIENT,
                                                         .name = "(c dt / h)^2",
                                                         .central = true,
                                                         .axes = varying ? STENCIL_ALL_AXES : 0});
+    model->arrays[U].remembered = true;
+    model->star = true;
+    model->gain = COURANT;
+    model->interpolation = STENCIL_SINC;
+}
+
+static void describe(stencil_field *field, int order, bool varying, stencil_model *model) {
+    stencil_wave_begin(model, field, order, varying);
     stencil_update update = {.bindings = {{"u", U, true}, {"courant", COURANT, false}}};
     if (field->store.dtype == STENCIL_F16) {
         int increment = stencil_model_add_array(
@@ -84,10 +93,6 @@ static void describe(stencil_field *field, int order, bool varying, stencil_mode
         stencil_model_add_update(model, update);
     }
     stencil_layers_describe(model, COURANT, update.bindings[2]);
-    model->arrays[U].remembered = true;
-    model->star = true;
-    model->gain = COURANT;
-    model->interpolation = STENCIL_SINC;
     model->inputs = input_names;
     model->input_count = INPUTS;
     model->set = set;
@@ -95,11 +100,11 @@ static void describe(stencil_field *field, int order, bool varying, stencil_mode
 
 static stencil_status create(stencil_field *field, stencil_wave_options options, const stencil_view *velocity,
                              stencil_solver **solver) {
-    int order = options.order ? (int)options.order : DEFAULT_ORDER;
+    int order = options.order ? (int)options.order : STENCIL_WAVE_ORDER;
     double largest = 0;
     stencil_model model;
     stencil_solver *created = NULL;
-    STENCIL_TRY(check_velocity(field, velocity, order, &largest, &options.dt));
+    STENCIL_TRY(stencil_wave_check_velocity(field, velocity, order, &largest, &options.dt));
     describe(field, order, velocity->data != NULL, &model);
     if (options.previous)
         STENCIL_TRY(stencil_field_check_values(field, options.previous, "previous"));

@@ -34,6 +34,7 @@ static stencil_field *make_part(stencil_grid *grid, bool periodic, bool pressure
 
 static void describe(stencil_field *p, stencil_field *v, stencil_model *model) {
     stencil_model_begin(model, "acoustics", p, 2);
+    model->signals[0] = "slot";
     stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_DOUBLE_BUFFERED, .field = v});
     stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_IN_PLACE, .components = 2});
     stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_HISTORY, .slots = SLOTS});
@@ -77,6 +78,10 @@ static void solve(bool periodic, stencil_schedule schedule, const stencil_tiling
     describe(p, v, &model);
     assert_ok(stencil_solver_create(&model, 1, schedule, tiling, &solver));
     assert_ok(stencil_solver_finish(solver, STENCIL_OK, &solver));
+    double slots[STEPS];
+    for (int step = 0; step < STEPS; step++)
+        slots[step] = step % SLOTS;
+    assert_ok(stencil_signal_read(STENCIL_DOUBLES(slots, STEPS), "slot", STENCIL_F64, &solver->signals[0]));
     const double position[] = {SOURCE_ROW, SOURCE_COLUMN};
     assert_ok(stencil_solver_add_sources(solver, STENCIL_SOURCES(.count = 1, .positions = STENCIL_DOUBLES(position, 2),
                                                                  .samples = STEPS, .wavelets = STENCIL_NUMBER(0.5),

@@ -1,0 +1,229 @@
+/* Reverse time migration and gradients.
+ *
+ * The wave is reciprocal, so its adjoint is the same wave, with the traces reversed in time as its sources. The
+ * adjoint's step s meets the forward field's step (steps - 1 - s). imaging/replay.h says how those are kept. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/host.h"
+#include "base/integers.h"
+#include "imaging/survey.h"
+
+/* A slot's number passes through a float32. */
+enum { MOST_SLOTS = 1 << 24 };
+
+/* One shot on its way. */
+typedef struct {
+    stencil_task *task;
+    stencil_receivers *receivers;
+    double forward_scale, adjoint_scale;
+    bool first_pass;
+} run;
+
+void stencil_forward_store_release(stencil_survey *survey) {
+    stencil_forward_store *store = &survey->store;
+    stencil_solver_release(survey->forward);
+    stencil_solver_release(survey->adjoint);
+    survey->forward = survey->adjoint = NULL;
+    for (int64_t h = 0; store->histories && h < store->history_count; h++)
+        stencil_memory_release(store->histories[h]);
+    for (int64_t c = 0; store->checkpoints && c <= store->plan.checkpoints; c++)
+        stencil_saved_release(&store->checkpoints[c]);
+    free(store->histories);
+    free(store->checkpoints);
+    *store = (stencil_forward_store){0};
+}
+
+static stencil_status make_store(stencil_survey *survey) {
+    stencil_forward_store *store = &survey->store;
+    stencil_solver_info info = {.size = sizeof info};
+    stencil_replay_costs costs = {survey->steps, survey->every,
+                                  survey->forward->arrays[STENCIL_CHANGE].layout.length *
+                                      (int64_t)stencil_dtype_bytes(survey->dtype),
+                                  stencil_saved_bytes(survey->forward)};
+    STENCIL_TRY(stencil_solver_get_info(survey->forward, &info));
+    int64_t solvers = 2 * (int64_t)info.memory;
+    int64_t budget = stencil_survey_budget(survey, solvers / 2);
+    store->plan = stencil_replay_plan(&costs, budget - solvers);
+    if (!store->plan.slots)
+        return stencil_survey_want(survey, budget, solvers + stencil_replay_least(&costs));
+    store->bytes = solvers + store->plan.slots * costs.slot_bytes + store->plan.checkpoints * costs.checkpoint_bytes;
+    store->slots_each = stencil_clamp(stencil_survey_largest_array(survey) / costs.slot_bytes, 1, MOST_SLOTS);
+    store->history_count = stencil_divide_up(store->plan.slots, store->slots_each);
+    store->histories = stencil_host_allocate(store->history_count, sizeof(stencil_memory *), "the forward field");
+    store->checkpoints = stencil_host_allocate(store->plan.checkpoints + 1, sizeof(stencil_saved), "the checkpoints");
+    if (!store->histories || !store->checkpoints)
+        return STENCIL_NO_MEMORY;
+    for (int64_t h = 0; h < store->history_count; h++) {
+        int64_t slots = stencil_min(store->slots_each, store->plan.slots - h * store->slots_each);
+        STENCIL_TRY(stencil_memory_create(survey->grid->context, (size_t)(slots * costs.slot_bytes), NULL,
+                                          "the forward field", &store->histories[h]));
+    }
+    return STENCIL_OK;
+}
+
+static stencil_status prepare(stencil_task *task) {
+    stencil_survey *survey = task->survey;
+    stencil_time_tables_release(survey);
+    STENCIL_TRY(stencil_task_ready(task, &survey->forward));
+    stencil_status status = survey->store.histories ? STENCIL_OK : make_store(survey);
+    if (status != STENCIL_OK) {
+        stencil_forward_store_release(survey);
+        return status;
+    }
+    task->total = task->job.shot_count * (survey->store.plan.forward_steps + survey->steps);
+    return stencil_task_ready(task, &survey->adjoint);
+}
+
+/* Takes the steps that meet the forward steps from `begin` to `end`. With `meets`, the forward solver stores them from
+ * slot 0 on, or the adjoint one images them. */
+static stencil_status take(const run *r, stencil_solver *solver, int64_t begin, int64_t end, bool meets) {
+    const stencil_survey *survey = r->task->survey;
+    bool forward = solver == survey->forward;
+    for (int64_t k = begin; k < end; k++) {
+        int64_t step = forward ? k : survey->steps - 1 - k;
+        int64_t slot = (k - begin) / survey->every;
+        solver->signals[STENCIL_SLOT].values[step] = meets ? (double)slot : 0;
+        solver->signals[forward ? STENCIL_STORING : STENCIL_IMAGING].values[step] = meets && k % survey->every == 0;
+        solver->signals[STENCIL_LIGHTING].values[step] = r->task->light && r->first_pass && k < survey->resampler.times;
+    }
+    return stencil_task_step(r->task, solver, end - begin);
+}
+
+static stencil_status meet_segment(const run *r, stencil_solver *solver, int64_t segment) {
+    const stencil_survey *survey = r->task->survey;
+    const stencil_forward_store *store = &survey->store;
+    int64_t end = stencil_min((segment + 1) * store->plan.length, survey->steps);
+    int64_t length = stencil_min(store->slots_each, store->plan.slots) * survey->every;
+    for (int64_t turn = 0; turn < store->history_count; turn++) {
+        int64_t h = solver == survey->forward ? turn : store->history_count - 1 - turn;
+        int64_t begin = segment * store->plan.length + h * length;
+        stencil_solver_lend(solver, STENCIL_CHANGE, store->histories[h]);
+        STENCIL_TRY(take(r, solver, begin, stencil_min(begin + length, end), true));
+    }
+    return STENCIL_OK;
+}
+
+/* Turns the modelled traces into the misfit's derivative by them. */
+static stencil_status fit(stencil_task *task) {
+    stencil_shot *shot = &task->shot;
+    int64_t count = shot->receivers * shot->samples;
+    shot->misfit = 0;
+    if (task->job.misfit) {
+        STENCIL_TRY(stencil_task_call(task, task->job.misfit, "adjoint source"));
+        return isfinite(shot->misfit)
+                   ? STENCIL_OK
+                   : stencil_fail(STENCIL_INVALID, "the misfit of shot %lld is %g: it must be finite",
+                                  (long long)shot->number, shot->misfit);
+    }
+    double *modelled = stencil_host_copy(shot->traces, count, sizeof *modelled, "a shot's traces");
+    stencil_status status = modelled ? stencil_task_read(task) : STENCIL_NO_MEMORY;
+    double sum = 0;
+    for (int64_t i = 0; i < count && status == STENCIL_OK; i++) {
+        shot->traces[i] = modelled[i] - shot->traces[i];
+        sum += shot->traces[i] * shot->traces[i];
+    }
+    shot->misfit = sum / 2;
+    free(modelled);
+    return status;
+}
+
+/* Once the forward field has been through all its steps, the adjoint gets its sources. */
+static stencil_status turn_back(run *r) {
+    stencil_task *task = r->task;
+    const stencil_survey *survey = task->survey;
+    const stencil_shot *shot = &task->shot;
+    int64_t times = survey->resampler.times;
+    r->first_pass = false;
+    if (r->receivers) {
+        STENCIL_TRY(stencil_task_listen(task, r->receivers, 0, 1 / r->forward_scale));
+        stencil_receivers_release(r->receivers);
+        r->receivers = NULL;
+        STENCIL_TRY(fit(task));
+        task->misfit += shot->misfit;
+    }
+    r->adjoint_scale =
+        stencil_scale_to_one(shot->traces, shot->receivers * shot->samples, stencil_source_strength(survey->grid));
+    STENCIL_TRY(stencil_task_restart(survey->adjoint));
+    double *wavelets = stencil_host_allocate(shot->receivers, (size_t)times * sizeof *wavelets, "a shot's traces");
+    for (int64_t receiver = 0; wavelets && receiver < shot->receivers; receiver++) {
+        double *wavelet = wavelets + receiver * times;
+        stencil_resample_adjoint(&survey->resampler, r->adjoint_scale, shot->traces + receiver * shot->samples,
+                                 wavelet);
+        for (int64_t n = 0; n < times / 2; n++) {
+            double early = wavelet[n];
+            wavelet[n] = wavelet[times - 1 - n];
+            wavelet[times - 1 - n] = early;
+        }
+    }
+    return stencil_sources_attach(survey->adjoint, stencil_shot_receivers(survey, shot->number), 0, times, wavelets);
+}
+
+/* The checkpoints in use are a stack, with the latest state on top. */
+static stencil_status replay(run *r) {
+    const stencil_survey *survey = r->task->survey;
+    const stencil_replay *plan = &survey->store.plan;
+    stencil_saved *stack = survey->store.checkpoints;
+    stencil_solver *forward = survey->forward;
+    for (int64_t segment = plan->segments - 1, top = 0; segment >= 0; segment--) {
+        top -= stack[top].steps > segment * plan->length;
+        if (!r->first_pass)
+            STENCIL_TRY(stencil_solver_restore_state(forward, &stack[top]));
+        for (int64_t at = stack[top].steps / plan->length; at < segment;) {
+            at += stencil_replay_stride(segment + 1 - at, plan->checkpoints - top);
+            STENCIL_TRY(take(r, forward, forward->steps, at * plan->length, false));
+            if (at < segment)
+                STENCIL_TRY(stencil_solver_save_state(forward, &stack[++top]));
+        }
+        STENCIL_TRY(meet_segment(r, forward, segment));
+        if (r->first_pass)
+            STENCIL_TRY(turn_back(r));
+        STENCIL_TRY(meet_segment(r, survey->adjoint, segment));
+    }
+    return STENCIL_OK;
+}
+
+static stencil_status take_shot(stencil_task *task) {
+    const stencil_survey *survey = task->survey;
+    run r = {task, .first_pass = true};
+    STENCIL_TRY(stencil_task_restart(survey->forward));
+    STENCIL_TRY(stencil_task_fire(task, survey->forward, false, &r.forward_scale));
+    if (task->kind & STENCIL_FITS)
+        STENCIL_TRY(stencil_receivers_attach(survey->forward, stencil_shot_receivers(survey, task->shot.number), 0,
+                                             &r.receivers));
+    else
+        STENCIL_TRY(stencil_task_read(task));
+    stencil_status status = replay(&r);
+    stencil_receivers_release(r.receivers);
+    STENCIL_TRY(status);
+    if (task->light)
+        STENCIL_TRY(stencil_task_tally(survey->forward, 1 / r.forward_scale / r.forward_scale, task->light));
+    /* The engine divides a source by the cell's volume, which the adjoint of a receiver does not. */
+    double ratio = survey->grid->least_spacing / survey->dt;
+    double factor = -ratio * ratio / stencil_source_strength(survey->grid) * (double)survey->every;
+    return stencil_task_tally(survey->adjoint, factor / r.forward_scale / r.adjoint_scale, task->image);
+}
+
+/* From the derivative by 1 / c^2 to that by c. */
+static void finish_gradient(stencil_task *task) {
+    const int64_t *shape = task->velocity.shape;
+    const double *velocity = (const double *)task->velocity.data;
+    for (int64_t cell = 0; cell < shape[0] * shape[1] * shape[2]; cell++)
+        task->image[cell] *= -2 / (velocity[cell] * velocity[cell] * velocity[cell]);
+}
+
+stencil_status stencil_survey_migrate(stencil_survey *survey, const stencil_job *job, stencil_dtype dtype, void *image,
+                                      uint64_t bytes) {
+    static const stencil_method migrate = {"migrate", STENCIL_READS | STENCIL_LIGHTS, prepare, take_shot, NULL};
+    return stencil_survey_run(survey, &migrate, job, dtype, image, bytes, NULL);
+}
+
+stencil_status stencil_survey_gradient(stencil_survey *survey, const stencil_job *job, stencil_dtype dtype,
+                                       void *gradient, uint64_t bytes, double *misfit) {
+    static const stencil_method method = {"gradient", STENCIL_READS | STENCIL_FITS | STENCIL_LIGHTS, prepare, take_shot,
+                                          finish_gradient};
+    STENCIL_REQUIRE(misfit);
+    return stencil_survey_run(survey, &method, job, dtype, gradient, bytes, misfit);
+}

@@ -1,0 +1,149 @@
+/* A survey's life, and its budget of memory. */
+#include "imaging/survey.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/host.h"
+#include "base/integers.h"
+#include "base/options.h"
+#include "models/wave.h"
+
+static stencil_status check_numbers(const stencil_survey_options *options) {
+    const char *const names[] = {"dt", "sample_interval", "max_velocity", "samples", "store_every"};
+    const double values[] = {options->dt, options->sample_interval, options->max_velocity, (double)options->samples,
+                             (double)options->store_every};
+    for (size_t i = 0; i < sizeof values / sizeof *values; i++)
+        if (!(isfinite(values[i]) && (values[i] > 0 || (i > 0 && values[i] == 0))))
+            return stencil_fail(STENCIL_INVALID, "%s is %g: it must be finite and positive", names[i], values[i]);
+    if (!isfinite(options->start_time))
+        return stencil_fail(STENCIL_INVALID, "start_time is %g: it must be finite", options->start_time);
+    if (options->dtype && options->dtype != STENCIL_F32 && options->dtype != STENCIL_F64)
+        return stencil_fail(STENCIL_INVALID, "a survey computes in float32 or float64");
+    return stencil_order_check(options->order);
+}
+
+static stencil_status choose_samples(stencil_survey *survey, const stencil_survey_options *options) {
+    survey->sample_interval = options->sample_interval != 0 ? options->sample_interval : options->dt;
+    survey->start_time = options->start_time;
+    double start = survey->start_time / survey->dt;
+    double interval = survey->sample_interval / survey->dt;
+    double lasting = floor(((double)(options->wavelet_samples - 1) - start) / interval + 1e-6) + 1;
+    if (!options->samples && !(lasting >= 1 && lasting < INT32_MAX))
+        return stencil_fail(STENCIL_INVALID,
+                            "the wavelet ends at %g, which leaves %g samples of %g from start_time %g: give samples",
+                            (double)(options->wavelet_samples - 1) * survey->dt, fmax(lasting, 0),
+                            survey->sample_interval, survey->start_time);
+    STENCIL_TRY(stencil_resampler_make(start, interval, options->samples ? options->samples : (int64_t)lasting,
+                                       &survey->resampler));
+    survey->steps = survey->resampler.times + 1;
+    survey->every = stencil_clamp(options->store_every, 1, survey->steps);
+    return STENCIL_OK;
+}
+
+static stencil_status make_field(stencil_survey *survey, const stencil_survey_options *options) {
+    const stencil_boundary absorbing = {.size = sizeof absorbing, .kind = STENCIL_ABSORBING};
+    stencil_field_options field = {sizeof field, survey->dtype, .boundary = options->boundary};
+    bool sided = false;
+    memcpy(field.sides, options->sides, sizeof field.sides);
+    for (int i = 0; i < 2 * STENCIL_MAX_AXES; i++)
+        sided |= field.sides[i / 2][i % 2] != NULL;
+    field.boundary = field.boundary || sided ? field.boundary : &absorbing;
+    STENCIL_TRY(stencil_field_create(survey->grid, &field, &survey->field));
+    if (stencil_walls_magnitude(survey->field) != 0)
+        return stencil_fail(STENCIL_INVALID, "a survey's boundary values must be zero, so that only its sources sound");
+    return stencil_ghosts_check(survey->field, survey->order / 2);
+}
+
+static stencil_status set_up(stencil_survey *survey, const stencil_survey_options *options) {
+    stencil_model model;
+    stencil_wishes wishes;
+    STENCIL_TRY(check_numbers(options));
+    survey->dtype = options->dtype ? (stencil_dtype)options->dtype : STENCIL_F32;
+    survey->order = options->order ? (int)options->order : STENCIL_WAVE_ORDER;
+    survey->dt = options->dt;
+    survey->max_velocity = options->max_velocity;
+    survey->memory = options->memory > INT64_MAX / 2 ? INT64_MAX / 2 : (int64_t)options->memory;
+    survey->schedule = options->schedule;
+    STENCIL_TRY(stencil_shots_read(survey->grid, options, &survey->geometry));
+    STENCIL_TRY(choose_samples(survey, options));
+    STENCIL_TRY(make_field(survey, options));
+    stencil_wave_begin(&model, survey->field, survey->order, true);
+    STENCIL_TRY(stencil_wishes_read(&model, options->schedule, options->tiling, &wishes));
+    STENCIL_TRY(stencil_options_read(options->tiling, &survey->tiling, sizeof survey->tiling, "stencil_tiling"));
+    survey->tiling.size = options->tiling ? sizeof survey->tiling : 0;
+    return STENCIL_OK;
+}
+
+stencil_status stencil_survey_create(stencil_grid *grid, const stencil_survey_options *options,
+                                     stencil_survey **survey) {
+    stencil_survey_options given;
+    STENCIL_REQUIRE(grid);
+    STENCIL_REQUIRE(options);
+    STENCIL_REQUIRE(survey);
+    STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_survey_options"));
+    stencil_survey *created = stencil_host_allocate(1, sizeof *created, "a survey");
+    if (!created)
+        return STENCIL_NO_MEMORY;
+    created->grid = grid;
+    stencil_status status = set_up(created, &given);
+    if (status == STENCIL_OK)
+        *survey = created;
+    else
+        stencil_survey_release(created);
+    return status;
+}
+
+void stencil_survey_release(stencil_survey *survey) {
+    if (!survey)
+        return;
+    stencil_forward_store_release(survey);
+    stencil_time_tables_release(survey);
+    stencil_solver_release(survey->born);
+    stencil_field_release(survey->field);
+    stencil_resampler_release(&survey->resampler);
+    stencil_shots_release(&survey->geometry);
+    free(survey);
+}
+
+stencil_status stencil_survey_get_info(const stencil_survey *survey, stencil_survey_info *info) {
+    STENCIL_REQUIRE(survey);
+    STENCIL_REQUIRE(info);
+    const stencil_replay *plan = &survey->store.plan;
+    stencil_survey_info filled = {.samples = survey->resampler.samples,
+                                  .sample_interval = survey->sample_interval,
+                                  .start_time = survey->start_time,
+                                  .steps = survey->steps,
+                                  .memory = (uint64_t)survey->store.bytes,
+                                  .stored_steps = plan->slots,
+                                  .checkpoints = plan->checkpoints,
+                                  .forward_steps = plan->forward_steps};
+    return stencil_options_write(info, &filled, sizeof filled, "stencil_survey_info");
+}
+
+static stencil_device_info device_of(const stencil_survey *survey) {
+    stencil_device_info device = {.size = sizeof device};
+    stencil_context_get_device(survey->grid->context, &device);
+    return device;
+}
+
+int64_t stencil_survey_budget(const stencil_survey *survey, int64_t holds) {
+    stencil_device_info device = device_of(survey);
+    int64_t unused = (int64_t)(device.memory - device.memory_in_use);
+    /* The points' tables and vectors need room too. */
+    return survey->memory ? stencil_min(survey->memory, holds + unused / 10 * 9) : holds + unused / 2;
+}
+
+int64_t stencil_survey_largest_array(const stencil_survey *survey) { return (int64_t)device_of(survey).max_allocation; }
+
+stencil_status stencil_survey_want(const stencil_survey *survey, int64_t budget, int64_t least) {
+    if (budget == survey->memory)
+        return stencil_fail(STENCIL_INVALID, "a memory of %s is too small: this needs at least %s",
+                            stencil_phrase_bytes(budget).text, stencil_phrase_bytes(least).text);
+    return stencil_fail(STENCIL_NO_MEMORY, "this needs a memory of at least %s, and %s has %s for it%s",
+                        stencil_phrase_bytes(least).text, device_of(survey).name, stencil_phrase_bytes(budget).text,
+                        survey->memory ? "" : ", which is half of what is free: give the survey's memory to take more");
+}

@@ -1,0 +1,143 @@
+/* A survey, as the files of this folder see it. */
+#ifndef STENCIL_IMAGING_SURVEY_H
+#define STENCIL_IMAGING_SURVEY_H
+
+#include "engine/solver.h"
+#include "imaging/replay.h"
+#include "imaging/resample.h"
+
+typedef struct {
+    int64_t shots, per_shot; /* The second counts sources. */
+    stencil_positions sources, receivers;
+    int64_t *first_receiver; /* Of each shot, and then their count. NULL if every shot has them all. */
+    int64_t most_receivers;  /* Of one shot. */
+    int64_t wavelet_count, wavelet_samples;
+    double *wavelets;
+} stencil_shots;
+
+/* Where the forward field is kept: a segment's slots, in as many arrays as the device needs, and the checkpoints. */
+typedef struct {
+    stencil_replay plan;
+    int64_t bytes; /* With the two solvers'. */
+    int64_t slots_each, history_count;
+    stencil_memory **histories;
+    stencil_saved *checkpoints; /* The first is the start. */
+} stencil_forward_store;
+
+typedef struct stencil_time_tables stencil_time_tables;
+
+struct stencil_survey {
+    _Atomic bool busy;
+    stencil_grid *grid;
+    stencil_field *field; /* The forward wave's. It keeps the grid alive, and the other fields take its boundary. */
+    stencil_dtype dtype;
+    stencil_shots geometry;
+    int order;
+    double dt, sample_interval, start_time, max_velocity;
+    stencil_resampler resampler;
+    int64_t steps; /* One more than the resampler's times, since a change is seen a step later. */
+    int64_t memory, every;
+    int64_t schedule;
+    stencil_tiling tiling;
+
+    /* Each is made when a call first needs it. The last two share the budget, so one of them is empty. */
+    stencil_solver *forward, *adjoint, *born;
+    stencil_forward_store store;
+    stencil_time_tables *tables;
+};
+
+/* geometry.c */
+stencil_status stencil_shots_read(const stencil_grid *grid, const stencil_survey_options *options,
+                                  stencil_shots *geometry);
+void stencil_shots_release(stencil_shots *geometry);
+stencil_positions stencil_shot_sources(const stencil_survey *survey, int64_t shot);
+stencil_positions stencil_shot_receivers(const stencil_survey *survey, int64_t shot);
+const double *stencil_shot_wavelet(const stencil_survey *survey, int64_t shot, int64_t source);
+
+/* survey.c */
+/* The bytes that a migration may take, of which it `holds` some already. */
+int64_t stencil_survey_budget(const stencil_survey *survey, int64_t holds);
+int64_t stencil_survey_largest_array(const stencil_survey *survey);
+/* Refuses the budget. */
+stencil_status stencil_survey_want(const stencil_survey *survey, int64_t budget, int64_t least);
+
+/* ---- job.c: what every call does with its inputs, its shots and its outputs ---- */
+
+/* The members of stencil_job that a call takes. */
+enum {
+    STENCIL_PERTURBS = 1, /* It needs a perturbation. */
+    STENCIL_READS = 2,    /* It needs data, and gives an image. Otherwise it gives data. */
+    STENCIL_FITS = 4,
+    STENCIL_LIGHTS = 8,
+    STENCIL_TRACES_RAYS = 16
+};
+
+typedef struct {
+    stencil_survey *survey;
+    stencil_job job;
+    unsigned kind;
+    stencil_view velocity, perturbation; /* Copies, as doubles. */
+    double fastest;
+    double scale; /* That the device's copy of the perturbation has, or Kirchhoff's of a shot's data. */
+    stencil_window data;
+    stencil_view output;
+    double *image, *light; /* Sums over the shots, if they are wanted. */
+    double misfit;
+
+    stencil_shot shot;   /* The present one. */
+    int64_t first_trace; /* Of it, in the job's data. */
+    int64_t done, total;
+    double reported;
+} stencil_task;
+
+/* One kind of call. `prepare` sets the task's total, and `finish` may be NULL. */
+typedef struct {
+    const char *name;
+    unsigned kind;
+    stencil_status (*prepare)(stencil_task *task);
+    stencil_status (*take_shot)(stencil_task *task);
+    void (*finish)(stencil_task *task);
+} stencil_method;
+
+/* `misfit` may be NULL. */
+stencil_status stencil_survey_run(stencil_survey *survey, const stencil_method *method, const stencil_job *job,
+                                  stencil_dtype dtype, void *output, uint64_t bytes, double *misfit);
+
+int64_t stencil_task_shot_number(const stencil_task *task, int64_t place);
+/* Fills the shot's traces with its data, or with what a callback leaves, and checks them. */
+stencil_status stencil_task_read(stencil_task *task);
+stencil_status stencil_task_call(stencil_task *task, stencil_shot_callback callback, const char *noun);
+/* Counts work as done, and reports now and then. */
+stencil_status stencil_task_advance(stencil_task *task, int64_t work);
+
+/* The power of two that brings the largest of some values, times `factor`, near 1. Kernels work on values so scaled,
+ * since in the user's units a product of two fields could leave the range of float32. */
+double stencil_scale_to_one(const double *values, int64_t count, double factor);
+
+/* ---- waves.c: the solvers ---- */
+
+/* The arrays of the forward and the adjoint solver after the wave's own, and their signals. */
+enum { STENCIL_CHANGE = 2, STENCIL_TALLY };
+enum { STENCIL_SLOT, STENCIL_STORING, STENCIL_IMAGING, STENCIL_LIGHTING };
+/* The Born solver's. */
+enum { STENCIL_SCATTERED = 2, STENCIL_SCATTER };
+
+/* Makes one of the survey's solvers if need be, and gives it the task's velocity. Born's also gets the perturbation. */
+stencil_status stencil_task_ready(const stencil_task *task, stencil_solver **solver);
+/* Returns a solver to step 0 with no sources, and with an empty tally. */
+stencil_status stencil_task_restart(stencil_solver *solver);
+/* What a wavelet of 1 adds to a cell, over (c dt / h)^2. */
+double stencil_source_strength(const stencil_grid *grid);
+/* Gives a solver the shot's wavelets, or their second differences, and finds the scale that they got. */
+stencil_status stencil_task_fire(const stencil_task *task, stencil_solver *solver, bool differenced, double *scale);
+stencil_status stencil_task_step(stencil_task *task, stencil_solver *solver, int64_t steps);
+/* Resamples the receivers' traces from sample `first` on into the shot's, times `scale`. */
+stencil_status stencil_task_listen(stencil_task *task, const stencil_receivers *receivers, int64_t first, double scale);
+/* Adds a solver's tally, times `scale`, to `sum`. */
+stencil_status stencil_task_tally(const stencil_solver *solver, double scale, double *sum);
+
+/* migrate.c and tables.c */
+void stencil_forward_store_release(stencil_survey *survey);
+void stencil_time_tables_release(stencil_survey *survey);
+
+#endif

@@ -1,0 +1,179 @@
+/* A survey's solvers, as descriptions for the engine, and what goes into them and comes out. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/host.h"
+#include "base/integers.h"
+#include "imaging/survey.h"
+#include "kernel_files.h"
+#include "models/layer.h"
+#include "models/wave.h"
+
+static void add_leapfrog(stencil_model *model, const stencil_file *file, int stage, int array) {
+    stencil_model_add_update(
+        model,
+        (stencil_update){file, stage, .bindings = {{"u", array, true}, {"courant", STENCIL_WAVE_COURANT, false}}});
+}
+
+/* Forward and adjoint runs differ only in their signals, so they share one program. */
+static void describe_wave(stencil_model *model) {
+    static const char *const signals[] = {"slot", "storing", "imaging", "lighting"};
+    int grid = stencil_model_add_region(model, (stencil_region){model->arrays[0].field->interior, .central = true});
+    stencil_model_add_array(model,
+                            (stencil_array_spec){STENCIL_HISTORY, .name = "changes", .slots = 1, .region = grid});
+    stencil_model_add_array(model,
+                            (stencil_array_spec){STENCIL_IN_PLACE, .name = "sums", .tally = true, .region = grid});
+    const stencil_binding u = {"u", 0, false};
+    const stencil_binding tally = {"tally", STENCIL_TALLY, true};
+    const stencil_update updates[] = {
+        {&stencil_file_survey_store, .region = grid, .bindings = {u, {"change", STENCIL_CHANGE, true}},
+         STENCIL_STORING},
+        {&stencil_file_survey_image, .region = grid, .bindings = {u, {"change", STENCIL_CHANGE, false}, tally},
+         STENCIL_IMAGING},
+        {&stencil_file_survey_light, .region = grid, .bindings = {u, tally}, STENCIL_LIGHTING}};
+    for (size_t i = 0; i < sizeof updates / sizeof *updates; i++)
+        stencil_model_add_update(model, updates[i]);
+    for (size_t s = 0; s < sizeof signals / sizeof *signals; s++)
+        model->signals[s] = signals[s];
+}
+
+static void describe_scattering(stencil_model *model, stencil_field *scattered) {
+    int grid = stencil_model_add_region(model, (stencil_region){.box = scattered->interior});
+    stencil_model_add_array(model, (stencil_array_spec){STENCIL_DOUBLE_BUFFERED, scattered, "du",
+                                                        .owner = STENCIL_SCATTERED, .remembered = true});
+    stencil_model_add_array(
+        model, (stencil_array_spec){STENCIL_COEFFICIENT, .name = "-c^2 dm", .central = true, .axes = STENCIL_ALL_AXES});
+    add_leapfrog(model, &stencil_file_wave, 0, STENCIL_SCATTERED);
+    stencil_model_add_update(model, (stencil_update){&stencil_file_survey_scatter, .region = grid,
+                                                     .bindings = {{"u", STENCIL_SCATTERED, true},
+                                                                  {"incident", 0, false},
+                                                                  {"scatter", STENCIL_SCATTER, false}}});
+    model->recorded = 1U << STENCIL_SCATTERED;
+}
+
+/* Fields start at zero, so no model has an update for the start. */
+static stencil_status create(stencil_survey *survey, stencil_solver **solver, stencil_solver **created) {
+    stencil_field *fields[2] = {solver == &survey->forward ? stencil_field_retain(survey->field) : NULL};
+    stencil_status status = STENCIL_OK;
+    for (int f = fields[0] != NULL; f <= (solver == &survey->born) && status == STENCIL_OK; f++)
+        status = stencil_field_make_scratch(survey->field, &fields[f]);
+    if (status == STENCIL_OK) {
+        stencil_model model;
+        stencil_wave_begin(&model, fields[0], survey->order, true);
+        if (fields[1])
+            describe_scattering(&model, fields[1]);
+        else
+            describe_wave(&model);
+        add_leapfrog(&model, &stencil_file_wave, 0, 0);
+        add_leapfrog(&model, &stencil_file_wave_source, STENCIL_STAGE_SOURCES, 0);
+        stencil_layers_describe(&model, STENCIL_WAVE_COURANT, (stencil_binding){0});
+        status = stencil_solver_create(&model, survey->dt, survey->schedule,
+                                       survey->tiling.size ? &survey->tiling : NULL, created);
+    }
+    stencil_field_release(fields[0]);
+    stencil_field_release(fields[1]);
+    return status;
+}
+
+static stencil_status load(const stencil_task *task, stencil_solver *solver, bool scatters) {
+    const stencil_survey *survey = task->survey;
+    stencil_coefficient scatter = {
+        .view = &task->perturbation, .scale = task->scale, .power = 1, .name = "the perturbation"};
+    stencil_change change = {0};
+    stencil_status status = stencil_wave_change_velocity(
+        &change, solver, &task->velocity, survey->max_velocity != 0 ? survey->max_velocity : task->fastest);
+    if (status == STENCIL_OK && scatters)
+        status = stencil_change_add(&change, solver, STENCIL_SCATTER, scatter);
+    for (int s = 0; s < stencil_model_signal_count(&solver->model) && status == STENCIL_OK; s++) {
+        free(solver->signals[s].values);
+        solver->signals[s] =
+            (stencil_signal){stencil_host_allocate(survey->steps, sizeof(double), "the steps"), survey->steps, 0};
+        status = solver->signals[s].values ? STENCIL_OK : STENCIL_NO_MEMORY;
+    }
+    return stencil_change_end(&change, solver, status);
+}
+
+stencil_status stencil_task_ready(const stencil_task *task, stencil_solver **solver) {
+    bool scatters = solver == &task->survey->born;
+    stencil_solver *created = NULL;
+    if (*solver)
+        return load(task, *solver, scatters);
+    STENCIL_TRY(create(task->survey, solver, &created));
+    return stencil_solver_finish(created, load(task, created, scatters), solver);
+}
+
+stencil_status stencil_task_restart(stencil_solver *solver) {
+    static const stencil_saved start;
+    if (solver->model.arrays[STENCIL_TALLY].tally)
+        STENCIL_TRY(stencil_memory_clear(solver->arrays[STENCIL_TALLY].levels[STENCIL_NOW]));
+    STENCIL_TRY(stencil_solver_clear_sources(solver));
+    return stencil_solver_restore_state(solver, &start);
+}
+
+double stencil_source_strength(const stencil_grid *grid) {
+    double strength = grid->least_spacing * grid->least_spacing;
+    for (int outer = 0; outer < grid->ndim; outer++)
+        strength /= grid->spacing[stencil_axis_inner(grid->ndim, outer)];
+    return strength;
+}
+
+stencil_status stencil_task_fire(const stencil_task *task, stencil_solver *solver, bool differenced, double *scale) {
+    const stencil_survey *survey = task->survey;
+    stencil_positions sources = stencil_shot_sources(survey, task->shot.number);
+    int64_t samples = survey->steps;
+    double *wavelets = stencil_host_allocate(sources.count, (size_t)samples * sizeof *wavelets, "the wavelets");
+    if (!wavelets)
+        return STENCIL_NO_MEMORY;
+    for (int64_t source = 0; source < sources.count; source++) {
+        const double *given = stencil_shot_wavelet(survey, task->shot.number, source);
+        double *wavelet = wavelets + source * samples;
+        for (int64_t n = 0; n < stencil_min(samples, survey->geometry.wavelet_samples); n++)
+            wavelet[n] = given[n];
+        for (int turn = 0; differenced && turn < 2; turn++)
+            for (int64_t n = samples - 1; n > 0; n--)
+                wavelet[n] -= wavelet[n - 1];
+    }
+    *scale = stencil_scale_to_one(wavelets, sources.count * samples, stencil_source_strength(survey->grid));
+    for (int64_t i = 0; i < sources.count * samples; i++)
+        wavelets[i] *= *scale;
+    return stencil_sources_attach(solver, sources, 0, samples, wavelets);
+}
+
+stencil_status stencil_task_step(stencil_task *task, stencil_solver *solver, int64_t steps) {
+    while (steps > 0) {
+        int64_t before = steps;
+        STENCIL_TRY(stencil_solver_advance(solver, &steps));
+        STENCIL_TRY(stencil_task_advance(task, before - steps));
+    }
+    return STENCIL_OK;
+}
+
+stencil_status stencil_task_listen(stencil_task *task, const stencil_receivers *receivers, int64_t first,
+                                   double scale) {
+    const stencil_survey *survey = task->survey;
+    int64_t count = task->shot.receivers;
+    double *traces = stencil_host_allocate(count, (size_t)survey->steps * sizeof *traces, "a shot's traces");
+    if (!traces)
+        return STENCIL_NO_MEMORY;
+    stencil_status status = count ? stencil_receivers_read(receivers, STENCIL_F64, traces,
+                                                           (uint64_t)(count * survey->steps) * sizeof *traces)
+                                  : STENCIL_OK;
+    for (int64_t r = 0; r < count && status == STENCIL_OK; r++)
+        stencil_resample(&survey->resampler, scale, traces + r * survey->steps + first,
+                         task->shot.traces + r * task->shot.samples);
+    free(traces);
+    return status;
+}
+
+stencil_status stencil_task_tally(const stencil_solver *solver, double scale, double *sum) {
+    stencil_window window;
+    double values[STENCIL_PIECE];
+    STENCIL_TRY(stencil_solver_open_array(solver, STENCIL_TALLY, 0, &window));
+    for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(&window.view, at, n)); sum += n) {
+        stencil_view_load(&window.view, at, n, values);
+        for (int64_t i = 0; i < n; i++)
+            sum[i] += scale * values[i];
+    }
+    return stencil_window_close(&window, STENCIL_OK);
+}
