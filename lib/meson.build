@@ -1,6 +1,7 @@
 sources = files(
   'base/error.c',
   'base/host.c',
+  'base/last_error.c',
   'base/options.c',
   'base/text.c',
   'base/view.c',

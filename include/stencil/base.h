@@ -50,6 +50,10 @@ typedef enum stencil_status {
 /* The message of this thread's latest failure. It holds until the thread's next one. */
 STENCIL_API const char *stencil_last_error(void);
 
+/* Replaces that message with a copy of `message`, cut to 4095 bytes. It is for add-on libraries, whose failures are
+ * then read like the core's. */
+STENCIL_API void stencil_set_last_error(const char *message);
+
 /* The library's version, as "major.minor.patch". */
 STENCIL_API const char *stencil_version(void);
 

@@ -4,6 +4,8 @@
 
 #include <stencil/stencil.h>
 
+enum { STENCIL_MESSAGE_BYTES = 4096 };
+
 void stencil_error_set(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Leaves the message and evaluates to `status`. */
