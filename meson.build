@@ -18,10 +18,16 @@ if not opencl.found()
   opencl = declare_dependency(dependencies: dependency('OpenCL-Headers'), link_args: loader)
 endif
 
+# segyio has no pkg-config file, and Debian's CMake file for it does not say where the library is.
+segyio = cc.find_library('segyio', has_headers: 'segyio/segy.h', required: get_option('segy'))
+
 public_headers = include_directories('include')
 
 subdir('kernels')
 subdir('lib')
+if segyio.found()
+  subdir('lib/segy')
+endif
 if get_option('python')
   subdir('python')
 else

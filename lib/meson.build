@@ -118,7 +118,11 @@ if not get_option('python')
   libstencil_dep = declare_dependency(link_with: libstencil, include_directories: public_headers)
   meson.override_dependency('libstencil', libstencil_dep)
 
-  install_subdir('../include/stencil', install_dir: get_option('includedir'))
+  install_subdir(
+    '../include/stencil',
+    install_dir: get_option('includedir'),
+    exclude_files: segyio.found() ? [] : ['segy.h'],
+  )
   import('pkgconfig').generate(
     libstencil,
     name: 'libstencil',

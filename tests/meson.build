@@ -13,6 +13,16 @@ foreach name : ['arguments', 'code', 'embedding', 'handles', 'host', 'structs']
   test(name, program, timeout: 600)
 endforeach
 
+if segyio.found()
+  program = executable(
+    'test_segy',
+    'c/test_segy.c',
+    c_args: '-D_GNU_SOURCE',
+    dependencies: [libstencil_segy_dep, cmocka, libm],
+  )
+  test('segy', program)
+endif
+
 # These reach the engine, which the shared library hides.
 internals = libstencil.extract_all_objects(recursive: true)
 foreach name : ['engine', 'plan', 'replan']

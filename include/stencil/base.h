@@ -44,7 +44,8 @@ typedef enum stencil_status {
     STENCIL_FORKED = 6,        /* This process was forked from one that had used OpenCL. */
     STENCIL_CANCELLED = 7,     /* A callback stopped the run. */
     STENCIL_OVERFLOW = 8,      /* A float16 field left its range. Write it and reset its solver to go on. */
-    STENCIL_NOT_FINITE = 9     /* A check found NaN or infinity. The steps up to that check stand. */
+    STENCIL_NOT_FINITE = 9,    /* A check found NaN or infinity. The steps up to that check stand. */
+    STENCIL_FILE_FAILED = 10   /* The system could not open, read or write a file. */
 } stencil_status;
 
 /* The message of this thread's latest failure. It holds until the thread's next one. */

@@ -12,6 +12,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 BUILD = ROOT / "build/release"
+SEGY_HEADER = ROOT / "include/stencil/segy.h"
 
 
 def run(*command, cwd=None, **environment):
@@ -33,9 +34,9 @@ def libdir(tmp_path_factory):
     return next(root.rglob("libstencil.so")).parent
 
 
-def pkg_config(libdir, *options):
+def pkg_config(libdir, *options, name="libstencil"):
     prefix = next(folder for folder in libdir.parents if (folder / "include").exists())
-    command = ["pkg-config", f"--define-variable=prefix={prefix}", "--cflags", "--libs", *options, "libstencil"]
+    command = ["pkg-config", f"--define-variable=prefix={prefix}", "--cflags", "--libs", *options, name]
     return shlex.split(run(*command, PKG_CONFIG_PATH=str(libdir / "pkgconfig")))
 
 
@@ -79,15 +80,50 @@ def test_each_header_compiles_alone(compiler):
     run(*compiler.split(), "-Wall", "-Wextra", "-Werror", "-fsyntax-only", f"-I{ROOT / 'include'}", *headers)
 
 
-def test_the_shared_library_exports_its_headers_and_links_only_libc_and_opencl(libdir):
-    text = "".join(header.read_text() for header in (ROOT / "include/stencil").iterdir())
+def check_shared_library(library, headers, links):
+    text = "".join(header.read_text() for header in headers)
     declared = set(re.findall(r"STENCIL_API [^(\n]*?(stencil_\w+)\(", text))
-    symbols = run("nm", "--dynamic", "--defined-only", libdir / "libstencil.so")
+    symbols = run("nm", "--dynamic", "--defined-only", library)
     assert set(re.findall(r" [^A] (\w+)", symbols)) == declared
-    headers = run("objdump", "--private-headers", libdir / "libstencil.so")
-    assert re.findall(r"SONAME +(\S+)", headers) == ["libstencil.so.1"]
-    needed = set(re.findall(r"NEEDED +(lib\w+)", headers))
-    assert needed - {"libm", "libpthread"} == {"libc", "libOpenCL"}
+    dynamic = run("objdump", "--private-headers", library)
+    assert re.findall(r"SONAME +(\S+)", dynamic) == [f"{library.name}.1"]
+    assert set(re.findall(r"NEEDED +(lib\w+)", dynamic)) - {"libm", "libpthread"} == links
+
+
+def test_the_shared_library_exports_its_headers_and_links_only_libc_and_opencl(libdir):
+    headers = set((ROOT / "include/stencil").iterdir()) - {SEGY_HEADER}
+    check_shared_library(libdir / "libstencil.so", headers, {"libc", "libOpenCL"})
+
+
+@pytest.fixture
+def segy_library(libdir):
+    if not (libdir / "libstencil-segy.so").exists():
+        pytest.skip("the library was built without segyio")
+    return libdir / "libstencil-segy.so"
+
+
+def test_the_segy_library_exports_its_header_and_links_segyio(segy_library):
+    check_shared_library(segy_library, [SEGY_HEADER], {"libc", "libstencil", "libsegyio"})
+
+
+@pytest.mark.parametrize(("compiler", "static"), [("cc -std=c11", False), ("cc", True), ("c++ -std=c++20", False)])
+def test_the_segy_library_links_through_pkg_config_and_shares_the_message(segy_library, tmp_path, compiler, static):
+    (tmp_path / "absent.c").write_text("""
+        #include <stdio.h>
+        #include <stencil/segy.h>
+        int main(void) {
+            stencil_segy_model *model;
+            int64_t devices;
+            stencil_device_count(&devices);
+            stencil_segy_model_open("absent.sgy", STENCIL_SEGY_MODEL(.ndim = 2), &model);
+            puts(stencil_last_error());
+        }""")
+    libdir = segy_library.parent
+    flags = pkg_config(libdir, *["--static"] * static, name="libstencil-segy")
+    if static:
+        flags = [re.sub(r"^-l(stencil.*)", r"-l:lib\1.a", flag) for flag in flags]
+    run(*compiler.split(), "-Wall", "-Werror", "absent.c", "-o", "absent", *flags, cwd=tmp_path)
+    assert "absent.sgy cannot be opened" in run("./absent", cwd=tmp_path, LD_LIBRARY_PATH="" if static else str(libdir))
 
 
 def test_pip_installs_from_a_git_url_and_the_readmes_python_program_runs(tmp_path):

@@ -1,0 +1,46 @@
+segy_sources = files(
+  'arrays.c',
+  'gathers.c',
+  'headers.c',
+  'image.c',
+  'input.c',
+  'lattice.c',
+  'model.c',
+  'output.c',
+  'positions.c',
+  'words.c',
+  'writer.c',
+)
+
+segy_script = '-Wl,--version-script=' + meson.current_source_dir() / 'libstencil-segy.map'
+
+# The core hides what lib/base defines, so the add-on compiles its own copy.
+base_sources = files('../base/error.c', '../base/host.c', '../base/options.c', '../base/text.c', '../base/view.c')
+
+segy_settings = library_settings + {
+  'sources': [segy_sources, base_sources],
+  'dependencies': [libm, segyio],
+  'link_args': cc.get_supported_link_arguments(segy_script),
+  'link_depends': files('libstencil-segy.map'),
+}
+
+if not get_option('python')
+  libstencil_segy = library(
+    'stencil-segy',
+    version: '1.0.0',
+    soversion: 1,
+    link_with: libstencil,
+    install: true,
+    kwargs: segy_settings,
+  )
+  libstencil_segy_dep = declare_dependency(link_with: libstencil_segy, dependencies: libstencil_dep)
+  meson.override_dependency('libstencil-segy', libstencil_segy_dep)
+
+  import('pkgconfig').generate(
+    libstencil_segy,
+    name: 'libstencil-segy',
+    filebase: 'libstencil-segy',
+    description: 'SEG-Y models, gathers and images for libstencil',
+    requires: libstencil,
+  )
+endif

@@ -1,0 +1,166 @@
+#include "segy/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/host.h"
+#include "segy/words.h"
+
+enum { START = SEGY_TEXT_HEADER_SIZE + SEGY_BINARY_HEADER_SIZE, LINES = 40, COLUMNS = 80 };
+
+static void discard(stencil_segy_output *output) {
+    if (output->file)
+        segy_close(output->file);
+    if (output->temporary)
+        unlink(output->temporary);
+    free(output->temporary);
+    output->file = NULL;
+    output->temporary = NULL;
+}
+
+static stencil_status give_up(stencil_segy_output *output) {
+    stencil_error_set("%s cannot be written: %s", output->path, strerror(errno));
+    discard(output);
+    return STENCIL_FILE_FAILED;
+}
+
+/* An absolute path outlives a change of directory, and a resolved one writes through a symbolic link. */
+static stencil_status resolve(stencil_segy_output *output, const char *path) {
+    if (!*path)
+        return stencil_fail(STENCIL_INVALID, "the path is empty");
+    if ((output->path = realpath(path, NULL)))
+        return STENCIL_OK;
+    char *folder = *path == '/' ? NULL : getcwd(NULL, 0);
+    stencil_text text = {0};
+    stencil_text_add(&text, "%s%s%s", folder ? folder : "", folder ? "/" : "", path);
+    free(folder);
+    output->path = text.data;
+    return stencil_text_check(&text);
+}
+
+/* mkstemp would ignore the umask. A file that is replaced keeps its permissions. */
+static stencil_status create_temporary(stencil_segy_output *output) {
+    static atomic_uint serial;
+    struct stat old;
+    bool exists = !stat(output->path, &old);
+    if (exists && !S_ISREG(old.st_mode))
+        return stencil_fail(STENCIL_FILE_FAILED, "%s is not a regular file", output->path);
+    if (exists && access(output->path, W_OK))
+        return give_up(output);
+    while (!output->temporary) {
+        stencil_text name = {0};
+        stencil_text_add(&name, "%s.%d-%u.partial", output->path, (int)getpid(), atomic_fetch_add(&serial, 1));
+        STENCIL_TRY(stencil_text_check(&name));
+        int descriptor = open(name.data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (descriptor < 0) {
+            stencil_status status = errno == EEXIST ? STENCIL_OK : give_up(output);
+            free(name.data);
+            STENCIL_TRY(status);
+            continue;
+        }
+        if (exists)
+            fchmod(descriptor, old.st_mode & 0777);
+        close(descriptor);
+        output->temporary = name.data;
+    }
+    output->file = segy_open(output->temporary, "r+b");
+    return output->file ? STENCIL_OK : give_up(output);
+}
+
+stencil_status stencil_segy_output_open(stencil_segy_output *output, const char *path,
+                                        const stencil_segy_layout *layout) {
+    if (layout->samples < 1 || layout->samples > INT16_MAX)
+        return stencil_fail(STENCIL_INVALID, "a trace would have %" PRId64 " samples, but SEG-Y holds 1 to %d",
+                            layout->samples, INT16_MAX);
+    output->layout = *layout;
+    if (!(output->row = stencil_host_allocate(layout->samples, sizeof(float), "a trace")))
+        return STENCIL_NO_MEMORY;
+    STENCIL_TRY(resolve(output, path));
+    return create_temporary(output);
+}
+
+stencil_status stencil_segy_output_check(const stencil_segy_output *output, int64_t count) {
+    if (!output->file)
+        return stencil_fail(STENCIL_INVALID, "%s is finished, or was given up after a failure", output->path);
+    if (count > INT_MAX - output->traces)
+        return stencil_fail(STENCIL_INVALID, "%s would have over %d traces: split it", output->path, INT_MAX);
+    return STENCIL_OK;
+}
+
+stencil_status stencil_segy_output_add(stencil_segy_output *output, char header[SEGY_TRACE_HEADER_SIZE],
+                                       const stencil_view *view, const int64_t at[3]) {
+    const stencil_segy_layout *layout = &output->layout;
+    int samples = (int)layout->samples, bytes = segy_trsize(SEGY_IEEE_FLOAT_4_BYTE, samples);
+    segy_set_field(header, SEGY_TR_SEQ_LINE, output->traces + 1);
+    segy_set_field(header, SEGY_TR_SEQ_FILE, output->traces + 1);
+    segy_set_field(header, SEGY_TR_TRACE_ID, 1);    /* Seismic data. */
+    segy_set_field(header, SEGY_TR_COORD_UNITS, 1); /* Lengths. */
+    segy_set_field(header, SEGY_TR_DELAY_REC_TIME, layout->delay);
+    segy_set_field(header, SEGY_TR_SCALAR_TRACE_HEADER, layout->delay_scalar);
+    segy_set_field(header, SEGY_TR_SAMPLE_COUNT, samples);
+    segy_set_field(header, SEGY_TR_SAMPLE_INTER, layout->interval);
+
+    stencil_view from = *view, to = stencil_view_dense(output->row, STENCIL_F32, 1, (int64_t[]){1, 1, samples});
+    if (from.data)
+        from.data += at[0] * view->stride[0] + at[1] * view->stride[1];
+    from.shape[0] = from.shape[1] = 1;
+    stencil_view_copy(&to, &from);
+    segy_from_native(SEGY_IEEE_FLOAT_4_BYTE, samples, output->row);
+    if (segy_write_traceheader(output->file, output->traces, header, START, bytes) ||
+        segy_writetrace(output->file, output->traces, output->row, START, bytes))
+        return give_up(output);
+    output->traces++;
+    return STENCIL_OK;
+}
+
+static int write_text(const stencil_segy_output *output) {
+    const char *lines[LINES] = {output->layout.title,
+                                output->layout.ndim == 3 ? STENCIL_SEGY_THREE_AXES : "LIBSTENCIL AXES: X, DEPTH",
+                                output->layout.note, [LINES - 2] = "SEG Y REV1", "END TEXTUAL HEADER"};
+    char text[SEGY_TEXT_HEADER_SIZE + 1];
+    for (size_t i = 0; i < LINES; i++)
+        memcpy(text + i * COLUMNS, stencil_phrase_format("C%2zu %-76s", i + 1, lines[i] ? lines[i] : "").text, COLUMNS);
+    text[SEGY_TEXT_HEADER_SIZE] = '\0';
+    return segy_write_textheader(output->file, 0, text);
+}
+
+static int write_binary(const stencil_segy_output *output, int64_t ensemble) {
+    char header[SEGY_BINARY_HEADER_SIZE] = {0};
+    segy_set_bfield(header, SEGY_BIN_TRACES, ensemble <= INT16_MAX ? (int32_t)ensemble : 0);
+    segy_set_bfield(header, SEGY_BIN_INTERVAL, output->layout.interval);
+    segy_set_bfield(header, SEGY_BIN_SAMPLES, (int32_t)output->layout.samples);
+    segy_set_bfield(header, SEGY_BIN_FORMAT, SEGY_IEEE_FLOAT_4_BYTE);
+    segy_set_bfield(header, SEGY_BIN_SORTING_CODE, output->layout.sorting);
+    segy_set_bfield(header, SEGY_BIN_MEASUREMENT_SYSTEM, output->layout.feet ? STENCIL_SEGY_FEET : STENCIL_SEGY_METRES);
+    segy_set_bfield(header, SEGY_BIN_TRACE_FLAG, 1); /* Traces have one length. */
+    /* Versions of segyio disagree on the width of this word. */
+    header[SEGY_BIN_SEGY_REVISION - SEGY_TEXT_HEADER_SIZE - 1] = 1;
+    return segy_write_binheader(output->file, header);
+}
+
+stencil_status stencil_segy_output_finish(stencil_segy_output *output, int64_t ensemble) {
+    if (write_text(output) || write_binary(output, ensemble))
+        return give_up(output);
+    int failed = segy_close(output->file);
+    output->file = NULL;
+    if (failed || rename(output->temporary, output->path))
+        return give_up(output);
+    free(output->temporary);
+    output->temporary = NULL;
+    return STENCIL_OK;
+}
+
+void stencil_segy_output_close(stencil_segy_output *output) {
+    discard(output);
+    free(output->path);
+    free(output->row);
+}
