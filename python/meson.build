@@ -1,7 +1,16 @@
 python = import('python').find_installation(pure: false)
 
 # A wheel holds no symbolic links, so the package's own copy of the library has no version in its name.
-shared_library('stencil', install: true, install_dir: python.get_install_dir() / 'libstencil', kwargs: library_settings)
+package = python.get_install_dir() / 'libstencil'
+core = shared_library('stencil', install: true, install_dir: package, kwargs: library_settings)
+if segyio.found()
+  # link_with would add a search path, which meson-python needs patchelf to remove. The package loads the core first.
+  linked = {
+    'link_args': [segy_settings['link_args'], core.full_path()],
+    'link_depends': [segy_settings['link_depends'], core],
+  }
+  shared_library('stencil-segy', install: true, install_dir: package, kwargs: segy_settings + linked)
+endif
 
 python.install_sources(
   'libstencil/__init__.py',
@@ -9,6 +18,8 @@ python.install_sources(
   'libstencil/_names.py',
   'libstencil/_native.py',
   'libstencil/_progress.py',
+  'libstencil/_segy_arguments.py',
+  'libstencil/_segy_native.py',
   'libstencil/_structs.py',
   'libstencil/bandwidth.py',
   'libstencil/boundaries.py',
@@ -21,6 +32,7 @@ python.install_sources(
   'libstencil/models.py',
   'libstencil/opencl.py',
   'libstencil/points.py',
+  'libstencil/segy.py',
   'libstencil/snapshots.py',
   'libstencil/solver.py',
   'libstencil/stencil.py',

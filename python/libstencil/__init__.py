@@ -1,6 +1,6 @@
 """Fast grid simulations of heat, waves and your own stencils, on any OpenCL device."""
 
-from . import _native, opencl
+from . import _native, opencl, segy
 from .boundaries import Absorbing, Boundary, Dirichlet, Fixed, FreeSurface, Neumann, Periodic, Robin
 from .device import Context, Device, devices
 from .errors import ArgumentError, Error, NotFiniteError, OutOfMemoryError, RangeError, UnsupportedError
@@ -57,6 +57,7 @@ __all__ = [
     "opencl",
     "reduce",
     "ricker",
+    "segy",
     "where",
 ]
 

@@ -12,7 +12,7 @@ def data():
     """The folder of public data sets."""
     folder = os.environ.get("STENCIL_TEST_DATA")
     if not folder:
-        pytest.skip("STENCIL_TEST_DATA does not name a folder with marmousi2/ and csc-heat/")
+        pytest.skip("STENCIL_TEST_DATA does not name a folder with marmousi2/, csc-heat/ and segy/")
     return Path(folder).resolve()
 
 
