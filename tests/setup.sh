@@ -24,8 +24,9 @@ need_packages() {
 }
 
 # What every build needs: a compiler, OpenCL's loader and headers, PoCL to run on the CPU, and Python for Meson.
+# libpng serves the C examples, and segyio the SEG-Y library.
 need_toolchain() {
-    need_packages gcc libc6-dev pkg-config ocl-icd-opencl-dev pocl-opencl-icd libpng-dev \
+    need_packages gcc libc6-dev pkg-config ocl-icd-opencl-dev pocl-opencl-icd libpng-dev libsegyio-dev \
         ca-certificates python3-venv "$@"
 }
 
