@@ -15,6 +15,8 @@ endif
 python.install_sources(
   'libstencil/__init__.py',
   'libstencil/_arguments.py',
+  'libstencil/_geometry.py',
+  'libstencil/_jobs.py',
   'libstencil/_names.py',
   'libstencil/_native.py',
   'libstencil/_progress.py',
@@ -28,6 +30,7 @@ python.install_sources(
   'libstencil/field.py',
   'libstencil/formulas.py',
   'libstencil/grid.py',
+  'libstencil/imaging.py',
   'libstencil/kernels.py',
   'libstencil/models.py',
   'libstencil/opencl.py',
@@ -36,6 +39,7 @@ python.install_sources(
   'libstencil/snapshots.py',
   'libstencil/solver.py',
   'libstencil/stencil.py',
+  'libstencil/survey.py',
   'libstencil/py.typed',
   subdir: 'libstencil',
 )

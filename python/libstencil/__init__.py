@@ -3,22 +3,25 @@
 from . import _native, opencl, segy
 from .boundaries import Absorbing, Boundary, Dirichlet, Fixed, FreeSurface, Neumann, Periodic, Robin
 from .device import Context, Device, devices
-from .errors import ArgumentError, Error, NotFiniteError, OutOfMemoryError, RangeError, UnsupportedError
+from .errors import ArgumentError, CancelledError, Error, NotFiniteError, OutOfMemoryError, RangeError, UnsupportedError
 from .field import Field
 from .formulas import Formula, Map, Reduction, Where, map, reduce, where  # noqa: A004
 from .grid import Grid
+from .imaging import laplacian_filter, traveltime
 from .kernels import Build, Export, ExportedArray, Kernel, Launch
 from .models import Heat, Wave
 from .points import Receivers, ricker
 from .snapshots import Snapshot, Snapshots
 from .solver import Convergence, Solver, Tiling, Tuning
 from .stencil import Stencil
+from .survey import Replay, Survey
 
 __all__ = [
     "Absorbing",
     "ArgumentError",
     "Boundary",
     "Build",
+    "CancelledError",
     "Context",
     "Convergence",
     "Device",
@@ -42,22 +45,26 @@ __all__ = [
     "RangeError",
     "Receivers",
     "Reduction",
+    "Replay",
     "Robin",
     "Snapshot",
     "Snapshots",
     "Solver",
     "Stencil",
+    "Survey",
     "Tiling",
     "Tuning",
     "UnsupportedError",
     "Wave",
     "Where",
     "devices",
+    "laplacian_filter",
     "map",
     "opencl",
     "reduce",
     "ricker",
     "segy",
+    "traveltime",
     "where",
 ]
 

@@ -120,3 +120,17 @@ def handle(value: object, kind: type[Handle], name: str) -> ctypes.c_void_p:
     if not isinstance(value, kind):
         raise ArgumentError(f"{name} must be a {kind.__name__}, not a {type(value).__name__}")
     return value._handle
+
+
+def dtype(value: DTypeLike | None, *others: str) -> str:
+    """The name of float32, which is the default, of float64, or of one of `others`."""
+    try:
+        name = np.dtype("float32" if value is None else value).name
+    except (TypeError, ValueError):
+        name = str(value)
+    return choice(name, {name: name for name in ("float32", "float64", *others)}, "dtype")
+
+
+def output(values: NDArray[Any]) -> tuple[int, int, int]:
+    """A dense array as C's type, pointer and size."""
+    return c.DTYPES[values.dtype.name], values.ctypes.data, values.nbytes

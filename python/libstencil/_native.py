@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from . import _structs as c
-from .errors import ArgumentError, Error, NotFiniteError, OutOfMemoryError, RangeError, UnsupportedError
+from .errors import ArgumentError, CancelledError, Error, NotFiniteError, OutOfMemoryError, RangeError, UnsupportedError
 
 _HANDLE = POINTER(c_void_p)
 _COUNT = POINTER(c_int64)
+_OUTPUT = (c_int, c_void_p, c_uint64)
 
 # The arguments of each function that returns a status.
 _ARGUMENTS: dict[str, tuple[Any, ...]] = {
@@ -69,12 +70,18 @@ _ARGUMENTS: dict[str, tuple[Any, ...]] = {
     "receivers_get_shape": (c_void_p, _COUNT, _COUNT),
     "receivers_read": (c_void_p, c_int, c_void_p, c_uint64),
     "receivers_drain": (c_void_p, c_int, c_void_p, c_uint64),
+    "survey_create": (c_void_p, POINTER(c.SurveyOptions), _HANDLE),
+    "survey_get_info": (c_void_p, POINTER(c.SurveyInfo)),
+    "survey_model": (c_void_p, POINTER(c.Job), *_OUTPUT),
+    "survey_born": (c_void_p, POINTER(c.Job), *_OUTPUT),
+    "survey_migrate": (c_void_p, POINTER(c.Job), *_OUTPUT),
+    "survey_gradient": (c_void_p, POINTER(c.Job), *_OUTPUT, POINTER(c_double)),
+    "survey_demigrate": (c_void_p, POINTER(c.Job), *_OUTPUT),
+    "survey_kirchhoff": (c_void_p, POINTER(c.Job), *_OUTPUT),
+    "grid_traveltime": (c_void_p, POINTER(c.Array), POINTER(c.Array), *_OUTPUT),
+    "grid_laplacian_filter": (c_void_p, POINTER(c.Array), *_OUTPUT),
     "wavelet_ricker": (c_double, c_double, c_int64, c_double, c_void_p),
 }
-
-
-class CancelledError(Error):
-    """A callback stopped the run. The package catches it."""
 
 
 _ERRORS = {

@@ -1,6 +1,7 @@
-"""Progress reports and Ctrl-C during long runs."""
+"""Progress reports, callbacks and Ctrl-C during long runs."""
 
 import contextlib
+import functools
 import queue
 import sys
 import threading
@@ -11,19 +12,20 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from . import _structs as c
-from ._native import CancelledError
-from .errors import ArgumentError
+from .errors import ArgumentError, CancelledError
 
 Progress: TypeAlias = Callable[[int, int], object]
+Ask: TypeAlias = Callable[[Callable[[], bool]], bool]
+"""Has the caller's thread run a function, and says whether to go on."""
 
 
-def _print_progress(done: int, total: int) -> None:
-    print(f"\rstep {done} of {total}", end="\n" if done == total else "", file=sys.stderr, flush=True)
+def _print_progress(unit: str, done: int, total: int) -> None:
+    print(f"\r{unit} {done} of {total}", end="\n" if done == total else "", file=sys.stderr, flush=True)
 
 
-def reporter(progress: object) -> Callable[[int, int], bool]:
+def reporter(progress: object, unit: str = "step") -> Callable[[int, int], bool]:
     """A function that passes a report on, and says whether to go on."""
-    report = _print_progress if progress is True else progress or (lambda *_: None)
+    report = functools.partial(_print_progress, unit) if progress is True else progress or (lambda *_: None)
     if not callable(report):
         raise ArgumentError(f"progress must be True or a function of (done, total), not {progress!r:.80}")
 
@@ -34,28 +36,38 @@ def reporter(progress: object) -> Callable[[int, int], bool]:
     return goes_on
 
 
-def watch(work: Callable[[Any], None], goes_on: Callable[[int, int], bool]) -> None:
-    """Calls `work` with a stencil_progress, whose reports come to `goes_on` on this thread.
+def relay(work: Callable[[Ask], None]) -> None:
+    """Calls `work`, whose callbacks from C pass their questions to this thread.
 
     An exception cannot pass through C, and Python raises Ctrl-C on the main thread. So another thread does the work,
-    and stands still during each report.
+    and stands still during each question.
     """
-    reports: queue.SimpleQueue[tuple[int, int] | None] = queue.SimpleQueue()
+    questions: queue.SimpleQueue[Callable[[], bool] | None] = queue.SimpleQueue()
     answers: queue.SimpleQueue[bool] = queue.SimpleQueue()
     stopped = threading.Event()
 
-    def ask(_: object, done: int, total: int) -> bool:
-        reports.put((done, total))
+    def ask(question: Callable[[], bool]) -> bool:
+        questions.put(question)
         return not stopped.is_set() and answers.get()
 
     with ThreadPoolExecutor(1) as worker:
         try:
-            future = worker.submit(work, c.Progress(ask))
-            future.add_done_callback(lambda _: reports.put(None))
-            while (report := reports.get()) and goes_on(*report):
+            future = worker.submit(work, ask)
+            future.add_done_callback(lambda _: questions.put(None))
+            while (question := questions.get()) and question():
                 answers.put(True)
         finally:
             stopped.set()
             answers.put(False)
+    future.result()
+
+
+def relayed_progress(ask: Ask, goes_on: Callable[[int, int], bool]) -> Any:
+    """A stencil_progress."""
+    return c.Progress(lambda _, done, total: ask(lambda: goes_on(done, total)))
+
+
+def watch(work: Callable[[Any], None], goes_on: Callable[[int, int], bool]) -> None:
+    """Calls `work` with a stencil_progress, whose reports come to `goes_on` on this thread. Cancelling is no error."""
     with contextlib.suppress(CancelledError):
-        future.result()
+        relay(lambda ask: work(relayed_progress(ask, goes_on)))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from . import _arguments as arguments
 from .errors import ArgumentError
@@ -15,14 +15,6 @@ def ndim(value: object) -> int:
     if value is not None and arguments.integer(value, "ndim") not in (2, 3):
         raise ArgumentError(f"ndim is {value}: SEG-Y holds 2 axes (x, depth) or 3 (x, y, depth)")
     return 0 if value is None else arguments.integer(value, "ndim")
-
-
-def dtype(value: DTypeLike | None) -> str:
-    try:
-        name = np.dtype("float32" if value is None else value).name
-    except (TypeError, ValueError):
-        name = str(value)
-    return arguments.choice(name, {"float32": "float32", "float64": "float64"}, "dtype")
 
 
 def lengths(value: object, axes: int, name: str) -> tuple[float, ...]:

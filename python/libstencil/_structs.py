@@ -25,6 +25,7 @@ REDUCTIONS = {"sum": 1, "mean": 2, "min": 3, "max": 4, "norm": 5}
 INTERPOLATIONS = {"sinc": 0, "multilinear": 1}
 LANGUAGES = {"cuda": 1, "hip": 2}
 CENTRE_ONLY = -1
+NO_ANTIALIASING = -1
 DEVICE_KINDS = {1: "cpu", 2: "gpu", 3: "accelerator"}
 
 Counts = c_int64 * MAX_AXES
@@ -318,4 +319,77 @@ class Loan(Sized):
         ("corner", Counts),
         ("channels", c_int64),
         ("first_layer", c_int64),
+    )
+
+
+class SurveyOptions(Sized):
+    _fields_ = (
+        ("shots", c_int64),
+        ("sources_per_shot", c_int64),
+        ("sources", POINTER(Array)),
+        ("receiver_count", c_int64),
+        ("receiver_counts", POINTER(c_int64)),
+        ("receivers", POINTER(Array)),
+        ("wavelet_count", c_int64),
+        ("wavelet_samples", c_int64),
+        ("wavelets", POINTER(Array)),
+        ("dt", c_double),
+        ("order", c_int64),
+        ("dtype", c_int64),
+        ("boundary", POINTER(Boundary)),
+        ("sides", Sides),
+        ("sample_interval", c_double),
+        ("samples", c_int64),
+        ("start_time", c_double),
+        ("max_velocity", c_double),
+        ("memory", c_uint64),
+        ("store_every", c_int64),
+        ("schedule", c_int64),
+        ("tiling", POINTER(Tiling)),
+    )
+
+
+class SurveyInfo(Sized):
+    _fields_ = (
+        ("samples", c_int64),
+        ("sample_interval", c_double),
+        ("start_time", c_double),
+        ("steps", c_int64),
+        ("memory", c_uint64),
+        ("stored_steps", c_int64),
+        ("checkpoints", c_int64),
+        ("forward_steps", c_int64),
+    )
+
+
+class Shot(Sized):
+    _fields_ = (
+        ("number", c_int64),
+        ("place", c_int64),
+        ("receivers", c_int64),
+        ("samples", c_int64),
+        ("traces", POINTER(c_double)),
+        ("misfit", c_double),
+    )
+
+
+ShotCallback = CFUNCTYPE(c_int, c_void_p, POINTER(Shot))
+
+
+class Job(Sized):
+    _fields_ = (
+        ("velocity", POINTER(Array)),
+        ("perturbation", POINTER(Array)),
+        ("shot_count", c_int64),
+        ("shots", POINTER(c_int64)),
+        ("data", POINTER(Array)),
+        ("read", ShotCallback),
+        ("write", ShotCallback),
+        ("misfit", ShotCallback),
+        ("illumination", c_void_p),
+        ("illumination_bytes", c_uint64),
+        ("aperture", c_double),
+        ("trace_spacing", c_double),
+        ("progress", Progress),
+        ("user", c_void_p),
     )

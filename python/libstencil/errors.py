@@ -23,3 +23,7 @@ class RangeError(Error, OverflowError):
 
 class NotFiniteError(Error, FloatingPointError):
     """A check found NaN or infinity. The steps up to that check stand."""
+
+
+class CancelledError(Error):
+    """`progress` stopped a survey's call, which then has no result."""

@@ -20,14 +20,6 @@ Box: TypeAlias = slice | Sequence[slice | tuple[int, int]]
 """For each axis, a slice or a pair (start, stop) of cell indices."""
 
 
-def _dtype_name(dtype: DTypeLike | None) -> str:
-    try:
-        name = np.dtype("float32" if dtype is None else dtype).name
-    except (TypeError, ValueError):
-        name = str(dtype)
-    return arguments.choice(name, {name: name for name in ("float32", "float64", "float16")}, "dtype")
-
-
 def _span(part: object, axis: int, cells: int) -> range:
     """Unlike NumPy, this refuses a slice that leaves the grid."""
     ends = [part.start, part.stop] if isinstance(part, slice) and part.step in (None, 1) else arguments.listed(part)
@@ -65,7 +57,7 @@ class Field(Handle):
     ) -> None:
         grid_handle = arguments.handle(grid, Grid, "grid")
         self._grid = grid
-        self._dtype = _dtype_name(dtype)
+        self._dtype = arguments.dtype(dtype, "float16")
         self._real = "float64" if self._dtype == "float64" else "float32"
         self._sides = [side for pair in pairs(Fixed() if boundary is None else boundary, grid.ndim) for side in pair]
         # C takes one thread at a time on a field, its solvers and their receivers.

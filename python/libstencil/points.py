@@ -23,13 +23,13 @@ def ricker(frequency: float, dt: float, samples: int, *, delay: float | None = N
     return wavelet
 
 
-def as_positions(positions: ArrayLike, ndim: int) -> NDArray[Any]:
+def as_positions(positions: ArrayLike, ndim: int, name: str = "positions") -> NDArray[Any]:
     """An array of shape (n, ndim). One point may come alone, and on one axis so may each coordinate."""
-    points = arguments.numbers(positions, "positions")
+    points = arguments.numbers(positions, name)
     if points.ndim <= 1 and (ndim == 1 or points.size in (0, ndim)):
         return points.reshape(-1, ndim)
     if points.ndim != 2 or points.shape[1] != ndim:
-        raise ArgumentError(f"positions has shape {points.shape}, but (n, {ndim}) is expected")
+        raise ArgumentError(f"{name} has shape {points.shape}, but (n, {ndim}) is expected")
     return points
 
 

@@ -94,7 +94,7 @@ def read_model(
         info = native.ModelInfo()
         file.call("get_info", info)
         place = _lengths(file, "spacing", spacing, info.ndim), _lengths(file, "origin", origin, info.ndim)
-        values = arguments.empty(tuple(info.shape[: info.ndim]), convert.dtype(dtype), "the model")
+        values = arguments.empty(tuple(info.shape[: info.ndim]), arguments.dtype(dtype), "the model")
         file.call("read", c.DTYPES[values.dtype.name], values.ctypes.data, values.nbytes)
     return Model(values, *place)
 
@@ -136,7 +136,7 @@ class Gathers:
         feet: bool = False,
         dtype: DTypeLike = "float32",
     ) -> None:
-        self._dtype = convert.dtype(dtype)
+        self._dtype = arguments.dtype(dtype)
         points = None if sources is None else convert.points(sources, "sources")
         sets = None if receivers is None else convert.ReceiverSets(receivers)
         if ndim is None:
@@ -177,6 +177,11 @@ class Gathers:
     def receivers(self) -> list[NDArray[np.float64]]:
         """One (n, ndim) array for each shot. If the file has no usable coordinates, this raises the reason."""
         return np.split(self._positions("receivers", sum(self.counts)), np.cumsum(self.counts[:-1], dtype=np.int64))
+
+    @property
+    def sampling(self) -> dict[str, Any]:
+        """The options that give a `Survey` the file's times."""
+        return {"sample_interval": self.sample_interval, "samples": self.samples, "start_time": self.start_time}
 
     def __len__(self) -> int:
         return len(self.counts)

@@ -85,7 +85,7 @@ def _cache_path(cache: object) -> bytes | None:
     return os.fsencode(os.path.expanduser(cache))
 
 
-def _pack_tiling(tiling: object, ndim: int) -> Any:
+def pack_tiling(tiling: object, ndim: int) -> Any:
     if tiling is None:
         return None
     if not isinstance(tiling, Tiling):
@@ -121,7 +121,7 @@ class Solver(Compiled):
     ) -> None:
         options.dt = 0 if dt is None else arguments.nonzero(arguments.real(dt, "dt"), "dt")
         options.schedule = arguments.choice("auto" if schedule is None else schedule, c.SCHEDULES, "schedule")
-        options.tiling = _pack_tiling(tiling, self.grid.ndim)
+        options.tiling = pack_tiling(tiling, self.grid.ndim)
         interval = _interval(check_every)
         with self._locked(*inputs):
             self._create("solver", function, *handles, options)

@@ -1,0 +1,67 @@
+"""Packs a survey's sources, receivers and wavelets for the C library."""
+
+import ctypes
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _arguments as arguments
+from . import _structs as c
+from .errors import ArgumentError
+from .points import as_positions
+
+
+def _sources(sources: object, ndim: int) -> NDArray[Any]:
+    """Of shape (shots, n, ndim)."""
+    given = arguments.numbers(sources, "sources")
+    points = given if given.ndim > 2 else as_positions(given, ndim, "sources")[:, np.newaxis]
+    if points.ndim != 3 or points.shape[2] != ndim or not points.size:
+        raise ArgumentError(
+            f"sources has shape {given.shape}: give (shots, {ndim}) or (shots, n, {ndim}), and not none"
+        )
+    return points
+
+
+def _receiver_sets(receivers: Any, shots: int, ndim: int) -> list[NDArray[Any]]:
+    """One set, or one for each shot."""
+    items = arguments.listed(receivers)
+    if not items or all(arguments.numbers(item, "receivers").ndim < 2 for item in items):
+        return [as_positions(receivers, ndim, "receivers")]
+    if len(items) != shots:
+        raise ArgumentError(f"receivers has {len(items)} sets, but there are {shots} shots")
+    return [as_positions(item, ndim, f"the receiver array of shot {shot}") for shot, item in enumerate(items)]
+
+
+def _wavelets(wavelet: object, shots: int, each: int) -> NDArray[Any]:
+    """One row, or one for each shot, or one for each source."""
+    values = arguments.numbers(wavelet, "the wavelet")
+    if not values.size or not values.ndim or values.shape[:-1] not in ((), (1,), (shots,), (shots, each)):
+        raise ArgumentError(
+            f"the wavelet has shape {values.shape}: give (samples,), ({shots}, samples) for each shot, or "
+            f"({shots}, {each}, samples) for each source"
+        )
+    return values.reshape(-1, values.shape[-1])
+
+
+def pack(sources: object, receivers: object, wavelet: object, ndim: int) -> tuple[c.SurveyOptions, tuple[int, ...]]:
+    """Also returns each shot's count of receivers."""
+    points = _sources(sources, ndim)
+    shots, each, _ = points.shape
+    sets = _receiver_sets(receivers, shots, ndim)
+    wavelets = _wavelets(wavelet, shots, each)
+    counts = tuple(map(len, sets))
+    options = c.SurveyOptions(
+        shots=shots,
+        sources_per_shot=each,
+        sources=arguments.array(points.reshape(-1, ndim), "sources"),
+        receivers=arguments.array(np.concatenate(sets), "receivers"),
+        wavelet_count=len(wavelets),
+        wavelet_samples=wavelets.shape[1],
+        wavelets=arguments.array(wavelets, "the wavelet"),
+    )
+    if len(sets) == 1:
+        options.receiver_count = counts[0]
+        return options, counts * shots
+    options.receiver_counts = (ctypes.c_int64 * shots)(*counts)
+    return options, counts
