@@ -118,7 +118,7 @@ def test_resampling_does_not_alias():
 
 def least_memory(problem, **options):
     survey = problem.survey(memory=1, **options)
-    with pytest.raises(ValueError, match="a memory of 1 byte.* is too small: this needs at least") as refusal:
+    with pytest.raises(ValueError, match=r"a memory of 1 byte.* is too small: this needs at least") as refusal:
         survey.migrate(problem.velocity, problem.noise(survey))
     return int(re.search(r"at least (\d+) bytes", str(refusal.value))[1])
 
