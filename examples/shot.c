@@ -3,50 +3,7 @@
  *     shot                              through dipping, faulted layers
  *     shot MODEL WIDTH DEPTH SPACING    through WIDTH x DEPTH velocities, as raw float32 with depth varying fastest
  */
-#include <errno.h>
-#include <string.h>
-
-#include "example.h"
-
-enum { MOST_CELLS = 100000 };
-
-typedef struct {
-    int64_t width, depth;
-    double spacing;
-    float *velocity;
-} earth;
-
-static earth make_layers(void) {
-    earth model = {1200, 350, 10, allocate((int64_t)1200 * 350, sizeof(float))};
-    for (int x = 0; x < model.width; x++)
-        for (int z = 0; z < model.depth; z++) {
-            double layer = floor((z + x / 30.0 + 12 * sin(x / 90.0) - (x > 640 + z ? 25 : 0)) / 55);
-            model.velocity[x * model.depth + z] = z < 40 ? 1500 : (float)(1800 + 350 * layer);
-        }
-    return model;
-}
-
-static double positive(const char *text, const char *name, double most) {
-    char *end = NULL;
-    double value = strtod(text, &end);
-    if (*end || !(value > 0 && value <= most))
-        FAIL("%s is \"%s\": give a number above 0 and at most %g", name, text, most);
-    return value;
-}
-
-static earth read_model(char **argv) {
-    earth model = {(int64_t)positive(argv[2], "WIDTH", MOST_CELLS), (int64_t)positive(argv[3], "DEPTH", MOST_CELLS),
-                   positive(argv[4], "SPACING", 1e9), NULL};
-    size_t cells = model.width * model.depth;
-    FILE *file = fopen(argv[1], "rb");
-    if (!file)
-        FAIL("cannot read %s: %s", argv[1], strerror(errno));
-    model.velocity = allocate((int64_t)cells + 1, sizeof(float));
-    if (fread(model.velocity, 1, cells * sizeof(float) + 1, file) != cells * sizeof(float))
-        FAIL("%s must hold %zu bytes for %s x %s float32 values", argv[1], cells * sizeof(float), argv[2], argv[3]);
-    fclose(file);
-    return model;
-}
+#include "earth.h"
 
 /* Later arrivals are weaker, so they get a gain. The colours span three times the mean amplitude. */
 static void draw_traces(const stencil_receivers *line, int64_t count, int64_t steps) {
@@ -66,17 +23,9 @@ static void draw_traces(const stencil_receivers *line, int64_t count, int64_t st
 }
 
 int main(int argc, char **argv) {
-    if (argc != 1 && argc != 5)
-        FAIL("usage: shot [MODEL WIDTH DEPTH SPACING]");
-    earth model = argc == 5 ? read_model(argv) : make_layers();
+    earth model = take_model(argc, argv, 1);
     int64_t width = model.width, cells = width * model.depth;
-    double h = model.spacing, slowest = INFINITY, fastest = 0;
-    for (int64_t i = 0; i < cells; i++) {
-        slowest = fmin(slowest, model.velocity[i]);
-        fastest = fmax(fastest, model.velocity[i]);
-    }
-    if (!(slowest > 0 && fastest < 100 * slowest))
-        FAIL("the velocities span %g to %g: are they positive, and in this machine's byte order?", slowest, fastest);
+    double h = model.spacing;
 
     stencil_grid *grid = NULL;
     stencil_field *p = NULL;
@@ -90,7 +39,7 @@ int main(int argc, char **argv) {
     /* Ten cells to a wavelength at the source, and time for echoes from the bottom. */
     double frequency = model.velocity[width / 2 * model.depth] / (10 * h),
            source[] = {h * (double)(width - 1) / 2, 2 * h};
-    int64_t steps = (int64_t)(6 * h * (double)model.depth / (slowest + fastest) / info.dt);
+    int64_t steps = (int64_t)(6 * h * (double)model.depth / (model.slowest + model.fastest) / info.dt);
     double *wavelet = allocate(steps, sizeof *wavelet), *positions = allocate(2 * width, sizeof *positions);
     for (int64_t x = 0; x < width; x++) {
         positions[2 * x] = h * (double)x;

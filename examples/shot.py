@@ -5,32 +5,16 @@ Without a file, the model is one of dipping, faulted layers.
 
 import argparse
 import time
-from pathlib import Path
 
+import earth
 import matplotlib.pyplot as plt
 import numpy as np
-from numpy.typing import NDArray
 
 import libstencil as st
 
 
-def make_layers() -> NDArray[np.float32]:
-    x, z = np.ogrid[:1200, :350]
-    layer = (z + x / 30 + 12 * np.sin(x / 90) - 25 * (x > 640 + z)) // 55
-    return np.where(z < 40, 1500, 1800 + 350 * layer).astype(np.float32)
-
-
-def read_model(path: Path, width: int, depth: int) -> NDArray[np.float32]:
-    raw = path.read_bytes()
-    if len(raw) != 4 * width * depth:
-        raise ValueError(f"{path} must hold {4 * width * depth} bytes for {width} x {depth} float32 values")
-    return np.frombuffer(raw, "<f4").reshape(width, depth)
-
-
-def run(velocity: NDArray[np.float32], h: float) -> None:
+def run(velocity: earth.Model, h: float, _: argparse.Namespace) -> None:
     slowest, fastest = float(velocity.min()), float(velocity.max())
-    if not 0 < fastest < 100 * slowest:
-        raise ValueError(f"the velocities span {slowest:g} to {fastest:g}: are they positive, and little-endian?")
     width, depth = velocity.shape
     p = st.Field(st.Grid(velocity.shape, spacing=h), boundary=st.Absorbing(20))
     wave = st.Wave(p, velocity=velocity)
@@ -63,18 +47,4 @@ def run(velocity: NDArray[np.float32], h: float) -> None:
     print("wrote shot.png")
 
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("model", nargs="?", type=Path, help="velocities in m/s: raw float32, with depth varying fastest")
-parser.add_argument("width", nargs="?", type=int, help="in cells")
-parser.add_argument("depth", nargs="?", type=int, help="in cells")
-parser.add_argument("spacing", nargs="?", type=float, help="in metres")
-options = parser.parse_args()
-if options.model and options.spacing is None:
-    parser.error("a model needs its width, depth and spacing")
-try:
-    if options.model:
-        run(read_model(options.model, options.width, options.depth), options.spacing)
-    else:
-        run(make_layers(), 10)
-except (OSError, ValueError, st.Error) as error:
-    parser.exit(1, f"{error}\n")
+earth.main(argparse.ArgumentParser(description=__doc__), run, coarsen=1)

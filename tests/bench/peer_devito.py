@@ -120,3 +120,59 @@ class DevitoReaction:
 
     def field(self):
         return np.array([field.data[self.job.steps % 2] for field in self.fields])
+
+
+class DevitoGradient:
+    """Every forward step is saved, in one array that all the shots use. The adjoint has three buffers."""
+
+    def __init__(self, job):
+        self.job = job
+        shape = tuple(n + 2 * LAYER for n in job.true.shape)
+        extent, origin = tuple((n - 1) * job.spacing for n in shape), (-LAYER * job.spacing,) * 2
+        grid = dv.Grid(shape, extent=extent, origin=origin, dtype=np.float32)
+        u = self.u = dv.TimeFunction(name="u", grid=grid, space_order=ORDER, time_order=2, save=job.steps)
+        v = self.v = dv.TimeFunction(name="v", grid=grid, space_order=ORDER, time_order=2)
+        courant, damping, self.image = (dv.Function(name=n, grid=grid, space_order=0) for n in ("c", "d", "image"))
+        self.courant = courant
+        damping.data[:] = sponge(shape, job.spacing, np.pad(job.smooth, LAYER, mode="edge")) * job.dt
+        self.source, self.line = (
+            dv.SparseTimeFunction(name=name, grid=grid, npoint=len(at), nt=job.steps, coordinates=at * job.spacing)
+            for name, at in (("source", job.sources[:1]), ("line", job.receivers))
+        )
+        self.source.data[:, 0] = job.wavelet / job.spacing**2
+        # The points lie in the water.
+        in_water = float(job.true[tuple(job.sources[0])] * job.dt) ** 2
+        forward = [
+            dv.Eq(u.forward, ((2 + damping) * u - u.backward + courant * u.laplace) / (1 + damping)),
+            self.source.inject(u.forward, expr=self.source * in_water),
+            self.line.interpolate(u),
+        ]
+        # Imaging comes first, and looks only at finished levels, so that Devito can join it to the step's loop.
+        adjoint = [
+            dv.Eq(self.image, self.image + (u.forward - u) * (v - v.forward)),
+            dv.Eq(v.backward, ((2 + damping) * v - v.forward + courant * v.laplace) / (1 + damping)),
+            self.line.inject(v.backward, expr=self.line * in_water),
+        ]
+        self.forward, self.adjoint = (dv.Operator(equations, subs=grid.spacing_map) for equations in (forward, adjoint))
+        self._load(job.true)
+        self.observed = [np.array(self._model(cell)) for cell in job.sources]
+        self.run()
+
+    def _load(self, velocity):
+        self.courant.data[:] = (np.pad(velocity, LAYER, mode="edge") * self.job.dt) ** 2
+
+    def _model(self, cell):
+        self.source.coordinates.data[0] = cell * self.job.spacing
+        self.line.data[0] = self.line.data[-1] = 0
+        self.forward.apply(time_m=1, time_M=self.job.steps - 2)
+        return self.line.data
+
+    def run(self):
+        job = self.job
+        self._load(job.smooth)
+        self.image.data[:] = 0
+        for cell, observed in zip(job.sources, self.observed, strict=True):
+            self._model(cell)[:] -= observed
+            self.v.data[:] = 0
+            self.adjoint.apply(time_m=1, time_M=job.steps - 2)
+        return np.array(self.image.data[LAYER:-LAYER, LAYER:-LAYER]) * (2 / job.dt**2 / job.smooth**3)

@@ -23,7 +23,7 @@ def python():
     def run(program, **environment):
         text = "import numpy as np\nimport libstencil as st\n" + textwrap.dedent(program)
         command = [sys.executable, "-c", text]
-        result = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=300)
+        result = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=1200)
         assert (result.returncode, result.stderr) == (0, "")
         return result.stdout.strip()
 

@@ -70,3 +70,19 @@ def test_formulas_equal_numpy():
     expected = a * a + np.arange(150)
     assert st.reduce("a", fields=fields) == expected.sum()
     np.testing.assert_array_equal(st.where("a > 90", fields=fields), np.argwhere(expected > 90))
+
+
+@pytest.mark.parametrize("shape", [(7, 9), pytest.param((5, 4, 6), marks=pytest.mark.full)], ids=str)
+def test_a_survey_gives_the_same_images_on_every_schedule(shape):
+    random, ndim = np.random.default_rng(0), len(shape)
+    velocity, data = random.uniform(1, 1.2, shape), random.normal(size=(1, 2, 8))
+    shot = st.Grid(shape), np.full(ndim, 1.5), random.uniform(0, 3, (2, ndim)), random.normal(size=8), 0.4
+    boundary = [st.Fixed()] * (ndim - 1) + [(st.FreeSurface(), st.Absorbing(2))]
+    results = []
+    for schedule in ("pointwise", "wavefront", "march"):
+        survey = st.Survey(*shot, order=2, boundary=boundary, schedule=schedule)
+        results.append([survey.migrate(velocity, data), survey.born(velocity, velocity)])
+        if schedule != "wavefront":
+            results[-1] += [survey.kirchhoff(velocity, data), survey.demigrate(velocity, velocity)]
+        for found, plain in zip(results[-1], results[0], strict=False):
+            np.testing.assert_allclose(found, plain, rtol=0, atol=1e-5 * abs(plain).max())

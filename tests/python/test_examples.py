@@ -10,6 +10,8 @@ import matplotlib.image
 import numpy as np
 import pytest
 
+import libstencil as st
+
 ROOT = Path(__file__).parents[2]
 PLATE = "# 2 3\n1 2 3.5\n4 5 8.5\n"
 
@@ -148,3 +150,48 @@ def test_a_steady_chip_gives_all_its_power_to_the_cooler(example, tmp_path):
     assert mean < hot < peak
     assert 0 < count < 25 * 23  # The busy core's cells.
     assert_picture(tmp_path / "chip.png")
+
+
+def small_model(folder):
+    """Layers with a step in them, as raw values and as SEG-Y."""
+    x, z = np.ogrid[:120, :60]
+    velocity = np.where(z < 8, 1500, 1800 + 300 * ((z + 4 * (x > 60)) // 14)).astype("<f4")
+    velocity.tofile(folder / "model")
+    st.segy.write_image(folder / "model.sgy", velocity, spacing=20)
+
+
+def test_a_migration_of_a_raw_model_leaves_a_picture(example, tmp_path):
+    small_model(tmp_path)
+    assert "shots: reverse time" in example("migration", "model", 120, 60, 20).stdout
+    assert_picture(tmp_path / "migration.png")
+
+
+@pytest.mark.slow
+@in_python
+def test_both_migrations_of_a_segy_model_follow_its_reflectors(example, tmp_path):
+    small_model(tmp_path)
+    result = example("migration", "model.sgy", "--shots", 8)
+    for method in ("Reverse time", "Kirchhoff"):
+        assert printed(result, f"{method}: a correlation of #")[0] > 0.5
+    assert st.segy.read_model(tmp_path / "image.sgy").spacing == (20, 20)
+
+
+def assert_inverted(result, folder):
+    fall, before, after = printed(result, "fell # times, and the error went from # to # m/s")
+    assert fall > 10
+    assert after < before
+    assert_picture(folder / "inversion.png")
+
+
+@pytest.mark.slow
+@in_python
+def test_an_inversion_cuts_the_misfit_and_the_error(example, tmp_path):
+    small_model(tmp_path)
+    assert_inverted(example("inversion", "model.sgy", "--shots", 6), tmp_path)
+
+
+@pytest.mark.full
+@in_python
+def test_an_inversion_improves_the_smooth_marmousi_model(example, data, tmp_path):
+    true, smooth = (data / f"marmousi2/marmousi_vp{kind}_20m_176x851.bin" for kind in ("", "_smooth"))
+    assert_inverted(example("inversion", true, 851, 176, 20, "--start", smooth), tmp_path)
