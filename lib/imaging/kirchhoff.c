@@ -168,11 +168,12 @@ static stencil_status take_source(run *r, int64_t source) {
     stencil_time_tables *tables = r->tables;
     const int64_t *shape = task->survey->grid->shape;
     bool migrates = task->kind & STENCIL_READS;
+    int64_t most = stencil_min(tables->traces, tables->copies / r->levels);
     STENCIL_TRY(take_wavelet(r, source));
     if (migrates)
         STENCIL_TRY(stencil_memory_clear(tables->image));
     for (r->first = 0; r->first < task->shot.receivers; r->first += r->count) {
-        r->count = stencil_min(tables->traces, task->shot.receivers - r->first);
+        r->count = stencil_min(most, task->shot.receivers - r->first);
         STENCIL_TRY(take_group(r, stencil_shot_sources(task->survey, task->shot.number).at + source));
     }
     if (!migrates)

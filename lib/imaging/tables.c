@@ -10,6 +10,7 @@
 
 /* A table's number passes through a float32. A GPU needs many traces, since it demigrates each in one work-item. */
 enum { MOST_TABLES = 1 << 24, CPU_TRACES = 128, GPU_TRACES = 4096 };
+enum { USUAL_LEVELS = 12 }; /* Of a bank. They smooth over 55 steps each way. */
 
 typedef struct {
     double at[3];
@@ -77,10 +78,11 @@ static stencil_status find_stations(const stencil_shots *geometry, stencil_time_
  */
 static stencil_status share_out(const stencil_survey *survey, stencil_time_tables *tables, int64_t *solved) {
     int64_t table = stencil_mesh_bytes(&tables->mesh);
-    int64_t trace = survey->resampler.times * (STENCIL_MOST_LEVELS + 1) * (int64_t)stencil_dtype_bytes(survey->dtype);
+    int64_t copy = survey->resampler.times * (int64_t)stencil_dtype_bytes(survey->dtype);
+    int64_t trace = (USUAL_LEVELS + 1) * copy;
     int64_t budget = stencil_survey_budget(survey, 0);
     int64_t largest = stencil_survey_largest_array(survey);
-    int64_t spare = budget - 5 * table - trace;
+    int64_t spare = budget - 5 * table - (STENCIL_MOST_LEVELS + 1) * copy;
     if (spare < 0)
         return stencil_survey_want(survey, budget, budget - spare);
     if (survey->resampler.times > INT32_MAX / STENCIL_MOST_LEVELS || survey->grid->shape[2] > INT32_MAX / 2)
@@ -98,6 +100,7 @@ static stencil_status share_out(const stencil_survey *survey, stencil_time_table
     tables->traces = stencil_min(tables->traces, survey->geometry.most_receivers);
     if (tables->capacity < tables->station_count)
         tables->traces = stencil_min(tables->traces, tables->capacity - 1);
+    tables->copies = stencil_max(tables->traces * USUAL_LEVELS, STENCIL_MOST_LEVELS);
     return STENCIL_OK;
 }
 
@@ -114,7 +117,7 @@ static stencil_status make(const stencil_survey *survey, stencil_time_tables *ta
     STENCIL_TRY(stencil_mesh_allocate(mesh, cells, "the image", &tables->image));
     STENCIL_TRY(stencil_mesh_allocate(mesh, (1 + tables->traces) * STENCIL_STATION, "the traces", &tables->stations));
     STENCIL_TRY(stencil_mesh_allocate(mesh, samples, "the traces", &tables->samples));
-    STENCIL_TRY(stencil_mesh_allocate(mesh, samples * STENCIL_MOST_LEVELS, "the traces", &tables->banks));
+    STENCIL_TRY(stencil_mesh_allocate(mesh, tables->copies * survey->resampler.times, "the traces", &tables->banks));
     STENCIL_TRY(stencil_mesh_allocate(mesh, 3 * STENCIL_MOST_LEVELS + survey->geometry.wavelet_samples + 4,
                                       "the wavelet", &tables->taps));
     STENCIL_TRY(stencil_eikonal_make(*mesh, solved, &tables->eikonal));

@@ -5,8 +5,10 @@
 
 #include "imaging/eikonal.h"
 
-/* The reals of a station in kernels/imaging/kirchhoff.cl, and the most copies in a trace's bank. */
-enum { STENCIL_NEIGHBOUR = 3, STENCIL_TABLE, STENCIL_STATION, STENCIL_MOST_LEVELS = 12 };
+/* The reals of a station in kernels/imaging/kirchhoff.cl. */
+enum { STENCIL_NEIGHBOUR = 3, STENCIL_TABLE, STENCIL_STATION };
+/* The most copies in a trace's bank. The last is smoothed over 3500 steps each way. */
+enum { STENCIL_MOST_LEVELS = 24 };
 enum { STENCIL_MIGRATE, STENCIL_DEMIGRATE, STENCIL_FILTER, STENCIL_KIRCHHOFF_KERNELS };
 
 struct stencil_time_tables {
@@ -19,6 +21,7 @@ struct stencil_time_tables {
     int64_t *last_wanted; /* For each table, in requests. */
     int64_t requests;
     int64_t traces; /* The most at a time. */
+    int64_t copies; /* That their banks hold in all, so deep banks go fewer at a time. */
     stencil_memory *times, *stations, *samples, *banks, *taps, *image;
     stencil_kernel *kernels[STENCIL_KIRCHHOFF_KERNELS];
 };

@@ -26,7 +26,7 @@ def test_the_kernels_for_a_gpu_and_a_small_memory_give_the_same_results(ndim):
     usual = problem.survey()
     data, cells = problem.noise(usual), problem.velocity.size
     image, traces = usual.kirchhoff(problem.velocity, data), usual.demigrate(problem.velocity, problem.perturbation)
-    for options in ({"schedule": "march"}, {"memory": 4 * (7 * cells + 13 * 250)}):
+    for options in ({"schedule": "march"}, {"memory": 4 * (7 * cells + 25 * 250)}):
         survey = problem.survey(**options)
         assert rms_error(survey.kirchhoff(problem.velocity, data), image) < 1e-4
         assert rms_error(survey.demigrate(problem.velocity, problem.perturbation), traces) < 1e-4
@@ -122,6 +122,17 @@ def test_antialiasing_quiets_the_noise_above_a_flat_reflector_and_keeps_the_refl
     noise = [np.linalg.norm(flat(image[:, 5:50])) for image in (raw, protected)]
     assert noise[1] < 0.4 * noise[0]
     assert protected[70:91, 60].mean() > 0.8 * raw[70:91, 60].mean()
+
+
+@pytest.mark.parametrize("receivers", [1, 5])
+@pytest.mark.parametrize("dt", [2e-3, 2.5e-4, 1.25e-4])
+def test_antialiasing_smooths_over_the_same_time_whatever_dt_is(dt, receivers):
+    """Along the surface, the time changes by 50 ms in 100 m. The nearest level's variance is 512 ms^2 at each dt."""
+    grid, wavelet = st.Grid((41, 5), spacing=20.0), st.ricker(10, dt, round(0.3 / dt))
+    survey = st.Survey(grid, [0, 0], [[0, 0]] * receivers, wavelet, dt, sample_interval=4e-3, samples=300)
+    raw, smooth = (survey.demigrate(2000, scatterer((41, 5), (38, 0)), antialias=gap)[0] for gap in (False, 100.0))
+    bell = np.exp(-((4.0 * np.arange(-30, 31)) ** 2) / (2 * 512))
+    assert rms_error(smooth, [np.convolve(trace, bell / bell.sum(), "same") for trace in raw]) < 0.15
 
 
 def test_the_laplacian_filter_is_minus_the_laplacian():
