@@ -1,4 +1,5 @@
 /* A survey's solvers, as descriptions for the engine, and what goes into them and comes out. */
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -94,9 +95,38 @@ static stencil_status load(const stencil_task *task, stencil_solver *solver, boo
     return stencil_change_end(&change, solver, status);
 }
 
+static bool all_on_free_surface(const stencil_survey *survey, stencil_positions points) {
+    for (int64_t p = 0; p < points.count; p++) {
+        bool on = false;
+        for (int axis = 0; axis < 3; axis++)
+            for (int side = 0; side < 2 && stencil_grid_has_axis(survey->grid, axis); side++)
+                on |= survey->field->faces[axis][side].kind == STENCIL_FREE_SURFACE &&
+                      points.at[p].cell[axis] == (double)(side * (survey->grid->shape[axis] - 1));
+        if (!on)
+            return false;
+    }
+    return points.count > 0;
+}
+
+/* A file without depths puts every point at 0, which would give an image of zeros. */
+static stencil_status check_audible(const stencil_task *task) {
+    const stencil_survey *survey = task->survey;
+    for (int64_t place = 0; place < task->job.shot_count; place++) {
+        int64_t shot = stencil_task_shot_number(task, place);
+        bool sources = all_on_free_surface(survey, stencil_shot_sources(survey, shot));
+        if (sources || all_on_free_surface(survey, stencil_shot_receivers(survey, shot)))
+            return stencil_fail(STENCIL_INVALID,
+                                "every %s of shot %" PRId64 " lies on a free surface, where the wave is always zero: "
+                                "give their depths below it, or make that side absorbing",
+                                sources ? "source" : "receiver", shot);
+    }
+    return STENCIL_OK;
+}
+
 stencil_status stencil_task_ready(const stencil_task *task, stencil_solver **solver) {
     bool scatters = solver == &task->survey->born;
     stencil_solver *created = NULL;
+    STENCIL_TRY(check_audible(task));
     if (*solver)
         return load(task, *solver, scatters);
     STENCIL_TRY(create(task->survey, solver, &created));

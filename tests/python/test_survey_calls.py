@@ -200,6 +200,22 @@ def test_a_bad_survey_is_refused_with_its_cause(options, message):
         st.Survey(GRID, **USUAL | options)
 
 
+@pytest.mark.parametrize(
+    ("points", "message"),
+    [
+        ({"sources": [[100, 50], [200, 0], [150, 90]]}, "every source of shot 1"),
+        ({"receivers": [[30, 0], [90, 0], [155, 0], [330, 20]]}, "every receiver of shot 0"),
+    ],
+)
+def test_a_shot_that_a_free_surface_silences_is_refused(records, points, message):
+    sides = [(st.Absorbing(5), st.FreeSurface()), (st.FreeSurface(), st.Absorbing(5))]
+    silent = st.Survey(GRID, **USUAL | points | {"boundary": sides})
+    for method, inputs in (("model", []), ("born", [1e-8]), ("migrate", [records]), ("gradient", [records])):
+        with pytest.raises(st.ArgumentError, match=f"{message} lies on a free surface"):
+            getattr(silent, method)(2000, *inputs)
+    assert silent.kirchhoff(2000, records).any()
+
+
 def test_kirchhoffs_method_needs_two_axes():
     survey = st.Survey(st.Grid(50), [10], [20], [1, 2, 3], 0.1)
     with pytest.raises(ValueError, match="needs two or three axes"):
