@@ -15,6 +15,8 @@ static const double half_width = 12;
 static const double window_shape = 7.9;
 
 static const double most_times = 1e9;
+/* In steps. Milliseconds that are taken for seconds give 1000 or more, and no wave needs steps so fine. */
+static const double longest_interval = 999;
 
 stencil_status stencil_resampler_make(double start, double interval, int64_t samples, stencil_resampler *resampler) {
     /* Times that come from a file have been rounded. */
@@ -24,6 +26,10 @@ stencil_status stencil_resampler_make(double start, double interval, int64_t sam
     start = on_steps ? round(start) : start;
     interval = on_steps ? 1 : interval;
     double end = start + interval * (double)(samples - 1);
+    if (interval > longest_interval)
+        return stencil_fail(STENCIL_INVALID,
+                            "sample_interval is %g times dt, and the most is %g: give them in one unit", interval,
+                            longest_interval);
     if (!(end >= 0 && end + reach < most_times))
         return stencil_fail(
             STENCIL_INVALID,
