@@ -39,7 +39,8 @@ typedef struct stencil_survey_options {
     int64_t samples;
     double start_time;
     double max_velocity; /* Fixes the layers' damping. Default: the largest velocity of each call. */
-    /* The most bytes of the device that a migration or a gradient takes. Default: half of what is free. */
+    /* The most bytes of the device that a migration or a gradient takes, beside the points' weights and samples and
+     * the waves that stencil_survey_born keeps. Default: half of what is free. */
     uint64_t memory;
     int64_t store_every; /* Only every nth step enters an image or a gradient, which is then approximate. Default: 1. */
     int64_t schedule;    /* A stencil_schedule. */
@@ -59,7 +60,7 @@ typedef struct stencil_survey_info {
     double start_time;
     int64_t steps; /* That one pass over a shot takes. */
     /* How the latest migration or gradient kept the forward field, or zeros: */
-    uint64_t memory;       /* Bytes of the device in all. */
+    uint64_t memory;       /* Bytes of the device that count against the budget. */
     int64_t stored_steps;  /* That were held at once. */
     int64_t checkpoints;   /* From which the others were computed again. */
     int64_t forward_steps; /* For each shot, with those. */

@@ -32,7 +32,7 @@ class Replay:
     """How a migration or a gradient kept the forward field."""
 
     memory: int
-    """Bytes of the device in all."""
+    """Bytes of the device that count against the budget."""
     stored_steps: int
     """That were held at once."""
     checkpoints: int
@@ -62,8 +62,8 @@ class Survey(Handle):
     or one for each shot. `wavelet` is sampled at `dt`, and may differ by shot or by source.
 
     The data's sample m is at `start_time + m * sample_interval`. `max_velocity` fixes the layers' damping, as an
-    inversion needs. `memory` is the most bytes of the device that a call takes. With `store_every`, only every nth
-    step enters an image or a gradient.
+    inversion needs. `memory` is the most bytes of the device that a migration's grids take. With `store_every`,
+    only every nth step enters an image or a gradient.
 
     Each call takes `shots`, the numbers of a subset, and `progress`, as in `Solver.step`. Data comes as an array of
     (shots, receivers, samples), or as a list of arrays if the shots' receivers differ in number. With `write`, a
