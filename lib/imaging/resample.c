@@ -10,7 +10,7 @@
 #include "engine/points.h"
 
 /* In the longer of the two intervals. With this window, frequencies below 0.79 of its Nyquist frequency keep their
- * amplitude within 1e-4, and those above 1.21 of it fall as low. */
+ * amplitude within 2.1e-4, and those above 1.21 of it fall as low. */
 static const double half_width = 12;
 static const double window_shape = 7.9;
 
