@@ -20,13 +20,20 @@ endif
 
 # segyio has no pkg-config file, and Debian's CMake file for it does not say where the library is.
 segyio = cc.find_library('segyio', has_headers: 'segyio/segy.h', required: get_option('segy'))
+mpi = dependency('mpi', language: 'c', required: get_option('mpi'))
 
 public_headers = include_directories('include')
 
 subdir('kernels')
 subdir('lib')
+add_ons = {}
 if segyio.found()
   subdir('lib/segy')
+  add_ons += {'stencil-segy': segy_settings}
+endif
+if mpi.found()
+  subdir('lib/mpi')
+  add_ons += {'stencil-mpi': mpi_settings}
 endif
 if get_option('python')
   subdir('python')

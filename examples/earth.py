@@ -40,6 +40,11 @@ def read_model(path: Path, options: argparse.Namespace) -> tuple[Model, float]:
     return velocity, h
 
 
+def find_sea(velocity: Model) -> NDArray[np.bool_]:
+    """The cells from the top down that are like the first."""
+    return np.logical_and.accumulate(velocity == velocity[0, 0], axis=1)
+
+
 def main(
     parser: argparse.ArgumentParser, run: Callable[[Model, float, argparse.Namespace], None], coarsen: int
 ) -> None:

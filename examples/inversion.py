@@ -21,7 +21,7 @@ def run(fine: earth.Model, spacing: float, options: argparse.Namespace) -> None:
     smooth = earth.read_model(options.start, options)[0] if options.start else 1 / gaussian_filter(1 / fine, 12)
     true, h = fine[::2, ::2], 2 * spacing
     # The sea is known, and stays as it is. So do the edge cells, on which the gradient is not exact.
-    sea = np.logical_and.accumulate(true == true[0, 0], axis=1)
+    sea = earth.find_sea(true)
     start = np.where(sea, true, smooth[::2, ::2])
     width = len(true)
     slowest, fastest = 0.9 * float(true.min()), 1.05 * float(true.max())

@@ -21,6 +21,10 @@ static float *smoothed(const earth *model) {
             smooth[i] = 6 / (2 * slowness[i] + down + across);
         }
     }
+    /* The sea stays as it is, so that both models have the same direct wave. */
+    for (int64_t top = 0; top < cells; top += depth)
+        for (int64_t i = top; i < top + depth && model->velocity[i] == model->velocity[0]; i++)
+            smooth[i] = model->velocity[0];
     free(slowness);
     return smooth;
 }

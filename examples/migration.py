@@ -19,6 +19,7 @@ import libstencil as st
 def run(velocity: earth.Model, h: float, options: argparse.Namespace) -> None:
     width, depth = velocity.shape
     grid, smooth = st.Grid(velocity.shape, spacing=h), 1 / gaussian_filter(1 / velocity, 5)
+    smooth = np.where(earth.find_sea(velocity), velocity, smooth)  # So that both have the same direct wave.
     dt, frequency = 0.5 * h / float(velocity.max()), float(velocity[:, 0].min()) / (8 * h)
     wavelet = st.ricker(frequency, dt, int(2.6 * h * float((1 / smooth).sum(1).mean()) / dt))
     # Each shot is heard out to an offset equal to the model's depth, and sampled ten times in a period.

@@ -62,8 +62,9 @@ typedef struct {
 typedef struct {
     stencil_long tiles[3];
     stencil_long block[3];
-    stencil_long skew[3];    /* How far each stage trails the one before: at least the radius. */
-    stencil_long quantum[3]; /* Cuts, skews and halos are multiples of this, which keeps vectors whole. */
+    stencil_long skew[3];     /* How far each stage trails the one before: at least the radius. */
+    stencil_long quantum[3];  /* Cuts, skews and halos are multiples of this, which keeps vectors whole. */
+    stencil_long spare[3][2]; /* Cells of a split grid's halos that a launch's last level need not compute. */
 } stencil_cuts;
 
 /* Neighbouring cells of one row that sources or receivers touch. Their values lie in a list, from `slot` on. */

@@ -36,16 +36,17 @@ typedef struct stencil_snapshots stencil_snapshots;
 
 typedef enum stencil_status {
     STENCIL_OK = 0,
-    STENCIL_INVALID = 1,       /* A bad argument. */
-    STENCIL_NO_MEMORY = 2,     /* The host or the device lacks the memory. */
-    STENCIL_NO_DEVICE = 3,     /* No OpenCL driver offers a device. */
-    STENCIL_UNSUPPORTED = 4,   /* The device, or this version of the library, cannot do it. */
-    STENCIL_DEVICE_FAILED = 5, /* The driver reported an error. */
-    STENCIL_FORKED = 6,        /* This process was forked from one that had used OpenCL. */
-    STENCIL_CANCELLED = 7,     /* A callback stopped the run. */
-    STENCIL_OVERFLOW = 8,      /* A float16 field left its range. Write it and reset its solver to go on. */
-    STENCIL_NOT_FINITE = 9,    /* A check found NaN or infinity. The steps up to that check stand. */
-    STENCIL_FILE_FAILED = 10   /* The system could not open, read or write a file. */
+    STENCIL_INVALID = 1,          /* A bad argument. */
+    STENCIL_NO_MEMORY = 2,        /* The host or the device lacks the memory. */
+    STENCIL_NO_DEVICE = 3,        /* No OpenCL driver offers a device. */
+    STENCIL_UNSUPPORTED = 4,      /* The device, or this version of the library, cannot do it. */
+    STENCIL_DEVICE_FAILED = 5,    /* The driver reported an error. */
+    STENCIL_FORKED = 6,           /* This process was forked from one that had used OpenCL. */
+    STENCIL_CANCELLED = 7,        /* A callback stopped the run. */
+    STENCIL_OVERFLOW = 8,         /* A float16 field left its range. Write it and reset its solver to go on. */
+    STENCIL_NOT_FINITE = 9,       /* A check found NaN or infinity. The steps up to that check stand. */
+    STENCIL_FILE_FAILED = 10,     /* The system could not open, read or write a file. */
+    STENCIL_TRANSPORT_FAILED = 11 /* The ranks could not reach each other. Only releasing is safe after it. */
 } stencil_status;
 
 /* The message of this thread's latest failure. It holds until the thread's next one. */
@@ -117,8 +118,8 @@ STENCIL_API stencil_status stencil_device_get_info(int64_t index, stencil_device
 
 typedef struct stencil_context_options {
     uint64_t size;
-    int64_t device_count;   /* 0 or 1. */
-    const int64_t *devices; /* Their indices. */
+    int64_t device_count;   /* Up to 32. Grids are split over them, as stencil/split.h describes. */
+    const int64_t *devices; /* Their indices. One that is listed twice gets two parts. */
 } stencil_context_options;
 
 #define STENCIL_CONTEXT(...) STENCIL_OPTIONS(stencil_context_options, __VA_ARGS__)
@@ -128,6 +129,7 @@ typedef struct stencil_context_options {
  * To avoid a driver's fault, the variable STENCIL_AVOID may list "read_write_images" and "single_channel_images".
  * With "fused_products" there, a CPU rounds every product in the user's stencils, as other devices do. */
 STENCIL_API stencil_status stencil_context_create(const stencil_context_options *options, stencil_context **context);
+/* The first of its devices. */
 STENCIL_API stencil_status stencil_context_get_device(const stencil_context *context, stencil_device_info *info);
 STENCIL_API void stencil_context_release(stencil_context *context);
 

@@ -81,7 +81,8 @@ typedef struct stencil_shot {
     double misfit;
 } stencil_shot;
 
-/* Called on the caller's thread, for each shot in the job's order. Return non-zero to go on, or zero to cancel. */
+/* Called on the caller's thread, for each shot in the job's order. Return non-zero to go on, or zero to cancel. A rank
+ * sees only its own shots. Several devices call from their own threads, one at a time, and `misfit` in any order. */
 typedef int (*stencil_shot_callback)(void *user, stencil_shot *shot);
 
 enum { STENCIL_NO_ANTIALIASING = -1 };

@@ -107,7 +107,7 @@ typedef struct stencil_solver_info {
     int64_t steps;
     double dt;
     double time;      /* steps * dt. */
-    uint64_t memory;  /* Bytes of device memory in its arrays, the field included. */
+    uint64_t memory;  /* Bytes in its arrays on this process's devices, the field included. */
     int64_t schedule; /* The stencil_schedule that it took. */
     /* The tiling as taken, or zeros on the pointwise schedule. */
     int64_t tile_steps;
@@ -121,6 +121,18 @@ STENCIL_API stencil_status stencil_solver_get_info(const stencil_solver *solver,
 /* Says in words which device, schedule, tile and memory the solver took, and why. The text belongs to the solver, and
  * holds until the next such call. */
 STENCIL_API stencil_status stencil_solver_describe(stencil_solver *solver, const char **text);
+
+/* ---- Checkpoints ---- */
+
+/* Writes all that the run has computed: time levels, layers, traces, and its steps. The file takes the place of an old
+ * one only when it is whole, and is the same on any schedule, storage and split. Ranks must all reach its folder. */
+STENCIL_API stencil_status stencil_solver_save(stencil_solver *solver, const char *path);
+
+/* Restores a checkpoint into a solver that was set up alike, with the same groups of sources and receivers in the same
+ * order. Coefficients, parameters, boundary values and wavelets are the caller's to set, before this call. A damaged
+ * file or another set-up is STENCIL_INVALID, a newer format is STENCIL_UNSUPPORTED, and the solver then stays as it
+ * was. */
+STENCIL_API stencil_status stencil_solver_load(stencil_solver *solver, const char *path);
 
 /* ---- Tuning ---- */
 

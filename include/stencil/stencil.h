@@ -19,5 +19,6 @@
 #include <stencil/imaging.h> /* Surveys: modelling, migration, gradients and travel times. */
 #include <stencil/kernels.h> /* What was compiled, and the same kernels as CUDA or HIP. */
 #include <stencil/solver.h>  /* Heat and waves, and what every solver can do. */
+#include <stencil/split.h>   /* Grids on several devices or ranks. */
 
 #endif

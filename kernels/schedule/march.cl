@@ -186,10 +186,16 @@ STENCIL_INLINE void stencil_march(const stencil_state *stencil_s, stencil_points
     }
 }
 
-/* Each group along the launch's third axis walks `length` planes. */
-#if !STENCIL_EXPORT
+/* Each group along the launch's third axis walks `length` planes, of those from `first_plane` to `end_plane`. */
+#if STENCIL_EXPORT
+#define STENCIL_FIRST_PLANE 0
+#define STENCIL_END_PLANE geometry->size[0]
+#else
+#define STENCIL_FIRST_PLANE first_plane
+#define STENCIL_END_PLANE end_plane
 #define STENCIL_STAGE_ARGUMENTS \
-    STENCIL_STATE_ARGUMENTS, STENCIL_POINT_ARGUMENTS, stencil_long length, stencil_long steps
+    STENCIL_STATE_ARGUMENTS, STENCIL_POINT_ARGUMENTS, stencil_long length, stencil_long steps, \
+        stencil_long first_plane, stencil_long end_plane
 #endif
 #define STENCIL_MARCH_KERNEL(number) \
     STENCIL_GROUP_KERNEL(STENCIL_WIDTH, STENCIL_HEIGHT) \
@@ -197,9 +203,10 @@ STENCIL_INLINE void stencil_march(const stencil_state *stencil_s, stencil_points
         STENCIL_LOCAL_ARRAY real planes[STENCIL_STEPS * STENCIL_SPREAD * STENCIL_AREA], texels[STENCIL_TEXEL_CELLS]; \
         const stencil_state launched = STENCIL_LAUNCHED_STATE; \
         const stencil_points points = STENCIL_POINTS; \
-        const stencil_walk walk = {stencil_group(2) * length, \
-                                   stencil_min((stencil_group(2) + 1) * length, geometry->size[0]), number, \
-                                   STENCIL_STEPS > 1 ? STENCIL_STEPS - (int)steps : 0}; \
+        const stencil_walk walk = { \
+            STENCIL_FIRST_PLANE + stencil_group(2) * length, \
+            stencil_min(STENCIL_FIRST_PLANE + (stencil_group(2) + 1) * length, STENCIL_END_PLANE), number, \
+            STENCIL_STEPS > 1 ? STENCIL_STEPS - (int)steps : 0}; \
         stencil_march(&launched, points, walk, planes, texels STENCIL_LEVELS); \
     }
 

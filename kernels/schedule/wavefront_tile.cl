@@ -62,14 +62,19 @@ STENCIL_INLINE stencil_span stencil_span_at(STENCIL_GLOBAL const stencil_geometr
 STENCIL_INLINE bool stencil_block_at(STENCIL_GLOBAL const stencil_geometry *geometry, const stencil_cuts *cuts,
                                      const stencil_span *spans, const stencil_long *corner, stencil_long level,
                                      stencil_long levels, stencil_cells *box) {
+    const stencil_long needed = (levels - 1 - level) * STENCIL_RADIUS;
     stencil_cells limit;
     STENCIL_UNROLLED
     for (int axis = 0; axis < 3; axis++) {
         stencil_long reach = stencil_halo_reach(geometry, cuts, axis, levels - 1 - level);
         box->begin[axis] = STENCIL_HAS_AXIS(axis) ? corner[axis] - level * cuts->skew[axis] : 0;
         box->end[axis] = STENCIL_HAS_AXIS(axis) ? box->begin[axis] + cuts->block[axis] : 1;
-        limit.begin[axis] = stencil_max(spans[axis].begin + level * spans[axis].slope, -reach);
-        limit.end[axis] = stencil_min(spans[axis].end - level * spans[axis].slope, geometry->size[axis] + reach);
+        stencil_long begin = (cuts->spare[axis][0] - needed) & -cuts->quantum[axis];
+        stencil_long end =
+            (geometry->size[axis] - cuts->spare[axis][1] + needed + cuts->quantum[axis] - 1) & -cuts->quantum[axis];
+        limit.begin[axis] = stencil_max(spans[axis].begin + level * spans[axis].slope, stencil_max(begin, -reach));
+        limit.end[axis] =
+            stencil_min(spans[axis].end - level * spans[axis].slope, stencil_min(end, geometry->size[axis] + reach));
     }
     return stencil_cells_clip(box, limit);
 }

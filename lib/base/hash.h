@@ -19,6 +19,18 @@ static inline uint64_t stencil_hash_words(uint64_t hash, const int64_t *words, s
     return hash;
 }
 
+static inline uint64_t stencil_hash_reals(uint64_t hash, const double *reals, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        /* Adding zero turns minus zero into zero. */
+        union {
+            double real;
+            uint64_t word;
+        } both = {reals[i] + 0.0};
+        hash = stencil_hash_word(hash, both.word);
+    }
+    return hash;
+}
+
 static inline uint64_t stencil_hash_text(uint64_t hash, const char *text) {
     do
         hash = stencil_hash_word(hash, (unsigned char)*text);

@@ -11,7 +11,7 @@
 
 stencil_phrase stencil_phrase_axes(int ndim, const int64_t inner[3]) {
     int64_t outer[STENCIL_MAX_AXES] = {0};
-    for (int axis = 0; axis < ndim; axis++)
+    for (int axis = 0; axis < ndim && axis < STENCIL_MAX_AXES; axis++)
         outer[axis] = inner[stencil_axis_inner(ndim, axis)];
     return stencil_phrase_tuple(ndim, outer);
 }
@@ -108,7 +108,7 @@ int64_t stencil_view_next(const stencil_view *view, int64_t at[3], int64_t lengt
         at[axis] = 0;
         at[axis - 1]++;
     }
-    return at[0] < view->shape[0] ? stencil_min(STENCIL_PIECE, view->shape[2] - at[2]) : 0;
+    return at[0] < view->shape[0] && view->shape[1] > 0 ? stencil_min(STENCIL_PIECE, view->shape[2] - at[2]) : 0;
 }
 
 static char *address(const stencil_view *view, const int64_t at[3]) {
@@ -188,8 +188,9 @@ static stencil_status refuse_element(const stencil_view *view, const char *name,
                                         [STENCIL_POSITIVE] = "finite and positive",
                                         [STENCIL_ANY] = "in range"};
     stencil_phrase where = {""};
+    int64_t cell[3] = {view->first[0] + at[0], view->first[1] + at[1], view->first[2] + at[2]};
     if (view->data && view->ndim > 0)
-        where = stencil_phrase_format(" at %s", stencil_phrase_axes(view->ndim, at).text);
+        where = stencil_phrase_format(" at %s", stencil_phrase_axes(view->ndim, cell).text);
     if (too_large)
         return stencil_fail(STENCIL_INVALID, "%s is %g%s, which is too large for float32: use float64 or other units",
                             name, value, where.text);

@@ -25,6 +25,7 @@ typedef struct {
     int ndim;     /* The caller's, for messages. */
     int64_t shape[3];
     int64_t stride[3]; /* In bytes. */
+    int64_t first[3];  /* The caller's index of the first element, for messages. */
 } stencil_view;
 
 /* Zero for a type that does not exist. */

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/host.h"
 #include "base/integers.h"
 #include "code/reading.h"
@@ -69,6 +70,18 @@ static void settle(const stencil_writing *writing, stencil_code *code) {
     code->radius = writing->radius < 0 ? (int)stencil_max(code->usage.reach, 1) : writing->radius;
 }
 
+/* Spaces and comments do not count. */
+static uint64_t digest_of(const stencil_reading *reading) {
+    uint64_t hash = STENCIL_HASH_START;
+    for (int part = 0; part <= reading->code->part_count; part++) {
+        for (const stencil_token *token = reading->tokens[part]; token->kind != STENCIL_END; token++)
+            for (int i = 0; i <= token->length; i++)
+                hash = stencil_hash_word(hash, i < token->length ? (unsigned char)token->text[i] : ' ');
+        hash = stencil_hash_word(hash, 0);
+    }
+    return hash;
+}
+
 static stencil_status read_all(stencil_reading *reading) {
     stencil_code *code = reading->code;
     STENCIL_TRY(copy_names(reading->writing, code));
@@ -76,6 +89,7 @@ static stencil_status read_all(stencil_reading *reading) {
         STENCIL_TRY(copy_part(reading->writing, part, &code->parts[part]));
         STENCIL_TRY(stencil_reading_split(reading, part));
     }
+    code->digest = digest_of(reading);
     STENCIL_TRY(stencil_reading_declare(reading));
     for (int turn = 0; turn <= code->part_count; turn++) {
         int part = turn ? turn - 1 : code->part_count;

@@ -78,6 +78,7 @@ typedef struct {
     stencil_part parts[STENCIL_MAX_STAGES + 1]; /* The preamble follows the others. */
     stencil_usage usage;                        /* Of all the parts. */
     uint32_t kept;                              /* The recalled fields that the last stage is not alone in writing. */
+    uint64_t digest;                            /* Of the tokens of all the parts. Checkpoints hold it. */
     stencil_text head;                          /* What the parts need before them, the preamble included. */
 } stencil_code;
 

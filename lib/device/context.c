@@ -23,7 +23,25 @@ static bool is_named(const stencil_device *device, const char *wish) {
     return strcasestr(device->info.name, wish) || strcasestr(device->info.platform, wish);
 }
 
-static stencil_status choose_default(stencil_context *context) {
+/* Moves on from the best device by `turn`, among those of its kind on its platform that match `wish`, if there is one.
+ */
+static stencil_status take_turn(stencil_context *context, const char *wish, int64_t count, int64_t turn) {
+    const stencil_device *best = context->device;
+    for (int64_t index = best->info.index + 1; turn > 0; index++) {
+        stencil_device *device = NULL;
+        STENCIL_TRY(stencil_device_find(index % count, &device));
+        if (device->info.kind == best->info.kind && strcmp(device->info.platform, best->info.platform) == 0 &&
+            (!wish || is_named(device, wish))) {
+            context->device = device;
+            turn--;
+        }
+    }
+    if (context->device != best)
+        context->reason = "the ranks of a node take turns at its devices";
+    return STENCIL_OK;
+}
+
+static stencil_status choose_default(stencil_context *context, int64_t turn) {
     const char *wish = getenv("STENCIL_DEVICE"); // NOLINT(concurrency-mt-unsafe): the library never sets a variable.
     bool wished = wish && *wish;
     int64_t count = 0;
@@ -43,19 +61,7 @@ static stencil_status choose_default(stencil_context *context) {
         context->reason = "STENCIL_DEVICE names it";
     else
         context->reason = count == 1 ? "it is the only one" : "a GPU comes before a CPU, and then more memory";
-    return STENCIL_OK;
-}
-
-static stencil_status choose(const stencil_context_options *options, stencil_context *context) {
-    if (options->device_count == 0)
-        return choose_default(context);
-    if (options->device_count < 0)
-        return stencil_fail(STENCIL_INVALID, "device_count is %" PRId64, options->device_count);
-    if (options->device_count > 1)
-        return stencil_fail(STENCIL_UNSUPPORTED, "a context holds one device, not %" PRId64, options->device_count);
-    STENCIL_REQUIRE(options->devices);
-    context->reason = "the caller chose it";
-    return stencil_device_find(options->devices[0], &context->device);
+    return take_turn(context, wished ? wish : NULL, count, turn);
 }
 
 static stencil_status open_device(stencil_context *context) {
@@ -132,15 +138,42 @@ static stencil_status finish(stencil_context *created, stencil_status status, st
     return status;
 }
 
-stencil_status stencil_context_create(const stencil_context_options *options, stencil_context **context) {
-    stencil_context_options given;
-    STENCIL_REQUIRE(context);
-    STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_context_options"));
+/* Opens the device at `index`, or without one the default for `turn`. */
+static stencil_status create(const int64_t *index, int64_t turn, stencil_context **context) {
     stencil_context *created = stencil_host_allocate(1, sizeof *created, "a context");
     if (!created)
         return STENCIL_NO_MEMORY;
-    stencil_status status = choose(&given, created);
+    created->reason = "the caller chose it";
+    stencil_status status = index ? stencil_device_find(*index, &created->device) : choose_default(created, turn);
     return finish(created, status == STENCIL_OK ? open_device(created) : status, context);
+}
+
+stencil_status stencil_context_create_in_turn(int64_t turn, stencil_context **context) {
+    return create(NULL, turn, context);
+}
+
+stencil_status stencil_context_create(const stencil_context_options *options, stencil_context **context) {
+    stencil_context_options given;
+    stencil_context *first = NULL;
+    STENCIL_REQUIRE(context);
+    STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_context_options"));
+    if (given.device_count < 0 || given.device_count > STENCIL_MAX_DEVICES)
+        return stencil_fail(STENCIL_INVALID, "device_count is %" PRId64 ": a context holds up to %d devices",
+                            given.device_count, STENCIL_MAX_DEVICES);
+    if (given.device_count)
+        STENCIL_REQUIRE(options->devices);
+    STENCIL_TRY(create(given.device_count ? given.devices : NULL, 0, &first));
+    for (int local = 1; local < given.device_count; local++) {
+        stencil_context *other = NULL;
+        stencil_status status = create(&given.devices[local], 0, &other);
+        if (status != STENCIL_OK) {
+            stencil_context_release(first);
+            return status;
+        }
+        first->siblings.of[local] = other;
+    }
+    *context = first;
+    return STENCIL_OK;
 }
 
 stencil_status stencil_context_adopt(cl_command_queue queue, stencil_context **context) {
@@ -156,9 +189,12 @@ stencil_context *stencil_context_retain(stencil_context *context) {
     return context;
 }
 
+static void release_sibling(void *context) { stencil_context_release(context); }
+
 void stencil_context_release(stencil_context *context) {
     if (!context || !stencil_references_drop(&context->references))
         return;
+    stencil_siblings_release(&context->siblings, release_sibling);
     if (context->queue && !stencil_process_forked()) {
         /* A driver that is still compiling or running when the process exits can crash it. */
         clFinish(context->queue);

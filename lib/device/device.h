@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stencil/opencl.h>
 
+#include "base/siblings.h"
 #include "base/text.h"
 
 /* ---- Contexts: a device and one in-order queue ---- */
@@ -25,6 +26,8 @@ typedef struct {
     int64_t image_2d[2], image_3d[3], image_layers; /* The most texels along x, y and z, and the most layers. */
 } stencil_traits;
 
+/* Opens the device that falls to number `turn`, of those that are like the default one. */
+stencil_status stencil_context_create_in_turn(int64_t turn, stencil_context **context);
 const stencil_traits *stencil_context_traits(const stencil_context *context);
 /* Why this device was taken. */
 const char *stencil_context_reason(const stencil_context *context);
@@ -37,6 +40,9 @@ void stencil_context_drain(stencil_context *context);
 stencil_status stencil_context_flush(stencil_context *context, cl_event *done);
 /* Makes all later work wait for the caller's events. */
 stencil_status stencil_context_follow(stencil_context *context, int64_t count, const cl_event *events);
+
+/* Whether this process was forked from one that had used OpenCL. */
+bool stencil_process_forked(void);
 
 /* ---- Memory ---- */
 
@@ -71,6 +77,9 @@ stencil_status stencil_memory_send(stencil_memory *memory, void *data, size_t by
  */
 stencil_status stencil_memory_fetch(const stencil_memory *memory, size_t offset, size_t bytes, size_t pitch,
                                     size_t count, void *rows);
+/* The reverse. `rows` must stay as they are until the queue is finished. */
+stencil_status stencil_memory_put(stencil_memory *memory, size_t offset, size_t bytes, size_t pitch, size_t count,
+                                  const void *rows);
 
 /* ---- Images ---- */
 

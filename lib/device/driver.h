@@ -29,6 +29,7 @@ typedef struct {
 } stencil_device;
 
 struct stencil_context {
+    stencil_siblings siblings;
     stencil_references references;
     stencil_device *device;
     stencil_traits traits; /* The device's, less what the user avoids. */
@@ -61,7 +62,6 @@ stencil_status stencil_driver_check(cl_int code, const char *action);
 
 /* OpenCL hangs in the child of a process that has used it. The first call claims it for this process. */
 stencil_status stencil_process_claim(void);
-bool stencil_process_forked(void);
 
 /* Drivers install signal handlers for the whole process as they start and compile. These put the host's back. */
 typedef struct {

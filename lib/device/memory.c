@@ -203,3 +203,11 @@ stencil_status stencil_memory_fetch(const stencil_memory *memory, size_t offset,
                                 (size_t[3]){0}, (size_t[]){bytes, count, 1}, pitch, 0, bytes, 0, rows, 0, NULL, NULL),
         "copy from the device");
 }
+
+stencil_status stencil_memory_put(stencil_memory *memory, size_t offset, size_t bytes, size_t pitch, size_t count,
+                                  const void *rows) {
+    return stencil_driver_check(
+        clEnqueueWriteBufferRect(memory->context->queue, memory->handle, CL_FALSE, (size_t[]){offset, 0, 0},
+                                 (size_t[3]){0}, (size_t[]){bytes, count, 1}, pitch, 0, bytes, 0, rows, 0, NULL, NULL),
+        "copy to the device");
+}

@@ -1,4 +1,6 @@
 /* Where a solver's arrays lie. */
+#include <string.h>
+
 #include "base/error.h"
 #include "base/integers.h"
 #include "engine/solver.h"
@@ -94,7 +96,18 @@ static bool is_housed(const stencil_solver *solver, int array) {
     return stencil_store_storage(store) == wanted && stencil_layout_equal(&store->layout, &state->layout);
 }
 
+stencil_status stencil_solver_widen_fields(stencil_solver *solver) {
+    const stencil_model *model = &solver->model;
+    for (const stencil_array_spec *spec = model->arrays; spec < model->arrays + model->array_count; spec++)
+        if (spec->field && memcmp(spec->field->halo, model->halo, sizeof model->halo) != 0) {
+            solver->moved = true;
+            STENCIL_TRY(stencil_field_widen(spec->field, model->halo));
+        }
+    return STENCIL_OK;
+}
+
 stencil_status stencil_solver_house_fields(stencil_solver *solver) {
+    STENCIL_TRY(stencil_solver_widen_fields(solver));
     for (int array = 0; array < solver->model.array_count; array++) {
         stencil_array_state *state = &solver->arrays[array];
         stencil_memory *memory = state->levels[STENCIL_NOW];
@@ -106,6 +119,7 @@ stencil_status stencil_solver_house_fields(stencil_solver *solver) {
             STENCIL_TRY(create_level(solver, array, &memory));
         stencil_memory_release(state->walls);
         state->walls = NULL;
+        solver->moved = true;
         STENCIL_TRY(stencil_field_move(solver->model.arrays[array].field, memory, &state->layout));
     }
     return STENCIL_OK;
@@ -129,4 +143,15 @@ stencil_status stencil_solver_allocate(stencil_solver *solver) {
                 STENCIL_TRY(create_level(solver, array, &levels[level]));
     }
     return STENCIL_OK;
+}
+
+stencil_status stencil_solver_transfer(const stencil_solver *solver, int array, int level, int64_t part,
+                                       stencil_cells box, bool writes, void *packed) {
+    const stencil_region *region = &solver->model.regions[solver->model.arrays[array].region];
+    stencil_store store = stencil_solver_level(solver, array, level);
+    int64_t corner[3] = {0};
+    store.layout.origin += part * store.layout.length;
+    if (box.begin[region->axis] >= region->gap_end)
+        corner[region->axis] = -skipped_cells(&solver->model, region);
+    return stencil_store_transfer(&store, stencil_cells_move(box, region->box.begin, corner), writes, packed);
 }

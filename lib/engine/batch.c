@@ -96,7 +96,7 @@ static uint64_t folding_version(const stencil_model *model) {
     uint64_t version = 0;
     for (const stencil_array_spec *array = model->arrays; array < model->arrays + model->array_count; array++)
         for (int i = 0; i < 6 && array->field; i++)
-            version += array->field->faces[i / 2][i % 2].kind == STENCIL_ROBIN ? array->field->faces_version : 0;
+            version += array->field->sides[i / 2][i % 2].kind == STENCIL_ROBIN ? array->field->faces_version : 0;
     return version;
 }
 
@@ -115,6 +115,10 @@ stencil_status stencil_batch_prepare(stencil_solver *solver) {
     stencil_window gain;
     STENCIL_TRY(stencil_solver_open_gain(solver, &gain));
     STENCIL_TRY(stencil_window_close(&gain, weigh(solver, &gain.view)));
+    double bounds[] = {points->source_taps.heaviest, points->forcing};
+    STENCIL_TRY(stencil_team_maximum(solver->grid->team, bounds, 2));
+    points->source_taps.heaviest = bounds[0];
+    points->forcing = bounds[1];
     STENCIL_TRY(make_vectors(solver));
     if (!points->multiply && (points->sources || points->receivers))
         STENCIL_TRY(stencil_kernel_create_op(solver->grid->context, solver->dtype,

@@ -41,7 +41,7 @@ static int64_t source_index(const stencil_model *model, const stencil_coefficien
 /* `target` is every stored cell, from `corner` on. */
 static stencil_status fill(const stencil_model *model, const stencil_coefficient *coefficient,
                            const stencil_view *target, const int64_t corner[3]) {
-    int64_t first = coefficient->profile ? 0 : model->arrays[0].field->interior.begin[2];
+    int64_t first = coefficient->profile ? 0 : stencil_field_covered(model->arrays[0].field).begin[2];
     double values[STENCIL_PIECE];
     for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(target, at, n));) {
         int64_t from[3];
@@ -76,6 +76,7 @@ stencil_status stencil_change_add(stencil_change *change, const stencil_solver *
 }
 
 stencil_status stencil_change_end(stencil_change *change, stencil_solver *solver, stencil_status status) {
+    status = stencil_team_agree(solver->grid->team, status);
     for (int array = 0; array < solver->model.array_count; array++) {
         stencil_array_spec *spec = &solver->model.arrays[array];
         stencil_memory *unwanted = change->arrays[array].levels[STENCIL_NOW];

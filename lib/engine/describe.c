@@ -32,6 +32,8 @@ stencil_status stencil_solver_get_info(const stencil_solver *solver, stencil_sol
                                   .memory = count_bytes(solver, bytes),
                                   .schedule = plan->schedule,
                                   .check_every = solver->check_every};
+    for (int local = 1; stencil_sibling(solver, local); local++)
+        filled.memory += count_bytes(stencil_sibling(solver, local), bytes);
     for (int axis = 0; axis < solver->grid->ndim && plan->schedule != STENCIL_POINTWISE; axis++) {
         int inner = stencil_axis_inner(solver->grid->ndim, axis);
         filled.tile_steps = plan->steps;
@@ -65,8 +67,13 @@ stencil_status stencil_solver_describe(stencil_solver *solver, const char **text
     out->length = 0;
     out->failed = false;
     stencil_text_add(out, "model:    %s of order %d on %s cells of %s, dt %g\n", solver->model.name,
-                     solver->model.order, stencil_phrase_axes(ndim, solver->grid->shape).text,
+                     solver->model.order, stencil_phrase_axes(ndim, solver->grid->whole).text,
                      stencil_dtype_name(solver->model.arrays[0].dtype), solver->dt);
+    if (solver->grid->team)
+        stencil_text_add(
+            out, "parts:    %s, with halos for %" PRId64 " steps. The rest is about the one of %s cells at %s\n",
+            stencil_phrase_axes(ndim, solver->grid->parts).text, stencil_solver_halo_steps(solver),
+            stencil_phrase_axes(ndim, solver->grid->shape).text, stencil_phrase_axes(ndim, solver->grid->start).text);
     stencil_text_add(out, "device:   %s with %" PRId64 " compute units, because %s\n", device->name, device->cores,
                      stencil_context_reason(solver->grid->context));
     stencil_text_add(out, "storage:  %s, because %s\n", name_storage(&plan->image).text, plan->why_storage.text);

@@ -4,12 +4,17 @@
 
 #include "base/error.h"
 #include "engine/solver.h"
-#include "field/cells.h"
+
+static stencil_status check_every_part(stencil_call *call) {
+    return stencil_solver_check_every(call->handle, call->number);
+}
 
 stencil_status stencil_solver_check_every(stencil_solver *solver, int64_t steps) {
+    STENCIL_ON_EACH_PART(solver, check_every_part, .number = steps);
     STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
     if (steps < 0)
         return stencil_fail(STENCIL_INVALID, "a check every %" PRId64 " steps: the count must be positive", steps);
+    STENCIL_TRY(stencil_team_compare(solver->grid->team, (uint64_t)steps, "how often they check"));
     solver->check_every = steps;
     return STENCIL_OK;
 }
@@ -23,7 +28,7 @@ stencil_status stencil_solver_check_finite(stencil_solver *solver) {
     for (const stencil_array_spec *array = model->arrays; array < model->arrays + model->array_count; array++) {
         double largest = 0;
         if (stencil_array_is_written_field(array))
-            STENCIL_TRY(stencil_store_magnitude(&array->field->store, &largest));
+            STENCIL_TRY(stencil_field_magnitude(array->field, &array->field->store, &largest));
         if (!isfinite(largest))
             names = stencil_phrase_format("%s%s%s", names.text, count++ ? ", " : "", array->name);
     }

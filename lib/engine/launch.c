@@ -95,8 +95,11 @@ void stencil_solver_shape_launch(const stencil_solver *solver, const stencil_tra
     items[2] = marches ? cuts->tiles[0] : ndim == 3 ? size[0] : 1;
 }
 
-/* A march takes `steps` in the one launch. */
-static stencil_status launch_cells(const stencil_solver *solver, int stage, int64_t row, int64_t steps) {
+/* A march takes `steps` in the one launch, on the planes from `first` to `end`. The others take all the cells. */
+static stencil_status launch_planes(const stencil_solver *solver, int stage, int64_t row, int64_t steps, int64_t first,
+                                    int64_t end) {
+    if (first >= end)
+        return STENCIL_OK;
     stencil_kernel *kernel = solver->compiled.stages[stencil_stage_number(&solver->model, stage)];
     int64_t items[3];
     int64_t group[3];
@@ -107,8 +110,42 @@ static stencil_status launch_cells(const stencil_solver *solver, int stage, int6
     if (solver->plan.schedule == STENCIL_MARCH && stage >= 0) {
         stencil_kernel_pass_long(kernel, solver->plan.cuts.block[0]);
         stencil_kernel_pass_long(kernel, steps);
+        stencil_kernel_pass_long(kernel, first);
+        stencil_kernel_pass_long(kernel, end);
+        items[2] = stencil_divide_up(end - first, solver->plan.cuts.block[0]);
     }
     return stencil_kernel_launch(kernel, items, group);
+}
+
+static stencil_status launch_cells(const stencil_solver *solver, int stage, int64_t row, int64_t steps) {
+    return launch_planes(solver, stage, row, steps, 0, solver->model.regions[0].box.end[0]);
+}
+
+/* The cells of a halo that nothing will read, when only so many `levels` follow before the next exchange. */
+static int64_t spare_cells(const stencil_solver *solver, int axis, int side, int64_t levels) {
+    return stencil_max(solver->model.halo[axis][side] - levels * solver->model.radius, 0);
+}
+
+/* If the halos are due, the planes that do not read them are computed while they are on their way. */
+static stencil_status launch_march(stencil_solver *solver, int stage, int64_t row, int64_t steps, int64_t levels) {
+    const int64_t *halo = solver->model.halo[0];
+    int64_t size = solver->model.regions[0].box.end[0];
+    int64_t first = spare_cells(solver, 0, 0, levels);
+    int64_t end = size - spare_cells(solver, 0, 1, levels);
+    if (!solver->halos_due)
+        return launch_planes(solver, stage, row, steps, first, end);
+    int64_t reach = solver->plan.steps * solver->model.radius;
+    int64_t low = halo[0] ? stencil_min(halo[0] + reach, end) : 0;
+    int64_t high = halo[1] ? stencil_max(size - halo[1] - reach, low) : size;
+    stencil_parcel parcels[4];
+    solver->halos_due = false;
+    STENCIL_TRY(stencil_halos_pack(solver, 0, false, parcels));
+    STENCIL_TRY(launch_planes(solver, stage, row, steps, low, high));
+    STENCIL_TRY(stencil_context_flush(solver->grid->context, NULL));
+    STENCIL_TRY(stencil_halos_deliver(solver, 0, parcels));
+    STENCIL_TRY(stencil_solver_wrap(solver));
+    STENCIL_TRY(launch_planes(solver, stage, row, steps, first, low));
+    return launch_planes(solver, stage, row, steps, high, end);
 }
 
 static stencil_status launch_points(const stencil_solver *solver, int64_t row, bool injecting) {
@@ -150,9 +187,14 @@ stencil_status stencil_solver_launch_once(stencil_solver *solver, int stage) {
 
 /* ---- Wavefront ---- */
 
-static stencil_status launch_wavefront(const stencil_solver *solver, int64_t row, int first, int64_t levels) {
+/* `later` levels follow it before the next exchange of halos. */
+static stencil_status launch_wavefront(const stencil_solver *solver, int64_t row, int first, int64_t levels,
+                                       int64_t later) {
     stencil_kernel *kernel = solver->compiled.wavefront;
-    const stencil_cuts *cuts = &solver->plan.cuts;
+    stencil_cuts trimmed = solver->plan.cuts;
+    const stencil_cuts *cuts = &trimmed;
+    for (int i = 0; i < 6; i++)
+        trimmed.spare[i / 2][i % 2] = spare_cells(solver, i / 2, i % 2, later);
     int64_t cut_axes = (cuts->tiles[0] > 1) | (cuts->tiles[1] > 1) << 1 | (cuts->tiles[2] > 1) << 2;
     /* A launch needs only those whose gap axes are among its own, and counting up takes them first. */
     for (int64_t gaps = 0; gaps <= cut_axes; gaps++) {
@@ -169,8 +211,8 @@ static stencil_status launch_wavefront(const stencil_solver *solver, int64_t row
     return STENCIL_OK;
 }
 
-static stencil_status launch_whole_steps(stencil_solver *solver, int64_t row, int64_t steps) {
-    STENCIL_TRY(launch_wavefront(solver, row, 0, steps * solver->model.stage_count));
+static stencil_status launch_whole_steps(stencil_solver *solver, int64_t row, int64_t steps, int64_t later) {
+    STENCIL_TRY(launch_wavefront(solver, row, 0, steps * solver->model.stage_count, later * solver->model.stage_count));
     /* Two whole steps bring every array back to its buffer. */
     for (int stage = 0; steps % 2 && stage < solver->model.stage_count; stage++)
         stencil_solver_rotate(solver, stage);
@@ -178,19 +220,22 @@ static stencil_status launch_whole_steps(stencil_solver *solver, int64_t row, in
 }
 
 stencil_status stencil_solver_launch_nothing(stencil_solver *solver) {
-    return solver->compiled.wavefront ? launch_wavefront(solver, 0, 0, 0) : STENCIL_OK;
+    return solver->compiled.wavefront ? launch_wavefront(solver, 0, 0, 0, 0) : STENCIL_OK;
 }
 
 /* ---- Batches ---- */
 
-/* A pass goes over memory once for each stage, and takes at most the plan's steps. */
-static stencil_status launch_pass(stencil_solver *solver, int64_t row, int64_t steps) {
+/* A pass goes over memory once for each stage, and takes at most the plan's steps. The halos must last `later` more. */
+static stencil_status launch_pass(stencil_solver *solver, int64_t row, int64_t steps, int64_t later) {
     for (int stage = 0; stage < solver->model.stage_count; stage++) {
+        int64_t levels = (later + 1) * solver->model.stage_count - 1 - stage;
         STENCIL_TRY(stencil_solver_wrap(solver));
         if (solver->plan.schedule == STENCIL_WAVEFRONT && !solver->plan.by_stage)
-            return launch_whole_steps(solver, row, steps);
+            return launch_whole_steps(solver, row, steps, later);
         if (solver->plan.schedule == STENCIL_WAVEFRONT)
-            STENCIL_TRY(launch_wavefront(solver, row, stage, 1));
+            STENCIL_TRY(launch_wavefront(solver, row, stage, 1, levels));
+        else if (solver->plan.schedule == STENCIL_MARCH)
+            STENCIL_TRY(launch_march(solver, stage, row, steps, levels));
         else
             STENCIL_TRY(is_carried(solver) ? launch_cells(solver, stage, row, steps)
                                            : launch_direct_stage(solver, stage, row));
@@ -203,7 +248,7 @@ stencil_status stencil_solver_launch_batch(stencil_solver *solver, int64_t steps
     /* A short pass costs as much memory traffic as a full one, so the passes share the steps evenly. */
     for (int64_t row = 0, passes = stencil_divide_up(steps, solver->plan.steps); passes > 0; passes--) {
         int64_t taken = stencil_divide_up(steps - row, passes);
-        STENCIL_TRY(launch_pass(solver, row, taken));
+        STENCIL_TRY(launch_pass(solver, row, taken, solver->fresh_steps + steps - row - taken));
         row += taken;
     }
     return STENCIL_OK;

@@ -1,6 +1,7 @@
 /* Which memory holds which time level, and the cells around each. */
 #include "base/error.h"
 #include "engine/solver.h"
+#include "field/halo.h"
 
 stencil_store stencil_solver_level(const stencil_solver *solver, int array, int level) {
     const stencil_array_spec *spec = &solver->model.arrays[array];
@@ -39,10 +40,10 @@ void stencil_solver_rotate(stencil_solver *solver, int stage) {
     }
 }
 
-static stencil_status refresh_field(stencil_solver *solver, int array) {
+static stencil_status refresh_field(stencil_solver *solver, int array, bool exchanged) {
     stencil_field *field = solver->model.arrays[array].field;
     stencil_array_state *state = &solver->arrays[array];
-    bool anew = !state->walls || state->faces_version != field->faces_version;
+    bool anew = exchanged || !state->walls || state->faces_version != field->faces_version;
     if (anew) {
         stencil_memory_release(state->walls);
         state->walls = NULL;
@@ -63,18 +64,39 @@ static stencil_status refresh_field(stencil_solver *solver, int array) {
     return STENCIL_OK;
 }
 
-stencil_status stencil_solver_adopt_fields(stencil_solver *solver) {
-    const stencil_model *model = &solver->model;
-    STENCIL_TRY(stencil_solver_house_fields(solver));
-    for (int array = 0; array < model->array_count; array++) {
-        const stencil_field *field = model->arrays[array].field;
+stencil_status stencil_solver_notice_changes(stencil_solver *solver) {
+    for (int array = 0; array < solver->model.array_count; array++) {
+        stencil_field *field = solver->model.arrays[array].field;
+        STENCIL_TRY(field ? stencil_field_level_scale(field) : STENCIL_OK);
         solver->rewritten |= field && solver->arrays[array].values_version != field->values_version;
         solver->disturbed |= field && solver->arrays[array].faces_version != field->faces_version;
     }
+    double changes[] = {solver->rewritten, solver->disturbed, solver->moved};
+    STENCIL_TRY(stencil_team_maximum(solver->grid->team, changes, 3));
+    solver->rewritten = changes[0] != 0;
+    solver->disturbed = changes[1] != 0;
+    solver->moved = changes[2] != 0;
+    return STENCIL_OK;
+}
+
+static stencil_status refresh_fields(stencil_solver *solver, bool exchanged) {
+    for (int array = 0; array < solver->model.array_count; array++)
+        if (solver->model.arrays[array].field)
+            STENCIL_TRY(refresh_field(solver, array, exchanged));
+    return STENCIL_OK;
+}
+
+stencil_status stencil_solver_adopt_fields(stencil_solver *solver) {
+    STENCIL_TRY(stencil_solver_house_fields(solver));
+    STENCIL_TRY(stencil_solver_notice_changes(solver));
     STENCIL_TRY(stencil_solver_review_scale(solver));
-    for (int array = 0; array < model->array_count; array++)
-        if (model->arrays[array].field)
-            STENCIL_TRY(refresh_field(solver, array));
+    /* This also zeroes free surfaces, which a neighbour's halo may reach. */
+    STENCIL_TRY(refresh_fields(solver, false));
+    if (solver->grid->team && (solver->rewritten || solver->moved || !solver->started)) {
+        STENCIL_TRY(stencil_solver_exchange(solver, true));
+        STENCIL_TRY(refresh_fields(solver, true));
+    }
+    solver->moved = false;
     return STENCIL_OK;
 }
 
@@ -101,7 +123,7 @@ stencil_status stencil_solver_open_array(const stencil_solver *solver, int array
                                          stencil_window *window) {
     stencil_store store = stencil_solver_level(solver, array, STENCIL_NOW);
     store.layout.origin += part * store.layout.length;
-    stencil_cells box = solver->model.arrays[0].field->interior;
+    stencil_cells box = stencil_field_covered(solver->model.arrays[0].field);
     const stencil_cells *region = &solver->model.regions[solver->model.arrays[array].region].box;
     for (int axis = 0; axis < 3; axis++) {
         box.begin[axis] -= region->begin[axis];
@@ -121,7 +143,7 @@ stencil_status stencil_solver_write_past(stencil_solver *solver, int array, cons
     const stencil_field *field = solver->model.arrays[solver->model.arrays[array].owner].field;
     int level = solver->model.arrays[array].field ? STENCIL_PREVIOUS : STENCIL_NOW;
     stencil_store store = stencil_solver_level(solver, array, level);
-    STENCIL_TRY(stencil_field_write_store(field, &store, field->interior, values, name));
+    STENCIL_TRY(stencil_field_write_store(field, &store, values, name));
     solver->arrays[array].exponents[level] = store.exponent;
     solver->rewritten = true;
     for (int i = 0; i < 6; i++) {
@@ -129,7 +151,7 @@ stencil_status stencil_solver_write_past(stencil_solver *solver, int array, cons
         edge.begin[i / 2] = i % 2 ? edge.end[i / 2] - 1 : edge.begin[i / 2];
         edge.end[i / 2] = edge.begin[i / 2] + 1;
         if (field->faces[i / 2][i % 2].kind == STENCIL_FREE_SURFACE)
-            STENCIL_TRY(stencil_field_write_store(field, &store, edge, STENCIL_NUMBER(0), name));
+            STENCIL_TRY(stencil_store_zero(&store, edge));
     }
     return STENCIL_OK;
 }

@@ -1,6 +1,7 @@
 #include "engine/model.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/integers.h"
@@ -15,8 +16,30 @@ int stencil_model_add_array(stencil_model *model, stencil_array_spec array) {
     return model->array_count++;
 }
 
+/* Every part runs the same model. One that a region misses has it on the far end of a halo, which is spoilt anyway. */
+static stencil_region cut_down(const stencil_model *model, stencil_region region) {
+    int axis = region.axis;
+    int64_t offset = stencil_field_offset(model->arrays[0].field, axis);
+    int64_t size = model->regions[0].box.end[axis];
+    int64_t ends[] = {region.box.begin[axis], region.gap_begin, region.gap_end, region.box.end[axis]};
+    bool gapped = region.gap_begin < region.gap_end;
+    for (int i = 0; i < 4; i++)
+        ends[i] = stencil_clamp(ends[i] - offset, 0, size);
+    bool both = gapped && ends[0] < ends[1] && ends[2] < ends[3];
+    region.box = model->regions[0].box;
+    region.box.begin[axis] = gapped && ends[0] == ends[1] ? ends[2] : ends[0];
+    region.box.end[axis] = gapped && ends[2] == ends[3] ? ends[1] : ends[3];
+    region.gap_begin = both ? ends[1] : 0;
+    region.gap_end = both ? ends[2] : 0;
+    if (region.box.begin[axis] >= region.box.end[axis]) {
+        region.box.begin[axis] = model->halo[axis][0] ? 0 : size - 1;
+        region.box.end[axis] = region.box.begin[axis] + 1;
+    }
+    return region;
+}
+
 int stencil_model_add_region(stencil_model *model, stencil_region region) {
-    model->regions[model->region_count] = region;
+    model->regions[model->region_count] = model->arrays[0].field->grid->team ? cut_down(model, region) : region;
     return model->region_count++;
 }
 
@@ -36,12 +59,14 @@ void stencil_model_begin(stencil_model *model, const char *name, stencil_field *
                              .recorded = 1,
                              .source_scale = spacing * spacing};
     stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_DOUBLE_BUFFERED, .field = field, .name = "u"});
-    stencil_model_add_region(model, (stencil_region){.box.end = {size[0], size[1], size[2]}});
+    model->regions[model->region_count++] = (stencil_region){.box.end = {size[0], size[1], size[2]}};
+    memcpy(model->halo, field->halo, sizeof model->halo);
 }
 
 stencil_status stencil_model_find_field(const stencil_model *model, const stencil_field *field, const char *what,
                                         int *array) {
     int count = 0;
+    field = stencil_team_own(field);
     *array = 0;
     for (int other = 0; other < model->array_count; other++) {
         count += model->arrays[other].field != NULL;
@@ -115,6 +140,37 @@ bool stencil_model_has_stage(const stencil_model *model, int stage) {
         if (model->updates[u].stage == stage)
             return true;
     return false;
+}
+
+int stencil_model_live_levels(const stencil_model *model, int array) {
+    const stencil_array_spec *spec = &model->arrays[array];
+    bool input = spec->role == STENCIL_COEFFICIENT || (spec->field && !stencil_model_writers(model, array));
+    /* A double-buffered array's other level is written before it is read, unless it is remembered. */
+    return input || spec->role == STENCIL_HISTORY || spec->tally ? 0 : 1 + spec->remembered;
+}
+
+stencil_cells stencil_model_whole_box(const stencil_model *model, int array, int piece) {
+    const stencil_region *region = &model->regions[model->arrays[array].region];
+    stencil_cells box = {0};
+    for (int axis = 0; axis < 3; axis++)
+        box.end[axis] = stencil_field_length(model->arrays[0].field, axis);
+    if (piece)
+        box.begin[region->axis] = box.end[region->axis] - region->live[1];
+    else if (region->live[0] || region->live[1])
+        box.end[region->axis] = region->live[0];
+    return box;
+}
+
+stencil_cells stencil_model_live_box(const stencil_model *model, int array, int piece) {
+    const stencil_region *region = &model->regions[model->arrays[array].region];
+    stencil_cells whole = stencil_model_whole_box(model, array, piece);
+    stencil_cells box = region->box;
+    if (piece || region->live[0] || region->live[1]) {
+        box.begin[region->axis] =
+            whole.begin[region->axis] - stencil_field_offset(model->arrays[0].field, region->axis);
+        box.end[region->axis] = box.begin[region->axis] + whole.end[region->axis] - whole.begin[region->axis];
+    }
+    return stencil_cells_common(box, region->box);
 }
 
 int64_t stencil_model_parts(const stencil_model *model, int array) {

@@ -41,6 +41,9 @@ typedef struct {
     int axis;
     int64_t gap_begin, gap_end;
     bool central; /* Whether all its arrays are read at the centre only, which saves their margins. */
+    /* Unless both are 0, its arrays stay zero but for so many cells at each end of `axis`, in the whole grid's domain.
+     */
+    int64_t live[2];
 } stencil_region;
 
 /* Gives an update the accessor `name(di, dj, dk)`, the constant `name_varies`, and `name_stored(value)`, which rounds
@@ -86,7 +89,9 @@ typedef struct {
     stencil_region regions[STENCIL_MAX_REGIONS];
     stencil_update updates[STENCIL_MAX_UPDATES];
     const char *signals[STENCIL_MAX_SIGNALS]; /* Names for numbers that change with the step. They start as 1. */
-    int number_count; /* Numbers that the caller can change. Updates read them through STENCIL_NUMBER. */
+    int number_count;   /* Numbers that the caller can change. Updates read them through STENCIL_NUMBER. */
+    int state_numbers;  /* How many of the last ones belong to the run, and so to a checkpoint. */
+    int64_t halo[3][2]; /* Of all its fields. */
     /* A bit for each field that kernels add sources to, and for each that they record. */
     uint64_t sourced, recorded;
     double source_scale; /* A source's amount is its wavelet over the cell's volume, times this. */
@@ -103,6 +108,7 @@ typedef struct {
 
 /* These return the new entry's index. */
 int stencil_model_add_array(stencil_model *model, stencil_array_spec array);
+/* The region is given in the domain that the fields would have on one device, and is cut down to this part's. */
 int stencil_model_add_region(stencil_model *model, stencil_region region);
 int stencil_model_add_update(stencil_model *model, stencil_update update);
 
@@ -131,6 +137,12 @@ bool stencil_model_writes(const stencil_model *model, int stage, int array);
 /* A bit for each stage of a step that writes the array. */
 unsigned stencil_model_writers(const stencil_model *model, int array);
 bool stencil_model_has_stage(const stencil_model *model, int stage);
+/* How many of an array's time levels the steps change and later ones read. */
+int stencil_model_live_levels(const stencil_model *model, int array);
+/* One of the two boxes that hold an array's values, in the whole grid's domain or in this part's. Either may be empty.
+ */
+stencil_cells stencil_model_whole_box(const stencil_model *model, int array, int piece);
+stencil_cells stencil_model_live_box(const stencil_model *model, int array, int piece);
 /* An array's components times its slots. They follow each other in one buffer. */
 int64_t stencil_model_parts(const stencil_model *model, int array);
 /* The bytes of one of an array's cells, with all its parts. */

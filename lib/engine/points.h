@@ -28,6 +28,9 @@ stencil_status stencil_positions_place(const stencil_grid *grid, const stencil_v
 /* A copy on another field. `at` is NULL if memory ran out. */
 stencil_positions stencil_positions_copy(stencil_positions positions, int array);
 
+/* Checkpoints hold it. */
+uint64_t stencil_positions_hash(stencil_positions positions);
+
 /* `all` and `capacity` start zeroed. */
 stencil_status stencil_positions_append(stencil_positions *all, stencil_positions more, int64_t *capacity);
 
@@ -36,7 +39,7 @@ double stencil_windowed_sinc(double distance, double half_width, double shape);
 
 enum { STENCIL_SPREAD_CELLS = 8 };
 
-/* A point's weights along one axis, on distinct cells of the domain. */
+/* A point's weights along one axis, on distinct cells of the whole grid's domain. */
 typedef struct {
     int count;
     int64_t cell[STENCIL_SPREAD_CELLS];
@@ -80,11 +83,16 @@ typedef struct stencil_chunk {
     char rows[];
 } stencil_chunk;
 
+/* With the earlier ones. */
+void stencil_chunks_free(stencil_chunk *chunk);
+
 struct stencil_receivers {
     stencil_references references; /* The caller, and the solver. */
     stencil_receivers *next;
     stencil_context *context;
     stencil_positions positions;
+    int array;
+    bool held; /* On a split grid: whether any process still had its handle, when they last voted. */
     stencil_dtype dtype;
     int64_t samples;
     stencil_chunk *chunk; /* The latest. */
@@ -113,6 +121,14 @@ stencil_status stencil_receivers_attach(stencil_solver *solver, stencil_position
 stencil_status stencil_sources_copy(stencil_solver *solver, const stencil_solver *other);
 stencil_status stencil_receivers_copy(stencil_solver *solver, const stencil_solver *other,
                                       stencil_receivers **receivers);
+
+void stencil_sources_release(stencil_points *points);
+
+int64_t stencil_receiver_groups(const stencil_solver *solver);
+
+/* On a split grid, the first finds which receivers are still held, and the second completes their latest `steps`. */
+stencil_status stencil_receivers_vote(stencil_solver *solver);
+stencil_status stencil_receivers_add_up(stencil_solver *solver, int64_t steps);
 
 /* Drops the receivers that the caller has released, which waits for the queue. */
 void stencil_receivers_drop_released(stencil_points *points);

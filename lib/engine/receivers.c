@@ -21,6 +21,7 @@ static stencil_status attach(stencil_solver *solver, stencil_positions positions
     *created = (stencil_receivers){.next = solver->points.receivers,
                                    .context = stencil_context_retain(solver->grid->context),
                                    .positions = positions,
+                                   .held = solver->grid->team != NULL,
                                    .dtype = solver->dtype};
     stencil_references_add(&created->references);
     *receivers = solver->points.receivers = created;
@@ -28,11 +29,21 @@ static stencil_status attach(stencil_solver *solver, stencil_positions positions
     return STENCIL_OK;
 }
 
+/* The caller gets the first part's handle. */
+static stencil_status add_part(stencil_call *call) {
+    stencil_receivers *unwanted = NULL;
+    stencil_status status =
+        stencil_solver_add_receivers(call->handle, call->options, stencil_team_leads() ? call->more : &unwanted);
+    stencil_receivers_release(unwanted);
+    return status;
+}
+
 stencil_status stencil_solver_add_receivers(stencil_solver *solver, const stencil_receiver_options *options,
                                             stencil_receivers **receivers) {
     stencil_receiver_options given;
     stencil_positions positions = {0};
     int array = 0;
+    STENCIL_ON_EACH_PART(solver, add_part, options, .more = receivers);
     STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
     STENCIL_REQUIRE(options);
     STENCIL_REQUIRE(receivers);
@@ -40,11 +51,15 @@ stencil_status stencil_solver_add_receivers(stencil_solver *solver, const stenci
     STENCIL_TRY(stencil_model_find_field(&solver->model, given.field, "the receivers", &array));
     stencil_status status =
         stencil_positions_read(solver->grid, given.positions, given.count, array, "receiver", &positions);
+    if (status == STENCIL_OK)
+        status = stencil_team_compare(solver->grid->team, stencil_positions_hash(positions) + (uint64_t)array,
+                                      "their receivers, which must be those of the whole grid");
     if (status != STENCIL_OK) {
         free(positions.at);
         return status;
     }
     STENCIL_TRY(attach(solver, positions, receivers));
+    (*receivers)->array = array;
     solver->compiled.current &= solver->model.recorded >> array & 1;
     solver->model.recorded |= UINT64_C(1) << array;
     return STENCIL_OK;
@@ -68,7 +83,7 @@ stencil_status stencil_receivers_copy(stencil_solver *solver, const stencil_solv
     return attach(solver, all, receivers);
 }
 
-static void free_chunks(stencil_chunk *chunk) {
+void stencil_chunks_free(stencil_chunk *chunk) {
     while (chunk) {
         stencil_chunk *earlier = chunk->earlier;
         free(chunk);
@@ -82,16 +97,20 @@ void stencil_receivers_release(stencil_receivers *receivers) {
     /* Samples may still be on their way. */
     if (receivers->chunk)
         stencil_context_drain(receivers->context);
-    free_chunks(receivers->chunk);
+    stencil_chunks_free(receivers->chunk);
     stencil_context_release(receivers->context);
     free(receivers->positions.at);
     free(receivers);
 }
 
+static bool is_wanted(stencil_receivers *receivers) {
+    return receivers->held || stencil_references_shared(&receivers->references);
+}
+
 void stencil_receivers_drop_released(stencil_points *points) {
     for (stencil_receivers **link = &points->receivers; *link;) {
         stencil_receivers *receivers = *link;
-        if (stencil_references_shared(&receivers->references)) {
+        if (is_wanted(receivers)) {
             link = &receivers->next;
         } else {
             *link = receivers->next;
@@ -123,7 +142,7 @@ stencil_status stencil_receivers_reserve(stencil_points *points, int64_t steps) 
     int64_t count = 0;
     for (stencil_receivers *receivers = points->receivers; receivers; receivers = receivers->next) {
         /* Those that the caller has released stop recording at once, even if they cannot be freed yet. */
-        if (receivers->positions.count && !stencil_references_shared(&receivers->references)) {
+        if (receivers->positions.count && !is_wanted(receivers)) {
             receivers->positions.count = 0;
             points->current = false;
         }
@@ -185,7 +204,7 @@ stencil_status stencil_receivers_read(const stencil_receivers *receivers, stenci
 void stencil_receivers_forget(stencil_receivers *receivers) {
     receivers->samples = 0;
     if (receivers->chunk) {
-        free_chunks(receivers->chunk->earlier);
+        stencil_chunks_free(receivers->chunk->earlier);
         receivers->chunk->earlier = NULL;
         receivers->chunk->samples = 0;
     }
@@ -195,4 +214,11 @@ stencil_status stencil_receivers_drain(stencil_receivers *receivers, stencil_dty
     STENCIL_TRY(stencil_receivers_read(receivers, dtype, data, bytes));
     stencil_receivers_forget(receivers);
     return STENCIL_OK;
+}
+
+int64_t stencil_receiver_groups(const stencil_solver *solver) {
+    int64_t count = 0;
+    for (const stencil_receivers *group = solver->points.receivers; group; group = group->next)
+        count++;
+    return count;
 }

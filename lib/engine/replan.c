@@ -58,7 +58,7 @@ static stencil_status copy_level(stencil_solver *to, const stencil_solver *from,
     stencil_store source = stencil_solver_level(from, array, level);
     stencil_store target = stencil_solver_level(to, array, level);
     for (int64_t part = 0; part < stencil_model_parts(&to->model, array); part++) {
-        STENCIL_TRY(stencil_store_copy(&target, &source, stencil_store_domain(&source)));
+        STENCIL_TRY(stencil_store_copy(&target, (int64_t[3]){0}, &source, stencil_store_domain(&source)));
         source.layout.origin += source.layout.length;
         target.layout.origin += target.layout.length;
     }

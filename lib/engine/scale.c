@@ -32,7 +32,7 @@ static int live_levels(const stencil_array_spec *array) {
 static stencil_status measure(const stencil_solver *solver, int array, int level, double *bound) {
     stencil_store store = stencil_solver_level(solver, array, level);
     double largest = 0;
-    STENCIL_TRY(stencil_store_magnitude(&store, &largest));
+    STENCIL_TRY(stencil_field_magnitude(solver->model.arrays[0].field, &store, &largest));
     if (!isfinite(largest))
         return stencil_fail(STENCIL_OVERFLOW,
                             "the float16 field %s overflowed by step %" PRId64

@@ -1,9 +1,10 @@
 /* Snapshots. The device packs a box into a buffer of its own and steps on, while a second queue brings that buffer to
- * pinned memory. */
+ * pinned memory. The parts of a split grid stop for each snapshot instead. */
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/host.h"
 #include "base/integers.h"
 #include "base/options.h"
@@ -13,7 +14,7 @@
 struct stencil_snapshots {
     stencil_solver *solver;
     int array;
-    stencil_cells box;
+    stencil_cells box; /* Of the grid. */
     int64_t every;
     int64_t leg;   /* The steps that are not yet enqueued, up to the next snapshot or the end. */
     int64_t later; /* The steps after those. */
@@ -22,6 +23,7 @@ struct stencil_snapshots {
     bool open;     /* Whether it keeps others from changing the solver. */
     stencil_memory *packed;
     stencil_channel *channel;
+    stencil_view gathered; /* On a split grid, in place of those two. */
 };
 
 static void begin_leg(stencil_snapshots *run) {
@@ -33,8 +35,8 @@ static void begin_leg(stencil_snapshots *run) {
 static void set_open(stencil_snapshots *run, bool open) {
     const stencil_model *model = &run->solver->model;
     for (int array = 0; array < model->array_count && open != run->open; array++)
-        if (model->arrays[array].field)
-            model->arrays[array].field->recording = open;
+        for (int local = 0; model->arrays[array].field && stencil_sibling(model->arrays[array].field, local); local++)
+            ((stencil_field *)stencil_sibling(model->arrays[array].field, local))->recording = open;
     run->open = open;
 }
 
@@ -44,33 +46,43 @@ static stencil_status set_up(stencil_snapshots *run, const stencil_snapshot_opti
         return stencil_fail(STENCIL_INVALID, "a snapshot every %" PRId64 " steps: the count must be positive",
                             options->every);
     STENCIL_TRY(stencil_model_find_field(&solver->model, options->field, "the snapshots", &run->array));
-    STENCIL_TRY(stencil_field_locate(solver->model.arrays[run->array].field, options->box, &run->box));
+    STENCIL_TRY(stencil_grid_read_box(solver->grid, options->box, &run->box));
     /* Traces get room a leg at a time, since the caller may drain them. */
     STENCIL_TRY(stencil_solver_admit(solver, stencil_min(options->steps, stencil_max(options->every, 1))));
-    size_t bytes = stencil_dtype_bytes(solver->dtype);
-    for (int axis = 0; axis < 3; axis++)
-        bytes *= (size_t)(run->box.end[axis] - run->box.begin[axis]);
+    size_t bytes = stencil_dtype_bytes(solver->dtype) * (size_t)stencil_cells_count(run->box);
     run->every = stencil_max(options->every, 1);
     run->later = options->steps;
     begin_leg(run);
+    if (solver->grid->team) {
+        int64_t shape[3];
+        stencil_cells_measure(run->box, shape);
+        run->gathered =
+            stencil_view_dense(stencil_host_allocate(1, bytes, "a snapshot"), solver->dtype, solver->grid->ndim, shape);
+        return run->gathered.data ? STENCIL_OK : STENCIL_NO_MEMORY;
+    }
     STENCIL_TRY(stencil_memory_create(solver->grid->context, bytes, NULL, "a snapshot", &run->packed));
     return stencil_channel_create(solver->grid->context, bytes, true, &run->channel);
 }
 
-stencil_status stencil_snapshots_create(stencil_solver *solver, const stencil_snapshot_options *options,
-                                        stencil_snapshots **snapshots) {
+static stencil_status create(stencil_solver *solver, const stencil_snapshot_options *options, stencil_snapshots **run) {
     stencil_snapshot_options given;
     STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
-    STENCIL_REQUIRE(options);
-    STENCIL_REQUIRE(snapshots);
     STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_snapshot_options"));
-    stencil_snapshots *created = stencil_host_allocate(1, sizeof *created, "snapshots");
-    if (!created)
+    if (!(*run = stencil_host_allocate(1, sizeof **run, "snapshots")))
         return STENCIL_NO_MEMORY;
     stencil_references_add(&solver->references);
-    created->solver = solver;
-    set_open(created, true);
-    stencil_status status = set_up(created, &given);
+    (*run)->solver = solver;
+    set_open(*run, true);
+    return set_up(*run, &given);
+}
+
+stencil_status stencil_snapshots_create(stencil_solver *solver, const stencil_snapshot_options *options,
+                                        stencil_snapshots **snapshots) {
+    stencil_snapshots *created = NULL;
+    STENCIL_REQUIRE(solver);
+    STENCIL_REQUIRE(options);
+    STENCIL_REQUIRE(snapshots);
+    stencil_status status = stencil_grid_agree(solver->grid, create(solver, options, &created));
     if (status == STENCIL_OK)
         *snapshots = created;
     else
@@ -85,15 +97,36 @@ void stencil_snapshots_release(stencil_snapshots *snapshots) {
     set_open(snapshots, false);
     stencil_channel_release(snapshots->channel);
     stencil_memory_release(snapshots->packed);
+    free(snapshots->gathered.data);
     stencil_solver_release(snapshots->solver);
     free(snapshots);
+}
+
+static stencil_status step_part(stencil_call *call) {
+    return stencil_solver_take_batch(call->handle, stencil_team_leads() ? call->more : &call->number);
+}
+
+static stencil_status gather_part(stencil_call *call) {
+    const stencil_field *field = call->handle;
+    const stencil_snapshots *run = call->options;
+    STENCIL_TRY(stencil_team_compare(field->grid->team,
+                                     stencil_hash_words((uint64_t)run->array, (const int64_t *)&run->box, 6),
+                                     "the snapshots' field or box"));
+    return stencil_field_gather(field, run->box, &run->gathered);
 }
 
 /* The steps towards the next snapshot are enqueued before this one is waited for. */
 static stencil_status take(stencil_snapshots *run, const void **values) {
     stencil_solver *solver = run->solver;
+    const stencil_field *field = solver->model.arrays[run->array].field;
+    if (solver->grid->team) {
+        *values = run->gathered.data;
+        begin_leg(run);
+        return stencil_team_run(solver->grid->team,
+                                (stencil_call){"snapshot", gather_part, .handle = (void *)field, run});
+    }
     STENCIL_TRY(stencil_solver_admit(solver, stencil_min(run->later, run->every)));
-    STENCIL_TRY(stencil_store_pack(&solver->model.arrays[run->array].field->store, run->box, run->packed));
+    STENCIL_TRY(stencil_store_pack(&field->store, stencil_field_locate(field, run->box), run->packed));
     STENCIL_TRY(stencil_channel_start(run->channel, run->packed, false));
     begin_leg(run);
     STENCIL_TRY(stencil_solver_run_ahead(solver, &run->leg));
@@ -107,10 +140,11 @@ stencil_status stencil_snapshots_advance(stencil_snapshots *snapshots, stencil_s
     stencil_snapshot filled = {.dtype = solver->dtype};
     STENCIL_TRY(stencil_options_write(snapshot, &filled, sizeof filled, "stencil_snapshot"));
     /* Steps that ran ahead are waited for in a call of their own, which keeps each call short. */
-    if (snapshots->ahead)
+    if (snapshots->ahead && !solver->grid->team)
         STENCIL_TRY(stencil_solver_settle(solver));
     else
-        STENCIL_TRY(stencil_solver_take_batch(solver, &snapshots->leg));
+        STENCIL_TRY(stencil_team_run(solver->grid->team, (stencil_call){"snapshots", step_part, .handle = solver, NULL,
+                                                                        snapshots->leg, &snapshots->leg}));
     filled.step = solver->steps;
     filled.time = (double)solver->steps * solver->dt;
     filled.remaining = snapshots->leg + snapshots->later;
@@ -129,10 +163,13 @@ static stencil_status deliver(stencil_snapshots *run, stencil_snapshot_callback 
     stencil_snapshot snapshot = {.size = sizeof snapshot};
     do {
         STENCIL_TRY(stencil_snapshots_advance(run, &snapshot));
-        if (snapshot.values && !callback(user, &snapshot) && snapshot.remaining > 0)
-            return stencil_fail(STENCIL_CANCELLED,
-                                "cancelled at the snapshot of step %" PRId64 ", with the solver at step %" PRId64,
-                                snapshot.step, run->solver->steps);
+        bool cancels = snapshot.values && !callback(user, &snapshot) && snapshot.remaining > 0;
+        STENCIL_TRY(
+            stencil_grid_agree(run->solver->grid, cancels ? stencil_fail(STENCIL_CANCELLED,
+                                                                         "cancelled at the snapshot of step %" PRId64
+                                                                         ", with the solver at step %" PRId64,
+                                                                         snapshot.step, run->solver->steps)
+                                                          : STENCIL_OK));
     } while (snapshot.remaining > 0);
     return STENCIL_OK;
 }

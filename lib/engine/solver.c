@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/host.h"
 
 /* A caller may have worked the limit out in float32. */
@@ -38,6 +39,10 @@ static stencil_status set_up(stencil_solver *solver) {
     for (int array = 0; array < model->array_count; array++)
         if (model->arrays[array].field)
             STENCIL_TRY(stencil_ghosts_check(model->arrays[array].field, model->radius));
+    uint64_t hash = stencil_hash_text(model->code ? model->code->digest : STENCIL_HASH_START, model->name);
+    hash = stencil_hash_words(hash, (int64_t[]){model->order, model->array_count, model->arrays[0].dtype}, 3);
+    STENCIL_TRY(stencil_team_compare(solver->grid->team, stencil_hash_reals(hash, &solver->dt, 1),
+                                     "the solver's equation, order or dt"));
     STENCIL_TRY(stencil_plan_make(model, device, &solver->asked, &solver->plan));
     STENCIL_TRY(stencil_solver_check_budget(solver));
     /* Until a batch has been timed: a core reads roughly fifty billion bytes of neighbours a second. */
@@ -94,10 +99,20 @@ stencil_status stencil_solver_finish(stencil_solver *created, stencil_status sta
     return status;
 }
 
+static void release_part(void *solver) { stencil_solver_release(solver); }
+
+stencil_status stencil_solver_create_parts(const stencil_grid *grid, stencil_call call, stencil_solver **solver) {
+    return stencil_team_make(grid->team, call, release_part, solver);
+}
+
 void stencil_solver_release(stencil_solver *solver) {
     if (!solver || !stencil_references_drop(&solver->references))
         return;
-    stencil_solver_clear_sources(solver);
+    stencil_siblings_release(&solver->siblings, release_part);
+    stencil_sources_release(&solver->points);
+    if (solver->parcels)
+        stencil_context_drain(solver->grid->context);
+    free(solver->parcels);
     stencil_points_release(&solver->points);
     stencil_compiled_release(&solver->compiled);
     stencil_ghosts_release(&solver->ghosts);
@@ -134,9 +149,15 @@ static stencil_status find_input(const stencil_model *model, const char *name, i
                         model->input_count ? known.text : "nothing");
 }
 
+static stencil_status set_part(stencil_call *call) {
+    return stencil_solver_set_many(call->handle, call->number, call->options, call->more);
+}
+
 stencil_status stencil_solver_set_many(stencil_solver *solver, int64_t count, const char *const *names,
                                        const stencil_array *const *values) {
     const stencil_array *by_input[STENCIL_MAX_INPUTS] = {0};
+    uint64_t hash = 0;
+    STENCIL_ON_EACH_PART(solver, set_part, names, count, (void *)values);
     STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
     if (count < 0)
         return stencil_fail(STENCIL_INVALID, "cannot set %" PRId64 " inputs", count);
@@ -148,9 +169,12 @@ stencil_status stencil_solver_set_many(stencil_solver *solver, int64_t count, co
         if (by_input[input])
             return stencil_fail(STENCIL_INVALID, "%s is given twice", names[i]);
         by_input[input] = values[i];
+        hash += stencil_hash_word(STENCIL_HASH_START, (uint64_t)input);
     }
+    STENCIL_TRY(stencil_team_compare(solver->grid->team, hash, "which inputs they set"));
     if (count == 0)
         return STENCIL_OK;
+    STENCIL_TRY(stencil_solver_widen_fields(solver));
     STENCIL_TRY(solver->model.set(solver, by_input));
     solver->disturbed = true;
     return STENCIL_OK;
@@ -160,8 +184,12 @@ stencil_status stencil_solver_set(stencil_solver *solver, const char *name, cons
     return stencil_solver_set_many(solver, 1, &name, &value);
 }
 
+static stencil_status reset_part(stencil_call *call) { return stencil_solver_reset(call->handle); }
+
 stencil_status stencil_solver_reset(stencil_solver *solver) {
+    STENCIL_ON_EACH_PART(solver, reset_part, .number = 0);
     STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
+    STENCIL_TRY(stencil_team_agree(solver->grid->team, STENCIL_OK));
     for (int array = 0; array < solver->model.array_count; array++) {
         const stencil_array_spec *spec = &solver->model.arrays[array];
         stencil_array_state *state = &solver->arrays[array];

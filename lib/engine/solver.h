@@ -45,6 +45,7 @@ typedef struct {
 } stencil_scale;
 
 struct stencil_solver {
+    stencil_siblings siblings;
     stencil_references references; /* The caller, and any snapshots. */
     stencil_model model;
     stencil_wishes asked; /* By the caller. */
@@ -66,6 +67,13 @@ struct stencil_solver {
     int64_t check_every; /* Steps between checks that the fields are finite, or 0. */
     int64_t checked;     /* The step of the last such check. */
 
+    /* On a split grid: */
+    int64_t fresh_steps; /* That the halos will last. */
+    bool halos_due;      /* Whether a march is to exchange them during its next launch. */
+    bool moved;          /* Whether a field has lost its halos to another solver. */
+    char *parcels;       /* Room for an exchange. */
+    int64_t parcel_bytes;
+
     stencil_compiled compiled;
     stencil_ghosts ghosts;
 
@@ -73,6 +81,15 @@ struct stencil_solver {
 };
 
 /* ---- For models ---- */
+
+/* Whether a constructor must first go to each part of a split grid. That is what the second does. */
+static inline bool stencil_solver_awaited(const stencil_grid *grid) { return grid && stencil_team_awaits(grid->team); }
+stencil_status stencil_solver_create_parts(const stencil_grid *grid, stencil_call call, stencil_solver **solver);
+
+/* Gives a model's fields their halos, before it is described. `spread` has a bit for each that is read at neighbours,
+ * and `reach` is the sum of the stages' radii. */
+stencil_status stencil_fields_surround(stencil_field *const *fields, int count, uint32_t spread, int64_t reach,
+                                       const stencil_tiling *tiling);
 
 /* Plans. The model then loads its coefficients through a change, and calls stencil_solver_finish. */
 stencil_status stencil_solver_create(const stencil_model *model, double dt, int64_t schedule,
@@ -86,7 +103,7 @@ stencil_status stencil_solver_settle_dt(double limit, const char *cause, double 
 /* A coefficient's values, as the kernels want them: scale * value^power, where `power` is 1, 2 or -1. With power 0,
  * they are 1 where the value is not zero and 0 elsewhere. */
 typedef struct {
-    const stencil_view *view; /* Over the user's grid. */
+    const stencil_view *view; /* Over the cells that the field covers. */
     double scale;
     int power;
     const char *name;
@@ -104,7 +121,8 @@ stencil_status stencil_change_add(stencil_change *change, const stencil_solver *
 /* Applies the change if `status` is STENCIL_OK, and discards it otherwise. Returns `status`. */
 stencil_status stencil_change_end(stencil_change *change, stencil_solver *solver, stencil_status status);
 
-/* Lends the host an array's cells on the user's grid, which its region holds. `part` counts components, then slots. */
+/* Lends the host an array's cells that the field covers, which its region holds. `part` counts components, then slots.
+ */
 stencil_status stencil_solver_open_array(const stencil_solver *solver, int array, int64_t part, stencil_window *window);
 
 /* Gives a history other memory, with at least as many slots. Several solvers may share it. */
@@ -164,8 +182,32 @@ stencil_status stencil_solver_check_budget(stencil_solver *solver);
 stencil_status stencil_solver_allocate(stencil_solver *solver);
 stencil_status stencil_solver_lay_out(const stencil_solver *solver, int array, unsigned axes, stencil_layout *layout);
 void stencil_solver_locate(const stencil_solver *solver, stencil_geometry *geometry);
-/* Moves each field into this solver's storage and layout, unless it is there. */
+/* Moves each field into this solver's storage and layout, unless it is there. The first gives it just its halos. */
+stencil_status stencil_solver_widen_fields(stencil_solver *solver);
 stencil_status stencil_solver_house_fields(stencil_solver *solver);
+/* As stencil_store_transfer, for a box of the domain that lies in one piece of the array's region. */
+stencil_status stencil_solver_transfer(const stencil_solver *solver, int array, int level, int64_t part,
+                                       stencil_cells box, bool writes, void *packed);
+
+/* halos.c */
+/* The steps that one exchange is good for. */
+int64_t stencil_solver_halo_steps(const stencil_solver *solver);
+/* What goes to one neighbour, or comes from it. */
+typedef struct {
+    int axis, side;
+    bool inputs;   /* Whether the fields that are only read go too. */
+    bool received; /* Otherwise it is sent. */
+    char *packed;  /* NULL while counting. */
+    int64_t bytes;
+} stencil_parcel;
+
+/* The two halves of an exchange along one axis. Between them, work that reads no halo may be enqueued. */
+stencil_status stencil_halos_pack(stencil_solver *solver, int axis, bool inputs, stencil_parcel parcels[4]);
+stencil_status stencil_halos_deliver(const stencil_solver *solver, int axis, stencil_parcel parcels[4]);
+/* All of it, along every axis. Ghost cells are then stale. */
+stencil_status stencil_solver_exchange(stencil_solver *solver, bool inputs);
+/* Makes sure that the halos will last `steps`, which are about to be taken. */
+stencil_status stencil_solver_spend_halos(stencil_solver *solver, int64_t steps);
 
 /* levels.c */
 /* Its memory is NULL if the array has no such level. */
@@ -174,6 +216,8 @@ stencil_store stencil_solver_level(const stencil_solver *solver, int array, int 
 void stencil_solver_rotate(stencil_solver *solver, int stage);
 /* Brings each field's place, scale and ghost cells up to date with what others have done to it. */
 stencil_status stencil_solver_adopt_fields(stencil_solver *solver);
+/* Notes in `rewritten` and `disturbed` what others have done to the fields, on any part. */
+stencil_status stencil_solver_notice_changes(stencil_solver *solver);
 /* Enqueues the filling of periodic margins. */
 stencil_status stencil_solver_wrap(stencil_solver *solver);
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/host.h"
 #include "base/options.h"
 #include "engine/solver.h"
@@ -38,11 +39,19 @@ static stencil_status read_sources(const stencil_solver *solver, const stencil_s
     sources->wavelets = (double *)copy.data;
     sources->samples = options->samples;
     sources->first_step = solver->steps;
-    return STENCIL_OK;
+    if (!solver->grid->team)
+        return STENCIL_OK;
+    uint64_t hash = stencil_hash_word(stencil_positions_hash(sources->positions), (uint64_t)sources->array);
+    return stencil_team_compare(
+        solver->grid->team, stencil_hash_reals(hash, sources->wavelets, (size_t)(options->count * options->samples)),
+        "their sources, which must be those of the whole grid");
 }
+
+static stencil_status add_part(stencil_call *call) { return stencil_solver_add_sources(call->handle, call->options); }
 
 stencil_status stencil_solver_add_sources(stencil_solver *solver, const stencil_source_options *options) {
     stencil_source_options given;
+    STENCIL_ON_EACH_PART(solver, add_part, options);
     STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
     STENCIL_REQUIRE(options);
     STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_source_options"));
@@ -89,11 +98,19 @@ stencil_status stencil_sources_copy(stencil_solver *solver, const stencil_solver
     return STENCIL_OK;
 }
 
+void stencil_sources_release(stencil_points *points) {
+    free_sources(points->sources);
+    points->sources = NULL;
+    points->current = false;
+}
+
+static stencil_status clear_part(stencil_call *call) { return stencil_solver_clear_sources(call->handle); }
+
 stencil_status stencil_solver_clear_sources(stencil_solver *solver) {
+    STENCIL_ON_EACH_PART(solver, clear_part, .number = 0);
     STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
-    free_sources(solver->points.sources);
-    solver->points.sources = NULL;
-    solver->points.current = false;
+    STENCIL_TRY(stencil_team_agree(solver->grid->team, STENCIL_OK));
+    stencil_sources_release(&solver->points);
     return STENCIL_OK;
 }
 

@@ -26,7 +26,8 @@ static int64_t steps_to_look(const stencil_solver *solver, int64_t step) {
 
 /* The results do not depend on this choice. */
 static int64_t batch_steps(const stencil_solver *solver, int64_t remaining) {
-    int64_t pass = stencil_min(solver->plan.steps, solver->points.batch);
+    int64_t pass =
+        stencil_min(solver->grid->team ? stencil_solver_halo_steps(solver) : solver->plan.steps, solver->points.batch);
     int64_t most = steps_within(solver, usual_seconds) / pass * pass;
     if (most == 0) {
         int64_t least = stencil_clamp(steps_within(solver, longest_seconds), SHORTEST_PASS, GOOD_PASS);
@@ -45,6 +46,7 @@ stencil_status stencil_solver_admit(stencil_solver *solver, int64_t steps) {
 
 /* Enqueues all that must come before a batch. */
 static stencil_status prepare(stencil_solver *solver) {
+    STENCIL_TRY(stencil_solver_widen_fields(solver));
     STENCIL_TRY(stencil_batch_prepare(solver));
     STENCIL_TRY(stencil_solver_adopt_fields(solver));
     if (!solver->compiled.current) {
@@ -54,6 +56,7 @@ static stencil_status prepare(stencil_solver *solver) {
     STENCIL_TRY(stencil_solver_send_numbers(solver));
     if (!solver->started || solver->rewritten)
         STENCIL_TRY(stencil_solver_launch_once(solver, solver->started ? STENCIL_STAGE_RESUME : STENCIL_STAGE_START));
+    solver->fresh_steps = solver->started ? solver->fresh_steps : 0;
     solver->started = true;
     solver->rewritten = solver->disturbed = false;
     return STENCIL_OK;
@@ -76,6 +79,21 @@ static stencil_status enqueue_batch(stencil_solver *solver, int64_t steps, int64
     return STENCIL_OK;
 }
 
+/* The parts of a split grid take the shortest of their batches, in stretches that their halos last. */
+static stencil_status enqueue_together(stencil_solver *solver, int64_t *steps, int64_t *remaining) {
+    double shortest = -(double)*steps;
+    STENCIL_TRY(stencil_team_maximum(solver->grid->team, &shortest, 1));
+    *steps = (int64_t)-shortest;
+    for (int64_t left = *steps; left > 0;) {
+        int64_t stretch = stencil_min(left, stencil_solver_halo_steps(solver));
+        STENCIL_TRY(stencil_solver_spend_halos(solver, stretch));
+        STENCIL_TRY(enqueue_batch(solver, stretch, remaining));
+        left -= stretch;
+    }
+    STENCIL_TRY(stencil_context_finish(solver->grid->context));
+    return stencil_receivers_add_up(solver, *steps);
+}
+
 stencil_status stencil_solver_settle(stencil_solver *solver) {
     STENCIL_TRY(stencil_context_finish(solver->grid->context));
     STENCIL_TRY(stencil_solver_check_range(solver));
@@ -87,14 +105,15 @@ stencil_status stencil_solver_take_batch(stencil_solver *solver, int64_t *remain
         return STENCIL_OK;
     /* This comes first, since it is also what refuses a forked process. */
     STENCIL_TRY(stencil_context_finish(solver->grid->context));
+    STENCIL_TRY(stencil_team_compare(solver->grid->team, (uint64_t)*remaining, "the number of steps"));
+    STENCIL_TRY(stencil_receivers_vote(solver));
     stencil_receivers_drop_released(&solver->points);
     STENCIL_TRY(stencil_solver_admit(solver, *remaining));
     STENCIL_TRY(prepare(solver));
     STENCIL_TRY(stencil_context_finish(solver->grid->context));
     int64_t steps = batch_steps(solver, *remaining);
     double began = stencil_host_seconds();
-    STENCIL_TRY(enqueue_batch(solver, steps, remaining));
-    STENCIL_TRY(stencil_context_finish(solver->grid->context));
+    STENCIL_TRY(enqueue_together(solver, &steps, remaining));
     /* A step of a short pass costs more, which says little about a full one. */
     double measured = (stencil_host_seconds() - began) / (double)steps;
     if (*remaining > 0 || steps >= solver->plan.steps || measured < solver->seconds_per_step)
@@ -102,7 +121,12 @@ stencil_status stencil_solver_take_batch(stencil_solver *solver, int64_t *remain
     return stencil_solver_settle(solver);
 }
 
+static stencil_status advance_part(stencil_call *call) {
+    return stencil_solver_advance(call->handle, stencil_team_leads() ? call->more : &call->number);
+}
+
 stencil_status stencil_solver_advance(stencil_solver *solver, int64_t *remaining) {
+    STENCIL_ON_EACH_PART(solver, advance_part, .number = remaining ? *remaining : 0, .more = remaining);
     STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
     STENCIL_REQUIRE(remaining);
     return stencil_solver_take_batch(solver, remaining);
@@ -126,6 +150,7 @@ stencil_status stencil_solver_run_ahead(stencil_solver *solver, int64_t *remaini
 stencil_status stencil_solver_enqueue(stencil_solver *solver, int64_t steps, int64_t count, const cl_event *events,
                                       cl_event *done) {
     STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
+    STENCIL_TRY(stencil_grid_check_whole(solver->grid, "enqueueing steps"));
     if (stencil_solver_is_half(solver))
         return stencil_fail(STENCIL_UNSUPPORTED, "float16 steps cannot be enqueued, since the host must watch their "
                                                  "scale: take them with step, or use float32");
@@ -146,11 +171,15 @@ stencil_status stencil_solver_run(stencil_solver *solver, int64_t steps, stencil
     double reported = stencil_host_seconds();
     do {
         STENCIL_TRY(stencil_solver_advance(solver, &remaining));
-        if (!progress || (remaining > 0 && stencil_host_seconds() - reported < usual_seconds / 2))
+        /* Ranks report together, since a callback may make collective calls. */
+        if (remaining > 0 && !stencil_grid_has_ranks(solver->grid) &&
+            stencil_host_seconds() - reported < usual_seconds / 2)
             continue;
-        if (!progress(user, steps - remaining, steps) && remaining > 0)
-            return stencil_fail(STENCIL_CANCELLED, "cancelled after %" PRId64 " of %" PRId64 " steps",
-                                steps - remaining, steps);
+        bool cancels = progress && !progress(user, steps - remaining, steps) && remaining > 0;
+        STENCIL_TRY(stencil_grid_agree(
+            solver->grid, cancels ? stencil_fail(STENCIL_CANCELLED, "cancelled after %" PRId64 " of %" PRId64 " steps",
+                                                 steps - remaining, steps)
+                                  : STENCIL_OK));
         reported = stencil_host_seconds();
     } while (remaining > 0);
     return STENCIL_OK;

@@ -25,15 +25,17 @@ typedef struct {
     int64_t count;
 } tap_list;
 
-/* Cells of a periodic halo are computed like the ones that they repeat, so they need the same sources. */
+/* Cells of a halo are computed like the ones that they repeat, so they need the same sources. */
 static void add_with_images(tap_list *list, const int64_t cell[3], int64_t point, double weight) {
     const stencil_cells *frame = &list->frame;
-    const int64_t *size = list->model->regions[0].box.end;
+    const stencil_field *field = list->model->arrays[0].field;
+    int64_t size[3];
     int64_t length[3];
     int64_t first[3];
     for (int axis = 0; axis < 3; axis++) {
         length[axis] = frame->end[axis] - frame->begin[axis];
-        first[axis] = (cell[axis] - frame->begin[axis]) % size[axis];
+        size[axis] = stencil_field_length(field, axis);
+        first[axis] = stencil_wrap(cell[axis] - stencil_field_offset(field, axis) - frame->begin[axis], size[axis]);
     }
     for (int64_t i = first[0]; i < length[0]; i += size[0])
         for (int64_t j = first[1]; j < length[1]; j += size[1])
@@ -186,8 +188,11 @@ static stencil_status upload_matrix(const tap_list *list, bool sources, stencil_
 
 stencil_status stencil_taps_make(const stencil_model *model, const int64_t halo[3], stencil_positions positions,
                                  bool sources, const stencil_view *gain, stencil_taps *taps) {
-    const stencil_grid *grid = model->arrays[0].field->grid;
-    tap_list list = {.model = model, .frame = model->regions[0].box, .scale = sources ? model->source_scale : 1};
+    const stencil_field *field = model->arrays[0].field;
+    const stencil_grid *grid = field->grid;
+    tap_list list = {.model = model,
+                     .frame = sources ? model->regions[0].box : stencil_field_owned(field),
+                     .scale = sources ? model->source_scale : 1};
     for (int axis = 0; sources && axis < 3; axis++) {
         list.frame.begin[axis] -= halo[axis];
         list.frame.end[axis] += halo[axis];

@@ -202,6 +202,7 @@ stencil_status stencil_solver_tune(stencil_solver *solver, const stencil_tune_op
     stencil_tune_options given;
     stencil_tuning result = {0};
     STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
+    STENCIL_TRY(stencil_grid_check_whole(solver->grid, "tuning"));
     STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_tune_options"));
     if (tuning)
         STENCIL_TRY(stencil_options_write(tuning, &result, sizeof result, "stencil_tuning"));

@@ -8,7 +8,6 @@
 #include "base/integers.h"
 #include "base/options.h"
 #include "engine/solver.h"
-#include "field/cells.h"
 #include "field/named.h"
 
 enum { USUAL_INTERVAL = 100 };
@@ -87,9 +86,6 @@ static stencil_status choose_expression(run *r) {
 static stencil_status set_up(run *r) {
     const stencil_model *model = &r->solver->model;
     stencil_formula_options *reduction = &r->reduction;
-    STENCIL_TRY(stencil_options_read(r->options.reduction, reduction, sizeof *reduction, "stencil_formula_options"));
-    if (!reduction->expression)
-        STENCIL_TRY(choose_expression(r));
     for (const stencil_named_field *field = reduction->fields; field && field->name; field++)
         add_field(r, *field);
     for (const stencil_parameter *parameter = reduction->parameters; parameter && parameter->name; parameter++)
@@ -121,12 +117,16 @@ static stencil_status set_up(run *r) {
 
 static stencil_status report(run *r, bool last) {
     const stencil_until_options *options = &r->options;
-    if (!options->progress || (!last && stencil_host_seconds() - r->reported < seconds_between_reports))
+    if (!last && !stencil_grid_has_ranks(r->solver->grid) &&
+        stencil_host_seconds() - r->reported < seconds_between_reports)
         return STENCIL_OK;
-    bool goes_on = options->progress(options->user, r->result.steps, last ? r->result.steps : options->steps);
+    bool goes_on = !options->progress ||
+                   options->progress(options->user, r->result.steps, last ? r->result.steps : options->steps);
     r->reported = stencil_host_seconds();
-    return goes_on || last ? STENCIL_OK
-                           : stencil_fail(STENCIL_CANCELLED, "cancelled after %" PRId64 " steps", r->result.steps);
+    return stencil_grid_agree(
+        r->solver->grid, goes_on || last
+                             ? STENCIL_OK
+                             : stencil_fail(STENCIL_CANCELLED, "cancelled after %" PRId64 " steps", r->result.steps));
 }
 
 static stencil_status take(run *r, int64_t steps, bool reports) {
@@ -141,6 +141,12 @@ static stencil_status take(run *r, int64_t steps, bool reports) {
     return STENCIL_OK;
 }
 
+static stencil_status measure_part(stencil_call *call) {
+    const stencil_field *field = call->handle;
+    double unwanted = 0;
+    return stencil_field_magnitude(field, &field->store, stencil_team_leads() ? call->more : &unwanted);
+}
+
 /* A combination such as fmax passes over NaN, so a run that has diverged can look settled. A field of distances may
  * hold infinity from the start. */
 static stencil_status check_fields(run *r, bool starting) {
@@ -148,7 +154,9 @@ static stencil_status check_fields(run *r, bool starting) {
     for (int array = 0; array < model->array_count; array++) {
         double largest = 0;
         if (stencil_array_is_written_field(&model->arrays[array]))
-            STENCIL_TRY(stencil_store_magnitude(&model->arrays[array].field->store, &largest));
+            STENCIL_TRY(stencil_team_run(
+                r->solver->grid->team,
+                (stencil_call){"measure", measure_part, .handle = model->arrays[array].field, .more = &largest}));
         r->unbounded[array] |= starting && isinf(largest);
         if (!starting && (isnan(largest) || (isinf(largest) && !r->unbounded[array])))
             return stencil_fail(STENCIL_NOT_FINITE,
@@ -181,13 +189,23 @@ static stencil_status take_leg(run *r) {
     return report(r, r->result.converged || r->result.steps == r->options.steps);
 }
 
-static stencil_status converge(run *r) {
+static stencil_status read_options(run *r, const stencil_until_options *given, stencil_convergence *convergence) {
     const stencil_until_options *options = &r->options;
+    STENCIL_TRY(stencil_solver_check_idle(r->solver, "stencil_solver_run_until"));
+    STENCIL_TRY(stencil_options_read(given, &r->options, sizeof r->options, "stencil_until_options"));
+    STENCIL_TRY(stencil_options_write(convergence, &r->result, sizeof r->result, "stencil_convergence"));
     if (options->steps < 1 || options->every < 0 || isnan(options->tolerance))
         return stencil_fail(STENCIL_INVALID,
                             "cannot run for up to %" PRId64 " steps, checking every %" PRId64
                             " against %g: both counts must be positive, and the tolerance a number",
                             options->steps, options->every ? options->every : USUAL_INTERVAL, options->tolerance);
+    STENCIL_TRY(
+        stencil_options_read(options->reduction, &r->reduction, sizeof r->reduction, "stencil_formula_options"));
+    return r->reduction.expression ? STENCIL_OK : choose_expression(r);
+}
+
+static stencil_status converge(run *r) {
+    const stencil_until_options *options = &r->options;
     STENCIL_TRY(set_up(r));
     STENCIL_TRY(check_fields(r, true));
     while (!r->result.converged && r->result.steps < options->steps)
@@ -198,10 +216,9 @@ static stencil_status converge(run *r) {
 stencil_status stencil_solver_run_until(stencil_solver *solver, const stencil_until_options *options,
                                         stencil_convergence *convergence) {
     run r = {.solver = solver, .result.value = NAN, .reported = stencil_host_seconds()};
-    STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
+    STENCIL_REQUIRE(solver);
     STENCIL_REQUIRE(convergence);
-    STENCIL_TRY(stencil_options_read(options, &r.options, sizeof r.options, "stencil_until_options"));
-    STENCIL_TRY(stencil_options_write(convergence, &r.result, sizeof r.result, "stencil_convergence"));
+    STENCIL_TRY(stencil_grid_agree(solver->grid, read_options(&r, options, convergence)));
     stencil_status status = converge(&r);
     stencil_formula_release(r.formula);
     for (int array = 0; array < STENCIL_MAX_ARRAYS; array++) {

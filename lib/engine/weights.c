@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/host.h"
 #include "base/integers.h"
 #include "engine/points.h"
@@ -19,7 +20,7 @@ static stencil_status refuse_point(const stencil_grid *grid, const char *noun, i
         place = stencil_phrase_format("%s%s%.12g", place.text, other ? ", " : "", position[other]);
     return stencil_fail(STENCIL_INVALID, "%s %" PRId64 " at (%s) lies outside the grid: axis %d spans %.12g to %.12g",
                         noun, index, place.text, outer, grid->origin[axis],
-                        grid->origin[axis] + (double)(grid->shape[axis] - 1) * grid->spacing[axis]);
+                        grid->origin[axis] + (double)(grid->whole[axis] - 1) * grid->spacing[axis]);
 }
 
 stencil_status stencil_positions_place(const stencil_grid *grid, const stencil_view *view, const char *noun, int array,
@@ -36,7 +37,7 @@ stencil_status stencil_positions_place(const stencil_grid *grid, const stencil_v
             double rounding = 2 * epsilon * (fabs(position[outer]) + fabs(grid->origin[axis])) / grid->spacing[axis];
             if (fabs(cell - round(cell)) <= fmin(1e-9 + rounding, 1e-3))
                 cell = round(cell);
-            if (!(cell >= 0 && cell <= (double)(grid->shape[axis] - 1)))
+            if (!(cell >= 0 && cell <= (double)(grid->whole[axis] - 1)))
                 return refuse_point(grid, noun, point, position, outer);
             at[point].cell[axis] = cell;
         }
@@ -62,6 +63,13 @@ stencil_positions stencil_positions_copy(stencil_positions positions, int array)
     for (int64_t point = 0; positions.at && point < positions.count; point++)
         positions.at[point].array = array;
     return positions;
+}
+
+uint64_t stencil_positions_hash(stencil_positions positions) {
+    uint64_t hash = STENCIL_HASH_START;
+    for (int64_t point = 0; point < positions.count; point++)
+        hash = stencil_hash_reals(hash, positions.at[point].cell, 3);
+    return hash;
 }
 
 stencil_status stencil_positions_append(stencil_positions *all, stencil_positions more, int64_t *capacity) {
@@ -100,13 +108,13 @@ double stencil_windowed_sinc(double distance, double half_width, double shape) {
 
 /* Brings a weight on `cell` into the domain, as the boundary would. `column` is the point's own cell on the grid. */
 static double fold(const stencil_field *field, int axis, const int64_t column[3], int64_t *cell) {
-    int64_t size = field->store.layout.size[axis];
+    int64_t size = stencil_field_length(field, axis);
     double factor = 1;
-    if (stencil_field_is_periodic(field, axis))
+    if (field->sides[axis][0].kind == STENCIL_PERIODIC)
         *cell = stencil_wrap(*cell, size);
     /* An axis can be shorter than the sinc, which then folds more than once. */
     while (factor != 0 && (*cell < 0 || *cell >= size)) {
-        const stencil_face *face = &field->faces[axis][*cell >= size];
+        const stencil_face *face = &field->sides[axis][*cell >= size];
         int64_t inset = face->kind == STENCIL_FREE_SURFACE;
         factor *= inset && size == 1 ? 0 : stencil_face_pair(face, column)[0];
         *cell = (*cell < 0 ? inset - 1 : 2 * size - 1 - inset) - *cell;
@@ -129,7 +137,7 @@ stencil_spread stencil_spread_point(const stencil_field *field, stencil_interpol
     int64_t column[3] = {llround(at[0]), llround(at[1]), llround(at[2])};
     int64_t below = (int64_t)at[axis];
     double fraction = at[axis] - (double)below;
-    below += field->interior.begin[axis];
+    below += stencil_face_layer(&field->sides[axis][0]);
     if (fraction == 0) {
         add_weight(&spread, below, 1);
         return spread;

@@ -46,6 +46,7 @@ stencil_status stencil_solver_export(stencil_solver *solver, stencil_language la
     stencil_export *created = NULL;
     STENCIL_REQUIRE(solver);
     STENCIL_REQUIRE(exported);
+    STENCIL_TRY(stencil_grid_check_whole(solver->grid, "an export"));
     STENCIL_TRY(begin(language, &created));
     stencil_references_add(&solver->references);
     created->solver = solver;
@@ -58,6 +59,7 @@ stencil_status stencil_formula_export(const stencil_formula *formula, stencil_la
     stencil_export *created = NULL;
     STENCIL_REQUIRE(formula);
     STENCIL_REQUIRE(exported);
+    STENCIL_TRY(stencil_grid_check_whole(formula->grid, "an export"));
     STENCIL_TRY(begin(language, &created));
     return end(created, stencil_export_write_formula(formula, language, &created->source), exported);
 }
@@ -111,7 +113,7 @@ static void read_numbers(const stencil_solver *solver, const stencil_view *numbe
 static stencil_status check_range(const stencil_store *store, const char *name) {
     double largest = 0;
     if (store->dtype == STENCIL_F16)
-        STENCIL_TRY(stencil_store_magnitude(store, &largest));
+        STENCIL_TRY(stencil_store_magnitude(store, stencil_store_domain(store), &largest));
     if (largest > LARGEST_HALF)
         return stencil_fail(STENCIL_UNSUPPORTED,
                             "%s reaches %g, and an export's float16 ends at %d: use float32, or other units", name,

@@ -88,9 +88,13 @@ stencil_status stencil_export_plan(stencil_export *exported, stencil_language la
         stencil_export_launch *launch = &exported->launches[stage];
         exported->kernels[stage] = stencil_phrase_format("stencil_stage_%d", stage);
         *launch = (stencil_export_launch){.kernel = exported->kernels[stage].text, .order = exported->orders[stage]};
-        stencil_solver_shape_launch(&exported->twin, stencil_export_device(), stage, launch->grid, launch->block);
-        for (int axis = 0; axis < 3; axis++)
-            launch->grid[axis] = stencil_divide_up(launch->grid[axis], launch->block[axis]);
+        int64_t items[3];
+        int64_t group[3];
+        stencil_solver_shape_launch(&exported->twin, stencil_export_device(), stage, items, group);
+        for (int axis = 0; axis < 3; axis++) {
+            launch->block[axis] = group[axis];
+            launch->grid[axis] = stencil_divide_up(items[axis], group[axis]);
+        }
         if (launch->grid[1] > MOST_BLOCKS || launch->grid[2] > MOST_BLOCKS)
             return stencil_fail(STENCIL_UNSUPPORTED,
                                 "the export would need over %d blocks along an axis: use larger ones", MOST_BLOCKS);

@@ -52,7 +52,7 @@ static stencil_status copy_inputs(const stencil_grid *grid, int axis, const sten
     int64_t shape[3] = {1, 1, 1};
     for (int other = 0, outer = 0; other < 3; other++)
         if (other != axis && stencil_grid_has_axis(grid, other))
-            shape[stencil_axis_inner(grid->ndim - 1, outer++)] = grid->shape[other];
+            shape[stencil_axis_inner(grid->ndim - 1, outer++)] = grid->whole[other];
     for (int i = 0; i < INPUTS; i++)
         STENCIL_TRY(stencil_input_copy(arrays[i], numbers[i], stencil_phrase_format("%s on %s", names[i], where).text,
                                        grid->ndim - 1, shape, STENCIL_F64, true, &inputs[i]));
@@ -92,7 +92,7 @@ static stencil_status make_pairs(const stencil_grid *grid, stencil_dtype dtype, 
     for (int other = 2; other >= 0 && (inputs[VALUE].stride[2] || inputs[A].stride[2] || inputs[B].stride[2]); other--)
         if (other != axis) {
             face->pitch[other] = count;
-            count *= grid->shape[other];
+            count *= grid->whole[other];
         }
     face->pairs = stencil_host_allocate(count, 2 * sizeof(double), "boundary values");
     if (!face->pairs)

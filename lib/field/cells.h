@@ -4,8 +4,8 @@
 
 #include "field/store.h"
 
-/* The largest magnitude in the domain, or NaN. */
-stencil_status stencil_store_magnitude(const stencil_store *store, double *largest);
+/* The largest magnitude in a box, or NaN. */
+stencil_status stencil_store_magnitude(const stencil_store *store, stencil_cells box, double *largest);
 
 /* The best exponent for values up to `bound`, and whether another will do. Either lets them grow 256-fold. */
 int stencil_scale_choose(double bound);

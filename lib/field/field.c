@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/host.h"
 #include "base/integers.h"
 #include "base/options.h"
@@ -37,7 +38,7 @@ static stencil_status make_faces(stencil_field *field, const stencil_field_optio
     STENCIL_TRY(check_sides(options, grid->ndim));
     for (int outer = 0; outer < grid->ndim; outer++) {
         int axis = stencil_axis_inner(grid->ndim, outer);
-        stencil_face *faces = field->faces[axis];
+        stencil_face *faces = field->sides[axis];
         for (int side = 0; side < 2; side++)
             STENCIL_TRY(stencil_face_make(grid, stencil_dtype_real(field->store.dtype), axis, side,
                                           options->boundary ? options->boundary : options->sides[outer][side],
@@ -59,8 +60,16 @@ static stencil_status choose_dtype(stencil_field *field, int64_t dtype) {
     return STENCIL_OK;
 }
 
-static int64_t layer_width(const stencil_face *face) {
-    return face->kind == STENCIL_ABSORBING ? face->cells + STENCIL_UNDAMPED_CELLS : 0;
+static void place_faces(stencil_field *field) {
+    static double zeros[2];
+    const stencil_grid *grid = field->grid;
+    for (int i = 0; i < 6; i++) {
+        int axis = i / 2;
+        const stencil_face *side = &field->sides[axis][i % 2];
+        bool outer = i % 2 ? grid->start[axis] + grid->shape[axis] == grid->whole[axis] : grid->start[axis] == 0;
+        bool cut = grid->parts[axis] > 1 && (!outer || side->kind == STENCIL_PERIODIC);
+        field->faces[axis][i % 2] = cut ? (stencil_face){STENCIL_FIXED, .pairs = zeros} : *side;
+    }
 }
 
 static stencil_status allocate(stencil_field *field) {
@@ -69,12 +78,13 @@ static stencil_status allocate(stencil_field *field) {
     size_t element = stencil_dtype_bytes(store->dtype);
     int64_t size[3];
     for (int axis = 0; axis < 3; axis++) {
-        field->interior.begin[axis] = layer_width(&field->faces[axis][0]);
+        field->interior.begin[axis] = stencil_face_layer(&field->faces[axis][0]) + field->halo[axis][0];
         field->interior.end[axis] = field->interior.begin[axis] + grid->shape[axis];
-        size[axis] = field->interior.end[axis] + layer_width(&field->faces[axis][1]);
+        size[axis] = field->interior.end[axis] + stencil_face_layer(&field->faces[axis][1]) + field->halo[axis][1];
     }
-    stencil_phrase what = stencil_phrase_format("a %s field of shape %s", stencil_dtype_name(store->dtype),
-                                                stencil_phrase_axes(grid->ndim, grid->shape).text);
+    stencil_phrase what =
+        stencil_phrase_format("a %s field%s of shape %s", stencil_dtype_name(store->dtype), grid->team ? "'s part" : "",
+                              stencil_phrase_axes(grid->ndim, grid->shape).text);
     STENCIL_TRY(
         stencil_layout_make(grid->context, size, (int64_t[3]){0}, store->dtype, element, what.text, &store->layout));
     if (field->asked <= STENCIL_BUFFER)
@@ -92,14 +102,36 @@ static stencil_status set_up(stencil_field *field, const stencil_field_options *
     field->asked = (stencil_storage)options->storage;
     STENCIL_TRY(choose_dtype(field, options->dtype));
     STENCIL_TRY(make_faces(field, options));
+    uint64_t hash = (uint64_t)field->store.dtype;
+    for (int i = 0; i < 6; i++)
+        hash =
+            stencil_hash_words(hash, (int64_t[]){field->sides[i / 2][i % 2].kind, field->sides[i / 2][i % 2].cells}, 2);
+    STENCIL_TRY(stencil_team_compare(field->grid->team, hash, "the field's type or its kinds of boundary"));
+    place_faces(field);
     STENCIL_TRY(allocate(field));
-    return options->values ? stencil_field_write(field, NULL, options->values) : STENCIL_OK;
+    /* Only some ranks may have values. */
+    double any = options->values != NULL;
+    STENCIL_TRY(stencil_team_maximum(field->grid->team, &any, 1));
+    return any != 0 ? stencil_field_write(field, NULL, options->values ? options->values : STENCIL_NUMBER(0))
+                    : STENCIL_OK;
 }
+
+static stencil_status create_part(stencil_call *call) {
+    stencil_field *field = NULL;
+    stencil_status status = stencil_field_create(call->handle, call->options, &field);
+    call->made = field;
+    return status;
+}
+
+static void release_part(void *field) { stencil_field_release(field); }
 
 stencil_status stencil_field_create(stencil_grid *grid, const stencil_field_options *options, stencil_field **field) {
     stencil_field_options given;
     STENCIL_REQUIRE(grid);
     STENCIL_REQUIRE(field);
+    if (stencil_team_awaits(grid->team))
+        return stencil_team_make(grid->team, (stencil_call){__func__, create_part, .handle = grid, options},
+                                 release_part, field);
     STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_field_options"));
     stencil_field *created = stencil_host_allocate(1, sizeof *created, "a field");
     if (!created)
@@ -123,10 +155,28 @@ stencil_status stencil_field_make_scratch(stencil_field *field, stencil_field **
                                .original = stencil_field_retain(field),
                                .values_version = 1,
                                .faces_version = 1};
-    memcpy(created->faces, field->faces, sizeof field->faces);
+    memcpy(created->sides, field->sides, sizeof field->sides);
+    place_faces(created);
     *scratch = created;
     STENCIL_TRY(allocate(created));
     created->asked = field->asked;
+    return STENCIL_OK;
+}
+
+stencil_status stencil_field_widen(stencil_field *field, const int64_t halo[3][2]) {
+    if (memcmp(field->halo, halo, sizeof field->halo) == 0)
+        return STENCIL_OK;
+    stencil_field wide = {.grid = field->grid, .store = field->store, .asked = field->asked};
+    memcpy(wide.faces, field->faces, sizeof wide.faces);
+    memcpy(wide.halo, halo, sizeof wide.halo);
+    STENCIL_TRY(allocate(&wide));
+    stencil_status status =
+        stencil_store_copy(&wide.store, stencil_field_owned(&wide).begin, &field->store, stencil_field_owned(field));
+    stencil_memory_release(status == STENCIL_OK ? field->store.memory : wide.store.memory);
+    STENCIL_TRY(status);
+    field->store = wide.store;
+    field->interior = wide.interior;
+    memcpy(field->halo, halo, sizeof field->halo);
     return STENCIL_OK;
 }
 
@@ -158,8 +208,9 @@ stencil_field *stencil_field_retain(stencil_field *field) {
 void stencil_field_release(stencil_field *field) {
     while (field && stencil_references_drop(&field->references)) {
         stencil_field *original = field->original;
+        stencil_siblings_release(&field->siblings, release_part);
         if (!original)
-            free_faces(field->faces);
+            free_faces(field->sides);
         stencil_memory_release(field->store.memory);
         stencil_grid_release(field->grid);
         free(field);
@@ -169,7 +220,7 @@ void stencil_field_release(stencil_field *field) {
 
 static stencil_status remake_face(const stencil_field *field, int axis, int side, const stencil_boundary *given,
                                   stencil_face *face) {
-    const stencil_face *old = &field->faces[axis][side];
+    const stencil_face *old = &field->sides[axis][side];
     STENCIL_TRY(stencil_face_make(field->grid, stencil_dtype_real(field->store.dtype), axis, side, given, face));
     if (face->kind != old->kind || face->cells != old->cells)
         return stencil_fail(STENCIL_INVALID,
@@ -178,8 +229,13 @@ static stencil_status remake_face(const stencil_field *field, int axis, int side
     return STENCIL_OK;
 }
 
+static stencil_status set_boundaries_part(stencil_call *call) {
+    return stencil_field_set_boundaries(call->handle, call->options, call->number);
+}
+
 stencil_status stencil_field_set_boundaries(stencil_field *field, const stencil_boundary *const *sides, int64_t count) {
     STENCIL_REQUIRE(field);
+    STENCIL_ON_EACH_PART(field, set_boundaries_part, sides, count);
     STENCIL_REQUIRE(sides);
     STENCIL_TRY(stencil_field_check_idle(field));
     int ndim = field->grid->ndim;
@@ -192,19 +248,39 @@ stencil_status stencil_field_set_boundaries(stencil_field *field, const stencil_
         if (sides[i])
             status = remake_face(field, axis, i % 2, sides[i], &fresh[axis][i % 2]);
     }
+    status = stencil_team_agree(field->grid->team, status);
     for (int i = 0; i < 6 && status == STENCIL_OK; i++)
         if (fresh[i / 2][i % 2].pairs) {
-            stencil_face old = field->faces[i / 2][i % 2];
-            field->faces[i / 2][i % 2] = fresh[i / 2][i % 2];
+            stencil_face old = field->sides[i / 2][i % 2];
+            field->sides[i / 2][i % 2] = fresh[i / 2][i % 2];
             fresh[i / 2][i % 2] = old;
             field->faces_version++;
         }
     free_faces(fresh);
+    place_faces(field);
     return status;
 }
 
+stencil_cells stencil_field_owned(const stencil_field *field) {
+    stencil_cells box = stencil_store_domain(&field->store);
+    for (int axis = 0; axis < 3; axis++) {
+        box.begin[axis] += field->halo[axis][0];
+        box.end[axis] -= field->halo[axis][1];
+    }
+    return box;
+}
+
+stencil_cells stencil_field_covered(const stencil_field *field) {
+    stencil_cells box = field->interior;
+    for (int axis = 0; axis < 3; axis++) {
+        box.begin[axis] -= field->halo[axis][0];
+        box.end[axis] += field->halo[axis][1];
+    }
+    return box;
+}
+
 int64_t stencil_field_nearest(const stencil_field *field, int axis, int64_t coordinate) {
-    int64_t index = coordinate - field->interior.begin[axis];
-    int64_t cells = field->grid->shape[axis];
+    int64_t index = coordinate - field->interior.begin[axis] + field->halo[axis][0];
+    int64_t cells = field->halo[axis][0] + field->grid->shape[axis] + field->halo[axis][1];
     return stencil_field_is_periodic(field, axis) ? stencil_wrap(index, cells) : stencil_clamp(index, 0, cells - 1);
 }

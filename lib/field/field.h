@@ -1,4 +1,4 @@
-/* Fields. A field's domain is its grid with any absorbing layers around it. */
+/* Fields. A field's domain is its part of the grid, with any absorbing layers and halos around it. */
 #ifndef STENCIL_FIELD_FIELD_H
 #define STENCIL_FIELD_FIELD_H
 
@@ -6,14 +6,17 @@
 #include "field/store.h"
 
 struct stencil_field {
+    stencil_siblings siblings;
     stencil_references references;
     stencil_grid *grid;
-    stencil_store store;    /* The current time level, over the domain. */
-    stencil_cells interior; /* The user's grid within the domain. */
-    stencil_face faces[3][2];
-    stencil_storage asked;   /* What the caller named, if anything. */
-    stencil_field *original; /* Of a scratch field, which shares its faces. */
-    bool recording;          /* Whether a run of snapshots is open on it. */
+    stencil_store store;      /* The current time level, over the domain. */
+    stencil_cells interior;   /* The part's cells of the user's grid, within the domain. */
+    stencil_face sides[3][2]; /* Of the whole grid. */
+    stencil_face faces[3][2]; /* Of the domain: those sides, or zeros at a cut. */
+    int64_t halo[3][2];       /* As field/halo.h describes. */
+    stencil_storage asked;    /* What the caller named, if anything. */
+    stencil_field *original;  /* Of a scratch field, which shares its faces. */
+    bool recording;           /* Whether a run of snapshots is open on it. */
     /* Counters that tell a solver what others have changed. */
     uint64_t values_version, faces_version;
 };
@@ -30,9 +33,33 @@ static inline unsigned stencil_field_periodic_axes(const stencil_field *field) {
                       stencil_field_is_periodic(field, 2) << 2);
 }
 
-/* The index on the user's grid whose medium and boundary values a domain coordinate takes: the nearest one, or on a
- * periodic axis the one that it repeats. */
+static inline int64_t stencil_face_layer(const stencil_face *face) {
+    return face->kind == STENCIL_ABSORBING ? face->cells + STENCIL_UNDAMPED_CELLS : 0;
+}
+
+/* The length of the domain that the field would have on one device, and where this part's starts in that. */
+static inline int64_t stencil_field_length(const stencil_field *field, int axis) {
+    return stencil_face_layer(&field->sides[axis][0]) + field->grid->whole[axis] +
+           stencil_face_layer(&field->sides[axis][1]);
+}
+
+static inline int64_t stencil_field_offset(const stencil_field *field, int axis) {
+    return stencil_face_layer(&field->sides[axis][0]) + field->grid->start[axis] - field->interior.begin[axis];
+}
+
+/* The domain without its halos, and the domain without its layers. */
+stencil_cells stencil_field_owned(const stencil_field *field);
+stencil_cells stencil_field_covered(const stencil_field *field);
+
+/* The covered cell, counted from the first, whose medium and boundary values a domain coordinate takes: the nearest
+ * one, or on a periodic axis the one that it repeats. */
 int64_t stencil_field_nearest(const stencil_field *field, int axis, int64_t coordinate);
+
+/* Moves the field to a domain with these halos, unless it has them. Their cells are then zero. */
+stencil_status stencil_field_widen(stencil_field *field, const int64_t halo[3][2]);
+
+/* The largest magnitude over all the parts, or NaN, of a store over this field's domain. */
+stencil_status stencil_field_magnitude(const stencil_field *field, const stencil_store *store, double *largest);
 
 /* A zeroed field like `field`, in a buffer. Release it even after a failure. */
 stencil_status stencil_field_make_scratch(stencil_field *field, stencil_field **scratch);
@@ -40,8 +67,10 @@ stencil_status stencil_field_make_scratch(stencil_field *field, stencil_field **
 /* Moves the values into `memory`, which it takes over, even after a failure. Ghost cells are then stale. */
 stencil_status stencil_field_move(stencil_field *field, stencil_memory *memory, const stencil_layout *layout);
 
-/* A caller's box, or the whole grid for NULL, in the domain. */
-stencil_status stencil_field_locate(const stencil_field *field, const stencil_box *box, stencil_cells *cells);
+/* This part's cells of a box of the grid, in the domain. */
+stencil_cells stencil_field_locate(const stencil_field *field, stencil_cells box);
+/* Fills a view over a box of the grid, from all the parts. */
+stencil_status stencil_field_gather(const stencil_field *field, stencil_cells box, const stencil_view *output);
 
 const char *stencil_storage_name(stencil_storage storage);
 
@@ -54,8 +83,8 @@ stencil_status stencil_field_check_values(const stencil_field *field, const sten
 /* Refuses a change to the field, or to a solver on it, while snapshots are being taken. */
 stencil_status stencil_field_check_idle(const stencil_field *field);
 
-/* Writes a caller's array into the cells `box` of a store over this field's domain. */
-stencil_status stencil_field_write_store(const stencil_field *field, stencil_store *store, stencil_cells box,
-                                         const stencil_array *values, const char *name);
+/* Writes a caller's array over the whole grid into a store over this field's domain. */
+stencil_status stencil_field_write_store(const stencil_field *field, stencil_store *store, const stencil_array *values,
+                                         const char *name);
 
 #endif

@@ -85,6 +85,12 @@ static int64_t describe_walls(const stencil_field *field, stencil_walls *walls) 
     return pairs;
 }
 
+/* The cell of the whole grid whose boundary values a coordinate of the domain takes. */
+static int64_t column_of(const stencil_field *field, int axis, int64_t coordinate) {
+    int64_t cell = field->grid->start[axis] - field->halo[axis][0] + stencil_field_nearest(field, axis, coordinate);
+    return stencil_wrap(cell, field->grid->whole[axis]);
+}
+
 /* Appends a face's pairs to `pairs`, in C order. */
 static void store_pairs(const stencil_field *field, int axis, int side, const stencil_view *pairs, int64_t at[3]) {
     const stencil_face *face = &field->faces[axis][side];
@@ -92,8 +98,7 @@ static void store_pairs(const stencil_field *field, int axis, int side, const st
     for (int64_t i = columns.begin[0]; i < columns.end[0]; i++)
         for (int64_t j = columns.begin[1]; j < columns.end[1]; j++)
             for (int64_t k = columns.begin[2]; k < columns.end[2]; k++, at[2] += 2) {
-                int64_t cell[3] = {stencil_field_nearest(field, 0, i), stencil_field_nearest(field, 1, j),
-                                   stencil_field_nearest(field, 2, k)};
+                int64_t cell[3] = {column_of(field, 0, i), column_of(field, 1, j), column_of(field, 2, k)};
                 const double *pair = stencil_face_pair(face, cell);
                 stencil_view_store(pairs, at, 2, (double[]){pair[0], ldexp(pair[1], field->store.exponent)});
             }
@@ -130,8 +135,8 @@ stencil_status stencil_walls_create(const stencil_field *field, stencil_memory *
 double stencil_walls_magnitude(const stencil_field *field) {
     double largest = 0;
     for (int i = 0; i < 6; i++) {
-        const stencil_face *face = &field->faces[i / 2][i % 2];
-        int64_t last[3] = {field->grid->shape[0] - 1, field->grid->shape[1] - 1, field->grid->shape[2] - 1};
+        const stencil_face *face = &field->sides[i / 2][i % 2];
+        int64_t last[3] = {field->grid->whole[0] - 1, field->grid->whole[1] - 1, field->grid->whole[2] - 1};
         for (const double *pair = face->pairs; pair && pair <= stencil_face_pair(face, last); pair += 2)
             largest = fmax(largest, fabs(pair[1]));
     }

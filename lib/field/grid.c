@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/host.h"
@@ -62,8 +63,10 @@ static stencil_status place_axis(const stencil_grid_options *options, int axis, 
 static stencil_status place(const stencil_grid_options *options, stencil_grid *grid) {
     if (options->ndim < 1 || options->ndim > STENCIL_MAX_AXES)
         return stencil_fail(STENCIL_INVALID, "a grid has 1, 2 or 3 axes, not %" PRId64, options->ndim);
-    *grid = (stencil_grid){.ndim = (int)options->ndim, .spacing = {1, 1, 1}, .least_spacing = INFINITY};
+    *grid =
+        (stencil_grid){.ndim = (int)options->ndim, .spacing = {1, 1, 1}, .least_spacing = INFINITY, .parts = {1, 1, 1}};
     STENCIL_TRY(stencil_grid_read_list(grid->ndim, options->shape, "the shape", grid->shape));
+    memcpy(grid->whole, grid->shape, sizeof grid->whole);
     if (grid->shape[2] == 0)
         return stencil_fail(STENCIL_INVALID, "the shape is %s: every axis needs at least one cell",
                             stencil_phrase_tuple(grid->ndim, options->shape).text);
@@ -78,7 +81,8 @@ static stencil_status place(const stencil_grid_options *options, stencil_grid *g
     return STENCIL_OK;
 }
 
-stencil_status stencil_grid_create(stencil_context *context, const stencil_grid_options *options, stencil_grid **grid) {
+stencil_status stencil_grid_create_whole(stencil_context *context, const stencil_grid_options *options,
+                                         stencil_grid **grid) {
     stencil_grid_options given;
     STENCIL_REQUIRE(options);
     STENCIL_REQUIRE(grid);
@@ -98,17 +102,57 @@ stencil_status stencil_grid_create(stencil_context *context, const stencil_grid_
     return status;
 }
 
+stencil_status stencil_grid_copy_whole(const stencil_grid *grid, stencil_grid **copy) {
+    stencil_grid_options options = {.size = sizeof options};
+    STENCIL_TRY(stencil_grid_get_info(grid, &options));
+    memset(options.bounds, 0, sizeof options.bounds);
+    return stencil_grid_create_whole(grid->context, &options, copy);
+}
+
+stencil_status stencil_grid_read_box(const stencil_grid *grid, const stencil_box *box, stencil_cells *cells) {
+    stencil_box given;
+    int64_t shape[3];
+    *cells = stencil_grid_all(grid);
+    if (!box)
+        return STENCIL_OK;
+    STENCIL_TRY(stencil_options_read(box, &given, sizeof given, "stencil_box"));
+    STENCIL_TRY(stencil_grid_read_list(grid->ndim, given.shape, "the box's shape", shape));
+    bool inside = shape[2] > 0;
+    for (int outer = 0; outer < STENCIL_MAX_AXES && inside; outer++) {
+        int axis = stencil_axis_inner(grid->ndim, outer);
+        int64_t start = given.start[outer];
+        inside = outer < grid->ndim ? start >= 0 && start <= grid->whole[axis] - shape[axis] : start == 0;
+        if (inside && outer < grid->ndim) {
+            cells->begin[axis] = start;
+            cells->end[axis] = start + shape[axis];
+        }
+    }
+    if (!inside)
+        return stencil_fail(STENCIL_INVALID, "the box of shape %s at %s is empty or leaves the grid of shape %s",
+                            stencil_phrase_tuple(grid->ndim, given.shape).text,
+                            stencil_phrase_tuple(grid->ndim, given.start).text,
+                            stencil_phrase_axes(grid->ndim, grid->whole).text);
+    return STENCIL_OK;
+}
+
+stencil_status stencil_grid_get_context(const stencil_grid *grid, stencil_context **context) {
+    STENCIL_REQUIRE(grid);
+    STENCIL_REQUIRE(context);
+    *context = stencil_context_retain(grid->context);
+    return STENCIL_OK;
+}
+
 stencil_status stencil_grid_get_info(const stencil_grid *grid, stencil_grid_options *info) {
     STENCIL_REQUIRE(grid);
     STENCIL_REQUIRE(info);
     stencil_grid_options filled = {.ndim = grid->ndim};
     for (int axis = 0; axis < grid->ndim; axis++) {
         int inner = stencil_axis_inner(grid->ndim, axis);
-        filled.shape[axis] = grid->shape[inner];
+        filled.shape[axis] = grid->whole[inner];
         filled.spacing[axis] = grid->spacing[inner];
         filled.origin[axis] = grid->origin[inner];
         filled.bounds[axis][0] = grid->origin[inner] - grid->spacing[inner] / 2;
-        filled.bounds[axis][1] = filled.bounds[axis][0] + (double)grid->shape[inner] * grid->spacing[inner];
+        filled.bounds[axis][1] = filled.bounds[axis][0] + (double)grid->whole[inner] * grid->spacing[inner];
     }
     return stencil_options_write(info, &filled, sizeof filled, "stencil_grid_options");
 }
@@ -123,9 +167,16 @@ stencil_grid *stencil_grid_retain(stencil_grid *grid) {
     return grid;
 }
 
+static void release_sibling(void *grid) { stencil_grid_release(grid); }
+
 void stencil_grid_release(stencil_grid *grid) {
     if (!grid || !stencil_references_drop(&grid->references))
         return;
+    stencil_siblings_release(&grid->siblings, release_sibling);
+    /* A forked process must leave its parent's transport alone. */
+    if (grid->members.transport.release && !stencil_process_forked())
+        grid->members.transport.release(grid->members.transport.user);
     stencil_context_release(grid->context);
+    free(grid->boxes);
     free(grid);
 }

@@ -22,10 +22,52 @@ stencil_status stencil_input_open(const stencil_array *array, double number, con
         return stencil_view_of_array(&given, name, ndim, shape, &window->view);
 
     const stencil_grid *grid = given.field->grid;
+    if (grid->team)
+        return stencil_fail(
+            STENCIL_INVALID,
+            "%s is a field of a split grid, which serves only for all of that same grid: read it into an array", name);
     if (grid->ndim != ndim || memcmp(grid->shape, shape, sizeof grid->shape) != 0)
         return stencil_fail(STENCIL_INVALID, "%s is a field of shape %s, but %s is expected", name,
                             stencil_phrase_axes(grid->ndim, grid->shape).text, stencil_phrase_axes(ndim, shape).text);
     return stencil_window_open(&given.field->store, ndim, given.field->interior, STENCIL_READ, window);
+}
+
+/* Whether an array is no more than this rank's part. Strides without a shape could be for either, and mean the whole.
+ */
+static bool is_own_part(const stencil_grid *grid, const stencil_array *array) {
+    bool same = stencil_grid_has_ranks(grid) && array->data;
+    if (!array->shape)
+        return same && !array->strides &&
+               array->bytes ==
+                   (uint64_t)stencil_cells_count(stencil_grid_own(grid)) * stencil_dtype_bytes(array->dtype);
+    same &= array->ndim == grid->ndim;
+    for (int axis = 0; same && axis < grid->ndim; axis++)
+        same = array->shape[axis] == grid->shape[stencil_axis_inner(grid->ndim, axis)];
+    return same;
+}
+
+stencil_status stencil_input_open_part(const stencil_grid *grid, const stencil_cells *box, const stencil_array *array,
+                                       double number, const char *name, stencil_window *window) {
+    stencil_array given;
+    int64_t shape[3];
+    *window = (stencil_window){0};
+    STENCIL_TRY(stencil_options_read(array, &given, sizeof given, name));
+    const stencil_field *field = grid->team && !box ? stencil_team_own(given.field) : NULL;
+    bool same_grid = field && field->grid == grid && !given.data && given.value == 0 && number == 0;
+    bool own = same_grid || (!box && is_own_part(grid, &given));
+    stencil_cells cells = box ? *box : own ? stencil_grid_own(grid) : stencil_grid_all(grid);
+    stencil_cells_measure(cells, shape);
+    stencil_status status = same_grid
+                                ? stencil_window_open(&field->store, grid->ndim, field->interior, STENCIL_READ, window)
+                                : stencil_input_open(array, number, name, grid->ndim, shape, window);
+    if (status == STENCIL_INVALID && !box && !own && given.data && stencil_grid_has_ranks(grid))
+        stencil_error_set("%s, or this rank's own %s", stencil_phrase_format("%s", stencil_last_error()).text,
+                          stencil_phrase_axes(grid->ndim, grid->shape).text);
+    STENCIL_TRY(status);
+    window->view = stencil_view_part(window->view, cells.begin, stencil_cells_common(cells, stencil_grid_own(grid)));
+    if (own)
+        memcpy(window->view.first, grid->start, sizeof grid->start);
+    return STENCIL_OK;
 }
 
 static stencil_status copy_view(stencil_view view, const char *name, stencil_dtype dtype, bool compact,

@@ -8,6 +8,8 @@
 stencil_status stencil_field_lend(stencil_field *field, int writes, stencil_loan *loan) {
     STENCIL_REQUIRE(field);
     STENCIL_REQUIRE(loan);
+    if (!stencil_grid_has_ranks(field->grid))
+        STENCIL_TRY(stencil_grid_check_whole(field->grid, "lending a field to one queue"));
     if (writes)
         STENCIL_TRY(stencil_field_check_idle(field));
     const stencil_store *store = &field->store;

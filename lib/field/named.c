@@ -4,11 +4,12 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/host.h"
 
 static const char *grid_difference(const stencil_grid *a, const stencil_grid *b) {
     for (int axis = 0; axis < 3; axis++)
-        if (a->ndim != b->ndim || a->shape[axis] != b->shape[axis])
+        if (a->ndim != b->ndim || a->whole[axis] != b->whole[axis])
             return "shape";
     for (int axis = 0; axis < 3; axis++)
         if (a->spacing[axis] != b->spacing[axis] || a->origin[axis] != b->origin[axis])
@@ -21,22 +22,25 @@ static stencil_status add_field(stencil_named *named, const stencil_named_field 
         return stencil_fail(STENCIL_INVALID, "the field %.80s is NULL", given->name);
     if (named->writing.field_count == STENCIL_MAX_FIELDS)
         return stencil_fail(STENCIL_INVALID, "there are more than %d fields", STENCIL_MAX_FIELDS);
-    const stencil_grid *grid = given->field->grid;
+    stencil_field *field = stencil_team_own(given->field);
+    const stencil_grid *grid = field->grid;
     named->grid = named->grid ? named->grid : grid;
     const char *difference = grid_difference(named->grid, grid);
-    if (!difference && named->grid->context != grid->context)
-        return stencil_fail(STENCIL_INVALID,
-                            "%.80s and %.80s are on different grids, which are alike but do not share a context: make "
-                            "all the fields from one grid",
-                            first, given->name);
+    if (!difference &&
+        (named->grid->context != grid->context || (named->grid != grid && (grid->team || named->grid->team))))
+        return stencil_fail(
+            STENCIL_INVALID,
+            "%.80s and %.80s are on different grids, which are alike but do not share a context or a split: make "
+            "all the fields from one grid",
+            first, given->name);
     if (difference)
         return stencil_fail(STENCIL_INVALID,
                             "%.80s, of shape %s, and %.80s, of shape %s, are on different grids, which differ in their "
                             "%s: make all the fields from one grid",
-                            first, stencil_phrase_axes(named->grid->ndim, named->grid->shape).text, given->name,
-                            stencil_phrase_axes(grid->ndim, grid->shape).text, difference);
+                            first, stencil_phrase_axes(named->grid->ndim, named->grid->whole).text, given->name,
+                            stencil_phrase_axes(grid->ndim, grid->whole).text, difference);
     named->writing.float64 |= given->field->store.dtype == STENCIL_F64;
-    named->fields[named->writing.field_count] = given->field;
+    named->fields[named->writing.field_count] = field;
     named->writing.fields[named->writing.field_count++] = given->name;
     return STENCIL_OK;
 }
@@ -72,12 +76,21 @@ stencil_status stencil_named_read(const stencil_named_field *fields, const stenc
         named->numbers[STENCIL_NUMBER_PER_SPACING + outer] = 1 / spacing;
     }
     named->numbers[STENCIL_NUMBER_PER_AREA] = 1 / (grid->least_spacing * grid->least_spacing);
-    return STENCIL_OK;
+    return stencil_team_compare(
+        grid->team,
+        stencil_hash_reals(STENCIL_HASH_START, named->numbers, STENCIL_NUMBER_PARAMETERS + STENCIL_MAX_PARAMETERS),
+        "the parameters");
 }
 
-double *stencil_grid_list_positions(const stencil_grid *grid, int axis) {
-    double *positions = stencil_host_allocate(grid->shape[axis], sizeof *positions, "the cells' coordinates");
-    for (int64_t cell = 0; positions && cell < grid->shape[axis]; cell++)
-        positions[cell] = grid->origin[axis] + (double)cell * grid->spacing[axis];
+double *stencil_grid_list_positions(const stencil_grid *grid, int axis, int64_t before, int64_t count) {
+    double *positions = stencil_host_allocate(count, sizeof *positions, "the cells' coordinates");
+    for (int64_t i = 0; positions && i < count; i++) {
+        int64_t cell = stencil_wrap(grid->start[axis] - before + i, grid->whole[axis]);
+        positions[i] = grid->origin[axis] + (double)cell * grid->spacing[axis];
+    }
     return positions;
+}
+
+const stencil_grid *stencil_named_grid(const stencil_named_field *fields) {
+    return fields && fields->name && fields->field ? fields->field->grid : NULL;
 }

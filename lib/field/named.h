@@ -19,7 +19,11 @@ stencil_status stencil_named_read(const stencil_named_field *fields, const stenc
 /* Refuses NaN, and a finite number that `dtype` cannot hold. */
 stencil_status stencil_parameter_check(const char *name, double value, stencil_dtype dtype);
 
-/* Where the cells of an inner axis lie. Free it when done. NULL means STENCIL_NO_MEMORY. */
-double *stencil_grid_list_positions(const stencil_grid *grid, int axis);
+/* The grid of the first field, or NULL. */
+const stencil_grid *stencil_named_grid(const stencil_named_field *fields);
+
+/* Where `count` cells of an inner axis lie, from `before` cells ahead of the part's first. Free it when done. NULL
+ * means STENCIL_NO_MEMORY. */
+double *stencil_grid_list_positions(const stencil_grid *grid, int axis, int64_t before, int64_t count);
 
 #endif

@@ -87,19 +87,32 @@ static stencil_status fold_box(const stencil_store *store, stencil_cells box, fo
     return status;
 }
 
-stencil_status stencil_store_magnitude(const stencil_store *store, double *largest) {
-    return fold_box(store, stencil_store_domain(store), MAGNITUDE, 0, largest);
+stencil_status stencil_store_magnitude(const stencil_store *store, stencil_cells box, double *largest) {
+    return fold_box(store, box, MAGNITUDE, 0, largest);
+}
+
+stencil_status stencil_field_magnitude(const stencil_field *field, const stencil_store *store, double *largest) {
+    STENCIL_TRY(stencil_store_magnitude(store, stencil_field_owned(field), largest));
+    return stencil_team_magnitude(field->grid->team, largest);
 }
 
 static stencil_status fold_cells(const stencil_field *field, fold how, int exponent, double *result) {
-    return fold_box(&field->store, field->interior, how, exponent, result);
+    STENCIL_TRY(fold_box(&field->store, field->interior, how, exponent, result));
+    if (how == SUM || how == SQUARES)
+        return stencil_team_sum(field->grid->team, result, 1);
+    *result = how == MIN ? -*result : *result;
+    stencil_status status = stencil_team_magnitude(field->grid->team, result);
+    *result = how == MIN ? -*result : *result;
+    return status;
 }
 
 /* Squares can overflow or vanish where the cells do not. A power of two that brings the largest cell near 1 is exact.
  */
 static stencil_status norm(const stencil_field *field, double *result) {
-    bool float64 = stencil_context_traits(field->grid->context)->float64;
+    double narrow = !stencil_context_traits(field->grid->context)->float64;
     int exponent = 0;
+    STENCIL_TRY(stencil_team_maximum(field->grid->team, &narrow, 1));
+    bool float64 = narrow == 0;
     if (field->store.dtype == STENCIL_F64 || !float64) {
         double largest = 0;
         int most = (float64 ? DBL_MAX_EXP : FLT_MAX_EXP) - 2;
@@ -112,10 +125,18 @@ static stencil_status norm(const stencil_field *field, double *result) {
     return STENCIL_OK;
 }
 
+static stencil_status reduce_part(stencil_call *call) {
+    double unwanted = 0;
+    return stencil_field_reduce(call->handle, (stencil_reduction)call->number,
+                                stencil_team_leads() ? call->more : &unwanted);
+}
+
 stencil_status stencil_field_reduce(const stencil_field *field, stencil_reduction reduction, double *result) {
     STENCIL_REQUIRE(field);
+    STENCIL_ON_EACH_PART(field, reduce_part, NULL, reduction, result);
     STENCIL_REQUIRE(result);
-    const int64_t *shape = field->grid->shape;
+    STENCIL_TRY(stencil_team_compare(field->grid->team, reduction, "the reduction"));
+    const int64_t *shape = field->grid->whole;
     switch (reduction) {
     case STENCIL_SUM: return fold_cells(field, SUM, 0, result);
     case STENCIL_MEAN:

@@ -4,7 +4,7 @@
 
 #include "base/view.h"
 #include "device/device.h"
-#include "tables.h"
+#include "field/boxes.h"
 
 /* Long rows start on a multiple of this many elements: a cache line of float32, and the widest vector. */
 enum { STENCIL_ROW_ALIGNMENT = 16 };
@@ -48,6 +48,8 @@ stencil_status stencil_store_give_back(stencil_borrowed *borrowed, stencil_statu
 typedef struct {
     stencil_view view;
     stencil_borrowed borrowed;
+    void *mapped;
+    void *owned; /* Host memory that closing frees. */
 } stencil_window;
 
 stencil_status stencil_window_open(const stencil_store *store, int ndim, stencil_cells box, stencil_access access,
@@ -55,8 +57,14 @@ stencil_status stencil_window_open(const stencil_store *store, int ndim, stencil
 /* Passes on `status` if that is a failure already. */
 stencil_status stencil_window_close(stencil_window *window, stencil_status status);
 
-/* Copies a box between stores of one type and scale. */
-stencil_status stencil_store_copy(const stencil_store *to, const stencil_store *from, stencil_cells box);
+/* Copies a box between stores of one type and scale. In `to` it starts at `corner`. */
+stencil_status stencil_store_copy(const stencil_store *to, const int64_t corner[3], const stencil_store *from,
+                                  stencil_cells box);
+/* Enqueues a copy of a box's stored bits to or from `packed`, in C order. */
+stencil_status stencil_store_transfer(const stencil_store *store, stencil_cells box, bool writes, void *packed);
+/* Copies host values into a box. */
+stencil_status stencil_store_write(const stencil_store *store, stencil_cells box, const stencil_view *values);
+stencil_status stencil_store_zero(const stencil_store *store, stencil_cells box);
 
 /* `box` of a store, as a layout of its own. */
 stencil_layout stencil_layout_part(const stencil_layout *layout, stencil_cells box);

@@ -1,50 +1,28 @@
 /* Moves a field's values: to and from the caller, and between layouts. */
 #include <math.h>
-#include <string.h>
 
 #include "base/error.h"
-#include "base/options.h"
 #include "field/cells.h"
-#include "field/field.h"
+#include "field/halo.h"
 #include "field/input.h"
 
-stencil_status stencil_field_locate(const stencil_field *field, const stencil_box *box, stencil_cells *cells) {
-    const stencil_grid *grid = field->grid;
-    stencil_box given;
+stencil_cells stencil_field_locate(const stencil_field *field, stencil_cells box) {
+    return stencil_cells_move(stencil_cells_common(box, stencil_grid_own(field->grid)), field->grid->start,
+                              field->interior.begin);
+}
+
+/* A box that a rank reads or writes by itself. */
+static stencil_status check_local(const stencil_grid *grid, stencil_cells box) {
     int64_t shape[3];
-    *cells = field->interior;
-    if (!box)
+    stencil_cells_measure(box, shape);
+    if (stencil_cells_count(stencil_cells_common(box, stencil_grid_own(grid))) == stencil_cells_count(box))
         return STENCIL_OK;
-    STENCIL_TRY(stencil_options_read(box, &given, sizeof given, "stencil_box"));
-    STENCIL_TRY(stencil_grid_read_list(grid->ndim, given.shape, "the box's shape", shape));
-    bool inside = shape[2] > 0;
-    for (int outer = 0; outer < STENCIL_MAX_AXES && inside; outer++) {
-        int axis = stencil_axis_inner(grid->ndim, outer);
-        int64_t start = given.start[outer];
-        inside = outer < grid->ndim ? start >= 0 && start <= grid->shape[axis] - shape[axis] : start == 0;
-        if (inside && outer < grid->ndim) {
-            cells->begin[axis] += start;
-            cells->end[axis] = cells->begin[axis] + shape[axis];
-        }
-    }
-    if (!inside)
-        return stencil_fail(STENCIL_INVALID, "the box of shape %s at %s is empty or leaves the grid of shape %s",
-                            stencil_phrase_tuple(grid->ndim, given.shape).text,
-                            stencil_phrase_tuple(grid->ndim, given.start).text,
-                            stencil_phrase_axes(grid->ndim, grid->shape).text);
-    return STENCIL_OK;
-}
-
-static void measure(stencil_cells box, int64_t shape[3]) {
-    for (int axis = 0; axis < 3; axis++)
-        shape[axis] = box.end[axis] - box.begin[axis];
-}
-
-static stencil_status write_view(const stencil_store *store, stencil_cells box, const stencil_view *values) {
-    stencil_window target;
-    STENCIL_TRY(stencil_window_open(store, values->ndim, box, STENCIL_MODIFY, &target));
-    stencil_view_copy(&target.view, values);
-    return stencil_window_close(&target, STENCIL_OK);
+    return stencil_fail(
+        STENCIL_INVALID,
+        "the box of shape %s at %s leaves this rank's part, of shape %s at %s: keep within that, or take "
+        "the whole field on every rank",
+        stencil_phrase_axes(grid->ndim, shape).text, stencil_phrase_axes(grid->ndim, box.begin).text,
+        stencil_phrase_axes(grid->ndim, grid->shape).text, stencil_phrase_axes(grid->ndim, grid->start).text);
 }
 
 /* `largest` gets the largest magnitude if the field is in float16. */
@@ -58,64 +36,119 @@ static stencil_status check_view(const stencil_field *field, const stencil_view 
 
 stencil_status stencil_field_check_values(const stencil_field *field, const stencil_array *values, const char *name) {
     stencil_window input;
-    STENCIL_TRY(stencil_input_open(values, 0, name, field->grid->ndim, field->grid->shape, &input));
-    return stencil_window_close(&input, check_view(field, &input.view, name, NULL));
+    STENCIL_TRY(stencil_input_open_part(field->grid, NULL, values, 0, name, &input));
+    return stencil_team_agree(field->grid->team,
+                              stencil_window_close(&input, check_view(field, &input.view, name, NULL)));
 }
 
-/* Gives a float16 store a scale that suits the `largest` of `values`, and the cells that they leave alone. */
-static stencil_status make_room(stencil_store *store, stencil_cells box, const stencil_view *values, double largest) {
+/* Gives a float16 store a scale that suits the `largest` of the values for `cells`, and the cells that they leave
+ * alone. */
+static stencil_status make_room(const stencil_team *team, const stencil_field *field, stencil_store *store,
+                                stencil_cells cells, double largest) {
     double others = 0;
-    stencil_view zeros = *values;
-    zeros.data = NULL;
-    zeros.number = 0;
-    STENCIL_TRY(write_view(store, box, &zeros));
-    STENCIL_TRY(stencil_store_magnitude(store, &others));
+    STENCIL_TRY(stencil_store_zero(store, cells));
+    STENCIL_TRY(stencil_store_magnitude(store, stencil_field_owned(field), &others));
+    STENCIL_TRY(stencil_team_magnitude(team, &others));
     return stencil_store_rescale(store, stencil_scale_choose(isfinite(others) ? fmax(largest, others) : largest));
 }
 
-stencil_status stencil_field_write_store(const stencil_field *field, stencil_store *store, stencil_cells box,
-                                         const stencil_array *values, const char *name) {
-    stencil_window input;
-    int64_t shape[3];
+/* `team` is NULL if a rank writes by itself. */
+static stencil_status write_input(const stencil_team *team, const stencil_field *field, stencil_store *store,
+                                  stencil_cells box, const stencil_window *input, const char *name) {
+    stencil_cells cells = stencil_field_locate(field, box);
     double largest = 0;
-    measure(box, shape);
-    STENCIL_TRY(stencil_input_open(values, 0, name, field->grid->ndim, shape, &input));
     /* A field written from itself is already right. */
-    if (input.borrowed.original == store->memory)
-        return stencil_window_close(&input, STENCIL_OK);
-    stencil_status status = check_view(field, &input.view, name, &largest);
+    if (input->borrowed.original == store->memory)
+        return STENCIL_OK;
+    if (stencil_cells_count(cells))
+        STENCIL_TRY(check_view(field, &input->view, name, &largest));
+    STENCIL_TRY(stencil_team_magnitude(team, &largest));
     /* A whole field's bits must not depend on what it held before. */
-    bool whole = largest > 0 && memcmp(shape, field->grid->shape, sizeof shape) == 0;
-    if (status == STENCIL_OK && (whole || !stencil_scale_suits(largest, store->exponent)))
-        status = make_room(store, box, &input.view, largest);
-    if (status == STENCIL_OK)
-        status = write_view(store, box, &input.view);
-    return stencil_window_close(&input, status);
+    bool whole = largest > 0 && stencil_cells_count(box) == stencil_cells_count(stencil_grid_all(field->grid));
+    if (whole || !stencil_scale_suits(largest, store->exponent))
+        STENCIL_TRY(make_room(team, field, store, cells, largest));
+    return stencil_store_write(store, cells, &input->view);
+}
+
+stencil_status stencil_field_write_store(const stencil_field *field, stencil_store *store, const stencil_array *values,
+                                         const char *name) {
+    stencil_window input;
+    STENCIL_TRY(stencil_input_open_part(field->grid, NULL, values, 0, name, &input));
+    return stencil_window_close(
+        &input, write_input(field->grid->team, field, store, stencil_grid_all(field->grid), &input, name));
+}
+
+static stencil_status write_part(stencil_call *call) {
+    return stencil_field_write(call->handle, call->options, call->more);
 }
 
 stencil_status stencil_field_write(stencil_field *field, const stencil_box *box, const stencil_array *values) {
+    static const char name[] = "the array of values";
     stencil_cells cells;
+    stencil_window input;
     STENCIL_REQUIRE(field);
+    bool local = box && stencil_grid_has_ranks(field->grid);
+    const stencil_team *team = local ? NULL : field->grid->team;
+    if (stencil_team_awaits(team))
+        return stencil_team_run(team,
+                                (stencil_call){__func__, write_part, .handle = field, box, .more = (void *)values});
     STENCIL_REQUIRE(values);
     STENCIL_TRY(stencil_field_check_idle(field));
-    STENCIL_TRY(stencil_field_locate(field, box, &cells));
-    STENCIL_TRY(stencil_field_write_store(field, &field->store, cells, values, "the array of values"));
+    STENCIL_TRY(stencil_grid_read_box(field->grid, box, &cells));
+    STENCIL_TRY(local ? check_local(field->grid, cells) : STENCIL_OK);
+    STENCIL_TRY(team ? stencil_field_level_scale(field) : STENCIL_OK);
+    STENCIL_TRY(stencil_input_open_part(field->grid, box ? &cells : NULL, values, 0, name, &input));
+    STENCIL_TRY(stencil_window_close(&input, write_input(team, field, &field->store, cells, &input, name)));
     field->values_version++;
     return STENCIL_OK;
 }
 
-static stencil_status read_box(const stencil_field *field, const stencil_box *box, stencil_dtype dtype, void *data,
-                               uint64_t bytes, const int64_t *strides) {
+static stencil_status read_own(const stencil_field *field, stencil_cells box, const stencil_view *output) {
+    stencil_cells own = stencil_cells_common(box, stencil_grid_own(field->grid));
+    stencil_view target = stencil_view_part(*output, box.begin, own);
+    stencil_window source;
+    if (stencil_cells_count(own) == 0)
+        return STENCIL_OK;
+    STENCIL_TRY(
+        stencil_window_open(&field->store, field->grid->ndim, stencil_field_locate(field, box), STENCIL_READ, &source));
+    stencil_view_copy(&target, &source.view);
+    return stencil_window_close(&source, STENCIL_OK);
+}
+
+stencil_status stencil_field_gather(const stencil_field *field, stencil_cells box, const stencil_view *output) {
+    STENCIL_TRY(read_own(field, box, output));
+    return stencil_grid_complete(field->grid, box, output);
+}
+
+typedef struct {
+    const stencil_box *box;
+    stencil_dtype dtype;
+    void *data;
+    uint64_t bytes;
+    const int64_t *strides;
+} reading;
+
+static stencil_status read_part(stencil_call *call) {
+    const stencil_field *field = call->handle;
+    const reading *asked = call->options;
     stencil_cells cells;
     stencil_view output;
-    stencil_window source;
     int64_t shape[3];
-    STENCIL_TRY(stencil_field_locate(field, box, &cells));
-    measure(cells, shape);
-    STENCIL_TRY(stencil_view_of_output(data, dtype, bytes, strides, field->grid->ndim, shape, &output));
-    STENCIL_TRY(stencil_window_open(&field->store, field->grid->ndim, cells, STENCIL_READ, &source));
-    stencil_view_copy(&output, &source.view);
-    return stencil_window_close(&source, STENCIL_OK);
+    STENCIL_TRY(stencil_grid_read_box(field->grid, asked->box, &cells));
+    stencil_cells_measure(cells, shape);
+    STENCIL_TRY(stencil_view_of_output(asked->data, asked->dtype, asked->bytes, asked->strides, field->grid->ndim,
+                                       shape, &output));
+    if (!asked->box || !stencil_grid_has_ranks(field->grid))
+        return stencil_field_gather(field, cells, &output);
+    STENCIL_TRY(check_local(field->grid, cells));
+    return read_own(field, cells, &output);
+}
+
+static stencil_status read_box(const stencil_field *field, const stencil_box *box, stencil_dtype dtype, void *data,
+                               uint64_t bytes, const int64_t *strides) {
+    reading asked = {box, dtype, data, bytes, strides};
+    return stencil_team_run(box && stencil_grid_has_ranks(field->grid) ? NULL : field->grid->team,
+                            (stencil_call){"read", read_part, .handle = (void *)field, &asked});
 }
 
 stencil_status stencil_field_read(const stencil_field *field, const stencil_box *box, stencil_dtype dtype, void *data,
@@ -133,7 +166,7 @@ stencil_status stencil_field_read_strided(const stencil_field *field, const sten
 
 stencil_status stencil_field_move(stencil_field *field, stencil_memory *memory, const stencil_layout *layout) {
     stencil_store moved = {memory, *layout, field->store.dtype, field->store.exponent};
-    stencil_status status = stencil_store_copy(&moved, &field->store, stencil_store_domain(&moved));
+    stencil_status status = stencil_store_copy(&moved, (int64_t[3]){0}, &field->store, stencil_store_domain(&moved));
     stencil_memory_release(status == STENCIL_OK ? field->store.memory : memory);
     if (status == STENCIL_OK)
         field->store = moved;
@@ -149,8 +182,7 @@ stencil_status stencil_field_clear_layers(stencil_field *field) {
                 layer.begin[axis] = field->interior.end[axis];
             else
                 layer.end[axis] = field->interior.begin[axis];
-            if (layer.begin[axis] < layer.end[axis])
-                STENCIL_TRY(stencil_field_write_store(field, &field->store, layer, STENCIL_NUMBER(0), "a layer"));
+            STENCIL_TRY(stencil_store_zero(&field->store, layer));
         }
     return STENCIL_OK;
 }

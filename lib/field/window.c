@@ -1,4 +1,6 @@
 /* Access to a store from outside a solver: as a buffer for kernels, and as a view for the host. */
+#include <stdlib.h>
+
 #include "base/error.h"
 #include "field/store.h"
 
@@ -52,23 +54,62 @@ stencil_status stencil_window_open(const stencil_store *store, int ndim, stencil
         stencil_store_give_back(&opened.borrowed, status);
         return status;
     }
-    opened.view.data = data;
+    opened.mapped = opened.view.data = data;
     *window = opened;
     return STENCIL_OK;
 }
 
 stencil_status stencil_window_close(stencil_window *window, stencil_status status) {
     stencil_memory *memory = window->borrowed.buffer.memory;
-    stencil_status closed = memory ? stencil_memory_unmap(memory, window->view.data) : STENCIL_OK;
+    stencil_status closed = memory ? stencil_memory_unmap(memory, window->mapped) : STENCIL_OK;
+    free(window->owned);
+    window->owned = NULL;
     return stencil_store_give_back(&window->borrowed, status == STENCIL_OK ? closed : status);
 }
 
-stencil_status stencil_store_copy(const stencil_store *to, const stencil_store *from, stencil_cells box) {
+stencil_status stencil_store_copy(const stencil_store *to, const int64_t corner[3], const stencil_store *from,
+                                  stencil_cells box) {
     stencil_window source;
     stencil_window target = {0};
     STENCIL_TRY(stencil_window_open(from, 3, box, STENCIL_READ, &source));
-    stencil_status status = stencil_window_open(to, 3, box, STENCIL_MODIFY, &target);
+    stencil_status status =
+        stencil_window_open(to, 3, stencil_cells_move(box, box.begin, corner), STENCIL_MODIFY, &target);
     if (status == STENCIL_OK)
         stencil_view_copy(&target.view, &source.view);
     return stencil_window_close(&source, stencil_window_close(&target, status));
+}
+
+stencil_status stencil_store_write(const stencil_store *store, stencil_cells box, const stencil_view *values) {
+    stencil_window target;
+    if (stencil_cells_count(box) == 0)
+        return STENCIL_OK;
+    STENCIL_TRY(stencil_window_open(store, values->ndim, box, STENCIL_MODIFY, &target));
+    stencil_view_copy(&target.view, values);
+    return stencil_window_close(&target, STENCIL_OK);
+}
+
+stencil_status stencil_store_zero(const stencil_store *store, stencil_cells box) {
+    return stencil_store_write(store, box, &(stencil_view){.dtype = STENCIL_F64, .ndim = 3});
+}
+
+/* OpenCL's boxes need planes that are a whole number of rows apart, so each plane goes by itself. */
+stencil_status stencil_store_transfer(const stencil_store *store, stencil_cells box, bool writes, void *packed) {
+    stencil_borrowed cells;
+    if (stencil_cells_count(box) == 0)
+        return STENCIL_OK;
+    STENCIL_TRY(stencil_store_borrow(store, box, writes, &cells));
+    stencil_layout part = stencil_layout_part(&cells.buffer.layout, box);
+    int64_t element = (int64_t)stencil_dtype_bytes(store->dtype);
+    int across = part.size[1] > 1;
+    size_t bytes = (size_t)(part.size[2] * element);
+    size_t rows = (size_t)part.size[across];
+    size_t pitch = rows > 1 ? (size_t)(part.pitch[across] * element) : bytes;
+    stencil_status status = STENCIL_OK;
+    for (int64_t plane = 0; plane < (across ? part.size[0] : 1) && status == STENCIL_OK; plane++) {
+        size_t offset = (size_t)((part.origin + plane * part.pitch[0]) * element);
+        char *host = (char *)packed + (size_t)plane * rows * bytes;
+        status = writes ? stencil_memory_put(cells.buffer.memory, offset, bytes, pitch, rows, host)
+                        : stencil_memory_fetch(cells.buffer.memory, offset, bytes, pitch, rows, host);
+    }
+    return stencil_store_give_back(&cells, status);
 }

@@ -17,7 +17,7 @@ static stencil_status create_positions(stencil_formula *formula) {
     stencil_status status = all ? STENCIL_OK : STENCIL_NO_MEMORY;
     int64_t at[3] = {0};
     for (int axis = 0; axis < 3 && status == STENCIL_OK; at[2] += grid->shape[axis++]) {
-        double *positions = stencil_grid_list_positions(grid, axis);
+        double *positions = stencil_grid_list_positions(grid, axis, 0, grid->shape[axis]);
         if (positions)
             stencil_view_store(&view, at, grid->shape[axis], positions);
         status = positions ? STENCIL_OK : STENCIL_NO_MEMORY;
@@ -54,6 +54,7 @@ static stencil_status set_up(stencil_formula *formula, stencil_named *named, con
     writing->kinds[0] = STENCIL_EXPRESSION;
     writing->kinds[1] = STENCIL_COMBINATION;
     STENCIL_TRY(stencil_code_create(writing, &formula->code));
+    STENCIL_TRY(stencil_team_compare(named->grid->team, formula->code->digest, "the expression"));
     formula->used |= formula->code->usage.read;
     stencil_formula_plan(formula, stencil_context_traits(context));
     STENCIL_TRY(compile(formula));
@@ -63,6 +64,8 @@ static stencil_status set_up(stencil_formula *formula, stencil_named *named, con
         STENCIL_TRY(stencil_memory_create(context, (size_t)stencil_where_words(formula->grid) * sizeof(uint32_t), NULL,
                                           "a search's marks", &formula->marks));
     int64_t partials = 1 + formula->groups * (formula->kind == STENCIL_WHERE ? formula->group : 1);
+    /* A reduction also combines the parts' values there. */
+    partials += formula->grid->team ? formula->grid->team->count : 0;
     return stencil_memory_create(context, (size_t)partials * sizeof(double), NULL, "a formula", &formula->partials);
 }
 
@@ -79,8 +82,11 @@ static stencil_status create(stencil_formula_kind kind, stencil_field *out, cons
     stencil_formula *created = stencil_host_allocate(1, sizeof *created, "a formula");
     if (!created)
         return STENCIL_NO_MEMORY;
-    *created = (stencil_formula){kind, .grid = named.grid, .dtype = named.writing.float64 ? STENCIL_F64 : STENCIL_F32,
-                                 .identity = options->identity, .found = -1};
+    *created = (stencil_formula){.kind = kind,
+                                 .grid = named.grid,
+                                 .dtype = named.writing.float64 ? STENCIL_F64 : STENCIL_F32,
+                                 .identity = options->identity,
+                                 .found = -1};
     memcpy(created->numbers, named.numbers, sizeof named.numbers);
     for (int f = 0; f < named.writing.field_count; f++)
         created->fields[created->field_count++] = stencil_field_retain(named.fields[f]);
@@ -95,42 +101,52 @@ static stencil_status create(stencil_formula_kind kind, stencil_field *out, cons
     return status;
 }
 
-stencil_status stencil_map_create(stencil_field *out, const stencil_formula_options *options,
-                                  stencil_formula **formula) {
-    stencil_formula_options given;
+static stencil_status create_part(stencil_call *call) {
+    stencil_formula_kind kind = (stencil_formula_kind)call->number;
+    stencil_field *out = stencil_team_own(call->more);
+    stencil_formula_options given = *(const stencil_formula_options *)call->options;
     stencil_formula *created = NULL;
-    STENCIL_REQUIRE(out);
-    STENCIL_REQUIRE(formula);
-    STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_formula_options"));
-    STENCIL_TRY(create(STENCIL_MAP, out, &given, &created));
+    STENCIL_TRY(create(kind, out, &given, &created));
+    call->made = created;
     /* The larger magnitude, or NaN. */
     given.combine = "x != x || (x < 0 ? -x : x) > (y < 0 ? -y : y) ? x : y";
-    stencil_status status =
-        out->store.dtype == STENCIL_F16 ? create(STENCIL_REDUCTION, out, &given, &created->probe) : STENCIL_OK;
-    if (status == STENCIL_OK)
-        *formula = created;
-    else
-        stencil_formula_release(created);
-    return status;
+    return out && out->store.dtype == STENCIL_F16 ? create(STENCIL_REDUCTION, out, &given, &created->probe)
+                                                  : STENCIL_OK;
+}
+
+static void release_part(void *formula) { stencil_formula_release(formula); }
+
+static stencil_status create_parts(stencil_formula_kind kind, stencil_field *out,
+                                   const stencil_formula_options *options, stencil_formula **formula) {
+    stencil_formula_options given;
+    STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_formula_options"));
+    const stencil_grid *grid = out ? out->grid : stencil_named_grid(given.fields);
+    return stencil_team_make(grid ? grid->team : NULL,
+                             (stencil_call){"formula", create_part, .handle = (void *)grid, &given, kind, out},
+                             release_part, formula);
+}
+
+stencil_status stencil_map_create(stencil_field *out, const stencil_formula_options *options,
+                                  stencil_formula **formula) {
+    STENCIL_REQUIRE(out);
+    STENCIL_REQUIRE(formula);
+    return create_parts(STENCIL_MAP, out, options, formula);
 }
 
 stencil_status stencil_reduction_create(const stencil_formula_options *options, stencil_formula **formula) {
-    stencil_formula_options given;
     STENCIL_REQUIRE(formula);
-    STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_formula_options"));
-    return create(STENCIL_REDUCTION, NULL, &given, formula);
+    return create_parts(STENCIL_REDUCTION, NULL, options, formula);
 }
 
 stencil_status stencil_where_create(const stencil_formula_options *options, stencil_formula **formula) {
-    stencil_formula_options given;
     STENCIL_REQUIRE(formula);
-    STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_formula_options"));
-    return create(STENCIL_WHERE, NULL, &given, formula);
+    return create_parts(STENCIL_WHERE, NULL, options, formula);
 }
 
 void stencil_formula_release(stencil_formula *formula) {
     while (formula) {
         stencil_formula *probe = formula->probe;
+        stencil_siblings_release(&formula->siblings, release_part);
         stencil_memory *memories[] = {formula->table, formula->positions, formula->partials, formula->marks};
         for (size_t i = 0; i < sizeof memories / sizeof(stencil_memory *); i++)
             stencil_memory_release(memories[i]);
@@ -144,7 +160,10 @@ void stencil_formula_release(stencil_formula *formula) {
     }
 }
 
+static stencil_status set_part(stencil_call *call) { return stencil_formula_set(call->handle, call->options); }
+
 stencil_status stencil_formula_set(stencil_formula *formula, const stencil_parameter *parameters) {
+    STENCIL_ON_EACH_PART(formula, set_part, parameters);
     STENCIL_REQUIRE(formula);
     const stencil_code *code = formula->code;
     double numbers[STENCIL_NUMBER_PARAMETERS + STENCIL_MAX_PARAMETERS];
@@ -158,6 +177,7 @@ stencil_status stencil_formula_set(stencil_formula *formula, const stencil_param
         STENCIL_TRY(stencil_parameter_check(parameter->name, parameter->value, formula->dtype));
         numbers[STENCIL_NUMBER_PARAMETERS + p] = parameter->value;
     }
+    STENCIL_TRY(stencil_team_agree(formula->grid->team, STENCIL_OK));
     for (; formula; formula = formula->probe)
         memcpy(formula->numbers, numbers, sizeof numbers);
     return STENCIL_OK;

@@ -10,6 +10,7 @@ typedef enum { STENCIL_MAP, STENCIL_REDUCTION, STENCIL_WHERE } stencil_formula_k
 enum { STENCIL_SEGMENT = 2048, STENCIL_WORD_CELLS = 32 };
 
 struct stencil_formula {
+    stencil_siblings siblings;
     stencil_formula_kind kind;
     stencil_code *code;
     const stencil_grid *grid; /* The fields keep it alive. */
@@ -31,7 +32,7 @@ struct stencil_formula {
     /* A search only: */
     stencil_kernel *gather;
     stencil_memory *marks;
-    int64_t found;
+    int64_t found, found_in_all; /* On this part, and on the whole grid. */
 };
 
 /* compose.c */

@@ -35,18 +35,18 @@ static stencil_status send_table(stencil_formula *formula, const stencil_borrowe
     return stencil_memory_send(formula->table, table, bytes);
 }
 
-/* A reduction's second launch combines what the groups of the first have left. */
-static stencil_status launch(const stencil_formula *formula, const stencil_borrowed *cells, bool finishing) {
+/* A reduction's later launches combine the `finishing` values that are among its partials, and read no cells. */
+static stencil_status launch(const stencil_formula *formula, const stencil_borrowed *cells, int64_t finishing) {
     stencil_kernel *kernel = formula->kernel;
     for (int f = 0; f < formula->field_count; f++)
         if (formula->used >> f & 1)
-            stencil_kernel_pass_memory(kernel, cells[f].buffer.memory);
+            stencil_kernel_pass_memory(kernel, cells ? cells[f].buffer.memory : NULL);
     stencil_kernel_pass_memory(kernel, formula->table);
     stencil_kernel_pass_memory(kernel, formula->positions);
     if (formula->kind != STENCIL_MAP)
         stencil_kernel_pass_memory(kernel, formula->partials);
     if (formula->kind == STENCIL_REDUCTION)
-        stencil_kernel_pass_long(kernel, finishing ? formula->groups : 0);
+        stencil_kernel_pass_long(kernel, finishing);
     if (formula->kind == STENCIL_WHERE)
         stencil_kernel_pass_memory(kernel, formula->marks);
     return stencil_kernel_launch(kernel, (int64_t[]){(finishing ? 1 : formula->groups) * formula->group, 1, 1},
@@ -63,21 +63,24 @@ static stencil_status enqueue(stencil_formula *formula, int exponent) {
     if (status == STENCIL_OK)
         status = send_table(formula, cells, exponent);
     for (int pass = 0; pass <= (formula->kind == STENCIL_REDUCTION) && status == STENCIL_OK; pass++)
-        status = launch(formula, cells, pass);
+        status = launch(formula, cells, pass * formula->groups);
     for (int f = 0; f < formula->field_count; f++)
         status = stencil_store_give_back(&cells[f], status);
     return status;
 }
 
-static stencil_status reduce(stencil_formula *formula, double *result) {
-    stencil_context *context = formula->grid->context;
-    stencil_dtype wide = stencil_context_traits(context)->float64 ? STENCIL_F64 : STENCIL_F32;
-    size_t bytes = 2 * stencil_dtype_bytes(wide);
+/* The kernels keep a reduction's values in this type. */
+static stencil_view view_of_partials(const stencil_formula *formula, void *memory, int64_t count) {
+    stencil_dtype wide = stencil_context_traits(formula->grid->context)->float64 ? STENCIL_F64 : STENCIL_F32;
+    return stencil_view_dense(memory, wide, 1, (int64_t[]){1, 1, count});
+}
+
+static stencil_status fetch_result(const stencil_formula *formula, double *result) {
     double stored[2] = {0};
-    stencil_view view = stencil_view_dense(stored, wide, 1, (int64_t[]){1, 1, 2});
-    STENCIL_TRY(enqueue(formula, 0));
+    stencil_view view = view_of_partials(formula, stored, 2);
+    size_t bytes = (size_t)view.stride[1];
     STENCIL_TRY(stencil_memory_fetch(formula->partials, 0, bytes, bytes, 1, stored));
-    STENCIL_TRY(stencil_context_finish(context));
+    STENCIL_TRY(stencil_context_finish(formula->grid->context));
     if (stencil_view_get(&view, (int64_t[]){0, 0, 1}) != 0)
         return stencil_fail(STENCIL_INVALID,
                             "%g is no identity of combine: it must leave every value unchanged, itself included, as 0 "
@@ -85,6 +88,35 @@ static stencil_status reduce(stencil_formula *formula, double *result) {
                             formula->identity);
     *result = stencil_view_get(&view, (int64_t[3]){0});
     return STENCIL_OK;
+}
+
+/* Only a device knows the user's rule, so the first part's combines all the parts' results. `all` has room for them. */
+static stencil_status combine_parts(const stencil_formula *formula, double *all, double *result) {
+    const stencil_team *team = formula->grid->team;
+    void *mapped = NULL;
+    all[team->part] = *result;
+    STENCIL_TRY(stencil_team_sum(team, all, team->count));
+    if (team->part == 0) {
+        STENCIL_TRY(
+            stencil_memory_map(formula->partials, 0, stencil_memory_bytes(formula->partials), STENCIL_MODIFY, &mapped));
+        stencil_view view = view_of_partials(formula, mapped, 1 + team->count);
+        stencil_view_store(&view, (int64_t[]){0, 0, 1}, team->count, all);
+        STENCIL_TRY(stencil_memory_unmap(formula->partials, mapped));
+        STENCIL_TRY(launch(formula, NULL, team->count));
+        STENCIL_TRY(fetch_result(formula, result));
+    }
+    return stencil_team_broadcast(team, result, sizeof *result, 0);
+}
+
+static stencil_status reduce(stencil_formula *formula, double *result) {
+    STENCIL_TRY(enqueue(formula, 0));
+    STENCIL_TRY(fetch_result(formula, result));
+    if (!formula->grid->team)
+        return STENCIL_OK;
+    double *all = stencil_host_allocate(formula->grid->team->count, sizeof *all, "a reduction");
+    stencil_status status = all ? combine_parts(formula, all, result) : STENCIL_NO_MEMORY;
+    free(all);
+    return status;
 }
 
 /* Finds the scale for a float16 output. Absorbing layers, which the map leaves alone, are brought to it first. */
@@ -96,18 +128,19 @@ static stencil_status make_room(stencil_formula *formula, stencil_field *out, in
     if (!isfinite((float)largest))
         return stencil_fail(STENCIL_INVALID, "the expression gives %g, but a float16 field must be finite", largest);
     for (int axis = 0; axis < 3; axis++)
-        layered |= out->store.layout.size[axis] != out->grid->shape[axis];
+        layered |= stencil_field_length(out, axis) != out->grid->whole[axis];
     if (layered)
-        STENCIL_TRY(stencil_store_magnitude(&out->store, &others));
+        STENCIL_TRY(stencil_field_magnitude(out, &out->store, &others));
     *exponent = stencil_scale_choose(fmax(fabs(largest), isfinite(others) ? others : 0));
     return layered ? stencil_store_rescale(&out->store, *exponent) : STENCIL_OK;
 }
 
 static stencil_status map(stencil_formula *formula, double *result) {
     stencil_field *out = formula->fields[formula->field_count - 1];
-    const int64_t *shape = formula->grid->shape;
+    const int64_t *shape = formula->grid->whole;
     int exponent = 0;
     STENCIL_TRY(stencil_field_check_idle(out));
+    STENCIL_TRY(stencil_team_agree(formula->grid->team, STENCIL_OK));
     if (formula->probe)
         STENCIL_TRY(make_room(formula, out, &exponent));
     STENCIL_TRY(enqueue(formula, exponent));
@@ -117,8 +150,13 @@ static stencil_status map(stencil_formula *formula, double *result) {
     return stencil_context_finish(formula->grid->context);
 }
 
+static stencil_status run_part(stencil_call *call) {
+    return stencil_formula_run(call->handle, stencil_team_leads() ? call->more : NULL);
+}
+
 stencil_status stencil_formula_run(stencil_formula *formula, double *result) {
     double unwanted = 0;
+    STENCIL_ON_EACH_PART(formula, run_part, .more = result);
     STENCIL_REQUIRE(formula);
     /* This comes first, since it is also what refuses a forked process. */
     STENCIL_TRY(stencil_context_finish(formula->grid->context));
@@ -129,5 +167,7 @@ stencil_status stencil_formula_run(stencil_formula *formula, double *result) {
     STENCIL_TRY(enqueue(formula, 0));
     STENCIL_TRY(stencil_where_tally(formula));
     *result = (double)formula->found;
+    STENCIL_TRY(stencil_team_sum(formula->grid->team, result, 1));
+    formula->found_in_all = (int64_t)*result;
     return STENCIL_OK;
 }

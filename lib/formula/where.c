@@ -1,7 +1,9 @@
 /* From a search's marks to the indices of its cells. kernels/formula/where.cl has the method. */
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/integers.h"
 #include "formula/formula.h"
 
@@ -40,23 +42,69 @@ static stencil_status gather(const stencil_formula *formula, const stencil_memor
     return stencil_context_finish(formula->grid->context);
 }
 
-stencil_status stencil_where_read(stencil_formula *formula, int64_t *indices, uint64_t bytes) {
-    STENCIL_REQUIRE(formula);
-    if (formula->found < 0)
-        return stencil_fail(STENCIL_INVALID, "only a search that has been run has indices to read");
-    uint64_t cell_bytes = (uint64_t)formula->grid->ndim * sizeof *indices;
-    if (bytes != (uint64_t)formula->found * cell_bytes)
-        return stencil_fail(STENCIL_INVALID, "the indices of %" PRId64 " cells take %" PRIu64 " bytes, not %" PRIu64,
-                            formula->found, (uint64_t)formula->found * cell_bytes, bytes);
-    if (bytes == 0)
-        return STENCIL_OK;
-    STENCIL_REQUIRE(indices);
+static stencil_status list_own(const stencil_formula *formula, int64_t *indices) {
+    const stencil_grid *grid = formula->grid;
     stencil_memory *list = NULL;
-    stencil_status status = stencil_memory_create(formula->grid->context,
-                                                  (uint64_t)stencil_min(formula->found, CELLS_AT_A_TIME) * cell_bytes,
-                                                  NULL, "a search's indices", &list);
+    size_t bytes = (size_t)(stencil_min(formula->found, CELLS_AT_A_TIME) * grid->ndim) * sizeof *indices;
+    stencil_status status = stencil_memory_create(grid->context, bytes, NULL, "a search's indices", &list);
     for (int64_t first = 0; first < formula->found && status == STENCIL_OK; first += CELLS_AT_A_TIME)
         status = gather(formula, list, first, stencil_min(formula->found - first, CELLS_AT_A_TIME), indices);
     stencil_memory_release(list);
+    for (int64_t i = 0; grid->team && i < formula->found * grid->ndim; i++)
+        indices[i] += grid->start[stencil_axis_inner(grid->ndim, (int)(i % grid->ndim))];
+    return status;
+}
+
+static int compare_cells(const void *first, const void *second, void *ndim) {
+    const int64_t *a = first;
+    const int64_t *b = second;
+    int axis = 0;
+    while (axis + 1 < *(const int *)ndim && a[axis] == b[axis])
+        axis++;
+    return (a[axis] > b[axis]) - (a[axis] < b[axis]);
+}
+
+/* The parts' lists follow each other, and are then sorted unless they are in order. `counts` has room for theirs. */
+static stencil_status list_all(const stencil_formula *formula, double *counts, int64_t *indices) {
+    const stencil_team *team = formula->grid->team;
+    int ndim = formula->grid->ndim;
+    int64_t cell_bytes = ndim * (int64_t)sizeof *indices;
+    counts[team->part] = (double)formula->found;
+    STENCIL_TRY(stencil_team_sum(team, counts, team->count));
+    int64_t before = 0;
+    for (int64_t part = 0; part < team->part; part++)
+        before += (int64_t)counts[part];
+    STENCIL_TRY(stencil_team_agree(team, list_own(formula, indices + before * ndim)));
+    before = 0;
+    for (int64_t part = 0; team->ranks && part < team->count; before += (int64_t)counts[part++])
+        STENCIL_TRY(stencil_team_broadcast(team, indices + before * ndim, (int64_t)counts[part] * cell_bytes, part));
+    for (int64_t *cell = indices + ndim; stencil_team_leads() && cell < indices + formula->found_in_all * ndim;
+         cell += ndim)
+        if (compare_cells(cell - ndim, cell, &ndim) > 0)
+            qsort_r(indices, (size_t)formula->found_in_all, (size_t)cell_bytes, compare_cells, &ndim);
+    return STENCIL_OK;
+}
+
+static stencil_status read_part(stencil_call *call) {
+    return stencil_where_read(call->handle, call->more, (uint64_t)call->number);
+}
+
+stencil_status stencil_where_read(stencil_formula *formula, int64_t *indices, uint64_t bytes) {
+    STENCIL_ON_EACH_PART(formula, read_part, .number = (int64_t)bytes, .more = indices);
+    STENCIL_REQUIRE(formula);
+    if (formula->found < 0)
+        return stencil_fail(STENCIL_INVALID, "only a search that has been run has indices to read");
+    uint64_t wanted = (uint64_t)(formula->found_in_all * formula->grid->ndim) * sizeof *indices;
+    if (bytes != wanted)
+        return stencil_fail(STENCIL_INVALID, "the indices of %" PRId64 " cells take %" PRIu64 " bytes, not %" PRIu64,
+                            formula->found_in_all, wanted, bytes);
+    if (bytes == 0)
+        return STENCIL_OK;
+    STENCIL_REQUIRE(indices);
+    if (!formula->grid->team)
+        return list_own(formula, indices);
+    double *counts = stencil_host_allocate(formula->grid->team->count, sizeof *counts, "a search");
+    stencil_status status = counts ? list_all(formula, counts, indices) : STENCIL_NO_MEMORY;
+    free(counts);
     return status;
 }

@@ -165,15 +165,12 @@ static stencil_status find_times(stencil_eikonal *eikonal, stencil_positions sou
     return STENCIL_OK;
 }
 
-stencil_status stencil_grid_traveltime(stencil_grid *grid, const stencil_array *velocity, const stencil_array *position,
-                                       stencil_dtype dtype, void *times, uint64_t bytes) {
+static stencil_status find_on_whole(stencil_grid *grid, const stencil_array *velocity, const stencil_array *position,
+                                    stencil_dtype dtype, void *times, uint64_t bytes) {
     stencil_view output;
     stencil_view copy;
     stencil_window given;
     stencil_position source = {0};
-    STENCIL_REQUIRE(grid);
-    STENCIL_REQUIRE(velocity);
-    STENCIL_REQUIRE(position);
     STENCIL_TRY(stencil_view_of_output(times, dtype, bytes, NULL, grid->ndim, grid->shape, &output));
     STENCIL_TRY(stencil_input_open(position, 0, "the position", 1, (int64_t[]){1, 1, grid->ndim}, &given));
     STENCIL_TRY(stencil_window_close(&given, stencil_positions_place(grid, &given.view, "source", 0, &source)));
@@ -182,5 +179,17 @@ stencil_status stencil_grid_traveltime(stencil_grid *grid, const stencil_array *
     stencil_status status = find_times(&eikonal, (stencil_positions){1, &source}, &copy, &output);
     stencil_eikonal_release(&eikonal);
     free(copy.data);
+    return status;
+}
+
+stencil_status stencil_grid_traveltime(stencil_grid *grid, const stencil_array *velocity, const stencil_array *position,
+                                       stencil_dtype dtype, void *times, uint64_t bytes) {
+    stencil_grid *whole = NULL;
+    STENCIL_REQUIRE(grid);
+    STENCIL_REQUIRE(velocity);
+    STENCIL_REQUIRE(position);
+    STENCIL_TRY(stencil_grid_copy_whole(grid, &whole));
+    stencil_status status = find_on_whole(whole, velocity, position, dtype, times, bytes);
+    stencil_grid_release(whole);
     return status;
 }

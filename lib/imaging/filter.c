@@ -3,14 +3,12 @@
 #include "field/field.h"
 #include "field/input.h"
 
-stencil_status stencil_grid_laplacian_filter(stencil_grid *grid, const stencil_array *image, stencil_dtype dtype,
-                                             void *filtered, uint64_t bytes) {
+static stencil_status filter_whole(stencil_grid *grid, const stencil_array *image, stencil_dtype dtype, void *filtered,
+                                   uint64_t bytes) {
     stencil_field *field = NULL;
     stencil_solver *rule = NULL;
     stencil_view output;
     stencil_window input;
-    STENCIL_REQUIRE(grid);
-    STENCIL_REQUIRE(image);
     STENCIL_TRY(stencil_view_of_output(filtered, dtype, bytes, NULL, grid->ndim, grid->shape, &output));
     STENCIL_TRY(stencil_input_open(image, 0, "the image", grid->ndim, grid->shape, &input));
     STENCIL_TRY(
@@ -28,5 +26,16 @@ stencil_status stencil_grid_laplacian_filter(stencil_grid *grid, const stencil_a
         status = stencil_field_read(field, NULL, dtype, filtered, bytes);
     stencil_solver_release(rule);
     stencil_field_release(field);
+    return status;
+}
+
+stencil_status stencil_grid_laplacian_filter(stencil_grid *grid, const stencil_array *image, stencil_dtype dtype,
+                                             void *filtered, uint64_t bytes) {
+    stencil_grid *whole = NULL;
+    STENCIL_REQUIRE(grid);
+    STENCIL_REQUIRE(image);
+    STENCIL_TRY(stencil_grid_copy_whole(grid, &whole));
+    stencil_status status = filter_whole(whole, image, dtype, filtered, bytes);
+    stencil_grid_release(whole);
     return status;
 }

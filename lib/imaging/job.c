@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/host.h"
 #include "base/integers.h"
 #include "base/options.h"
@@ -85,10 +86,19 @@ static stencil_status check_traces(const stencil_task *task, stencil_view traces
                               STENCIL_FINITE, STENCIL_F64, NULL);
 }
 
+static stencil_status refuse_turn(stencil_task *task, bool stopped) {
+    task->overtaken = stopped;
+    return stencil_fail(STENCIL_CANCELLED, "cancelled at shot %" PRId64, task->shot.number);
+}
+
 stencil_status stencil_task_call(stencil_task *task, stencil_shot_callback callback, const char *noun) {
     stencil_shot lent = task->shot;
-    if (!callback(task->job.user, &lent))
-        return stencil_fail(STENCIL_CANCELLED, "cancelled at shot %" PRId64, task->shot.number);
+    int64_t place = task->job.misfit || stencil_grid_has_ranks(task->survey->part) ? -1 : task->shot.place;
+    bool stopped = !stencil_turn_begin(task->turns, place);
+    bool goes_on = !stopped && callback(task->job.user, &lent);
+    stencil_turn_end(task->turns, place, !goes_on);
+    if (!goes_on)
+        return refuse_turn(task, stopped);
     task->shot.misfit = lent.misfit;
     return noun ? check_traces(task, own_traces(task), noun) : STENCIL_OK;
 }
@@ -102,9 +112,17 @@ stencil_status stencil_task_read(stencil_task *task) {
     return STENCIL_OK;
 }
 
+/* Extreme units can take a result out of its type's range. */
+static stencil_status check_result(const stencil_task *task, const stencil_view *result, const char *name) {
+    return stencil_view_check(result, name, STENCIL_FINITE, task->job.write ? task->survey->dtype : task->output.dtype,
+                              NULL);
+}
+
 static stencil_status deliver(stencil_task *task) {
     stencil_view to = rows_of(task, task->output);
     stencil_view from = own_traces(task);
+    STENCIL_TRY(
+        check_result(task, &from, stencil_phrase_format("the result for shot %" PRId64, task->shot.number).text));
     if (task->job.write)
         return stencil_task_call(task, task->job.write, NULL);
     stencil_view_copy(&to, &from);
@@ -113,13 +131,14 @@ static stencil_status deliver(stencil_task *task) {
 
 stencil_status stencil_task_advance(stencil_task *task, int64_t work) {
     task->done += work;
-    if (!task->job.progress || task->done == task->total ||
-        stencil_host_seconds() - task->reported < seconds_between_reports)
+    if (task->done * task->parts >= task->total || stencil_host_seconds() - task->reported < seconds_between_reports)
         return STENCIL_OK;
-    if (!task->job.progress(task->job.user, task->done, task->total))
-        return stencil_fail(STENCIL_CANCELLED, "cancelled at shot %" PRId64, task->shot.number);
+    bool stopped = !stencil_turn_begin(task->turns, -1);
+    bool goes_on = !stopped && (!task->job.progress || !task->leads ||
+                                task->job.progress(task->job.user, task->done * task->parts, task->total));
+    stencil_turn_end(task->turns, -1, !goes_on);
     task->reported = stencil_host_seconds();
-    return STENCIL_OK;
+    return goes_on ? STENCIL_OK : refuse_turn(task, stopped);
 }
 
 double stencil_scale_to_one(const double *values, int64_t count, double factor) {
@@ -135,9 +154,13 @@ static stencil_status open_models(stencil_task *task) {
     double dt = survey->dt;
     STENCIL_TRY(stencil_input_copy(task->job.velocity, 0, "velocity", grid->ndim, grid->shape, survey->dtype, false,
                                    &task->velocity));
-    STENCIL_TRY(task->kind & STENCIL_TRACES_RAYS
-                    ? stencil_view_check(&task->velocity, "velocity", STENCIL_POSITIVE, survey->dtype, &task->fastest)
-                    : stencil_wave_check_velocity(survey->field, &task->velocity, survey->order, &task->fastest, &dt));
+    STENCIL_TRY(stencil_view_check(&task->velocity, "velocity", STENCIL_POSITIVE, survey->dtype, &task->fastest));
+    if (!(task->kind & STENCIL_TRACES_RAYS))
+        STENCIL_TRY(stencil_wave_settle_dt(grid, task->fastest, survey->order, &dt));
+    if (survey->max_velocity != 0 && task->fastest > 2 * survey->max_velocity)
+        return stencil_fail(STENCIL_INVALID,
+                            "the velocity reaches %g, which is over twice max_velocity, %g: the layers would reflect",
+                            task->fastest, survey->max_velocity);
     if (!task->job.perturbation)
         return STENCIL_OK;
     return stencil_input_copy(task->job.perturbation, 0, "the perturbation", grid->ndim, grid->shape, STENCIL_F64,
@@ -173,49 +196,128 @@ static stencil_status open_task(stencil_task *task, stencil_dtype dtype, void *o
     return task->shot.traces && task->image && (task->light || !light->data) ? STENCIL_OK : STENCIL_NO_MEMORY;
 }
 
-static void store_sum(const double *sum, const stencil_view *output) {
+static stencil_status store_sum(const stencil_task *task, const double *sum, const char *name,
+                                const stencil_view *output) {
     stencil_view from = stencil_view_dense(sum, STENCIL_F64, output->ndim, output->shape);
-    stencil_view_copy(output, &from);
+    STENCIL_TRY(stencil_view_check(&from, name, STENCIL_FINITE, output->dtype, NULL));
+    if (task->leads)
+        stencil_view_copy(output, &from);
+    return STENCIL_OK;
+}
+
+/* Work on this part alone, which may call back. A failure stops the others of this process, and they leave it the word.
+ */
+static stencil_status work_alone(stencil_task *task, stencil_status (*work)(stencil_task *task), bool delivers) {
+    void *member = stencil_team_leave();
+    stencil_status status = work(task);
+    if (status == STENCIL_OK && delivers)
+        status = deliver(task);
+    stencil_team_return(member);
+    stencil_turn_begin(task->turns, -1);
+    stencil_turn_end(task->turns, -1, status != STENCIL_OK);
+    return task->overtaken ? STENCIL_OK : status;
+}
+
+/* Ranks pass on the data that they have made, unless a callback has taken it. */
+static stencil_status share_data(stencil_task *task) {
+    if (task->kind & STENCIL_READS || task->job.write || !stencil_grid_has_ranks(task->survey->part))
+        return STENCIL_OK;
+    for (int64_t place = 0; place < task->job.shot_count; place++) {
+        turn_to(task, place);
+        stencil_view rows = rows_of(task, task->output);
+        STENCIL_TRY(stencil_team_broadcast(task->survey->part->team, rows.data, rows.shape[0] * rows.stride[0],
+                                           place % task->parts));
+    }
+    return STENCIL_OK;
+}
+
+static stencil_status add_up(stencil_task *task) {
+    const stencil_team *team = task->survey->part->team;
+    int64_t cells = stencil_cells_count(stencil_grid_all(task->survey->grid));
+    STENCIL_TRY(stencil_team_sum(team, task->image, task->kind & STENCIL_READS ? cells : 0));
+    STENCIL_TRY(stencil_team_sum(team, task->light, task->light ? cells : 0));
+    return stencil_team_sum(team, &task->misfit, 1);
 }
 
 static stencil_status work(stencil_task *task, const stencil_method *method, const stencil_view *light) {
-    STENCIL_TRY(method->prepare(task));
-    for (int64_t place = 0; place < task->job.shot_count; place++) {
+    const stencil_team *team = task->survey->part->team;
+    const stencil_job *job = &task->job;
+    uint64_t hash = stencil_hash_words(STENCIL_HASH_START, (int64_t[]){job->shot_count, !job->write, !task->light}, 3);
+    hash = stencil_hash_words(hash, job->shots, job->shots ? (size_t)job->shot_count : 0);
+    STENCIL_TRY(stencil_team_compare(team, hash, "the shots that they take, or the results that they want"));
+    STENCIL_TRY(stencil_team_agree(team, work_alone(task, method->prepare, false)));
+    for (int64_t place = 0; place < job->shot_count; place++) {
         turn_to(task, place);
-        STENCIL_TRY(method->take_shot(task));
-        if (!(task->kind & STENCIL_READS))
-            STENCIL_TRY(deliver(task));
+        if (place % task->parts == task->part)
+            STENCIL_TRY(work_alone(task, method->take_shot, !(task->kind & STENCIL_READS)));
+        if ((place + 1) % task->parts == 0)
+            STENCIL_TRY(stencil_team_agree(team, STENCIL_OK));
     }
+    STENCIL_TRY(share_data(task));
+    STENCIL_TRY(add_up(task));
     if (method->finish)
         method->finish(task);
-    if (task->kind & STENCIL_READS)
-        store_sum(task->image, &task->output);
-    if (task->light)
-        store_sum(task->light, light);
-    if (task->job.progress)
-        task->job.progress(task->job.user, task->total, task->total);
-    return STENCIL_OK;
+    if (!isfinite(task->misfit))
+        return stencil_fail(STENCIL_INVALID, "the misfit is %g: use other units", task->misfit);
+    STENCIL_TRY(task->kind & STENCIL_READS ? store_sum(task, task->image, "the result", &task->output) : STENCIL_OK);
+    return task->light ? store_sum(task, task->light, "the illumination", light) : STENCIL_OK;
+}
+
+typedef struct {
+    const stencil_method *method;
+    stencil_job job;
+    stencil_dtype dtype;
+    void *output;
+    uint64_t bytes;
+    stencil_turns turns;
+    double misfit;
+    int64_t total;
+} request;
+
+static stencil_status run_part(stencil_call *call) {
+    stencil_survey *survey = call->handle;
+    const stencil_team *team = survey->part->team;
+    request *asked = call->more;
+    stencil_view light = {0};
+    stencil_task task = {survey,
+                         asked->job,
+                         asked->method->kind,
+                         .reported = stencil_host_seconds(),
+                         .shot = {sizeof task.shot, .samples = survey->resampler.samples},
+                         .part = team ? team->part : 0,
+                         .parts = team ? team->count : 1,
+                         .leads = stencil_team_leads(),
+                         .turns = &asked->turns};
+    STENCIL_TRY(check_members(&task.job, asked->method, asked->output));
+    STENCIL_TRY(stencil_context_finish(survey->grid->context));
+    stencil_status status = open_task(&task, asked->dtype, asked->output, asked->bytes, &light);
+    status = stencil_window_close(&task.data, status == STENCIL_OK ? work(&task, asked->method, &light) : status);
+    if (task.leads) {
+        asked->misfit = task.misfit;
+        asked->total = task.total;
+    }
+    void *owned[] = {task.velocity.data, task.perturbation.data, task.image, task.light, task.shot.traces};
+    for (size_t i = 0; i < sizeof owned / sizeof *owned; i++)
+        free(owned[i]);
+    return status;
 }
 
 stencil_status stencil_survey_run(stencil_survey *survey, const stencil_method *method, const stencil_job *job,
                                   stencil_dtype dtype, void *output, uint64_t bytes, double *misfit) {
-    stencil_view light = {0};
+    request asked = {method, .dtype = dtype, .output = output, .bytes = bytes, .turns = STENCIL_TURNS};
     if (!survey)
         return stencil_fail(STENCIL_INVALID, "survey is NULL in stencil_survey_%s", method->name);
-    stencil_task task = {survey, .kind = method->kind, .reported = stencil_host_seconds(),
-                         .shot = {sizeof task.shot, .samples = survey->resampler.samples}};
-    STENCIL_TRY(stencil_options_read(job, &task.job, sizeof task.job, "stencil_job"));
-    STENCIL_TRY(check_members(&task.job, method, output));
-    STENCIL_TRY(stencil_context_finish(survey->grid->context));
+    stencil_status status = stencil_options_read(job, &asked.job, sizeof asked.job, "stencil_job");
+    if (status != STENCIL_OK)
+        return stencil_grid_agree(survey->part, status);
     if (atomic_exchange(&survey->busy, true))
         return stencil_fail(STENCIL_INVALID, "the survey is in another call: make one for each thread or callback");
-    stencil_status status = open_task(&task, dtype, output, bytes, &light);
-    status = stencil_window_close(&task.data, status == STENCIL_OK ? work(&task, method, &light) : status);
+    status =
+        stencil_team_run(survey->part->team, (stencil_call){method->name, run_part, .handle = survey, .more = &asked});
+    if (status == STENCIL_OK && asked.job.progress)
+        asked.job.progress(asked.job.user, asked.total, asked.total);
     if (status == STENCIL_OK && misfit)
-        *misfit = task.misfit;
-    void *owned[] = {task.velocity.data, task.perturbation.data, task.image, task.light, task.shot.traces};
-    for (size_t i = 0; i < sizeof owned / sizeof *owned; i++)
-        free(owned[i]);
+        *misfit = asked.misfit;
     atomic_store(&survey->busy, false);
     return status;
 }

@@ -1,5 +1,6 @@
 #include "imaging/resample.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +21,7 @@ static const double longest_interval = 999;
 
 stencil_status stencil_resampler_make(double start, double interval, int64_t samples, stencil_resampler *resampler) {
     /* Times that come from a file have been rounded. */
-    bool on_steps = fabs(interval - 1) * (double)samples < 1e-6 && fabs(start - round(start)) < 1e-6;
+    bool on_steps = fabs(interval - 1) < fmax(1e-6 / (double)samples, FLT_EPSILON) && fabs(start - round(start)) < 1e-6;
     double stretch = fmax(interval, 1);
     double reach = on_steps ? 0 : half_width * stretch;
     start = on_steps ? round(start) : start;

@@ -1,12 +1,14 @@
 /* A survey's life, and its budget of memory. */
 #include "imaging/survey.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/host.h"
 #include "base/integers.h"
 #include "base/options.h"
@@ -31,7 +33,8 @@ static stencil_status choose_samples(stencil_survey *survey, const stencil_surve
     survey->start_time = options->start_time;
     double start = survey->start_time / survey->dt;
     double interval = survey->sample_interval / survey->dt;
-    double lasting = floor(((double)(options->wavelet_samples - 1) - start) / interval + 1e-6) + 1;
+    /* The interval may have been rounded to float32. */
+    double lasting = floor(((double)(options->wavelet_samples - 1) - start) / interval * (1 + FLT_EPSILON) + 1e-6) + 1;
     if (!options->samples && !(lasting >= 1 && lasting < INT32_MAX))
         return stencil_fail(STENCIL_INVALID,
                             "the wavelet ends at %g, which leaves %g samples of %g from start_time %g: give samples",
@@ -40,7 +43,10 @@ static stencil_status choose_samples(stencil_survey *survey, const stencil_surve
     STENCIL_TRY(stencil_resampler_make(start, interval, options->samples ? options->samples : (int64_t)lasting,
                                        &survey->resampler));
     survey->steps = survey->resampler.times + 1;
-    survey->every = stencil_clamp(options->store_every, 1, survey->steps);
+    survey->every = stencil_max(options->store_every, 1);
+    if (survey->every >= survey->steps)
+        return stencil_fail(STENCIL_INVALID, "store_every is %" PRId64 ", but a shot has only %" PRId64 " steps",
+                            survey->every, survey->steps - 1);
     return STENCIL_OK;
 }
 
@@ -62,6 +68,7 @@ static stencil_status set_up(stencil_survey *survey, const stencil_survey_option
     stencil_model model;
     stencil_wishes wishes;
     STENCIL_TRY(check_numbers(options));
+    STENCIL_TRY(stencil_grid_copy_whole(survey->part, &survey->grid));
     survey->dtype = options->dtype ? (stencil_dtype)options->dtype : STENCIL_F32;
     survey->order = options->order ? (int)options->order : STENCIL_WAVE_ORDER;
     survey->dt = options->dt;
@@ -75,8 +82,21 @@ static stencil_status set_up(stencil_survey *survey, const stencil_survey_option
     STENCIL_TRY(stencil_wishes_read(&model, options->schedule, options->tiling, &wishes));
     STENCIL_TRY(stencil_options_read(options->tiling, &survey->tiling, sizeof survey->tiling, "stencil_tiling"));
     survey->tiling.size = options->tiling ? sizeof survey->tiling : 0;
-    return STENCIL_OK;
+    uint64_t hash =
+        stencil_positions_hash(survey->geometry.sources) ^ stencil_positions_hash(survey->geometry.receivers) << 1;
+    return stencil_team_compare(survey->part->team,
+                                stencil_hash_words(hash, (int64_t[]){survey->steps, survey->resampler.samples}, 2),
+                                "the survey's shots or sampling, which must be those of all the ranks");
 }
+
+static stencil_status create_part(stencil_call *call) {
+    stencil_survey *survey = NULL;
+    stencil_status status = stencil_survey_create(call->handle, call->options, &survey);
+    call->made = survey;
+    return status;
+}
+
+static void release_part(void *survey) { stencil_survey_release(survey); }
 
 stencil_status stencil_survey_create(stencil_grid *grid, const stencil_survey_options *options,
                                      stencil_survey **survey) {
@@ -84,11 +104,14 @@ stencil_status stencil_survey_create(stencil_grid *grid, const stencil_survey_op
     STENCIL_REQUIRE(grid);
     STENCIL_REQUIRE(options);
     STENCIL_REQUIRE(survey);
+    if (stencil_team_awaits(grid->team))
+        return stencil_team_make(grid->team, (stencil_call){__func__, create_part, .handle = grid, options},
+                                 release_part, survey);
     STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_survey_options"));
     stencil_survey *created = stencil_host_allocate(1, sizeof *created, "a survey");
     if (!created)
         return STENCIL_NO_MEMORY;
-    created->grid = grid;
+    created->part = stencil_grid_retain(grid);
     stencil_status status = set_up(created, &given);
     if (status == STENCIL_OK)
         *survey = created;
@@ -100,12 +123,15 @@ stencil_status stencil_survey_create(stencil_grid *grid, const stencil_survey_op
 void stencil_survey_release(stencil_survey *survey) {
     if (!survey)
         return;
+    stencil_siblings_release(&survey->siblings, release_part);
     stencil_forward_store_release(survey);
     stencil_time_tables_release(survey);
     stencil_solver_release(survey->born);
     stencil_field_release(survey->field);
     stencil_resampler_release(&survey->resampler);
     stencil_shots_release(&survey->geometry);
+    stencil_grid_release(survey->grid);
+    stencil_grid_release(survey->part);
     free(survey);
 }
 

@@ -5,6 +5,7 @@
 #include "engine/solver.h"
 #include "imaging/replay.h"
 #include "imaging/resample.h"
+#include "imaging/turns.h"
 
 typedef struct {
     int64_t shots, per_shot; /* The second counts sources. */
@@ -27,9 +28,11 @@ typedef struct {
 typedef struct stencil_time_tables stencil_time_tables;
 
 struct stencil_survey {
+    stencil_siblings siblings;
     _Atomic bool busy;
-    stencil_grid *grid;
-    stencil_field *field; /* The forward wave's. It keeps the grid alive, and the other fields take its boundary. */
+    stencil_grid *part;   /* Of the caller's grid. If that is split, its parts share out the shots. */
+    stencil_grid *grid;   /* All of it, on this part's device. */
+    stencil_field *field; /* The forward wave's. The other fields take its boundary. */
     stencil_dtype dtype;
     stencil_shots geometry;
     int order;
@@ -88,6 +91,11 @@ typedef struct {
     int64_t first_trace; /* Of it, in the job's data. */
     int64_t done, total;
     double reported;
+
+    int64_t part, parts;  /* It takes the shots whose place leaves this remainder. */
+    bool leads;           /* Whether it reports, and gives the sums to the caller. */
+    stencil_turns *turns; /* Shared with the other parts of this process. */
+    bool overtaken;       /* Whether it stopped because another of them had failed. */
 } stencil_task;
 
 /* One kind of call. `prepare` sets the task's total, and `finish` may be NULL. */

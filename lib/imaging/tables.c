@@ -118,7 +118,7 @@ static stencil_status make(const stencil_survey *survey, stencil_time_tables *ta
     STENCIL_TRY(stencil_mesh_allocate(mesh, (1 + tables->traces) * STENCIL_STATION, "the traces", &tables->stations));
     STENCIL_TRY(stencil_mesh_allocate(mesh, samples, "the traces", &tables->samples));
     STENCIL_TRY(stencil_mesh_allocate(mesh, tables->copies * survey->resampler.times, "the traces", &tables->banks));
-    STENCIL_TRY(stencil_mesh_allocate(mesh, 3 * STENCIL_MOST_LEVELS + survey->geometry.wavelet_samples + 4,
+    STENCIL_TRY(stencil_mesh_allocate(mesh, (int64_t)3 * STENCIL_MOST_LEVELS + survey->geometry.wavelet_samples + 4,
                                       "the wavelet", &tables->taps));
     STENCIL_TRY(stencil_eikonal_make(*mesh, solved, &tables->eikonal));
     STENCIL_TRY(

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/options.h"
 #include "engine/solver.h"
+#include "field/halo.h"
 #include "field/input.h"
 #include "kernel_files.h"
 #include "models/heat_limit.h"
@@ -24,15 +25,16 @@ static stencil_status open_inputs(const stencil_field *field, const stencil_arra
                                   const double numbers[INPUTS], heat_inputs *in) {
     static const stencil_range ranges[] = {STENCIL_NOT_NEGATIVE, STENCIL_NOT_NEGATIVE, STENCIL_POSITIVE, STENCIL_FINITE,
                                            STENCIL_FINITE};
+    uint64_t given = 0;
     for (int i = 0; i < INPUTS; i++) {
         in->given[i] = arrays[i] || numbers[i] != 0;
-        if (!in->given[i] || i == POWER)
-            continue;
-        STENCIL_TRY(stencil_input_open(arrays[i], numbers[i], input_names[i], field->grid->ndim, field->grid->shape,
-                                       &in->windows[i]));
-        STENCIL_TRY(stencil_view_check(&in->windows[i].view, input_names[i], ranges[i],
-                                       stencil_dtype_real(field->store.dtype), NULL));
+        given = 2 * given + in->given[i];
     }
+    STENCIL_TRY(stencil_team_compare(field->grid->team, given, "which inputs they give"));
+    for (int i = 0; i < POWER; i++)
+        if (in->given[i])
+            STENCIL_TRY(stencil_halo_open_input(field, arrays[i], numbers[i], input_names[i], ranges[i],
+                                                stencil_dtype_real(field->store.dtype), NULL, &in->windows[i]));
     if (in->given[POWER])
         STENCIL_TRY(stencil_signal_read(arrays[POWER], "power", stencil_dtype_real(field->store.dtype), &in->power));
     if (!in->given[DIFFUSIVITY])
@@ -48,6 +50,7 @@ static stencil_status close_inputs(heat_inputs *in, stencil_status status) {
     for (int i = 0; i < INPUTS; i++)
         status = stencil_window_close(&in->windows[i], status);
     free(in->power.values);
+    in->power.values = NULL;
     return status;
 }
 
@@ -155,7 +158,14 @@ static stencil_status create(stencil_field *field, stencil_heat_options options,
     stencil_solver *created = NULL;
     describe(field, in, &model);
     STENCIL_TRY(stencil_solver_create(&model, options.dt, options.schedule, options.tiling, &created));
-    return stencil_solver_finish(created, load(created, in), solver);
+    return stencil_solver_finish(created, close_inputs(in, load(created, in)), solver);
+}
+
+static stencil_status create_part(stencil_call *call) {
+    stencil_solver *solver = NULL;
+    stencil_status status = stencil_heat_create(call->handle, call->options, &solver);
+    call->made = solver;
+    return status;
 }
 
 stencil_status stencil_heat_create(stencil_field *field, const stencil_heat_options *options, stencil_solver **solver) {
@@ -163,7 +173,11 @@ stencil_status stencil_heat_create(stencil_field *field, const stencil_heat_opti
     heat_inputs in = {0};
     STENCIL_REQUIRE(field);
     STENCIL_REQUIRE(solver);
+    if (stencil_solver_awaited(field->grid))
+        return stencil_solver_create_parts(field->grid, (stencil_call){__func__, create_part, .handle = field, options},
+                                           solver);
     STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_heat_options"));
+    STENCIL_TRY(stencil_fields_surround(&field, 1, 1, 1, given.tiling));
     const stencil_array *arrays[INPUTS] = {
         given.diffusivity_array, given.conductivity_array, given.capacity_array, given.source, given.held, given.power};
     const double numbers[INPUTS] = {given.diffusivity, given.conductivity, given.capacity};

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/error.h"
 #include "engine/solver.h"
 
 static void load(stencil_property property, const int64_t at[3], int64_t count, double *values) {
@@ -48,8 +49,10 @@ stencil_status stencil_heat_settle_dt(const stencil_field *field, stencil_proper
     stencil_view cells =
         stencil_view_dense(NULL, STENCIL_F64, grid->ndim, uniform ? (int64_t[]){1, 1, 1} : grid->shape);
     double limit = INFINITY;
-    int64_t worst[3] = {0};
-    for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(&cells, at, n));) {
+    const int64_t *first = field->interior.begin;
+    int64_t worst[3] = {first[0], first[1], first[2]};
+    for (int64_t own[3] = {0}, n = 0; (n = stencil_view_next(&cells, own, n));) {
+        int64_t at[3] = {first[0] + own[0], first[1] + own[1], first[2] + own[2]};
         double sums[STENCIL_PIECE] = {0};
         double capacities[STENCIL_PIECE];
         sum_faces(field, conductivity, at, n, sums);
@@ -66,8 +69,14 @@ stencil_status stencil_heat_settle_dt(const stencil_field *field, stencil_proper
     double c = 0;
     load(conductivity, worst, 1, &k);
     load(capacity, worst, 1, &c);
+    for (int axis = 0; axis < 3; axis++)
+        worst[axis] += grid->start[axis] - first[axis];
     stencil_phrase where = stencil_phrase_format(" at %s", stencil_phrase_axes(grid->ndim, worst).text);
     stencil_phrase cause =
         stencil_phrase_format("diffusivity %g%s and spacing %g", k / c, uniform ? "" : where.text, grid->least_spacing);
-    return stencil_solver_settle_dt(limit, cause.text, dt);
+    double least = -limit;
+    STENCIL_TRY(stencil_team_maximum(grid->team, &least, 1));
+    /* Only the part with the least limit can say where that is. */
+    stencil_status status = stencil_solver_settle_dt(-least, cause.text, dt);
+    return stencil_team_agree(grid->team, limit == -least ? status : STENCIL_OK);
 }

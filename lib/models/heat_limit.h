@@ -4,7 +4,8 @@
 
 #include "field/field.h"
 
-/* A material's property over the grid: the view's values, or if `numerator` is not zero, that over them. */
+/* A material's property over the cells that a field covers: the view's values, or if `numerator` is not zero, that over
+ * them. */
 typedef struct {
     const stencil_view *view;
     double numerator;

@@ -12,8 +12,9 @@
 enum { BINDING_A, BINDING_B, BINDING_U };
 
 static stencil_region find_region(const stencil_model *model, int axis) {
-    const stencil_face *faces = model->arrays[0].field->faces[axis];
-    stencil_region region = {.box = model->regions[0].box, .axis = axis};
+    const stencil_face *faces = model->arrays[0].field->sides[axis];
+    stencil_region region = {
+        .box = stencil_model_whole_box(model, 0, 0), .axis = axis, .live = {faces[0].cells, faces[1].cells}};
     int64_t size = region.box.end[axis];
     int64_t widths[2];
     /* Differences reach a radius past the damping. Further cells are left as they are, and fill out whole vectors. */
@@ -32,8 +33,9 @@ static stencil_region find_region(const stencil_model *model, int axis) {
 }
 
 void stencil_layers_describe(stencil_model *model, int courant, stencil_binding increment) {
+    const stencil_field *field = model->arrays[0].field;
     for (int axis = 0; axis < 3; axis++) {
-        const stencil_face *faces = model->arrays[0].field->faces[axis];
+        const stencil_face *faces = field->sides[axis];
         if (faces[0].cells == 0 && faces[1].cells == 0)
             continue;
         int region = stencil_model_add_region(model, find_region(model, axis));
@@ -46,6 +48,7 @@ void stencil_layers_describe(stencil_model *model, int courant, stencil_binding 
             stencil_array_spec kept = {.role = STENCIL_DOUBLE_BUFFERED, .name = "a layer's memory", .region = region};
             int memory = stencil_model_add_array(model, kept);
             kept.role = STENCIL_IN_PLACE;
+            kept.name = "a layer's outer memory";
             int zeta = stencil_model_add_array(model, kept);
             stencil_model_add_update(model, (stencil_update){.file = &stencil_file_wave_layer,
                                                              .region = region,
@@ -66,16 +69,19 @@ void stencil_layers_describe(stencil_model *model, int courant, stencil_binding 
  * cell is unstable at high orders, and the cap stays at half of where that begins. */
 static double strongest_damping(double courant, double cells) { return fmin(4 * courant, fmax(cells / 5, 1)); }
 
-/* Fills `a` and `b` along one axis of `size` cells. `courant` is c dt / h, and rates here are for each step. */
-static void make_profiles(const stencil_face faces[2], int64_t size, double courant, double *a, double *b) {
+/* Fills `a` and `b` along one axis of the domain. `courant` is c dt / h, and rates here are for each step. */
+static void make_profiles(const stencil_field *field, int axis, double courant, double *a, double *b) {
+    const stencil_face *faces = field->sides[axis];
+    int64_t last = stencil_field_length(field, axis) - 1;
     /* Rounding up to a power of 2^(1/4) lets a small change of velocity leave the layer as it is. */
     courant = exp2(ceil(4 * log2(courant) - 1e-6) / 4);
     double alpha = 0.02 * courant;
-    for (int64_t i = 0; i < size; i++) {
+    for (int64_t i = 0; i < field->store.layout.size[axis]; i++) {
+        int64_t cell = stencil_wrap(stencil_field_offset(field, axis) + i, last + 1);
         double sigma = 0;
         for (int side = 0; side < 2; side++) {
             double cells = (double)faces[side].cells;
-            double depth = cells - (double)(side ? size - 1 - i : i);
+            double depth = cells - (double)(side ? last - cell : cell);
             if (depth > 0)
                 sigma = strongest_damping(courant, cells) * pow(depth / cells, 3);
         }
@@ -91,7 +97,7 @@ static stencil_status load_axis(stencil_change *change, const stencil_solver *so
     double *profiles = stencil_host_allocate(2 * size, sizeof *profiles, "a layer's damping");
     if (!profiles)
         return STENCIL_NO_MEMORY;
-    make_profiles(solver->model.arrays[0].field->faces[update->axis], size,
+    make_profiles(solver->model.arrays[0].field, update->axis,
                   velocity * solver->dt / solver->grid->spacing[update->axis], profiles, profiles + size);
     stencil_status status = STENCIL_OK;
     for (int binding = BINDING_A; binding <= BINDING_B && status == STENCIL_OK; binding++) {

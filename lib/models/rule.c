@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/integers.h"
 #include "base/options.h"
 #include "engine/solver.h"
@@ -56,6 +57,8 @@ static stencil_status set(stencil_solver *solver, const stencil_array *const *va
         else if (values[input])
             STENCIL_TRY(stencil_field_check_values(model->arrays[0].field, values[input], model->inputs[input]));
     }
+    STENCIL_TRY(stencil_team_compare(
+        solver->grid->team, stencil_hash_reals(STENCIL_HASH_START, numbers, STENCIL_MAX_INPUTS), "the parameters"));
     for (int input = 0; input < model->input_count; input++) {
         if (!values[input])
             continue;
@@ -160,6 +163,7 @@ static void describe(rule *r) {
     model->star = !code->usage.diagonal && !code->kept;
     model->signals[0] = code->usage.time ? "stencil_time" : NULL;
     model->number_count = STENCIL_NUMBER_PARAMETERS + code->input_count;
+    model->state_numbers = code->input_count - code->parameter_count;
     model->source_scale = 1;
     model->interpolation = (stencil_interpolation)r->options.interpolation;
     model->inputs = code->inputs;
@@ -234,8 +238,8 @@ static stencil_status read_previous(rule *r, const stencil_named_array *previous
 static stencil_status load_positions(const rule *r, stencil_change *change, const stencil_solver *solver, int outer) {
     int axis = stencil_axis_inner(solver->grid->ndim, outer);
     int64_t shape[3] = {1, 1, 1};
-    shape[axis] = solver->grid->shape[axis];
-    double *positions = stencil_grid_list_positions(solver->grid, axis);
+    shape[axis] = solver->model.regions[0].box.end[axis];
+    double *positions = stencil_grid_list_positions(solver->grid, axis, solver->model.halo[axis][0], shape[axis]);
     stencil_view view = stencil_view_dense(positions, STENCIL_F64, solver->grid->ndim, shape);
     stencil_coefficient values = {.view = &view, .scale = 1, .power = 1, .profile = true, .name = "coord"};
     stencil_status status =
@@ -272,6 +276,8 @@ static stencil_status create(rule *r, stencil_solver **solver) {
         STENCIL_TRY(check_field(r, f));
     for (const stencil_named_array *previous = options->previous; previous && previous->name; previous++)
         STENCIL_TRY(read_previous(r, previous));
+    STENCIL_TRY(stencil_fields_surround(r->named.fields, r->code->field_count, r->code->usage.spread,
+                                        r->code->part_count * stencil_max(r->code->radius, 1), options->tiling));
     describe(r);
     STENCIL_TRY(stencil_solver_create(&r->model, options->dt != 0 ? options->dt : 1, options->schedule, options->tiling,
                                       &created));
@@ -284,11 +290,22 @@ static stencil_status create(rule *r, stencil_solver **solver) {
     return status;
 }
 
+static stencil_status create_part(stencil_call *call) {
+    stencil_solver *solver = NULL;
+    stencil_status status = stencil_rule_create(call->options, &solver);
+    call->made = solver;
+    return status;
+}
+
 stencil_status stencil_rule_create(const stencil_rule_options *options, stencil_solver **solver) {
     rule r = {0};
     STENCIL_REQUIRE(options);
     STENCIL_REQUIRE(solver);
     STENCIL_TRY(stencil_options_read(options, &r.options, sizeof r.options, "stencil_rule_options"));
+    const stencil_grid *grid = stencil_named_grid(r.options.fields);
+    if (stencil_solver_awaited(grid))
+        return stencil_solver_create_parts(grid, (stencil_call){__func__, create_part, .handle = (void *)grid, options},
+                                           solver);
     stencil_status status = create(&r, solver);
     stencil_code_release(r.code);
     return status;

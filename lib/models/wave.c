@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/options.h"
-#include "field/input.h"
+#include "field/halo.h"
 #include "kernel_files.h"
 #include "models/layer.h"
 
@@ -13,10 +13,7 @@ enum { U, COURANT = STENCIL_WAVE_COURANT };
 enum { VELOCITY, PREVIOUS, INPUTS };
 static const char *const input_names[] = {"velocity", "previous"};
 
-stencil_status stencil_wave_check_velocity(const stencil_field *field, const stencil_view *velocity, int order,
-                                           double *largest, double *dt) {
-    const stencil_grid *grid = field->grid;
-    STENCIL_TRY(stencil_view_check(velocity, "velocity", STENCIL_POSITIVE, STENCIL_F64, largest));
+stencil_status stencil_wave_settle_dt(const stencil_grid *grid, double largest, int order, double *dt) {
     /* The fastest mode changes sign from cell to cell, so only the odd neighbours differ from the centre. */
     double weights = 0;
     double axes = 0;
@@ -25,8 +22,8 @@ stencil_status stencil_wave_check_velocity(const stencil_field *field, const ste
     for (int axis = 0; axis < 3; axis++)
         axes += stencil_grid_aspect(grid, axis);
     stencil_phrase cause =
-        stencil_phrase_format("velocity %g, spacing %g and order %d", *largest, grid->least_spacing, order);
-    return stencil_solver_settle_dt(grid->least_spacing / *largest / sqrt(weights * axes), cause.text, dt);
+        stencil_phrase_format("velocity %g, spacing %g and order %d", largest, grid->least_spacing, order);
+    return stencil_solver_settle_dt(grid->least_spacing / largest / sqrt(weights * axes), cause.text, dt);
 }
 
 stencil_status stencil_wave_change_velocity(stencil_change *change, const stencil_solver *solver,
@@ -37,15 +34,26 @@ stencil_status stencil_wave_change_velocity(stencil_change *change, const stenci
     return stencil_layers_load(change, solver, largest);
 }
 
-/* Either input may be NULL. */
-static stencil_status load(stencil_solver *solver, const stencil_view *velocity, double largest,
+/* Either input may be NULL. The velocity may be a copy, so it is closed before the solver takes more memory. */
+static stencil_status load(stencil_solver *solver, stencil_window *velocity, double largest,
                            const stencil_array *previous) {
     stencil_change change = {0};
-    stencil_status status = velocity ? stencil_wave_change_velocity(&change, solver, velocity, largest) : STENCIL_OK;
+    stencil_status status =
+        velocity
+            ? stencil_window_close(velocity, stencil_wave_change_velocity(&change, solver, &velocity->view, largest))
+            : STENCIL_OK;
     if (previous && status == STENCIL_OK)
         status = stencil_solver_write_past(solver, U, previous, "previous");
     solver->started |= previous && status == STENCIL_OK;
     return stencil_change_end(&change, solver, status);
+}
+
+/* Close the window even after a failure. */
+static stencil_status open_velocity(const stencil_field *field, const stencil_array *array, double number, int order,
+                                    stencil_window *velocity, double *largest, double *dt) {
+    STENCIL_TRY(
+        stencil_halo_open_input(field, array, number, "velocity", STENCIL_POSITIVE, STENCIL_F64, largest, velocity));
+    return stencil_wave_settle_dt(field->grid, *largest, order, dt);
 }
 
 static stencil_status set(stencil_solver *solver, const stencil_array *const *values) {
@@ -54,12 +62,10 @@ static stencil_status set(stencil_solver *solver, const stencil_array *const *va
     stencil_window velocity;
     double largest = 0;
     double dt = solver->dt;
-    STENCIL_TRY(
-        stencil_input_open(values[VELOCITY], 0, "velocity", solver->grid->ndim, solver->grid->shape, &velocity));
-    stencil_status status =
-        stencil_wave_check_velocity(solver->model.arrays[U].field, &velocity.view, solver->model.order, &largest, &dt);
+    stencil_status status = open_velocity(solver->model.arrays[U].field, values[VELOCITY], 0, solver->model.order,
+                                          &velocity, &largest, &dt);
     if (status == STENCIL_OK)
-        status = load(solver, &velocity.view, largest, values[PREVIOUS]);
+        status = load(solver, &velocity, largest, values[PREVIOUS]);
     return stencil_window_close(&velocity, status);
 }
 
@@ -98,14 +104,15 @@ static void describe(stencil_field *field, int order, bool varying, stencil_mode
     model->set = set;
 }
 
-static stencil_status create(stencil_field *field, stencil_wave_options options, const stencil_view *velocity,
+static stencil_status create(stencil_field *field, stencil_wave_options options, stencil_window *velocity,
                              stencil_solver **solver) {
     int order = options.order ? (int)options.order : STENCIL_WAVE_ORDER;
     double largest = 0;
     stencil_model model;
     stencil_solver *created = NULL;
-    STENCIL_TRY(stencil_wave_check_velocity(field, velocity, order, &largest, &options.dt));
-    describe(field, order, velocity->data != NULL, &model);
+    STENCIL_TRY(stencil_fields_surround(&field, 1, 1, order / 2, options.tiling));
+    STENCIL_TRY(open_velocity(field, options.velocity_array, options.velocity, order, velocity, &largest, &options.dt));
+    describe(field, order, velocity->view.data != NULL, &model);
     if (options.previous)
         STENCIL_TRY(stencil_field_check_values(field, options.previous, "previous"));
     STENCIL_TRY(stencil_solver_create(&model, options.dt, options.schedule, options.tiling, &created));
@@ -118,14 +125,22 @@ static stencil_status create(stencil_field *field, stencil_wave_options options,
     return status;
 }
 
+static stencil_status create_part(stencil_call *call) {
+    stencil_solver *solver = NULL;
+    stencil_status status = stencil_wave_create(call->handle, call->options, &solver);
+    call->made = solver;
+    return status;
+}
+
 stencil_status stencil_wave_create(stencil_field *field, const stencil_wave_options *options, stencil_solver **solver) {
     stencil_wave_options given;
-    stencil_window velocity;
+    stencil_window velocity = {0};
     STENCIL_REQUIRE(field);
     STENCIL_REQUIRE(solver);
+    if (stencil_solver_awaited(field->grid))
+        return stencil_solver_create_parts(field->grid, (stencil_call){__func__, create_part, .handle = field, options},
+                                           solver);
     STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_wave_options"));
     STENCIL_TRY(stencil_order_check(given.order));
-    STENCIL_TRY(stencil_input_open(given.velocity_array, given.velocity, "velocity", field->grid->ndim,
-                                   field->grid->shape, &velocity));
-    return stencil_window_close(&velocity, create(field, given, &velocity.view, solver));
+    return stencil_window_close(&velocity, create(field, given, &velocity, solver));
 }

@@ -9,9 +9,8 @@ enum { STENCIL_WAVE_ORDER = 8 /* The default. */, STENCIL_WAVE_COURANT = 1 /* Th
 /* Starts a model with the field and that array, and no updates. */
 void stencil_wave_begin(stencil_model *model, stencil_field *field, int order, bool varying);
 
-/* Checks the velocity, finds the largest, and settles `dt` against it. */
-stencil_status stencil_wave_check_velocity(const stencil_field *field, const stencil_view *velocity, int order,
-                                           double *largest, double *dt);
+/* Settles `dt` against the largest velocity. */
+stencil_status stencil_wave_settle_dt(const stencil_grid *grid, double largest, int order, double *dt);
 
 /* Adds a checked velocity to `change`, with the layers' damping for `largest`. */
 stencil_status stencil_wave_change_velocity(stencil_change *change, const stencil_solver *solver,

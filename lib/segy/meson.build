@@ -15,7 +15,14 @@ segy_sources = files(
 segy_script = '-Wl,--version-script=' + meson.current_source_dir() / 'libstencil-segy.map'
 
 # The core hides what lib/base defines, so the add-on compiles its own copy.
-base_sources = files('../base/error.c', '../base/host.c', '../base/options.c', '../base/text.c', '../base/view.c')
+base_sources = files(
+  '../base/error.c',
+  '../base/host.c',
+  '../base/options.c',
+  '../base/replacement.c',
+  '../base/text.c',
+  '../base/view.c',
+)
 
 segy_settings = library_settings + {
   'sources': [segy_sources, base_sources],

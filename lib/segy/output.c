@@ -1,15 +1,9 @@
 #include "segy/output.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/error.h"
 #include "base/host.h"
@@ -20,60 +14,14 @@ enum { START = SEGY_TEXT_HEADER_SIZE + SEGY_BINARY_HEADER_SIZE, LINES = 40, COLU
 static void discard(stencil_segy_output *output) {
     if (output->file)
         segy_close(output->file);
-    if (output->temporary)
-        unlink(output->temporary);
-    free(output->temporary);
     output->file = NULL;
-    output->temporary = NULL;
+    stencil_replacement_discard(&output->names);
 }
 
 static stencil_status give_up(stencil_segy_output *output) {
-    stencil_error_set("%s cannot be written: %s", output->path, strerror(errno));
+    stencil_status status = stencil_replacement_refuse(output->names.path);
     discard(output);
-    return STENCIL_FILE_FAILED;
-}
-
-/* An absolute path outlives a change of directory, and a resolved one writes through a symbolic link. */
-static stencil_status resolve(stencil_segy_output *output, const char *path) {
-    if (!*path)
-        return stencil_fail(STENCIL_INVALID, "the path is empty");
-    if ((output->path = realpath(path, NULL)))
-        return STENCIL_OK;
-    char *folder = *path == '/' ? NULL : getcwd(NULL, 0);
-    stencil_text text = {0};
-    stencil_text_add(&text, "%s%s%s", folder ? folder : "", folder ? "/" : "", path);
-    free(folder);
-    output->path = text.data;
-    return stencil_text_check(&text);
-}
-
-/* mkstemp would ignore the umask. A file that is replaced keeps its permissions. */
-static stencil_status create_temporary(stencil_segy_output *output) {
-    static atomic_uint serial;
-    struct stat old;
-    bool exists = !stat(output->path, &old);
-    if (exists && !S_ISREG(old.st_mode))
-        return stencil_fail(STENCIL_FILE_FAILED, "%s is not a regular file", output->path);
-    if (exists && access(output->path, W_OK))
-        return give_up(output);
-    while (!output->temporary) {
-        stencil_text name = {0};
-        stencil_text_add(&name, "%s.%d-%u.partial", output->path, (int)getpid(), atomic_fetch_add(&serial, 1));
-        STENCIL_TRY(stencil_text_check(&name));
-        int descriptor = open(name.data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (descriptor < 0) {
-            stencil_status status = errno == EEXIST ? STENCIL_OK : give_up(output);
-            free(name.data);
-            STENCIL_TRY(status);
-            continue;
-        }
-        if (exists)
-            fchmod(descriptor, old.st_mode & 0777);
-        close(descriptor);
-        output->temporary = name.data;
-    }
-    output->file = segy_open(output->temporary, "r+b");
-    return output->file ? STENCIL_OK : give_up(output);
+    return status;
 }
 
 stencil_status stencil_segy_output_open(stencil_segy_output *output, const char *path,
@@ -84,15 +32,16 @@ stencil_status stencil_segy_output_open(stencil_segy_output *output, const char 
     output->layout = *layout;
     if (!(output->row = stencil_host_allocate(layout->samples, sizeof(float), "a trace")))
         return STENCIL_NO_MEMORY;
-    STENCIL_TRY(resolve(output, path));
-    return create_temporary(output);
+    STENCIL_TRY(stencil_replacement_open(&output->names, path));
+    output->file = segy_open(output->names.temporary, "r+b");
+    return output->file ? STENCIL_OK : give_up(output);
 }
 
 stencil_status stencil_segy_output_check(const stencil_segy_output *output, int64_t count) {
     if (!output->file)
-        return stencil_fail(STENCIL_INVALID, "%s is finished, or was given up after a failure", output->path);
+        return stencil_fail(STENCIL_INVALID, "%s is finished, or was given up after a failure", output->names.path);
     if (count > INT_MAX - output->traces)
-        return stencil_fail(STENCIL_INVALID, "%s would have over %d traces: split it", output->path, INT_MAX);
+        return stencil_fail(STENCIL_INVALID, "%s would have over %d traces: split it", output->names.path, INT_MAX);
     return STENCIL_OK;
 }
 
@@ -152,15 +101,13 @@ stencil_status stencil_segy_output_finish(stencil_segy_output *output, int64_t e
         return give_up(output);
     int failed = segy_close(output->file);
     output->file = NULL;
-    if (failed || rename(output->temporary, output->path))
-        return give_up(output);
-    free(output->temporary);
-    output->temporary = NULL;
-    return STENCIL_OK;
+    stencil_status status = failed ? give_up(output) : stencil_replacement_finish(&output->names);
+    discard(output);
+    return status;
 }
 
 void stencil_segy_output_close(stencil_segy_output *output) {
     discard(output);
-    free(output->path);
+    stencil_replacement_close(&output->names);
     free(output->row);
 }

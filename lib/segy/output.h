@@ -4,6 +4,7 @@
 
 #include <segyio/segy.h>
 
+#include "base/replacement.h"
 #include "base/view.h"
 
 typedef struct {
@@ -18,7 +19,7 @@ typedef struct {
 typedef struct {
     stencil_segy_layout layout;
     segy_file *file; /* NULL once it is finished or given up. */
-    char *path, *temporary;
+    stencil_replacement names;
     int traces;
     float *row;
 } stencil_segy_output;

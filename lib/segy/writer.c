@@ -175,7 +175,7 @@ stencil_status stencil_segy_writer_finish(stencil_segy_writer *writer) {
     STENCIL_REQUIRE(writer);
     STENCIL_TRY(stencil_segy_output_check(&writer->output, 0));
     if (!writer->shots)
-        return stencil_fail(STENCIL_INVALID, "%s has no shots: add at least one", writer->output.path);
+        return stencil_fail(STENCIL_INVALID, "%s has no shots: add at least one", writer->output.names.path);
     return stencil_segy_output_finish(&writer->output, writer->most_receivers);
 }
 

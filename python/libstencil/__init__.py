@@ -3,7 +3,16 @@
 from . import _native, opencl, segy
 from .boundaries import Absorbing, Boundary, Dirichlet, Fixed, FreeSurface, Neumann, Periodic, Robin
 from .device import Context, Device, devices
-from .errors import ArgumentError, CancelledError, Error, NotFiniteError, OutOfMemoryError, RangeError, UnsupportedError
+from .errors import (
+    ArgumentError,
+    CancelledError,
+    Error,
+    FileError,
+    NotFiniteError,
+    OutOfMemoryError,
+    RangeError,
+    UnsupportedError,
+)
 from .field import Field
 from .formulas import Formula, Map, Reduction, Where, map, reduce, where  # noqa: A004
 from .grid import Grid
@@ -30,6 +39,7 @@ __all__ = [
     "Export",
     "ExportedArray",
     "Field",
+    "FileError",
     "Fixed",
     "Formula",
     "FreeSurface",

@@ -2,6 +2,7 @@
 
 import ctypes
 import operator
+import os
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
@@ -134,3 +135,13 @@ def dtype(value: DTypeLike | None, *others: str) -> str:
 def output(values: NDArray[Any]) -> tuple[int, int, int]:
     """A dense array as C's type, pointer and size."""
     return c.DTYPES[values.dtype.name], values.ctypes.data, values.nbytes
+
+
+def path(value: Any) -> bytes:
+    try:
+        encoded = os.fsencode(value)
+    except (TypeError, UnicodeError):
+        raise ArgumentError(f"path must be a str or an os.PathLike, not {value!r:.80}") from None
+    if b"\0" in encoded:
+        raise ArgumentError(f"path {value!r:.80} holds a null character")
+    return encoded

@@ -83,10 +83,10 @@ class Job:
                 raise ArgumentError(f"data has more than the {len(self._shots)} shots that are taken")
             yield item
 
-    def _stream(self, data: Any) -> Iterator[object]:
-        """Each shot's traces in turn."""
+    def _stream(self, data: Any) -> Callable[[int], object]:
+        """The traces at each place, which must rise. A rank passes over those of the others."""
         if callable(data):
-            return (data(shot) for shot in self._shots)
+            return lambda place: data(self._shots[place])
         if isinstance(data, str | bytes | Mapping) or getattr(data, "ndim", None) == 0:
             raise ArgumentError(f"data must give an array for each shot, but is {data!r:.80}")
         if hasattr(data, "__len__") and hasattr(data, "__getitem__"):
@@ -94,10 +94,11 @@ class Job:
             if isinstance(data, list | tuple | np.ndarray):
                 for place, shot in zip(places, self._shots, strict=True):
                     self._checked(data[place], shot, "data")
-            return (data[place] for place in places)
+            return lambda place: data[places[place]]
         if not isinstance(data, Iterable):
             raise ArgumentError(f"data must give an array for each shot, but is {data!r:.80}")
-        return self._exactly(data)
+        items = enumerate(self._exactly(data))
+        return lambda place: next(item for its_place, item in items if its_place == place)
 
     def read(self, data: Any) -> None:
         if isinstance(data, np.ndarray) and data.dtype != object:
@@ -116,7 +117,7 @@ class Job:
             return
 
         def fill(shot: c.Shot, traces: NDArray[np.float64]) -> None:
-            traces[...] = self._checked(next(stream), shot.number, "data")
+            traces[...] = self._checked(stream(shot.place), shot.number, "data")
 
         self._visits["read"] = fill
 

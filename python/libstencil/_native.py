@@ -5,10 +5,21 @@ import functools
 import weakref
 from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_uint64, c_void_p
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 from . import _structs as c
-from .errors import ArgumentError, CancelledError, Error, NotFiniteError, OutOfMemoryError, RangeError, UnsupportedError
+from .errors import (
+    ArgumentError,
+    CancelledError,
+    Error,
+    FileError,
+    NotFiniteError,
+    OutOfMemoryError,
+    RangeError,
+    UnsupportedError,
+)
+
+_Exception = TypeVar("_Exception", bound=BaseException)
 
 _HANDLE = POINTER(c_void_p)
 _COUNT = POINTER(c_int64)
@@ -23,7 +34,10 @@ _ARGUMENTS: dict[str, tuple[Any, ...]] = {
     "context_adopt": (c_void_p, _HANDLE),
     "context_get_queue": (c_void_p, _HANDLE),
     "context_measure": (c_void_p, POINTER(c.BandwidthOptions), POINTER(c_double)),
-    "grid_create": (c_void_p, POINTER(c.GridOptions), _HANDLE),
+    "grid_create_split": (c_void_p, POINTER(c.GridOptions), POINTER(c.Split), c_void_p, _HANDLE),
+    "grid_get_split": (c_void_p, POINTER(c.SplitInfo)),
+    "grid_get_context": (c_void_p, _HANDLE),
+    "grid_agree": (c_void_p, c_int),
     "grid_get_info": (c_void_p, POINTER(c.GridOptions)),
     "field_create": (c_void_p, POINTER(c.FieldOptions), _HANDLE),
     "field_set_boundaries": (c_void_p, c.Sides, c_int64),
@@ -58,6 +72,8 @@ _ARGUMENTS: dict[str, tuple[Any, ...]] = {
     "solver_advance": (c_void_p, _COUNT),
     "solver_set_many": (c_void_p, c_int64, POINTER(c_char_p), POINTER(POINTER(c.Array))),
     "solver_reset": (c_void_p,),
+    "solver_save": (c_void_p, c_char_p),
+    "solver_load": (c_void_p, c_char_p),
     "solver_get_info": (c_void_p, POINTER(c.SolverInfo)),
     "solver_describe": (c_void_p, POINTER(c_char_p)),
     "solver_enqueue": (c_void_p, c_int64, c_int64, _HANDLE, _HANDLE),
@@ -91,6 +107,7 @@ _ERRORS = {
     7: CancelledError,
     8: RangeError,
     9: NotFiniteError,
+    10: FileError,
 }
 
 
@@ -113,12 +130,49 @@ def version() -> str:
     return str(_library().stencil_version().decode())
 
 
+def load_add_on(name: str, title: str, package: str) -> ctypes.CDLL:
+    """libstencil-<name>, which is built only where Debian's `package`, or the like of it, is installed."""
+    path = Path(__file__).with_name(f"libstencil-{name}.so")
+    if not path.exists():
+        raise UnsupportedError(
+            f"libstencil was built without {title}: install its C library (apt install {package}), and then "
+            "build libstencil again (pip install --force-reinstall --no-cache-dir)"
+        )
+    _library()  # The loader then finds the core by its name.
+    try:
+        return ctypes.CDLL(str(path))
+    except OSError as error:
+        raise UnsupportedError(
+            f"libstencil-{name} could not be loaded ({error}): it needs a C library (apt install {package})"
+        ) from error
+
+
+def share(error: _Exception) -> _Exception:
+    """Marks an error that the other ranks have been told of, as those of collective calls in C have."""
+    vars(error)["_shared"] = True
+    return error
+
+
+def is_shared(error: BaseException) -> bool:
+    return "_shared" in vars(error)
+
+
+def status_of(error: BaseException) -> int:
+    return next((status for status, kind in _ERRORS.items() if isinstance(error, kind)), 1)
+
+
+def set_last_error(message: str) -> None:
+    _library().stencil_set_last_error(message.encode(errors="replace"))
+
+
+def check(status: int) -> None:
+    if status:
+        raise share(_ERRORS.get(status, Error)(_library().stencil_last_error().decode(errors="replace")))
+
+
 def call(name: str, *arguments: Any) -> None:
     """Calls stencil_<name>, and raises what it reports."""
-    library = _library()
-    status = getattr(library, f"stencil_{name}")(*arguments)
-    if status:
-        raise _ERRORS.get(status, Error)(library.stencil_last_error().decode(errors="replace"))
+    check(getattr(_library(), f"stencil_{name}")(*arguments))
 
 
 class Handle:

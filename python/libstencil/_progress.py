@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from . import _structs as c
+from ._native import share
 from .errors import ArgumentError, CancelledError
 
 Progress: TypeAlias = Callable[[int, int], object]
@@ -56,6 +57,10 @@ def relay(work: Callable[[Ask], None]) -> None:
             future.add_done_callback(lambda _: questions.put(None))
             while (question := questions.get()) and question():
                 answers.put(True)
+        except Exception as error:
+            # C tells the other ranks that it was cancelled.
+            share(error)
+            raise
         finally:
             stopped.set()
             answers.put(False)

@@ -6,12 +6,12 @@ import os
 import threading
 import weakref
 from ctypes import POINTER, c_char_p, c_double, c_int, c_int32, c_int64, c_uint64, c_void_p
-from pathlib import Path
 from typing import Any, NoReturn
 
 from . import _native
+from ._arguments import path as path_bytes
 from ._structs import Array, Counts, Lengths, Sized
-from .errors import ArgumentError, Error, UnsupportedError
+from .errors import ArgumentError, Error
 
 _AXES = (("ndim", c_int32), ("feet", c_int32))
 
@@ -85,19 +85,7 @@ _ARGUMENTS: dict[str, tuple[Any, ...]] = {
 
 @functools.cache
 def _library() -> ctypes.CDLL:
-    path = Path(__file__).with_name("libstencil-segy.so")
-    if not path.exists():
-        raise UnsupportedError(
-            "libstencil was built without SEG-Y: install segyio's C library (apt install libsegyio-dev), and then "
-            "build libstencil again (pip install --force-reinstall --no-cache-dir)"
-        )
-    _native._library()  # The loader then finds the core by its name.
-    try:
-        library = ctypes.CDLL(str(path))
-    except OSError as error:
-        raise UnsupportedError(
-            f"libstencil-segy could not be loaded ({error}): it needs segyio's C library (apt install libsegyio1)"
-        ) from error
+    library = _native.load_add_on("segy", "SEG-Y", "libsegyio-dev")
     for name, arguments in _ARGUMENTS.items():
         getattr(library, f"stencil_segy_{name}").argtypes = arguments
     return library
@@ -105,19 +93,7 @@ def _library() -> ctypes.CDLL:
 
 def call(name: str, *arguments: Any) -> None:
     """Calls stencil_segy_<name>, and raises what it reports."""
-    status = getattr(_library(), f"stencil_segy_{name}")(*arguments)
-    if status:
-        raise _native._ERRORS.get(status, Error)(_native._library().stencil_last_error().decode(errors="replace"))
-
-
-def encode(path: Any) -> bytes:
-    try:
-        encoded = os.fsencode(path)
-    except (TypeError, UnicodeError):
-        raise ArgumentError(f"path must be a str or an os.PathLike, not {path!r:.80}") from None
-    if b"\0" in encoded:
-        raise ArgumentError(f"path {path!r:.80} holds a null character")
-    return encoded
+    _native.check(getattr(_library(), f"stencil_segy_{name}")(*arguments))
 
 
 class File:
@@ -138,7 +114,7 @@ class File:
 
         self._process = process
         self.close = weakref.finalize(self, close)
-        call(f"{kind}_{verb}", encode(path), options, ctypes.byref(handle))
+        call(f"{kind}_{verb}", path_bytes(path), options, ctypes.byref(handle))
 
     def call(self, name: str, *arguments: Any) -> None:
         if os.getpid() != self._process:

@@ -122,6 +122,14 @@ class Box(Sized):
     _fields_ = (("start", Counts), ("shape", Counts))
 
 
+class Split(Sized):
+    _fields_ = (("parts", Counts), ("share_count", c_int64), ("shares", POINTER(c_double)), ("box", POINTER(Box)))
+
+
+class SplitInfo(Sized):
+    _fields_ = (("rank", c_int64), ("ranks", c_int64), ("parts", Counts), ("start", Counts), ("shape", Counts))
+
+
 class Tiling(Sized):
     _fields_ = (("steps", c_int64), ("tiles", Counts), ("block", Counts))
 

@@ -60,7 +60,12 @@ def devices() -> list[Device]:
 
 
 class Context(Handle):
-    """An open device. By default it is the one that STENCIL_DEVICE names, or else the best."""
+    """An open device. By default it is the one that STENCIL_DEVICE names, or else the best.
+
+    Grids on several `devices` are split over them. One that is listed twice gets two parts.
+    """
+
+    _others: Sequence[int] = ()
 
     def __init__(self, *, devices: Sequence[int | Device] | int | Device | None = None) -> None:
         options = c.ContextOptions()
@@ -73,13 +78,14 @@ class Context(Handle):
                 for device in chosen or [devices]
             ]
             options = c.ContextOptions(device_count=len(indices), devices=(ctypes.c_int64 * len(indices))(*indices))
+            self._others = indices[1:]
         self._create("context", "context_create", options)
 
     @property
     def devices(self) -> list[Device]:
         info = c.DeviceInfo()
         call("context_get_device", self._handle, info)
-        return [_device(info)]
+        return [_device(info), *(devices()[index] for index in self._others)]
 
     def __repr__(self) -> str:
         return f"Context(devices={[device.index for device in self.devices]})"

@@ -26,4 +26,8 @@ class NotFiniteError(Error, FloatingPointError):
 
 
 class CancelledError(Error):
-    """`progress` stopped a survey's call, which then has no result."""
+    """`progress` stopped a survey's call, which then has no result. On ranks, it may have been another's."""
+
+
+class FileError(Error, OSError):
+    """The system could not open, read or write a file."""

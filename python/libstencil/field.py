@@ -3,37 +3,20 @@
 import contextlib
 import ctypes
 import threading
-from collections.abc import Iterator, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _arguments as arguments
 from . import _structs as c
+from ._boxes import Box, locate
 from ._native import Handle, call
+from ._ranks import collective
 from .boundaries import Boundaries, Boundary, Fixed, Pair, pack, pairs
 from .errors import ArgumentError
 from .grid import Grid
-
-Box: TypeAlias = slice | Sequence[slice | tuple[int, int]]
-"""For each axis, a slice or a pair (start, stop) of cell indices."""
-
-
-def _span(part: object, axis: int, cells: int) -> range:
-    """Unlike NumPy, this refuses a slice that leaves the grid."""
-    ends = [part.start, part.stop] if isinstance(part, slice) and part.step in (None, 1) else arguments.listed(part)
-    if ends is None or len(ends) != 2:
-        raise ArgumentError(f"axis {axis} of the box is {part!r:.80}: give a slice without a step, or (start, stop)")
-    start, stop = (
-        whole if end is None else arguments.integer(end, "an end of the box")
-        for end, whole in zip(ends, (0, cells), strict=True)
-    )
-    if isinstance(part, slice):
-        start, stop = (end + cells if end < 0 else end for end in (start, stop))
-    if not 0 <= start < stop <= cells:
-        raise ArgumentError(f"axis {axis} of the box is {part!r}, which is empty or leaves the grid's {cells} cells")
-    return range(start, stop)
 
 
 class Field(Handle):
@@ -46,6 +29,7 @@ class Field(Handle):
     computed and read as float32. `storage` is "auto", "buffer", "image" or "image_array".
     """
 
+    @collective
     def __init__(
         self,
         grid: Grid,
@@ -100,6 +84,7 @@ class Field(Handle):
     def boundary(self, boundary: Boundaries) -> None:
         self.set_boundary(boundary)
 
+    @collective
     def set_boundary(self, boundary: Boundaries, *, axis: int | None = None, side: str | None = None) -> None:
         """Changes boundary values between steps: all, or those of one `axis`, or of one `side` ("low" or "high")."""
         ndim = self._grid.ndim
@@ -115,28 +100,27 @@ class Field(Handle):
             call("field_set_boundaries", self._handle, pack(changed), len(changed))
             self._sides = [new or old for new, old in zip(changed, self._sides, strict=True)]
 
-    def _locate(self, box: Box | None) -> tuple[c.Box | None, tuple[int, ...]]:
-        if box is None:
-            return None, self.shape
-        parts = arguments.listed(box) or [box]
-        if len(parts) != len(self.shape):
-            raise ArgumentError(f"the box has {len(parts)} axes, but the grid has {len(self.shape)}")
-        spans = [_span(part, axis, self.shape[axis]) for axis, part in enumerate(parts)]
-        shape = tuple(map(len, spans))
-        return c.Box(start=tuple(span.start for span in spans), shape=shape), shape
-
     def read(self, *, box: Box | None = None) -> NDArray[Any]:
-        """A copy of the field, or of a box of it such as `np.s_[10:20, :]`."""
-        part, shape = self._locate(box)
+        """A copy of the field, or of a box of it such as `np.s_[10:20, :]`.
+
+        On ranks, all of them read the whole field together. A box must lie in `grid.local_box`, and is read alone.
+        """
+        return (collective(Field._read) if box is None else Field._read)(self, box)
+
+    def _read(self, box: Box | None) -> NDArray[Any]:
+        part, shape = locate(box, self.shape)
         values = arguments.empty(shape, self._real, "a copy of the field")
         with self._lock:
             call("field_read", self._handle, part, c.DTYPES[self._real], values.ctypes.data, values.nbytes)
         return values
 
     def write(self, values: "ArrayLike | Field", *, box: Box | None = None) -> None:
-        """Replaces the current time level of the field, or of a box of it."""
+        """Replaces the current time level of the field, or of a box of it. On ranks it is as `read`."""
+        (collective(Field._write) if box is None else Field._write)(self, values, box)
+
+    def _write(self, values: "ArrayLike | Field", box: Box | None) -> None:
         with locked(self, values):
-            call("field_write", self._handle, self._locate(box)[0], arguments.array(values, "values"))
+            call("field_write", self._handle, locate(box, self.shape)[0], arguments.array(values, "values"))
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:

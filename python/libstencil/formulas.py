@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from . import _arguments as arguments
 from . import _names as names
 from . import _structs as c
+from ._ranks import collective
 from .field import Field, locked
 from .kernels import Compiled
 
@@ -27,6 +28,7 @@ class Formula(Compiled):
         self._fields = [*(fields or {}).values(), *out]
         with self._locked():
             self._create("formula", function, *(arguments.handle(field, Field, "out") for field in out), options)
+        self._grid = self._fields[0].grid
 
     def _locked(self, *others: object) -> AbstractContextManager[None]:
         return locked(*self._fields, *others)
@@ -36,18 +38,20 @@ class Formula(Compiled):
         self._call("formula_run", result)
         return result.value
 
+    @collective
     def set(self, /, **params: float | None) -> None:
         """Changes parameters, all or none, without a new compilation."""
         given = {name: value for name, value in params.items() if value is not None}
         self._call("formula_set", names.parameters(given))
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} on {self._fields[0].grid}>"
+        return f"<{type(self).__name__} on {self._grid}>"
 
 
 class Map(Formula):
     """Writes an expression to every cell of `out`, which may be among the fields."""
 
+    @collective
     def __init__(
         self,
         out: Field,
@@ -59,6 +63,7 @@ class Map(Formula):
     ) -> None:
         self._open("map_create", names.formula(expression, fields, params, preamble), fields, out)
 
+    @collective
     def run(self) -> None:
         self._run()
 
@@ -70,6 +75,7 @@ class Reduction(Formula):
     that it leaves others unchanged with. Without them it is the sum.
     """
 
+    @collective
     def __init__(
         self,
         expression: str,
@@ -82,6 +88,7 @@ class Reduction(Formula):
     ) -> None:
         self._open("reduction_create", names.formula(expression, fields, params, preamble, combine, identity), fields)
 
+    @collective
     def run(self) -> float:
         return self._run()
 
@@ -89,6 +96,7 @@ class Reduction(Formula):
 class Where(Formula):
     """Finds the cells at which an expression is not zero."""
 
+    @collective
     def __init__(
         self,
         expression: str,
@@ -99,10 +107,11 @@ class Where(Formula):
     ) -> None:
         self._open("where_create", names.formula(expression, fields, params, preamble), fields)
 
+    @collective
     def run(self) -> NDArray[np.int64]:
         """Their indices, of shape (n, ndim), in C order."""
         with self._locked():
-            indices = arguments.empty((int(self._run()), self._fields[0].grid.ndim), np.int64, "the indices")
+            indices = arguments.empty((int(self._run()), self._grid.ndim), np.int64, "the indices")
             self._call("where_read", indices.ctypes.data, indices.nbytes)
         return indices
 

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from . import _arguments as arguments
 from . import _structs as c
+from ._ranks import collective
 from .errors import ArgumentError
 from .field import Field
 from .solver import Coefficient, Solver, Tiling
@@ -29,6 +30,7 @@ class Heat(_Model):
     keep their value. `dt` defaults to 0.9 of the stability limit.
     """
 
+    @collective
     def __init__(
         self,
         field: Field,
@@ -62,6 +64,7 @@ class Wave(_Model):
     rest when the first step begins. `dt` defaults to 0.9 of the stability limit.
     """
 
+    @collective
     def __init__(
         self,
         field: Field,

@@ -285,4 +285,4 @@ def write_image(
         spacing=convert.lengths(spacing, image.ndim, "spacing"),
         origin=convert.lengths(0 if origin is None else origin, image.ndim, "origin"),
     )
-    native.call("image_write", native.encode(path), options, arguments.array(image, "the image"))
+    native.call("image_write", arguments.path(path), options, arguments.array(image, "the image"))

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from . import _arguments as arguments
 from . import _structs as c
+from ._boxes import Box, locate
 from ._native import Handle, call
-from .field import Box, Field, locked
+from .field import Field, locked
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +41,7 @@ class Snapshots(Handle):
     def __init__(
         self, solver: Handle, fields: list[Field], field: Field, steps: int, every: int, box: Box | None
     ) -> None:
-        part, self._shape = field._locate(box)
+        part, self._shape = locate(box, field.shape)
         self._field = field
         self._fields = fields
         self._spare: deque[NDArray[Any]] = deque(maxlen=1)

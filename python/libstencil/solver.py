@@ -14,10 +14,12 @@ from numpy.typing import ArrayLike
 from . import _arguments as arguments
 from . import _names as names
 from . import _structs as c
+from ._boxes import Box
 from ._native import call
 from ._progress import Progress, reporter, watch
+from ._ranks import agree_to_go_on, collective
 from .errors import ArgumentError
-from .field import Box, Field, locked
+from .field import Field, locked
 from .grid import Grid
 from .kernels import Compiled, Export
 from .points import Receivers, as_positions
@@ -119,6 +121,7 @@ class Solver(Compiled):
         tiling: object,
         check_every: object,
     ) -> None:
+        self._grid = next(iter(self._fields.values())).grid
         options.dt = 0 if dt is None else arguments.nonzero(arguments.real(dt, "dt"), "dt")
         options.schedule = arguments.choice("auto" if schedule is None else schedule, c.SCHEDULES, "schedule")
         options.tiling = pack_tiling(tiling, self.grid.ndim)
@@ -159,7 +162,7 @@ class Solver(Compiled):
 
     @property
     def grid(self) -> Grid:
-        return next(iter(self._fields.values())).grid
+        return self._grid
 
     @property
     def check_every(self) -> int | None:
@@ -170,6 +173,7 @@ class Solver(Compiled):
         return int(self._info().check_every) or None
 
     @check_every.setter
+    @collective
     def check_every(self, steps: int | None) -> None:
         self._call("solver_check_every", _interval(steps))
 
@@ -214,6 +218,7 @@ class Solver(Compiled):
         """Its kernels as "cuda" or "hip", with their launches and what their arrays must hold."""
         return Export(self, language, self.grid.ndim)
 
+    @collective
     def step(self, steps: int = 1, *, progress: bool | Progress | None = None) -> None:
         """Takes `steps`, and returns when they are done.
 
@@ -227,13 +232,15 @@ class Solver(Compiled):
         # Python handles signals between the batches.
         while True:
             self._call("solver_advance", remaining)
-            if remaining.value == 0 or time.monotonic() - reported >= _SECONDS_BETWEEN_REPORTS:
-                if not goes_on(total - remaining.value, total):
+            # Ranks report together, since `progress` may make collective calls.
+            if remaining.value == 0 or self._grid._has_ranks or time.monotonic() - reported >= _SECONDS_BETWEEN_REPORTS:
+                if not agree_to_go_on(self._grid, goes_on(total - remaining.value, total)):
                     return
                 reported = time.monotonic()
             if remaining.value == 0:
                 return
 
+    @collective
     def run_until(
         self,
         expression: str | None = None,
@@ -270,6 +277,7 @@ class Solver(Compiled):
         options.progress = report
         call(function, self._handle, options, result)
 
+    @collective
     def snapshots(
         self, steps: int, *, every: int | None = None, box: Box | None = None, field: str | Field | None = None
     ) -> Snapshots:
@@ -309,6 +317,7 @@ class Solver(Compiled):
             watch(lambda report: self._call_reporting("solver_tune", options, report, result), reporter(None))
         return Tuning(result.timed, result.rejected, result.speedup)
 
+    @collective
     def set(self, /, **inputs: Coefficient | None) -> None:
         """Replaces coefficients, parameters or a stencil's `u_prev`, all or none, and checks stability again."""
         given = {name: value for name, value in inputs.items() if value is not None}
@@ -321,6 +330,21 @@ class Solver(Compiled):
         """Returns to step 0, with empty traces and layers. The field keeps its values, and a wave starts from rest."""
         self._call("solver_reset")
 
+    @collective
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a checkpoint of the run. It takes the place of an old file only when it is whole."""
+        self._call("solver_save", arguments.path(path))
+
+    @collective
+    def load(self, path: str | os.PathLike[str]) -> None:
+        """Restores a checkpoint from a solver that was set up alike, on any schedule, storage and split.
+
+        Set the coefficients and boundary values, and add the same sources and receivers in the same order, first. A
+        damaged file or another set-up is refused, and the solver stays as it was.
+        """
+        self._call("solver_load", arguments.path(path))
+
+    @collective
     def add_sources(self, positions: ArrayLike, wavelets: ArrayLike, *, field: str | Field | None = None) -> None:
         """Adds point sources at `positions`, of shape (n, ndim), with `wavelets` of shape (n, samples).
 
@@ -345,6 +369,7 @@ class Solver(Compiled):
     def clear_sources(self) -> None:
         self._call("solver_clear_sources")
 
+    @collective
     def add_receivers(self, positions: ArrayLike, *, field: str | Field | None = None) -> Receivers:
         """Adds receivers at `positions`, of shape (n, ndim). Their sample 0 is the field before the next step."""
         with self._locked():

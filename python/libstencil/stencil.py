@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from . import _arguments as arguments
 from . import _names as names
 from . import _structs as c
+from ._ranks import collective
 from .errors import ArgumentError
 from .field import Field
 from .solver import Coefficient, Solver, Tiling
@@ -31,6 +32,7 @@ class Stencil(Solver):
     cells take the `interpolation` "sinc", which is the default, or "multilinear".
     """
 
+    @collective
     def __init__(
         self,
         code: str | Sequence[str],

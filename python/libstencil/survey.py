@@ -16,6 +16,7 @@ from . import _structs as c
 from ._jobs import Job, shot_numbers
 from ._native import Handle, call
 from ._progress import Progress
+from ._ranks import collective
 from .boundaries import Absorbing, Boundaries, pack, pairs
 from .errors import ArgumentError
 from .field import Field
@@ -71,6 +72,7 @@ class Survey(Handle):
     iterable of arrays, such as `segy.Gathers`, or a function of the shot's number, and is read shot by shot.
     """
 
+    @collective
     def __init__(
         self,
         grid: Grid,
@@ -206,6 +208,7 @@ class Survey(Handle):
         self._run(name, job, progress, light, *arguments.output(image))
         return image
 
+    @collective
     def model(
         self,
         velocity: Coefficient,
@@ -218,6 +221,7 @@ class Survey(Handle):
         """The data in `velocity`. The array `illumination` gets the field's square, summed over steps and shots."""
         return self._record("model", self._job(shots, velocity=velocity), write, progress, illumination)
 
+    @collective
     def born(
         self,
         velocity: Coefficient,
@@ -230,6 +234,7 @@ class Survey(Handle):
         """The data's first-order change with a `perturbation` of 1 / c^2."""
         return self._record("born", self._job(shots, velocity=velocity, perturbation=perturbation), write, progress)
 
+    @collective
     def migrate(
         self,
         velocity: Coefficient,
@@ -242,6 +247,7 @@ class Survey(Handle):
         """Reverse time migration: the adjoint of `born`. `illumination` is as in `model`."""
         return self._image("migrate", self._job(shots, velocity=velocity), data, progress, illumination)
 
+    @collective
     def gradient(
         self,
         velocity: Coefficient,
@@ -280,6 +286,7 @@ class Survey(Handle):
             raise ArgumentError(f"antialias is {antialias}: give True, False, or a positive distance between traces")
         return job
 
+    @collective
     def kirchhoff(
         self,
         velocity: Coefficient,
@@ -297,6 +304,7 @@ class Survey(Handle):
         """
         return self._image("kirchhoff", self._rays(shots, aperture, antialias, velocity=velocity), data, progress)
 
+    @collective
     def demigrate(
         self,
         velocity: Coefficient,

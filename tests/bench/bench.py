@@ -23,6 +23,7 @@ OTHER_PARTS = """other parts, as tests/bench/run PART, each with a --help of its
   gradient    a Marmousi gradient against Devito, and with a tenth of the memory
   gradient-deepwave  the same against Deepwave
   kirchhoff   Kirchhoff's method against PyLops
+  ranks       two MPI ranks against one process and against Devito's MPI mode
   startup     the time to a new stencil's first result"""
 
 

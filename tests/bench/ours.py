@@ -9,11 +9,12 @@ from jobs import LAYER, ORDER
 
 
 class Ours:
-    def __init__(self, job, *, dtype=None, storage=None, schedule=None):
+    def __init__(self, job, *, dtype=None, storage=None, schedule=None, comm=None):
         self.job = job
         shot = job.receivers is not None
         boundary = st.Absorbing(LAYER) if shot else None
-        self.u = st.Field(st.Grid(job.shape, spacing=job.spacing), dtype=dtype, storage=storage, boundary=boundary)
+        grid = st.Grid(job.shape, spacing=job.spacing, comm=comm)
+        self.u = st.Field(grid, dtype=dtype, storage=storage, boundary=boundary)
         self.solver = self.make_solver(job, schedule)
         self.line = None
         if shot:

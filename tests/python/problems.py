@@ -111,9 +111,14 @@ class Problem:
                 write(self.rewritten)
         return lines
 
-    def create(self, storage=None, **options):
-        grid = st.Grid(self.shape, spacing=self.spacing)
-        u = st.Field(grid, self.start, dtype=self.family.dtype, boundary=self.sides, storage=storage)
+    def create(self, storage=None, grid=st.Grid, **options):
+        u = st.Field(
+            grid(self.shape, spacing=self.spacing),
+            self.start,
+            dtype=self.family.dtype,
+            boundary=self.sides,
+            storage=storage,
+        )
         solver = (st.Wave if self.family.order else st.Heat)(u, **self.inputs, **options)
         assert storage in (None, u.storage)
         assert options.get("schedule") in (None, solver.schedule)

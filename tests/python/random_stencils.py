@@ -100,8 +100,8 @@ class Case(Problem):
                 write(self.program.names[-1], self.rewritten)
         return lines
 
-    def create(self, storage=None, **options):
-        program, grid = self.program, st.Grid(self.shape, spacing=self.spacing, origin=self.origin)
+    def create(self, storage=None, grid=st.Grid, **options):
+        program, grid = self.program, grid(self.shape, spacing=self.spacing, origin=self.origin)
         fields = {
             name: st.Field(grid, start, dtype=program.dtype, boundary=self.boundaries[name], storage=storage)
             for name, start in self.starts.items()

@@ -10,9 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from test_ranks import MPIEXEC
+
 ROOT = Path(__file__).parents[2]
 BUILD = ROOT / "build/release"
-SEGY_HEADER = ROOT / "include/stencil/segy.h"
+SEGY_HEADER, MPI_HEADER = ROOT / "include/stencil/segy.h", ROOT / "include/stencil/mpi.h"
 
 
 def run(*command, cwd=None, **environment):
@@ -21,8 +23,8 @@ def run(*command, cwd=None, **environment):
     return result.stdout
 
 
-def readme_program(language):
-    return re.search(rf"```{language}\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+def readme_program(language, page="README.md", start=""):
+    return re.search(rf"```{language}\n({start}.*?)```", (ROOT / page).read_text(), re.DOTALL)[1]
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +78,7 @@ def test_the_lists_of_names_and_stages_work_in_cpp(libdir, tmp_path):
 
 @pytest.mark.parametrize("compiler", ["cc -x c -std=c11", "c++ -x c++ -std=c++17"])
 def test_each_header_compiles_alone(compiler):
-    headers = (ROOT / "include/stencil").iterdir()
+    headers = set((ROOT / "include/stencil").iterdir()) - {MPI_HEADER}
     run(*compiler.split(), "-Wall", "-Wextra", "-Werror", "-fsyntax-only", f"-I{ROOT / 'include'}", *headers)
 
 
@@ -91,7 +93,7 @@ def check_shared_library(library, headers, links):
 
 
 def test_the_shared_library_exports_its_headers_and_links_only_libc_and_opencl(libdir):
-    headers = set((ROOT / "include/stencil").iterdir()) - {SEGY_HEADER}
+    headers = set((ROOT / "include/stencil").iterdir()) - {SEGY_HEADER, MPI_HEADER}
     check_shared_library(libdir / "libstencil.so", headers, {"libc", "libOpenCL"})
 
 
@@ -124,6 +126,71 @@ def test_the_segy_library_links_through_pkg_config_and_shares_the_message(segy_l
         flags = [re.sub(r"^-l(stencil.*)", r"-l:lib\1.a", flag) for flag in flags]
     run(*compiler.split(), "-Wall", "-Werror", "absent.c", "-o", "absent", *flags, cwd=tmp_path)
     assert "absent.sgy cannot be opened" in run("./absent", cwd=tmp_path, LD_LIBRARY_PATH="" if static else str(libdir))
+
+
+@pytest.fixture
+def mpi_library(libdir):
+    if not (libdir / "libstencil-mpi.so").exists():
+        pytest.skip("the library was built without MPI")
+    return libdir / "libstencil-mpi.so"
+
+
+def test_the_mpi_library_exports_its_header_and_links_mpi(mpi_library):
+    check_shared_library(mpi_library, [MPI_HEADER], {"libc", "libstencil", "libmpi"})
+
+
+FORTRAN = """
+program parts
+    use, intrinsic :: iso_c_binding
+    use mpi
+    implicit none
+    interface
+        integer(c_int) function stencil_mpi_grid_create_fortran(comm, context, options, split, grid) bind(c)
+            import
+            integer(c_int64_t), value :: comm
+            type(c_ptr), value :: context, split
+            integer(c_int64_t) :: options(*)
+            type(c_ptr) :: grid
+        end function
+        integer(c_int) function stencil_grid_get_split(grid, info) bind(c)
+            import
+            type(c_ptr), value :: grid
+            integer(c_int64_t) :: info(*)
+        end function
+    end interface
+    integer(c_int64_t) :: options(5) = [40, 1, 30, 0, 0], info(12) = 96
+    type(c_ptr) :: grid
+    integer :: error
+    if (create(MPI_COMM_WORLD) /= 1) error stop
+    call MPI_Init(error)
+    if (create(MPI_COMM_NULL) /= 1 .or. create(12345) /= 1) error stop
+    if (create(MPI_COMM_WORLD) /= 0) error stop
+    if (stencil_grid_get_split(grid, info) /= 0) error stop
+    print "(i0, a, i0)", info(7), "+", info(10)
+    call MPI_Finalize(error)
+contains
+    integer function create(comm)
+        integer :: comm
+        create = stencil_mpi_grid_create_fortran(int(comm, c_int64_t), c_null_ptr, options, c_null_ptr, grid)
+    end function
+end program
+"""
+
+
+@pytest.mark.parametrize("name", ["ranks.c", "ranks.cpp", "ranks.f90"])
+def test_c_cpp_and_fortran_make_grids_on_ranks(mpi_library, tmp_path, name):
+    compiler = {"ranks.c": "mpicc -Wall -Werror", "ranks.cpp": "mpicxx -std=c++20", "ranks.f90": "mpifort"}[name]
+    (tmp_path / name).write_text(FORTRAN if "f90" in name else readme_program("c", "docs/clusters.md"))
+    run(*compiler.split(), name, "-o", "ranks", *pkg_config(mpi_library.parent, name="libstencil-mpi"), cwd=tmp_path)
+    output = run(*MPIEXEC, "-n", "2", "./ranks", cwd=tmp_path, LD_LIBRARY_PATH=str(mpi_library.parent))
+    assert sorted(output.splitlines()) == (["0+15", "15+15"] if "f90" in name else ["1200 in all"] * 2)
+
+
+@pytest.mark.slow
+def test_the_python_program_for_clusters_runs(mpi_library, tmp_path):
+    (tmp_path / "shot.py").write_text(readme_program("python", "docs/clusters.md", "from mpi4py"))
+    arrival = run(*MPIEXEC, "-n", "2", sys.executable, "-m", "mpi4py", "shot.py", cwd=tmp_path)
+    assert float(arrival) == pytest.approx(1.5 / 10 + 500 / 1510 + 0.01, abs=0.005)
 
 
 def test_pip_installs_from_a_git_url_and_the_readmes_python_program_runs(tmp_path):

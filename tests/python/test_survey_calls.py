@@ -222,3 +222,28 @@ def test_kirchhoffs_method_needs_two_axes():
     survey = st.Survey(st.Grid(50), [10], [20], [1, 2, 3], 0.1)
     with pytest.raises(ValueError, match="needs two or three axes"):
         survey.demigrate(1, 1)
+
+
+def small_survey(**options):
+    return st.Survey(st.Grid((30, 20), spacing=10), [150, 50], [(100, 50)], st.ricker(40, 1e-3, 150), 1e-3, **options)
+
+
+@pytest.mark.parametrize(("interval", "samples"), [(1e-3, 150), (1e-3 * 149, 2)])
+def test_an_interval_in_float32_loses_no_sample(interval, samples):
+    assert len(small_survey(sample_interval=np.float32(interval)).times) == samples
+
+
+@pytest.mark.parametrize(
+    ("act", "words"),
+    [
+        (lambda data: small_survey().migrate(2000, data * 1e38), "too large for float32"),
+        (lambda data: small_survey().gradient(2000, data * 1e200), "the misfit is inf"),
+        (lambda data: small_survey().kirchhoff(1e30, data), "the result is"),
+        (lambda _: small_survey().born(2000, 1e36), "the result for shot 0"),
+        (lambda _: small_survey(max_velocity=2.5).model(2000), "over twice max_velocity"),
+        (lambda _: small_survey(store_every=200), "only 150 steps"),
+    ],
+)
+def test_what_would_give_no_usable_result_is_refused(act, words):
+    with pytest.raises(ValueError, match=words):
+        act(np.random.default_rng(0).normal(size=(1, 1, 150)))

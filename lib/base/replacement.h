@@ -1,0 +1,21 @@
+/* A file that is written under a temporary name beside its own, and takes the place of any old one when it is whole. */
+#ifndef STENCIL_BASE_REPLACEMENT_H
+#define STENCIL_BASE_REPLACEMENT_H
+
+#include <stencil/stencil.h>
+
+typedef struct {
+    char *path, *temporary;
+} stencil_replacement;
+
+/* Makes the temporary file, empty. `replacement` starts zeroed, and needs closing even after a failure. */
+stencil_status stencil_replacement_open(stencil_replacement *replacement, const char *path);
+/* Fails with the cause in errno. */
+stencil_status stencil_replacement_refuse(const char *path);
+/* Waits for the disk, and renames the file. */
+stencil_status stencil_replacement_finish(stencil_replacement *replacement);
+/* Both remove a file that was not finished. */
+void stencil_replacement_discard(stencil_replacement *replacement);
+void stencil_replacement_close(stencil_replacement *replacement);
+
+#endif

@@ -1,0 +1,156 @@
+/* What a checkpoint says of a solver: how it was set up, in words, and the numbers of its run. Old files are compared
+ * with this text, so a change to it, to the names in it or to its hashes needs a new version of the format. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "checkpoint/checkpoint.h"
+
+/* Steps can still be added to this many. */
+static const int64_t most_steps = INT64_MAX / 2;
+enum { LARGEST_EXPONENT = 126 };
+
+stencil_status stencil_checkpoint_begin(stencil_solver *solver, const char *path, const char *call) {
+    STENCIL_TRY(stencil_solver_check_idle(solver, call));
+    if (!path)
+        return stencil_fail(STENCIL_INVALID, "path is NULL in %s", call);
+    STENCIL_TRY(stencil_context_finish(solver->grid->context));
+    STENCIL_TRY(stencil_team_compare(solver->grid->team, stencil_hash_text(STENCIL_HASH_START, path),
+                                     "the checkpoint's path, which is one file for the whole grid"));
+    STENCIL_TRY(stencil_receivers_vote(solver));
+    stencil_receivers_drop_released(&solver->points);
+    STENCIL_TRY(stencil_solver_widen_fields(solver));
+    return stencil_solver_notice_changes(solver);
+}
+
+static void add_reals(const stencil_grid *grid, const char *name, const double inner[3], stencil_text *text) {
+    stencil_text_add(text, "%s", name);
+    for (int outer = 0; outer < grid->ndim; outer++)
+        stencil_text_add(text, " %.17g", inner[stencil_axis_inner(grid->ndim, outer)] + 0.0);
+    stencil_text_add(text, "\n");
+}
+
+static void add_sides(const stencil_array_spec *array, stencil_text *text) {
+    int ndim = array->field->grid->ndim;
+    stencil_text_add(text, "sides of %s:", array->name);
+    for (int i = 0; i < 2 * ndim; i++) {
+        const stencil_face *side = &array->field->sides[stencil_axis_inner(ndim, i / 2)][i % 2];
+        stencil_text_add(text, " %s", stencil_face_kind_name(side->kind));
+        if (side->cells)
+            stencil_text_add(text, "(%" PRId64 ")", side->cells);
+    }
+    stencil_text_add(text, "\n");
+}
+
+static void add_blocks(const stencil_model *model, int array, int ndim, stencil_text *text) {
+    const stencil_array_spec *spec = &model->arrays[array];
+    int64_t parts = stencil_model_parts(model, array);
+    for (int64_t i = 0; i < 2 * parts * stencil_model_live_levels(model, array); i++) {
+        stencil_cells box = stencil_model_whole_box(model, array, (int)(i % 2));
+        int64_t shape[3];
+        stencil_cells_measure(box, shape);
+        if (stencil_cells_count(box))
+            stencil_text_add(text, "array of %s %s at %s: %s%s\n", stencil_dtype_name(spec->dtype),
+                             stencil_phrase_axes(ndim, shape).text, stencil_phrase_axes(ndim, box.begin).text,
+                             spec->name, i < 2 * parts ? "" : "_prev");
+    }
+}
+
+static void add_points(const stencil_solver *solver, const char *noun, stencil_positions positions, int array,
+                       stencil_text *text) {
+    stencil_text_add(text, "%s on %s: %" PRId64 " at positions %016" PRIx64 "\n", noun,
+                     solver->model.arrays[array].name, positions.count, stencil_positions_hash(positions));
+}
+
+stencil_status stencil_set_up_describe(const stencil_solver *solver, stencil_text *text) {
+    const stencil_model *model = &solver->model;
+    const stencil_grid *grid = solver->grid;
+    stencil_text_add(text, "model %s\norder %d\n", model->name, model->order);
+    if (model->code)
+        stencil_text_add(text, "code %016" PRIx64 "\ninterpolation %s\n", model->code->digest,
+                         model->interpolation == STENCIL_SINC ? "sinc" : "multilinear");
+    stencil_text_add(text, "shape %s\n", stencil_phrase_axes(grid->ndim, grid->whole).text);
+    add_reals(grid, "spacing", grid->spacing, text);
+    add_reals(grid, "origin", grid->origin, text);
+    stencil_text_add(text, "dt %.17g\n", solver->dt);
+    for (int array = 0; array < model->array_count; array++)
+        if (model->arrays[array].field)
+            add_sides(&model->arrays[array], text);
+    for (int array = 0; array < model->array_count; array++)
+        add_blocks(model, array, grid->ndim, text);
+    for (const stencil_sources *group = solver->points.sources; group; group = group->next)
+        add_points(solver, "sources", group->positions, group->array, text);
+    for (const stencil_receivers *group = solver->points.receivers; group; group = group->next)
+        add_points(solver, "receivers", group->positions, group->array, text);
+    stencil_text_add(text, "%.*s", (int)(-text->length % STENCIL_WORD_BYTES), "\n\n\n\n\n\n\n");
+    return stencil_text_check(text);
+}
+
+typedef struct {
+    stencil_word_errand errand;
+    int64_t *words;
+    int64_t count;
+    bool wrong;
+} cursor;
+
+/* These return what the solver is to have. */
+static int64_t pass_integer(cursor *at, int64_t own, int64_t least, int64_t most) {
+    int64_t index = at->count++;
+    if (at->errand == STENCIL_GET_WORDS)
+        at->words[index] = own;
+    at->wrong |= at->errand == STENCIL_CHECK_WORDS && (at->words[index] < least || at->words[index] > most);
+    return at->errand == STENCIL_SET_WORDS ? at->words[index] : own;
+}
+
+/* Doubles from zero to infinity have the order of their bits. */
+static double pass_real(cursor *at, double own) {
+    union {
+        double real;
+        int64_t bits;
+    } value = {own}, infinity = {INFINITY};
+    value.bits = pass_integer(at, value.bits, 0, infinity.bits);
+    return value.real;
+}
+
+static int pass_exponent(cursor *at, int own) {
+    return (int)pass_integer(at, own, -LARGEST_EXPONENT, LARGEST_EXPONENT);
+}
+
+static void pass_scales(cursor *at, stencil_solver *solver, int array) {
+    const stencil_array_spec *spec = &solver->model.arrays[array];
+    stencil_scale *scale = &solver->scales[array];
+    int levels = spec->dtype == STENCIL_F16 ? stencil_model_live_levels(&solver->model, array) : 0;
+    for (int level = 0; level < levels; level++) {
+        int *exponent = spec->field && level == STENCIL_NOW ? &spec->field->store.exponent
+                                                            : &solver->arrays[array].exponents[level];
+        *exponent = pass_exponent(at, *exponent);
+    }
+    if (levels && spec->owner == array) {
+        scale->exponent = pass_exponent(at, scale->exponent);
+        scale->bound = pass_real(at, scale->bound);
+        scale->magnitude = pass_real(at, scale->magnitude);
+    }
+}
+
+int64_t stencil_words_pass(stencil_solver *solver, stencil_word_errand errand, int64_t *words) {
+    const stencil_model *model = &solver->model;
+    cursor at = {errand, .words = NULL};
+    at.words = words;
+    solver->steps = pass_integer(&at, solver->steps, 0, most_steps);
+    int64_t steps = errand == STENCIL_CHECK_WORDS ? words[0] : solver->steps;
+    solver->checked = pass_integer(&at, solver->checked, 0, steps);
+    solver->started = pass_integer(&at, solver->started, 0, 1);
+    solver->rewritten = pass_integer(&at, solver->rewritten, 0, 1);
+    solver->disturbed = pass_integer(&at, solver->disturbed, 0, 1);
+    for (int array = 0; array < model->array_count; array++)
+        pass_scales(&at, solver, array);
+    for (int number = model->number_count - model->state_numbers; number < model->number_count; number++)
+        stencil_solver_set_number(solver, number, pass_real(&at, solver->numbers[number]));
+    for (stencil_sources *group = solver->points.sources; group; group = group->next)
+        group->first_step = pass_integer(&at, group->first_step, 0, steps);
+    for (const stencil_receivers *group = solver->points.receivers; group; group = group->next)
+        pass_integer(&at, group->samples, 0, steps);
+    return at.wrong ? -1 : at.count;
+}

@@ -1,0 +1,98 @@
+"""Grids on MPI ranks: libstencil-mpi, and errors that one rank raises before it has come to C."""
+
+import contextlib
+import ctypes
+import functools
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from ctypes import POINTER, c_int64, c_void_p
+from typing import Any, ParamSpec, TypeVar
+
+from . import _native
+from . import _structs as c
+from .errors import ArgumentError, CancelledError, Error
+
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
+
+
+@functools.cache
+def _library() -> ctypes.CDLL:
+    library = _native.load_add_on("mpi", "MPI", "libopenmpi-dev")
+    handle = POINTER(c_void_p)
+    library.stencil_mpi_grid_create_fortran.argtypes = (
+        c_int64,
+        c_void_p,
+        POINTER(c.GridOptions),
+        POINTER(c.Split),
+        handle,
+    )
+    return library
+
+
+def create_grid(comm: Any, *arguments: Any) -> None:
+    _native.check(_library().stencil_mpi_grid_create_fortran(comm.py2f(), *arguments))
+
+
+@contextlib.contextmanager
+def checked_together(comm: Any) -> Iterator[None]:
+    """Raises on every rank of `comm` if the block raises on one. It is for the time before there is a grid."""
+    if comm is None:
+        yield
+        return
+    if not hasattr(comm, "py2f") or not hasattr(comm, "allgather") or not comm:
+        raise ArgumentError(f"comm must be a communicator of mpi4py, and not the null one, but is {comm!r:.80}")
+    failure = None
+    try:
+        _library()
+        yield
+    except Error as error:
+        failure = error
+    failures = comm.allgather(failure)
+    for rank, first in enumerate(failures):
+        if first:
+            raise first if all(failures) else type(first)(f"on rank {rank}: {first}")
+
+
+def agree_to_go_on(grid: Any, goes_on: bool) -> bool:
+    if not grid._has_ranks:
+        return goes_on
+    try:
+        _native.call("grid_agree", grid._handle, 0 if goes_on else _native.status_of(CancelledError()))
+    except CancelledError:
+        return False
+    return True
+
+
+def _find_grid(values: Iterable[Any]) -> Any:
+    """The first grid on ranks that the values are, or are on."""
+    for value in values:
+        if isinstance(value, Mapping):
+            grid = _find_grid(value.values())
+        else:
+            grid = getattr(value, "_grid", value) if isinstance(value, _native.Handle) else None
+        if getattr(grid, "_has_ranks", False):
+            return grid
+    return None
+
+
+def collective(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+    """For a call that every rank makes. One that fails in Python tells the others, which may be waiting in C."""
+
+    @functools.wraps(function)
+    def together(*positional: _Parameters.args, **named: _Parameters.kwargs) -> _Result:
+        try:
+            return function(*positional, **named)
+        except Exception as error:
+            grid = None if _native.is_shared(error) else _find_grid([*positional, *named.values()])
+            if grid is None:
+                raise
+            _native.set_last_error(str(error) if isinstance(error, Error) else repr(error))
+            try:
+                _native.call("grid_agree", grid._handle, _native.status_of(error))
+            except Error as shared:
+                if isinstance(error, Error):
+                    raise shared from error
+            _native.share(error)
+            raise
+
+    return together

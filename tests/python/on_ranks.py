@@ -1,0 +1,112 @@
+"""What test_ranks.py has every rank run: the checks that are named after a folder, from here or from splits.py."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from mpi4py import MPI
+
+import libstencil as st
+import splits
+
+comm, folder = MPI.COMM_WORLD, Path(sys.argv[1])
+LAST = comm.rank == comm.size - 1
+
+
+def same_error(act, words, kind=ValueError):
+    with pytest.raises(kind, match=words) as caught:
+        act()
+    assert len(set(comm.allgather(str(caught.value)))) == 1
+
+
+def check_a_refusal_on_one_rank_is_everyones(team):
+    last = f"on rank {comm.size - 1}: "
+    same_error(lambda: team.grid("many" if LAST else 40), last + "each count")
+    same_error(lambda: team.grid(40, spacing=-1 if LAST else 1), last + "the spacing")
+    same_error(lambda: team.grid(40 + LAST), "differ in the grid's shape")
+    same_error(lambda: team.grid(40, box=np.s_[:30]), "does not fit the other ranks'")
+    same_error(lambda: team.grid((8, 8), box=np.s_[comm.rank : comm.rank + 1, :]), "does not fit")
+    grid = team.grid((40, 10))
+    same_error(lambda: st.Field(grid, "text" if LAST else 0), last)
+    same_error(lambda: st.Field(grid, np.ones((3, 3) if LAST else grid.shape)), last + ".*or this rank's own")
+    same_error(lambda: st.Field(grid, dtype="float64" if LAST else "float32"), "differ in the field's type")
+    u = st.Field(grid, 1 if LAST else None)
+    same_error(lambda: st.Wave(u, velocity=1, order=2 + 2 * LAST), "differ in the solver's order")
+    heat = st.Heat(u, diffusivity=1 + LAST)
+    same_error(lambda: heat.step(5 + LAST), "differ in the number of steps")
+    same_error(lambda: heat.step(1.5 if LAST else 1), last + "steps")
+    same_error(u.sum if LAST else heat.reset, "out of step")
+    same_error(lambda: heat.add_sources([99 if LAST else 3, 3], [1]), last + "source 0 .* outside")
+    same_error(lambda: heat.add_receivers([3 + LAST, 3]), "differ in their receivers")
+    same_error(lambda: heat.run_until(tolerance=1, max_steps=1 - LAST), last + "cannot run")
+    same_error(lambda: heat.save(folder / str(comm.rank)), "one file for the whole grid")
+    same_error(lambda: heat.load(folder / "absent"), "No such file", OSError)
+    with pytest.raises(ZeroDivisionError if LAST else st.Error, match="division by zero"):
+        heat.step(1, progress=lambda *_: 1 / (not LAST))
+    heat.step(1)
+    assert heat.steps == 2
+
+
+def check_a_box_is_a_ranks_own(team):
+    grid = team.grid((40, 10))
+    u, own = st.Field(grid, 2.0**-10, dtype="float16"), grid.local_box
+    heat = st.Heat(u, diffusivity=0, dt=1)
+    line = heat.add_receivers([(0, 0), (39, 9)])
+    if LAST:
+        u.write(1000, box=own)
+        assert (u.read(box=own) == 1000).all()
+        with pytest.raises(ValueError, match="leaves this rank's part"):
+            u.read(box=np.s_[:, :])
+    if comm.rank == 0:
+        del line
+    heat.step(2)
+    if LAST:
+        np.testing.assert_array_equal(line.traces, [[2.0**-10] * 2, [1000] * 2])
+
+
+def check_the_hosts_messages_and_groups_stay_its_own(team):
+    waiting = comm.irecv()
+    halves = comm.Split(comm.rank % 2)
+    grids = [team.grid((40, 40)), st.Grid((40, 40), comm=halves)]
+    halves.Free()
+    splits.assert_same(*(splits.shoot(grid, [(20, 20)]) for grid in grids), "")
+    comm.send("own", comm.rank)
+    assert waiting.wait() == "own"
+
+
+def check_too_small_a_grid(team):
+    same_error(lambda: splits.shoot(team.grid((10, 10)), [(5, 5)]), "a step reaches 4 cells, but a part has only 3")
+    splits.assert_same(*(splits.shoot(grid((10, 10)), [(5, 5)], order=6) for grid in (team.grid, st.Grid)), "")
+
+
+def check_turns_at_devices(team):
+    assert comm.allgather(team.grid(40).context.devices[0].index) == [0, 1, 0]
+
+
+def check_checkpoints(team):
+    splits.check_checkpoints(team, folder)
+
+
+def check_a_ranks_memory_is_its_share(team):
+    def status(name):
+        lines = Path("/proc/self/status").read_text().splitlines()
+        return next(1024 * int(line.split()[1]) for line in lines if line.startswith(name))
+
+    grid = team.grid((4096, 8192))
+    own = np.ones([part.stop - part.start for part in grid.local_box], "float32")
+    for measured in False, True:
+        Path("/proc/self/clear_refs").write_text("5")
+        before = status("VmRSS")
+        wave = st.Wave(st.Field(grid, own), velocity=own)
+        wave.step(2)
+        wave.save(folder / "large")
+        wave.load(folder / "large")
+        assert not measured or 0.9 < (status("VmHWM") - before) / (3 * own.nbytes) < 1.25
+        del wave
+
+
+for name in sys.argv[2:]:
+    (vars(splits) | globals())[name](splits.Ranks(comm))
+if comm.rank == 0:
+    print("done")
