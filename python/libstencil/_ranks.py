@@ -5,7 +5,7 @@ import ctypes
 import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from ctypes import POINTER, c_int64, c_void_p
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, NoReturn, ParamSpec, TypeVar
 
 from . import _native
 from . import _structs as c
@@ -53,14 +53,35 @@ def checked_together(comm: Any) -> Iterator[None]:
             raise first if all(failures) else type(first)(f"on rank {rank}: {first}")
 
 
-def agree_to_go_on(grid: Any, goes_on: bool) -> bool:
-    if not grid._has_ranks:
-        return goes_on
+def tell(grid: Any, error: Exception) -> NoReturn:
+    """Raises `error` in place of a collective call, which then fails on the other ranks."""
+    _native.set_last_error(str(error) if isinstance(error, Error) else repr(error))
     try:
-        _native.call("grid_agree", grid._handle, 0 if goes_on else _native.status_of(CancelledError()))
-    except CancelledError:
-        return False
-    return True
+        _native.call("grid_agree", grid._handle, _native.status_of(error))
+    except Error as shared:
+        if isinstance(error, Error):
+            raise shared from error
+    raise _native.share(error)
+
+
+def reporting_together(grid: Any, goes_on: Callable[[int, int], bool]) -> Callable[[int, int], bool]:
+    """Makes a report's answer, or its failure, that of every rank."""
+
+    def together(done: int, total: int) -> bool:
+        try:
+            status = 0 if goes_on(done, total) else _native.status_of(CancelledError())
+        except Exception as error:
+            # The report's own calls to C may have been local, or on another grid.
+            if vars(error).get("_known_on") != id(grid):
+                tell(grid, error)
+            raise
+        try:
+            _native.call("grid_agree", grid._handle, status)
+        except CancelledError:
+            return False
+        return True
+
+    return together if grid._has_ranks else goes_on
 
 
 def _find_grid(values: Iterable[Any]) -> Any:
@@ -75,6 +96,16 @@ def _find_grid(values: Iterable[Any]) -> Any:
     return None
 
 
+@contextlib.contextmanager
+def _known_on(grid: Any) -> Iterator[None]:
+    """Marks an error that ends a collective call on every rank of `grid`."""
+    try:
+        yield
+    except Exception as error:
+        vars(error)["_known_on"] = id(grid)
+        raise
+
+
 def collective(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
     """For a call that every rank makes. One that fails in Python tells the others, which may be waiting in C."""
 
@@ -83,16 +114,12 @@ def collective(function: Callable[_Parameters, _Result]) -> Callable[_Parameters
         try:
             return function(*positional, **named)
         except Exception as error:
-            grid = None if _native.is_shared(error) else _find_grid([*positional, *named.values()])
+            grid = _find_grid([*positional, *named.values()])
             if grid is None:
                 raise
-            _native.set_last_error(str(error) if isinstance(error, Error) else repr(error))
-            try:
-                _native.call("grid_agree", grid._handle, _native.status_of(error))
-            except Error as shared:
-                if isinstance(error, Error):
-                    raise shared from error
-            _native.share(error)
-            raise
+            with _known_on(grid):
+                if not _native.is_shared(error):
+                    tell(grid, error)
+                raise
 
     return together

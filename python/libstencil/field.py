@@ -127,6 +127,7 @@ class Field(Handle):
             raise ArgumentError("a field lives on its device, so an array of it is always a copy")
         return np.asarray(self.read(), dtype)
 
+    @collective
     def _reduce(self, name: str) -> float:
         result = ctypes.c_double()
         with self._lock:

@@ -17,7 +17,7 @@ from . import _structs as c
 from ._boxes import Box
 from ._native import call
 from ._progress import Progress, reporter, watch
-from ._ranks import agree_to_go_on, collective
+from ._ranks import collective, reporting_together
 from .errors import ArgumentError
 from .field import Field, locked
 from .grid import Grid
@@ -226,7 +226,7 @@ class Solver(Compiled):
         second and cancels the rest by returning False. That, an exception or Ctrl-C leaves the solver at a whole step.
         """
         total = arguments.integer(steps, "steps")
-        goes_on = reporter(progress)
+        goes_on = reporting_together(self._grid, reporter(progress))
         remaining = ctypes.c_int64(total)
         reported = time.monotonic()
         # Python handles signals between the batches.
@@ -234,7 +234,7 @@ class Solver(Compiled):
             self._call("solver_advance", remaining)
             # Ranks report together, since `progress` may make collective calls.
             if remaining.value == 0 or self._grid._has_ranks or time.monotonic() - reported >= _SECONDS_BETWEEN_REPORTS:
-                if not agree_to_go_on(self._grid, goes_on(total - remaining.value, total)):
+                if not goes_on(total - remaining.value, total):
                     return
                 reported = time.monotonic()
             if remaining.value == 0:
@@ -261,7 +261,7 @@ class Solver(Compiled):
         `t`, the solver's fields and parameters by name, and `u_prev` for a field's value a step ago. The default
         expression is `fabs(u - u_prev)`, for the only field that is written. `progress` is as in `step`.
         """
-        result, goes_on = c.Convergence(), reporter(progress)
+        result, goes_on = c.Convergence(), reporting_together(self._grid, reporter(progress))
         options = c.UntilOptions(
             tolerance=arguments.real(tolerance, "tolerance"),
             steps=arguments.integer(max_steps, "max_steps"),
@@ -326,6 +326,7 @@ class Solver(Compiled):
         with self._locked(*given.values()):
             self._call("solver_set_many", len(given), keys, values)
 
+    @collective
     def reset(self) -> None:
         """Returns to step 0, with empty traces and layers. The field keeps its values, and a wave starts from rest."""
         self._call("solver_reset")
@@ -366,6 +367,7 @@ class Solver(Compiled):
         )
         self._call("solver_add_sources", options)
 
+    @collective
     def clear_sources(self) -> None:
         self._call("solver_clear_sources")
 

@@ -1,5 +1,6 @@
 """What test_ranks.py has every rank run: the checks that are named after a folder, from here or from splits.py."""
 
+import functools
 import sys
 from pathlib import Path
 
@@ -46,6 +47,20 @@ def check_a_refusal_on_one_rank_is_everyones(team):
         heat.step(1, progress=lambda *_: 1 / (not LAST))
     heat.step(1)
     assert heat.steps == 2
+
+
+def check_a_failure_in_progress_is_everyones(team):
+    grid = team.grid((40, 10))
+    u = st.Field(grid, 1)
+    heat = st.Heat(u, diffusivity=1)
+
+    def read_too_much(*_):
+        u.read(box=np.s_[:, :] if LAST else grid.local_box)
+
+    for progress in read_too_much, lambda *_: (read_too_much(), u.sum()):
+        for run in heat.step, lambda steps, **more: heat.run_until(tolerance=-1, max_steps=steps, **more):
+            same_error(functools.partial(run, 1, progress=progress), "leaves this rank's part")
+    assert heat.steps == 4
 
 
 def check_a_box_is_a_ranks_own(team):
