@@ -1,6 +1,4 @@
 /* Where a solver's arrays lie. */
-#include <string.h>
-
 #include "base/error.h"
 #include "base/integers.h"
 #include "engine/solver.h"
@@ -99,10 +97,7 @@ static bool is_housed(const stencil_solver *solver, int array) {
 stencil_status stencil_solver_widen_fields(stencil_solver *solver) {
     const stencil_model *model = &solver->model;
     for (const stencil_array_spec *spec = model->arrays; spec < model->arrays + model->array_count; spec++)
-        if (spec->field && memcmp(spec->field->halo, model->halo, sizeof model->halo) != 0) {
-            solver->moved = true;
-            STENCIL_TRY(stencil_field_widen(spec->field, model->halo));
-        }
+        STENCIL_TRY(spec->field ? stencil_field_widen(spec->field, model->halo) : STENCIL_OK);
     return STENCIL_OK;
 }
 

@@ -59,6 +59,7 @@ static stencil_status refresh_field(stencil_solver *solver, int array, bool exch
                                             &field->store, 1));
     }
     state->faces_version = field->faces_version;
+    field->widened &= !exchanged;
     /* This solver is about to step, so any other on the field will have to refresh. */
     state->values_version = ++field->values_version;
     return STENCIL_OK;
@@ -70,6 +71,7 @@ stencil_status stencil_solver_notice_changes(stencil_solver *solver) {
         STENCIL_TRY(field ? stencil_field_level_scale(field) : STENCIL_OK);
         solver->rewritten |= field && solver->arrays[array].values_version != field->values_version;
         solver->disturbed |= field && solver->arrays[array].faces_version != field->faces_version;
+        solver->moved |= field && field->widened;
     }
     double changes[] = {solver->rewritten, solver->disturbed, solver->moved};
     STENCIL_TRY(stencil_team_maximum(solver->grid->team, changes, 3));

@@ -176,6 +176,7 @@ stencil_status stencil_field_widen(stencil_field *field, const int64_t halo[3][2
     STENCIL_TRY(status);
     field->store = wide.store;
     field->interior = wide.interior;
+    field->widened = true;
     memcpy(field->halo, halo, sizeof field->halo);
     return STENCIL_OK;
 }

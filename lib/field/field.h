@@ -14,6 +14,7 @@ struct stencil_field {
     stencil_face sides[3][2]; /* Of the whole grid. */
     stencil_face faces[3][2]; /* Of the domain: those sides, or zeros at a cut. */
     int64_t halo[3][2];       /* As field/halo.h describes. */
+    bool widened;             /* Whether those are new, and no solver has filled them. */
     stencil_storage asked;    /* What the caller named, if anything. */
     stencil_field *original;  /* Of a scratch field, which shares its faces. */
     bool recording;           /* Whether a run of snapshots is open on it. */

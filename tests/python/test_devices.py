@@ -107,6 +107,19 @@ def test_released_receivers_stop_and_drained_ones_go_on():
     np.testing.assert_array_equal(kept.traces, [[14.5] * 3, [20] * 3])
 
 
+def test_making_other_solvers_on_a_field_leaves_its_halos_right():
+    def run(grid):
+        u, k = (st.Field(grid, values) for values in np.random.default_rng(0).random((2, 48)))
+        stencil = st.Stencil("u_next = u + k * laplace(u) / 4;", fields={"u": u, "k": k})
+        stencil.step(1)
+        st.Heat(k, diffusivity=1, tiling=st.Tiling(steps=2))
+        st.Heat(k, diffusivity=1)
+        stencil.step(5)
+        return u.read()
+
+    np.testing.assert_array_equal(run(team(3).grid(48)), run(st.Grid(48)))
+
+
 def mixed(grid):
     fields = {"u": st.Field(grid, boundary=st.Periodic()), "v": st.Field(grid)}
     st.Stencil("u_next = laplace(u) + laplace(v);", fields=fields)
