@@ -212,6 +212,8 @@ def check_surveys(team):
     problem.grid = team.grid(problem.shape, spacing=problem.spacing)
     shared, velocity, data = problem.survey(), problem.velocity, problem.noise(plain)
     assert surveys.flat(shared.model(velocity)).tobytes() == surveys.flat(plain.model(velocity)).tobytes()
+    field = st.Field(problem.grid, velocity, dtype="float64")
+    assert surveys.flat(shared.model(field)).tobytes() == surveys.flat(plain.model(velocity)).tobytes()
     written = []
     shared.model(velocity, write=lambda shot, _: written.append(shot))
     assert written == list(range(team.rank, 5, team.count if isinstance(team, Ranks) else 1))
