@@ -145,7 +145,9 @@ class Job:
             return traces, traces.reshape(len(counts), self._counts[0], self._samples)
         return traces, [traces[end - count : end] for count, end in zip(counts, np.cumsum(counts), strict=True)]
 
-    def run(self, function: str, survey: ctypes.c_void_p, progress: object, unit: str, *outputs: object) -> None:
+    def run(
+        self, function: str, survey: ctypes.c_void_p, grid: Any, progress: object, unit: str, *outputs: object
+    ) -> None:
         goes_on = reporter(progress, unit)
 
         def work(ask: Ask) -> None:
@@ -155,7 +157,7 @@ class Job:
             call(function, survey, self.struct, *outputs)
 
         with locked(*self._inputs):
-            relay(work)
+            relay(work, grid)
 
 
 def _relayed_visit(ask: Ask, visit: _Visit) -> Any:

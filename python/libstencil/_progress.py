@@ -6,13 +6,14 @@ import queue
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from . import _structs as c
-from ._native import share
+from ._native import call, share
+from ._ranks import tell
 from .errors import ArgumentError, CancelledError
 
 Progress: TypeAlias = Callable[[int, int], object]
@@ -37,11 +38,16 @@ def reporter(progress: object, unit: str = "step") -> Callable[[int, int], bool]
     return goes_on
 
 
-def relay(work: Callable[[Ask], None]) -> None:
+def _all_listen(grid: Any, future: Future[None]) -> bool:
+    """Waits for the work. If it ended well or was cancelled, every rank was in it, and C has told them no cause."""
+    return grid is not None and grid._has_ranks and isinstance(future.exception(), CancelledError | None)
+
+
+def relay(work: Callable[[Ask], None], grid: Any = None) -> None:
     """Calls `work`, whose callbacks from C pass their questions to this thread.
 
     An exception cannot pass through C, and Python raises Ctrl-C on the main thread. So another thread does the work,
-    and stands still during each question.
+    and stands still during each question. The ranks of `grid` all raise what a question has raised on one.
     """
     questions: queue.SimpleQueue[Callable[[], bool] | None] = queue.SimpleQueue()
     answers: queue.SimpleQueue[bool] = queue.SimpleQueue()
@@ -51,6 +57,7 @@ def relay(work: Callable[[Ask], None]) -> None:
         questions.put(question)
         return not stopped.is_set() and answers.get()
 
+    future: Future[None] | None = None
     with ThreadPoolExecutor(1) as worker:
         try:
             future = worker.submit(work, ask)
@@ -58,12 +65,19 @@ def relay(work: Callable[[Ask], None]) -> None:
             while (question := questions.get()) and question():
                 answers.put(True)
         except Exception as error:
-            # C tells the other ranks that it was cancelled.
+            if future is None:
+                raise
+            stopped.set()
+            answers.put(False)
+            if _all_listen(grid, future):
+                tell(grid, error)
             share(error)
             raise
         finally:
             stopped.set()
             answers.put(False)
+    if _all_listen(grid, future):
+        call("grid_agree", grid._handle, 0)
     future.result()
 
 

@@ -187,6 +187,7 @@ class Survey(Handle):
         job.run(
             f"survey_{name}",
             self._handle,
+            self._grid,
             progress,
             "trace" if name in ("kirchhoff", "demigrate") else "step",
             *outputs,

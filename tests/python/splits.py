@@ -227,7 +227,9 @@ def check_surveys(team):
     data[3][0, 0] = np.nan
     with pytest.raises(ValueError, match="the data of shot 3 is nan"):
         shared.migrate(velocity, data)
-    with pytest.raises((ZeroDivisionError, st.CancelledError)):
+    with pytest.raises(ValueError, match="the data of shot 1 has shape"):
+        shared.migrate(velocity, lambda shot: data[shot][:, int(shot == 1) :])
+    with pytest.raises((ZeroDivisionError, st.ArgumentError), match="division by zero"):
         shared.gradient(velocity, misfit=lambda shot, traces: (1 / (shot - 1), traces))
     assert surveys.rms_error(*(s.kirchhoff(velocity, data[:3], shots=[0, 1, 2]) for s in (shared, plain))) < 1e-6
 
