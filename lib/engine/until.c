@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/host.h"
 #include "base/integers.h"
 #include "base/options.h"
@@ -204,8 +205,18 @@ static stencil_status read_options(run *r, const stencil_until_options *given, s
     return r->reduction.expression ? STENCIL_OK : choose_expression(r);
 }
 
+static stencil_status compare_part(stencil_call *call) {
+    const stencil_solver *solver = call->handle;
+    const stencil_until_options *options = call->options;
+    uint64_t hash = stencil_hash_words(STENCIL_HASH_START, (int64_t[]){options->steps, options->every}, 2);
+    return stencil_team_compare(solver->grid->team, stencil_hash_reals(hash, &options->tolerance, 1),
+                                "the tolerance, or in how long they run or how often they look");
+}
+
 static stencil_status converge(run *r) {
     const stencil_until_options *options = &r->options;
+    STENCIL_TRY(
+        stencil_team_run(r->solver->grid->team, (stencil_call){"until", compare_part, .handle = r->solver, options}));
     STENCIL_TRY(set_up(r));
     STENCIL_TRY(check_fields(r, true));
     while (!r->result.converged && r->result.steps < options->steps)

@@ -41,6 +41,7 @@ def check_a_refusal_on_one_rank_is_everyones(team):
     same_error(lambda: heat.add_sources([99 if LAST else 3, 3], [1]), last + "source 0 .* outside")
     same_error(lambda: heat.add_receivers([3 + LAST, 3]), "differ in their receivers")
     same_error(lambda: heat.run_until(tolerance=1, max_steps=1 - LAST), last + "cannot run")
+    same_error(lambda: heat.run_until(tolerance=1e9 * LAST, max_steps=4, every=2), "differ in the tolerance")
     same_error(lambda: heat.save(folder / str(comm.rank)), "one file for the whole grid")
     same_error(lambda: heat.load(folder / "absent"), "No such file", OSError)
     with pytest.raises(ZeroDivisionError if LAST else st.Error, match="division by zero"):
