@@ -33,6 +33,18 @@ static stencil_status check_sides(const stencil_field_options *options, int ndim
     return STENCIL_OK;
 }
 
+/* A halo is stepped with the boundary values of the rank that holds it, so they must all have the same. */
+static stencil_status compare_values(const stencil_grid *grid, stencil_face faces[3][2]) {
+    uint64_t hash = STENCIL_HASH_START;
+    int64_t last[3] = {grid->whole[0] - 1, grid->whole[1] - 1, grid->whole[2] - 1};
+    for (int i = 0; i < 6 && stencil_grid_has_ranks(grid); i++) {
+        const stencil_face *face = &faces[i / 2][i % 2];
+        size_t count = face->pairs ? (size_t)(stencil_face_pair(face, last) - face->pairs) + 2 : 0;
+        hash = stencil_hash_reals(stencil_hash_word(hash, count), face->pairs, count);
+    }
+    return stencil_team_compare(grid->team, hash, "their boundary values, which must be those of the whole grid");
+}
+
 static stencil_status make_faces(stencil_field *field, const stencil_field_options *options) {
     const stencil_grid *grid = field->grid;
     STENCIL_TRY(check_sides(options, grid->ndim));
@@ -107,6 +119,7 @@ static stencil_status set_up(stencil_field *field, const stencil_field_options *
         hash =
             stencil_hash_words(hash, (int64_t[]){field->sides[i / 2][i % 2].kind, field->sides[i / 2][i % 2].cells}, 2);
     STENCIL_TRY(stencil_team_compare(field->grid->team, hash, "the field's type or its kinds of boundary"));
+    STENCIL_TRY(compare_values(field->grid, field->sides));
     place_faces(field);
     STENCIL_TRY(allocate(field));
     /* Only some ranks may have values. */
@@ -249,7 +262,8 @@ stencil_status stencil_field_set_boundaries(stencil_field *field, const stencil_
         if (sides[i])
             status = remake_face(field, axis, i % 2, sides[i], &fresh[axis][i % 2]);
     }
-    status = stencil_team_agree(field->grid->team, status);
+    if (status == STENCIL_OK)
+        status = compare_values(field->grid, fresh);
     for (int i = 0; i < 6 && status == STENCIL_OK; i++)
         if (fresh[i / 2][i % 2].pairs) {
             stencil_face old = field->sides[i / 2][i % 2];

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/options.h"
 #include "engine/solver.h"
 #include "field/halo.h"
@@ -37,6 +38,9 @@ static stencil_status open_inputs(const stencil_field *field, const stencil_arra
                                                 stencil_dtype_real(field->store.dtype), NULL, &in->windows[i]));
     if (in->given[POWER])
         STENCIL_TRY(stencil_signal_read(arrays[POWER], "power", stencil_dtype_real(field->store.dtype), &in->power));
+    size_t count = in->power.values ? (size_t)llabs(in->power.count) : 0;
+    STENCIL_TRY(stencil_team_compare(field->grid->team, stencil_hash_reals(STENCIL_HASH_START, in->power.values, count),
+                                     "the power, which is that of the whole grid"));
     if (!in->given[DIFFUSIVITY])
         return STENCIL_OK;
     if (in->given[CONDUCTIVITY] || in->given[CAPACITY])
