@@ -5,9 +5,10 @@
  *
  * Calls     Those that make, change, step, reduce, save or read a whole field, solver, formula or survey are
  *           collective: every rank makes them, in one order, with the same arguments. A failure on one rank is then the
- *           same failure on all. Reading or writing a box, reading traces, asking for info and releasing are local.
- * Arrays    An input over the grid has the shape of the whole grid or of this rank's part. Arrays over a face, sources
- *           and receivers are always the whole grid's.
+ *           same failure on all, unless it is a NULL for a handle. Reading or writing a box, reading or draining traces
+ *           and asking for info are local. Every rank releases its grid, which frees the communicator.
+ * Arrays    A field's or a solver's input over the grid has the shape of the whole grid or of this rank's part. Arrays
+ *           over a face, sources, receivers and a survey's models are always the whole grid's.
  * Threads   A grid and all that is on it take one thread at a time.
  */
 #ifndef STENCIL_SPLIT_H
@@ -30,8 +31,8 @@ typedef struct stencil_split {
 
 #define STENCIL_SPLIT(...) STENCIL_OPTIONS(stencil_split, __VA_ARGS__)
 
-/* How ranks reach each other. libstencil-mpi fills it in. Every rank makes each call at once, and a failure leaves its
- * message through stencil_set_last_error. */
+/* How ranks reach each other. It is for add-on libraries, as libstencil-mpi is. Every rank makes each call at once, and
+ * a failure leaves its message through stencil_set_last_error. */
 typedef struct stencil_transport {
     uint64_t size;
     int64_t rank, ranks;

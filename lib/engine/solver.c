@@ -40,9 +40,10 @@ static stencil_status set_up(stencil_solver *solver) {
         if (model->arrays[array].field)
             STENCIL_TRY(stencil_ghosts_check(model->arrays[array].field, model->radius));
     uint64_t hash = stencil_hash_text(model->code ? model->code->digest : STENCIL_HASH_START, model->name);
-    hash = stencil_hash_words(hash, (int64_t[]){model->order, model->array_count, model->arrays[0].dtype}, 3);
+    hash = stencil_hash_words(
+        hash, (int64_t[]){model->order, model->array_count, model->arrays[0].dtype, model->interpolation}, 4);
     STENCIL_TRY(stencil_team_compare(solver->grid->team, stencil_hash_reals(hash, &solver->dt, 1),
-                                     "the solver's equation, order or dt"));
+                                     "the solver's equation, order, interpolation or dt"));
     STENCIL_TRY(stencil_plan_make(model, device, &solver->asked, &solver->plan));
     STENCIL_TRY(stencil_solver_check_budget(solver));
     /* Until a batch has been timed: a core reads roughly fifty billion bytes of neighbours a second. */

@@ -23,9 +23,8 @@ stencil_status stencil_input_open(const stencil_array *array, double number, con
 
     const stencil_grid *grid = given.field->grid;
     if (grid->team)
-        return stencil_fail(
-            STENCIL_INVALID,
-            "%s is a field of a split grid, which serves only for all of that same grid: read it into an array", name);
+        return stencil_fail(STENCIL_INVALID,
+                            "%s is a field of a split grid, which cannot serve here: read it into an array", name);
     if (grid->ndim != ndim || memcmp(grid->shape, shape, sizeof grid->shape) != 0)
         return stencil_fail(STENCIL_INVALID, "%s is a field of shape %s, but %s is expected", name,
                             stencil_phrase_axes(grid->ndim, grid->shape).text, stencil_phrase_axes(ndim, shape).text);

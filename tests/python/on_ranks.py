@@ -37,6 +37,8 @@ def check_a_refusal_on_one_rank_is_everyones(team):
     same_error(lambda: u.set_boundary(st.Fixed(), axis=int(LAST)), "differ in their boundary values")
     same_error(lambda: st.Heat(u, diffusivity=1, source=1, power=[1, 1 + LAST]), "differ in the power")
     same_error(lambda: st.Wave(u, velocity=1, order=2 + 2 * LAST), "differ in the solver's order")
+    spread = "sinc" if LAST else "multilinear"
+    same_error(lambda: st.Stencil("u_next = u;", fields={"u": u}, interpolation=spread), "differ in .*interpolation")
     heat = st.Heat(u, diffusivity=1 + LAST)
     same_error(lambda: heat.step(5 + LAST), "differ in the number of steps")
     same_error(lambda: heat.step(1.5 if LAST else 1), last + "steps")
