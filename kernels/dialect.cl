@@ -187,8 +187,11 @@ STENCIL_INLINE real stencil_unfused(real product) { return product; }
 /* A runtime that compiles to portable code first need not know Clang's builtins, so they need a named processor. */
 #if STENCIL_ON_CPU && defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
 #define STENCIL_PREFETCH(pointer) __builtin_prefetch((const void *)(size_t)(pointer))
+/* Only as far as the second cache. */
+#define STENCIL_PREFETCH_FAR(pointer) __builtin_prefetch((const void *)(size_t)(pointer), 0, 2)
 #else
 #define STENCIL_PREFETCH(pointer)
+#define STENCIL_PREFETCH_FAR(pointer)
 #endif
 
 #if defined(STENCIL_HINTS) && __clang_major__ >= 10

@@ -27,6 +27,12 @@ typedef struct {
     stencil_long length;    /* Of one component. */
 } stencil_layout;
 
+/* How far the first components of a buffer lie from where their layout has them, in elements. */
+enum { STENCIL_MAX_SHIFTED = 16 };
+typedef struct {
+    stencil_long of[STENCIL_MAX_SHIFTED];
+} stencil_shifts;
+
 /* How one side's ghost cells follow from the cells inside. */
 enum {
     STENCIL_GHOST_NONE,     /* The axis is absent, or periodic. */

@@ -30,6 +30,7 @@ python.install_sources(
   'libstencil/device.py',
   'libstencil/errors.py',
   'libstencil/field.py',
+  'libstencil/fluid.py',
   'libstencil/formulas.py',
   'libstencil/grid.py',
   'libstencil/imaging.py',

@@ -3,7 +3,7 @@ if not cmocka.found()
   subdir_done()
 endif
 
-foreach name : ['arguments', 'checkpoint', 'code', 'embedding', 'handles', 'host', 'imaging', 'split', 'structs']
+foreach name : ['arguments', 'checkpoint', 'code', 'embedding', 'fluid', 'handles', 'host', 'imaging', 'split', 'structs']
   program = executable(
     'test_' + name,
     'c/test_@0@.c'.format(name),

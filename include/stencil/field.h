@@ -38,7 +38,11 @@ typedef enum stencil_boundary_kind {
     STENCIL_ROBIN = 3,        /* a u + b du/dn = value on the wall. Radius 1 only; a b >= 0, not both zero. */
     STENCIL_PERIODIC = 4,     /* Both sides of the axis must say so. */
     STENCIL_FREE_SURFACE = 5, /* u = 0 on the edge cell itself, with odd reflection about it. */
-    STENCIL_ABSORBING = 6     /* Waves only: a perfectly matched layer outside the grid. */
+    STENCIL_ABSORBING = 6,    /* Waves only: a perfectly matched layer outside the grid. */
+    /* A fluid takes these three and STENCIL_PERIODIC, and a field takes none of the three: */
+    STENCIL_WALL = 7,   /* The fluid sticks to it. It rests, or slides along itself at `velocity`. */
+    STENCIL_INFLOW = 8, /* The fluid crosses the wall at `velocity`. */
+    STENCIL_OUTFLOW = 9 /* The pressure on the wall is `value`, and the fluid crosses it freely. */
 } stencil_boundary_kind;
 
 /* An array over the face has the grid's shape without the face's axis, and takes the place of its number. */
@@ -52,6 +56,8 @@ typedef struct stencil_boundary {
     const stencil_array *value_array;
     const stencil_array *a_array;
     const stencil_array *b_array;
+    double velocity[STENCIL_MAX_AXES]; /* Along each of the grid's axes. */
+    const stencil_array *velocity_arrays[STENCIL_MAX_AXES];
 } stencil_boundary;
 
 #define STENCIL_BOUNDARY(...) STENCIL_OPTIONS(stencil_boundary, __VA_ARGS__)

@@ -93,7 +93,7 @@ STENCIL_API stencil_status stencil_solver_check_every(stencil_solver *solver, in
 
 /* Replaces an input between steps, and checks stability again. Heat has "diffusivity", "conductivity", "capacity",
  * "source", "power" and "held". Waves have "velocity" and "previous". A rule has its parameters, and "u_prev" for
- * each field u whose past it reads. The second form changes several as one. */
+ * each field u whose past it reads. stencil/fluid.h lists a fluid's. The second form changes several as one. */
 STENCIL_API stencil_status stencil_solver_set(stencil_solver *solver, const char *name, const stencil_array *value);
 STENCIL_API stencil_status stencil_solver_set_many(stencil_solver *solver, int64_t count, const char *const *names,
                                                    const stencil_array *const *values);
@@ -101,6 +101,10 @@ STENCIL_API stencil_status stencil_solver_set_many(stencil_solver *solver, int64
 /* Returns to step 0, with empty traces and layers. The field keeps its values, and a wave starts from rest again. All
  * sources and receivers stay, and count their samples from this new start. */
 STENCIL_API stencil_status stencil_solver_reset(stencil_solver *solver);
+
+/* Gives a handle, for the caller to release, to the field of that name: "u" for heat and waves, a rule's own names, or
+ * those of stencil/fluid.h. */
+STENCIL_API stencil_status stencil_solver_get_field(stencil_solver *solver, const char *name, stencil_field **field);
 
 typedef struct stencil_solver_info {
     uint64_t size; /* Set by the caller. */
@@ -174,6 +178,9 @@ typedef struct stencil_snapshot_options {
     int64_t every;              /* A snapshot follows each this many of them. Default: 1. */
     const stencil_box *box;     /* Default: the whole field. */
     const stencil_field *field; /* Needed if the solver has several. */
+    /* In place of `field`: several of the solver's, whose values follow each other in a snapshot. */
+    int64_t field_count;
+    stencil_field *const *fields;
 } stencil_snapshot_options;
 
 #define STENCIL_SNAPSHOTS(...) STENCIL_OPTIONS(stencil_snapshot_options, __VA_ARGS__)

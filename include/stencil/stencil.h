@@ -16,6 +16,7 @@
 #include <stencil/base.h>    /* Failures, arrays and devices. */
 #include <stencil/code.h>    /* The user's own stencils, maps and reductions. */
 #include <stencil/field.h>   /* Grids, boundaries and fields. */
+#include <stencil/fluid.h>   /* Fluids, by lattice Boltzmann. */
 #include <stencil/imaging.h> /* Surveys: modelling, migration, gradients and travel times. */
 #include <stencil/kernels.h> /* What was compiled, and the same kernels as CUDA or HIP. */
 #include <stencil/solver.h>  /* Heat and waves, and what every solver can do. */

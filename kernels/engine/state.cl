@@ -119,6 +119,18 @@ STENCIL_INLINE stencil_state stencil_state_at(const stencil_state *launched, ste
     STENCIL_JOIN(STENCIL_ACCESS_##array, _##level)(array, component, di, dj, dk)
 #define stencil_store(array, component, value) STENCIL_JOIN(STENCIL_ACCESS_##array, _store)(array, component, value)
 
+/* In the wavefront this is known when compiling, so that neither kind of vector has a branch. */
+#define stencil_guard_at(array) stencil_s->now_##array[stencil_index(array, 0, 0, 0, 0)]
+#define stencil_guard_of(array) stencil_guard_at(array)
+#define stencil_guarded (STENCIL_WAVEFRONT ? !stencil_c.plain : stencil_guard_of(STENCIL_GUARD) != 0)
+
+/* Whether updates run as vectors, which load what only some lanes need, and store what idle ones leave as it was. */
+#ifdef STENCIL_HINTS
+#define STENCIL_SPECULATES STENCIL_WAVEFRONT
+#else
+#define STENCIL_SPECULATES 0
+#endif
+
 /* The head of the function that holds an update's text. Its outputs are in `stencil_out`. */
 #define STENCIL_COMPUTE \
     STENCIL_INLINE void STENCIL_OWN(stencil_compute)(const stencil_state *stencil_s, stencil_cell stencil_c, \

@@ -9,6 +9,10 @@ STENCIL_INLINE void STENCIL_OWN(stencil_begin)(const stencil_state *stencil_s, s
 
 STENCIL_INLINE void STENCIL_OWN(stencil_end)(const stencil_state *stencil_s, stencil_cell stencil_c,
                                              const real *stencil_out) {
+#if STENCIL_PAIRED && !STENCIL_SPECULATES
+    if (stencil_guard_of(STENCIL_GUARD) >= 2)
+        return;
+#endif
     STENCIL_EACH_OUTPUT(STENCIL_END_OUTPUT)
 }
 

@@ -1,5 +1,6 @@
-/* Whole faces of ghost and halo cells. One work-item takes the column along `axis` through one cell of `face`. */
+/* Whole faces of ghost and halo cells. */
 
+/* One work-item takes the column along `axis` through one cell of `face`. */
 STENCIL_INLINE bool stencil_column(stencil_cells face, int axis, stencil_cells *column) {
     stencil_long item = stencil_thread(0);
     *column = face;
@@ -30,20 +31,25 @@ STENCIL_KERNEL stencil_refresh(STENCIL_GLOBAL stencil_stored *u, STENCIL_GLOBAL 
     }
 }
 
-/* Fills both margins of a periodic axis. Each cell copies the one a period nearer, so margins may exceed it. */
-STENCIL_KERNEL stencil_wrap(STENCIL_GLOBAL stencil_stored *u, stencil_layout layout, stencil_long components,
-                            stencil_cells face, stencil_long axis) {
-    stencil_cells column;
-    if (!stencil_column(face, axis, &column))
+/* Fills both margins of a periodic axis. Each cell copies the one a period nearer, so margins may exceed it.
+ * A work-item takes `span` columns that are neighbours `along` an axis. The launch's second axis counts components. */
+STENCIL_KERNEL stencil_wrap(STENCIL_GLOBAL stencil_stored *u, stencil_layout layout, stencil_shifts shifts,
+                            stencil_long axis, stencil_long along, stencil_long span) {
+    const stencil_long across = 3 - axis - along, component = stencil_thread(1);
+    const stencil_long stored = layout.size[along] + 2 * layout.margin[along], spans = (stored + span - 1) / span;
+    const stencil_long line = stencil_thread(0) / spans, first = stencil_thread(0) % spans * span;
+    if (line >= layout.size[across] + 2 * layout.margin[across])
         return;
-    stencil_long pitch = layout.pitch[axis], period = layout.size[axis] * pitch;
-    u += layout.origin + column.begin[0] * layout.pitch[0] + column.begin[1] * layout.pitch[1] + column.begin[2];
+    const stencil_long count = stencil_min(span, stored - first), apart = layout.pitch[along];
+    const stencil_long pitch = layout.pitch[axis], period = layout.size[axis] * pitch;
+    u += layout.origin + component * layout.length + (component < STENCIL_MAX_SHIFTED ? shifts.of[component] : 0);
+    u += (line - layout.margin[across]) * layout.pitch[across] + (first - layout.margin[along]) * apart;
     STENCIL_PLAIN
-    for (stencil_long component = 0; component < components; component++, u += layout.length) {
-        STENCIL_PLAIN
-        for (stencil_long depth = 0; depth < layout.margin[axis]; depth++) {
-            u[period + depth * pitch] = u[depth * pitch];
-            u[(-1 - depth) * pitch] = u[period + (-1 - depth) * pitch];
-        }
+    for (stencil_long depth = 0; depth < layout.margin[axis]; depth++) {
+        STENCIL_GLOBAL stencil_stored *high = u + period + depth * pitch, *low = u - (1 + depth) * pitch;
+        for (stencil_long n = 0; n < count; n++)
+            high[n * apart] = high[n * apart - period];
+        for (stencil_long n = 0; n < count; n++)
+            low[n * apart] = low[n * apart + period];
     }
 }

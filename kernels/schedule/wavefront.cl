@@ -29,6 +29,41 @@ STENCIL_INLINE void stencil_points_in(const stencil_state *state, STENCIL_GLOBAL
     if (stage == (its_stage)) \
         stencil_sweep_##update(&state, box);
 
+/* The box has whole rows. */
+#if STENCIL_PAIRED
+#define STENCIL_WRAP_ROWS(array, stages) \
+    STENCIL_UNROLLED \
+    for (int component = 0; component < STENCIL_COMPONENTS_##array; component++) { \
+        STENCIL_GLOBAL STENCIL_TYPE_##array *row = stencil_paired_place(next, now, array, component, 0, 0, 0); \
+        if (stencil_leads(component, 2) > 0) \
+            row[-1] = row[period - 1]; \
+        if (stencil_leads(component, 2) < 0) \
+            row[period] = row[0]; \
+    }
+#else
+#define STENCIL_WRAP_ROWS(array, stages) \
+    if ((stages) >> stage & 1) \
+        for (int n = 0; n < STENCIL_COMPONENTS_##array * STENCIL_RADIUS; n++) { \
+            const int component = n / STENCIL_RADIUS, depth = n % STENCIL_RADIUS; \
+            STENCIL_GLOBAL STENCIL_TYPE_##array *row = \
+                stencil_s->next_##array + stencil_index(array, component, 0, 0, 0); \
+            row[period + depth] = row[depth]; \
+            row[-1 - depth] = row[period - 1 - depth]; \
+        }
+#endif
+
+STENCIL_INLINE void stencil_wrap_rows(const stencil_state *stencil_s, stencil_cells box, int stage) {
+    const stencil_long period = box.end[2];
+    STENCIL_PLAIN
+    for (stencil_long i = box.begin[0]; i < box.end[0]; i++) {
+        STENCIL_PLAIN
+        for (stencil_long j = box.begin[1]; j < box.end[1]; j++) {
+            const stencil_cell stencil_c = {i, j, 0, 0};
+            STENCIL_EACH_DOUBLE(STENCIL_WRAP_ROWS)
+        }
+    }
+}
+
 #define STENCIL_MIRROR(array, stages) \
     if ((stages) >> stage & 1) \
         stencil_mirror(state.next_##array, state.walls_##array, box);
@@ -42,6 +77,11 @@ STENCIL_INLINE void stencil_run_level(const stencil_state *launched, stencil_poi
     STENCIL_EACH_STEPPING_UPDATE(STENCIL_SWEEP)
     if (stage == STENCIL_STAGES - 1)
         stencil_points_in(&state, points.sources, points.amounts, box, true);
+#if STENCIL_WRAPS_ROWS
+    stencil_wrap_rows(&state, box, stage);
+    box.begin[2] -= STENCIL_RADIUS;
+    box.end[2] += STENCIL_RADIUS;
+#endif
     STENCIL_EACH_FIELD(STENCIL_MIRROR)
 }
 

@@ -2,30 +2,57 @@
 
 /* Asks for the cache lines that the patch at `stencil_c` is the first to read. */
 STENCIL_INLINE void STENCIL_OWN(stencil_fetch)(const stencil_state *stencil_s, stencil_cell stencil_c) {
+#if STENCIL_PAIRED
+    STENCIL_EACH_OUTPUT(STENCIL_FETCH_PAIRED)
+    /* The guard's newest row, as many bytes ahead. */
+    stencil_c.i++;
+    stencil_c.j++;
+    stencil_c.k += STENCIL_AHEAD * sizeof(real);
+    STENCIL_PREFETCH(&stencil_guard_of(STENCIL_GUARD));
+#else
     STENCIL_EACH_STREAM(STENCIL_FETCH)
+#endif
 }
 
-/* Whole vectors of STENCIL_PLANES planes. The stores come last, so that the planes share their loads. */
+/* One vector in each row of a patch. The stores come last, so that the rows share their loads. */
+STENCIL_INLINE void STENCIL_OWN(stencil_sweep_vector)(const stencil_state *state, stencil_cell first) {
+    STENCIL_VECTORISED(STENCIL_LANES)
+    for (stencil_long lane = 0; lane < STENCIL_LANES; lane++) {
+        real out[STENCIL_PLANES * STENCIL_ROWS][STENCIL_OUTPUTS];
+        STENCIL_UNROLLED
+        for (int n = 0; n < STENCIL_PLANES * STENCIL_ROWS; n++)
+            STENCIL_OWN(stencil_begin)(state, stencil_patch_cell(first, n, lane), out[n]);
+        STENCIL_UNROLLED
+        for (int n = 0; n < STENCIL_PLANES * STENCIL_ROWS; n++)
+            STENCIL_OWN(stencil_end)(state, stencil_patch_cell(first, n, lane), out[n]);
+    }
+}
+
+#if STENCIL_GUARD
+STENCIL_INLINE bool STENCIL_OWN(stencil_is_plain)(const stencil_state *stencil_s, stencil_cell first) {
+    stencil_byte any = 0;
+    STENCIL_UNROLLED
+    for (int n = 0; n < STENCIL_PLANES * STENCIL_ROWS; n++) {
+        const stencil_cell stencil_c = stencil_patch_cell(first, n, 0);
+        any |= stencil_any_byte(&stencil_guard_of(STENCIL_GUARD));
+    }
+    return !any;
+}
+#endif
+
 STENCIL_INLINE void STENCIL_OWN(stencil_sweep_patch)(const stencil_state *state, stencil_cell first, stencil_long end) {
     STENCIL_PLAIN
-    for (stencil_long k = first.k; k < end; k += STENCIL_LANES) {
-        stencil_cell ahead = {first.i, first.j, k + STENCIL_AHEAD, first.piece};
+    for (; first.k < end; first.k += STENCIL_LANES) {
+        stencil_cell ahead = {first.i, first.j, first.k + STENCIL_AHEAD, first.piece};
         if (STENCIL_AHEAD && STENCIL_REGION == 0)
             STENCIL_OWN(stencil_fetch)(state, ahead);
-        STENCIL_VECTORISED(STENCIL_LANES)
-        for (stencil_long lane = 0; lane < STENCIL_LANES; lane++) {
-            real out[STENCIL_PLANES * STENCIL_ROWS][STENCIL_OUTPUTS];
-            STENCIL_UNROLLED
-            for (int n = 0; n < STENCIL_PLANES * STENCIL_ROWS; n++) {
-                stencil_cell cell = {first.i + n / STENCIL_ROWS, first.j + n % STENCIL_ROWS, k + lane, first.piece};
-                STENCIL_OWN(stencil_begin)(state, cell, out[n]);
-            }
-            STENCIL_UNROLLED
-            for (int n = 0; n < STENCIL_PLANES * STENCIL_ROWS; n++) {
-                stencil_cell cell = {first.i + n / STENCIL_ROWS, first.j + n % STENCIL_ROWS, k + lane, first.piece};
-                STENCIL_OWN(stencil_end)(state, cell, out[n]);
-            }
-        }
+#if STENCIL_GUARD
+        stencil_cell plain = {first.i, first.j, first.k, first.piece, true};
+        if (STENCIL_OWN(stencil_is_plain)(state, first))
+            STENCIL_OWN(stencil_sweep_vector)(state, plain);
+        else
+#endif
+            STENCIL_OWN(stencil_sweep_vector)(state, first);
     }
 }
 

@@ -1,5 +1,5 @@
-/* Arrays in buffers. `array` is the array's number, for which the host has defined STENCIL_TYPE_, STENCIL_ORIGIN_ and
- * STENCIL_PITCH_. The macros expect the state `stencil_s` and the cell `stencil_c` in scope. */
+/* Arrays in buffers. `array` is the array's number, for which the host has defined STENCIL_TYPE_, STENCIL_ORIGIN_,
+ * STENCIL_LENGTH_ and STENCIL_PITCH_. The macros expect the state `stencil_s` and the cell `stencil_c` in scope. */
 
 /* Between an array's values and its stored units. */
 #define stencil_scale_real(array, value) (value)
@@ -25,9 +25,8 @@
 
 /* Offsets are added to the coordinates first, so that the compiler sees which loads neighbouring cells share. */
 #define stencil_index(array, component, di, dj, dk) \
-    (STENCIL_ORIGIN_##array + (component)*stencil_s->geometry->layout[array].length + \
-     (stencil_c.i + (di)) * STENCIL_PITCH_##array##_0 + (stencil_c.j + (dj)) * STENCIL_PITCH_##array##_1 + \
-     (stencil_c.k + (dk)) * STENCIL_PITCH_##array##_2)
+    (STENCIL_ORIGIN_##array + (component)*STENCIL_LENGTH_##array + (stencil_c.i + (di)) * STENCIL_PITCH_##array##_0 + \
+     (stencil_c.j + (dj)) * STENCIL_PITCH_##array##_1 + (stencil_c.k + (dk)) * STENCIL_PITCH_##array##_2)
 
 /* Updates reach a direct array's memory, ghost cells included. Its next level overwrites the previous one. */
 #define stencil_direct_now(array, component, di, dj, dk) \

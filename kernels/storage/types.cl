@@ -10,7 +10,8 @@ typedef stencil_long stencil_coordinate;
 
 typedef struct {
     stencil_coordinate i, j, k;
-    int piece; /* Of the region that it is seen in. */
+    int piece;  /* Of the region that it is seen in. */
+    bool plain; /* Whether the wavefront has found the update's guard to be zero there. */
 } stencil_cell;
 
 #if STENCIL_HALF

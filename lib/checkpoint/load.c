@@ -148,9 +148,12 @@ static stencil_status take_over(loading *l) {
         state->walls = NULL;
         state->values_version = spec->field ? spec->field->values_version += live : 0;
         state->faces_version = spec->field ? spec->field->faces_version : 0;
-        /* The file has only the cells of a region that can be other than zero. */
-        for (int level = 0; level < STENCIL_LEVELS && live && spec->region; level++)
-            STENCIL_TRY(state->levels[level] ? stencil_memory_clear(state->levels[level]) : STENCIL_OK);
+        /* The file has only the cells of a region that can be other than zero, and none that stream in from a wall. */
+        bool partial = live && (spec->region || stencil_plan_pairs(&solver->plan, &solver->model, array));
+        for (int level = 0; level < STENCIL_LEVELS && partial; level++) {
+            stencil_memory *memory = stencil_solver_level(solver, array, level).memory;
+            STENCIL_TRY(memory ? stencil_memory_clear(memory) : STENCIL_OK);
+        }
     }
     return STENCIL_OK;
 }
@@ -173,7 +176,8 @@ static stencil_status load(loading *l) {
         return stencil_fail(STENCIL_FILE_FAILED,
                             "%s changed or failed while it was loaded, so the solver's values are lost: load it again",
                             l->stream.path);
-    return status;
+    STENCIL_TRY(status);
+    return stencil_solver_derive(l->solver, true);
 }
 
 static stencil_status load_part(stencil_call *call) { return stencil_solver_load(call->handle, call->options); }

@@ -75,7 +75,9 @@ stencil_status stencil_set_up_describe(const stencil_solver *solver, stencil_tex
     add_reals(grid, "spacing", grid->spacing, text);
     add_reals(grid, "origin", grid->origin, text);
     stencil_text_add(text, "dt %.17g\n", solver->dt);
-    for (int array = 0; array < model->array_count; array++)
+    if (model->add_set_up)
+        model->add_set_up(solver, text);
+    for (int array = 0; array < model->array_count && !model->add_set_up; array++)
         if (model->arrays[array].field)
             add_sides(&model->arrays[array], text);
     for (int array = 0; array < model->array_count; array++)

@@ -27,8 +27,15 @@ stencil_status stencil_solver_lay_out(const stencil_solver *solver, int array, u
         margin[axis] += stencil_grid_has_axis(solver->grid, axis) && !region->central ? model->radius : 0;
     }
     size[region->axis] -= skipped_cells(model, region);
-    return stencil_layout_make(solver->grid->context, size, margin, model->arrays[0].dtype,
-                               (size_t)stencil_model_cell_bytes(model, array), "the solver", layout);
+    STENCIL_TRY(stencil_layout_make(solver->grid->context, size, margin, model->arrays[0].dtype,
+                                    (size_t)stencil_plan_cell_bytes(&solver->plan, model, array), "the solver",
+                                    layout));
+    /* Components that stream in place lie up to a cell further along each axis. */
+    if (stencil_plan_pairs(&solver->plan, model, array))
+        layout->length += layout->pitch[0] + layout->pitch[1] + 1;
+    if (model->arrays[array].components)
+        stencil_layout_stagger(layout, model->arrays[array].dtype);
+    return STENCIL_OK;
 }
 
 void stencil_solver_locate(const stencil_solver *solver, stencil_geometry *geometry) {
@@ -62,7 +69,8 @@ void stencil_solver_locate(const stencil_solver *solver, stencil_geometry *geome
 }
 
 static size_t buffer_bytes(const stencil_solver *solver, int array) {
-    return (size_t)(solver->arrays[array].layout.length * stencil_model_cell_bytes(&solver->model, array));
+    return (size_t)(solver->arrays[array].layout.length *
+                    stencil_plan_cell_bytes(&solver->plan, &solver->model, array));
 }
 
 stencil_status stencil_solver_check_budget(stencil_solver *solver) {
@@ -91,7 +99,8 @@ static bool is_housed(const stencil_solver *solver, int array) {
     if (state->levels[STENCIL_NOW])
         return store->memory == state->levels[STENCIL_NOW];
     stencil_storage wanted = stencil_plan_in_image(&solver->plan, spec) ? solver->plan.image.storage : STENCIL_BUFFER;
-    return stencil_store_storage(store) == wanted && stencil_layout_equal(&store->layout, &state->layout);
+    return store->memory && stencil_store_storage(store) == wanted &&
+           stencil_layout_equal(&store->layout, &state->layout);
 }
 
 stencil_status stencil_solver_widen_fields(stencil_solver *solver) {
@@ -143,9 +152,8 @@ stencil_status stencil_solver_allocate(stencil_solver *solver) {
 stencil_status stencil_solver_transfer(const stencil_solver *solver, int array, int level, int64_t part,
                                        stencil_cells box, bool writes, void *packed) {
     const stencil_region *region = &solver->model.regions[solver->model.arrays[array].region];
-    stencil_store store = stencil_solver_level(solver, array, level);
+    stencil_store store = stencil_solver_component(solver, array, level, part);
     int64_t corner[3] = {0};
-    store.layout.origin += part * store.layout.length;
     if (box.begin[region->axis] >= region->gap_end)
         corner[region->axis] = -skipped_cells(&solver->model, region);
     return stencil_store_transfer(&store, stencil_cells_move(box, region->box.begin, corner), writes, packed);

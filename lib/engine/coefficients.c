@@ -34,14 +34,16 @@ static int64_t source_index(const stencil_model *model, const stencil_coefficien
     int64_t cells = coefficient->view->shape[axis];
     if (!coefficient->profile)
         return stencil_field_nearest(model->arrays[0].field, axis, coordinate);
-    return stencil_model_periodic_axes(model) >> axis & 1 ? stencil_wrap(coordinate, cells)
-                                                          : stencil_clamp(coordinate, 0, cells - 1);
+    int64_t rim = coefficient->rimmed && cells > 1;
+    return stencil_model_periodic_axes(model) >> axis & 1 ? stencil_wrap(coordinate, cells - 2 * rim) + rim
+                                                          : stencil_clamp(coordinate + rim, 0, cells - 1);
 }
 
 /* `target` is every stored cell, from `corner` on. */
 static stencil_status fill(const stencil_model *model, const stencil_coefficient *coefficient,
                            const stencil_view *target, const int64_t corner[3]) {
-    int64_t first = coefficient->profile ? 0 : stencil_field_covered(model->arrays[0].field).begin[2];
+    int64_t first =
+        coefficient->profile ? -coefficient->rimmed : stencil_field_covered(model->arrays[0].field).begin[2];
     double values[STENCIL_PIECE];
     for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(target, at, n));) {
         int64_t from[3];
@@ -49,7 +51,8 @@ static stencil_status fill(const stencil_model *model, const stencil_coefficient
             from[axis] = source_index(model, coefficient, axis, corner[axis] + at[axis]);
         /* Beyond the view's ends, neighbouring cells need not take neighbouring elements. */
         bool inside = from[2] == corner[2] + at[2] - first;
-        n = inside ? stencil_min(n, coefficient->view->shape[2] - from[2]) : 1;
+        if (coefficient->view->data)
+            n = inside ? stencil_min(n, coefficient->view->shape[2] - from[2]) : 1;
         stencil_view_load(coefficient->view, from, n, values);
         STENCIL_TRY(transform(coefficient, target->dtype, n, values));
         stencil_view_store(target, at, n, values);
@@ -61,18 +64,24 @@ stencil_status stencil_change_add(stencil_change *change, const stencil_solver *
                                   stencil_coefficient coefficient) {
     const stencil_array_spec *spec = &solver->model.arrays[array];
     stencil_array_state *state = &change->arrays[array];
-    unsigned varying = coefficient.view->data ? STENCIL_ALL_AXES : 0;
-    change->axes[array] = coefficient.profile ? spec->axes : varying;
+    unsigned varying = 0;
+    for (int64_t part = 0; part < stencil_model_parts(&solver->model, array); part++)
+        varying |= coefficient.view[part].data ? STENCIL_ALL_AXES : 0;
+    change->axes[array] = coefficient.profile ? coefficient.profile : varying;
     STENCIL_TRY(stencil_solver_lay_out(solver, array, change->axes[array], &state->layout));
-    size_t bytes = (size_t)state->layout.length * stencil_dtype_bytes(spec->dtype);
+    size_t bytes = (size_t)(state->layout.length * stencil_model_cell_bytes(&solver->model, array));
     STENCIL_TRY(
         stencil_memory_create(solver->grid->context, bytes, NULL, "a coefficient", &state->levels[STENCIL_NOW]));
 
     stencil_store store = {state->levels[STENCIL_NOW], state->layout, spec->dtype, 0};
     stencil_cells extent = stencil_layout_extent(&state->layout);
-    stencil_window target;
-    STENCIL_TRY(stencil_window_open(&store, solver->grid->ndim, extent, STENCIL_REPLACE, &target));
-    return stencil_window_close(&target, fill(&solver->model, &coefficient, &target.view, extent.begin));
+    for (int64_t part = 0; part < stencil_model_parts(&solver->model, array); part++, coefficient.view++) {
+        stencil_store own = stencil_store_component(store, part);
+        stencil_window target;
+        STENCIL_TRY(stencil_window_open(&own, solver->grid->ndim, extent, STENCIL_REPLACE, &target));
+        STENCIL_TRY(stencil_window_close(&target, fill(&solver->model, &coefficient, &target.view, extent.begin)));
+    }
+    return STENCIL_OK;
 }
 
 stencil_status stencil_change_end(stencil_change *change, stencil_solver *solver, stencil_status status) {

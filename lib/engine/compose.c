@@ -22,6 +22,11 @@ static void define_constants(const stencil_solver *solver, stencil_text *source)
     stencil_text_add(source,
                      "#define STENCIL_AHEAD %d\n#define STENCIL_HALF_ORDER %d\n#define STENCIL_HALF_ORDER_LESS_1 %d\n",
                      plan->ahead, half_order, half_order - 1);
+    stencil_text_add(source, "#define STENCIL_WRAPS_ROWS %d\n#define STENCIL_PAIRED %d\n", plan->wraps_rows,
+                     stencil_plan_pairs(plan, &solver->model, 0));
+    for (int i = 0; i < 6 && stencil_plan_pairs(plan, &solver->model, 0); i++)
+        stencil_text_add(source, "#define STENCIL_TOWARDS_%d_%d %d\n", i / 2, i % 2,
+                         (int)solver->model.towards[i / 2][i % 2]);
     stencil_text_add(source, "#define STENCIL_EACH_NUMBER(X)");
     for (int number = 0; number < solver->model.number_count; number++)
         stencil_text_add(source, " X(%d)", number);
@@ -92,6 +97,7 @@ static void define_outputs(const stencil_model *model, int u, stencil_text *sour
     const stencil_update *update = &model->updates[u];
     int slot = 0;
     stencil_text_add(source, "#define STENCIL_OWN(name) name##_%d\n#define STENCIL_REGION %d\n", u, update->region);
+    stencil_text_add(source, "#define STENCIL_GUARD %d\n#define STENCIL_VARIANT %d\n", update->guard, update->variant);
     stencil_text_add(source, "#define STENCIL_GATE %d\n#define STENCIL_EACH_OUTPUT(X)", update->gate);
     for (const stencil_binding *name = update->bindings; name < update->bindings + STENCIL_MAX_BINDINGS; name++)
         for (int c = 0; name->output && c < stencil_max(model->arrays[name->array].components, 1); c++)
@@ -173,7 +179,8 @@ static void add_update(const stencil_solver *solver, int u, stencil_text *source
         stencil_source_include(source, &stencil_file_wavefront_sweep);
     stencil_text_add(source,
                      "#undef STENCIL_OWN\n#undef STENCIL_REGION\n#undef STENCIL_EACH_OUTPUT\n#undef STENCIL_OUTPUTS\n"
-                     "#undef STENCIL_EACH_STREAM\n#undef STENCIL_MARCHING\n#undef STENCIL_GATE\n");
+                     "#undef STENCIL_EACH_STREAM\n#undef STENCIL_MARCHING\n#undef STENCIL_GATE\n#undef "
+                     "STENCIL_GUARD\n#undef STENCIL_VARIANT\n");
 }
 
 static void include_if(bool wanted, const stencil_file *file, stencil_text *source) {
@@ -196,6 +203,7 @@ void stencil_solver_compose(const stencil_solver *solver, const stencil_traits *
     if (solver->model.code)
         stencil_code_include_head(solver->model.code, source);
     stencil_source_include(source, &stencil_file_buffer);
+    include_if(stencil_plan_pairs(plan, &solver->model, 0), &stencil_file_paired, source);
     if (plan->image.storage)
         stencil_image_include(&plan->image, source);
     stencil_source_include(source, &stencil_file_state);
@@ -204,6 +212,7 @@ void stencil_solver_compose(const stencil_solver *solver, const stencil_traits *
     include_if(wavefront, &stencil_file_wavefront_tile, source);
     include_if(carried, &stencil_file_boundary, source);
     include_if(carried, &stencil_file_carry, source);
+    include_if(solver->model.head, solver->model.head, source);
     for (int u = 0; u < solver->model.update_count; u++)
         add_update(solver, u, source);
     stencil_source_include(source, &stencil_file_points);

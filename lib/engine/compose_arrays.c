@@ -27,6 +27,11 @@ static void define_addresses(const stencil_solver *solver, const stencil_geometr
     else
         stencil_text_add(source, "#define STENCIL_ORIGIN_%d stencil_s->geometry->origin[%d][%s]\n", array, alike,
                          spec->region ? "stencil_c.piece" : "0");
+    if (solver->plan.constant_pitches && spec->components)
+        stencil_text_add(source, "#define STENCIL_LENGTH_%d %" PRId64 "L\n", array,
+                         solver->arrays[array].layout.length);
+    else
+        stencil_text_add(source, "#define STENCIL_LENGTH_%d stencil_s->geometry->layout[%d].length\n", array, array);
     for (int axis = 0; axis < 3; axis++) {
         stencil_text_add(source, "#define STENCIL_PITCH_%d_%d ", array, axis);
         if (!(spec->axes >> axis & 1) || !stencil_grid_has_axis(solver->grid, axis))
@@ -38,13 +43,17 @@ static void define_addresses(const stencil_solver *solver, const stencil_geometr
     }
 }
 
+/* A number is read once where the compiler would read it again after each barrier, or after a stream's stores. */
 static bool is_uniform(const stencil_solver *solver, const stencil_array_spec *array) {
-    return solver->plan.schedule == STENCIL_MARCH && array->axes == 0;
+    bool rereads = solver->plan.schedule == STENCIL_MARCH || stencil_model_streams(&solver->model);
+    return rereads && array->axes == 0 && !array->components;
 }
 
 static void define_access(const stencil_solver *solver, int array, stencil_text *source) {
     const stencil_array_spec *spec = &solver->model.arrays[array];
-    const char *access = stencil_plan_carries(&solver->plan, spec) ? "carried" : "direct";
+    const char *access = stencil_plan_carries(&solver->plan, spec)                  ? "carried"
+                         : stencil_plan_pairs(&solver->plan, &solver->model, array) ? "paired"
+                                                                                    : "direct";
     const char *type = spec->dtype == STENCIL_F16 ? "stencil_half" : "real";
     stencil_text_add(source, "#define STENCIL_TYPE_%d %s\n", array, spec->dtype == STENCIL_U8 ? "stencil_byte" : type);
     stencil_text_add(source, "#define STENCIL_ACCESS_%d stencil_%s\n", array,

@@ -18,6 +18,8 @@ static uint64_t count_bytes(const stencil_solver *solver, uint64_t bytes[KINDS])
                                                                                                       : kind] +=
                 stencil_memory_bytes(stencil_solver_level(solver, array, level).memory);
     }
+    for (int d = 0; d < STENCIL_MAX_DERIVED; d++)
+        bytes[FIELDS] += solver->derived[d] ? stencil_memory_bytes(solver->derived[d]->store.memory) : 0;
     return bytes[FIELDS] + bytes[COEFFICIENTS] + bytes[OTHERS];
 }
 

@@ -1,4 +1,4 @@
-/* The optional check that a solver's fields stay finite. */
+/* The checks that a solver's fields stay finite, or within its model's limit. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -16,6 +16,18 @@ stencil_status stencil_solver_check_every(stencil_solver *solver, int64_t steps)
         return stencil_fail(STENCIL_INVALID, "a check every %" PRId64 " steps: the count must be positive", steps);
     STENCIL_TRY(stencil_team_compare(solver->grid->team, (uint64_t)steps, "how often they check"));
     solver->check_every = steps;
+    return STENCIL_OK;
+}
+
+/* The first component will do, since a step mixes them all. The tuner's scratch copies step noise, and go unchecked. */
+stencil_status stencil_solver_check_limit(const stencil_solver *solver) {
+    const stencil_field *field = solver->model.arrays[0].field;
+    double largest = 0;
+    STENCIL_TRY(field->original ? STENCIL_OK : stencil_field_magnitude(field, &field->store, &largest));
+    if (!(largest < solver->model.limit))
+        return stencil_fail(STENCIL_NOT_FINITE, "the %s has diverged by step %" PRId64 ", at time %g: %s",
+                            solver->model.name, solver->steps, (double)solver->steps * solver->dt,
+                            solver->model.remedy);
     return STENCIL_OK;
 }
 

@@ -150,6 +150,7 @@ stencil_status stencil_solver_exchange(stencil_solver *solver, bool inputs) {
             STENCIL_TRY(stencil_halos_deliver(solver, axis, parcels));
         }
     solver->fresh_steps = stencil_solver_halo_steps(solver);
+    solver->rows_wrapped = false;
     return STENCIL_OK;
 }
 

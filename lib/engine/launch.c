@@ -213,6 +213,7 @@ static stencil_status launch_wavefront(const stencil_solver *solver, int64_t row
 
 static stencil_status launch_whole_steps(stencil_solver *solver, int64_t row, int64_t steps, int64_t later) {
     STENCIL_TRY(launch_wavefront(solver, row, 0, steps * solver->model.stage_count, later * solver->model.stage_count));
+    solver->rows_wrapped = solver->plan.wraps_rows;
     /* Two whole steps bring every array back to its buffer. */
     for (int stage = 0; steps % 2 && stage < solver->model.stage_count; stage++)
         stencil_solver_rotate(solver, stage);

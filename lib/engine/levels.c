@@ -11,6 +11,18 @@ stencil_store stencil_solver_level(const stencil_solver *solver, int array, int 
     return (stencil_store){state->levels[level], state->layout, spec->dtype, state->exponents[level != STENCIL_NOW]};
 }
 
+stencil_store stencil_solver_component(const stencil_solver *solver, int array, int level, int64_t part) {
+    if (!stencil_plan_pairs(&solver->plan, &solver->model, array))
+        return stencil_store_component(stencil_solver_level(solver, array, level), part);
+    stencil_store store = stencil_store_component(stencil_solver_level(solver, array, STENCIL_NOW), (part + 1) / 2);
+    if (part > 0 && part % 2 == 0)
+        store.memory = solver->arrays[array].levels[STENCIL_PREVIOUS];
+    for (int i = 0; i < 6 && part % 2; i++)
+        store.layout.origin +=
+            (i % 2 ? 1 : -1) * (int64_t)(solver->model.towards[i / 2][i % 2] >> part & 1) * store.layout.pitch[i / 2];
+    return store;
+}
+
 /* `first` is the earlier of the two. */
 static void exchange(stencil_solver *solver, int array, int first, int second) {
     stencil_field *field = solver->model.arrays[array].field;
@@ -53,10 +65,11 @@ static stencil_status refresh_field(stencil_solver *solver, int array, bool exch
         STENCIL_TRY(
             stencil_ghosts_refresh(&solver->ghosts, field, state->walls, state->levels[STENCIL_PREVIOUS], true));
     if (anew || state->values_version != field->values_version) {
+        solver->rows_wrapped = false;
         STENCIL_TRY(stencil_ghosts_refresh(&solver->ghosts, field, state->walls, field->store.memory, true));
         if (solver->model.arrays[array].role == STENCIL_COEFFICIENT)
             STENCIL_TRY(stencil_ghosts_wrap(&solver->ghosts, stencil_model_wrapped_axes(&solver->model, array),
-                                            &field->store, 1));
+                                            &field->store, 1, NULL));
     }
     state->faces_version = field->faces_version;
     field->widened &= !exchanged;
@@ -102,6 +115,20 @@ stencil_status stencil_solver_adopt_fields(stencil_solver *solver) {
     return STENCIL_OK;
 }
 
+stencil_status stencil_solver_wrap_level(stencil_solver *solver, int array, int level, unsigned axes) {
+    int64_t parts = stencil_model_parts(&solver->model, array);
+    stencil_store store = stencil_solver_level(solver, array, level);
+    stencil_shifts shifts = {0};
+    if (!stencil_plan_pairs(&solver->plan, &solver->model, array))
+        return stencil_ghosts_wrap(&solver->ghosts, axes, &store, parts, NULL);
+    for (int64_t slot = 1; 2 * slot < parts; slot++)
+        shifts.of[slot] = stencil_solver_component(solver, array, level, 2 * slot - 1).layout.origin -
+                          stencil_store_component(store, slot).layout.origin;
+    STENCIL_TRY(stencil_ghosts_wrap(&solver->ghosts, axes, &store, (parts + 1) / 2, &shifts));
+    store = stencil_solver_component(solver, array, level, 2);
+    return stencil_ghosts_wrap(&solver->ghosts, axes, &store, parts / 2, NULL);
+}
+
 stencil_status stencil_solver_wrap(stencil_solver *solver) {
     const stencil_model *model = &solver->model;
     /* A halo that is computed needs all its cells' own values too. Otherwise it is only read, at neighbours. */
@@ -110,21 +137,17 @@ stencil_status stencil_solver_wrap(stencil_solver *solver) {
         const stencil_array_spec *spec = &model->arrays[array];
         if (spec->role == STENCIL_COEFFICIENT || stencil_plan_carries(&solver->plan, spec))
             continue;
-        int count = computed ? stencil_plan_levels(&solver->plan, spec)
-                             : spec->role == STENCIL_DOUBLE_BUFFERED && !spec->central;
-        for (int level = 0; level < count; level++) {
-            stencil_store store = stencil_solver_level(solver, array, level);
-            STENCIL_TRY(stencil_ghosts_wrap(&solver->ghosts, stencil_model_wrapped_axes(model, array), &store,
-                                            stencil_model_parts(model, array)));
-        }
+        int count = computed ? 1 + spec->remembered : spec->role == STENCIL_DOUBLE_BUFFERED && !spec->central;
+        unsigned axes = stencil_model_wrapped_axes(model, array) & ~((unsigned)solver->rows_wrapped << 2);
+        for (int level = 0; level < count; level++)
+            STENCIL_TRY(stencil_solver_wrap_level(solver, array, level, axes));
     }
     return STENCIL_OK;
 }
 
 stencil_status stencil_solver_open_array(const stencil_solver *solver, int array, int64_t part,
                                          stencil_window *window) {
-    stencil_store store = stencil_solver_level(solver, array, STENCIL_NOW);
-    store.layout.origin += part * store.layout.length;
+    stencil_store store = stencil_solver_component(solver, array, STENCIL_NOW, part);
     stencil_cells box = stencil_field_covered(solver->model.arrays[0].field);
     const stencil_cells *region = &solver->model.regions[solver->model.arrays[array].region].box;
     for (int axis = 0; axis < 3; axis++) {

@@ -12,6 +12,8 @@ int stencil_model_add_array(stencil_model *model, stencil_array_spec array) {
         array.axes = STENCIL_ALL_AXES;
     if (!array.dtype)
         array.dtype = array.field ? array.field->store.dtype : stencil_dtype_real(model->arrays[0].dtype);
+    if (array.field)
+        array.components = array.field->components;
     model->arrays[model->array_count] = array;
     return model->array_count++;
 }
@@ -68,6 +70,9 @@ stencil_status stencil_model_find_field(const stencil_model *model, const stenci
     int count = 0;
     field = stencil_team_own(field);
     *array = 0;
+    if (model->derived)
+        return stencil_fail(STENCIL_UNSUPPORTED, "a %s solver has no field for %s: take snapshots of a box instead",
+                            model->name, what);
     for (int other = 0; other < model->array_count; other++) {
         count += model->arrays[other].field != NULL;
         if (field && model->arrays[other].field == field) {
@@ -179,6 +184,12 @@ int64_t stencil_model_parts(const stencil_model *model, int array) {
 
 int64_t stencil_model_cell_bytes(const stencil_model *model, int array) {
     return (int64_t)stencil_dtype_bytes(model->arrays[array].dtype) * stencil_model_parts(model, array);
+}
+
+int64_t stencil_model_reads(const stencil_model *model) {
+    /* A stream's values all come from beyond the first cache, and go back there. */
+    return stencil_model_streams(model) ? 4 * stencil_model_parts(model, 0)
+                                        : 1 + (int64_t)2 * model->arrays[0].field->grid->ndim * model->radius;
 }
 
 int stencil_model_signal_count(const stencil_model *model) {

@@ -29,7 +29,7 @@ typedef struct {
     bool tally;           /* Whether it only gathers results, so that a saved state leaves it out. */
     int region;           /* Where it takes memory. Fields and coefficients are on region 0. */
     bool remembered;      /* Whether updates read the previous level of this double-buffered scalar. */
-    stencil_dtype dtype;  /* Default: the type that the fields compute in. Float16 is for scalars beside such fields. */
+    stencil_dtype dtype;  /* Default: its field's, or the type that the fields compute in. */
     /* Coefficients only: */
     unsigned axes;
     bool absent; /* Its names are then undefined, which updates test with #ifdef. */
@@ -76,6 +76,10 @@ typedef struct {
     stencil_binding bindings[STENCIL_MAX_BINDINGS];
     /* Not zero: it runs only in steps at which the signal of this number is not zero. It must then write in place. */
     int gate;
+    /* Not zero: a coefficient of bytes that is zero in the cells that need no special care. The text must give those
+     * the same result whether or not `stencil_guarded` holds, which lets whole vectors of them skip what it guards. */
+    int guard;
+    int variant; /* The text sees this as STENCIL_VARIANT. */
 } stencil_update;
 
 typedef struct {
@@ -84,6 +88,13 @@ typedef struct {
     int order;          /* Of the differences. */
     int radius;         /* It bounds every read in every stage, and is at least 1. */
     bool star;          /* Whether every read is along one axis, which lets a march take several steps at once. */
+    /* Not zero: array 0 streams. These have a bit for each of its components that moves a cell towards the low or the
+     * high side of an axis. Component 0 rests, and each odd one moves to a higher address and is followed by its
+     * opposite. The one update reads each from the cell that it leaves, and so has no loads to share. It may also read
+     * its own cell's component that goes to an idle cell or beyond a wall. An idle cell has a guard of 2 or more, and
+     * sends each component back as it came. */
+    unsigned towards[3][2];
+    const stencil_file *head; /* Optional: what the updates' text needs before it. */
     int stage_count, array_count, region_count, update_count;
     stencil_array_spec arrays[STENCIL_MAX_ARRAYS]; /* Array 0 is a written field. All fields have its domain. */
     stencil_region regions[STENCIL_MAX_REGIONS];
@@ -99,11 +110,23 @@ typedef struct {
     /* For the scale of float16, each a coefficient or 0: a step adds up to `gain` times the sources' amounts, and
      * `gain` times `forcing` times the first signal. */
     int gain, forcing;
+    /* Not zero: the values of array 0 stay below this. That fixes the scale of float16, and a run that passes it has
+     * diverged. `remedy` then says what to try. */
+    double limit;
+    const char *remedy;
+    /* If array 0 has components, callers see these fields in its place. Each is made when it is first asked for, and
+     * `derive` enqueues the filling of those that are there. It may read a radius beyond the part's own cells. */
+    const char *const *derived;
+    int derived_count;
+    stencil_status (*derive)(stencil_solver *solver);
+    const char *change; /* An expression for how much they changed in the last step. */
     /* The names that stencil_solver_set takes, and what applies them. `values` has an entry, or NULL, for each name. */
     const char *const *inputs;
     int input_count;
     stencil_status (*set)(stencil_solver *solver, const stencil_array *const *values);
     void (*reset)(stencil_solver *solver); /* Optional. */
+    /* Optional: lines for a checkpoint's set-up, in place of the fields' sides. They are part of its format. */
+    void (*add_set_up)(const stencil_solver *solver, stencil_text *text);
 } stencil_model;
 
 /* These return the new entry's index. */
@@ -124,6 +147,8 @@ void stencil_model_add_sourced(stencil_model *model, int array);
 static inline bool stencil_array_is_written_field(const stencil_array_spec *array) {
     return array->field && array->role != STENCIL_COEFFICIENT;
 }
+
+static inline bool stencil_model_streams(const stencil_model *model) { return model->towards[2][1] != 0; }
 
 /* A bit for each axis on which any field is periodic. */
 unsigned stencil_model_periodic_axes(const stencil_model *model);
@@ -147,6 +172,8 @@ stencil_cells stencil_model_live_box(const stencil_model *model, int array, int 
 int64_t stencil_model_parts(const stencil_model *model, int array);
 /* The bytes of one of an array's cells, with all its parts. */
 int64_t stencil_model_cell_bytes(const stencil_model *model, int array);
+/* Roughly what a stage costs for each cell, counted in reads of a neighbour. */
+int64_t stencil_model_reads(const stencil_model *model);
 int stencil_model_signal_count(const stencil_model *model);
 
 /* Refuses an order of differences that is neither 0, for the default, nor one that kernels have. */

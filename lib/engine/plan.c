@@ -54,7 +54,9 @@ static stencil_status choose_storage(const stencil_model *model, const stencil_t
                                      const stencil_wishes *wishes, stencil_plan *plan) {
     const stencil_field *field = model->arrays[0].field;
     const int64_t *size = model->regions[0].box.end;
-    if (wishes->storage)
+    if (field->components)
+        plan->why_storage = (stencil_phrase){"an image has no room for components"};
+    else if (wishes->storage)
         plan->why_storage = stencil_wishes_reason(wishes);
     else if (device->kind == STENCIL_CPU)
         plan->why_storage = (stencil_phrase){"images are slow on a CPU"};
@@ -72,14 +74,18 @@ static void take(stencil_plan *plan, stencil_schedule schedule, const char *why)
     plan->why_schedule = stencil_phrase_format("%s", why);
 }
 
-static stencil_status choose_schedule(int ndim, const int64_t size[3], const stencil_traits *device,
+static stencil_status choose_schedule(const stencil_model *model, const stencil_traits *device,
                                       const stencil_wishes *wishes, stencil_plan *plan) {
+    const int64_t *size = model->regions[0].box.end;
+    int ndim = model->arrays[0].field->grid->ndim;
     bool cpu = device->kind == STENCIL_CPU;
     bool marchable = ndim > 1 && stencil_max(size[0], stencil_max(size[1], size[2])) <= LONGEST_MARCH;
     if (wishes->schedule)
         take(plan, (stencil_schedule)wishes->schedule, stencil_wishes_reason(wishes).text);
     else if (cpu && !plan->image.storage)
         take(plan, STENCIL_WAVEFRONT, "a CPU is fastest when it takes many steps on what is in its cache");
+    else if (stencil_model_streams(model) && !stencil_wishes_tiled(wishes))
+        take(plan, STENCIL_POINTWISE, "each value is read once, which leaves a march nothing to save");
     else if (!cpu && marchable)
         take(plan, STENCIL_MARCH, "a GPU is fastest when it reads each cell once");
     else if (stencil_wishes_tiled(wishes))
@@ -104,7 +110,7 @@ stencil_status stencil_plan_make(const stencil_model *model, const stencil_trait
     const int64_t *size = model->regions[0].box.end;
     *plan = (stencil_plan){.steps = 1};
     STENCIL_TRY(choose_storage(model, device, wishes, plan));
-    STENCIL_TRY(choose_schedule(model->arrays[0].field->grid->ndim, size, device, wishes, plan));
+    STENCIL_TRY(choose_schedule(model, device, wishes, plan));
     plan->constant_pitches = plan->schedule != STENCIL_POINTWISE && size[0] * size[1] * size[2] >= CONSTANT_PITCHES;
     if (plan->schedule == STENCIL_WAVEFRONT)
         stencil_plan_wavefront(model, device, wishes, plan);
@@ -117,6 +123,16 @@ uint64_t stencil_plan_hash(const stencil_plan *plan) {
     const int64_t words[] = {
         plan->schedule, plan->image.storage, plan->steps, tiles[0], tiles[1], tiles[2], block[0], block[1], block[2]};
     return stencil_hash_words(STENCIL_HASH_START, words, sizeof words / sizeof *words);
+}
+
+bool stencil_plan_pairs(const stencil_plan *plan, const stencil_model *model, int array) {
+    return array == 0 && stencil_model_streams(model) && !stencil_plan_carries(plan, &model->arrays[0]);
+}
+
+int64_t stencil_plan_cell_bytes(const stencil_plan *plan, const stencil_model *model, int array) {
+    int64_t parts = stencil_model_parts(model, array);
+    return (int64_t)stencil_dtype_bytes(model->arrays[array].dtype) *
+           (stencil_plan_pairs(plan, model, array) ? (parts + 1) / 2 : parts);
 }
 
 bool stencil_plan_in_image(const stencil_plan *plan, const stencil_array_spec *array) {

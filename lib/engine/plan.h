@@ -24,6 +24,7 @@ typedef struct {
     /* The wavefront only: */
     int lanes, planes, rows; /* The patch of cells that one iteration computes. */
     bool by_stage;           /* Whether a launch takes one stage alone. */
+    bool wraps_rows;         /* Whether whoever writes a periodic row fills its margins, in place of a halo. */
     int ahead;               /* How many cells along the row it prefetches, or 0. */
     stencil_phrase why_storage, why_schedule, why_tiles, why_block;
 } stencil_plan;
@@ -57,6 +58,10 @@ const char *stencil_schedule_name(stencil_schedule schedule);
 bool stencil_plan_in_image(const stencil_plan *plan, const stencil_array_spec *array);
 /* Whether kernels reach it as kernels/engine/carry.cl describes. */
 bool stencil_plan_carries(const stencil_plan *plan, const stencil_array_spec *array);
+/* Whether it streams in place, as kernels/storage/paired.cl describes. */
+bool stencil_plan_pairs(const stencil_plan *plan, const stencil_model *model, int array);
+/* The bytes of a cell in one of its buffers. */
+int64_t stencil_plan_cell_bytes(const stencil_plan *plan, const stencil_model *model, int array);
 /* How many buffers or images it takes turns in. */
 int stencil_plan_levels(const stencil_plan *plan, const stencil_array_spec *array);
 /* The cells in a texel, or 1 without images. */

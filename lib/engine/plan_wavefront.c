@@ -23,7 +23,9 @@ typedef struct {
     int ndim;
     bool has[3], periodic[3];
     int64_t size[3];
-    int64_t radius, stages;
+    int64_t radius, stages, reads;
+    bool streams;
+    bool whole_rows;             /* Whether the last axis must stay uncut. */
     int64_t element, cell_bytes; /* Of one value, and of all the whole arrays together. */
     double cells;
     int64_t cores;
@@ -32,11 +34,14 @@ typedef struct {
     stencil_phrase wished;             /* The reason for those. */
 } job;
 
-static job describe_job(const stencil_model *model, const stencil_traits *device, const stencil_wishes *wishes) {
+static job describe_job(const stencil_model *model, const stencil_traits *device, const stencil_wishes *wishes,
+                        const stencil_plan *plan) {
     const stencil_field *field = model->arrays[0].field;
     bool by_stage = stencil_model_mixes_boundaries(model);
     job j = {.ndim = field->grid->ndim,
              .radius = model->radius,
+             .reads = stencil_model_reads(model),
+             .streams = stencil_model_streams(model),
              .stages = by_stage ? 1 : model->stage_count,
              .element = (int64_t)stencil_dtype_bytes(stencil_dtype_real(field->store.dtype)),
              .cells = 1,
@@ -57,7 +62,7 @@ static job describe_job(const stencil_model *model, const stencil_traits *device
     for (int array = 0; array < model->array_count; array++) {
         const stencil_array_spec *spec = &model->arrays[array];
         if (!spec->absent && spec->region == 0 && spec->axes == STENCIL_ALL_AXES)
-            j.cell_bytes += stencil_model_cell_bytes(model, array) / stencil_max(spec->slots, 1) *
+            j.cell_bytes += stencil_plan_cell_bytes(plan, model, array) / stencil_max(spec->slots, 1) *
                             (spec->role == STENCIL_DOUBLE_BUFFERED ? 2 : 1);
     }
     return j;
@@ -69,10 +74,12 @@ static void choose_patch(const job *j, const stencil_traits *device, stencil_pla
         plan->lanes *= 2;
     /* With the 16 registers that come with narrower vectors, only the smallest stencil fits four times. */
     int cells = device->vector_bytes >= 64 || (j->ndim == 2 && j->radius == 1) ? 4 : 2;
-    plan->rows = j->ndim == 3 && j->radius == 1 ? cells / 2 : 1;
+    cells = j->streams ? 1 : cells;
+    plan->rows = j->ndim == 3 && j->radius == 1 && cells > 1 ? cells / 2 : 1;
     plan->planes = j->ndim == 1 ? 1 : cells / plan->rows;
     /* The processor's own prefetcher follows the few planes of a small radius. */
     plan->ahead = j->ndim == 3 && j->radius > 1 ? AHEAD_BYTES / (int)j->element : 0;
+    plan->ahead = j->streams ? AHEAD_BYTES / 2 / (int)j->element : plan->ahead;
 
     bool whole_vectors = j->size[2] >= (int64_t)4 * STENCIL_ROW_ALIGNMENT && j->block[2] % STENCIL_ROW_ALIGNMENT == 0;
     for (int axis = 0; axis < 3; axis++) {
@@ -91,6 +98,9 @@ static int64_t working_set(const job *j, const int64_t block[3], int64_t steps) 
 static int64_t choose_block(const job *j, stencil_plan *plan) {
     int64_t enough = j->ndim == 3 ? stencil_clamp(32 / j->radius, 4, 16) : 32;
     int64_t *block = plan->cuts.block;
+    /* A streaming cell is many times as large, and its lines are asked for ahead. */
+    int64_t strip = j->streams ? STRIP_BYTES / 4 : STRIP_BYTES;
+    enough /= j->streams ? 2 : 1;
     /* Short rows cost more than the shared cache does, so rows are split only when too few steps would fit. */
     for (int64_t parts = 1;; parts++) {
         int64_t row_parts = stencil_max(j->ndim == 3 ? j->size[2] * j->element * 8 / STRIP_BYTES : parts, 1);
@@ -98,7 +108,7 @@ static int64_t choose_block(const job *j, stencil_plan *plan) {
         if (j->ndim == 1)
             block[2] = stencil_min(
                 block[2], stencil_round_up(j->own_cache / 8 / stencil_max(j->cell_bytes, 1), STENCIL_ROW_ALIGNMENT));
-        block[1] = stencil_round_up(stencil_divide_up(STRIP_BYTES, block[2] * j->element * parts), plan->rows);
+        block[1] = stencil_round_up(stencil_divide_up(strip, block[2] * j->element * parts), plan->rows);
         block[1] = stencil_min(block[1], j->size[1]);
         block[0] = stencil_round_up(stencil_divide_up(SMALLEST_BOX, block[1] * block[2]), plan->planes);
         if (working_set(j, block, enough / 2) <= j->cache || (j->ndim == 3 ? block[1] <= 8 : block[2] <= 512))
@@ -117,6 +127,8 @@ static int64_t choose_block(const job *j, stencil_plan *plan) {
 static int64_t steps_allowed(const job *j, const stencil_cuts *cuts, int axis, int64_t tiles) {
     if (tiles == 1)
         return MOST_STEPS;
+    if (axis == 2 && j->whole_rows)
+        return 0;
     int64_t width = j->size[axis] / cuts->quantum[axis] / tiles * cuts->quantum[axis];
     return j->has[axis] && width >= 2 * cuts->skew[axis] ? (width / (2 * cuts->skew[axis]) + 1) / j->stages : 0;
 }
@@ -161,7 +173,7 @@ static double estimate(const job *j, const stencil_cuts *cuts, int64_t steps, bo
         phases *= cuts->tiles[axis] > 1 ? 2 : 1;
         wraps += j->periodic[axis] ? 2 : 0;
     }
-    double read = computed * (double)(j->stages * (1 + 2 * j->radius * j->ndim) * j->element);
+    double read = computed * (double)(j->stages * j->reads * j->element);
     /* A halo is copied as well, a cell at a time. */
     double moved = ((cached ? 0 : stored) + 4 * (stored - j->cells)) * (double)j->cell_bytes;
     return (read * seconds_per_byte_read + moved * seconds_per_byte_moved / (double)steps) / busy +
@@ -212,10 +224,21 @@ static void explain(const job *j, stencil_plan *plan, bool whole_tile) {
                                   working_set(j, plan->cuts.block, plan->steps) >> 10, j->cache >> 10);
 }
 
-static void plan_job(const job *j, const stencil_traits *device, stencil_plan *plan) {
+/* A halo along the last axis takes whole vectors, so a block that has all of a periodic row wraps that itself. */
+static bool can_wrap_rows(const stencil_model *model, const job *j, const stencil_plan *plan) {
+    return j->periodic[2] && j->ndim > 1 && !plan->by_stage && model->region_count == 1 && j->tiles[2] <= 1 &&
+           plan->cuts.block[2] >= j->size[2] && j->size[2] >= j->radius;
+}
+
+static void plan_job(const stencil_model *model, job *j, const stencil_traits *device, stencil_plan *plan) {
     stencil_cuts *cuts = &plan->cuts;
     choose_patch(j, device, plan);
-    choose_tiles(j, plan, choose_block(j, plan));
+    int64_t fitting_steps = choose_block(j, plan);
+    plan->wraps_rows = can_wrap_rows(model, j, plan);
+    /* A cut that is not between vectors would leave no cell to the guard's plain path. */
+    j->whole_rows = plan->wraps_rows || (j->streams && cuts->quantum[2] == 1 && !j->tiles[2]);
+    j->periodic[2] &= !plan->wraps_rows;
+    choose_tiles(j, plan, fitting_steps);
     double tile_bytes = j->cells * (double)j->cell_bytes / (double)(cuts->tiles[0] * cuts->tiles[1] * cuts->tiles[2]);
     bool whole_tile = !j->block[0] && tile_bytes <= (double)j->own_cache / 2;
     explain(j, plan, whole_tile);
@@ -230,9 +253,9 @@ static void plan_job(const job *j, const stencil_traits *device, stencil_plan *p
 
 void stencil_plan_wavefront(const stencil_model *model, const stencil_traits *device, const stencil_wishes *wishes,
                             stencil_plan *plan) {
-    job j = describe_job(model, device, wishes);
-    plan_job(&j, device, plan);
+    job j = describe_job(model, device, wishes, plan);
     plan->by_stage = stencil_model_mixes_boundaries(model);
+    plan_job(model, &j, device, plan);
     if (plan->by_stage)
         plan->why_block = (stencil_phrase){"an axis is periodic for only some of the fields"};
 }

@@ -23,6 +23,16 @@ static void copy_with_margins(unsigned periodic, const stencil_view *to, const s
     }
 }
 
+static stencil_status copy_component(unsigned periodic, stencil_store to, stencil_store from) {
+    stencil_window source;
+    stencil_window target = {0};
+    STENCIL_TRY(stencil_window_open(&from, 3, stencil_layout_extent(&from.layout), STENCIL_READ, &source));
+    stencil_status status = stencil_window_open(&to, 3, stencil_layout_extent(&to.layout), STENCIL_REPLACE, &target);
+    if (status == STENCIL_OK)
+        copy_with_margins(periodic, &target.view, &to.layout, &source.view, &from.layout);
+    return stencil_window_close(&source, stencil_window_close(&target, status));
+}
+
 static stencil_status copy_coefficient(stencil_solver *to, const stencil_solver *from, int array) {
     stencil_array_state *state = &to->arrays[array];
     stencil_store old = stencil_solver_level(from, array, STENCIL_NOW);
@@ -31,18 +41,14 @@ static stencil_status copy_coefficient(stencil_solver *to, const stencil_solver 
         state->levels[STENCIL_NOW] = stencil_memory_retain(old.memory);
         return STENCIL_OK;
     }
-    STENCIL_TRY(stencil_memory_create(to->grid->context, (size_t)state->layout.length * stencil_dtype_bytes(old.dtype),
+    STENCIL_TRY(stencil_memory_create(to->grid->context,
+                                      (size_t)(state->layout.length * stencil_model_cell_bytes(&to->model, array)),
                                       NULL, "a coefficient", &state->levels[STENCIL_NOW]));
-    stencil_store fresh = stencil_solver_level(to, array, STENCIL_NOW);
-    stencil_window source;
-    stencil_window target = {0};
-    STENCIL_TRY(stencil_window_open(&old, 3, stencil_layout_extent(&old.layout), STENCIL_READ, &source));
-    stencil_status status =
-        stencil_window_open(&fresh, 3, stencil_layout_extent(&fresh.layout), STENCIL_REPLACE, &target);
-    if (status == STENCIL_OK)
-        copy_with_margins(stencil_model_periodic_axes(&to->model), &target.view, &fresh.layout, &source.view,
-                          &old.layout);
-    return stencil_window_close(&source, stencil_window_close(&target, status));
+    for (int64_t part = 0; part < stencil_model_parts(&to->model, array); part++)
+        STENCIL_TRY(copy_component(stencil_model_periodic_axes(&to->model),
+                                   stencil_store_component(stencil_solver_level(to, array, STENCIL_NOW), part),
+                                   stencil_store_component(old, part)));
+    return STENCIL_OK;
 }
 
 static stencil_status copy_coefficients(stencil_solver *to, const stencil_solver *from) {
@@ -55,23 +61,21 @@ static stencil_status copy_coefficients(stencil_solver *to, const stencil_solver
 
 static stencil_status copy_level(stencil_solver *to, const stencil_solver *from, int array, int level) {
     to->arrays[array].exponents[level] = from->arrays[array].exponents[level];
-    stencil_store source = stencil_solver_level(from, array, level);
-    stencil_store target = stencil_solver_level(to, array, level);
     for (int64_t part = 0; part < stencil_model_parts(&to->model, array); part++) {
+        stencil_store source = stencil_solver_component(from, array, level, part);
+        stencil_store target = stencil_solver_component(to, array, level, part);
         STENCIL_TRY(stencil_store_copy(&target, (int64_t[3]){0}, &source, stencil_store_domain(&source)));
-        source.layout.origin += source.layout.length;
-        target.layout.origin += target.layout.length;
     }
     return STENCIL_OK;
 }
 
-/* The fields' current levels have moved already. */
+/* The current levels of the caller's fields have moved already. */
 static stencil_status copy_values(stencil_solver *to, const stencil_solver *from) {
     for (int array = 0; array < to->model.array_count; array++) {
         const stencil_array_spec *spec = &to->model.arrays[array];
         to->arrays[array].values_version = from->arrays[array].values_version;
         to->arrays[array].faces_version = from->arrays[array].faces_version;
-        if (spec->role != STENCIL_COEFFICIENT && !spec->field)
+        if (spec->role != STENCIL_COEFFICIENT && (!spec->field || spec->components))
             STENCIL_TRY(copy_level(to, from, array, STENCIL_NOW));
         if (spec->remembered)
             STENCIL_TRY(copy_level(to, from, array, STENCIL_PREVIOUS));
@@ -89,14 +93,36 @@ static void exchange_plans(stencil_solver *solver, stencil_solver *other) {
         solver->arrays[array] = other->arrays[array];
         other->arrays[array] = state;
     }
+    stencil_field *field = solver->model.arrays[0].field;
+    solver->model.arrays[0].field = other->model.arrays[0].field;
+    other->model.arrays[0].field = field;
     solver->plan = other->plan;
     solver->seconds_per_step = other->seconds_per_step;
-    solver->points.current = false;
+    solver->points.current = solver->rows_wrapped = false;
+}
+
+/* Where a field's components lie depends on the plan, so a model's own field is made anew. */
+static stencil_status make_other(const stencil_solver *solver, const stencil_wishes *wishes, stencil_solver **other) {
+    stencil_model model = solver->model;
+    const stencil_field *own = model.arrays[0].field;
+    unsigned periodic = 0;
+    if (!own->components)
+        return stencil_solver_make(&model, solver->dt, wishes, other);
+    for (int i = 0; i < 6; i++)
+        periodic |= (unsigned)stencil_field_is_periodic(own, i / 2) << i;
+    stencil_status status =
+        stencil_field_make_own(own->grid, own->store.dtype, periodic, own->components, &model.arrays[0].field);
+    if (status == STENCIL_OK) {
+        model.arrays[0].field->store.exponent = own->store.exponent;
+        status = stencil_solver_make(&model, solver->dt, wishes, other);
+    }
+    stencil_field_release(model.arrays[0].field);
+    return status;
 }
 
 stencil_status stencil_solver_replan(stencil_solver *solver, const stencil_wishes *wishes) {
     stencil_solver *other = NULL;
-    stencil_status status = stencil_solver_make(&solver->model, solver->dt, wishes, &other);
+    stencil_status status = make_other(solver, wishes, &other);
     STENCIL_TRY(stencil_solver_finish(other, status == STENCIL_OK ? copy_coefficients(other, solver) : status, &other));
     status = copy_values(other, solver);
     if (status == STENCIL_OK)

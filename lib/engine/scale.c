@@ -138,7 +138,9 @@ stencil_status stencil_solver_review_scale(stencil_solver *solver) {
     stencil_scale scales[STENCIL_MAX_ARRAYS] = {0};
     double largest = 0;
     bool regular = solver->steps == 0 || stencil_solver_steps_to_review(solver, solver->steps - 1) == 1;
-    if (!stencil_solver_is_half(solver) || (!regular && !solver->rewritten && !solver->disturbed))
+    if (solver->model.limit)
+        solver->scales[0].exponent = model->arrays[0].field->store.exponent;
+    if (!stencil_solver_is_half(solver) || model->limit || (!regular && !solver->rewritten && !solver->disturbed))
         return STENCIL_OK;
     for (int array = 0; array < model->array_count; array++)
         if (has_scale(model, array)) {

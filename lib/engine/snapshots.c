@@ -13,7 +13,8 @@
 
 struct stencil_snapshots {
     stencil_solver *solver;
-    int array;
+    const stencil_field *fields[STENCIL_MAX_FIELDS];
+    int field_count;
     stencil_cells box; /* Of the grid. */
     int64_t every;
     int64_t leg;   /* The steps that are not yet enqueued, up to the next snapshot or the end. */
@@ -33,11 +34,25 @@ static void begin_leg(stencil_snapshots *run) {
 }
 
 static void set_open(stencil_snapshots *run, bool open) {
-    const stencil_model *model = &run->solver->model;
-    for (int array = 0; array < model->array_count && open != run->open; array++)
-        for (int local = 0; model->arrays[array].field && stencil_sibling(model->arrays[array].field, local); local++)
-            ((stencil_field *)stencil_sibling(model->arrays[array].field, local))->recording = open;
+    for (int local = 0; open != run->open && stencil_sibling(run->solver, local); local++) {
+        const stencil_model *model = &((stencil_solver *)stencil_sibling(run->solver, local))->model;
+        for (int array = 0; array < model->array_count; array++)
+            if (model->arrays[array].field)
+                model->arrays[array].field->recording = open;
+    }
     run->open = open;
+}
+
+static stencil_status find_fields(stencil_snapshots *run, const stencil_snapshot_options *options) {
+    if (options->field_count < 0 || options->field_count > STENCIL_MAX_FIELDS ||
+        !options->field_count != !options->fields || (options->fields && options->field))
+        return stencil_fail(STENCIL_INVALID, "give snapshots either one field, or a list of 1 to %d with its count",
+                            STENCIL_MAX_FIELDS);
+    for (; run->field_count < stencil_max(options->field_count, 1); run->field_count++)
+        STENCIL_TRY(stencil_solver_find_field(run->solver,
+                                              options->fields ? options->fields[run->field_count] : options->field,
+                                              "the snapshots", &run->fields[run->field_count]));
+    return STENCIL_OK;
 }
 
 static stencil_status set_up(stencil_snapshots *run, const stencil_snapshot_options *options) {
@@ -45,11 +60,11 @@ static stencil_status set_up(stencil_snapshots *run, const stencil_snapshot_opti
     if (options->every < 0)
         return stencil_fail(STENCIL_INVALID, "a snapshot every %" PRId64 " steps: the count must be positive",
                             options->every);
-    STENCIL_TRY(stencil_model_find_field(&solver->model, options->field, "the snapshots", &run->array));
+    STENCIL_TRY(find_fields(run, options));
     STENCIL_TRY(stencil_grid_read_box(solver->grid, options->box, &run->box));
     /* Traces get room a leg at a time, since the caller may drain them. */
     STENCIL_TRY(stencil_solver_admit(solver, stencil_min(options->steps, stencil_max(options->every, 1))));
-    size_t bytes = stencil_dtype_bytes(solver->dtype) * (size_t)stencil_cells_count(run->box);
+    size_t bytes = stencil_dtype_bytes(solver->dtype) * (size_t)(stencil_cells_count(run->box) * run->field_count);
     run->every = stencil_max(options->every, 1);
     run->later = options->steps;
     begin_leg(run);
@@ -93,6 +108,9 @@ stencil_status stencil_snapshots_create(stencil_solver *solver, const stencil_sn
 void stencil_snapshots_release(stencil_snapshots *snapshots) {
     if (!snapshots)
         return;
+    /* Derived fields stay at the snapshot in hand while steps run ahead. A failure here shows at the next call. */
+    if (snapshots->ahead && snapshots->open && !snapshots->solver->grid->team)
+        (void)stencil_solver_derive(snapshots->solver, false);
     stencil_context_drain(snapshots->solver->grid->context);
     set_open(snapshots, false);
     stencil_channel_release(snapshots->channel);
@@ -107,26 +125,30 @@ static stencil_status step_part(stencil_call *call) {
 }
 
 static stencil_status gather_part(stencil_call *call) {
-    const stencil_field *field = call->handle;
+    const stencil_solver *solver = call->handle;
     const stencil_snapshots *run = call->options;
-    STENCIL_TRY(stencil_team_compare(field->grid->team,
-                                     stencil_hash_words((uint64_t)run->array, (const int64_t *)&run->box, 6),
-                                     "the snapshots' field or box"));
-    return stencil_field_gather(field, run->box, &run->gathered);
+    stencil_view view = run->gathered;
+    uint64_t hash = stencil_hash_words(STENCIL_HASH_START, (const int64_t *)&run->box, 6);
+    for (int f = 0; f < run->field_count; f++)
+        hash = stencil_hash_text(hash, stencil_solver_name_field(run->solver, run->fields[f]));
+    STENCIL_TRY(stencil_team_compare(solver->grid->team, hash, "the snapshots' field or box"));
+    for (int f = 0; f < run->field_count; f++, view.data += view.shape[0] * view.stride[0])
+        STENCIL_TRY(stencil_field_gather(stencil_team_own(run->fields[f]), run->box, &view));
+    return STENCIL_OK;
 }
 
 /* The steps towards the next snapshot are enqueued before this one is waited for. */
 static stencil_status take(stencil_snapshots *run, const void **values) {
     stencil_solver *solver = run->solver;
-    const stencil_field *field = solver->model.arrays[run->array].field;
     if (solver->grid->team) {
         *values = run->gathered.data;
         begin_leg(run);
-        return stencil_team_run(solver->grid->team,
-                                (stencil_call){"snapshot", gather_part, .handle = (void *)field, run});
+        return stencil_team_run(solver->grid->team, (stencil_call){"snapshot", gather_part, .handle = solver, run});
     }
     STENCIL_TRY(stencil_solver_admit(solver, stencil_min(run->later, run->every)));
-    STENCIL_TRY(stencil_store_pack(&field->store, stencil_field_locate(field, run->box), run->packed));
+    for (int f = 0; f < run->field_count; f++)
+        STENCIL_TRY(stencil_store_pack(&run->fields[f]->store, stencil_field_locate(run->fields[f], run->box),
+                                       run->packed, f * stencil_cells_count(run->box)));
     STENCIL_TRY(stencil_channel_start(run->channel, run->packed, false));
     begin_leg(run);
     STENCIL_TRY(stencil_solver_run_ahead(solver, &run->leg));

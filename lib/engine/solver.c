@@ -36,9 +36,12 @@ stencil_status stencil_solver_settle_dt(double limit, const char *cause, double 
 static stencil_status set_up(stencil_solver *solver) {
     const stencil_model *model = &solver->model;
     const stencil_traits *device = stencil_context_traits(solver->grid->context);
-    for (int array = 0; array < model->array_count; array++)
-        if (model->arrays[array].field)
-            STENCIL_TRY(stencil_ghosts_check(model->arrays[array].field, model->radius));
+    for (int array = 0; array < model->array_count; array++) {
+        const stencil_field *field = model->arrays[array].field;
+        STENCIL_TRY(field ? stencil_ghosts_check(field, model->radius) : STENCIL_OK);
+        STENCIL_TRY(field && field->derived && stencil_model_writers(model, array) ? stencil_field_check_writable(field)
+                                                                                   : STENCIL_OK);
+    }
     uint64_t hash = stencil_hash_text(model->code ? model->code->digest : STENCIL_HASH_START, model->name);
     hash = stencil_hash_words(
         hash, (int64_t[]){model->order, model->array_count, model->arrays[0].dtype, model->interpolation}, 4);
@@ -47,7 +50,7 @@ static stencil_status set_up(stencil_solver *solver) {
     STENCIL_TRY(stencil_plan_make(model, device, &solver->asked, &solver->plan));
     STENCIL_TRY(stencil_solver_check_budget(solver));
     /* Until a batch has been timed: a core reads roughly fifty billion bytes of neighbours a second. */
-    double reads = 1 + 2.0 * solver->grid->ndim * model->radius;
+    double reads = (double)stencil_model_reads(model);
     double bytes = (double)solver->arrays[0].layout.length * (double)stencil_dtype_bytes(solver->dtype);
     solver->seconds_per_step = bytes * reads / 5e10 / (double)device->cores;
     return STENCIL_OK;
@@ -123,6 +126,10 @@ void stencil_solver_release(stencil_solver *solver) {
         stencil_memory_release(solver->arrays[array].walls);
         stencil_field_release(solver->model.arrays[array].field);
     }
+    for (int d = 0; d < STENCIL_MAX_DERIVED; d++)
+        stencil_field_release(solver->derived[d]);
+    for (size_t k = 0; k < sizeof solver->own_kernels / sizeof(stencil_kernel *); k++)
+        stencil_kernel_release(solver->own_kernels[k]);
     for (int s = 0; s < STENCIL_MAX_SIGNALS; s++)
         free(solver->signals[s].values);
     stencil_code_release(solver->model.code);
@@ -136,6 +143,8 @@ stencil_status stencil_solver_check_idle(const stencil_solver *solver, const cha
     for (int array = 0; array < solver->model.array_count; array++)
         if (solver->model.arrays[array].field)
             STENCIL_TRY(stencil_field_check_idle(solver->model.arrays[array].field));
+    for (int d = 0; d < STENCIL_MAX_DERIVED; d++)
+        STENCIL_TRY(solver->derived[d] ? stencil_field_check_idle(solver->derived[d]) : STENCIL_OK);
     return STENCIL_OK;
 }
 
@@ -178,7 +187,7 @@ stencil_status stencil_solver_set_many(stencil_solver *solver, int64_t count, co
     STENCIL_TRY(stencil_solver_widen_fields(solver));
     STENCIL_TRY(solver->model.set(solver, by_input));
     solver->disturbed = true;
-    return STENCIL_OK;
+    return stencil_solver_derive(solver, true);
 }
 
 stencil_status stencil_solver_set(stencil_solver *solver, const char *name, const stencil_array *value) {
@@ -194,7 +203,7 @@ stencil_status stencil_solver_reset(stencil_solver *solver) {
     for (int array = 0; array < solver->model.array_count; array++) {
         const stencil_array_spec *spec = &solver->model.arrays[array];
         stencil_array_state *state = &solver->arrays[array];
-        if (state->levels[STENCIL_PREVIOUS])
+        if (state->levels[STENCIL_PREVIOUS] && !stencil_plan_pairs(&solver->plan, &solver->model, array))
             STENCIL_TRY(stencil_memory_clear(state->levels[STENCIL_PREVIOUS]));
         if (spec->field)
             STENCIL_TRY(stencil_field_clear_layers(spec->field));

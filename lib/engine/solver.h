@@ -6,7 +6,7 @@
 #include "engine/points.h"
 #include "field/ghosts.h"
 
-enum { STENCIL_MAX_INPUTS = STENCIL_MAX_NUMBERS };
+enum { STENCIL_MAX_INPUTS = STENCIL_MAX_NUMBERS, STENCIL_MAX_DERIVED = 4 };
 
 /* An array's buffers or images. With two, the next level overwrites the previous one, and with more it goes to a spare.
  */
@@ -67,6 +67,11 @@ struct stencil_solver {
     int64_t check_every; /* Steps between checks that the fields are finite, or 0. */
     int64_t checked;     /* The step of the last such check. */
 
+    bool rows_wrapped; /* Whether the last pass left the margins of a periodic last axis filled. */
+
+    stencil_field *derived[STENCIL_MAX_DERIVED]; /* NULL until asked for. */
+    stencil_kernel *own_kernels[4];              /* For the model to make and use outside steps. */
+
     /* On a split grid: */
     int64_t fresh_steps; /* That the halos will last. */
     bool halos_due;      /* Whether a march is to exchange them during its next launch. */
@@ -103,11 +108,12 @@ stencil_status stencil_solver_settle_dt(double limit, const char *cause, double 
 /* A coefficient's values, as the kernels want them: scale * value^power, where `power` is 1, 2 or -1. With power 0,
  * they are 1 where the value is not zero and 0 elsewhere. */
 typedef struct {
-    const stencil_view *view; /* Over the cells that the field covers. */
+    const stencil_view *view; /* Over the cells that the field covers. One for each component. */
     double scale;
     int power;
     const char *name;
-    bool profile; /* The view is over the domain instead, and varies along the array's own axes. */
+    unsigned profile; /* Not zero: the view is over the domain instead, and varies along these axes, a bit each. */
+    bool rimmed;      /* Whether a profile has one more cell beyond each end, for the margin there. */
 } stencil_coefficient;
 
 /* New coefficients, which take effect together or not at all. Start it zeroed. */
@@ -139,6 +145,9 @@ int64_t stencil_saved_bytes(const stencil_solver *solver);
 stencil_status stencil_solver_save_state(const stencil_solver *solver, stencil_saved *saved);
 stencil_status stencil_solver_restore_state(stencil_solver *solver, const stencil_saved *saved);
 void stencil_saved_release(stencil_saved *saved);
+
+/* Enqueues the bringing of the derived fields up to date. `changed` is for values that no step has made. */
+stencil_status stencil_solver_derive(stencil_solver *solver, bool changed);
 
 /* Sets the previous time level of a field, or the cells of an array that is updated in place. */
 stencil_status stencil_solver_write_past(stencil_solver *solver, int array, const stencil_array *values,
@@ -212,6 +221,10 @@ stencil_status stencil_solver_spend_halos(stencil_solver *solver, int64_t steps)
 /* levels.c */
 /* Its memory is NULL if the array has no such level. */
 stencil_store stencil_solver_level(const stencil_solver *solver, int array, int level);
+/* One of a level's components or slots. Only the first of a streaming array's is sure to be in the level's memory. */
+stencil_store stencil_solver_component(const stencil_solver *solver, int array, int level, int64_t part);
+/* Enqueues the filling of one level's margins along `axes`, which have a bit each. */
+stencil_status stencil_solver_wrap_level(stencil_solver *solver, int array, int level, unsigned axes);
 /* Makes what `stage` has written the current level, or after the start stage the previous one. */
 void stencil_solver_rotate(stencil_solver *solver, int stage);
 /* Brings each field's place, scale and ghost cells up to date with what others have done to it. */
@@ -234,8 +247,17 @@ stencil_status stencil_solver_review_scale(stencil_solver *solver);
 stencil_status stencil_solver_check_range(const stencil_solver *solver);
 
 /* finite.c */
+/* Fails if the values have passed the model's limit. */
+stencil_status stencil_solver_check_limit(const stencil_solver *solver);
 /* Fails if a check is due at this step, and finds a field that is not finite. The queue must be finished. */
 stencil_status stencil_solver_check_finite(stencil_solver *solver);
+
+/* derived.c */
+/* NULL if the caller cannot see the field in this solver. */
+const char *stencil_solver_name_field(const stencil_solver *solver, const stencil_field *field);
+/* Finds one of the fields that the caller can see. NULL will do if there is no other. `what` is as in the model's. */
+stencil_status stencil_solver_find_field(const stencil_solver *solver, const stencil_field *field, const char *what,
+                                         const stencil_field **found);
 
 /* compose.c */
 /* The kernels number the start and resume stages after those of a step. */

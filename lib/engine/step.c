@@ -21,7 +21,9 @@ static int64_t steps_within(const stencil_solver *solver, double seconds) {
 /* The steps from `step` to the next at which the host must look at the fields. */
 static int64_t steps_to_look(const stencil_solver *solver, int64_t step) {
     int64_t steps = solver->check_every ? solver->check_every - step % solver->check_every : INT64_MAX;
-    return stencil_solver_is_half(solver) ? stencil_min(steps, stencil_solver_steps_to_review(solver, step)) : steps;
+    return stencil_solver_is_half(solver) && !solver->model.limit
+               ? stencil_min(steps, stencil_solver_steps_to_review(solver, step))
+               : steps;
 }
 
 /* The results do not depend on this choice. */
@@ -95,8 +97,9 @@ static stencil_status enqueue_together(stencil_solver *solver, int64_t *steps, i
 }
 
 stencil_status stencil_solver_settle(stencil_solver *solver) {
+    STENCIL_TRY(stencil_solver_derive(solver, false));
     STENCIL_TRY(stencil_context_finish(solver->grid->context));
-    STENCIL_TRY(stencil_solver_check_range(solver));
+    STENCIL_TRY(solver->model.limit ? stencil_solver_check_limit(solver) : stencil_solver_check_range(solver));
     return stencil_solver_check_finite(solver);
 }
 
@@ -163,6 +166,7 @@ stencil_status stencil_solver_enqueue(stencil_solver *solver, int64_t steps, int
         STENCIL_TRY(prepare(solver));
     while (steps > 0)
         STENCIL_TRY(enqueue_batch(solver, stencil_min(steps, solver->points.batch), &steps));
+    STENCIL_TRY(stencil_solver_derive(solver, false));
     return stencil_context_flush(solver->grid->context, done);
 }
 

@@ -13,7 +13,7 @@ enum { CHECKED_STEPS = 11, MOST_TIMED_PASSES = 1024 };
 static const double timed_seconds = 0.03;
 
 /* The user's own values may all be zero, which would check nothing. Rows are shifted copies of one list of noise. */
-static stencil_status fill(stencil_field *field, uint64_t seed) {
+static stencil_status fill(stencil_field *field, float amplitude, uint64_t seed) {
     const stencil_grid *grid = field->grid;
     int64_t shape[3];
     int64_t strides[3];
@@ -28,7 +28,7 @@ static stencil_status fill(stencil_field *field, uint64_t seed) {
         return STENCIL_NO_MEMORY;
     for (int64_t i = 0; i < count; i++) {
         seed = stencil_hash_word(seed, (uint64_t)i);
-        noise[i] = (float)(seed % 2039) / 1019 - 1;
+        noise[i] = amplitude * ((float)(seed % 2039) / 1019 - 1);
     }
     stencil_status status = stencil_field_write(
         field, NULL,
@@ -63,9 +63,10 @@ stencil_status stencil_trial_begin(const stencil_solver *solver, const stencil_w
         stencil_field *field = model->arrays[array].field;
         /* A field that is only read keeps its values, on which the steps may depend to stay stable. */
         if (field)
-            STENCIL_TRY(stencil_model_writers(model, array)
-                            ? fill(field, STENCIL_HASH_START + (uint64_t)array)
-                            : stencil_field_write(field, NULL, STENCIL_ARRAY(.field = field->original)));
+            STENCIL_TRY(
+                stencil_model_writers(model, array)
+                    ? fill(field, model->limit ? (float)model->limit / 256 : 1, STENCIL_HASH_START + (uint64_t)array)
+                    : stencil_field_write(field, NULL, STENCIL_ARRAY(.field = field->original)));
     }
     STENCIL_TRY(stencil_solver_step(trial->solver, CHECKED_STEPS));
     for (int array = 0; array < model->array_count; array++)

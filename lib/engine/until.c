@@ -23,7 +23,7 @@ typedef struct {
     stencil_named_field fields[STENCIL_MAX_FIELDS + 2];
     stencil_parameter parameters[STENCIL_MAX_PARAMETERS + 2];
     int field_count, parameter_count;
-    /* For each array whose past the reduction reads: that name, a field to hold it, and the map that fills that. */
+    /* For each field whose past the reduction reads: that name, a field to hold it, and the map that fills that. */
     stencil_phrase names[STENCIL_MAX_ARRAYS];
     stencil_field *pasts[STENCIL_MAX_ARRAYS];
     stencil_formula *copies[STENCIL_MAX_ARRAYS];
@@ -56,18 +56,25 @@ static void add_parameter(run *r, stencil_parameter parameter) {
         r->parameters[r->parameter_count++] = parameter;
 }
 
-static stencil_status add_array(run *r, int array) {
-    const stencil_array_spec *spec = &r->solver->model.arrays[array];
-    r->names[array] = stencil_phrase_format("%s_prev", spec->name);
-    if (is_wanted(r, spec->name))
-        add_field(r, (stencil_named_field){spec->name, spec->field});
-    if (!is_wanted(r, r->names[array].text))
+/* Adds the solver's field of this name, and its past, if the reduction reads them, or the field `always`. */
+static stencil_status add_own(run *r, int place, const char *name, bool always) {
+    stencil_field *field = NULL;
+    r->names[place] = stencil_phrase_format("%s_prev", name);
+    bool recalled = is_wanted(r, r->names[place].text);
+    bool read = always || is_wanted(r, name);
+    if (!recalled && !read)
         return STENCIL_OK;
-    STENCIL_TRY(stencil_field_create(spec->field->grid, STENCIL_FIELD(.dtype = r->solver->dtype), &r->pasts[array]));
-    add_field(r, (stencil_named_field){r->names[array].text, r->pasts[array]});
-    return stencil_map_create(r->pasts[array],
-                              STENCIL_FORMULA(.expression = "u", .fields = STENCIL_FIELDS({"u", spec->field})),
-                              &r->copies[array]);
+    STENCIL_TRY(stencil_solver_get_field(r->solver, name, &field));
+    /* The solver keeps it. */
+    stencil_field_release(field);
+    if (read)
+        add_field(r, (stencil_named_field){name, field});
+    if (!recalled)
+        return STENCIL_OK;
+    STENCIL_TRY(stencil_field_create(field->grid, STENCIL_FIELD(.dtype = r->solver->dtype), &r->pasts[place]));
+    add_field(r, (stencil_named_field){r->names[place].text, r->pasts[place]});
+    return stencil_map_create(
+        r->pasts[place], STENCIL_FORMULA(.expression = "u", .fields = STENCIL_FIELDS({"u", field})), &r->copies[place]);
 }
 
 static stencil_status choose_expression(run *r) {
@@ -80,7 +87,7 @@ static stencil_status choose_expression(run *r) {
                 "this solver writes several fields: give the expression to watch, such as fabs(%s - %s_prev)", name,
                 name);
     r->expression = stencil_phrase_format("abs(%s - %s_prev)", name, name);
-    r->reduction.expression = r->expression.text;
+    r->reduction.expression = model->change ? model->change : r->expression.text;
     return STENCIL_OK;
 }
 
@@ -91,9 +98,11 @@ static stencil_status set_up(run *r) {
         add_field(r, *field);
     for (const stencil_parameter *parameter = reduction->parameters; parameter && parameter->name; parameter++)
         add_parameter(r, *parameter);
-    for (int array = 0; array < model->array_count; array++)
+    for (int d = 0; d < model->derived_count; d++)
+        STENCIL_TRY(add_own(r, d, model->derived[d], false));
+    for (int array = 0; array < model->array_count && !model->derived; array++)
         if (model->arrays[array].field)
-            STENCIL_TRY(add_array(r, array));
+            STENCIL_TRY(add_own(r, array, model->arrays[array].name, false));
     for (int p = 0; model->code && p < model->code->parameter_count; p++)
         if (is_wanted(r, model->code->parameters[p]))
             add_parameter(
@@ -104,7 +113,7 @@ static stencil_status set_up(run *r) {
     if (r->timed)
         add_parameter(r, (stencil_parameter){"t", 0});
     if (r->field_count == 0)
-        add_field(r, (stencil_named_field){model->arrays[0].name, model->arrays[0].field});
+        STENCIL_TRY(add_own(r, 0, model->derived ? model->derived[0] : model->arrays[0].name, true));
     if (!reduction->combine) {
         /* The largest, or NaN. */
         reduction->combine = "x != x || x > y ? x : y";
@@ -143,7 +152,7 @@ static stencil_status take(run *r, int64_t steps, bool reports) {
 }
 
 static stencil_status measure_part(stencil_call *call) {
-    const stencil_field *field = call->handle;
+    const stencil_field *field = ((const stencil_solver *)call->handle)->model.arrays[call->number].field;
     double unwanted = 0;
     return stencil_field_magnitude(field, &field->store, stencil_team_leads() ? call->more : &unwanted);
 }
@@ -155,9 +164,9 @@ static stencil_status check_fields(run *r, bool starting) {
     for (int array = 0; array < model->array_count; array++) {
         double largest = 0;
         if (stencil_array_is_written_field(&model->arrays[array]))
-            STENCIL_TRY(stencil_team_run(
-                r->solver->grid->team,
-                (stencil_call){"measure", measure_part, .handle = model->arrays[array].field, .more = &largest}));
+            STENCIL_TRY(
+                stencil_team_run(r->solver->grid->team,
+                                 (stencil_call){"measure", measure_part, .handle = r->solver, NULL, array, &largest}));
         r->unbounded[array] |= starting && isinf(largest);
         if (!starting && (isnan(largest) || (isinf(largest) && !r->unbounded[array])))
             return stencil_fail(STENCIL_NOT_FINITE,

@@ -122,16 +122,15 @@ static stencil_status check_range(const stencil_store *store, const char *name) 
 }
 
 /* The solver's own margins are at least as wide. */
-static stencil_status read_level(const stencil_export *exported, const stencil_argument *argument,
+static stencil_status read_level(const stencil_export *exported, const stencil_argument *argument, int64_t part,
                                  stencil_view target) {
     const stencil_layout *layout = &exported->twin.arrays[argument->array].layout;
     stencil_cells extent = stencil_layout_extent(layout);
     stencil_window source;
-    STENCIL_TRY(stencil_solver_ready_values(exported->solver));
-    stencil_store store = stencil_solver_level(exported->solver, argument->array, argument->level);
+    stencil_store store = stencil_solver_component(exported->solver, argument->array, argument->level, part);
     STENCIL_TRY(check_range(&store, argument->name.text));
     int64_t element = (int64_t)stencil_dtype_bytes(target.dtype);
-    target.data += stencil_layout_index(layout, extent.begin) * element;
+    target.data += (part * layout->length + stencil_layout_index(layout, extent.begin)) * element;
     for (int axis = 0; axis < 3; axis++) {
         target.shape[axis] = extent.end[axis] - extent.begin[axis];
         target.stride[axis] = layout->pitch[axis] * element;
@@ -161,7 +160,10 @@ stencil_status stencil_export_read(stencil_export *exported, int64_t index, void
     memset(data, 0, bytes);
     if (argument->array < 0)
         read_numbers(exported->solver, &view);
-    else if (argument->level <= model->arrays[argument->array].remembered)
-        return read_level(exported, argument, view);
+    if (argument->array < 0 || argument->level > model->arrays[argument->array].remembered)
+        return STENCIL_OK;
+    STENCIL_TRY(stencil_solver_ready_values(exported->solver));
+    for (int64_t part = 0; part < stencil_model_parts(model, argument->array); part++)
+        STENCIL_TRY(read_level(exported, argument, part, view));
     return STENCIL_OK;
 }

@@ -13,6 +13,9 @@ static stencil_phrase layout_in_words(const stencil_export *exported, const sten
     for (int outer = 0; outer < exported->twin.grid->ndim; outer++)
         if (array.pitch[outer])
             place = stencil_phrase_format("%s + %" PRId64 " %c", place.text, array.pitch[outer], "ijk"[outer]);
+    if (exported->twin.model.arrays[argument->array].components)
+        place = stencil_phrase_format("%s + %" PRId64 " component", place.text,
+                                      exported->twin.arrays[argument->array].layout.length);
     return stencil_phrase_format("%" PRId64 " elements, a cell at %s", array.count, place.text);
 }
 

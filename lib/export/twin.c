@@ -112,7 +112,7 @@ stencil_export_array stencil_export_describe(const stencil_export *exported, con
     const stencil_array_spec *spec = &twin->model.arrays[argument->array];
     const stencil_layout *layout = &twin->arrays[argument->array].layout;
     array.dtype = spec->dtype;
-    array.count = layout->length;
+    array.count = layout->length * stencil_model_parts(&twin->model, argument->array);
     array.offset = spec->region ? 0 : stencil_layout_index(layout, twin->model.arrays[0].field->interior.begin);
     for (int outer = 0; outer < twin->grid->ndim && !spec->region; outer++)
         array.pitch[outer] = layout->pitch[stencil_axis_inner(twin->grid->ndim, outer)];

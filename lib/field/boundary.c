@@ -18,17 +18,40 @@ stencil_phrase stencil_face_name(const stencil_grid *grid, int axis, int side) {
 }
 
 const char *stencil_face_kind_name(stencil_boundary_kind kind) {
-    static const char *const names[] = {"Fixed",    "Dirichlet",   "Neumann",  "Robin",
-                                        "Periodic", "FreeSurface", "Absorbing"};
+    static const char *const names[] = {"Fixed",       "Dirichlet", "Neumann", "Robin",  "Periodic",
+                                        "FreeSurface", "Absorbing", "Wall",    "Inflow", "Outflow"};
     return names[kind];
 }
 
-static stencil_status check_members(const stencil_boundary *given, const char *where) {
-    if (given->kind < STENCIL_FIXED || given->kind > STENCIL_ABSORBING)
+stencil_status stencil_sides_check(const stencil_boundary *all,
+                                   const stencil_boundary *const sides[STENCIL_MAX_AXES][2], int ndim) {
+    int given = 0;
+    int misplaced = 0;
+    for (int axis = 0; axis < STENCIL_MAX_AXES; axis++)
+        for (int side = 0; side < 2; side++) {
+            given += sides[axis][side] != NULL;
+            misplaced += sides[axis][side] && axis >= ndim;
+        }
+    if (given && all)
+        return stencil_fail(STENCIL_INVALID, "give either one boundary or its sides, not both");
+    if (given && (given != 2 * ndim || misplaced))
+        return stencil_fail(STENCIL_INVALID, "sides must hold both sides of each of the grid's %d axes, and no others",
+                            ndim);
+    return STENCIL_OK;
+}
+
+stencil_status stencil_boundary_read(const stencil_grid *grid, const stencil_boundary *options, const char *where,
+                                     stencil_boundary *given) {
+    STENCIL_TRY(stencil_options_read(options, given, sizeof *given, "stencil_boundary"));
+    if (given->kind < STENCIL_FIXED || given->kind > STENCIL_OUTFLOW)
         return stencil_fail(STENCIL_INVALID, "%s has kind %" PRId64 ", which is no stencil_boundary_kind", where,
                             given->kind);
     const char *unused = NULL;
-    if (given->kind > STENCIL_ROBIN && (given->value != 0 || given->value_array))
+    bool moves = given->kind == STENCIL_WALL || given->kind == STENCIL_INFLOW;
+    for (int outer = 0; outer < STENCIL_MAX_AXES; outer++)
+        if ((given->velocity[outer] != 0 || given->velocity_arrays[outer]) && (!moves || outer >= grid->ndim))
+            unused = moves ? "velocity along an axis that the grid lacks" : "velocity";
+    if (given->kind > STENCIL_ROBIN && given->kind != STENCIL_OUTFLOW && (given->value != 0 || given->value_array))
         unused = "value";
     if (given->kind != STENCIL_ROBIN && (given->a != 0 || given->b != 0 || given->a_array || given->b_array))
         unused = "a or b";
@@ -43,19 +66,23 @@ static stencil_status check_members(const stencil_boundary *given, const char *w
     return STENCIL_OK;
 }
 
-/* Each input comes as one double, or as one for each cell of the face. */
+stencil_status stencil_face_copy(const stencil_grid *grid, int axis, const stencil_array *array, double number,
+                                 const char *name, stencil_view *copy) {
+    int64_t shape[3] = {1, 1, 1};
+    for (int other = 0, outer = 0; other < 3; other++)
+        if (other != axis && stencil_grid_has_axis(grid, other))
+            shape[stencil_axis_inner(grid->ndim - 1, outer++)] = grid->whole[other];
+    return stencil_input_copy(array, number, name, grid->ndim - 1, shape, STENCIL_F64, true, copy);
+}
+
 static stencil_status copy_inputs(const stencil_grid *grid, int axis, const stencil_boundary *given, const char *where,
                                   stencil_view inputs[INPUTS]) {
     static const char *const names[] = {"the value", "a", "b"};
     const stencil_array *arrays[] = {given->value_array, given->a_array, given->b_array};
     const double numbers[] = {given->value, given->a, given->b};
-    int64_t shape[3] = {1, 1, 1};
-    for (int other = 0, outer = 0; other < 3; other++)
-        if (other != axis && stencil_grid_has_axis(grid, other))
-            shape[stencil_axis_inner(grid->ndim - 1, outer++)] = grid->whole[other];
     for (int i = 0; i < INPUTS; i++)
-        STENCIL_TRY(stencil_input_copy(arrays[i], numbers[i], stencil_phrase_format("%s on %s", names[i], where).text,
-                                       grid->ndim - 1, shape, STENCIL_F64, true, &inputs[i]));
+        STENCIL_TRY(stencil_face_copy(grid, axis, arrays[i], numbers[i],
+                                      stencil_phrase_format("%s on %s", names[i], where).text, &inputs[i]));
     return STENCIL_OK;
 }
 
@@ -114,8 +141,10 @@ stencil_status stencil_face_make(const stencil_grid *grid, stencil_dtype dtype, 
                                  const stencil_boundary *given, stencil_face *face) {
     stencil_phrase where = stencil_face_name(grid, axis, side);
     stencil_boundary boundary;
-    STENCIL_TRY(stencil_options_read(given, &boundary, sizeof boundary, "stencil_boundary"));
-    STENCIL_TRY(check_members(&boundary, where.text));
+    STENCIL_TRY(stencil_boundary_read(grid, given, where.text, &boundary));
+    if (boundary.kind >= STENCIL_WALL)
+        return stencil_fail(STENCIL_INVALID, "%s is %s, which is for fluids: a field takes Dirichlet or Neumann there",
+                            where.text, stencil_face_kind_name((stencil_boundary_kind)boundary.kind));
     *face = (stencil_face){.kind = (stencil_boundary_kind)boundary.kind, .cells = boundary.cells};
     if (face->kind == STENCIL_ABSORBING && face->cells == 0)
         face->cells = DEFAULT_LAYER;

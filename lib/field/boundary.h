@@ -15,6 +15,18 @@ typedef struct {
     int64_t pitch[3]; /* In pairs. Zero along the face's own axis, and along all when there is one pair. */
 } stencil_face;
 
+/* Refuses a caller's options unless they have one boundary for `all` sides, or every side, or neither. */
+stencil_status stencil_sides_check(const stencil_boundary *all,
+                                   const stencil_boundary *const sides[STENCIL_MAX_AXES][2], int ndim);
+/* Copies a caller's boundary, and refuses members that its kind does not take. `where` names the side. */
+stencil_status stencil_boundary_read(const stencil_grid *grid, const stencil_boundary *options, const char *where,
+                                     stencil_boundary *given);
+
+/* Copies an input over a face of the whole grid into new doubles: one for each cell, or for a number just one, with
+ * strides of zero. */
+stencil_status stencil_face_copy(const stencil_grid *grid, int axis, const stencil_array *array, double number,
+                                 const char *name, stencil_view *copy);
+
 /* `given` may be NULL, for a side fixed at zero. Free `pairs` when done. */
 stencil_status stencil_face_make(const stencil_grid *grid, stencil_dtype dtype, int axis, int side,
                                  const stencil_boundary *given, stencil_face *face);

@@ -58,7 +58,8 @@ stencil_status stencil_store_rescale(stencil_store *store, int exponent) {
     return STENCIL_OK;
 }
 
-stencil_status stencil_store_pack(const stencil_store *store, stencil_cells box, const stencil_memory *packed) {
+stencil_status stencil_store_pack(const stencil_store *store, stencil_cells box, const stencil_memory *packed,
+                                  int64_t offset) {
     stencil_kernel *kernel = NULL;
     stencil_borrowed cells = {0};
     float unscale = ldexpf(1, -store->exponent);
@@ -71,6 +72,7 @@ stencil_status stencil_store_pack(const stencil_store *store, stencil_cells box,
         stencil_kernel_pass_value(kernel, &part, sizeof part);
         stencil_kernel_pass_value(kernel, &unscale, sizeof unscale);
         stencil_kernel_pass_memory(kernel, packed);
+        stencil_kernel_pass_long(kernel, offset);
         status = stencil_kernel_launch_list(kernel, part.size[0] * part.size[1] *
                                                         stencil_divide_up(part.size[2], span_of(store)));
     }

@@ -14,7 +14,8 @@ bool stencil_scale_suits(double bound, int exponent);
 /* Enqueues the change of a float16 store to another exponent. Its ghost cells are then stale. */
 stencil_status stencil_store_rescale(stencil_store *store, int exponent);
 
-/* Enqueues a copy of `box` into `packed`, as reals in C order. */
-stencil_status stencil_store_pack(const stencil_store *store, stencil_cells box, const stencil_memory *packed);
+/* Enqueues a copy of `box` into `packed`, as reals in C order from element `offset` on. */
+stencil_status stencil_store_pack(const stencil_store *store, stencil_cells box, const stencil_memory *packed,
+                                  int64_t offset);
 
 #endif

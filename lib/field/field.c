@@ -17,22 +17,6 @@ static void free_faces(stencil_face faces[3][2]) {
             free(faces[axis][side].pairs);
 }
 
-static stencil_status check_sides(const stencil_field_options *options, int ndim) {
-    int given = 0;
-    int misplaced = 0;
-    for (int axis = 0; axis < STENCIL_MAX_AXES; axis++)
-        for (int side = 0; side < 2; side++) {
-            given += options->sides[axis][side] != NULL;
-            misplaced += options->sides[axis][side] && axis >= ndim;
-        }
-    if (given && options->boundary)
-        return stencil_fail(STENCIL_INVALID, "give a field either one boundary or its sides, not both");
-    if (given && (given != 2 * ndim || misplaced))
-        return stencil_fail(STENCIL_INVALID, "sides must hold both sides of each of the grid's %d axes, and no others",
-                            ndim);
-    return STENCIL_OK;
-}
-
 /* A halo is stepped with the boundary values of the rank that holds it, so they must all have the same. */
 static stencil_status compare_values(const stencil_grid *grid, stencil_face faces[3][2]) {
     uint64_t hash = STENCIL_HASH_START;
@@ -47,7 +31,7 @@ static stencil_status compare_values(const stencil_grid *grid, stencil_face face
 
 static stencil_status make_faces(stencil_field *field, const stencil_field_options *options) {
     const stencil_grid *grid = field->grid;
-    STENCIL_TRY(check_sides(options, grid->ndim));
+    STENCIL_TRY(stencil_sides_check(options->boundary, options->sides, grid->ndim));
     for (int outer = 0; outer < grid->ndim; outer++) {
         int axis = stencil_axis_inner(grid->ndim, outer);
         stencil_face *faces = field->sides[axis];
@@ -99,6 +83,8 @@ static stencil_status allocate(stencil_field *field) {
                               stencil_phrase_axes(grid->ndim, grid->shape).text);
     STENCIL_TRY(
         stencil_layout_make(grid->context, size, (int64_t[3]){0}, store->dtype, element, what.text, &store->layout));
+    if (field->components)
+        return STENCIL_OK;
     if (field->asked <= STENCIL_BUFFER)
         return stencil_memory_create(grid->context, (size_t)store->layout.length * element, NULL, what.text,
                                      &store->memory);
@@ -159,12 +145,27 @@ stencil_status stencil_field_create(stencil_grid *grid, const stencil_field_opti
     return status;
 }
 
+stencil_status stencil_field_make_own(stencil_grid *grid, int64_t dtype, unsigned periodic, int components,
+                                      stencil_field **field) {
+    const stencil_boundary *kinds[] = {STENCIL_BOUNDARY(.kind = STENCIL_FIXED),
+                                       STENCIL_BOUNDARY(.kind = STENCIL_PERIODIC)};
+    stencil_field_options options = {.dtype = dtype, .storage = STENCIL_BUFFER};
+    for (int i = 0; i < 2 * grid->ndim; i++)
+        options.sides[i / 2][i % 2] = kinds[periodic >> (2 * stencil_axis_inner(grid->ndim, i / 2) + i % 2) & 1];
+    if (!(*field = stencil_host_allocate(1, sizeof **field, "a field")))
+        return STENCIL_NO_MEMORY;
+    **field = (stencil_field){
+        .grid = stencil_grid_retain(grid), .components = components, .values_version = 1, .faces_version = 1};
+    return set_up(*field, &options);
+}
+
 stencil_status stencil_field_make_scratch(stencil_field *field, stencil_field **scratch) {
     stencil_field *created = stencil_host_allocate(1, sizeof *created, "a field");
     if (!created)
         return STENCIL_NO_MEMORY;
     *created = (stencil_field){.grid = stencil_grid_retain(field->grid),
                                .store.dtype = field->store.dtype,
+                               .components = field->components,
                                .original = stencil_field_retain(field),
                                .values_version = 1,
                                .faces_version = 1};
@@ -179,12 +180,14 @@ stencil_status stencil_field_make_scratch(stencil_field *field, stencil_field **
 stencil_status stencil_field_widen(stencil_field *field, const int64_t halo[3][2]) {
     if (memcmp(field->halo, halo, sizeof field->halo) == 0)
         return STENCIL_OK;
-    stencil_field wide = {.grid = field->grid, .store = field->store, .asked = field->asked};
+    stencil_field wide = {
+        .grid = field->grid, .store = field->store, .asked = field->asked, .components = field->components};
     memcpy(wide.faces, field->faces, sizeof wide.faces);
     memcpy(wide.halo, halo, sizeof wide.halo);
     STENCIL_TRY(allocate(&wide));
-    stencil_status status =
-        stencil_store_copy(&wide.store, stencil_field_owned(&wide).begin, &field->store, stencil_field_owned(field));
+    stencil_status status = field->components ? STENCIL_OK
+                                              : stencil_store_copy(&wide.store, stencil_field_owned(&wide).begin,
+                                                                   &field->store, stencil_field_owned(field));
     stencil_memory_release(status == STENCIL_OK ? field->store.memory : wide.store.memory);
     STENCIL_TRY(status);
     field->store = wide.store;
@@ -212,6 +215,13 @@ stencil_status stencil_field_check_idle(const stencil_field *field) {
                             "the field's solver is running ahead of its snapshots, so a change would come at an "
                             "unknown step: end that run first, or alternate step and read");
     return STENCIL_OK;
+}
+
+stencil_status stencil_field_check_writable(const stencil_field *field) {
+    if (field->derived)
+        return stencil_fail(STENCIL_INVALID, "a fluid's velocity and pressure follow from its own values, so they "
+                                             "cannot be written: give the solver's set new ones, or write to a copy");
+    return stencil_field_check_idle(field);
 }
 
 stencil_field *stencil_field_retain(stencil_field *field) {

@@ -18,6 +18,8 @@ struct stencil_field {
     stencil_storage asked;    /* What the caller named, if anything. */
     stencil_field *original;  /* Of a scratch field, which shares its faces. */
     bool recording;           /* Whether a run of snapshots is open on it. */
+    int components;           /* Not zero: it is one solver's own, which gives it its memory. */
+    bool derived;             /* Whether a solver fills it from values of its own. */
     /* Counters that tell a solver what others have changed. */
     uint64_t values_version, faces_version;
 };
@@ -62,10 +64,16 @@ stencil_status stencil_field_widen(stencil_field *field, const int64_t halo[3][2
 /* The largest magnitude over all the parts, or NaN, of a store over this field's domain. */
 stencil_status stencil_field_magnitude(const stencil_field *field, const stencil_store *store, double *largest);
 
+/* A field with components, for a model to keep to itself. It is fixed at zero beyond the sides that are not `periodic`,
+ * which has a bit for the low and the high one of each inner axis. Release it even after a failure. */
+stencil_status stencil_field_make_own(stencil_grid *grid, int64_t dtype, unsigned periodic, int components,
+                                      stencil_field **field);
+
 /* A zeroed field like `field`, in a buffer. Release it even after a failure. */
 stencil_status stencil_field_make_scratch(stencil_field *field, stencil_field **scratch);
 
-/* Moves the values into `memory`, which it takes over, even after a failure. Ghost cells are then stale. */
+/* Moves the values into `memory`, which it takes over, even after a failure. Ghost cells are then stale. Components
+ * are left for their solver to copy. */
 stencil_status stencil_field_move(stencil_field *field, stencil_memory *memory, const stencil_layout *layout);
 
 /* This part's cells of a box of the grid, in the domain. */
@@ -83,6 +91,8 @@ stencil_status stencil_field_check_values(const stencil_field *field, const sten
 
 /* Refuses a change to the field, or to a solver on it, while snapshots are being taken. */
 stencil_status stencil_field_check_idle(const stencil_field *field);
+/* The same for a change to its values, which a derived field never takes. */
+stencil_status stencil_field_check_writable(const stencil_field *field);
 
 /* Writes a caller's array over the whole grid into a store over this field's domain. */
 stencil_status stencil_field_write_store(const stencil_field *field, stencil_store *store, const stencil_array *values,

@@ -8,6 +8,9 @@
 #include "base/host.h"
 #include "kernel_files.h"
 
+/* The columns that a work-item wraps on a CPU. */
+enum { WRAPPED_SPAN = 4096 };
+
 static int64_t rule_of(const stencil_face *face) {
     static const int64_t rules[] = {
         [STENCIL_FIXED] = STENCIL_GHOST_CONSTANT,     [STENCIL_DIRICHLET] = STENCIL_GHOST_MIRROR,
@@ -197,7 +200,11 @@ stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_fiel
 }
 
 stencil_status stencil_ghosts_wrap(stencil_ghosts *ghosts, unsigned axes, const stencil_store *store,
-                                   int64_t components) {
+                                   int64_t components, const stencil_shifts *shifts) {
+    static const stencil_shifts none;
+    bool cpu = stencil_context_traits(stencil_memory_context(store->memory))->kind == STENCIL_CPU;
+    int64_t stored[3];
+    stencil_cells_measure(stencil_layout_extent(&store->layout), stored);
     stencil_kernel **wrap = &ghosts->wrap[store->dtype == STENCIL_F16];
     for (int axis = 0; axis < 3; axis++) {
         if (!(axes >> axis & 1))
@@ -205,8 +212,16 @@ stencil_status stencil_ghosts_wrap(stencil_ghosts *ghosts, unsigned axes, const 
         STENCIL_TRY(need_kernel(store, "stencil_wrap", wrap));
         stencil_kernel_pass_memory(*wrap, store->memory);
         stencil_kernel_pass_value(*wrap, &store->layout, sizeof store->layout);
-        stencil_kernel_pass_long(*wrap, components);
-        STENCIL_TRY(launch_columns(*wrap, stencil_layout_extent(&store->layout), &store->layout, axis));
+        stencil_kernel_pass_value(*wrap, shifts ? shifts : &none, sizeof none);
+        stencil_kernel_pass_long(*wrap, axis);
+        /* The inner of the other two axes that has cells to spread over. */
+        int along = axis < 2 ? 2 : stored[1] > 1;
+        int64_t span = cpu ? WRAPPED_SPAN : 1;
+        stencil_kernel_pass_long(*wrap, along);
+        stencil_kernel_pass_long(*wrap, span);
+        int64_t spans = stencil_divide_up(stored[along], span) * stored[3 - axis - along];
+        STENCIL_TRY(stencil_kernel_launch(*wrap, (int64_t[]){spans, components, 1},
+                                          (int64_t[]){cpu ? 1 : STENCIL_LIST_GROUP, 1, 1}));
     }
     return STENCIL_OK;
 }

@@ -26,8 +26,8 @@ void stencil_ghosts_release(stencil_ghosts *ghosts);
 stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_field *field, const stencil_memory *walls,
                                       stencil_memory *memory, bool constants);
 
-/* Enqueues the filling of a buffer's margins along the periodic `axes`, which have a bit each. */
+/* Enqueues the filling of a buffer's margins along the periodic `axes`, which have a bit each. `shifts` may be NULL. */
 stencil_status stencil_ghosts_wrap(stencil_ghosts *ghosts, unsigned axes, const stencil_store *store,
-                                   int64_t components);
+                                   int64_t components, const stencil_shifts *shifts);
 
 #endif

@@ -11,7 +11,7 @@ stencil_status stencil_field_lend(stencil_field *field, int writes, stencil_loan
     if (!stencil_grid_has_ranks(field->grid))
         STENCIL_TRY(stencil_grid_check_whole(field->grid, "lending a field to one queue"));
     if (writes)
-        STENCIL_TRY(stencil_field_check_idle(field));
+        STENCIL_TRY(stencil_field_check_writable(field));
     const stencil_store *store = &field->store;
     const stencil_image *image = stencil_memory_image(store->memory);
     stencil_loan filled = {.memory = stencil_memory_handle(store->memory),

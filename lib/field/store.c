@@ -62,6 +62,10 @@ stencil_status stencil_layout_make(const stencil_context *context, const int64_t
     return stencil_memory_check(context, 0, (long double)layout->length * cell_bytes, what);
 }
 
+void stencil_layout_stagger(stencil_layout *layout, stencil_dtype dtype) {
+    layout->length = spread(layout->length, stencil_dtype_bytes(dtype));
+}
+
 bool stencil_layout_equal(const stencil_layout *a, const stencil_layout *b) { return memcmp(a, b, sizeof *a) == 0; }
 
 stencil_cells stencil_layout_extent(const stencil_layout *layout) {

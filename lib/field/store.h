@@ -13,6 +13,8 @@ enum { STENCIL_ROW_ALIGNMENT = 16 };
  * them. Refuses what the device cannot hold in one array, at `cell_bytes` for each cell. */
 stencil_status stencil_layout_make(const stencil_context *context, const int64_t size[3], const int64_t margin[3],
                                    stencil_dtype dtype, size_t cell_bytes, const char *what, stencil_layout *layout);
+/* Lengthens it a little, so that components that are walked together use different cache sets. */
+void stencil_layout_stagger(stencil_layout *layout, stencil_dtype dtype);
 bool stencil_layout_equal(const stencil_layout *a, const stencil_layout *b);
 /* Every stored cell, margins included. */
 stencil_cells stencil_layout_extent(const stencil_layout *layout);
@@ -24,6 +26,12 @@ typedef struct {
     stencil_dtype dtype;
     int exponent; /* In float16, cells hold their value times 2 to this power. */
 } stencil_store;
+
+/* Components, and a history's slots, follow each other in one buffer. */
+static inline stencil_store stencil_store_component(stencil_store store, int64_t component) {
+    store.layout.origin += component * store.layout.length;
+    return store;
+}
 
 /* An image's layout is that of its copy in a buffer. */
 stencil_layout stencil_image_layout(const stencil_image *image);

@@ -93,7 +93,7 @@ stencil_status stencil_field_write(stencil_field *field, const stencil_box *box,
         return stencil_team_run(team,
                                 (stencil_call){__func__, write_part, .handle = field, box, .more = (void *)values});
     STENCIL_REQUIRE(values);
-    STENCIL_TRY(stencil_field_check_idle(field));
+    STENCIL_TRY(stencil_field_check_writable(field));
     STENCIL_TRY(stencil_grid_read_box(field->grid, box, &cells));
     STENCIL_TRY(local ? check_local(field->grid, cells) : STENCIL_OK);
     STENCIL_TRY(team ? stencil_field_level_scale(field) : STENCIL_OK);
@@ -166,7 +166,9 @@ stencil_status stencil_field_read_strided(const stencil_field *field, const sten
 
 stencil_status stencil_field_move(stencil_field *field, stencil_memory *memory, const stencil_layout *layout) {
     stencil_store moved = {memory, *layout, field->store.dtype, field->store.exponent};
-    stencil_status status = stencil_store_copy(&moved, (int64_t[3]){0}, &field->store, stencil_store_domain(&moved));
+    stencil_status status =
+        field->components ? STENCIL_OK
+                          : stencil_store_copy(&moved, (int64_t[3]){0}, &field->store, stencil_store_domain(&moved));
     stencil_memory_release(status == STENCIL_OK ? field->store.memory : memory);
     if (status == STENCIL_OK)
         field->store = moved;

@@ -139,7 +139,7 @@ static stencil_status map(stencil_formula *formula, double *result) {
     stencil_field *out = formula->fields[formula->field_count - 1];
     const int64_t *shape = formula->grid->whole;
     int exponent = 0;
-    STENCIL_TRY(stencil_field_check_idle(out));
+    STENCIL_TRY(stencil_field_check_writable(out));
     STENCIL_TRY(stencil_team_agree(formula->grid->team, STENCIL_OK));
     if (formula->probe)
         STENCIL_TRY(make_room(formula, out, &exponent));

@@ -11,8 +11,7 @@
 /* Where the profiles and the field are among the bindings of a layer's update. */
 enum { BINDING_A, BINDING_B, BINDING_U };
 
-static stencil_region find_region(const stencil_model *model, int axis) {
-    const stencil_face *faces = model->arrays[0].field->sides[axis];
+static stencil_region find_region(const stencil_model *model, const stencil_face faces[2], int axis) {
     stencil_region region = {
         .box = stencil_model_whole_box(model, 0, 0), .axis = axis, .live = {faces[0].cells, faces[1].cells}};
     int64_t size = region.box.end[axis];
@@ -38,7 +37,7 @@ void stencil_layers_describe(stencil_model *model, int courant, stencil_binding 
         const stencil_face *faces = field->sides[axis];
         if (faces[0].cells == 0 && faces[1].cells == 0)
             continue;
-        int region = stencil_model_add_region(model, find_region(model, axis));
+        int region = stencil_model_add_region(model, find_region(model, faces, axis));
         stencil_array_spec profile = {.role = STENCIL_COEFFICIENT, .name = "a layer's damping", .axes = 1U << axis};
         int a = stencil_model_add_array(model, profile);
         int b = stencil_model_add_array(model, profile);
@@ -102,7 +101,8 @@ static stencil_status load_axis(stencil_change *change, const stencil_solver *so
     stencil_status status = STENCIL_OK;
     for (int binding = BINDING_A; binding <= BINDING_B && status == STENCIL_OK; binding++) {
         stencil_view view = stencil_view_dense(profiles + binding * size, STENCIL_F64, solver->grid->ndim, shape);
-        stencil_coefficient values = {.view = &view, .scale = 1, .power = 1, .profile = true, .name = "the damping"};
+        stencil_coefficient values = {
+            .view = &view, .scale = 1, .power = 1, .profile = 1U << update->axis, .name = "the damping"};
         status = stencil_change_add(change, solver, update->bindings[binding].array, values);
     }
     free(profiles);

@@ -241,7 +241,7 @@ static stencil_status load_positions(const rule *r, stencil_change *change, cons
     shape[axis] = solver->model.regions[0].box.end[axis];
     double *positions = stencil_grid_list_positions(solver->grid, axis, solver->model.halo[axis][0], shape[axis]);
     stencil_view view = stencil_view_dense(positions, STENCIL_F64, solver->grid->ndim, shape);
-    stencil_coefficient values = {.view = &view, .scale = 1, .power = 1, .profile = true, .name = "coord"};
+    stencil_coefficient values = {.view = &view, .scale = 1, .power = 1, .profile = 1U << axis, .name = "coord"};
     stencil_status status =
         positions ? stencil_change_add(change, solver, r->positions[outer], values) : STENCIL_NO_MEMORY;
     free(positions);

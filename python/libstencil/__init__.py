@@ -1,7 +1,19 @@
-"""Fast grid simulations of heat, waves and your own stencils, on any OpenCL device."""
+"""Fast grid simulations of heat, waves, fluids and your own stencils, on any OpenCL device."""
 
 from . import _native, opencl, segy
-from .boundaries import Absorbing, Boundary, Dirichlet, Fixed, FreeSurface, Neumann, Periodic, Robin
+from .boundaries import (
+    Absorbing,
+    Boundary,
+    Dirichlet,
+    Fixed,
+    FreeSurface,
+    Inflow,
+    Neumann,
+    Outflow,
+    Periodic,
+    Robin,
+    Wall,
+)
 from .device import Context, Device, devices
 from .errors import (
     ArgumentError,
@@ -13,7 +25,8 @@ from .errors import (
     RangeError,
     UnsupportedError,
 )
-from .field import Field
+from .field import Field, VectorField
+from .fluid import Fluid
 from .formulas import Formula, Map, Reduction, Where, map, reduce, where  # noqa: A004
 from .grid import Grid
 from .imaging import laplacian_filter, traveltime
@@ -41,16 +54,19 @@ __all__ = [
     "Field",
     "FileError",
     "Fixed",
+    "Fluid",
     "Formula",
     "FreeSurface",
     "Grid",
     "Heat",
+    "Inflow",
     "Kernel",
     "Launch",
     "Map",
     "Neumann",
     "NotFiniteError",
     "OutOfMemoryError",
+    "Outflow",
     "Periodic",
     "RangeError",
     "Receivers",
@@ -65,6 +81,8 @@ __all__ = [
     "Tiling",
     "Tuning",
     "UnsupportedError",
+    "VectorField",
+    "Wall",
     "Wave",
     "Where",
     "devices",

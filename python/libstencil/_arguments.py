@@ -3,7 +3,7 @@
 import ctypes
 import operator
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -109,6 +109,26 @@ def per_axis(value: object, ndim: int, name: str, convert: Callable[[Any, str], 
     if items is not None and len(items) != ndim:
         raise ArgumentError(f"{name} has {len(items)} values, but the grid has {ndim} axes")
     return tuple(convert(item, name) for item in items or [value] * ndim)
+
+
+def components(value: object, ndim: int, name: str) -> list[Any]:
+    """A vector's number, array or Field for each axis. Zero stands for all."""
+    if isinstance(value, Sequence) and not isinstance(value, str | bytes):
+        items = list(value)
+    else:
+        values = numbers(value, name)
+        items = list(values) if values.ndim else [0] * ndim if values == 0 else [values]
+    if len(items) != ndim:
+        raise ArgumentError(
+            f"{name} needs a number or an array for each of the {ndim} axes, as in {(1.0, 0.0, 0.0)[:ndim]} or "
+            f"an array of shape ({ndim}, ...), but it has {len(items)}"
+        )
+    return items
+
+
+def vector(value: object, ndim: int, name: str) -> Any:
+    """The components as C takes them, which are all NULL for None."""
+    return c.Vector(*(() if value is None else (array(item, name) for item in components(value, ndim, name))))
 
 
 def choice(value: object, choices: Mapping[str, T], name: str) -> T:

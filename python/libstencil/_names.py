@@ -7,7 +7,7 @@ from typing import Any
 from . import _arguments as arguments
 from . import _structs as c
 from .errors import ArgumentError
-from .field import Field
+from .field import Field, unfolded
 
 
 def text(value: object, name: str) -> bytes:
@@ -44,7 +44,7 @@ def _field(value: object, name: str) -> ctypes.c_void_p:
 
 
 def fields(named: object) -> Any:
-    return _listed(named, "fields", c.NamedField, _field)
+    return _listed(unfolded(named), "fields", c.NamedField, _field)
 
 
 def parameters(named: object) -> Any:

@@ -56,6 +56,9 @@ class Array(Sized):
     """What `data` or `field` points into. A pointer to the struct keeps it alive."""
 
 
+Vector = POINTER(Array) * MAX_AXES
+
+
 class DeviceInfo(Sized):
     _fields_ = (
         ("index", c_int64),
@@ -98,6 +101,8 @@ class Boundary(Sized):
         ("value_array", POINTER(Array)),
         ("a_array", POINTER(Array)),
         ("b_array", POINTER(Array)),
+        ("velocity", Lengths),
+        ("velocity_arrays", Vector),
     )
 
 
@@ -163,6 +168,25 @@ class WaveOptions(Sized):
     )
 
 
+class FluidOptions(Sized):
+    _fields_ = (
+        ("viscosity", c_double),
+        ("viscosity_array", POINTER(Array)),
+        ("dt", c_double),
+        ("boundary", POINTER(Boundary)),
+        ("sides", Sides),
+        ("solid", POINTER(Array)),
+        ("velocity", Vector),
+        ("pressure", POINTER(Array)),
+        ("body_force", Vector),
+        ("density", c_double),
+        ("smagorinsky", c_double),
+        ("dtype", c_int64),
+        ("schedule", c_int64),
+        ("tiling", POINTER(Tiling)),
+    )
+
+
 class SolverInfo(Sized):
     _fields_ = (
         ("steps", c_int64),
@@ -209,7 +233,14 @@ class Tuning(Sized):
 
 
 class SnapshotOptions(Sized):
-    _fields_ = (("steps", c_int64), ("every", c_int64), ("box", POINTER(Box)), ("field", c_void_p))
+    _fields_ = (
+        ("steps", c_int64),
+        ("every", c_int64),
+        ("box", POINTER(Box)),
+        ("field", c_void_p),
+        ("field_count", c_int64),
+        ("fields", POINTER(c_void_p)),
+    )
 
 
 class Snapshot(Sized):

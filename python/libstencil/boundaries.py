@@ -1,4 +1,4 @@
-"""What lies beyond a field's edges.
+"""What lies beyond the edges of a field or a fluid.
 
 A wall lies half a spacing outside the edge cell. Values are a number, or an array over the face: the grid's shape
 without the face's axis.
@@ -21,7 +21,7 @@ class Boundary:
 
     _kind: ClassVar[int]
 
-    def _members(self) -> dict[str, Any]:
+    def _members(self, ndim: int) -> dict[str, Any]:
         return {}
 
 
@@ -29,7 +29,7 @@ class Boundary:
 class _Valued(Boundary):
     value: ArrayLike = 0
 
-    def _members(self) -> dict[str, Any]:
+    def _members(self, ndim: int) -> dict[str, Any]:
         return {"value_array": arguments.array(self.value, f"the value of {type(self).__name__}")}
 
 
@@ -60,7 +60,7 @@ class Robin(Boundary):
     b: ArrayLike
     g: ArrayLike = 0
 
-    def _members(self) -> dict[str, Any]:
+    def _members(self, ndim: int) -> dict[str, Any]:
         return {
             "a_array": arguments.array(self.a, "Robin's a"),
             "b_array": arguments.array(self.b, "Robin's b"),
@@ -89,9 +89,42 @@ class Absorbing(Boundary):
     _kind = 6
     cells: int = 20
 
-    def _members(self) -> dict[str, Any]:
+    def _members(self, ndim: int) -> dict[str, Any]:
         name = "a layer's count of cells"
         return {"cells": arguments.nonzero(arguments.integer(20 if self.cells is None else self.cells, name), name)}
+
+
+@dataclass(frozen=True)
+class Wall(Boundary):
+    """A fluid sticks to it. It rests, or slides along itself at `velocity`, which has a value for each axis."""
+
+    _kind = 7
+    velocity: ArrayLike | Sequence[ArrayLike] | None = None
+
+    def _members(self, ndim: int) -> dict[str, Any]:
+        return {"velocity_arrays": arguments.vector(self.velocity, ndim, "the velocity of Wall")}
+
+
+@dataclass(frozen=True)
+class Inflow(Boundary):
+    """A fluid crosses the wall at `velocity`, which has a value for each axis, such as `(profile, 0)`."""
+
+    _kind = 8
+    velocity: ArrayLike | Sequence[ArrayLike]
+
+    def _members(self, ndim: int) -> dict[str, Any]:
+        return {"velocity_arrays": arguments.vector(self.velocity, ndim, "the velocity of Inflow")}
+
+
+@dataclass(frozen=True)
+class Outflow(Boundary):
+    """A fluid has this `pressure` on the wall, less the ambient one, and crosses it freely in either direction."""
+
+    _kind = 9
+    pressure: ArrayLike = 0
+
+    def _members(self, ndim: int) -> dict[str, Any]:
+        return {"value_array": arguments.array(self.pressure, "the pressure of Outflow")}
 
 
 Pair: TypeAlias = tuple[Boundary, Boundary]
@@ -117,10 +150,22 @@ def pairs(boundaries: object, ndim: int) -> list[Pair]:
     return [_pair(boundary) for boundary in boundaries]
 
 
+def chosen_sides(boundary: object, ndim: int, axis: object, side: object) -> list[Boundary | None]:
+    """Every side, with None for those that are not on `axis` and `side`. Either may be None, for all."""
+    if axis is not None and not 0 <= arguments.integer(axis, "axis") < ndim:
+        raise ArgumentError(f"there is no axis {axis}: the grid has {ndim}")
+    end = None if side is None else arguments.choice(side, {"low": 0, "high": 1}, "side")
+    return [
+        new if axis in (None, its_axis) and end in (None, its_end) else None
+        for its_axis, pair in enumerate(pairs(boundary, ndim))
+        for its_end, new in enumerate(pair)
+    ]
+
+
 def pack(sides: Sequence[Boundary | None]) -> Any:
     """The sides as C takes them, with NULL for None."""
     packed = c.Sides()
     for index, side in enumerate(sides):
         if side is not None:
-            packed[index] = ctypes.pointer(c.Boundary(kind=side._kind, **side._members()))
+            packed[index] = ctypes.pointer(c.Boundary(kind=side._kind, **side._members(len(sides) // 2)))
     return packed

@@ -2,9 +2,10 @@
 
 import contextlib
 import ctypes
+import math
 import threading
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -14,7 +15,7 @@ from . import _structs as c
 from ._boxes import Box, locate
 from ._native import Handle, call
 from ._ranks import collective
-from .boundaries import Boundaries, Boundary, Fixed, Pair, pack, pairs
+from .boundaries import Boundaries, Boundary, Fixed, Neumann, Pair, Periodic, chosen_sides, pack, pairs
 from .errors import ArgumentError
 from .grid import Grid
 
@@ -55,6 +56,16 @@ class Field(Handle):
         with locked(values):
             self._create("field", "field_create", grid_handle, options)
 
+    @classmethod
+    def _derived(cls, solver: Any, name: str, dtype: str, sides: list[Boundary]) -> "Field":
+        """The one that a solver derives under that name. It shares the solver's lock."""
+        field = cls.__new__(cls)
+        field._grid, field._lock = solver.grid, solver._lock
+        field._dtype = field._real = "float64" if dtype == "float64" else "float32"
+        field._sides = [side if isinstance(side, Periodic) else Neumann() for side in sides]
+        field._create("field", "solver_get_field", solver._handle, name.encode())
+        return field
+
     @property
     def grid(self) -> Grid:
         return self._grid
@@ -87,15 +98,7 @@ class Field(Handle):
     @collective
     def set_boundary(self, boundary: Boundaries, *, axis: int | None = None, side: str | None = None) -> None:
         """Changes boundary values between steps: all, or those of one `axis`, or of one `side` ("low" or "high")."""
-        ndim = self._grid.ndim
-        if axis is not None and not 0 <= arguments.integer(axis, "axis") < ndim:
-            raise ArgumentError(f"there is no axis {axis}: the grid has {ndim}")
-        end = None if side is None else arguments.choice(side, {"low": 0, "high": 1}, "side")
-        changed: list[Boundary | None] = [
-            new if axis in (None, its_axis) and end in (None, its_end) else None
-            for its_axis, pair in enumerate(pairs(boundary, ndim))
-            for its_end, new in enumerate(pair)
-        ]
+        changed = chosen_sides(boundary, self._grid.ndim, axis, side)
         with self._lock:
             call("field_set_boundaries", self._handle, pack(changed), len(changed))
             self._sides = [new or old for new, old in zip(changed, self._sides, strict=True)]
@@ -154,10 +157,87 @@ class Field(Handle):
         return f"<Field of {self._dtype} on {self._grid}>"
 
 
+class VectorField(tuple[Field, ...]):
+    """A Field for each axis. As an array its shape is `(ndim, *shape)`.
+
+    Under the name `u` among the fields of a formula or a stencil, it gives them `u0`, `u1` and `u2`.
+    """
+
+    __slots__ = ()
+
+    def _refuse_arithmetic(self, other: object) -> NoReturn:
+        """A tuple's own would repeat or join the components."""
+        raise TypeError("a VectorField has no arithmetic: read() it into an array, or use map")
+
+    __add__ = __radd__ = __mul__ = __rmul__ = _refuse_arithmetic
+
+    @property
+    def grid(self) -> Grid:
+        return self[0].grid
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (len(self), *self[0].shape)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self[0].dtype
+
+    def read(self, *, box: Box | None = None) -> NDArray[Any]:
+        """A copy of every component, as in `Field.read`."""
+        with locked(self):
+            return np.stack([component.read(box=box) for component in self])
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        with locked(self):
+            return np.stack([component.__array__(dtype, copy) for component in self])
+
+    def min(self) -> float:
+        """Of any component."""
+        return float(np.min([component.min() for component in self]))
+
+    def max(self) -> float:
+        """Of any component."""
+        return float(np.max([component.max() for component in self]))
+
+    def norm(self) -> float:
+        """The square root of the sum of squares, over all components."""
+        return math.hypot(*(component.norm() for component in self))
+
+    def __repr__(self) -> str:
+        return f"<VectorField of {self.dtype} on {self.grid}>"
+
+
+NamedFields: TypeAlias = Mapping[str, Field | VectorField]
+
+
+def unfolded(fields: Any) -> Any:
+    """Named fields, with each VectorField's components in its place. What is no mapping is left to be refused."""
+    if not isinstance(fields, Mapping):
+        return fields
+    named: dict[Any, Any] = {}
+    for name, value in fields.items():
+        parts = (
+            {f"{name}{n}": part for n, part in enumerate(value)} if isinstance(value, VectorField) else {name: value}
+        )
+        if twice := parts.keys() & named.keys():
+            raise ArgumentError(f"{min(twice)} is both a field's name and that of a vector's component")
+        named.update(parts)
+    return named
+
+
+def _locks(values: Iterable[object]) -> Iterator[Any]:
+    for value in values:
+        if isinstance(value, VectorField):
+            yield from _locks(value)
+        elif isinstance(value, Handle) and hasattr(value, "_lock"):
+            yield value._lock
+
+
 @contextlib.contextmanager
 def locked(*values: object) -> Iterator[None]:
-    """Holds every Field among `values`. They are taken in one order, so two threads cannot wait for each other."""
+    """Holds every field or fluid among `values`. They are taken in one order, so threads cannot wait for each other."""
     with contextlib.ExitStack() as stack:
-        for field in sorted((value for value in values if isinstance(value, Field)), key=id):
-            stack.enter_context(field._lock)
+        for lock in sorted(_locks(values), key=id):
+            stack.enter_context(lock)
         yield

@@ -11,7 +11,7 @@ from . import _arguments as arguments
 from . import _names as names
 from . import _structs as c
 from ._ranks import collective
-from .field import Field, locked
+from .field import Field, NamedFields, locked
 from .kernels import Compiled
 
 
@@ -24,7 +24,7 @@ class Formula(Compiled):
 
     _kind = "formula"
 
-    def _open(self, function: str, options: c.FormulaOptions, fields: Mapping[str, Field] | None, *out: Field) -> None:
+    def _open(self, function: str, options: c.FormulaOptions, fields: NamedFields | None, *out: Field) -> None:
         self._fields = [*(fields or {}).values(), *out]
         with self._locked():
             self._create("formula", function, *(arguments.handle(field, Field, "out") for field in out), options)
@@ -57,7 +57,7 @@ class Map(Formula):
         out: Field,
         expression: str,
         *,
-        fields: Mapping[str, Field] | None = None,
+        fields: NamedFields | None = None,
         params: Mapping[str, float] | None = None,
         preamble: str | None = None,
     ) -> None:
@@ -82,7 +82,7 @@ class Reduction(Formula):
         *,
         combine: str | None = None,
         identity: float | None = None,
-        fields: Mapping[str, Field] | None = None,
+        fields: NamedFields | None = None,
         params: Mapping[str, float] | None = None,
         preamble: str | None = None,
     ) -> None:
@@ -101,7 +101,7 @@ class Where(Formula):
         self,
         expression: str,
         *,
-        fields: Mapping[str, Field] | None = None,
+        fields: NamedFields | None = None,
         params: Mapping[str, float] | None = None,
         preamble: str | None = None,
     ) -> None:
@@ -120,7 +120,7 @@ def map(  # noqa: A001
     out: Field,
     expression: str,
     *,
-    fields: Mapping[str, Field] | None = None,
+    fields: NamedFields | None = None,
     params: Mapping[str, float] | None = None,
     preamble: str | None = None,
 ) -> Map:
@@ -135,7 +135,7 @@ def reduce(
     *,
     combine: str | None = None,
     identity: float | None = None,
-    fields: Mapping[str, Field] | None = None,
+    fields: NamedFields | None = None,
     params: Mapping[str, float] | None = None,
     preamble: str | None = None,
 ) -> float:
@@ -147,7 +147,7 @@ def reduce(
 def where(
     expression: str,
     *,
-    fields: Mapping[str, Field] | None = None,
+    fields: NamedFields | None = None,
     params: Mapping[str, float] | None = None,
     preamble: str | None = None,
 ) -> NDArray[np.int64]:

@@ -13,7 +13,7 @@ from . import _arguments as arguments
 from . import _structs as c
 from ._boxes import Box, locate
 from ._native import Handle, call
-from .field import Field, locked
+from .field import Field, VectorField, locked
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +39,20 @@ class Snapshots(Handle):
     """An iterator that steps a solver. `Solver.snapshots` makes it."""
 
     def __init__(
-        self, solver: Handle, fields: list[Field], field: Field, steps: int, every: int, box: Box | None
+        self, solver: Handle, held: list[object], field: Field | VectorField, steps: int, every: int, box: Box | None
     ) -> None:
-        part, self._shape = locate(box, field.shape)
-        self._field = field
-        self._fields = fields
+        """`held` is what to lock while the solver is used."""
+        fields = field if isinstance(field, VectorField) else (field,)
+        part, shape = locate(box, field.grid.shape)
+        self._shape = (len(field), *shape) if isinstance(field, VectorField) else shape
+        self._real = fields[0]._real
+        self._held = held
         self._spare: deque[NDArray[Any]] = deque(maxlen=1)
-        options = c.SnapshotOptions(steps=steps, every=every, box=part and ctypes.pointer(part), field=field._handle)
-        with locked(*fields):
+        handles = (ctypes.c_void_p * len(fields))(*(each._handle for each in fields))
+        options = c.SnapshotOptions(
+            steps=steps, every=every, box=part and ctypes.pointer(part), field_count=len(fields), fields=handles
+        )
+        with locked(*held):
             self._create("snapshots", "snapshots_create", solver._handle, options)
 
     def __iter__(self) -> "Snapshots":
@@ -56,7 +62,7 @@ class Snapshots(Handle):
         taken, snapshot = c.Snapshot(), None
         call("snapshots_advance", self._handle, taken)
         if taken.values:
-            values = self._spare.pop() if self._spare else arguments.empty(self._shape, self._field._real, "a snapshot")
+            values = self._spare.pop() if self._spare else arguments.empty(self._shape, self._real, "a snapshot")
             ctypes.memmove(values.ctypes.data, taken.values, values.nbytes)
             snapshot = Snapshot(taken.step, taken.time, np.asarray(_Lease(values, self._spare)))
         if taken.remaining == 0:
@@ -67,7 +73,7 @@ class Snapshots(Handle):
         try:
             # Python handles signals between the calls.
             while True:
-                with locked(*self._fields):
+                with locked(*self._held):
                     if not self._release.alive:
                         raise StopIteration
                     if snapshot := self._advance():
@@ -78,6 +84,6 @@ class Snapshots(Handle):
 
     def close(self) -> None:
         """Ends the run early, and frees its memory."""
-        with locked(*self._fields):
+        with locked(*self._held):
             self._release()
             self._spare = deque()

@@ -19,7 +19,7 @@ from ._native import call
 from ._progress import Progress, reporter, watch
 from ._ranks import collective, reporting_together
 from .errors import ArgumentError
-from .field import Field, locked
+from .field import Field, NamedFields, VectorField, locked
 from .grid import Grid
 from .kernels import Compiled, Export
 from .points import Receivers, as_positions
@@ -109,6 +109,7 @@ class Solver(Compiled):
 
     _kind = "solver"
     _fields: dict[str, Field]
+    _grid: Grid
 
     def _open(
         self,
@@ -121,7 +122,8 @@ class Solver(Compiled):
         tiling: object,
         check_every: object,
     ) -> None:
-        self._grid = next(iter(self._fields.values())).grid
+        if self._fields:
+            self._grid = next(iter(self._fields.values())).grid
         options.dt = 0 if dt is None else arguments.nonzero(arguments.real(dt, "dt"), "dt")
         options.schedule = arguments.choice("auto" if schedule is None else schedule, c.SCHEDULES, "schedule")
         options.tiling = pack_tiling(tiling, self.grid.ndim)
@@ -131,7 +133,7 @@ class Solver(Compiled):
             self._call("solver_check_every", interval)
 
     def _locked(self, *others: object) -> AbstractContextManager[None]:
-        return locked(*self._fields.values(), *others)
+        return locked(self, *self._fields.values(), *others)
 
     def _find(self, field: object, what: str) -> Field:
         """One of its fields, from its name or itself. None will do if there is no other."""
@@ -140,6 +142,9 @@ class Solver(Compiled):
                 return own
         problem = f"name the field for {what}" if field is None else f"the solver has no field {field!r:.80}"
         raise ArgumentError(f"{problem}: give field= one of {', '.join(map(repr, self._fields))}")
+
+    def _find_recorded(self, field: object) -> Field | VectorField:
+        return self._find(field, "the snapshots")
 
     def _info(self) -> c.SolverInfo:
         info = c.SolverInfo()
@@ -250,7 +255,7 @@ class Solver(Compiled):
         every: int | None = None,
         combine: str | None = None,
         identity: float | None = None,
-        fields: Mapping[str, Field] | None = None,
+        fields: NamedFields | None = None,
         params: Mapping[str, float] | None = None,
         preamble: str | None = None,
         progress: bool | Progress | None = None,
@@ -279,7 +284,12 @@ class Solver(Compiled):
 
     @collective
     def snapshots(
-        self, steps: int, *, every: int | None = None, box: Box | None = None, field: str | Field | None = None
+        self,
+        steps: int,
+        *,
+        every: int | None = None,
+        box: Box | None = None,
+        field: str | Field | VectorField | None = None,
     ) -> Snapshots:
         """Takes `steps` as it is iterated, and yields the field, or a box of it, after each `every` of them.
 
@@ -290,8 +300,8 @@ class Solver(Compiled):
         interval = 1 if every is None else arguments.count(every, "every")
         return Snapshots(
             self,
-            list(self._fields.values()),
-            self._find(field, "the snapshots"),
+            [self, *self._fields.values()],
+            self._find_recorded(field),
             arguments.integer(steps, "steps"),
             interval,
             box,

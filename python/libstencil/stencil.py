@@ -8,7 +8,7 @@ from . import _names as names
 from . import _structs as c
 from ._ranks import collective
 from .errors import ArgumentError
-from .field import Field
+from .field import NamedFields, unfolded
 from .solver import Coefficient, Solver, Tiling
 
 
@@ -37,7 +37,7 @@ class Stencil(Solver):
         self,
         code: str | Sequence[str],
         *,
-        fields: Mapping[str, Field] | None = None,
+        fields: NamedFields | None = None,
         params: Mapping[str, float] | None = None,
         preamble: str | None = None,
         previous: Mapping[str, Coefficient] | None = None,
@@ -63,5 +63,5 @@ class Stencil(Solver):
         )
         if not fields:
             raise ArgumentError('a stencil needs its fields, by name: give them as fields={"u": u}')
-        self._fields = dict(fields)
+        self._fields = unfolded(fields)
         self._open("rule_create", (), options, list((previous or {}).values()), dt, schedule, tiling, check_every)

@@ -54,6 +54,43 @@ TEST(changing_storage_and_schedule_between_steps_changes_no_bit) {
     assert_memory_equal(ours, plain, sizeof plain);
 }
 
+static void solve_flow(bool replanning, float *values) {
+    static const stencil_wishes ways[] = {{STENCIL_MARCH, .storage = STENCIL_BUFFER},
+                                          {STENCIL_WAVEFRONT, STENCIL_BUFFER, .steps = 3}};
+    const stencil_boundary *periodic = STENCIL_BOUNDARY(.kind = STENCIL_PERIODIC);
+    const stencil_boundary *wall = STENCIL_BOUNDARY(.kind = STENCIL_WALL, .velocity = {0.1});
+    const uint8_t solid[CELLS] = {[5] = 1, [CELLS / 2] = 1};
+    stencil_grid *grid = NULL;
+    stencil_solver *flow = NULL;
+    stencil_field *pressure = NULL;
+    assert_ok(stencil_grid_create(NULL, STENCIL_GRID(.ndim = 2, .shape = {ROWS, COLUMNS}), &grid));
+    assert_ok(
+        stencil_fluid_create(grid,
+                             STENCIL_FLUID(.viscosity = 0.1, .sides = {{periodic, periodic}, {wall, wall}},
+                                           .solid = STENCIL_ARRAY(.data = solid, .bytes = CELLS, .dtype = STENCIL_U8),
+                                           .dtype = STENCIL_F16, .schedule = STENCIL_POINTWISE),
+                             &flow));
+    for (int w = 0; w < 3; w++) {
+        assert_ok(stencil_solver_step(flow, STEPS));
+        if (replanning && w < 2)
+            assert_ok(stencil_solver_replan(flow, &ways[w]));
+    }
+    assert_ok(stencil_solver_get_field(flow, "pressure", &pressure));
+    assert_ok(stencil_field_read(pressure, NULL, STENCIL_F32, values, CELLS * sizeof *values));
+    assert_true(reduce(pressure, STENCIL_MAX) > 0);
+    stencil_field_release(pressure);
+    stencil_solver_release(flow);
+    stencil_grid_release(grid);
+}
+
+TEST(a_fluid_moves_between_one_level_and_two_with_its_bits) {
+    float ours[CELLS];
+    float plain[CELLS];
+    solve_flow(true, ours);
+    solve_flow(false, plain);
+    assert_memory_equal(ours, plain, sizeof plain);
+}
+
 static uint64_t digest(const stencil_solver *solver, const stencil_wishes *wishes) {
     stencil_trial trial;
     assert_ok(stencil_trial_begin(solver, wishes, &trial));
@@ -96,6 +133,7 @@ TEST(a_pass_is_shortened_as_its_steps_get_slower) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(changing_storage_and_schedule_between_steps_changes_no_bit),
+        cmocka_unit_test(a_fluid_moves_between_one_level_and_two_with_its_bits),
         cmocka_unit_test(trials_agree_across_plans_and_notice_another_result),
         cmocka_unit_test(a_pass_is_shortened_as_its_steps_get_slower),
     };

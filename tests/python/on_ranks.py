@@ -109,6 +109,16 @@ def check_checkpoints(team):
     splits.check_checkpoints(team, folder)
 
 
+def check_fluids(team):
+    splits.check_fluids(team, folder)
+    grid = team.grid((12, 6))
+    same_error(lambda: st.Fluid(grid, viscosity=0.1, boundary=st.Outflow(1e-3 * LAST)), "differ in their boundaries")
+    same_error(lambda: st.Fluid(grid, viscosity=0.1, solid=0 if LAST else None), "whether they give obstacles")
+    flow = st.Fluid(grid, viscosity=0.1, dt=1, body_force=(1, 0))
+    same_error(lambda: flow.pressure if LAST else flow.velocity, "differ in the field that they ask for")
+    same_error(lambda: flow.step(1000), "has diverged", st.NotFiniteError)
+
+
 def check_a_ranks_memory_is_its_share(team):
     def status(name):
         lines = Path("/proc/self/status").read_text().splitlines()

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import libstencil as st
+import random_flows
 from problems import QUICK, Family, Problem
 from random_stencils import Case, Program
 
@@ -86,3 +87,14 @@ def test_a_survey_gives_the_same_images_on_every_schedule(shape):
             results[-1] += [survey.kirchhoff(velocity, data), survey.demigrate(velocity, velocity)]
         for found, plain in zip(results[-1], results[0], strict=False):
             np.testing.assert_allclose(found, plain, rtol=0, atol=1e-5 * abs(plain).max())
+
+
+@pytest.mark.parametrize(
+    "family", [random_flows.QUICK[0], pytest.param(random_flows.QUICK[1], marks=pytest.mark.full)], ids=str
+)
+def test_a_fluid_streams_in_place_without_a_race(family, tmp_path):
+    flow = random_flows.Flow(family, 1, longest=TINY[len(family.sides)])
+    flow.steps = [2, 1, 2]
+    pointwise = flow.solve(tmp_path / "run", schedule="pointwise")
+    tiled = flow.solve(tmp_path / "run", tiling=st.Tiling(steps=2, tiles=2, block=3), schedule="wavefront")
+    assert tiled[0].tobytes() == pointwise[0].tobytes()

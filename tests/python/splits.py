@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import libstencil as st
+import random_flows
 import resumes
 import surveys
 from problems import Family, Problem
@@ -243,6 +244,21 @@ CHECKS = [
     check_refusals_change_nothing,
     check_surveys,
 ]
+
+
+def check_flow(team, family, folder, wanted=4, **options):
+    """A split run goes on from a checkpoint of one device's, and writes the same file."""
+    for flow, grid, note in split_problems(team, functools.partial(random_flows.Flow, family), 1, wanted):
+        shared, own = folder / "shared", folder / f"own{team.rank}"
+        whole = flow.solve(own)
+        assert_same(flow.solve(shared, grid=grid, **options), whole, f"{family}, {note}")
+        assert shared.read_bytes() == own.read_bytes(), note
+        assert_same(flow.resume(folder / "own0", grid=grid, **options), whole, note)
+
+
+def check_fluids(team, folder):
+    for family in random_flows.QUICK:
+        check_flow(team, family, folder)
 
 
 def check_checkpoints(team, folder):

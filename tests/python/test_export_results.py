@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import libstencil as st
+import random_flows
 from host_cuda import TESTS, Host, cuda, has_float16
 from problems import QUICK, Family, Problem
 from random_stencils import Case, Program
@@ -226,3 +227,19 @@ def test_the_gpu_command_compares_stored_kernels_with_opencl_and_fails_on_a_wron
     cuda_export.stored_path(tmp_path, source).write_bytes(host.compile(source.replace("0.16", "0.26")))
     result = run()
     assert (result.returncode, result.stdout.count("ANSWERS DIFFER")) == (1, 1)
+
+
+@slow
+@pytest.mark.parametrize("family", random_flows.QUICK[:2], ids=str)
+def test_an_exported_fluid_goes_on_as_opencl_does(host, family):
+    solver = random_flows.Flow(family, 0).create()
+    solver.step(3)
+    export = solver.export("cuda")
+    with host.load(export.source) as module:
+        exported = cuda.ExportedSolver(module, solver, export)
+        exported.step(5)
+        solver.step(5)
+        expected = export.read(0)
+        found = module.read(exported.memory[0], expected.size, expected.dtype)
+        assert expected.size == solver.pressure.read().size * {2: 9, 3: 19}[solver.grid.ndim]
+        np.testing.assert_allclose(found, expected, rtol=0, atol=1e-7)

@@ -50,6 +50,7 @@ def test_ranks_give_what_one_device_does(tmp_path, ranks):
         (3, "check_sources_on_cuts_and_in_a_corner"),
         (3, "check_the_hosts_messages_and_groups_stay_its_own"),
         (3, "check_checkpoints"),
+        (3, "check_fluids"),
         pytest.param(6, "check_too_small_a_grid", marks=pytest.mark.slow),
     ],
 )

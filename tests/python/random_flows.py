@@ -1,0 +1,127 @@
+"""Seeded random flows. A family fixes what is compiled into a program, and everything else is drawn."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+import libstencil as st
+from plain_fluid import PlainFluid
+
+
+@dataclass(frozen=True)
+class Family:
+    sides: tuple
+    """Two letters for each axis: w for a wall, s for one that slides, i, o, or p for periodic."""
+    dtype: str
+    forced: bool = False
+    modelled: bool = False
+    varying: bool = False
+
+    def __str__(self):
+        return "-".join(
+            [*self.sides, self.dtype, *(name for name in ("forced", "modelled", "varying") if getattr(self, name))]
+        )
+
+
+QUICK = [
+    Family(("io", "ws"), "float64", forced=True, modelled=True, varying=True),
+    Family(("pp", "sw", "io"), "float32", forced=True),
+    Family(("ss", "pp"), "float16"),
+]
+MORE = [
+    Family(("ss", "ss", "sw"), "float64", modelled=True),
+    Family(("io", "oi", "is"), "float64", forced=True, varying=True),
+    Family(("pp", "pp", "pp"), "float16", modelled=True),
+    Family(("pp", "pp"), "float32", forced=True),
+    Family(("oo", "oi"), "float32"),
+]
+
+
+class Flow:
+    def __init__(self, family, seed, longest=None):
+        self.family, self.ndim = family, len(family.sides)
+        rng = self.rng = np.random.default_rng([seed, *str(family).encode()])
+        longest = longest or {2: [40, 100], 3: [12, 12, 90]}[self.ndim]
+        self.shape = tuple(int(rng.integers(1, 5 if rng.random() < 0.15 else most + 1)) for most in longest)
+        self.spacing, dt, density = rng.uniform(0.5, 2, 3) * [0.01, 0.001, 1000]
+        self.speed, self.pressure = self.spacing / dt, density * (self.spacing / dt) ** 2
+        self.inputs = {
+            "dt": dt,
+            "density": density,
+            "boundary": self.draw_boundary(),
+            "solid": rng.random(self.shape) < rng.choice([0.002, 0.1]),
+            "velocity": self.draw(0.03 * self.speed, (self.ndim, *self.shape)),
+            "pressure": self.draw(0.003 * self.pressure, self.shape),
+            **self.draw_coefficients(),
+        }
+        self.changes = self.draw_boundary(), self.draw_coefficients()
+        self.steps = [int(count) for count in rng.integers(1, 12, 3)]
+
+    def draw(self, largest, shape):
+        return self.rng.uniform(-largest, largest, shape)
+
+    def draw_coefficients(self):
+        shape = self.shape if self.family.varying else ()
+        inputs = {"viscosity": 10 ** self.rng.uniform(-2, -0.5, shape) * self.speed * self.spacing}
+        if self.family.forced:
+            inputs["body_force"] = [
+                self.draw(1e-4 * self.pressure / self.spacing, shape if axis else ()) for axis in range(self.ndim)
+            ]
+        return inputs | ({"smagorinsky": self.rng.uniform(0.1, 0.9)} if self.family.modelled else {})
+
+    def draw_side(self, letter, axis):
+        face = self.shape[:axis] + self.shape[axis + 1 :]
+        values = [self.draw(0.03, face if self.rng.random() < 0.6 else ()) for _ in self.shape]
+        return {
+            "w": st.Wall(),
+            "s": st.Wall([part * self.speed * (other != axis) for other, part in enumerate(values)]),
+            "i": st.Inflow([part * self.speed for part in values]),
+            "o": st.Outflow(values[0] * self.pressure / 10),
+            "p": st.Periodic(),
+        }[letter]
+
+    def draw_boundary(self):
+        return [tuple(self.draw_side(letter, axis) for letter in pair) for axis, pair in enumerate(self.family.sides)]
+
+    def draw_tiling(self):
+        """Tiles and blocks so small that their edges cross everything."""
+        block = [int(self.rng.integers(1, 12)) for _ in self.shape]
+        block[-1] = int(self.rng.choice([block[-1], 16, 32, 1000]))
+        tiles = [int(count) for count in self.rng.integers(1, 4, self.ndim)]
+        return st.Tiling(steps=int(self.rng.integers(1, 8)), tiles=tiles, block=block)
+
+    def create(self, grid=st.Grid, **options):
+        return st.Fluid(grid(self.shape, spacing=self.spacing), dtype=self.family.dtype, **self.inputs, **options)
+
+    def change(self, fluid):
+        fluid.boundary = self.changes[0]
+        fluid.set(**self.changes[1])
+
+    def finish(self, fluid):
+        """The velocities and then the pressure, and the force."""
+        fluid.step(self.steps[2])
+        return np.array([*fluid.velocity.read(), fluid.pressure.read()]), fluid.force
+
+    def solve(self, checkpoint, **options):
+        """The pressure is asked for on the way, and the velocity only at the end."""
+        fluid = self.create(**options)
+        fluid.step(self.steps[0])
+        self.change(fluid)
+        assert fluid.pressure.shape == self.shape
+        fluid.step(self.steps[1])
+        fluid.save(checkpoint)
+        return self.finish(fluid)
+
+    def resume(self, checkpoint, **options):
+        fluid = self.create(**options)
+        self.change(fluid)
+        fluid.step(3)
+        fluid.load(checkpoint)
+        return self.finish(fluid)
+
+    def solve_plainly(self):
+        fluid = PlainFluid(self.shape, self.spacing, **self.inputs)
+        fluid.step(self.steps[0])
+        self.change(fluid)
+        fluid.step(self.steps[1] + self.steps[2])
+        return fluid.read(), fluid.force
