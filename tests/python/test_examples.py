@@ -195,3 +195,19 @@ def test_an_inversion_cuts_the_misfit_and_the_error(example, tmp_path):
 def test_an_inversion_improves_the_smooth_marmousi_model(example, data, tmp_path):
     true, smooth = (data / f"marmousi2/marmousi_vp{kind}_20m_176x851.bin" for kind in ("", "_smooth"))
     assert_inverted(example("inversion", true, 851, 176, 20, "--start", smooth), tmp_path)
+
+
+@pytest.mark.slow
+@in_python
+def test_a_rod_sheds_vortices_at_the_known_rate(example, tmp_path):
+    """In open water, Williamson measured 0.165. Walls ten diameters apart raise that a little."""
+    assert 0.165 < printed(example("vortex_street"), "Strouhal number #")[0] < 0.185
+    assert_picture(tmp_path / "vortex_street.png")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("example", ["c"], indirect=True)
+def test_a_sphere_has_about_the_known_drag(example, tmp_path):
+    """Schiller and Naumann's formula is for open air. The narrow tunnel and the coarse sphere both add to it."""
+    assert 1 < printed(example("sphere"), "coefficient #")[0] / (24 / 100 * (1 + 0.15 * 100**0.687)) < 1.15
+    assert_picture(tmp_path / "sphere.png")
