@@ -34,6 +34,7 @@ CONFORMANCE = [
         "stencils",
         "random_stencils",
         "formulas",
+        "fluid_schedules",
     )
 ]
 LIST_DEVICES = "import libstencil as st; print(*st.devices(), sep='\\n'); print('Taken:', st.Context().devices[0].name)"
@@ -47,6 +48,7 @@ def parts():
         ("C tests", 3, [*MESON, "test", "-C", WORK / "c", "--no-rebuild", "--print-errorlogs"]),
         ("Conformance tests", 18, pytest + CONFORMANCE),
         ("Benchmarks", 5, SOLO),
+        ("Fluids", 3, [*PYTHON, "tests/bench/fluid_solo.py", "--pairs", "3"]),
         ("CUDA export", 5, [*PYTHON, "tests/gpu/cuda_export.py", BUNDLE / "ptx"]),
         ("Bandwidth", 7, [*PYTHON, "-m", "libstencil.bandwidth"]),
         ("Tuner", 9, [*SOLO, "--against", "tuned", "--seconds", "15"]),
