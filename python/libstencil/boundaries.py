@@ -5,6 +5,7 @@ without the face's axis.
 """
 
 import ctypes
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias
@@ -13,7 +14,10 @@ from numpy.typing import ArrayLike
 
 from . import _arguments as arguments
 from . import _structs as c
+from ._native import Handle, call
+from ._ranks import collective
 from .errors import ArgumentError
+from .grid import Grid
 
 
 class Boundary:
@@ -150,18 +154,6 @@ def pairs(boundaries: object, ndim: int) -> list[Pair]:
     return [_pair(boundary) for boundary in boundaries]
 
 
-def chosen_sides(boundary: object, ndim: int, axis: object, side: object) -> list[Boundary | None]:
-    """Every side, with None for those that are not on `axis` and `side`. Either may be None, for all."""
-    if axis is not None and not 0 <= arguments.integer(axis, "axis") < ndim:
-        raise ArgumentError(f"there is no axis {axis}: the grid has {ndim}")
-    end = None if side is None else arguments.choice(side, {"low": 0, "high": 1}, "side")
-    return [
-        new if axis in (None, its_axis) and end in (None, its_end) else None
-        for its_axis, pair in enumerate(pairs(boundary, ndim))
-        for its_end, new in enumerate(pair)
-    ]
-
-
 def pack(sides: Sequence[Boundary | None]) -> Any:
     """The sides as C takes them, with NULL for None."""
     packed = c.Sides()
@@ -169,3 +161,40 @@ def pack(sides: Sequence[Boundary | None]) -> Any:
         if side is not None:
             packed[index] = ctypes.pointer(c.Boundary(kind=side._kind, **side._members(len(sides) // 2)))
     return packed
+
+
+class Bounded(Handle):
+    """A field or a fluid, whose sides' values can change between steps."""
+
+    _boundary_setter: ClassVar[str]
+    _grid: Grid
+    _lock: "threading.RLock"
+    _sides: list[Boundary]
+
+    def _take_sides(self, boundary: object) -> None:
+        self._sides = [side for pair in pairs(boundary, self._grid.ndim) for side in pair]
+
+    @property
+    def boundary(self) -> list[Pair]:
+        """Each axis's `(low, high)`. Assign to it to change the values between steps: the kinds cannot change."""
+        return list(zip(self._sides[::2], self._sides[1::2], strict=True))
+
+    @boundary.setter
+    def boundary(self, boundary: Boundaries) -> None:
+        self.set_boundary(boundary)
+
+    @collective
+    def set_boundary(self, boundary: Boundaries, *, axis: int | None = None, side: str | None = None) -> None:
+        """Changes boundary values between steps: all, or those of one `axis`, or of one `side` ("low" or "high")."""
+        ndim = self._grid.ndim
+        if axis is not None and not 0 <= arguments.integer(axis, "axis") < ndim:
+            raise ArgumentError(f"there is no axis {axis}: the grid has {ndim}")
+        end = None if side is None else arguments.choice(side, {"low": 0, "high": 1}, "side")
+        changed: list[Boundary | None] = [
+            new if axis in (None, its_axis) and end in (None, its_end) else None
+            for its_axis, pair in enumerate(pairs(boundary, ndim))
+            for its_end, new in enumerate(pair)
+        ]
+        with self._lock:
+            call(self._boundary_setter, self._handle, pack(changed), len(changed))
+            self._sides = [new or old for new, old in zip(changed, self._sides, strict=True)]

@@ -15,12 +15,12 @@ from . import _structs as c
 from ._boxes import Box, locate
 from ._native import Handle, call
 from ._ranks import collective
-from .boundaries import Boundaries, Boundary, Fixed, Neumann, Pair, Periodic, chosen_sides, pack, pairs
+from .boundaries import Boundaries, Boundary, Bounded, Fixed, Neumann, Periodic, pack
 from .errors import ArgumentError
 from .grid import Grid
 
 
-class Field(Handle):
+class Field(Bounded):
     """A value for each cell of a grid, kept on its device.
 
     `values` is a number, an array or another field, and is copied. `boundary` is one for all sides, a tuple
@@ -29,6 +29,8 @@ class Field(Handle):
     `dtype` is "float32", "float64" or "float16". The last is only how cells are stored: they are scaled to fit, and are
     computed and read as float32. `storage` is "auto", "buffer", "image" or "image_array".
     """
+
+    _boundary_setter = "field_set_boundaries"
 
     @collective
     def __init__(
@@ -44,7 +46,7 @@ class Field(Handle):
         self._grid = grid
         self._dtype = arguments.dtype(dtype, "float16")
         self._real = "float64" if self._dtype == "float64" else "float32"
-        self._sides = [side for pair in pairs(Fixed() if boundary is None else boundary, grid.ndim) for side in pair]
+        self._take_sides(Fixed() if boundary is None else boundary)
         # C takes one thread at a time on a field, its solvers and their receivers.
         self._lock = threading.RLock()
         options = c.FieldOptions(
@@ -85,23 +87,6 @@ class Field(Handle):
         with self._lock:
             call("field_get_info", self._handle, info)
         return list(c.STORAGES)[int(info.storage)]
-
-    @property
-    def boundary(self) -> list[Pair]:
-        """Each axis's `(low, high)`. Assign to it to change the values between steps: the kinds cannot change."""
-        return list(zip(self._sides[::2], self._sides[1::2], strict=True))
-
-    @boundary.setter
-    def boundary(self, boundary: Boundaries) -> None:
-        self.set_boundary(boundary)
-
-    @collective
-    def set_boundary(self, boundary: Boundaries, *, axis: int | None = None, side: str | None = None) -> None:
-        """Changes boundary values between steps: all, or those of one `axis`, or of one `side` ("low" or "high")."""
-        changed = chosen_sides(boundary, self._grid.ndim, axis, side)
-        with self._lock:
-            call("field_set_boundaries", self._handle, pack(changed), len(changed))
-            self._sides = [new or old for new, old in zip(changed, self._sides, strict=True)]
 
     def read(self, *, box: Box | None = None) -> NDArray[Any]:
         """A copy of the field, or of a box of it such as `np.s_[10:20, :]`.

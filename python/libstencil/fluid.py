@@ -11,7 +11,7 @@ from . import _arguments as arguments
 from . import _structs as c
 from ._boxes import Box, locate
 from ._ranks import collective
-from .boundaries import Boundaries, Pair, Wall, chosen_sides, pack, pairs
+from .boundaries import Boundaries, Bounded, Wall, pack
 from .errors import ArgumentError, UnsupportedError
 from .field import Field, VectorField
 from .grid import Grid
@@ -22,7 +22,7 @@ _SCALARS = ("viscosity", "smagorinsky", "pressure")
 _VECTORS = ("velocity", "body_force")
 
 
-class Fluid(Solver):
+class Fluid(Solver, Bounded):
     """Incompressible flow on two or three axes of equal spacing, by lattice Boltzmann, in the caller's own units.
 
     `viscosity` is kinematic, and `density` defaults to 1. `velocity` and `pressure` are those at the start, and
@@ -31,10 +31,12 @@ class Fluid(Solver):
     `smagorinsky` is the constant of the turbulence model, usually 0.1 to 0.2. `dtype` is as for a Field.
 
     `dt` defaults to what gives the largest speed in these inputs Mach 0.1, up to a relaxation time of 1, and must
-    be given if only a body force drives the flow. A run that diverges
-    raises NotFiniteError. `set` takes `viscosity`, `smagorinsky` and `body_force`, and also `velocity` and
-    `pressure`, which start the flow anew, with zero for the one that is left out.
+    be given if only a body force drives the flow. A run that diverges raises NotFiniteError. `set` takes `viscosity`,
+    `smagorinsky` and `body_force`, and also `velocity` and `pressure`, which start the flow anew, with zero for the one
+    that is left out.
     """
+
+    _boundary_setter = "fluid_set_boundaries"
 
     @collective
     def __init__(
@@ -61,7 +63,7 @@ class Fluid(Solver):
         self._grid, self._fields = grid, {}
         self._lock = threading.RLock()
         self._dtype = arguments.dtype(dtype, "float16")
-        self._sides = [side for pair in pairs(Wall() if boundary is None else boundary, grid.ndim) for side in pair]
+        self._take_sides(Wall() if boundary is None else boundary)
         options = c.FluidOptions(
             viscosity_array=arguments.array(viscosity, "viscosity"),
             sides=pack(self._sides),
@@ -113,23 +115,6 @@ class Fluid(Solver):
         force = c.Lengths()
         self._call("fluid_get_force", locate(box, self.grid.shape)[0], force)
         return np.array(force[: self.grid.ndim])
-
-    @property
-    def boundary(self) -> list[Pair]:
-        """Each axis's `(low, high)`. Assign to it to change the values between steps: the kinds cannot change."""
-        return list(zip(self._sides[::2], self._sides[1::2], strict=True))
-
-    @boundary.setter
-    def boundary(self, boundary: Boundaries) -> None:
-        self.set_boundary(boundary)
-
-    @collective
-    def set_boundary(self, boundary: Boundaries, *, axis: int | None = None, side: str | None = None) -> None:
-        """Changes the sides' velocities and pressures between steps, as `Field.set_boundary` does a field's values."""
-        changed = chosen_sides(boundary, self.grid.ndim, axis, side)
-        with self._lock:
-            self._call("fluid_set_boundaries", pack(changed), len(changed))
-            self._sides = [new or old for new, old in zip(changed, self._sides, strict=True)]
 
     @collective
     def set(self, /, **inputs: Vector | Coefficient | None) -> None:
