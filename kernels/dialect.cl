@@ -189,7 +189,10 @@ STENCIL_INLINE real stencil_unfused(real product) { return product; }
 #define STENCIL_PREFETCH(pointer) __builtin_prefetch((const void *)(size_t)(pointer))
 /* Only as far as the second cache. */
 #define STENCIL_PREFETCH_FAR(pointer) __builtin_prefetch((const void *)(size_t)(pointer), 0, 2)
+/* Makes the compiler forget how a pointer came about. */
+#define STENCIL_HIDE(pointer) __asm__("" : "+r"(pointer))
 #else
+#define STENCIL_HIDE(pointer)
 #define STENCIL_PREFETCH(pointer)
 #define STENCIL_PREFETCH_FAR(pointer)
 #endif

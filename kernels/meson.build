@@ -36,6 +36,7 @@ kernel_files = custom_target(
     'schedule/march_patch.cl',
     'schedule/pointwise.cl',
     'schedule/wavefront.cl',
+    'schedule/wavefront_patch.cl',
     'schedule/wavefront_sweep.cl',
     'schedule/wavefront_tile.cl',
     'storage/buffer.cl',

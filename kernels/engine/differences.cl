@@ -13,6 +13,7 @@
 #define STENCIL_SECOND(k, axis) STENCIL_SECOND_##k
 
 /* The sum of weight(k, axis) * term(f, axis, k) over every second k up to the macro's number, smallest weight first. */
+#define STENCIL_SUM_0(weight, term, f, axis, rest) (rest)
 #define STENCIL_SUM_1(weight, term, f, axis, rest) stencil_mad(weight(1, axis), term(f, axis, 1), rest)
 #define STENCIL_SUM_2(weight, term, f, axis, rest) stencil_mad(weight(2, axis), term(f, axis, 2), rest)
 #define STENCIL_SUM_3(weight, term, f, axis, rest) \
@@ -30,7 +31,12 @@
 #define STENCIL_SUM_TO(last) STENCIL_SUM_##last
 #define STENCIL_SUM_OF(last) STENCIL_SUM_TO(last)
 
-/* The sum over all k. A long one is two chains, which a processor overlaps. The compiler drops adding minus zero. */
+/* The sum over all k, as one chain that starts from `rest`. The compiler drops adding minus zero. */
+#define stencil_chain(weight, term, f, axis, rest) \
+    STENCIL_SUM_OF(STENCIL_HALF_ORDER) \
+    (weight, term, f, axis, STENCIL_SUM_OF(STENCIL_HALF_ORDER_LESS_1)(weight, term, f, axis, rest))
+
+/* A long sum that stands alone is two chains, which a processor overlaps. */
 #if STENCIL_HALF_ORDER == 1
 #define stencil_sum(weight, term, f, axis) STENCIL_SUM_1(weight, term, f, axis, -(real)0)
 #elif STENCIL_HALF_ORDER == 2
@@ -48,8 +54,7 @@
 /* There is no centre weight. Rounded weights do not sum to zero, and with one a uniform field would grow. */
 #define STENCIL_EVEN_TERM(f, axis, k) (STENCIL_PAIR(f, axis, k) - 2 * STENCIL_AT(f, 0, 0, 0))
 
-/* These two count an axis's own spacing as 1. */
-#define stencil_first(f, axis) stencil_sum(STENCIL_FIRST, STENCIL_ODD_TERM, f, axis)
+/* This counts the axis's own spacing as 1. */
 #define stencil_second(f, axis) stencil_sum(STENCIL_SECOND, STENCIL_EVEN_TERM, f, axis)
 
 /* The sum over the grid's axes of term(f, axis), each brought from its own spacing to the least one. */
@@ -69,7 +74,7 @@
 /* The Laplacian, with the least spacing counted as 1. Equal spacings let the axes share each weight. */
 #if STENCIL_EQUAL_SPACING
 #define stencil_aspect(axis) ((real)1)
-#if STENCIL_HALF_ORDER == 1 && STENCIL_NDIM < 3
+#if STENCIL_NDIM < 3
 /* The product is exact, so fusing it only saves an operation. */
 #define STENCIL_RING_TERM(f, unused, k) stencil_mad(-2 * STENCIL_NDIM, STENCIL_AT(f, 0, 0, 0), STENCIL_RING(f, k))
 #else

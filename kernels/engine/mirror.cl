@@ -35,6 +35,14 @@ STENCIL_INLINE stencil_cells stencil_ghosts_of(STENCIL_GLOBAL const stencil_wall
     return box;
 }
 
+/* A row whose cells all follow alike, from the row that lies `apart` elements on. */
+STENCIL_INLINE void stencil_reflect_row(STENCIL_GLOBAL stencil_stored *row, stencil_long apart, stencil_long count,
+                                        stencil_reflection reflection) {
+    STENCIL_VECTORISED(8)
+    for (stencil_long k = 0; k < count; k++)
+        stencil_stored_store(row + k, stencil_reflect(reflection, stencil_stored_load(row + k + apart)));
+}
+
 /* Applies `rule` to the cells of `box`. */
 STENCIL_OUTLINE void stencil_wall_apply(STENCIL_GLOBAL stencil_stored *u, STENCIL_GLOBAL const stencil_walls *walls,
                                         int axis, int side, const stencil_cells *box, stencil_long rule,
@@ -47,13 +55,20 @@ STENCIL_OUTLINE void stencil_wall_apply(STENCIL_GLOBAL stencil_stored *u, STENCI
     for (stencil_long i = box->begin[0]; i < box->end[0]; i++) {
         STENCIL_PLAIN
         for (stencil_long j = box->begin[1]; j < box->end[1]; j++) {
+            STENCIL_GLOBAL stencil_stored *row = u + i * pitch_0 + j * pitch_1;
+            stencil_cell column = {i, j, box->begin[2], 0};
+            if (axis < 2 && wall.pitch[2] == 0) {
+                stencil_long away = reflection - 2 * (axis == 0 ? i : j);
+                stencil_reflect_row(row + column.k, rule == STENCIL_GHOST_CONSTANT ? 0 : away * pitch,
+                                    box->end[2] - column.k, stencil_reflection_at(walls, wall, column, away));
+                continue;
+            }
             STENCIL_PLAIN
-            for (stencil_long k = box->begin[2]; k < box->end[2]; k++) {
-                STENCIL_GLOBAL stencil_stored *cell = u + i * pitch_0 + j * pitch_1 + k;
-                stencil_cell column = {i, j, k, 0};
-                stencil_long away = reflection - 2 * (axis == 0 ? i : axis == 1 ? j : k);
-                real mirrored = rule == STENCIL_GHOST_CONSTANT ? 0 : stencil_stored_load(cell + away * pitch);
-                stencil_stored_store(cell, stencil_reflect(stencil_reflection_at(walls, wall, column, away), mirrored));
+            for (; column.k < box->end[2]; column.k++) {
+                stencil_long away = reflection - 2 * (axis == 0 ? i : axis == 1 ? j : column.k);
+                real mirrored = rule == STENCIL_GHOST_CONSTANT ? 0 : stencil_stored_load(row + column.k + away * pitch);
+                stencil_stored_store(row + column.k,
+                                     stencil_reflect(stencil_reflection_at(walls, wall, column, away), mirrored));
             }
         }
     }

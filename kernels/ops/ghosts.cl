@@ -1,25 +1,25 @@
 /* Whole faces of ghost and halo cells. */
 
-/* One work-item takes the column along `axis` through one cell of `face`. */
-STENCIL_INLINE bool stencil_column(stencil_cells face, int axis, stencil_cells *column) {
+/* One work-item takes the columns along `axis` through `span` neighbouring cells of `face`. */
+STENCIL_INLINE bool stencil_columns(stencil_cells face, int axis, stencil_cells span, stencil_cells *columns) {
     stencil_long item = stencil_thread(0);
-    *column = face;
+    *columns = face;
     STENCIL_PLAIN
     for (int other = 2; other >= 0; other--) {
         if (other == axis)
             continue;
-        stencil_long length = face.end[other] - face.begin[other];
-        column->begin[other] += item % length;
-        column->end[other] = column->begin[other] + 1;
-        item /= length;
+        stencil_long spans = (face.end[other] - face.begin[other] + span.end[other] - 1) / span.end[other];
+        columns->begin[other] += item % spans * span.end[other];
+        columns->end[other] = stencil_min(columns->begin[other] + span.end[other], face.end[other]);
+        item /= spans;
     }
     return item == 0;
 }
 
 STENCIL_KERNEL stencil_refresh(STENCIL_GLOBAL stencil_stored *u, STENCIL_GLOBAL const stencil_walls *walls,
-                               stencil_cells face, stencil_long axis) {
+                               stencil_cells face, stencil_long axis, stencil_cells span) {
     stencil_cells column;
-    if (!stencil_column(face, axis, &column))
+    if (!stencil_columns(face, axis, span, &column))
         return;
     stencil_mirror_axis(u, walls, axis, &column);
     STENCIL_PLAIN

@@ -27,7 +27,19 @@ STENCIL_INLINE void stencil_points_in(const stencil_state *state, STENCIL_GLOBAL
 
 #define STENCIL_SWEEP(update, its_stage) \
     if (stage == (its_stage)) \
-        stencil_sweep_##update(&state, box);
+        stencil_sweep_##update(state, strip);
+
+/* Layers take turns with the plain update every few rows, while those are still in the nearest caches. */
+STENCIL_INLINE void stencil_sweep_stage(const stencil_state *state, stencil_cells box, int stage) {
+    const bool in_strips = STENCIL_NDIM == 3 && STENCIL_REGIONS > 1;
+    stencil_cells strip = box;
+    STENCIL_PLAIN
+    do {
+        strip.end[1] = in_strips ? stencil_min(strip.begin[1] + 4, box.end[1]) : box.end[1];
+        STENCIL_EACH_STEPPING_UPDATE(STENCIL_SWEEP)
+        strip.begin[1] = strip.end[1];
+    } while (strip.begin[1] < box.end[1]);
+}
 
 /* The box has whole rows. */
 #if STENCIL_PAIRED
@@ -74,7 +86,7 @@ STENCIL_INLINE void stencil_run_level(const stencil_state *launched, stencil_poi
     const stencil_state state = stencil_state_at(launched, level / STENCIL_STAGES, level % STENCIL_STAGES);
     if (stage == 0)
         stencil_points_in(&state, points.receivers, points.records, box, false);
-    STENCIL_EACH_STEPPING_UPDATE(STENCIL_SWEEP)
+    stencil_sweep_stage(&state, box, stage);
     if (stage == STENCIL_STAGES - 1)
         stencil_points_in(&state, points.sources, points.amounts, box, true);
 #if STENCIL_WRAPS_ROWS

@@ -14,77 +14,75 @@ STENCIL_INLINE void STENCIL_OWN(stencil_fetch)(const stencil_state *stencil_s, s
 #endif
 }
 
-/* One vector in each row of a patch. The stores come last, so that the rows share their loads. */
-STENCIL_INLINE void STENCIL_OWN(stencil_sweep_vector)(const stencil_state *state, stencil_cell first) {
+/* One vector in each plane of a patch. The stores come last, so that the planes share their loads. */
+STENCIL_INLINE void STENCIL_OWN(stencil_sweep_vector)(const stencil_state *moved, bool plain) {
     STENCIL_VECTORISED(STENCIL_LANES)
     for (stencil_long lane = 0; lane < STENCIL_LANES; lane++) {
-        real out[STENCIL_PLANES * STENCIL_ROWS][STENCIL_OUTPUTS];
+        real out[STENCIL_PATCH][STENCIL_OUTPUTS];
         STENCIL_UNROLLED
-        for (int n = 0; n < STENCIL_PLANES * STENCIL_ROWS; n++)
-            STENCIL_OWN(stencil_begin)(state, stencil_patch_cell(first, n, lane), out[n]);
+        for (int plane = 0; plane < STENCIL_PATCH; plane++)
+            STENCIL_OWN(stencil_begin)(moved, stencil_patch_cell(plane, lane, plain), out[plane]);
         STENCIL_UNROLLED
-        for (int n = 0; n < STENCIL_PLANES * STENCIL_ROWS; n++)
-            STENCIL_OWN(stencil_end)(state, stencil_patch_cell(first, n, lane), out[n]);
+        for (int plane = 0; plane < STENCIL_PATCH; plane++)
+            STENCIL_OWN(stencil_end)(moved, stencil_patch_cell(plane, lane, plain), out[plane]);
     }
 }
 
 #if STENCIL_GUARD
-STENCIL_INLINE bool STENCIL_OWN(stencil_is_plain)(const stencil_state *stencil_s, stencil_cell first) {
+STENCIL_INLINE bool STENCIL_OWN(stencil_is_plain)(const stencil_state *stencil_s) {
     stencil_byte any = 0;
     STENCIL_UNROLLED
-    for (int n = 0; n < STENCIL_PLANES * STENCIL_ROWS; n++) {
-        const stencil_cell stencil_c = stencil_patch_cell(first, n, 0);
+    for (int plane = 0; plane < STENCIL_PATCH; plane++) {
+        const stencil_cell stencil_c = stencil_patch_cell(plane, 0, false);
         any |= stencil_any_byte(&stencil_guard_of(STENCIL_GUARD));
     }
     return !any;
 }
 #endif
 
-STENCIL_INLINE void STENCIL_OWN(stencil_sweep_patch)(const stencil_state *state, stencil_cell first, stencil_long end) {
+STENCIL_INLINE void STENCIL_OWN(stencil_sweep_patch)(stencil_state state, stencil_cell first, stencil_long vectors) {
+    stencil_move(&state, first);
     STENCIL_PLAIN
-    for (; first.k < end; first.k += STENCIL_LANES) {
-        stencil_cell ahead = {first.i, first.j, first.k + STENCIL_AHEAD, first.piece};
+    for (; vectors > 0; vectors--) {
         if (STENCIL_AHEAD && STENCIL_REGION == 0)
-            STENCIL_OWN(stencil_fetch)(state, ahead);
+            STENCIL_OWN(stencil_fetch)(&state, stencil_patch_cell(0, STENCIL_AHEAD, false));
 #if STENCIL_GUARD
-        stencil_cell plain = {first.i, first.j, first.k, first.piece, true};
-        if (STENCIL_OWN(stencil_is_plain)(state, first))
-            STENCIL_OWN(stencil_sweep_vector)(state, plain);
+        if (STENCIL_OWN(stencil_is_plain)(&state))
+            STENCIL_OWN(stencil_sweep_vector)(&state, true);
         else
 #endif
-            STENCIL_OWN(stencil_sweep_vector)(state, first);
+            STENCIL_OWN(stencil_sweep_vector)(&state, false);
+        stencil_move(&state, stencil_patch_cell(0, STENCIL_LANES, false));
     }
 }
 
 /* Any part of one row. */
-STENCIL_INLINE void STENCIL_OWN(stencil_sweep_row)(const stencil_state *state, stencil_cell first, int count) {
+STENCIL_INLINE void STENCIL_OWN(stencil_sweep_row)(stencil_state state, stencil_cell first, int count) {
+    stencil_move(&state, first);
     STENCIL_MASKED(STENCIL_LANES)
-    for (int n = 0; n < count; n++) {
-        stencil_cell cell = {first.i, first.j, first.k + n, first.piece};
-        STENCIL_OWN(stencil_update)(state, cell);
-    }
+    for (int n = 0; n < count; n++)
+        STENCIL_OWN(stencil_update)(&state, stencil_patch_cell(0, n, false));
 }
 
 STENCIL_INLINE void STENCIL_OWN(stencil_sweep_box)(const stencil_state *state, stencil_cells box, int piece) {
     /* The patches cover the box up to these, and single rows take the rest. */
-    stencil_long planes_end = box.end[0] - (unsigned)(box.end[0] - box.begin[0]) % STENCIL_PLANES;
-    stencil_long rows_end = box.end[1] - (unsigned)(box.end[1] - box.begin[1]) % STENCIL_ROWS;
-    stencil_long lanes_end = box.end[2] - (unsigned)(box.end[2] - box.begin[2]) % STENCIL_LANES;
+    const unsigned vectors = (unsigned)(box.end[2] - box.begin[2]) / STENCIL_LANES;
+    const stencil_long lanes_end = box.begin[2] + vectors * STENCIL_LANES;
+    const stencil_long planes_end = box.end[0] - (unsigned)(box.end[0] - box.begin[0]) % STENCIL_PATCH;
     STENCIL_PLAIN
-    for (stencil_long i = box.begin[0]; i < planes_end; i += STENCIL_PLANES) {
+    for (stencil_long i = box.begin[0]; i < planes_end && vectors; i += STENCIL_PATCH) {
         STENCIL_PLAIN
-        for (stencil_long j = box.begin[1]; j < rows_end; j += STENCIL_ROWS) {
+        for (stencil_long j = box.begin[1]; j < box.end[1]; j++) {
             stencil_cell first = {i, j, box.begin[2], piece};
-            STENCIL_OWN(stencil_sweep_patch)(state, first, lanes_end);
+            STENCIL_OWN(stencil_sweep_patch)(*state, first, vectors);
         }
     }
-    bool whole_rows = lanes_end == box.end[2];
     STENCIL_PLAIN
-    for (stencil_long i = whole_rows && rows_end == box.end[1] ? planes_end : box.begin[0]; i < box.end[0]; i++) {
+    for (stencil_long i = lanes_end == box.end[2] ? planes_end : box.begin[0]; i < box.end[0]; i++) {
         STENCIL_PLAIN
-        for (stencil_long j = whole_rows && i < planes_end ? rows_end : box.begin[1]; j < box.end[1]; j++) {
-            stencil_cell first = {i, j, i < planes_end && j < rows_end ? lanes_end : box.begin[2], piece};
-            STENCIL_OWN(stencil_sweep_row)(state, first, box.end[2] - first.k);
+        for (stencil_long j = box.begin[1]; j < box.end[1]; j++) {
+            stencil_cell first = {i, j, i < planes_end ? lanes_end : box.begin[2], piece};
+            STENCIL_OWN(stencil_sweep_row)(*state, first, box.end[2] - first.k);
         }
     }
 }

@@ -7,35 +7,6 @@
 /* Axes that the grid lacks are known when compiling. */
 #define STENCIL_HAS_AXIS(axis) ((axis) == 2 || STENCIL_NDIM > 1 + (axis))
 
-/* A patch reads more planes at once than a processor's own prefetcher follows. `reach` is the radius at which the array
- * is read. In the patch's own planes, all but the farthest row have been read by the patches before. */
-#define STENCIL_FETCH(level, array, component, reach) \
-    STENCIL_UNROLLED \
-    for (int n = 0; n < (STENCIL_PLANES + 2 * (reach)) * STENCIL_ROWS; n++) { \
-        int plane = n / STENCIL_ROWS - (reach); \
-        int row = n % STENCIL_ROWS + (plane >= 0 && plane < STENCIL_PLANES ? (reach) : 0); \
-        stencil_prefetch(level, array, component, plane, row, 0); \
-    }
-
-/* In place, a cell writes to the lines that it reads. */
-#define STENCIL_FETCH_PAIRED(slot, array, component, level) \
-    STENCIL_PREFETCH_FAR(stencil_paired_place(next, now, array, component, 0, 0, 0));
-
-STENCIL_INLINE stencil_cell stencil_patch_cell(stencil_cell first, int row, stencil_long lane) {
-    stencil_cell cell = {first.i + row / STENCIL_ROWS, first.j + row % STENCIL_ROWS, first.k + lane, first.piece,
-                         first.plain};
-    return cell;
-}
-
-/* Whether any of a vector's bytes is set. */
-STENCIL_INLINE bool stencil_any_byte(STENCIL_GLOBAL const stencil_byte *bytes) {
-    stencil_byte any = 0;
-    STENCIL_VECTORISED(STENCIL_LANES)
-    for (int lane = 0; lane < STENCIL_LANES; lane++)
-        any |= bytes[lane];
-    return any;
-}
-
 /* Narrows `box` to `limit`, and says whether any cell is left. */
 STENCIL_INLINE bool stencil_cells_clip(stencil_cells *box, stencil_cells limit) {
     bool any = true;

@@ -11,6 +11,7 @@ typedef stencil_long stencil_coordinate;
 typedef struct {
     stencil_coordinate i, j, k;
     int piece;  /* Of the region that it is seen in. */
+    bool moved; /* Whether the state's pointers have been moved to a patch, from which the coordinates count. */
     bool plain; /* Whether the wavefront has found the update's guard to be zero there. */
 } stencil_cell;
 

@@ -1,10 +1,12 @@
 /* Forward Euler for C du/dt = div(k grad u) + s q. With h the least spacing, `rate` holds dt / (C h^2), `resistivity`
  * holds 1 / k, and `source` holds q h^2. */
 #if resistivity_varies
-/* The harmonic mean of two conductivities is 2 / (r + r'). An insulator's r is infinite, which makes it zero. */
-#define inflow(u, axis, k) \
-    ((stencil_along(u, axis, k) - u(0, 0, 0)) / (stencil_along(resistivity, axis, k) + resistivity(0, 0, 0)))
-#define net_inflow(u, axis) (inflow(u, axis, 1) + inflow(u, axis, -1))
+/* The harmonic mean of two conductivities is 2 / (r + r'). An insulator's r is infinite, which makes it zero. Both cells
+ * of a face write its flux alike, so a patch that has them both divides once. */
+#define flux(u, axis, k) \
+    ((stencil_along(u, axis, (k) + 1) - stencil_along(u, axis, k)) / \
+     (stencil_along(resistivity, axis, (k) + 1) + stencil_along(resistivity, axis, k)))
+#define net_inflow(u, axis) (flux(u, axis, 0) - flux(u, axis, -1))
 u_next = stencil_mad(2 * rate(0, 0, 0), stencil_over_axes(net_inflow, u), u(0, 0, 0));
 #else
 u_next = stencil_mad(rate(0, 0, 0) * (1 / resistivity(0, 0, 0)), stencil_laplace(u), u(0, 0, 0));

@@ -34,6 +34,8 @@ const char *stencil_context_reason(const stencil_context *context);
 stencil_context *stencil_context_retain(stencil_context *context);
 /* Waits for everything in the queue. */
 stencil_status stencil_context_finish(stencil_context *context);
+/* The same, for work that should take `seconds`. It watches for the end of brief work, since waking takes as long. */
+stencil_status stencil_context_await(stencil_context *context, double seconds);
 /* The same for releases, which leave no message. */
 void stencil_context_drain(stencil_context *context);
 /* Starts what is in the queue. `done` may be NULL, or gets an event for all of it. */

@@ -1,14 +1,34 @@
 /* The order of work: waiting, events, and transfers that run beside a context's queue. */
 #include <inttypes.h>
+#include <sched.h>
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/host.h"
 #include "device/driver.h"
 
+/* Waking a thread on an idle core takes from 10 to 50 microseconds. */
+static const double polling_seconds = 2e-4;
+
 stencil_status stencil_context_finish(stencil_context *context) {
     STENCIL_TRY(stencil_process_claim());
     return stencil_driver_check(clFinish(context->queue), "finish the queued work");
+}
+
+stencil_status stencil_context_await(stencil_context *context, double seconds) {
+    cl_event done = NULL;
+    cl_int state = CL_QUEUED;
+    if (seconds < polling_seconds) {
+        double until = stencil_host_seconds() + polling_seconds;
+        stencil_status status = stencil_context_flush(context, &done);
+        while (status == STENCIL_OK && state > CL_COMPLETE && stencil_host_seconds() < until &&
+               clGetEventInfo(done, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL) == CL_SUCCESS)
+            sched_yield();
+        if (done)
+            clReleaseEvent(done);
+        STENCIL_TRY(status);
+    }
+    return stencil_context_finish(context);
 }
 
 void stencil_context_drain(stencil_context *context) {

@@ -75,6 +75,19 @@ static stencil_status send_vectors(const stencil_solver *solver, bool sources, i
                                (size_t)(length * steps) * element);
 }
 
+/* Signals that the caller has left at 1 are not sent again, which would double the time of a short batch. */
+static stencil_status send_signals(stencil_solver *solver, int64_t steps) {
+    bool ones = true;
+    for (int s = 0; s < STENCIL_MAX_SIGNALS; s++)
+        ones &= !solver->signals[s].values && solver->signals[s].slope == 0;
+    if (ones && steps <= solver->points.ones)
+        return STENCIL_OK;
+    solver->points.ones = 0;
+    STENCIL_TRY(send_vectors(solver, false, steps));
+    solver->points.ones = ones ? steps : 0;
+    return STENCIL_OK;
+}
+
 static stencil_status make_vectors(stencil_solver *solver) {
     stencil_points *points = &solver->points;
     stencil_taps *both[] = {&points->source_taps, &points->receiver_taps};
@@ -83,6 +96,7 @@ static stencil_status make_vectors(stencil_solver *solver) {
     int64_t step_bytes = values * (int64_t)stencil_dtype_bytes(solver->dtype);
     int64_t pass = stencil_clamp(MOST_BYTES / step_bytes, 1, solver->plan.steps);
     points->batch = pass * stencil_clamp(WANTED_BYTES / step_bytes / pass, 1, MOST_PASSES);
+    points->ones = 0;
     STENCIL_TRY(make_vector(solver, signals, &points->signals));
     for (int i = 0; i < 2; i++) {
         STENCIL_TRY(make_vector(solver, both[i]->columns, &both[i]->in));
@@ -143,7 +157,7 @@ static stencil_status multiply(stencil_kernel *kernel, const stencil_taps *taps,
 
 stencil_status stencil_batch_feed(stencil_solver *solver, int64_t steps) {
     stencil_points *points = &solver->points;
-    STENCIL_TRY(send_vectors(solver, false, steps));
+    STENCIL_TRY(send_signals(solver, steps));
     if (points->source_taps.rows == 0)
         return STENCIL_OK;
     STENCIL_TRY(send_vectors(solver, true, steps));

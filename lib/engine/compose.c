@@ -17,8 +17,7 @@ static void define_constants(const stencil_solver *solver, stencil_text *source)
     stencil_text_add(source, "#define STENCIL_STAGES %d\n#define STENCIL_SIGNALS %d\n#define STENCIL_WAVEFRONT %d\n",
                      solver->model.stage_count, stencil_model_signal_count(&solver->model),
                      plan->schedule == STENCIL_WAVEFRONT);
-    stencil_text_add(source, "#define STENCIL_LANES %d\n#define STENCIL_PLANES %d\n#define STENCIL_ROWS %d\n",
-                     plan->lanes, plan->planes, plan->rows);
+    stencil_text_add(source, "#define STENCIL_LANES %d\n#define STENCIL_PLANES %d\n", plan->lanes, plan->planes);
     stencil_text_add(source,
                      "#define STENCIL_AHEAD %d\n#define STENCIL_HALF_ORDER %d\n#define STENCIL_HALF_ORDER_LESS_1 %d\n",
                      plan->ahead, half_order, half_order - 1);
@@ -210,6 +209,7 @@ void stencil_solver_compose(const stencil_solver *solver, const stencil_traits *
     stencil_source_include(source, &stencil_file_differences);
     include_if(wavefront || carried, &stencil_file_mirror, source);
     include_if(wavefront, &stencil_file_wavefront_tile, source);
+    include_if(wavefront, &stencil_file_wavefront_patch, source);
     include_if(carried, &stencil_file_boundary, source);
     include_if(carried, &stencil_file_carry, source);
     include_if(solver->model.head, solver->model.head, source);

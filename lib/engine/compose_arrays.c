@@ -43,9 +43,9 @@ static void define_addresses(const stencil_solver *solver, const stencil_geometr
     }
 }
 
-/* A number is read once where the compiler would read it again after each barrier, or after a stream's stores. */
+/* A number is read once where the compiler would read it again after each barrier or store. */
 static bool is_uniform(const stencil_solver *solver, const stencil_array_spec *array) {
-    bool rereads = solver->plan.schedule == STENCIL_MARCH || stencil_model_streams(&solver->model);
+    bool rereads = solver->plan.schedule != STENCIL_POINTWISE || stencil_model_streams(&solver->model);
     return rereads && array->axes == 0 && !array->components;
 }
 

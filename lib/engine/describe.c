@@ -85,6 +85,9 @@ stencil_status stencil_solver_describe(stencil_solver *solver, const char **text
                          plan->why_tiles.text);
         stencil_text_add(out, "block:    %s cells for up to %" PRId64 " steps, because %s\n",
                          stencil_phrase_tuple(ndim, info.block).text, plan->steps, plan->why_block.text);
+        stencil_text_add(out, "kernel:   %s\n",
+                         plan->constant_pitches ? "for this shape, because that repays its compilation"
+                                                : "for any shape, because that saves a compilation");
     } else {
         stencil_text_add(out, "tiles:    none, because each cell has its own work-item\n");
     }

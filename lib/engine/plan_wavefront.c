@@ -9,13 +9,13 @@
 /* Rough costs on today's CPUs. They only have to rank the choices. */
 static const double seconds_per_byte_read = 6e-12;    /* By one core's update, from its caches. */
 static const double seconds_per_byte_moved = 1.2e-10; /* Between memory and one core. */
-static const double seconds_per_launch = 1.5e-5;
+static const double seconds_per_launch = 4e-5;
 
 enum {
     MOST_STEPS = 1024,
     SMALLEST_BOX = 4096,    /* Cells. In fewer, finding the box costs a part of computing it. */
     STRIP_BYTES = 64 << 10, /* Of one plane of a 3D block. Long unbroken reads are what prefetchers follow. */
-    AHEAD_BYTES = 512
+    AHEAD_BYTES = 256
 };
 
 /* The job and the machine, as far as the choice depends on them. */
@@ -26,13 +26,21 @@ typedef struct {
     int64_t radius, stages, reads;
     bool streams;
     bool whole_rows;             /* Whether the last axis must stay uncut. */
-    int64_t element, cell_bytes; /* Of one value, and of all the whole arrays together. */
+    int64_t element, cell_bytes; /* Of one value, and of all the arrays together for each cell. */
     double cells;
     int64_t cores;
     int64_t own_cache, cache;          /* A core's second level, and what it can count on at any level. */
     int64_t steps, tiles[3], block[3]; /* As wished, or zero. */
     stencil_phrase wished;             /* The reason for those. */
 } job;
+
+static double share_of(const stencil_region *region, double cells) {
+    double share = 1 / cells;
+    for (int axis = 0; axis < 3; axis++)
+        share *= (double)(region->box.end[axis] - region->box.begin[axis] -
+                          (axis == region->axis ? region->gap_end - region->gap_begin : 0));
+    return fmax(share, 0);
+}
 
 static job describe_job(const stencil_model *model, const stencil_traits *device, const stencil_wishes *wishes,
                         const stencil_plan *plan) {
@@ -61,9 +69,11 @@ static job describe_job(const stencil_model *model, const stencil_traits *device
     }
     for (int array = 0; array < model->array_count; array++) {
         const stencil_array_spec *spec = &model->arrays[array];
-        if (!spec->absent && spec->region == 0 && spec->axes == STENCIL_ALL_AXES)
-            j.cell_bytes += stencil_plan_cell_bytes(plan, model, array) / stencil_max(spec->slots, 1) *
-                            (spec->role == STENCIL_DOUBLE_BUFFERED ? 2 : 1);
+        if (spec->absent || spec->axes != STENCIL_ALL_AXES)
+            continue;
+        int64_t bytes = stencil_plan_cell_bytes(plan, model, array) / stencil_max(spec->slots, 1) *
+                        (spec->role == STENCIL_DOUBLE_BUFFERED ? 2 : 1);
+        j.cell_bytes += llround((double)bytes * share_of(&model->regions[spec->region], j.cells));
     }
     return j;
 }
@@ -73,13 +83,11 @@ static void choose_patch(const job *j, const stencil_traits *device, stencil_pla
     while (plan->lanes < STENCIL_ROW_ALIGNMENT && 2 * j->element * plan->lanes <= device->vector_bytes)
         plan->lanes *= 2;
     /* With the 16 registers that come with narrower vectors, only the smallest stencil fits four times. */
-    int cells = device->vector_bytes >= 64 || (j->ndim == 2 && j->radius == 1) ? 4 : 2;
-    cells = j->streams ? 1 : cells;
-    plan->rows = j->ndim == 3 && j->radius == 1 && cells > 1 ? cells / 2 : 1;
-    plan->planes = j->ndim == 1 ? 1 : cells / plan->rows;
-    /* The processor's own prefetcher follows the few planes of a small radius. */
-    plan->ahead = j->ndim == 3 && j->radius > 1 ? AHEAD_BYTES / (int)j->element : 0;
-    plan->ahead = j->streams ? AHEAD_BYTES / 2 / (int)j->element : plan->ahead;
+    plan->planes = device->vector_bytes >= 64 || (j->ndim == 2 && j->radius == 1) ? 4 : 2;
+    plan->planes = j->ndim == 1 || j->streams ? 1 : plan->planes;
+    /* The processor's own prefetcher follows the few planes of a small radius, and a small grid is at hand anyway. */
+    bool far = j->cells * (double)j->cell_bytes > 2 * (double)j->own_cache;
+    plan->ahead = (j->ndim == 3 && j->radius > 1 && far) || j->streams ? AHEAD_BYTES / (int)j->element : 0;
 
     bool whole_vectors = j->size[2] >= (int64_t)4 * STENCIL_ROW_ALIGNMENT && j->block[2] % STENCIL_ROW_ALIGNMENT == 0;
     for (int axis = 0; axis < 3; axis++) {
@@ -108,10 +116,11 @@ static int64_t choose_block(const job *j, stencil_plan *plan) {
         if (j->ndim == 1)
             block[2] = stencil_min(
                 block[2], stencil_round_up(j->own_cache / 8 / stencil_max(j->cell_bytes, 1), STENCIL_ROW_ALIGNMENT));
-        block[1] = stencil_round_up(stencil_divide_up(strip, block[2] * j->element * parts), plan->rows);
-        block[1] = stencil_min(block[1], j->size[1]);
+        block[1] = stencil_min(stencil_divide_up(strip, block[2] * j->element * parts), j->size[1]);
         block[0] = stencil_round_up(stencil_divide_up(SMALLEST_BOX, block[1] * block[2]), plan->planes);
-        if (working_set(j, block, enough / 2) <= j->cache || (j->ndim == 3 ? block[1] <= 8 : block[2] <= 512))
+        /* In 2D, rows that leave room for all the steps are still long. */
+        int64_t needed = working_set(j, block, j->ndim == 2 && !j->streams ? enough : enough / 2);
+        if (needed <= j->cache || (j->ndim == 3 ? block[1] <= 8 : block[2] <= 512))
             break;
         parts += parts / 4;
     }

@@ -105,6 +105,7 @@ typedef struct {
     uint64_t faces_version; /* Weights fold back through the boundary. */
     stencil_taps source_taps, receiver_taps;
     stencil_memory *signals; /* The model's, for each step of a batch. */
+    int64_t ones;            /* The steps for which those are known to be all 1. */
     int64_t batch;           /* The steps that these vectors hold. */
     double forcing; /* The most that the model's forcing adds to a float16 cell in a step, before its signal. */
     stencil_kernel *multiply;

@@ -58,6 +58,7 @@ struct stencil_solver {
     bool rewritten;          /* Whether the caller has written a time level since the last step. */
     bool disturbed;          /* Whether the caller has changed any other input since then. */
     double seconds_per_step; /* As last measured. */
+    double reads;            /* Of cells, in all its steps, those before a reset included. */
 
     stencil_array_state arrays[STENCIL_MAX_ARRAYS];
     stencil_signal signals[STENCIL_MAX_SIGNALS];

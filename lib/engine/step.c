@@ -12,6 +12,7 @@ static const double usual_seconds = 0.1;
  * within a second. Passes below GOOD_PASS steps are slower, so they are taken only to stay under the second time. */
 static const double long_seconds = 0.5;
 static const double longest_seconds = 0.8;
+static const double reads_to_specialise = 5e10;
 enum { GOOD_PASS = 8, SHORTEST_PASS = 4, MOST_BATCHES_AHEAD = 8 };
 
 static int64_t steps_within(const stencil_solver *solver, double seconds) {
@@ -92,7 +93,7 @@ static stencil_status enqueue_together(stencil_solver *solver, int64_t *steps, i
         STENCIL_TRY(enqueue_batch(solver, stretch, remaining));
         left -= stretch;
     }
-    STENCIL_TRY(stencil_context_finish(solver->grid->context));
+    STENCIL_TRY(stencil_context_await(solver->grid->context, (double)*steps * solver->seconds_per_step));
     return stencil_receivers_add_up(solver, *steps);
 }
 
@@ -101,6 +102,20 @@ stencil_status stencil_solver_settle(stencil_solver *solver) {
     STENCIL_TRY(stencil_context_finish(solver->grid->context));
     STENCIL_TRY(solver->model.limit ? stencil_solver_check_limit(solver) : stencil_solver_check_range(solver));
     return stencil_solver_check_finite(solver);
+}
+
+static double reads_of_a_step(const stencil_model *model) {
+    const int64_t *size = model->regions[0].box.end;
+    return (double)(size[0] * size[1] * size[2]) * (double)(model->stage_count * stencil_model_reads(model));
+}
+
+/* A small grid gets a kernel for its own shape once it has worked for about as long as compiling that takes. */
+static void specialise_if_due(stencil_solver *solver) {
+    if (solver->plan.schedule != STENCIL_WAVEFRONT || solver->plan.constant_pitches || solver->grid->ndim == 1 ||
+        solver->reads < reads_to_specialise)
+        return;
+    solver->plan.constant_pitches = true;
+    solver->compiled.current = false;
 }
 
 stencil_status stencil_solver_take_batch(stencil_solver *solver, int64_t *remaining) {
@@ -112,11 +127,13 @@ stencil_status stencil_solver_take_batch(stencil_solver *solver, int64_t *remain
     STENCIL_TRY(stencil_receivers_vote(solver));
     stencil_receivers_drop_released(&solver->points);
     STENCIL_TRY(stencil_solver_admit(solver, *remaining));
+    specialise_if_due(solver);
     STENCIL_TRY(prepare(solver));
     STENCIL_TRY(stencil_context_finish(solver->grid->context));
     int64_t steps = batch_steps(solver, *remaining);
     double began = stencil_host_seconds();
     STENCIL_TRY(enqueue_together(solver, &steps, remaining));
+    solver->reads += (double)steps * reads_of_a_step(&solver->model);
     /* A step of a short pass costs more, which says little about a full one. */
     double measured = (stencil_host_seconds() - began) / (double)steps;
     if (*remaining > 0 || steps >= solver->plan.steps || measured < solver->seconds_per_step)

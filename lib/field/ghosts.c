@@ -9,7 +9,7 @@
 #include "kernel_files.h"
 
 /* The columns that a work-item wraps on a CPU. */
-enum { WRAPPED_SPAN = 4096 };
+enum { CPU_SPAN = 4096 };
 
 static int64_t rule_of(const stencil_face *face) {
     static const int64_t rules[] = {
@@ -159,16 +159,24 @@ static stencil_status need_kernel(const stencil_store *store, const char *name, 
                    : stencil_kernel_create_op(stencil_memory_context(store->memory), store->dtype, files, name, kernel);
 }
 
-static stencil_status launch_columns(stencil_kernel *kernel, stencil_cells face, const stencil_layout *layout,
-                                     int axis) {
-    int64_t columns = 1;
-    for (int other = 0; other < 3; other++)
-        columns *= other == axis ? 1 : face.end[other] - face.begin[other];
+static stencil_status launch_columns(stencil_kernel *kernel, stencil_cells face, const stencil_store *store, int axis) {
+    const stencil_layout *layout = &store->layout;
+    bool cpu = stencil_context_traits(stencil_memory_context(store->memory))->kind == STENCIL_CPU;
+    stencil_cells span = {0};
+    int64_t items = 1;
+    int64_t room = cpu ? CPU_SPAN : 1;
+    for (int other = 2; other >= 0; other--) {
+        int64_t columns = other == axis ? 1 : face.end[other] - face.begin[other];
+        span.end[other] = stencil_min(columns, room);
+        room /= span.end[other];
+        items *= stencil_divide_up(columns, span.end[other]);
+    }
     face.begin[axis] = 0;
     face.end[axis] = layout->size[axis];
     stencil_kernel_pass_value(kernel, &face, sizeof face);
     stencil_kernel_pass_long(kernel, axis);
-    return stencil_kernel_launch_list(kernel, columns);
+    stencil_kernel_pass_value(kernel, &span, sizeof span);
+    return stencil_kernel_launch_list(kernel, items);
 }
 
 stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_field *field, const stencil_memory *walls,
@@ -194,7 +202,7 @@ stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_fiel
         STENCIL_TRY(stencil_store_borrow(&store, stencil_store_domain(&store), true, &cells));
         stencil_kernel_pass_memory(*refresh, cells.buffer.memory);
         stencil_kernel_pass_memory(*refresh, walls);
-        STENCIL_TRY(stencil_store_give_back(&cells, launch_columns(*refresh, face, layout, axis)));
+        STENCIL_TRY(stencil_store_give_back(&cells, launch_columns(*refresh, face, &store, axis)));
     }
     return STENCIL_OK;
 }
@@ -216,7 +224,7 @@ stencil_status stencil_ghosts_wrap(stencil_ghosts *ghosts, unsigned axes, const 
         stencil_kernel_pass_long(*wrap, axis);
         /* The inner of the other two axes that has cells to spread over. */
         int along = axis < 2 ? 2 : stored[1] > 1;
-        int64_t span = cpu ? WRAPPED_SPAN : 1;
+        int64_t span = cpu ? CPU_SPAN : 1;
         stencil_kernel_pass_long(*wrap, along);
         stencil_kernel_pass_long(*wrap, span);
         int64_t spans = stencil_divide_up(stored[along], span) * stored[3 - axis - along];

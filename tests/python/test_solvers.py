@@ -180,3 +180,27 @@ def test_solvers_on_several_threads_give_the_result_of_one():
         thread.join()
     solve(4)
     assert list(results.values()) == [results[4]] * 5
+
+
+def test_a_small_grid_keeps_its_bits_when_it_gets_a_kernel_for_its_shape():
+    start = np.random.default_rng(5).random((61, 131))
+    long, plain = (
+        st.Wave(st.Field(st.Grid(start.shape), start, boundary=st.Neumann()), velocity=1, order=16, schedule=schedule)
+        for schedule in ("wavefront", "pointwise")
+    )
+    assert "for any shape" in long.describe()
+    long.step(250_000)
+    assert "for this shape" in long.describe()
+    for wave in (long, plain):
+        wave.reset()
+        wave.field.write(start)
+        wave.step(50)
+    np.testing.assert_array_equal(long.field.read(), plain.field.read())
+
+
+def test_a_power_that_is_set_after_steps_at_the_default_takes_effect():
+    heat = st.Heat(st.Field(st.Grid((9, 9)), boundary=st.Neumann()), diffusivity=1, source=1, dt=0.125)
+    for power, total in ((None, 1), (3, 4), (1, 5), (np.arange(32) >= 28, 5.5), (1, 6.5)):
+        heat.set(power=power)
+        heat.step(8)
+        assert heat.field.mean() == total
