@@ -1,3 +1,11 @@
+executable(
+  'latency',
+  'bench/latency.c',
+  c_args: private_arguments,
+  dependencies: [libstencil_dep, opencl],
+  build_by_default: false,
+)
+
 cmocka = dependency('cmocka', required: get_option('tests'))
 if not cmocka.found()
   subdir_done()

@@ -3,6 +3,7 @@
 import math
 import os
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,19 +21,34 @@ class Job:
     dt: float
     steps: int
     start: np.ndarray | None = None
-    velocity: np.ndarray | None = None  # None for heat, whose diffusivity is 1.
+    velocity: np.ndarray | None = None  # None for heat.
     sources: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
     wavelet: np.ndarray | None = None
     receivers: np.ndarray | None = None
     quiet_steps: int = 0  # How long a shot's wave stays clear of the layers.
+    order: int = ORDER  # Of a wave.
+    dtype: str = "float32"
+    conductivity: np.ndarray | None = None  # Without these two, the diffusivity is 1.
+    capacity: np.ndarray | None = None
 
     @property
     def updates(self):
         return self.steps * math.prod(self.shape)
 
-    def cell_bytes(self, dtype="float32"):
+    def cell_bytes(self, dtype=None):
         """What a step must read and write for each cell, when it takes one pass over memory."""
-        return {"float32": (8, 16), "float16": (4, 12)}[dtype][self.velocity is not None]
+        if dtype == "float16":
+            return 4 if self.velocity is None else 12
+        return np.dtype(self.dtype).itemsize * (2 if self.velocity is None and self.conductivity is None else 4)
+
+    @property
+    def operations(self):
+        """The least that our update takes for a cell. A fused multiply-add counts as one, and so does a division."""
+        ndim, radius = len(self.shape), self.order // 2
+        if self.conductivity is not None:
+            return 5 * ndim
+        # In 3D the centre's multiple is rounded by itself.
+        return (ndim == 3) + (2 * ndim + 1 if self.velocity is None else radius * (2 * ndim + 1) + 2)
 
 
 @dataclass
@@ -67,13 +83,17 @@ def pattern(shape, low, high):
     return total
 
 
-def heat(shape):
-    return Job(shape, spacing=1.0, dt=0.45 / len(shape), steps=128, start=pattern(shape, 1, 2))
+def heat(shape, steps=128, **settings):
+    return Job(shape, spacing=1.0, dt=0.45 / len(shape), steps=steps, start=pattern(shape, 1, 2), **settings)
 
 
-def wave(shape):
+def materials(shape, steps=128):
+    return heat(shape, steps, conductivity=pattern(shape, 0.1, 1), capacity=pattern(shape, 3, 1))
+
+
+def wave(shape, steps=128, **settings):
     velocity = pattern(shape, 1500, 4500)
-    return Job(shape, spacing=10.0, dt=9e-4, steps=128, start=pattern(shape, 1, 2), velocity=velocity)
+    return Job(shape, spacing=10.0, dt=9e-4, steps=steps, start=pattern(shape, 1, 2), velocity=velocity, **settings)
 
 
 def gray_scott(shape):
@@ -112,16 +132,40 @@ def shot(velocity):
     return Job(shape, spacing, dt, steps, None, velocity, sources, wavelet, receivers, quiet)
 
 
-# Name: what makes it, its shape, and the least ratio to Devito that is expected.
+def shot_3d(shape):
+    """The start of a shot under a carpet of 900 receivers, in water over dipping layers."""
+    spacing, dt, steps = 5.0, 4e-4, 256
+    x, y, z = np.ix_(*map(np.arange, shape))
+    velocity = np.where(z < 90, 1500, np.minimum(1700 + 300 * ((z - 90 + x / 30 + y / 50) // 25), 4500))
+    lines = [np.linspace(11.3, (cells - 1) * spacing - 11.3, 30) for cells in shape[:2]]
+    receivers = np.array([(along, across, 177.0) for along in lines[0] for across in lines[1]])
+    sources = np.array([[lines[0][15] + 1.7, lines[1][15] + 1.7, 202.0]])
+    wavelet = st.ricker(15.0, dt, steps, delay=0.06)
+    return Job(shape, spacing, dt, steps, None, velocity.astype(np.float32), sources, wavelet, receivers, steps)
+
+
+# The usual shape, and an odd one.
+PLANES = (8192, 8192), (8219, 8147)
+CUBES = (512, 512, 512), (523, 509, 499)
+VARIETIES = {
+    "materials": partial(materials, steps=32),
+    "heat-float64": partial(heat, steps=32, dtype="float64"),
+    "wave-float64": partial(wave, steps=32, dtype="float64"),
+    "order4": partial(wave, steps=32, order=4),
+    "order16": partial(wave, steps=32, order=16),
+}
+ROWS = {
+    "heat-2d": (heat, PLANES, 4.0),
+    "heat-3d": (heat, CUBES, 3.2),
+    "wave-2d": (wave, PLANES, 3.0),
+    "wave-3d": (wave, CUBES, 2.0),
+    "shot": (marmousi, ((3404, 704), (3389, 717)), 2.8),
+    "shot-3d": (shot_3d, ((300, 300, 300), (307, 293, 301)), 1.5),
+} | {f"{name}-{len(shapes[0])}d": (make, shapes, 1.5) for name, make in VARIETIES.items() for shapes in (PLANES, CUBES)}
+
+# Name: what makes it, its shape, and the least ratio to Devito that is aimed at.
 JOBS = {
-    "heat-2d": (heat, (8192, 8192), 2.5),
-    "heat-2d-odd": (heat, (8219, 8147), 2.5),
-    "heat-3d": (heat, (512, 512, 512), 2.2),
-    "heat-3d-odd": (heat, (523, 509, 499), 2.2),
-    "wave-2d": (wave, (8192, 8192), 2.0),
-    "wave-2d-odd": (wave, (8219, 8147), 2.0),
-    "wave-3d": (wave, (512, 512, 512), 1.4),
-    "wave-3d-odd": (wave, (523, 509, 499), 1.4),
-    "shot": (marmousi, (3404, 704), 1.7),
-    "shot-odd": (marmousi, (3389, 717), 1.7),
+    name + suffix: (make, shape, target)
+    for name, (make, shapes, target) in ROWS.items()
+    for suffix, shape in zip(("", "-odd"), shapes, strict=True)
 }

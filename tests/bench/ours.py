@@ -5,27 +5,29 @@ import time
 import numpy as np
 
 import libstencil as st
-from jobs import LAYER, ORDER
+from jobs import LAYER
 
 
 class Ours:
-    def __init__(self, job, *, dtype=None, storage=None, schedule=None, comm=None):
+    def __init__(self, job, *, dtype=None, storage=None, schedule=None, comm=None, context=None, tiling=None):
         self.job = job
         shot = job.receivers is not None
         boundary = st.Absorbing(LAYER) if shot else None
-        grid = st.Grid(job.shape, spacing=job.spacing, comm=comm)
-        self.u = st.Field(grid, dtype=dtype, storage=storage, boundary=boundary)
-        self.solver = self.make_solver(job, schedule)
+        grid = st.Grid(job.shape, spacing=job.spacing, comm=comm, context=context)
+        self.u = st.Field(grid, dtype=dtype or job.dtype, storage=storage, boundary=boundary)
+        self.solver = self.make_solver(job, dt=job.dt, schedule=schedule, tiling=tiling)
         self.line = None
         if shot:
             self.solver.add_sources(job.sources, job.wavelet)
             self.line = self.solver.add_receivers(job.receivers)
         self.solver.step(1)
 
-    def make_solver(self, job, schedule):
-        if job.velocity is None:
-            return st.Heat(self.u, diffusivity=1.0, dt=job.dt, schedule=schedule)
-        return st.Wave(self.u, velocity=job.velocity, order=ORDER, dt=job.dt, schedule=schedule)
+    def make_solver(self, job, **options):
+        if job.velocity is not None:
+            return st.Wave(self.u, velocity=job.velocity, order=job.order, **options)
+        if job.conductivity is not None:
+            return st.Heat(self.u, conductivity=job.conductivity, capacity=job.capacity, **options)
+        return st.Heat(self.u, diffusivity=1.0, **options)
 
     def restart(self):
         start = 0 if self.job.start is None else self.job.start

@@ -32,7 +32,7 @@ class Devito:
             shape,
             extent=tuple((n - 1) * job.spacing for n in shape),
             origin=(-self.pad * job.spacing,) * len(shape),
-            dtype=np.float32,
+            dtype=np.dtype(job.dtype).type,
         )
         self.line = None
         equations = self._heat(grid) if job.velocity is None else self._wave(grid)
@@ -43,15 +43,27 @@ class Devito:
         self._tune()
 
     def _heat(self, grid):
-        self.u = dv.TimeFunction(name="u", grid=grid, space_order=2, time_order=1)
-        return [dv.Eq(self.u.forward, self.u + self.job.dt * self.u.laplace)]
+        job = self.job
+        u = self.u = dv.TimeFunction(name="u", grid=grid, space_order=2, time_order=1)
+        if job.conductivity is None:
+            return [dv.Eq(u.forward, u + job.dt * u.laplace)]
+        rate = dv.Function(name="rate", grid=grid, space_order=0)
+        rate.data[:] = job.dt / job.spacing**2 / job.capacity
+        resistivity, inflow = np.pad(1 / job.conductivity, 1, mode="edge"), 0
+        for axis, x in enumerate(grid.dimensions):
+            # The conductivity of each cell's upper face is precomputed.
+            face = dv.Function(name=f"face{axis}", grid=grid, space_order=1)
+            face.data_with_halo[:] = 2 / (resistivity + np.roll(resistivity, -1, axis))
+            above, below = (u.subs(x, x + side * x.spacing) - u for side in (1, -1))
+            inflow += face * above + face.subs(x, x - x.spacing) * below
+        return [dv.Eq(u.forward, u + rate * inflow)]
 
     def _wave(self, grid):
         job = self.job
-        u = self.u = dv.TimeFunction(name="u", grid=grid, space_order=ORDER, time_order=2, save=dv.Buffer(2))
+        u = self.u = dv.TimeFunction(name="u", grid=grid, space_order=job.order, time_order=2, save=dv.Buffer(2))
         velocity = np.pad(job.velocity, self.pad, mode="edge")
         courant = dv.Function(name="courant", grid=grid, space_order=0)
-        courant.data[:] = (velocity * job.dt) ** 2
+        courant.data[:] = (velocity.astype(job.dtype) * job.dt) ** 2
         if job.receivers is None:
             return [dv.Eq(u.forward, 2 * u - u.backward + courant * u.laplace)]
 
@@ -77,9 +89,8 @@ class Devito:
     def _tune(self):
         """Times a few steps at each block shape, twice, and keeps the best. Devito blocks only in 3D."""
         names = sorted(p.name for p in self.operator.parameters if p.name.endswith("_blk0_size"))
-        shapes = [
-            dict(zip(names, sizes, strict=True)) for sizes in itertools.product((8, 16, 32, 64), repeat=len(names))
-        ]
+        choices = [{min(size, cells) for size in (8, 16, 32, 64)} for cells in self.u.grid.shape[: len(names)]]
+        shapes = [dict(zip(names, sizes, strict=True)) for sizes in itertools.product(*choices)]
         seconds = [float("inf")] * len(shapes)
         for index, self.blocks in list(enumerate(shapes)) * 2:
             began = time.perf_counter()

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 import libstencil as st
-from jobs import JOBS, ORDER
+from jobs import JOBS
 from ours import Ours
 from timing import alternate, describe_device, difference, notes, parse, spread
 
@@ -15,14 +15,14 @@ TOLERANCE = 1e-3  # Of the largest value.
 
 
 class Plain(Ours):
-    def make_solver(self, job, schedule):
+    def make_solver(self, job, **options):
         here = ", ".join("0" * len(job.shape))
         if job.velocity is None:
             code = f"u_next = u({here}) + dt * k * laplace(u);"
-            return st.Stencil(code, fields={"u": self.u}, params={"k": 1.0}, dt=job.dt, schedule=schedule)
+            return st.Stencil(code, fields={"u": self.u}, params={"k": 1.0}, **options)
         code = f"u_next = 2 * u({here}) - u_prev + dt * dt * c({here}) * c({here}) * laplace(u);"
         fields = {"u": self.u, "c": st.Field(self.u.grid, job.velocity)}
-        return st.Stencil(code, fields=fields, order=ORDER, dt=job.dt, schedule=schedule)
+        return st.Stencil(code, fields=fields, order=job.order, **options)
 
     def restart(self):
         """After a reset, u_prev starts equal to u, which is what the built-in wave is given."""
