@@ -29,13 +29,13 @@ STENCIL_INLINE void stencil_points_in(const stencil_state *state, STENCIL_GLOBAL
     if (stage == (its_stage)) \
         stencil_sweep_##update(state, strip);
 
-/* Layers take turns with the plain update every few rows, while those are still in the nearest caches. */
+/* Layers follow the plain update while its rows are still in the nearest caches. */
 STENCIL_INLINE void stencil_sweep_stage(const stencil_state *state, stencil_cells box, int stage) {
     const bool in_strips = STENCIL_NDIM == 3 && STENCIL_REGIONS > 1;
     stencil_cells strip = box;
     STENCIL_PLAIN
     do {
-        strip.end[1] = in_strips ? stencil_min(strip.begin[1] + 4, box.end[1]) : box.end[1];
+        strip.end[1] = in_strips ? stencil_min(strip.begin[1] + STENCIL_STRIP_ROWS, box.end[1]) : box.end[1];
         STENCIL_EACH_STEPPING_UPDATE(STENCIL_SWEEP)
         strip.begin[1] = strip.end[1];
     } while (strip.begin[1] < box.end[1]);

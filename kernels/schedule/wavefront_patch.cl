@@ -14,11 +14,9 @@
 #define STENCIL_MOVE_DOUBLE(array, stages) STENCIL_MOVE(now, array) STENCIL_MOVE(next, array)
 
 /* Moves every array's pointers to a cell. */
-STENCIL_INLINE void stencil_move(stencil_state *stencil_s, stencil_cell stencil_c) {
-    STENCIL_EACH_COEFFICIENT(STENCIL_MOVE_CONSTANT)
-    STENCIL_EACH_SINGLE(STENCIL_MOVE_SINGLE)
-    STENCIL_EACH_DOUBLE(STENCIL_MOVE_DOUBLE)
-}
+STENCIL_INLINE void stencil_move(stencil_state *stencil_s, stencil_cell stencil_c){
+    STENCIL_EACH_COEFFICIENT(STENCIL_MOVE_CONSTANT) STENCIL_EACH_SINGLE(STENCIL_MOVE_SINGLE)
+        STENCIL_EACH_DOUBLE(STENCIL_MOVE_DOUBLE)}
 
 /* A cell as seen from where the pointers have been moved. */
 STENCIL_INLINE stencil_cell stencil_patch_cell(int plane, stencil_long lane, bool plain) {
@@ -32,6 +30,20 @@ STENCIL_INLINE stencil_cell stencil_patch_cell(int plane, stencil_long lane, boo
     STENCIL_UNROLLED \
     for (int plane = -(reach); plane < STENCIL_PLANES + (reach); plane++) \
         stencil_prefetch(level, array, component, plane, plane >= 0 && plane < STENCIL_PLANES ? (reach) : 0, 0);
+
+/* In 3D, layers take turns with the plain update after this many rows. */
+#define STENCIL_STRIP_ROWS 4
+
+/* A layer's rows may be only a vector or two long, so it asks for those of its next strip. It reads its own arrays at
+ * neighbours only along STENCIL_ACROSS. */
+#define STENCIL_FETCH_LAYER(level, array, component, reach) \
+    STENCIL_UNROLLED \
+    for (int plane = 0; plane < STENCIL_PATCH; plane++) { \
+        stencil_prefetch(level, array, component, plane + (STENCIL_ACROSS == 0) * (reach), \
+                         STENCIL_STRIP_ROWS + (STENCIL_ACROSS == 1) * (reach), 0); \
+        if (STENCIL_ACROSS == 2 && (reach)) \
+            stencil_prefetch(level, array, component, plane, STENCIL_STRIP_ROWS, STENCIL_LANES); \
+    }
 
 /* In place, a cell writes to the lines that it reads. */
 #define STENCIL_FETCH_PAIRED(slot, array, component, level) \

@@ -9,6 +9,8 @@ STENCIL_INLINE void STENCIL_OWN(stencil_fetch)(const stencil_state *stencil_s, s
     stencil_c.j++;
     stencil_c.k += STENCIL_AHEAD * sizeof(real);
     STENCIL_PREFETCH(&stencil_guard_of(STENCIL_GUARD));
+#elif STENCIL_REGION
+    STENCIL_EACH_STREAM(STENCIL_FETCH_LAYER)
 #else
     STENCIL_EACH_STREAM(STENCIL_FETCH)
 #endif
@@ -44,8 +46,8 @@ STENCIL_INLINE void STENCIL_OWN(stencil_sweep_patch)(stencil_state state, stenci
     stencil_move(&state, first);
     STENCIL_PLAIN
     for (; vectors > 0; vectors--) {
-        if (STENCIL_AHEAD && STENCIL_REGION == 0)
-            STENCIL_OWN(stencil_fetch)(&state, stencil_patch_cell(0, STENCIL_AHEAD, false));
+        if (STENCIL_AHEAD)
+            STENCIL_OWN(stencil_fetch)(&state, stencil_patch_cell(0, STENCIL_REGION ? 0 : STENCIL_AHEAD, false));
 #if STENCIL_GUARD
         if (STENCIL_OWN(stencil_is_plain)(&state))
             STENCIL_OWN(stencil_sweep_vector)(&state, true);

@@ -105,16 +105,18 @@ static void define_outputs(const stencil_model *model, int u, stencil_text *sour
     stencil_text_add(source, "\n#define STENCIL_OUTPUTS %d\n", slot);
 }
 
-/* The buffers that an update walks through. Only fields and double-buffered arrays are sure to be read at neighbours.
+/* The buffers that an update is the first to walk through. Only fields and double-buffered arrays are sure to be read
+ * at neighbours.
  */
 static void define_streams(const stencil_model *model, const stencil_update *update, stencil_text *source) {
-    stencil_text_add(source, "#define STENCIL_EACH_STREAM(X)");
+    stencil_text_add(source, "#define STENCIL_ACROSS %d\n#define STENCIL_EACH_STREAM(X)", update->axis);
     for (int b = 0; b < STENCIL_MAX_BINDINGS && update->bindings[b].name; b++) {
         int array = update->bindings[b].array;
         const stencil_array_spec *spec = &model->arrays[array];
         bool doubled = spec->role == STENCIL_DOUBLE_BUFFERED;
         bool spread = (doubled || spec->field) && !spec->central;
-        for (int c = 0; !spec->absent && spec->axes == STENCIL_ALL_AXES && c < stencil_max(spec->components, 1); c++) {
+        bool walked = !spec->absent && spec->axes == STENCIL_ALL_AXES && spec->region == update->region;
+        for (int c = 0; walked && c < stencil_max(spec->components, 1); c++) {
             stencil_text_add(source, " X(now, %d, %d, %s)", array, c, spread ? "STENCIL_RADIUS" : "0");
             if (doubled && update->bindings[b].output)
                 stencil_text_add(source, " X(next, %d, %d, 0)", array, c);
@@ -176,10 +178,10 @@ static void add_update(const stencil_solver *solver, int u, stencil_text *source
     stencil_source_include(source, &stencil_file_update);
     if (solver->plan.schedule == STENCIL_WAVEFRONT && update->stage >= 0)
         stencil_source_include(source, &stencil_file_wavefront_sweep);
-    stencil_text_add(source,
-                     "#undef STENCIL_OWN\n#undef STENCIL_REGION\n#undef STENCIL_EACH_OUTPUT\n#undef STENCIL_OUTPUTS\n"
-                     "#undef STENCIL_EACH_STREAM\n#undef STENCIL_MARCHING\n#undef STENCIL_GATE\n#undef "
-                     "STENCIL_GUARD\n#undef STENCIL_VARIANT\n");
+    stencil_text_add(source, "#undef STENCIL_OWN\n#undef STENCIL_ACROSS\n#undef STENCIL_REGION\n#undef "
+                             "STENCIL_EACH_OUTPUT\n#undef STENCIL_OUTPUTS\n"
+                             "#undef STENCIL_EACH_STREAM\n#undef STENCIL_MARCHING\n#undef STENCIL_GATE\n#undef "
+                             "STENCIL_GUARD\n#undef STENCIL_VARIANT\n");
 }
 
 static void include_if(bool wanted, const stencil_file *file, stencil_text *source) {
