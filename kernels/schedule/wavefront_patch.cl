@@ -14,9 +14,11 @@
 #define STENCIL_MOVE_DOUBLE(array, stages) STENCIL_MOVE(now, array) STENCIL_MOVE(next, array)
 
 /* Moves every array's pointers to a cell. */
-STENCIL_INLINE void stencil_move(stencil_state *stencil_s, stencil_cell stencil_c){
-    STENCIL_EACH_COEFFICIENT(STENCIL_MOVE_CONSTANT) STENCIL_EACH_SINGLE(STENCIL_MOVE_SINGLE)
-        STENCIL_EACH_DOUBLE(STENCIL_MOVE_DOUBLE)}
+STENCIL_INLINE void stencil_move(stencil_state *stencil_s, stencil_cell stencil_c) {
+    STENCIL_EACH_COEFFICIENT(STENCIL_MOVE_CONSTANT);
+    STENCIL_EACH_SINGLE(STENCIL_MOVE_SINGLE);
+    STENCIL_EACH_DOUBLE(STENCIL_MOVE_DOUBLE);
+}
 
 /* A cell as seen from where the pointers have been moved. */
 STENCIL_INLINE stencil_cell stencil_patch_cell(int plane, stencil_long lane, bool plain) {

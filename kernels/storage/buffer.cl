@@ -25,8 +25,9 @@
 
 /* Offsets are added to the coordinates first, so that the compiler sees which loads neighbouring cells share. */
 #define stencil_index(array, component, di, dj, dk) \
-    ((stencil_c.moved ? 0 : STENCIL_ORIGIN_##array) + (component)*STENCIL_LENGTH_##array + (stencil_c.i + (di)) * STENCIL_PITCH_##array##_0 + \
-     (stencil_c.j + (dj)) * STENCIL_PITCH_##array##_1 + (stencil_c.k + (dk)) * STENCIL_PITCH_##array##_2)
+    ((stencil_c.moved ? 0 : STENCIL_ORIGIN_##array) + (component)*STENCIL_LENGTH_##array + \
+     (stencil_c.i + (di)) * STENCIL_PITCH_##array##_0 + (stencil_c.j + (dj)) * STENCIL_PITCH_##array##_1 + \
+     (stencil_c.k + (dk)) * STENCIL_PITCH_##array##_2)
 
 /* Updates reach a direct array's memory, ghost cells included. Its next level overwrites the previous one. */
 #define stencil_direct_now(array, component, di, dj, dk) \

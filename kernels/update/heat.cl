@@ -1,8 +1,8 @@
 /* Forward Euler for C du/dt = div(k grad u) + s q. With h the least spacing, `rate` holds dt / (C h^2), `resistivity`
  * holds 1 / k, and `source` holds q h^2. */
 #if resistivity_varies
-/* The harmonic mean of two conductivities is 2 / (r + r'). An insulator's r is infinite, which makes it zero. Both cells
- * of a face write its flux alike, so a patch that has them both divides once. */
+/* The harmonic mean of two conductivities is 2 / (r + r'). An insulator's r is infinite, which makes it zero. Both
+ * cells of a face write its flux alike, so a patch that has them both divides once. */
 #define flux(u, axis, k) \
     ((stencil_along(u, axis, (k) + 1) - stencil_along(u, axis, k)) / \
      (stencil_along(resistivity, axis, (k) + 1) + stencil_along(resistivity, axis, k)))

@@ -23,9 +23,9 @@ typedef struct {
     stencil_cuts cuts;
     /* The wavefront only: */
     int lanes, planes; /* The patch of cells that one iteration computes. */
-    bool by_stage;           /* Whether a launch takes one stage alone. */
-    bool wraps_rows;         /* Whether whoever writes a periodic row fills its margins, in place of a halo. */
-    int ahead;               /* How many cells along the row it prefetches, or 0. */
+    bool by_stage;     /* Whether a launch takes one stage alone. */
+    bool wraps_rows;   /* Whether whoever writes a periodic row fills its margins, in place of a halo. */
+    int ahead;         /* How many cells along the row it prefetches, or 0. */
     stencil_phrase why_storage, why_schedule, why_tiles, why_block;
 } stencil_plan;
 

@@ -109,6 +109,8 @@ static int64_t choose_block(const job *j, stencil_plan *plan) {
     /* A streaming cell is many times as large, and its lines are asked for ahead. */
     int64_t strip = j->streams ? STRIP_BYTES / 4 : STRIP_BYTES;
     enough /= j->streams ? 2 : 1;
+    /* A block reads `radius` more rows on each side, which must stay a small part of its own. */
+    strip *= j->radius > 4 ? 2 : 1;
     /* Short rows cost more than the shared cache does, so rows are split only when too few steps would fit. */
     for (int64_t parts = 1;; parts++) {
         int64_t row_parts = stencil_max(j->ndim == 3 ? j->size[2] * j->element * 8 / STRIP_BYTES : parts, 1);

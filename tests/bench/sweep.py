@@ -73,7 +73,9 @@ def gather(cores, options):
     with subprocess.Popen(command, env=os.environ | threads, stdout=subprocess.PIPE) as worker:
         for row in map(json.loads, worker.stdout):
             remarks = notes(np.median(row["ratios"]) >= TARGET, row["apart"] <= TOLERANCE)
-            print(f"{row['name']} {row['ours']:10.2f} {row['theirs']:7.2f} {spread(row['ratios'])}{remarks}", flush=True)
+            print(
+                f"{row['name']} {row['ours']:10.2f} {row['theirs']:7.2f} {spread(row['ratios'])}{remarks}", flush=True
+            )
             yield row
     if worker.returncode:
         sys.exit(f"the sweep on {cores} of the cores failed")
@@ -83,7 +85,7 @@ def plot(rows, path):
     import matplotlib.pyplot as plt
 
     figure, (by_size, by_order) = plt.subplots(1, 2, figsize=(11, 4.2), sharey=True, width_ratios=(5, 2))
-    kinds = {"2D": (SQUARE + [largest()], "o"), "3D": (CUBIC, "s"), "thin": (THIN, "^")}
+    kinds = {"2D": ([*SQUARE, largest()], "o"), "3D": (CUBIC, "s"), "thin": (THIN, "^")}
 
     def draw(axes, chosen, place, colour, marker, label, line="-"):
         for cores, face in (("all", colour), ("one", "white")):
@@ -104,7 +106,7 @@ def plot(rows, path):
         chosen = [row for row in singles if tuple(row["shape"]) == shape]
         draw(by_order, chosen, lambda row: row["order"], "tab:blue", marker, " x ".join(map(str, shape)))
     by_size.set(xscale="log", yscale="log", xlabel="Cells", ylabel="Speed over Devito's")
-    by_size.set_yticks([1, 2, 4, 8, 16], "1 2 4 8 16".split())
+    by_size.set_yticks([1, 2, 4, 8, 16], ["1", "2", "4", "8", "16"])
     by_size.tick_params(which="minor", labelleft=False)
     by_order.set(xlabel="Order of the wave", xticks=range(2, 17, 2))
     for axes in (by_size, by_order):
