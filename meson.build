@@ -1,7 +1,7 @@
 project(
   'libstencil',
   'c',
-  version: '0.1.0',
+  version: '1.0.0',
   license: 'MIT',
   meson_version: '>=1.0.0',
   default_options: ['c_std=c11', 'warning_level=2', 'buildtype=release', 'default_library=both'],
@@ -22,8 +22,7 @@ endif
 segyio = cc.find_library('segyio', has_headers: 'segyio/segy.h', required: get_option('segy'))
 mpi = dependency('mpi', language: 'c', required: get_option('mpi'))
 
-public_headers = include_directories('include')
-
+subdir('include')
 subdir('kernels')
 subdir('lib')
 add_ons = {}
@@ -38,6 +37,9 @@ endif
 if get_option('python')
   subdir('python')
 else
-  subdir('examples')
-  subdir('tests')
+  subdir('packaging')
+  if not meson.is_subproject()
+    subdir('examples')
+    subdir('tests')
+  endif
 endif

@@ -30,21 +30,31 @@ static inline double seconds(void) {
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-/* Colours the values from blue at `low`, through white, to red at `high`. */
-static inline void write_picture(const char *path, const float *values, int64_t rows, int64_t columns, double low,
-                                 double high) {
-    static const double blue[] = {20, 60, 140}, red[] = {170, 20, 30};
-    png_byte *pixels = allocate(rows * columns, 3);
-    for (int64_t cell = 0; cell < rows * columns; cell++) {
-        double level = high > low ? (2 * values[cell] - low - high) / (high - low) : 0;
-        for (int i = 0; i < 3; i++)
-            pixels[3 * cell + i] = (png_byte)(255 + fmin(fabs(level), 1) * ((level < 0 ? blue : red)[i] - 255));
-    }
-    png_image image = {.version = PNG_IMAGE_VERSION, .width = columns, .height = rows, .format = PNG_FORMAT_RGB};
+/* Writes what the device makes of a field. `options` must give the width and the height. */
+static inline void write_picture(const char *path, const stencil_field *field, const stencil_render_options *options) {
+    uint8_t *pixels = allocate(options->width * options->height, 4);
+    check(stencil_field_render(field, options, pixels, options->width * options->height * 4, NULL));
+    png_image image = {
+        .version = PNG_IMAGE_VERSION, .width = options->width, .height = options->height, .format = PNG_FORMAT_RGBA};
     if (!png_image_write_to_file(&image, path, 0, pixels, 0, NULL))
         FAIL("cannot write %s: %s", path, image.message);
     free(pixels);
     printf("wrote %s\n", path);
+}
+
+/* The same for values on the host whose last axis is depth or time, from -clip in blue to clip in red. */
+static inline void write_section(const char *path, const float *values, int64_t width, int64_t depth, int64_t height,
+                                 double clip) {
+    stencil_grid *grid = NULL;
+    stencil_field *section = NULL;
+    check(stencil_grid_create(NULL, STENCIL_GRID(.ndim = 2, .shape = {width, depth}), &grid));
+    check(stencil_field_create(grid, STENCIL_FIELD(.values = STENCIL_FLOATS(values, width * depth)), &section));
+    write_picture(path, section,
+                  STENCIL_RENDER(.width = width < 4000 ? width : 4000, .height = height < 4000 ? height : 4000,
+                                 .orientation = STENCIL_ORIENT_DEPTH, .low = -clip, .high = clip,
+                                 .colormap = STENCIL_DIVERGING));
+    stencil_field_release(section);
+    stencil_grid_release(grid);
 }
 
 #endif

@@ -30,16 +30,15 @@ int main(void) {
 
     /* The reaction only turns u into v, so a settled pattern loses as much as it is fed. */
     double low = 0, high = 0, fed = 0, removed = 0;
-    check(stencil_fields_reduce(STENCIL_FORMULA(.expression = "feed * (1 - u)", .fields = fields, .parameters = rates),
-                                &fed));
-    check(stencil_fields_reduce(
+    check(stencil_formula_reduce(STENCIL_FORMULA(.expression = "feed * (1 - u)", .fields = fields, .parameters = rates),
+                                 &fed));
+    check(stencil_formula_reduce(
         STENCIL_FORMULA(.expression = "(feed + kill) * v", .fields = fields, .parameters = rates), &removed));
     check(stencil_field_reduce(v, STENCIL_MIN, &low));
     check(stencil_field_reduce(v, STENCIL_MAX, &high));
     printf("after %d steps: v from %.3f to %.3f, fed %.1f, removed %.1f\n", STEPS, low, high, fed, removed);
 
-    check(stencil_field_read(v, NULL, STENCIL_F32, values, CELLS * sizeof *values));
-    write_picture("gray_scott.png", values, SIDE, SIDE, low, high);
+    write_picture("gray_scott.png", v, STENCIL_RENDER(.width = 512, .height = 512));
 
     stencil_solver_release(rule);
     stencil_field_release(u);

@@ -4,33 +4,20 @@ Without a file, this is CSC's test problem: a cold disc in a warm plate, between
 """
 
 import argparse
-import re
 import time
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
-from numpy.typing import NDArray
 
 import libstencil as st
 
 STEPS = 500
 
 
-def read_grid(path: Path) -> NDArray[np.float64]:
-    lines = path.read_text(encoding="utf-8-sig").strip().splitlines()
-    values = np.loadtxt(lines, ndmin=2)
-    stated = lines and re.fullmatch(r"#\s*(\d+)\s+(\d+)\s*", lines[0])
-    if stated and tuple(map(int, stated.groups())) != values.shape:
-        raise ValueError(f"it says {stated[1]} x {stated[2]} values, but holds {values.shape[0]} x {values.shape[1]}")
-    if not np.isfinite(values).all():
-        raise ValueError(f"row {np.argwhere(~np.isfinite(values))[0, 0] + 1} holds NaN or an infinity")
-    return values
-
-
 def run(path: Path | None) -> None:
     if path:
-        start = read_grid(path)
+        start = st.read_table(path)
         u = st.Field(st.Grid(start.shape, spacing=0.01), start, dtype="float64", boundary=st.Neumann(0))
     else:
         i, j = np.ogrid[:2000, :2000]
@@ -46,14 +33,8 @@ def run(path: Path | None) -> None:
     print(f"heat on {u.shape[0]} x {u.shape[1]} in float64: {speed:.2f} billion cell updates a second")
     print(f"after {STEPS} steps: mean {u.mean():.6f}, from {u.min():.6f} to {u.max():.6f}")
 
-    figure, panels = plt.subplots(1, 2, figsize=(10, 4.4), layout="constrained")
-    (top, bottom), (left, right) = u.grid.bounds
-    low, high = min(start.min(), u.min()), max(start.max(), u.max())
-    for panel, values, moment in zip(panels, (start, u.read()), (0, heat.time), strict=True):
-        image = panel.imshow(values, cmap="inferno", vmin=low, vmax=high, extent=(left, right, bottom, top))
-        panel.set_title(f"t = {moment:g}")
-    figure.colorbar(image, ax=panels, label="temperature")
-    figure.savefig("heat.png")
+    u.plot(orientation="matrix").set_title(f"The temperature at t = {heat.time:g}")
+    plt.savefig("heat.png")
     print("wrote heat.png")
 
 
@@ -62,5 +43,5 @@ parser.add_argument("grid", nargs="?", type=Path, help="an insulated plate: a li
 grid = parser.parse_args().grid
 try:
     run(grid)
-except (OSError, ValueError, st.Error) as error:
-    parser.exit(1, f"{grid or 'heat'}: {error}\n")
+except (OSError, st.Error) as error:
+    parser.exit(1, f"{error}\n")

@@ -70,12 +70,11 @@ static void draw(const earth *model, const float *image, const float *light) {
         for (int64_t x = 0; x < width; x++)
             lit += light[x * depth + z];
         for (int64_t x = 0; x < width; x++) {
-            picture[z * width + x] = (float)(image[x * depth + z] / (lit * lit));
-            total += fabsf(picture[z * width + x]);
+            picture[x * depth + z] = (float)(image[x * depth + z] / (lit * lit));
+            total += fabsf(picture[x * depth + z]);
         }
     }
-    double clip = 5 * total / (double)(width * depth);
-    write_picture("migration.png", picture, depth, width, -clip, clip);
+    write_section("migration.png", picture, width, depth, depth, 5 * total / (double)(width * depth));
     free(picture);
 }
 

@@ -7,19 +7,15 @@
 
 /* Later arrivals are weaker, so they get a gain. The colours span three times the mean amplitude. */
 static void draw_traces(const stencil_receivers *line, int64_t count, int64_t steps) {
-    int64_t skip = (steps + count - 1) / count, rows = steps / skip;
-    float *traces = allocate(count * steps, sizeof *traces), *picture = allocate(count * rows, sizeof *picture);
+    float *traces = allocate(count * steps, sizeof *traces);
     double total = 0;
     check(stencil_receivers_read(line, STENCIL_F32, traces, count * steps * sizeof *traces));
-    for (int64_t i = 0; i < count * rows; i++) {
-        int64_t sample = i / count * skip;
-        picture[i] = traces[i % count * steps + sample] * (float)sample;
-        total += fabsf(picture[i]);
+    for (int64_t i = 0; i < count * steps; i++) {
+        traces[i] *= (float)(i % steps);
+        total += fabsf(traces[i]);
     }
-    double clip = 3 * total / (double)(count * rows);
-    write_picture("shot.png", picture, rows, count, -clip, clip);
+    write_section("shot.png", traces, count, steps, count * 2 / 3 + 1, 3 * total / (double)(count * steps));
     free(traces);
-    free(picture);
 }
 
 int main(int argc, char **argv) {

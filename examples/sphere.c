@@ -1,5 +1,5 @@
 /* Air flows past a small sphere at Reynolds number 100. It prints the drag, and writes sphere.png: the velocity along
- * the stream in the middle plane, blue where it is slower than the wind. The sphere itself is red. */
+ * the stream in the middle plane, which is dark where it is slow. */
 #include "example.h"
 
 enum { ACROSS = 12, WIDTH = 6 * ACROSS, LENGTH = 12 * ACROSS, ZOOM = 6 };
@@ -33,15 +33,11 @@ static stencil_solver *create_flow(stencil_grid *grid) {
 }
 
 static void draw(stencil_solver *flow) {
-    static float plane[WIDTH][LENGTH], pixels[ZOOM * WIDTH][ZOOM * LENGTH];
     stencil_field *along = NULL;
     check(stencil_solver_get_field(flow, "velocity2", &along));
-    check(stencil_field_read(along, STENCIL_BOX(.start = {WIDTH / 2}, .shape = {1, WIDTH, LENGTH}), STENCIL_F32, plane,
-                             sizeof plane));
-    for (int row = 0; row < ZOOM * WIDTH; row++)
-        for (int column = 0; column < ZOOM * LENGTH; column++)
-            pixels[row][column] = plane[row / ZOOM][column / ZOOM] != 0 ? plane[row / ZOOM][column / ZOOM] : INFINITY;
-    write_picture("sphere.png", pixels[0], (int64_t)ZOOM * WIDTH, (int64_t)ZOOM * LENGTH, 0, 2 * wind);
+    write_picture("sphere.png", along,
+                  STENCIL_RENDER(.width = (int64_t)ZOOM * LENGTH, .height = (int64_t)ZOOM * WIDTH,
+                                 .orientation = STENCIL_ORIENT_MATRIX));
     stencil_field_release(along);
 }
 

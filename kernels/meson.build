@@ -29,6 +29,7 @@ kernel_files = custom_target(
     'ops/cells.cl',
     'ops/ghosts.cl',
     'ops/reduce.cl',
+    'ops/render.cl',
     'ops/round_trip.cl',
     'ops/sparse.cl',
     'schedule/march.cl',

@@ -85,4 +85,11 @@ typedef struct {
     stencil_cells bounds;
 } stencil_runs;
 
+/* One side of a picture, with the slice's axis that runs along it. */
+typedef struct {
+    stencil_long pixels, cells, reversed;
+    stencil_long first, own; /* The cells that this part of a split grid holds. */
+    stencil_long pitch;
+} stencil_picture_side;
+
 #endif

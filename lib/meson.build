@@ -43,6 +43,10 @@ sources = files(
   'field/store.c',
   'field/transfer.c',
   'field/window.c',
+  'render/picture.c',
+  'render/render.c',
+  'table/line.c',
+  'table/table.c',
   'formula/compose.c',
   'formula/formula.c',
   'formula/run.c',
@@ -134,19 +138,15 @@ library_settings = {
 }
 
 if not get_option('python')
-  libstencil = library('stencil', version: '1.0.0', soversion: 1, install: true, kwargs: library_settings)
+  libstencil = library('stencil', version: meson.project_version(), soversion: 1, install: true, kwargs: library_settings)
   libstencil_dep = declare_dependency(link_with: libstencil, include_directories: public_headers)
   meson.override_dependency('libstencil', libstencil_dep)
 
-  install_subdir(
-    '../include/stencil',
-    install_dir: get_option('includedir'),
-    exclude_files: (segyio.found() ? [] : ['segy.h']) + (mpi.found() ? [] : ['mpi.h']),
-  )
   import('pkgconfig').generate(
     libstencil,
     name: 'libstencil',
     filebase: 'libstencil',
     description: 'Grid simulations on any OpenCL device',
+    variables: {'fortran_module': '${includedir}/stencil/stencil.f90'},
   )
 endif

@@ -11,7 +11,7 @@ if not cmocka.found()
   subdir_done()
 endif
 
-foreach name : ['arguments', 'checkpoint', 'code', 'embedding', 'fluid', 'handles', 'host', 'imaging', 'split', 'structs']
+foreach name : ['arguments', 'checkpoint', 'code', 'embedding', 'fluid', 'handles', 'host', 'imaging', 'render', 'split', 'structs']
   program = executable(
     'test_' + name,
     'c/test_@0@.c'.format(name),
@@ -44,3 +44,35 @@ foreach name : ['engine', 'plan', 'replan']
   )
   test(name, program, timeout: 600)
 endforeach
+
+program = executable(
+  'test_threads',
+  'c/test_threads.c',
+  'c/scenarios.c',
+  c_args: private_arguments,
+  dependencies: [libstencil_dep, cmocka, threads, opencl],
+)
+test('threads', program, timeout: 900)
+
+hooked = static_library(
+  'hooked',
+  library_settings['sources'],
+  segyio.found() ? segy_sources : [],
+  include_directories: private_headers,
+  c_args: [private_arguments, '-include', meson.current_source_dir() / 'c/faults.h'],
+  dependencies: [library_settings['dependencies'], segyio],
+  override_options: 'optimization=0',
+)
+program = executable(
+  'test_faults',
+  'c/test_faults.c',
+  'c/scenarios.c',
+  include_directories: public_headers,
+  c_args: [private_arguments, segyio.found() ? '-DWITH_SEGY' : []],
+  link_with: hooked,
+  dependencies: [cmocka, library_settings['dependencies']],
+)
+test('faults', program, suite: 'slow', timeout: 1800, priority: 1)
+
+add_test_setup('quick', exclude_suites: 'slow', is_default: true)
+add_test_setup('all')

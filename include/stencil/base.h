@@ -23,6 +23,10 @@ extern "C" {
 #define STENCIL_LIST(type, ...) ((type const[]){__VA_ARGS__, {0}})
 #endif
 
+/* The version of these headers. A library of the same major version, and no lower a minor one, serves them. */
+#define STENCIL_VERSION_MAJOR 1
+#define STENCIL_VERSION_MINOR 0
+
 #define STENCIL_MAX_AXES 3
 
 typedef struct stencil_context stencil_context;
@@ -84,7 +88,7 @@ typedef struct stencil_array {
 } stencil_array;
 
 #define STENCIL_ARRAY(...) STENCIL_OPTIONS(stencil_array, __VA_ARGS__)
-#define STENCIL_NUMBER(number) STENCIL_ARRAY(.value = (number))
+#define STENCIL_NUMBER(number) STENCIL_ARRAY(.value = (double)(number))
 #define STENCIL_FLOATS(pointer, count) \
     STENCIL_ARRAY(.data = (pointer), .bytes = (uint64_t)(count) * sizeof(float), .dtype = STENCIL_F32)
 #define STENCIL_DOUBLES(pointer, count) \

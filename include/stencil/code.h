@@ -41,7 +41,7 @@ typedef struct stencil_named_array {
 
 /* ---- Rules: the user's own stencils ---- */
 
-enum { STENCIL_CENTRE_ONLY = -1 };
+enum { STENCIL_CENTER_ONLY = -1 };
 
 typedef struct stencil_rule_options {
     uint64_t size;
@@ -51,7 +51,7 @@ typedef struct stencil_rule_options {
     const stencil_named_field *fields;
     const stencil_parameter *parameters; /* stencil_solver_set changes them, without a new compilation. */
     const stencil_named_array *previous; /* Fields' values at t = -dt. Default: those when the first step begins. */
-    /* The bound on every offset: up to 8, or STENCIL_CENTRE_ONLY. Default: the largest that is written as a number. */
+    /* The bound on every offset: up to 8, or STENCIL_CENTER_ONLY. Default: the largest that is written as a number. */
     int64_t radius;
     int64_t order;         /* Of laplace and diff: even, from 2 (the default) to 16. */
     double dt;             /* Default: 1. It is not checked for stability. */
@@ -87,7 +87,7 @@ typedef struct stencil_formula_options {
 
 /* These two make a formula, run it and release it. A process compiles each text once. `out` may be among the fields. */
 STENCIL_API stencil_status stencil_field_map(stencil_field *out, const stencil_formula_options *options);
-STENCIL_API stencil_status stencil_fields_reduce(const stencil_formula_options *options, double *result);
+STENCIL_API stencil_status stencil_formula_reduce(const stencil_formula_options *options, double *result);
 
 /* These compile a formula without running it. */
 STENCIL_API stencil_status stencil_map_create(stencil_field *out, const stencil_formula_options *options,
@@ -111,9 +111,9 @@ STENCIL_API stencil_status stencil_where_read(stencil_formula *formula, int64_t 
 
 typedef struct stencil_until_options {
     uint64_t size;
-    double tolerance; /* The run ends once the reduction is below this. */
-    int64_t steps;    /* The most that it takes. */
-    int64_t every;    /* Steps between reductions. Default: 100. The last step also has one. */
+    double tolerance;  /* The run ends once the reduction is below this. */
+    int64_t max_steps; /* Or else after this many. */
+    int64_t every;     /* Steps between reductions. Default: 100. The last step also has one. */
     /* Beside its own fields and parameters, this sees dt, t, the solver's by their names, which for heat and waves is
      * u, and u_prev for a field's value a step ago. Without `combine` it takes the largest value. Default: the largest
      * change that one step makes in a solver's only written field, "fabs(u - u_prev)". */

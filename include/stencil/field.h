@@ -26,6 +26,8 @@ STENCIL_API stencil_status stencil_grid_create(stencil_context *context, const s
                                                stencil_grid **grid);
 /* Fills all of `info`, whose size the caller sets. */
 STENCIL_API stencil_status stencil_grid_get_info(const stencil_grid *grid, stencil_grid_options *info);
+/* Gives a handle, for the caller to release. */
+STENCIL_API stencil_status stencil_grid_get_context(const stencil_grid *grid, stencil_context **context);
 STENCIL_API void stencil_grid_release(stencil_grid *grid);
 
 /* ---- Boundaries ---- */
@@ -97,6 +99,8 @@ typedef struct stencil_field_info {
 } stencil_field_info;
 
 STENCIL_API stencil_status stencil_field_get_info(const stencil_field *field, stencil_field_info *info);
+/* Gives a handle, for the caller to release. */
+STENCIL_API stencil_status stencil_field_get_grid(const stencil_field *field, stencil_grid **grid);
 
 /* Changes boundary values between steps. `sides` holds the low and high side of axis 0, then of axis 1, and so on:
  * `count` is twice the number of axes. A NULL entry stays as it is. Kinds and layer widths cannot change. */

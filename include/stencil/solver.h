@@ -89,7 +89,7 @@ STENCIL_API stencil_status stencil_solver_advance(stencil_solver *solver, int64_
 /* Whenever the solver's count of steps reaches a multiple of `steps`, it checks the fields that it writes, which costs
  * a pass over them. If one holds NaN or infinity, the run stops with STENCIL_NOT_FINITE, and the message names the
  * field and the steps between which it happened. 0, the default, turns the check off. */
-STENCIL_API stencil_status stencil_solver_check_every(stencil_solver *solver, int64_t steps);
+STENCIL_API stencil_status stencil_solver_set_check_every(stencil_solver *solver, int64_t steps);
 
 /* Replaces an input between steps, and checks stability again. Heat has "diffusivity", "conductivity", "capacity",
  * "source", "power" and "held". Waves have "velocity" and "previous". A rule has its parameters, and "u_prev" for

@@ -64,9 +64,6 @@ typedef struct stencil_split_info {
 
 STENCIL_API stencil_status stencil_grid_get_split(const stencil_grid *grid, stencil_split_info *info);
 
-/* Release it when done. */
-STENCIL_API stencil_status stencil_grid_get_context(const stencil_grid *grid, stencil_context **context);
-
 /* Collective: gives every rank the first failure among their `status`, with the message that its rank last left. A rank
  * with a failure of its own may call this in place of any collective call, which then fails on the others. */
 STENCIL_API stencil_status stencil_grid_agree(const stencil_grid *grid, stencil_status status);

@@ -16,6 +16,11 @@ static stencil_status read_size(const void *theirs, const char *name, uint64_t *
     return STENCIL_OK;
 }
 
+stencil_status stencil_options_check(const void *theirs, const char *name) {
+    uint64_t size = 0;
+    return theirs ? read_size(theirs, name, &size) : STENCIL_OK;
+}
+
 stencil_status stencil_options_read(const void *theirs, void *ours, size_t bytes, const char *name) {
     uint64_t size = 0;
     memset(ours, 0, bytes);

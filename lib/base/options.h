@@ -5,6 +5,9 @@
 #include <stddef.h>
 #include <stencil/stencil.h>
 
+/* Refuses a struct whose size was never set, before the work that would fill it. NULL passes. */
+stencil_status stencil_options_check(const void *theirs, const char *name);
+
 /* Copies the caller's struct into ours, which has `bytes`. What it lacks is zero, and NULL gives all zeros. */
 stencil_status stencil_options_read(const void *theirs, void *ours, size_t bytes, const char *name);
 

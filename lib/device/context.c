@@ -100,17 +100,24 @@ static stencil_status find_listed(cl_device_id id, stencil_device **device) {
 static stencil_status adopt(cl_command_queue queue, stencil_context *context) {
     stencil_scope *scope = &context->adopted;
     cl_command_queue_properties properties = 0;
-    if (clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL) != CL_SUCCESS ||
-        clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &scope->id, NULL) != CL_SUCCESS ||
-        clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &scope->context, NULL) != CL_SUCCESS)
+    cl_int code = clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &scope->id, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &scope->context, NULL);
+    if (code == CL_INVALID_COMMAND_QUEUE)
         return stencil_fail(STENCIL_INVALID, "the driver does not know the queue");
+    STENCIL_TRY(stencil_driver_check(code, "describe the queue"));
     if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
         return stencil_fail(STENCIL_INVALID,
                             "the queue is out of order: give one in the same context that is in order");
     STENCIL_TRY(find_listed(scope->id, &context->device));
     STENCIL_TRY(stencil_driver_check(clRetainCommandQueue(queue), "retain the queue"));
     /* Intel's driver forgets a context that only its queues hold. */
-    clRetainContext(scope->context);
+    code = clRetainContext(scope->context);
+    if (code != CL_SUCCESS)
+        clReleaseCommandQueue(queue);
+    STENCIL_TRY(stencil_driver_check(code, "retain the queue's context"));
     pthread_mutex_init(&scope->lock, NULL);
     context->queue = queue;
     context->scope = scope;

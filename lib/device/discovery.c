@@ -70,7 +70,7 @@ static void find_image_limits(cl_device_id id, stencil_device *device) {
 }
 
 static void add_device(cl_platform_id platform, cl_device_id id) {
-    int64_t index = device_count++;
+    int64_t index = device_count;
     stencil_device *device = &devices[index];
     clGetDeviceInfo(id, CL_DEVICE_NAME, NAME_BYTES - 1, names[index].device, NULL);
     clGetDeviceInfo(id, CL_DRIVER_VERSION, NAME_BYTES - 1, names[index].driver, NULL);
@@ -103,7 +103,11 @@ static void add_device(cl_platform_id platform, cl_device_id id) {
         .images = device->traits.images,
         .read_write_images = device->traits.read_write_images,
     };
+    /* Nothing can be planned for a device that does not answer these. */
+    if (!(device->traits.cores && device->traits.largest_group && device->info.memory && device->info.max_allocation))
+        return;
     pthread_mutex_init(&device->scope.lock, NULL);
+    device_count++;
 }
 
 /* A driver that fails, or has no device, must not hide the others. */

@@ -40,7 +40,12 @@ stencil_status stencil_context_flush(stencil_context *context, cl_event *done) {
     STENCIL_TRY(stencil_process_claim());
     if (done)
         STENCIL_TRY(stencil_driver_check(clEnqueueMarkerWithWaitList(context->queue, 0, NULL, done), "make an event"));
-    return stencil_driver_check(clFlush(context->queue), "start the queued work");
+    cl_int code = clFlush(context->queue);
+    if (code != CL_SUCCESS && done) {
+        clReleaseEvent(*done);
+        *done = NULL;
+    }
+    return stencil_driver_check(code, "start the queued work");
 }
 
 stencil_status stencil_context_follow(stencil_context *context, int64_t count, const cl_event *events) {

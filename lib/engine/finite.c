@@ -6,10 +6,10 @@
 #include "engine/solver.h"
 
 static stencil_status check_every_part(stencil_call *call) {
-    return stencil_solver_check_every(call->handle, call->number);
+    return stencil_solver_set_check_every(call->handle, call->number);
 }
 
-stencil_status stencil_solver_check_every(stencil_solver *solver, int64_t steps) {
+stencil_status stencil_solver_set_check_every(stencil_solver *solver, int64_t steps) {
     STENCIL_ON_EACH_PART(solver, check_every_part, .number = steps);
     STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
     if (steps < 0)

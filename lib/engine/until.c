@@ -131,7 +131,7 @@ static stencil_status report(run *r, bool last) {
         stencil_host_seconds() - r->reported < seconds_between_reports)
         return STENCIL_OK;
     bool goes_on = !options->progress ||
-                   options->progress(options->user, r->result.steps, last ? r->result.steps : options->steps);
+                   options->progress(options->user, r->result.steps, last ? r->result.steps : options->max_steps);
     r->reported = stencil_host_seconds();
     return stencil_grid_agree(
         r->solver->grid, goes_on || last
@@ -179,7 +179,7 @@ static stencil_status check_fields(run *r, bool starting) {
 
 static stencil_status take_leg(run *r) {
     int64_t steps =
-        stencil_min(r->options.every ? r->options.every : USUAL_INTERVAL, r->options.steps - r->result.steps);
+        stencil_min(r->options.every ? r->options.every : USUAL_INTERVAL, r->options.max_steps - r->result.steps);
     STENCIL_TRY(take(r, steps - 1, true));
     for (int array = 0; array < r->solver->model.array_count; array++)
         if (r->copies[array])
@@ -196,7 +196,7 @@ static stencil_status take_leg(run *r) {
     if (r->result.value < r->options.tolerance)
         STENCIL_TRY(check_fields(r, false));
     r->result.converged = r->result.value < r->options.tolerance;
-    return report(r, r->result.converged || r->result.steps == r->options.steps);
+    return report(r, r->result.converged || r->result.steps == r->options.max_steps);
 }
 
 static stencil_status read_options(run *r, const stencil_until_options *given, stencil_convergence *convergence) {
@@ -204,11 +204,11 @@ static stencil_status read_options(run *r, const stencil_until_options *given, s
     STENCIL_TRY(stencil_solver_check_idle(r->solver, "stencil_solver_run_until"));
     STENCIL_TRY(stencil_options_read(given, &r->options, sizeof r->options, "stencil_until_options"));
     STENCIL_TRY(stencil_options_write(convergence, &r->result, sizeof r->result, "stencil_convergence"));
-    if (options->steps < 1 || options->every < 0 || isnan(options->tolerance))
+    if (options->max_steps < 1 || options->every < 0 || isnan(options->tolerance))
         return stencil_fail(STENCIL_INVALID,
                             "cannot run for up to %" PRId64 " steps, checking every %" PRId64
                             " against %g: both counts must be positive, and the tolerance a number",
-                            options->steps, options->every ? options->every : USUAL_INTERVAL, options->tolerance);
+                            options->max_steps, options->every ? options->every : USUAL_INTERVAL, options->tolerance);
     STENCIL_TRY(
         stencil_options_read(options->reduction, &r->reduction, sizeof r->reduction, "stencil_formula_options"));
     return r->reduction.expression ? STENCIL_OK : choose_expression(r);
@@ -217,7 +217,7 @@ static stencil_status read_options(run *r, const stencil_until_options *given, s
 static stencil_status compare_part(stencil_call *call) {
     const stencil_solver *solver = call->handle;
     const stencil_until_options *options = call->options;
-    uint64_t hash = stencil_hash_words(STENCIL_HASH_START, (int64_t[]){options->steps, options->every}, 2);
+    uint64_t hash = stencil_hash_words(STENCIL_HASH_START, (int64_t[]){options->max_steps, options->every}, 2);
     return stencil_team_compare(solver->grid->team, stencil_hash_reals(hash, &options->tolerance, 1),
                                 "the tolerance, or in how long they run or how often they look");
 }
@@ -228,7 +228,7 @@ static stencil_status converge(run *r) {
         stencil_team_run(r->solver->grid->team, (stencil_call){"until", compare_part, .handle = r->solver, options}));
     STENCIL_TRY(set_up(r));
     STENCIL_TRY(check_fields(r, true));
-    while (!r->result.converged && r->result.steps < options->steps)
+    while (!r->result.converged && r->result.steps < options->max_steps)
         STENCIL_TRY(take_leg(r));
     return STENCIL_OK;
 }

@@ -209,6 +209,13 @@ stencil_status stencil_field_get_info(const stencil_field *field, stencil_field_
     return stencil_options_write(info, &filled, sizeof filled, "stencil_field_info");
 }
 
+stencil_status stencil_field_get_grid(const stencil_field *field, stencil_grid **grid) {
+    STENCIL_REQUIRE(field);
+    STENCIL_REQUIRE(grid);
+    *grid = stencil_grid_retain(field->grid);
+    return STENCIL_OK;
+}
+
 stencil_status stencil_field_check_idle(const stencil_field *field) {
     if (field->recording)
         return stencil_fail(STENCIL_INVALID,

@@ -203,7 +203,7 @@ stencil_status stencil_field_map(stencil_field *out, const stencil_formula_optio
     return run_once(formula, NULL);
 }
 
-stencil_status stencil_fields_reduce(const stencil_formula_options *options, double *result) {
+stencil_status stencil_formula_reduce(const stencil_formula_options *options, double *result) {
     stencil_formula *formula = NULL;
     STENCIL_REQUIRE(result);
     STENCIL_TRY(stencil_reduction_create(options, &formula));

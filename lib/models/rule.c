@@ -178,7 +178,7 @@ static void describe(rule *r) {
 static stencil_status read_options(const stencil_rule_options *options, stencil_writing *writing) {
     if (!options->code == !options->stages || (options->stages && !options->stages[0]))
         return stencil_fail(STENCIL_INVALID, "give a stencil either its code or a list of at least one stage");
-    if (options->radius < STENCIL_CENTRE_ONLY || options->radius > STENCIL_MAX_RADIUS)
+    if (options->radius < STENCIL_CENTER_ONLY || options->radius > STENCIL_MAX_RADIUS)
         return stencil_fail(STENCIL_INVALID, "the radius is %" PRId64 ": it can be up to %d", options->radius,
                             STENCIL_MAX_RADIUS);
     STENCIL_TRY(stencil_order_check(options->order));

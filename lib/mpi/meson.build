@@ -11,7 +11,7 @@ mpi_settings = library_settings + {
 if not get_option('python')
   libstencil_mpi = library(
     'stencil-mpi',
-    version: '1.0.0',
+    version: meson.project_version(),
     soversion: 1,
     link_with: libstencil,
     install: true,

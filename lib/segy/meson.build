@@ -34,7 +34,7 @@ segy_settings = library_settings + {
 if not get_option('python')
   libstencil_segy = library(
     'stencil-segy',
-    version: '1.0.0',
+    version: meson.project_version(),
     soversion: 1,
     link_with: libstencil,
     install: true,

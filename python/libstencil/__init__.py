@@ -1,7 +1,7 @@
 """Fast grid simulations of heat, waves, fluids and your own stencils, on any OpenCL device."""
 
-from . import _native, opencl, segy
-from .boundaries import (
+from . import _native, bandwidth, opencl, segy
+from ._boundaries import (
     Absorbing,
     Boundary,
     Dirichlet,
@@ -14,29 +14,33 @@ from .boundaries import (
     Robin,
     Wall,
 )
-from .device import Context, Device, devices
-from .errors import (
+from ._device import Context, Device, devices
+from ._errors import (
     ArgumentError,
     CancelledError,
     Error,
     FileError,
+    NoDeviceError,
     NotFiniteError,
     OutOfMemoryError,
     RangeError,
     UnsupportedError,
 )
-from .field import Field, VectorField
-from .fluid import Fluid
-from .formulas import Formula, Map, Reduction, Where, map, reduce, where  # noqa: A004
-from .grid import Grid
-from .imaging import laplacian_filter, traveltime
-from .kernels import Build, Export, ExportedArray, Kernel, Launch
-from .models import Heat, Wave
-from .points import Receivers, ricker
-from .snapshots import Snapshot, Snapshots
-from .solver import Convergence, Solver, Tiling, Tuning
-from .stencil import Stencil
-from .survey import Replay, Survey
+from ._field import Field, VectorField
+from ._fluid import Fluid
+from ._formulas import Formula, Map, Reduction, Where, map, reduce, where  # noqa: A004
+from ._grid import Grid
+from ._imaging import laplacian_filter, traveltime
+from ._kernels import Build, Export, ExportedArray, Kernel, Launch
+from ._models import Heat, Wave
+from ._plots import plot_traces
+from ._points import Receivers, ricker
+from ._snapshots import Snapshot, Snapshots
+from ._solver import Convergence, Solver, Tiling, Tuning
+from ._stencil import Stencil
+from ._survey import Replay, Survey
+from ._table import read_table
+from ._vtk import VtkSeries
 
 __all__ = [
     "Absorbing",
@@ -64,6 +68,7 @@ __all__ = [
     "Launch",
     "Map",
     "Neumann",
+    "NoDeviceError",
     "NotFiniteError",
     "OutOfMemoryError",
     "Outflow",
@@ -82,19 +87,28 @@ __all__ = [
     "Tuning",
     "UnsupportedError",
     "VectorField",
+    "VtkSeries",
     "Wall",
     "Wave",
     "Where",
+    "bandwidth",
     "devices",
     "laplacian_filter",
     "map",
     "opencl",
+    "plot_traces",
+    "read_table",
     "reduce",
     "ricker",
     "segy",
     "traveltime",
     "where",
 ]
+
+# Tracebacks and pickles then hold no name of a private module. Handles keep theirs, so that tools find their source.
+for _exported in (globals()[name] for name in __all__):
+    if isinstance(_exported, type) and not issubclass(_exported, _native.Handle):
+        _exported.__module__ = __name__
 
 
 def __getattr__(name: str) -> str:

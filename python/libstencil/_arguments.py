@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _structs as c
+from ._errors import ArgumentError, OutOfMemoryError
 from ._native import Handle
-from .errors import ArgumentError, OutOfMemoryError
 
 T = TypeVar("T")
 
@@ -46,7 +46,7 @@ def empty(shape: tuple[int, ...], dtype: DTypeLike, name: str) -> NDArray[Any]:
 
 def array(value: object, name: str) -> Any:
     """A pointer to a stencil_array for a number, an array or a Field, or NULL for None."""
-    from .field import Field
+    from ._field import Field
 
     if value is None:
         return None

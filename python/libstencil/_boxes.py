@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from . import _arguments as arguments
 from . import _structs as c
-from .errors import ArgumentError
+from ._errors import ArgumentError
 
 Box: TypeAlias = slice | Sequence[slice | tuple[int, int]]
 """For each axis, a slice or a pair (start, stop) of cell indices."""

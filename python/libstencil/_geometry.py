@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from . import _arguments as arguments
 from . import _structs as c
-from .errors import ArgumentError
-from .points import as_positions
+from ._errors import ArgumentError
+from ._points import as_positions
 
 
 def _sources(sources: object, ndim: int) -> NDArray[Any]:
@@ -25,7 +25,7 @@ def _sources(sources: object, ndim: int) -> NDArray[Any]:
 
 def _receiver_sets(receivers: Any, shots: int, ndim: int) -> list[NDArray[Any]]:
     """One set, or one for each shot."""
-    items = arguments.listed(receivers)
+    items = None if isinstance(receivers, np.ndarray) and receivers.ndim == 2 else arguments.listed(receivers)
     if not items or all(arguments.numbers(item, "receivers").ndim < 2 for item in items):
         return [as_positions(receivers, ndim, "receivers")]
     if len(items) != shots:
@@ -45,7 +45,7 @@ def _wavelets(wavelet: object, shots: int, each: int) -> NDArray[Any]:
 
 
 def pack(sources: object, receivers: object, wavelet: object, ndim: int) -> tuple[c.SurveyOptions, tuple[int, ...]]:
-    """Also returns each shot's count of receivers."""
+    """Also returns the count of receivers in each set."""
     points = _sources(sources, ndim)
     shots, each, _ = points.shape
     sets = _receiver_sets(receivers, shots, ndim)
@@ -55,13 +55,13 @@ def pack(sources: object, receivers: object, wavelet: object, ndim: int) -> tupl
         shots=shots,
         sources_per_shot=each,
         sources=arguments.array(points.reshape(-1, ndim), "sources"),
-        receivers=arguments.array(np.concatenate(sets), "receivers"),
+        receivers=arguments.array(sets[0] if len(sets) == 1 else np.concatenate(sets), "receivers"),
         wavelet_count=len(wavelets),
         wavelet_samples=wavelets.shape[1],
         wavelets=arguments.array(wavelets, "the wavelet"),
     )
     if len(sets) == 1:
         options.receiver_count = counts[0]
-        return options, counts * shots
-    options.receiver_counts = (ctypes.c_int64 * shots)(*counts)
+    else:
+        options.receiver_counts = (ctypes.c_int64 * shots)(*counts)
     return options, counts

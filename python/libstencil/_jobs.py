@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from . import _arguments as arguments
 from . import _structs as c
+from ._errors import ArgumentError
+from ._field import locked
 from ._native import call
 from ._progress import Ask, relay, relayed_progress, reporter
-from .errors import ArgumentError
-from .field import locked
 
 _Visit = Callable[[c.Shot, NDArray[np.float64]], None]
 _END = object()

@@ -6,8 +6,8 @@ from typing import Any
 
 from . import _arguments as arguments
 from . import _structs as c
-from .errors import ArgumentError
-from .field import Field, unfolded
+from ._errors import ArgumentError
+from ._field import Field, unfolded
 
 
 def text(value: object, name: str) -> bytes:

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 from . import _structs as c
-from .errors import (
+from ._errors import (
     ArgumentError,
     CancelledError,
     Error,
     FileError,
+    NoDeviceError,
     NotFiniteError,
     OutOfMemoryError,
     RangeError,
@@ -45,6 +46,9 @@ _ARGUMENTS: dict[str, tuple[Any, ...]] = {
     "field_read": (c_void_p, POINTER(c.Box), c_int, c_void_p, c_uint64),
     "field_reduce": (c_void_p, c_int, POINTER(c_double)),
     "field_get_info": (c_void_p, POINTER(c.FieldInfo)),
+    "field_render": (c_void_p, POINTER(c.RenderOptions), c_void_p, c_uint64, POINTER(c.Rendering)),
+    "table_open": (c_char_p, _HANDLE),
+    "table_get_info": (c_void_p, POINTER(c.TableInfo)),
     "field_lend": (c_void_p, c_int, POINTER(c.Loan)),
     "field_take_back": (c_void_p, c_int64, _HANDLE),
     "heat_create": (c_void_p, POINTER(c.HeatOptions), _HANDLE),
@@ -61,7 +65,7 @@ _ARGUMENTS: dict[str, tuple[Any, ...]] = {
     "formula_run": (c_void_p, POINTER(c_double)),
     "formula_set": (c_void_p, POINTER(c.Parameter)),
     "solver_run_until": (c_void_p, POINTER(c.UntilOptions), POINTER(c.Convergence)),
-    "solver_check_every": (c_void_p, c_int64),
+    "solver_set_check_every": (c_void_p, c_int64),
     "solver_get_build": (c_void_p, _HANDLE),
     "formula_get_build": (c_void_p, _HANDLE),
     "build_get_info": (c_void_p, POINTER(c.BuildInfo)),
@@ -107,6 +111,7 @@ _ARGUMENTS: dict[str, tuple[Any, ...]] = {
 _ERRORS = {
     1: ArgumentError,
     2: OutOfMemoryError,
+    3: NoDeviceError,
     4: UnsupportedError,
     7: CancelledError,
     8: RangeError,
@@ -120,7 +125,7 @@ def _library() -> ctypes.CDLL:
     try:
         library = ctypes.CDLL(str(Path(__file__).with_name("libstencil.so")))
     except OSError as error:
-        raise Error(
+        raise NoDeviceError(
             f"libstencil could not be loaded ({error}): it needs the OpenCL loader and a driver, such as PoCL "
             "(apt install pocl-opencl-icd)"
         ) from error

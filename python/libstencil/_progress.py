@@ -2,21 +2,30 @@
 
 import contextlib
 import functools
+import importlib.util
 import queue
 import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
 from . import _structs as c
+from ._errors import ArgumentError, CancelledError
 from ._native import call, share
 from ._ranks import tell
-from .errors import ArgumentError, CancelledError
 
-Progress: TypeAlias = Callable[[int, int], object]
+
+@runtime_checkable
+class ProgressBar(Protocol):
+    def update(self, n: int, /) -> object: ...
+
+    def close(self) -> object: ...
+
+
+Progress: TypeAlias = Callable[[int, int], object] | ProgressBar
 Ask: TypeAlias = Callable[[Callable[[], bool]], bool]
 """Has the caller's thread run a function, and says whether to go on."""
 
@@ -25,11 +34,33 @@ def _print_progress(unit: str, done: int, total: int) -> None:
     print(f"\r{unit} {done} of {total}", end="\n" if done == total else "", file=sys.stderr, flush=True)
 
 
+class _Bar:
+    """Advances a bar of tqdm's, which may count several calls. It closes one that it made."""
+
+    def __init__(self, bar: Any, unit: str) -> None:
+        self._bar, self._owned, self._unit, self._done = bar, bar is None, unit, 0
+
+    def __call__(self, done: int, total: int) -> None:
+        if self._bar is None:
+            self._bar = importlib.import_module("tqdm.auto").tqdm(total=total, unit=self._unit)
+        self._bar.update(done - self._done)
+        self._done = done
+        if self._owned and done == total:
+            self._bar.total = total  # A run that converges ends early.
+            self._bar.close()
+
+
 def reporter(progress: object, unit: str = "step") -> Callable[[int, int], bool]:
     """A function that passes a report on, and says whether to go on."""
-    report = functools.partial(_print_progress, unit) if progress is True else progress or (lambda *_: None)
+    report: object
+    if progress is True:
+        report = _Bar(None, unit) if importlib.util.find_spec("tqdm") else functools.partial(_print_progress, unit)
+    elif progress is not None and not callable(progress) and isinstance(progress, ProgressBar):
+        report = _Bar(progress, unit)
+    else:
+        report = progress or (lambda *_: None)
     if not callable(report):
-        raise ArgumentError(f"progress must be True or a function of (done, total), not {progress!r:.80}")
+        raise ArgumentError(f"progress must be True, a tqdm bar or a function of (done, total), not {progress!r:.80}")
 
     def goes_on(done: int, total: int) -> bool:
         answer = report(done, total)

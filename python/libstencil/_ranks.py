@@ -9,7 +9,7 @@ from typing import Any, NoReturn, ParamSpec, TypeVar
 
 from . import _native
 from . import _structs as c
-from .errors import ArgumentError, CancelledError, Error
+from ._errors import ArgumentError, CancelledError, Error
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")

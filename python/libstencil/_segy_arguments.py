@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _arguments as arguments
-from .errors import ArgumentError
+from ._errors import ArgumentError
 
 
 def ndim(value: object) -> int:

@@ -10,8 +10,8 @@ from typing import Any, NoReturn
 
 from . import _native
 from ._arguments import path as path_bytes
+from ._errors import ArgumentError, Error
 from ._structs import Array, Counts, Lengths, Sized
-from .errors import ArgumentError, Error
 
 _AXES = (("ndim", c_int32), ("feet", c_int32))
 

@@ -24,7 +24,10 @@ TRAFFIC = {"copy": 0, "read": 1, "write": 2, "upload": 3, "download": 4}
 REDUCTIONS = {"sum": 1, "mean": 2, "min": 3, "max": 4, "norm": 5}
 INTERPOLATIONS = {"sinc": 0, "multilinear": 1}
 LANGUAGES = {"cuda": 1, "hip": 2}
-CENTRE_ONLY = -1
+ORIENTATIONS = {"xy": 0, "depth": 1, "matrix": 2}
+COLORMAPS = {"thermal": 0, "diverging": 1, "gray": 2}
+MOST_PIXELS = 16384
+CENTER_ONLY = -1
 NO_ANTIALIASING = -1
 DEVICE_KINDS = {1: "cpu", 2: "gpu", 3: "accelerator"}
 
@@ -125,6 +128,28 @@ class FieldInfo(Sized):
 
 class Box(Sized):
     _fields_ = (("start", Counts), ("shape", Counts))
+
+
+class RenderOptions(Sized):
+    _fields_ = (
+        ("width", c_int64),
+        ("height", c_int64),
+        ("box", POINTER(Box)),
+        ("orientation", c_int64),
+        ("low", c_double),
+        ("high", c_double),
+        ("colormap", c_int64),
+        ("color_count", c_int64),
+        ("colors", c_void_p),
+    )
+
+
+class Rendering(Sized):
+    _fields_ = (("low", c_double), ("high", c_double))
+
+
+class TableInfo(Sized):
+    _fields_ = (("rows", c_int64), ("columns", c_int64), ("values", c_void_p))
 
 
 class Split(Sized):
@@ -297,7 +322,7 @@ class FormulaOptions(Sized):
 class UntilOptions(Sized):
     _fields_ = (
         ("tolerance", c_double),
-        ("steps", c_int64),
+        ("max_steps", c_int64),
         ("every", c_int64),
         ("reduction", POINTER(FormulaOptions)),
         ("progress", Progress),

@@ -1,4 +1,4 @@
-"""Measures how fast a device moves memory. Run it as `python -m libstencil.bandwidth`."""
+"""Measures how fast a device moves memory. Run it as `python -m libstencil bandwidth`."""
 
 import argparse
 import contextlib
@@ -14,9 +14,12 @@ from pathlib import Path
 
 from . import _arguments as arguments
 from . import _structs as c
+from ._device import Context
+from ._diagnosis import diagnose
+from ._errors import Error, NoDeviceError, OutOfMemoryError, UnsupportedError
 from ._native import call
-from .device import Context
-from .errors import Error, OutOfMemoryError, UnsupportedError
+
+__all__ = ["Probe", "copy_bound", "measure", "sweep", "table", "write_csv", "write_plot"]
 
 KERNEL_TRAFFIC = ("read", "write", "copy")
 ITEM_BYTES = (4, 8, 16, 32, 64)
@@ -166,7 +169,7 @@ def write_plot(rows: Sequence[Row], path: str | Path, *, title: str = "") -> Non
 
 def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog="python -m libstencil.bandwidth", description="Measures how fast a device moves memory."
+        prog="python -m libstencil bandwidth", description="Measures how fast a device moves memory."
     )
     parser.add_argument("--device", type=int, help="its index (default: STENCIL_DEVICE, or the best)")
     parser.add_argument("--largest", type=int, metavar="MIB", help="the largest array, a power of two (default: 1024)")
@@ -199,9 +202,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             write_csv(rows, options.csv)
         if options.plot and rows:
             write_plot(rows, options.plot, title=name)
+    except NoDeviceError as error:
+        sys.exit("\n".join([str(error), *diagnose()]))
     except (Error, OSError, ValueError) as error:
         sys.exit(str(error))
-
-
-if __name__ == "__main__":
-    main()

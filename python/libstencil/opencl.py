@@ -13,11 +13,13 @@ import numpy as np
 
 from . import _arguments as arguments
 from . import _structs as c
+from ._device import Context
+from ._errors import ArgumentError
+from ._field import Field
 from ._native import Handle, call
-from .device import Context
-from .errors import ArgumentError
-from .field import Field
-from .solver import Solver
+from ._solver import Solver
+
+__all__ = ["Event", "Loan", "adopt", "enqueue", "lend", "queue_of", "take_back"]
 
 
 @dataclass(frozen=True)

@@ -18,10 +18,12 @@ from . import _arguments as arguments
 from . import _segy_arguments as convert
 from . import _segy_native as native
 from . import _structs as c
-from .device import Context
-from .errors import ArgumentError
-from .field import Field
-from .grid import Grid
+from ._device import Context
+from ._errors import ArgumentError
+from ._field import Field
+from ._grid import Grid
+
+__all__ = ["Gathers", "Model", "read_model", "write_gathers", "write_image"]
 
 __all__ = ["Gathers", "Model", "read_model", "write_gathers", "write_image"]
 

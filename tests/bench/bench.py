@@ -29,6 +29,7 @@ OTHER_PARTS = """other parts, as tests/bench/run PART, each with a --help of its
   fluid       a D3Q19 fluid against lbmpy
   fluid-solo  the same against the copy bound, with its memory
   ranks       two MPI ranks against one process and against Devito's MPI mode
+  scaling     time and memory at ten times the cells, steps or receivers
   startup     the time to a new stencil's first result"""
 
 

@@ -74,7 +74,7 @@ TEST(a_search_lists_its_cells_in_c_order) {
 TEST(a_reduction_takes_its_own_combination) {
     pair p = make_pair();
     double factorial = 0;
-    assert_ok(stencil_fields_reduce(
+    assert_ok(stencil_formula_reduce(
         STENCIL_FORMULA(.expression = "u + 1", .fields = STENCIL_FIELDS({"u", p.u}), .combine = "x * y", .identity = 1),
         &factorial));
     assert_near(factorial, tgamma(CELLS + 1), 0.5);
@@ -87,7 +87,7 @@ TEST(heat_runs_until_it_has_spread_evenly) {
     stencil_convergence result = {.size = sizeof result};
     assert_ok(stencil_heat_create(p.u, STENCIL_HEAT(.diffusivity = 1), &heat));
     assert_refused(stencil_solver_run_until(heat, STENCIL_UNTIL(.tolerance = 1), &result), "must be positive");
-    assert_ok(stencil_solver_run_until(heat, STENCIL_UNTIL(.tolerance = 1e-9, .steps = 1000, .every = 7), &result));
+    assert_ok(stencil_solver_run_until(heat, STENCIL_UNTIL(.tolerance = 1e-9, .max_steps = 1000, .every = 7), &result));
     assert_true(result.converged && result.steps % 7 == 0 && result.value < 1e-9);
     assert_near(reduce(p.u, STENCIL_MAX), 5.5, 1e-8);
     stencil_solver_release(heat);
@@ -153,7 +153,7 @@ TEST(missing_arguments_are_refused) {
     assert_refused(stencil_rule_create(STENCIL_RULE(.code = "u_next = 1;"), &rule), "no fields");
     assert_refused(stencil_rule_create(STENCIL_RULE(.fields = STENCIL_FIELDS({"u", p.u})), &rule), "its code");
     assert_refused(stencil_rule_create(STENCIL_RULE(.code = "", .fields = STENCIL_FIELDS({"u", NULL})), &rule), "NULL");
-    assert_refused(stencil_fields_reduce(NULL, &result), "expression is NULL");
+    assert_refused(stencil_formula_reduce(NULL, &result), "expression is NULL");
     assert_refused(stencil_field_map(p.u, STENCIL_FORMULA(.expression = "1", .combine = "x")), "only a reduction");
     release_pair(p);
 }

@@ -50,7 +50,7 @@ def parts():
         ("Benchmarks", 5, SOLO),
         ("Fluids", 3, [*PYTHON, "tests/bench/fluid_solo.py", "--pairs", "3"]),
         ("CUDA export", 5, [*PYTHON, "tests/gpu/cuda_export.py", BUNDLE / "ptx"]),
-        ("Bandwidth", 7, [*PYTHON, "-m", "libstencil.bandwidth"]),
+        ("Bandwidth", 7, [*PYTHON, "-m", "libstencil", "bandwidth"]),
         ("Tuner", 9, [*SOLO, "--against", "tuned", "--seconds", "15"]),
         ("Other settings", 9, [*SOLO, "--against", "image", "image_array", "float16", "pointwise", "snapshots"]),
     ]

@@ -235,7 +235,15 @@ def check_surveys(team):
     assert surveys.rms_error(*(s.kirchhoff(velocity, data[:3], shots=[0, 1, 2]) for s in (shared, plain))) < 1e-6
 
 
+def check_pictures(team):
+    values = np.arange(40 * 30).reshape(40, 30)
+    split, whole = (st.Field(grid((40, 30)), values) for grid in (team.grid, st.Grid))
+    for wish in ({}, {"width": 5}, {"box": np.s_[:3, :3]}):
+        np.testing.assert_allclose(split.render(**wish), whole.render(**wish), atol=3)
+
+
 CHECKS = [
+    check_pictures,
     check_models,
     check_stencils,
     check_sources_on_cuts_and_in_a_corner,

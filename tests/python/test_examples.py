@@ -66,7 +66,7 @@ def test_an_insulated_bottle_keeps_its_mean(example, data, tmp_path):
 
 
 def test_a_grid_saved_on_windows_reads_alike(example, tmp_path):
-    (tmp_path / "plate").write_text(PLATE.replace(" ", "\t") + "\n", encoding="utf-8-sig", newline="\r\n")
+    (tmp_path / "plate").write_text("A plate\n" + PLATE.replace(" ", "\t") + "\n", encoding="utf-8-sig", newline="\r\n")
     assert printed_mean(example("heat", "plate")) == 4
 
 

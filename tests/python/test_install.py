@@ -1,58 +1,14 @@
-"""The installed library and package, used from outside the checkout by the README's own programs."""
+"""The installed libraries: their headers, their symbols, and the add-ons."""
 
-import math
-import os
 import re
-import shlex
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
+import libstencil as st
+from outside import ROOT, blocks, pkg_config, run
 from test_ranks import MPIEXEC
 
-ROOT = Path(__file__).parents[2]
-BUILD = ROOT / "build/release"
 SEGY_HEADER, MPI_HEADER = ROOT / "include/stencil/segy.h", ROOT / "include/stencil/mpi.h"
-
-
-def run(*command, cwd=None, **environment):
-    result = subprocess.run(command, cwd=cwd, env=os.environ | environment, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
-
-
-def readme_program(language, page="README.md", start=""):
-    return re.search(rf"```{language}\n({start}.*?)```", (ROOT / page).read_text(), re.DOTALL)[1]
-
-
-@pytest.fixture(scope="module")
-def libdir(tmp_path_factory):
-    if not BUILD.exists():
-        pytest.skip("the library is not in build/release, where tests/run builds it")
-    root = tmp_path_factory.mktemp("installed")
-    run("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", root)
-    return next(root.rglob("libstencil.so")).parent
-
-
-def pkg_config(libdir, *options, name="libstencil"):
-    prefix = next(folder for folder in libdir.parents if (folder / "include").exists())
-    command = ["pkg-config", f"--define-variable=prefix={prefix}", "--cflags", "--libs", *options, name]
-    return shlex.split(run(*command, PKG_CONFIG_PATH=str(libdir / "pkgconfig")))
-
-
-@pytest.mark.parametrize(("compiler", "static"), [("cc -std=c11", False), ("cc", True), ("c++ -std=c++20", False)])
-def test_the_readmes_c_program_links_through_pkg_config(libdir, tmp_path, compiler, static):
-    (tmp_path / "plate.c").write_text(readme_program("c"))
-    flags = pkg_config(libdir)
-    if static:
-        flags = [flag.replace("-lstencil", "-l:libstencil.a") for flag in pkg_config(libdir, "--static")]
-    run(*compiler.split(), "-Wall", "-Werror", "plate.c", "-o", "plate", *flags, cwd=tmp_path)
-    output = run("./plate", cwd=tmp_path, LD_LIBRARY_PATH="" if static else str(libdir))
-    # Each side of a unit square is a slab, whose cold share is a Fourier series. 20,000 steps take 0.05.
-    slab = sum(8 / (n * math.pi) ** 2 * math.exp(-((n * math.pi) ** 2) * 0.05) for n in range(1, 99, 2))
-    assert float(output.split()[-1]) == pytest.approx(100 * (1 - slab**2), abs=0.02)
 
 
 def test_the_lists_of_names_and_stages_work_in_cpp(libdir, tmp_path):
@@ -69,17 +25,27 @@ def test_the_lists_of_names_and_stages_work_in_cpp(libdir, tmp_path):
                                                  .previous = STENCIL_ARRAYS({"u", STENCIL_ARRAY(.value = 1)})),
                                     &rule) ||
                 stencil_solver_step(rule, 1) ||
-                stencil_fields_reduce(STENCIL_FORMULA(.expression = "a", .fields = STENCIL_FIELDS({"a", u})), &sum) ||
+                stencil_formula_reduce(STENCIL_FORMULA(.expression = "a", .fields = STENCIL_FIELDS({"a", u})), &sum) ||
                 std::printf("%g", sum) < 0;
         }""")
     run("c++", "-std=c++20", "-Wall", "-Werror", "lists.cpp", "-o", "lists", *pkg_config(libdir), cwd=tmp_path)
     assert run("./lists", cwd=tmp_path, LD_LIBRARY_PATH=str(libdir)) == "60"
 
 
-@pytest.mark.parametrize("compiler", ["cc -x c -std=c11", "c++ -x c++ -std=c++17"])
-def test_each_header_compiles_alone(compiler):
-    headers = set((ROOT / "include/stencil").iterdir()) - {MPI_HEADER}
-    run(*compiler.split(), "-Wall", "-Wextra", "-Werror", "-fsyntax-only", f"-I{ROOT / 'include'}", *headers)
+@pytest.mark.parametrize(
+    "compiler", ["cc -xc -std=c11", "clang -xc -std=c11", "c++ -xc++ -std=c++17", "clang++ -xc++ -std=c++17"]
+)
+def test_each_header_compiles_alone_without_warnings_or_padding(prefix, tmp_path, compiler):
+    warnings = ["-Wall", "-Wextra", "-Wpedantic", "-Wpadded", "-Wconversion", "-Wundef", "-Werror"]
+    for header in (prefix / "include/stencil").glob("*.h"):
+        mpi = run("pkg-config", "--cflags", "mpi-c").replace("-I", "-isystem").split() if header.stem == "mpi" else []
+        (tmp_path / "alone").write_text(f"#include <stencil/{header.name}>\n")
+        run(*compiler.split(), *warnings, *mpi, "-fsyntax-only", f"-I{prefix / 'include'}", tmp_path / "alone")
+
+
+def test_the_headers_and_the_library_have_one_version():
+    header = (ROOT / "include/stencil/base.h").read_text()
+    assert re.findall(r"STENCIL_VERSION_M\w+ (\d+)", header) == st.__version__.split(".")[:2]
 
 
 def check_shared_library(library, headers, links):
@@ -143,22 +109,9 @@ FORTRAN = """
 program parts
     use, intrinsic :: iso_c_binding
     use mpi
+    use stencil
     implicit none
-    interface
-        integer(c_int) function stencil_mpi_grid_create_fortran(comm, context, options, split, grid) bind(c)
-            import
-            integer(c_int64_t), value :: comm
-            type(c_ptr), value :: context, split
-            integer(c_int64_t) :: options(*)
-            type(c_ptr) :: grid
-        end function
-        integer(c_int) function stencil_grid_get_split(grid, info) bind(c)
-            import
-            type(c_ptr), value :: grid
-            integer(c_int64_t) :: info(*)
-        end function
-    end interface
-    integer(c_int64_t) :: options(5) = [40, 1, 30, 0, 0], info(12) = 96
+    type(stencil_split_info) :: info
     type(c_ptr) :: grid
     integer :: error
     if (create(MPI_COMM_WORLD) /= 1) error stop
@@ -166,40 +119,31 @@ program parts
     if (create(MPI_COMM_NULL) /= 1 .or. create(12345) /= 1) error stop
     if (create(MPI_COMM_WORLD) /= 0) error stop
     if (stencil_grid_get_split(grid, info) /= 0) error stop
-    print "(i0, a, i0)", info(7), "+", info(10)
+    print "(i0, a, i0)", info%start(1), "+", info%shape(1)
     call MPI_Finalize(error)
 contains
     integer function create(comm)
         integer :: comm
-        create = stencil_mpi_grid_create_fortran(int(comm, c_int64_t), c_null_ptr, options, c_null_ptr, grid)
+        create = stencil_mpi_grid_create_fortran(int(comm, c_int64_t), c_null_ptr, &
+            stencil_grid_options(ndim=1, shape=[30, 0, 0]), grid=grid)
     end function
 end program
 """
 
 
 @pytest.mark.parametrize("name", ["ranks.c", "ranks.cpp", "ranks.f90"])
-def test_c_cpp_and_fortran_make_grids_on_ranks(mpi_library, tmp_path, name):
+def test_c_cpp_and_fortran_make_grids_on_ranks(prefix, mpi_library, tmp_path, name):
     compiler = {"ranks.c": "mpicc -Wall -Werror", "ranks.cpp": "mpicxx -std=c++20", "ranks.f90": "mpifort"}[name]
-    (tmp_path / name).write_text(FORTRAN if "f90" in name else readme_program("c", "docs/clusters.md"))
-    run(*compiler.split(), name, "-o", "ranks", *pkg_config(mpi_library.parent, name="libstencil-mpi"), cwd=tmp_path)
+    (tmp_path / name).write_text(FORTRAN if "f90" in name else blocks("docs/clusters.md", "c")[0])
+    module = [prefix / "include/stencil/stencil.f90"] * ("f90" in name)
+    run(
+        *compiler.split(),
+        *module,
+        name,
+        "-o",
+        "ranks",
+        *pkg_config(mpi_library.parent, name="libstencil-mpi"),
+        cwd=tmp_path,
+    )
     output = run(*MPIEXEC, "-n", "2", "./ranks", cwd=tmp_path, LD_LIBRARY_PATH=str(mpi_library.parent))
     assert sorted(output.splitlines()) == (["0+15", "15+15"] if "f90" in name else ["1200 in all"] * 2)
-
-
-@pytest.mark.slow
-def test_the_python_program_for_clusters_runs(mpi_library, tmp_path):
-    (tmp_path / "shot.py").write_text(readme_program("python", "docs/clusters.md", "from mpi4py"))
-    arrival = run(*MPIEXEC, "-n", "2", sys.executable, "-m", "mpi4py", "shot.py", cwd=tmp_path)
-    assert float(arrival) == pytest.approx(1.5 / 10 + 500 / 1510 + 0.01, abs=0.005)
-
-
-def test_pip_installs_from_a_git_url_and_the_readmes_python_program_runs(tmp_path):
-    if not (ROOT / ".git").exists():
-        pytest.skip("this copy is not a git checkout")
-    run(sys.executable, "-m", "venv", tmp_path / "venv")
-    run(tmp_path / "venv/bin/pip", "install", f"git+{ROOT.as_uri()}")
-    program = readme_program("python") + "print(st.__file__, line.traces[0].argmax() * wave.dt)"
-    *_, place, arrival = run(tmp_path / "venv/bin/python", "-c", program, cwd=tmp_path).split()
-    assert Path(place).is_relative_to(tmp_path)
-    # The wavelet's delay and 2000 m of water. In two dimensions the peak comes a tenth of a period late.
-    assert float(arrival) == pytest.approx(1.5 / 10 + 2000 / 1500 + 0.01, abs=0.005)

@@ -1,5 +1,6 @@
 """What can be done to a solver between its steps."""
 
+import sys
 import threading
 
 import numpy as np
@@ -136,7 +137,8 @@ def test_cancelling_leaves_the_solver_at_a_whole_step():
     np.testing.assert_array_equal(heat.field.read(), whole.field.read())
 
 
-def test_progress_true_ends_with_the_total(capsys):
+def test_progress_true_ends_with_the_total_without_tqdm(capsys, monkeypatch):
+    monkeypatch.setitem(sys.modules, "tqdm", None)
     st.Heat(field(), diffusivity=1).step(12, progress=True)
     assert capsys.readouterr().err.endswith("step 12 of 12\n")
 

@@ -1,5 +1,6 @@
 """How data reaches a survey and leaves it, and what it refuses."""
 
+import re
 import threading
 
 import numpy as np
@@ -103,7 +104,7 @@ def test_a_long_call_reports_and_can_be_cancelled(survey, records, method):
 
 def test_progress_prints_when_asked(survey, records, capsys):
     survey.kirchhoff(2000, records, progress=True)
-    assert capsys.readouterr().err.endswith("\rtrace 12 of 12\n")
+    assert re.search(r"12/12 .*trace", capsys.readouterr().err)
 
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt, KeyError])

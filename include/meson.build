@@ -1,0 +1,26 @@
+public_headers = include_directories('.')
+
+core_header_files = files(
+  'stencil/base.h',
+  'stencil/code.h',
+  'stencil/field.h',
+  'stencil/fluid.h',
+  'stencil/imaging.h',
+  'stencil/kernels.h',
+  'stencil/opencl.h',
+  'stencil/render.h',
+  'stencil/solver.h',
+  'stencil/split.h',
+  'stencil/stencil.h',
+  'stencil/table.h',
+)
+header_files = core_header_files + files('stencil/mpi.h', 'stencil/segy.h')
+
+if not get_option('python')
+  install_headers(
+    core_header_files,
+    segyio.found() ? 'stencil/segy.h' : [],
+    mpi.found() ? 'stencil/mpi.h' : [],
+    subdir: 'stencil',
+  )
+endif

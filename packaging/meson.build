@@ -1,0 +1,32 @@
+# A project that has this one as a subproject takes it with get_variable('fortran_module').
+fortran_module = custom_target(
+  input: 'stencil.f90.in',
+  output: 'stencil.f90',
+  command: [find_program('../tools/fortran.py'), '@INPUT@', '@OUTPUT@'],
+  depend_files: [header_files, files('../tools/headers.py')],
+  install: true,
+  install_dir: get_option('includedir') / 'stencil',
+)
+
+# The path is relative, so that an installation can be moved.
+include_from_lib = get_option('includedir')
+foreach folder : get_option('libdir').split('/')
+  include_from_lib = '..' / include_from_lib
+endforeach
+if get_option('libdir').startswith('/')
+  include_from_lib = get_option('prefix') / get_option('includedir')
+endif
+
+foreach name : ['libstencil-config.cmake', 'libstencil-config-version.cmake']
+  configure_file(
+    input: name + '.in',
+    output: name,
+    configuration: {
+      'version': meson.project_version(),
+      'include_from_lib': include_from_lib,
+      'static_links': '-l:libOpenCL.so.1 m -pthread',
+    },
+    format: 'cmake@',
+    install_dir: get_option('libdir') / 'cmake' / 'libstencil',
+  )
+endforeach

@@ -1,0 +1,288 @@
+"""Fields."""
+
+import contextlib
+import ctypes
+import math
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from . import _arguments as arguments
+from . import _labels as labels
+from . import _pictures as pictures
+from . import _plots as plots
+from . import _structs as c
+from ._boundaries import Boundaries, Boundary, Bounded, Fixed, Neumann, Periodic, pack
+from ._boxes import Box, locate
+from ._errors import ArgumentError
+from ._grid import Grid
+from ._native import Handle, call
+from ._ranks import collective
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from xarray import DataArray
+
+
+class Field(Bounded):
+    """A value for each cell of a grid, kept on its device.
+
+    `values` is a number, an array or another field, and is copied. `boundary` is one for all sides, a tuple
+    `(low, high)` for every axis, or a list with one of those for each axis. The default is `Fixed(0)`.
+
+    `dtype` is "float32", "float64" or "float16". The last is only how cells are stored: they are scaled to fit, and are
+    computed and read as float32. `storage` is "auto", "buffer", "image" or "image_array".
+    """
+
+    _boundary_setter = "field_set_boundaries"
+
+    @collective
+    def __init__(
+        self,
+        grid: Grid,
+        values: "ArrayLike | Field | None" = None,
+        *,
+        dtype: DTypeLike | None = None,
+        storage: str | None = None,
+        boundary: Boundaries | None = None,
+    ) -> None:
+        grid_handle = arguments.handle(grid, Grid, "grid")
+        self._grid = grid
+        self._dtype = arguments.dtype(dtype, "float16")
+        self._real = "float64" if self._dtype == "float64" else "float32"
+        self._take_sides(Fixed() if boundary is None else boundary)
+        # C takes one thread at a time on a field, its solvers and their receivers.
+        self._lock = threading.RLock()
+        options = c.FieldOptions(
+            dtype=c.DTYPES[self._dtype],
+            values=arguments.array(values, "values"),
+            sides=pack(self._sides),
+            storage=arguments.choice("auto" if storage is None else storage, c.STORAGES, "storage"),
+        )
+        with locked(values):
+            self._create("field", "field_create", grid_handle, options)
+
+    @classmethod
+    def _derived(cls, solver: Any, name: str, dtype: str, sides: list[Boundary]) -> "Field":
+        """The one that a solver derives under that name. It shares the solver's lock."""
+        field = cls.__new__(cls)
+        field._grid, field._lock = solver.grid, solver._lock
+        field._dtype = field._real = "float64" if dtype == "float64" else "float32"
+        field._sides = [side if isinstance(side, Periodic) else Neumann() for side in sides]
+        field._create("field", "solver_get_field", solver._handle, name.encode())
+        return field
+
+    @property
+    def grid(self) -> Grid:
+        return self._grid
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._grid.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(self._dtype)
+
+    @property
+    def storage(self) -> str:
+        """The one that it is in now."""
+        info = c.FieldInfo()
+        with self._lock:
+            call("field_get_info", self._handle, info)
+        return list(c.STORAGES)[int(info.storage)]
+
+    def read(self, *, box: Box | None = None) -> NDArray[Any]:
+        """A copy of the field, or of a box of it such as `np.s_[10:20, :]`.
+
+        On ranks, all of them read the whole field together. A box must lie in `grid.local_box`, and is read alone.
+        """
+        return (collective(Field._read) if box is None else Field._read)(self, box)
+
+    def _read(self, box: Box | None) -> NDArray[Any]:
+        part, shape = locate(box, self.shape)
+        values = arguments.empty(shape, self._real, "a copy of the field")
+        with self._lock:
+            call("field_read", self._handle, part, c.DTYPES[self._real], values.ctypes.data, values.nbytes)
+        return values
+
+    def write(self, values: "ArrayLike | Field", *, box: Box | None = None) -> None:
+        """Replaces the current time level of the field, or of a box of it. On ranks it is as `read`."""
+        (collective(Field._write) if box is None else Field._write)(self, values, box)
+
+    def _write(self, values: "ArrayLike | Field", box: Box | None) -> None:
+        with locked(self, values):
+            call("field_write", self._handle, locate(box, self.shape)[0], arguments.array(values, "values"))
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ArgumentError("a field lives on its device, so an array of it is always a copy")
+        return np.asarray(self.read(), dtype)
+
+    @collective
+    def _reduce(self, name: str) -> float:
+        result = ctypes.c_double()
+        with self._lock:
+            call("field_reduce", self._handle, c.REDUCTIONS[name], result)
+        return result.value
+
+    def sum(self) -> float:
+        return self._reduce("sum")
+
+    def mean(self) -> float:
+        return self._reduce("mean")
+
+    def min(self) -> float:
+        return self._reduce("min")
+
+    def max(self) -> float:
+        return self._reduce("max")
+
+    def norm(self) -> float:
+        """The square root of the sum of squares."""
+        return self._reduce("norm")
+
+    @collective
+    def render(
+        self,
+        *,
+        width: int | None = None,
+        height: int | None = None,
+        box: Box | None = None,
+        orientation: str | None = None,
+        limits: tuple[float, float] | None = None,
+        colormap: str | ArrayLike | None = None,
+    ) -> NDArray[np.uint8]:
+        """RGBA pixels of shape (height, width, 4), which the device colours, so that only they cross to the host.
+
+        Given only one of `width` and `height`, it keeps the grid's proportions. Given neither, a cell is a pixel. A
+        pixel shows the mean of its cells, and is transparent if that is not finite.
+
+        `orientation` is "xy" (the default), where the first axis runs right and the second up; "depth", where the
+        second runs down; or "matrix", as an array prints. On three axes these show the middle slice across axis 2, 1
+        and 0, unless `box` is another that is one cell thick. `colormap` is "thermal" (the default), "diverging",
+        "gray", or rows of RGB or RGBA, as bytes or as fractions. `limits` are the values at its two ends.
+        """
+        return pictures.render(self, width, height, box, orientation, limits, colormap)
+
+    def plot(
+        self, *, ax: "Axes | None" = None, box: Box | None = None, orientation: str | None = None, **style: Any
+    ) -> "Axes":
+        """Draws it with matplotlib, in the grid's units: as a curve on one axis, and otherwise as a slice.
+
+        `box`, `orientation`, `limits` and `colormap` are as for `render`. The rest of `style` goes to matplotlib's
+        `plot` or `imshow`.
+        """
+        return plots.plot_field(self, ax, box, orientation, style)
+
+    def to_xarray(self, *, dims: Sequence[str] | None = None, box: Box | None = None) -> "DataArray":
+        """A copy with the cells' positions as coordinates. `dims` names the axes, which default to x, y and z."""
+        return labels.label_field(self, dims, box)
+
+    def _repr_html_(self) -> str:
+        return pictures.html(repr(self), {"": self})
+
+    def __repr__(self) -> str:
+        return f"<Field of {self._dtype} on {self._grid}>"
+
+
+class VectorField(tuple[Field, ...]):
+    """A Field for each axis. As an array its shape is `(ndim, *shape)`.
+
+    Under the name `u` among the fields of a formula or a stencil, it gives them `u0`, `u1` and `u2`.
+    """
+
+    __slots__ = ()
+
+    def _refuse_arithmetic(self, other: object) -> NoReturn:
+        """A tuple's own would repeat or join the components."""
+        raise TypeError("a VectorField has no arithmetic: read() it into an array, or use map")
+
+    __add__ = __radd__ = __mul__ = __rmul__ = _refuse_arithmetic
+
+    @property
+    def grid(self) -> Grid:
+        return self[0].grid
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (len(self), *self[0].shape)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self[0].dtype
+
+    def read(self, *, box: Box | None = None) -> NDArray[Any]:
+        """A copy of every component, as in `Field.read`."""
+        with locked(self):
+            return np.stack([component.read(box=box) for component in self])
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        with locked(self):
+            return np.stack([component.__array__(dtype, copy) for component in self])
+
+    def min(self) -> float:
+        """Of any component."""
+        return float(np.min([component.min() for component in self]))
+
+    def max(self) -> float:
+        """Of any component."""
+        return float(np.max([component.max() for component in self]))
+
+    def norm(self) -> float:
+        """The square root of the sum of squares, over all components."""
+        return math.hypot(*(component.norm() for component in self))
+
+    def plot(
+        self, *, ax: "Axes | None" = None, box: Box | None = None, orientation: str | None = None, **style: Any
+    ) -> "Axes":
+        """Draws its length, as `Field.plot` does."""
+        return plots.plot_field(self, ax, box, orientation, style)
+
+    def to_xarray(self, *, dims: Sequence[str] | None = None, box: Box | None = None) -> "DataArray":
+        """As `Field.to_xarray`, with a first dimension "component"."""
+        return labels.label_field(self, dims, box)
+
+    def _repr_html_(self) -> str:
+        return pictures.html(repr(self), {f"component {axis}": part for axis, part in enumerate(self)})
+
+    def __repr__(self) -> str:
+        return f"<VectorField of {self.dtype} on {self.grid}>"
+
+
+NamedFields: TypeAlias = Mapping[str, Field | VectorField]
+
+
+def unfolded(fields: Any) -> Any:
+    """Named fields, with each VectorField's components in its place. What is no mapping is left to be refused."""
+    if not isinstance(fields, Mapping):
+        return fields
+    named: dict[Any, Any] = {}
+    for name, value in fields.items():
+        parts = (
+            {f"{name}{n}": part for n, part in enumerate(value)} if isinstance(value, VectorField) else {name: value}
+        )
+        if twice := parts.keys() & named.keys():
+            raise ArgumentError(f"{min(twice)} is both a field's name and that of a vector's component")
+        named.update(parts)
+    return named
+
+
+def _locks(values: Iterable[object]) -> Iterator[Any]:
+    for value in values:
+        if isinstance(value, VectorField):
+            yield from _locks(value)
+        elif isinstance(value, Handle) and hasattr(value, "_lock"):
+            yield value._lock
+
+
+@contextlib.contextmanager
+def locked(*values: object) -> Iterator[None]:
+    """Holds every field or fluid among `values`. They are taken in one order, so threads cannot wait for each other."""
+    with contextlib.ExitStack() as stack:
+        for lock in sorted(_locks(values), key=id):
+            stack.enter_context(lock)
+        yield

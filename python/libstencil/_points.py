@@ -1,0 +1,105 @@
+"""Wavelets, positions and receivers."""
+
+import ctypes
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _arguments as arguments
+from . import _labels as labels
+from . import _structs as c
+from ._errors import ArgumentError
+from ._field import Field
+from ._native import Handle, call
+from ._plots import plot_traces
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from xarray import DataArray
+
+    from ._solver import Solver
+
+
+def ricker(frequency: float, dt: float, samples: int, *, delay: float | None = None) -> NDArray[np.float64]:
+    """A Ricker wavelet that peaks at `delay`. The default, 1.5 / frequency, lets it start smoothly from zero."""
+    frequency = arguments.nonzero(arguments.real(frequency, "frequency"), "frequency")
+    delay = 1.5 / frequency if delay is None else arguments.real(delay, "delay")
+    samples = arguments.integer(samples, "samples")
+    wavelet = arguments.empty((max(samples, 0),), np.float64, "the wavelet")
+    call("wavelet_ricker", frequency, arguments.real(dt, "dt"), samples, delay, wavelet.ctypes.data)
+    return wavelet
+
+
+def as_positions(positions: ArrayLike, ndim: int, name: str = "positions") -> NDArray[Any]:
+    """An array of shape (n, ndim). One point may come alone, and on one axis so may each coordinate."""
+    points = arguments.numbers(positions, name)
+    if points.ndim <= 1 and (ndim == 1 or points.size in (0, ndim)):
+        return points.reshape(-1, ndim)
+    if points.ndim != 2 or points.shape[1] != ndim:
+        raise ArgumentError(f"{name} has shape {points.shape}, but (n, {ndim}) is expected")
+    return points
+
+
+class Receivers(Handle):
+    """Points that record a field before each step, while this object lives. `Solver.add_receivers` makes it."""
+
+    def __init__(self, solver: "Solver", field: Field, positions: ArrayLike) -> None:
+        points = as_positions(positions, field.grid.ndim)
+        self._dtype = field._real
+        self._lock = field._lock
+        self._solver = solver
+        options = c.ReceiverOptions(
+            count=len(points), positions=arguments.array(points, "positions"), field=field._handle
+        )
+        self._create("receivers", "solver_add_receivers", solver._handle, options)
+        self._positions = points.astype(np.float64)
+
+    def _shape(self) -> tuple[int, int]:
+        count, samples = ctypes.c_int64(), ctypes.c_int64()
+        call("receivers_get_shape", self._handle, count, samples)
+        return count.value, samples.value
+
+    def _read(self, function: str) -> NDArray[Any]:
+        with self._lock:
+            traces = arguments.empty(self._shape(), self._dtype, "the traces")
+            call(function, self._handle, c.DTYPES[self._dtype], traces.ctypes.data, traces.nbytes)
+        return traces
+
+    @property
+    def traces(self) -> NDArray[Any]:
+        """A copy of what has been recorded, of shape (receivers, steps)."""
+        return self._read("receivers_read")
+
+    def drain(self) -> NDArray[Any]:
+        """Returns the traces and forgets them, so that a long run needs little memory."""
+        return self._read("receivers_drain")
+
+    @property
+    def positions(self) -> NDArray[np.float64]:
+        return self._positions.copy()
+
+    @property
+    def times(self) -> NDArray[np.float64]:
+        """The solver's time at each sample of `traces`."""
+        with self._solver._locked():
+            end = self._solver.steps
+            return np.arange(end - self._shape()[1], end, dtype=np.float64) * self._solver.dt
+
+    def plot(self, *, ax: "Axes | None" = None, **style: Any) -> "Axes":
+        """Draws the traces, as `plot_traces` does."""
+        with self._solver._locked():
+            traces, dt = self.traces, self._solver.dt
+            start = self._solver.time - traces.shape[1] * dt
+        return plot_traces(traces, sample_interval=dt, start_time=start, positions=self._positions, ax=ax, **style)
+
+    def to_xarray(self) -> "DataArray":
+        """A copy of the traces over "receiver" and "time", with the positions as coordinates x, y and z."""
+        with self._solver._locked():
+            return labels.label_traces(self.traces, self.times, self.positions)
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} Receivers>"

@@ -1,0 +1,432 @@
+"""What every solver can do."""
+
+import ctypes
+import os
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _arguments as arguments
+from . import _labels as labels
+from . import _names as names
+from . import _pictures as pictures
+from . import _structs as c
+from ._boxes import Box
+from ._errors import ArgumentError
+from ._field import Field, NamedFields, VectorField, locked
+from ._grid import Grid
+from ._kernels import Compiled, Export
+from ._native import call
+from ._points import Receivers, as_positions
+from ._progress import Progress, reporter, watch
+from ._ranks import collective, reporting_together
+from ._snapshots import Snapshots
+
+if TYPE_CHECKING:
+    from matplotlib.animation import FuncAnimation
+    from xarray import Dataset
+
+Coefficient: TypeAlias = ArrayLike | Field
+
+_SECONDS_BETWEEN_REPORTS = 0.05
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tiling:
+    """Overrides the wavefront's or the march's own choices. What cannot fit the grid or the device is changed.
+
+    In a march, a block is the planes that a work-group walks and then the group's shape. The tiles follow from the
+    block, or give its planes when it is left out.
+    """
+
+    steps: int | None = None
+    """Steps in one pass over memory."""
+    tiles: int | Sequence[int] | None = None
+    """How many tiles each axis is cut into. Tiles run in parallel."""
+    block: int | Sequence[int] | None = None
+    """The cells of a tile that take those steps together."""
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What `Solver.tune` did."""
+
+    timed: int
+    """How many candidates it timed: 0 if the cache had the answer."""
+    rejected: int
+    """How many of them did not give the bits of the pointwise schedule."""
+    speedup: float
+    """Over the automatic choice, as it was measured."""
+
+
+@dataclass(frozen=True)
+class Convergence:
+    """What `Solver.run_until` did. It is true if the run converged."""
+
+    converged: bool
+    """Whether the reduction fell below the tolerance."""
+    steps: int
+    """That the call took."""
+    value: float
+    """Of the last reduction, or NaN if there was none."""
+
+    def __bool__(self) -> bool:
+        return self.converged
+
+
+def _interval(steps: object) -> int:
+    if steps is not None and arguments.integer(steps, "check_every") < 1:
+        raise ArgumentError(f"check_every is {steps}: it must be positive, or None for no check")
+    return 0 if steps is None else arguments.integer(steps, "check_every")
+
+
+def _cache_path(cache: object) -> bytes | None:
+    if isinstance(cache, bool | None):
+        return b"" if cache is False else None
+    if not isinstance(cache, str | os.PathLike) or b"\0" in os.fsencode(cache):
+        raise ArgumentError(f"cache must be a file's path, or False for none, not {cache!r:.80}")
+    return os.fsencode(os.path.expanduser(cache))
+
+
+def pack_tiling(tiling: object, ndim: int) -> Any:
+    if tiling is None:
+        return None
+    if not isinstance(tiling, Tiling):
+        raise ArgumentError(f"tiling must be a Tiling, not a {type(tiling).__name__}")
+    struct = c.Tiling(
+        steps=0 if tiling.steps is None else arguments.count(tiling.steps, "the tiling's steps"),
+        tiles=()
+        if tiling.tiles is None
+        else arguments.per_axis(tiling.tiles, ndim, "the tiling's tiles", arguments.count),
+        block=()
+        if tiling.block is None
+        else arguments.per_axis(tiling.block, ndim, "the tiling's block", arguments.count),
+    )
+    return ctypes.pointer(struct)
+
+
+class Solver(Compiled):
+    """Steps fields through time."""
+
+    _kind = "solver"
+    _fields: dict[str, Field]
+    _grid: Grid
+
+    def _open(
+        self,
+        function: str,
+        handles: tuple[ctypes.c_void_p, ...],
+        options: c.Sized,
+        inputs: list[object],
+        dt: object,
+        schedule: object,
+        tiling: object,
+        check_every: object,
+    ) -> None:
+        if self._fields:
+            self._grid = next(iter(self._fields.values())).grid
+        options.dt = 0 if dt is None else arguments.nonzero(arguments.real(dt, "dt"), "dt")
+        options.schedule = arguments.choice("auto" if schedule is None else schedule, c.SCHEDULES, "schedule")
+        options.tiling = pack_tiling(tiling, self.grid.ndim)
+        interval = _interval(check_every)
+        with self._locked(*inputs):
+            self._create("solver", function, *handles, options)
+            self._call("solver_set_check_every", interval)
+
+    def _locked(self, *others: object) -> AbstractContextManager[None]:
+        return locked(self, *self._fields.values(), *others)
+
+    def _find(self, field: object, what: str) -> Field:
+        """One of its fields, from its name or itself. None will do if there is no other."""
+        for name, own in self._fields.items():
+            if field is own or (isinstance(field, str) and field == name) or (field is None and len(self._fields) == 1):
+                return own
+        problem = f"name the field for {what}" if field is None else f"the solver has no field {field!r:.80}"
+        raise ArgumentError(f"{problem}: give field= one of {', '.join(map(repr, self._fields))}")
+
+    def _find_recorded(self, field: object) -> Field | VectorField:
+        return self._find(field, "the snapshots")
+
+    def _info(self) -> c.SolverInfo:
+        info = c.SolverInfo()
+        self._call("solver_get_info", info)
+        return info
+
+    @property
+    def field(self) -> Field:
+        """Its only field."""
+        if len(self._fields) > 1:
+            raise ArgumentError(
+                f"this solver has several fields: take one from fields, as in fields[{min(self._fields)!r}]"
+            )
+        return self._find(None, "")
+
+    @property
+    def fields(self) -> dict[str, Field]:
+        """By name. That of heat and waves is "u"."""
+        return dict(self._fields)
+
+    @property
+    def grid(self) -> Grid:
+        return self._grid
+
+    @property
+    def check_every(self) -> int | None:
+        """Assign a count, and whenever `steps` reaches a multiple of it, the fields that it writes are checked.
+
+        If one holds NaN or infinity, NotFiniteError names it and the steps between which it happened.
+        """
+        return int(self._info().check_every) or None
+
+    @check_every.setter
+    @collective
+    def check_every(self, steps: int | None) -> None:
+        self._call("solver_set_check_every", _interval(steps))
+
+    @property
+    def dt(self) -> float:
+        return float(self._info().dt)
+
+    @property
+    def steps(self) -> int:
+        """How many have been taken."""
+        return int(self._info().steps)
+
+    @property
+    def time(self) -> float:
+        return float(self._info().time)
+
+    @property
+    def schedule(self) -> str:
+        """The one that it took."""
+        return list(c.SCHEDULES)[int(self._info().schedule)]
+
+    @property
+    def tiling(self) -> Tiling | None:
+        """The tiling as taken, or None on the pointwise schedule."""
+        info, ndim = self._info(), self.grid.ndim
+        taken = Tiling(steps=info.tile_steps, tiles=tuple(info.tiles[:ndim]), block=tuple(info.block[:ndim]))
+        return taken if info.tile_steps else None
+
+    @property
+    def memory(self) -> int:
+        """Bytes of device memory in its arrays, the field included."""
+        return int(self._info().memory)
+
+    def describe(self) -> str:
+        """Which device, storage, schedule, tile and memory it took, and why."""
+        text = ctypes.c_char_p()
+        with self._locked():
+            self._call("solver_describe", text)
+            return (text.value or b"").decode(errors="replace")
+
+    def export(self, language: str) -> Export:
+        """Its kernels as "cuda" or "hip", with their launches and what their arrays must hold."""
+        return Export(self, language, self.grid.ndim)
+
+    @collective
+    def step(self, steps: int = 1, *, progress: bool | Progress | None = None) -> None:
+        """Takes `steps`, and returns when they are done.
+
+        `progress` is True to show them, through tqdm if that is installed, or a bar of tqdm's to advance. It may also
+        be a function of `(done, total)`, which is called about ten times a second and cancels the rest by returning
+        False. That, an exception or Ctrl-C leaves the solver at a whole step.
+        """
+        total = arguments.integer(steps, "steps")
+        goes_on = reporting_together(self._grid, reporter(progress))
+        remaining = ctypes.c_int64(total)
+        reported = time.monotonic()
+        # Python handles signals between the batches.
+        while True:
+            self._call("solver_advance", remaining)
+            # Ranks report together, since `progress` may make collective calls.
+            if remaining.value == 0 or self._grid._has_ranks or time.monotonic() - reported >= _SECONDS_BETWEEN_REPORTS:
+                if not goes_on(total - remaining.value, total):
+                    return
+                reported = time.monotonic()
+            if remaining.value == 0:
+                return
+
+    @collective
+    def run_until(
+        self,
+        expression: str | None = None,
+        *,
+        tolerance: float,
+        max_steps: int,
+        every: int | None = None,
+        combine: str | None = None,
+        identity: float | None = None,
+        fields: NamedFields | None = None,
+        params: Mapping[str, float] | None = None,
+        preamble: str | None = None,
+        progress: bool | Progress | None = None,
+    ) -> Convergence:
+        """Steps until a reduction is below `tolerance`, or `max_steps` are taken. It looks after `every` (100) steps.
+
+        The reduction is as in `Reduction`, but takes the largest value unless `combine` is given. It also sees `dt`,
+        `t`, the solver's fields and parameters by name, and `u_prev` for a field's value a step ago. The default
+        expression is `fabs(u - u_prev)`, for the only field that is written. `progress` is as in `step`.
+        """
+        result, goes_on = c.Convergence(), reporting_together(self._grid, reporter(progress))
+        options = c.UntilOptions(
+            tolerance=arguments.real(tolerance, "tolerance"),
+            max_steps=arguments.integer(max_steps, "max_steps"),
+            every=0 if every is None else arguments.count(every, "every"),
+            reduction=ctypes.pointer(names.formula(expression, fields, params, preamble, combine, identity)),
+        )
+        with self._locked(*(fields or {}).values()):
+            watch(lambda report: self._call_reporting("solver_run_until", options, report, result), goes_on)
+        return Convergence(bool(result.converged), result.steps, result.value)
+
+    def _call_reporting(self, function: str, options: c.Sized, report: Any, result: c.Sized) -> None:
+        """For another thread, while this one holds the locks."""
+        options.progress = report
+        call(function, self._handle, options, result)
+
+    @collective
+    def snapshots(
+        self,
+        steps: int,
+        *,
+        every: int | None = None,
+        box: Box | None = None,
+        field: str | Field | VectorField | None = None,
+    ) -> Snapshots:
+        """Takes `steps` as it is iterated, and yields the field, or a box of it, after each `every` of them.
+
+        While the caller works on one snapshot the device goes on towards the next, and never past it. So a slow caller
+        costs no memory, and a loop that is left early may leave the solver ahead of its last snapshot. Until the
+        iterator ends or is closed, changes to the solver or its fields are refused. With several fields, name one.
+        """
+        interval = 1 if every is None else arguments.count(every, "every")
+        return Snapshots(
+            self,
+            [self, *self._fields.values()],
+            self._find_recorded(field),
+            arguments.integer(steps, "steps"),
+            interval,
+            box,
+        )
+
+    def animate(
+        self,
+        steps: int,
+        *,
+        every: int | None = None,
+        field: str | Field | VectorField | None = None,
+        box: Box | None = None,
+        orientation: str | None = None,
+        fps: float | None = None,
+        progress: bool | Progress | None = None,
+        **style: Any,
+    ) -> "FuncAnimation":
+        """Takes `steps`, and returns matplotlib's animation of them. Notebooks play it, and `save("a.gif")` keeps it.
+
+        It has a frame now and after each `every` steps, which by default makes about 50, at `fps` (20) a second. Frames
+        keep up to 1024 cells a side, and share one scale. The rest is as for `snapshots`, `step` and `Field.plot`.
+        """
+        from ._animation import animate
+
+        recorded = self._find_recorded(field)
+        film: FuncAnimation = animate(self, steps, every, recorded, box, orientation, fps, progress, style)
+        return film
+
+    def _named_results(self) -> dict[str, Field | VectorField]:
+        return dict(self._fields)
+
+    def to_xarray(self, *, dims: Sequence[str] | None = None, box: Box | None = None) -> "Dataset":
+        """Its fields as in `Field.to_xarray`, with the time as a coordinate."""
+        with self._locked():
+            return labels.label_fields(self._named_results(), self.time, dims, box)
+
+    def tune(
+        self,
+        *,
+        seconds: float | None = None,
+        cache: str | os.PathLike[str] | bool | None = None,
+        again: bool | None = None,
+    ) -> Tuning:
+        """Times schedules, storages and tilings on scratch copies, and takes the fastest. Results stay the same.
+
+        No candidate starts that is expected to end after `seconds`, which defaults to 20. What the caller named is
+        kept. The answer goes to the file `cache`, by default libstencil/tuning in $XDG_CACHE_HOME or ~/.cache, or with
+        False to none. A later call takes it from there, unless `again` is true. Ctrl-C stops it after a candidate.
+        """
+        budget = 0 if seconds is None else arguments.nonzero(arguments.real(seconds, "seconds"), "seconds")
+        result = c.Tuning()
+        options = c.TuneOptions(seconds=budget, cache=_cache_path(cache), again=bool(again))
+        with self._locked():
+            watch(lambda report: self._call_reporting("solver_tune", options, report, result), reporter(None))
+        return Tuning(result.timed, result.rejected, result.speedup)
+
+    @collective
+    def set(self, /, **inputs: Coefficient | None) -> None:
+        """Replaces coefficients, parameters or a stencil's `u_prev`, all or none, and checks stability again."""
+        given = {name: value for name, value in inputs.items() if value is not None}
+        keys = (ctypes.c_char_p * len(given))(*(names.text(name, "a name") for name in given))
+        values = (ctypes.POINTER(c.Array) * len(given))(*(arguments.array(given[name], name) for name in given))
+        with self._locked(*given.values()):
+            self._call("solver_set_many", len(given), keys, values)
+
+    @collective
+    def reset(self) -> None:
+        """Returns to step 0, with empty traces and layers. The field keeps its values, and a wave starts from rest."""
+        self._call("solver_reset")
+
+    @collective
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a checkpoint of the run. It takes the place of an old file only when it is whole."""
+        self._call("solver_save", arguments.path(path))
+
+    @collective
+    def load(self, path: str | os.PathLike[str]) -> None:
+        """Restores a checkpoint from a solver that was set up alike, on any schedule, storage and split.
+
+        Set the coefficients and boundary values, and add the same sources and receivers in the same order, first. A
+        damaged file or another set-up is refused, and the solver stays as it was.
+        """
+        self._call("solver_load", arguments.path(path))
+
+    @collective
+    def add_sources(self, positions: ArrayLike, wavelets: ArrayLike, *, field: str | Field | None = None) -> None:
+        """Adds point sources at `positions`, of shape (n, ndim), with `wavelets` of shape (n, samples).
+
+        One wavelet alone serves them all. The next step uses sample 0, and a wavelet is zero past its end. With several
+        fields, name one.
+        """
+        points = as_positions(positions, self.grid.ndim)
+        series = arguments.numbers(wavelets, "wavelets")
+        if series.ndim == 1:
+            series = np.broadcast_to(series, (len(points), len(series)))
+        if series.ndim != 2 or len(series) != len(points):
+            raise ArgumentError(f"wavelets has shape {series.shape}, but ({len(points)}, samples) is expected")
+        options = c.SourceOptions(
+            count=len(points),
+            positions=arguments.array(points, "positions"),
+            samples=series.shape[1],
+            wavelets=arguments.array(series, "wavelets"),
+            field=self._find(field, "the sources")._handle,
+        )
+        self._call("solver_add_sources", options)
+
+    @collective
+    def clear_sources(self) -> None:
+        self._call("solver_clear_sources")
+
+    @collective
+    def add_receivers(self, positions: ArrayLike, *, field: str | Field | None = None) -> Receivers:
+        """Adds receivers at `positions`, of shape (n, ndim). Their sample 0 is the field before the next step."""
+        with self._locked():
+            return Receivers(self, self._find(field, "the receivers"), positions)
+
+    def _repr_html_(self) -> str:
+        return pictures.html(f"{self!r}\ntime:     {self.time:g}\n{self.describe()}", self._fields)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} at step {self.steps} on {self.grid}>"

@@ -1,0 +1,67 @@
+"""The user's own stencils."""
+
+import ctypes
+from collections.abc import Mapping, Sequence
+
+from . import _arguments as arguments
+from . import _names as names
+from . import _structs as c
+from ._errors import ArgumentError
+from ._field import NamedFields, unfolded
+from ._ranks import collective
+from ._solver import Coefficient, Solver, Tiling
+
+
+def _radius(radius: object) -> int:
+    whole = arguments.integer(radius, "radius")
+    if whole < 0:
+        raise ArgumentError(f"the radius is {whole}: it cannot be negative")
+    return whole or c.CENTER_ONLY
+
+
+class Stencil(Solver):
+    """Steps `fields` by `code`: C statements that run once for each cell, or a list of such stages.
+
+    `u(0, 1)` reads the field named u at constant offsets, through its own boundary. `u_next` is its new value, and
+    `u_prev` its value a step ago, which starts equal to u unless `previous={"u": values}` is given. The code also has
+    the type `real`, C's maths, `laplace(u)`, `diff(u, axis)`, `coord(axis)`, `spacing(axis)`, `dt`, `t`, the numbers in
+    `params`, and the helper functions in `preamble`.
+
+    `radius` bounds every offset, and defaults to the largest that is written as a number. `order` is that of `laplace`
+    and `diff`, and defaults to 2. `dt` defaults to 1, and is not checked for stability. Sources and receivers between
+    cells take the `interpolation` "sinc", which is the default, or "multilinear".
+    """
+
+    @collective
+    def __init__(
+        self,
+        code: str | Sequence[str],
+        *,
+        fields: NamedFields | None = None,
+        params: Mapping[str, float] | None = None,
+        preamble: str | None = None,
+        previous: Mapping[str, Coefficient] | None = None,
+        radius: int | None = None,
+        order: int | None = None,
+        dt: float | None = None,
+        interpolation: str | None = None,
+        check_every: int | None = None,
+        schedule: str | None = None,
+        tiling: Tiling | None = None,
+    ) -> None:
+        stages = [names.text(stage, "the code") for stage in (code if isinstance(code, list | tuple) else [code])]
+        spread = "sinc" if interpolation is None else interpolation
+        options = c.RuleOptions(
+            stages=(ctypes.c_char_p * (len(stages) + 1))(*stages),
+            preamble=None if preamble is None else names.text(preamble, "preamble"),
+            fields=names.fields(fields),
+            parameters=names.parameters(params),
+            previous=names.arrays(previous, "previous"),
+            radius=0 if radius is None else _radius(radius),
+            order=0 if order is None else arguments.count(order, "order"),
+            interpolation=arguments.choice(spread, c.INTERPOLATIONS, "interpolation"),
+        )
+        if not fields:
+            raise ArgumentError('a stencil needs its fields, by name: give them as fields={"u": u}')
+        self._fields = unfolded(fields)
+        self._open("rule_create", (), options, list((previous or {}).values()), dt, schedule, tiling, check_every)

@@ -1,0 +1,145 @@
+"""Time series that ParaView opens: a .pvd file that lists a VTK image (.vti) for each time."""
+
+import contextlib
+import math
+import os
+import struct
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, BinaryIO
+from xml.etree import ElementTree
+from xml.sax.saxutils import quoteattr
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _arguments as arguments
+from ._errors import ArgumentError, FileError
+from ._field import Field, NamedFields, VectorField
+from ._grid import Grid
+from ._native import call
+from ._ranks import collective
+from ._solver import Solver
+
+_HEAD = b'<?xml version="1.0"?>\n<VTKFile type="Collection" version="1.0">\n<Collection>\n'
+_TAIL = b"</Collection>\n</VTKFile>\n"
+
+
+def _in_vtk_order(values: NDArray[Any], grid: Grid) -> NDArray[Any]:
+    """VTK's first axis varies fastest, and its vectors have three components."""
+    if values.ndim > grid.ndim:
+        values = np.concatenate([values, np.zeros((3 - len(values), *grid.shape), values.dtype)])
+    return np.ascontiguousarray(values.T, values.dtype.newbyteorder("<"))
+
+
+def _write_image(file: BinaryIO, grid: Grid, arrays: Mapping[str, NDArray[Any]]) -> None:
+    def three(values: tuple[Any, ...], absent: object) -> str:
+        return " ".join(map(str, (*values, absent, absent)[:3]))
+
+    extent = three(tuple(f"0 {cells - 1}" for cells in grid.shape), "0 0")
+    lines = [
+        '<?xml version="1.0"?>',
+        '<VTKFile type="ImageData" version="1.0" byte_order="LittleEndian" header_type="UInt64">',
+        f'<ImageData WholeExtent="{extent}" Origin="{three(grid.origin, 0)}" Spacing="{three(grid.spacing, 1)}">',
+        f'<Piece Extent="{extent}">\n<PointData Scalars={quoteattr(next(iter(arrays)))}>',
+    ]
+    offset = 0
+    for name, values in arrays.items():
+        lines.append(
+            f'<DataArray type="Float{8 * values.itemsize}" Name={quoteattr(name)} format="appended" offset="{offset}" '
+            f'NumberOfComponents="{values.size // math.prod(grid.shape)}"/>'
+        )
+        offset += 8 + values.nbytes
+    file.write("\n".join([*lines, '</PointData>\n</Piece>\n</ImageData>\n<AppendedData encoding="raw">\n_']).encode())
+    for values in arrays.values():
+        file.write(struct.pack("<Q", values.nbytes))
+        file.write(values.data)
+    file.write(b"\n</AppendedData>\n</VTKFile>\n")
+
+
+@contextlib.contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    partial = path.with_name(f"{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _entry(time: float, file: str) -> bytes:
+    return f'<DataSet timestep="{time!r}" file={quoteattr(file)}/>\n'.encode()
+
+
+def _check_fields(fields: object) -> Grid:
+    if not isinstance(fields, Mapping) or not fields:
+        raise ArgumentError(f'a series takes a solver, or fields by name as in {{"u": u}}, not {fields!r:.80}')
+    for name, field in fields.items():
+        if not (isinstance(name, str) and name and name.isprintable() and isinstance(field, Field | VectorField)):
+            raise ArgumentError(f"a series takes fields under printable names, not {name!r:.80}: {field!r:.80}")
+    grids: list[Grid] = [field.grid for field in fields.values()]
+    if any(grid is not grids[0] for grid in grids):
+        raise ArgumentError("the fields of one time must be on one grid")
+    return grids[0]
+
+
+class VtkSeries:
+    """A time series for ParaView: the file `path`, which ends in .pvd, and a folder of that name with an image a time.
+
+    The first `add` replaces an old series. With `append`, it keeps the times before its own, as a resumed run needs.
+    The files are whole after each `add`. Ranks all call that, and rank 0 writes.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], *, append: bool | None = None) -> None:
+        self._path = Path(os.fsdecode(arguments.path(path))).absolute()
+        if self._path.suffix != ".pvd" or not self._path.name.isprintable():
+            raise ArgumentError(f"the path is {os.fspath(path)!r}: ParaView needs a printable name that ends in .pvd")
+        self._append, self._count, self._time = bool(append), 0, -math.inf
+
+    def _earlier(self, time: float) -> list[bytes]:
+        if not (self._append and self._path.exists()):
+            return []
+        try:
+            sets = ElementTree.parse(self._path).iterfind("Collection/DataSet")
+            entries = [(float(entry.attrib["timestep"]), entry.attrib["file"]) for entry in sets]
+        except (ElementTree.ParseError, KeyError, ValueError) as error:
+            raise ArgumentError(f"{self._path} is not a series that can be continued: {error}") from error
+        return [_entry(*entry) for entry in entries if entry[0] < time]
+
+    def _write(self, time: float, grid: Grid, arrays: Mapping[str, NDArray[Any]]) -> None:
+        if self._count == 0:
+            earlier = self._earlier(time)
+            self._path.with_suffix("").mkdir(parents=True, exist_ok=True)
+            with _replacing(self._path) as file:
+                file.write(_HEAD + b"".join(earlier) + _TAIL)
+            self._count = len(earlier)
+        name = f"{self._path.stem}/{self._count:06}.vti"
+        with _replacing(self._path.parent / name) as file:
+            _write_image(file, grid, arrays)
+        with self._path.open("r+b") as index:
+            index.seek(-len(_TAIL), os.SEEK_END)
+            index.write(_entry(time, name) + _TAIL)
+        self._count += 1
+
+    @collective
+    def add(self, fields: Solver | NamedFields, *, time: float | None = None) -> None:
+        """Writes a solver's fields at its time, or fields by name at `time`, which must rise from call to call."""
+        if isinstance(fields, Solver):
+            time = fields.time if time is None else time
+            fields = fields._named_results()
+        grid = _check_fields(fields)
+        if time is None:
+            raise ArgumentError("fields have no time of their own: give time=, or a solver in their place")
+        moment = arguments.real(time, "time")
+        if not self._time < moment < math.inf:
+            raise ArgumentError(f"time is {moment}: it must be finite, and later than the last one in the series")
+        arrays = {name: _in_vtk_order(field.read(), grid) for name, field in fields.items()}
+        try:
+            if grid._split.rank == 0:
+                self._write(moment, grid, arrays)
+        except OSError as error:
+            raise FileError(f"{self._path} could not be written: {error}") from error
+        if grid._has_ranks:
+            call("grid_agree", grid._handle, 0)
+        self._time = moment

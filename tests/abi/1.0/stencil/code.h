@@ -1,0 +1,143 @@
+/* The user's own stencils, maps and reductions. Include stencil.h, which has the conventions. */
+#ifndef STENCIL_CODE_H
+#define STENCIL_CODE_H
+
+#include <stencil/solver.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Code is C, in which `real` is the type that the fields compute in. docs/stencils.md describes the language. A fault
+ * in it is STENCIL_INVALID, and the message quotes the line. */
+
+/* ---- Names ----
+ * Each list ends at an entry whose name is NULL, which the macros add: STENCIL_FIELDS({"u", u}, {"v", v}). A name is a
+ * C identifier of at most 63 characters. There may be 32 fields, all on one grid, and 64 parameters. */
+
+typedef struct stencil_named_field {
+    const char *name;
+    stencil_field *field;
+} stencil_named_field;
+
+typedef struct stencil_parameter {
+    const char *name;
+    double value;
+} stencil_parameter;
+
+typedef struct stencil_named_array {
+    const char *name;
+    const stencil_array *values;
+} stencil_named_array;
+
+#define STENCIL_FIELDS(...) STENCIL_LIST(stencil_named_field, __VA_ARGS__)
+#define STENCIL_PARAMETERS(...) STENCIL_LIST(stencil_parameter, __VA_ARGS__)
+#define STENCIL_ARRAYS(...) STENCIL_LIST(stencil_named_array, __VA_ARGS__)
+#ifdef __cplusplus
+#define STENCIL_STAGES(...) stencil_first_of<const char *>({__VA_ARGS__, nullptr})
+#else
+#define STENCIL_STAGES(...) ((const char *const[]){__VA_ARGS__, 0})
+#endif
+
+/* ---- Rules: the user's own stencils ---- */
+
+enum { STENCIL_CENTER_ONLY = -1 };
+
+typedef struct stencil_rule_options {
+    uint64_t size;
+    const char *code;          /* Statements that run once for each cell. */
+    const char *const *stages; /* In place of `code`: up to 16, and then NULL. Each reads what those before it left. */
+    const char *preamble;      /* Helper functions, macros and constant tables. */
+    const stencil_named_field *fields;
+    const stencil_parameter *parameters; /* stencil_solver_set changes them, without a new compilation. */
+    const stencil_named_array *previous; /* Fields' values at t = -dt. Default: those when the first step begins. */
+    /* The bound on every offset: up to 8, or STENCIL_CENTER_ONLY. Default: the largest that is written as a number. */
+    int64_t radius;
+    int64_t order;         /* Of laplace and diff: even, from 2 (the default) to 16. */
+    double dt;             /* Default: 1. It is not checked for stability. */
+    int64_t interpolation; /* A stencil_interpolation, for sources and receivers. */
+    int64_t schedule;      /* A stencil_schedule. */
+    const stencil_tiling *tiling;
+} stencil_rule_options;
+
+#define STENCIL_RULE(...) STENCIL_OPTIONS(stencil_rule_options, __VA_ARGS__)
+
+/* The fields that it writes must have one type, and the others must compute in the same. Any boundary will do but
+ * STENCIL_ABSORBING. */
+STENCIL_API stencil_status stencil_rule_create(const stencil_rule_options *options, stencil_solver **solver);
+
+/* ---- Formulas: maps, reductions and searches ----
+ * A formula is one expression over the fields' values in a cell, and runs as one kernel. It computes in float64 if any
+ * of its fields is, and otherwise in float32. It takes one thread at a time, with its fields. */
+
+typedef struct stencil_formula stencil_formula;
+
+typedef struct stencil_formula_options {
+    uint64_t size;
+    const char *expression;
+    const char *preamble;
+    const stencil_named_field *fields;
+    const stencil_parameter *parameters;
+    /* Reductions only: an expression of x and y that gives the same in any order and grouping. Default: "x + y". */
+    const char *combine;
+    double identity; /* The value that changes nothing when it is combined with another. */
+} stencil_formula_options;
+
+#define STENCIL_FORMULA(...) STENCIL_OPTIONS(stencil_formula_options, __VA_ARGS__)
+
+/* These two make a formula, run it and release it. A process compiles each text once. `out` may be among the fields. */
+STENCIL_API stencil_status stencil_field_map(stencil_field *out, const stencil_formula_options *options);
+STENCIL_API stencil_status stencil_formula_reduce(const stencil_formula_options *options, double *result);
+
+/* These compile a formula without running it. */
+STENCIL_API stencil_status stencil_map_create(stencil_field *out, const stencil_formula_options *options,
+                                              stencil_formula **formula);
+STENCIL_API stencil_status stencil_reduction_create(const stencil_formula_options *options, stencil_formula **formula);
+STENCIL_API stencil_status stencil_where_create(const stencil_formula_options *options, stencil_formula **formula);
+STENCIL_API void stencil_formula_release(stencil_formula *formula);
+
+/* Runs on the fields' present values, and returns when it is done. `result` may be NULL. It gets a reduction's value,
+ * which repeats exactly from run to run, or how many cells a map wrote or a search found. */
+STENCIL_API stencil_status stencil_formula_run(stencil_formula *formula, double *result);
+
+/* Changes parameters, all or none, without a new compilation. */
+STENCIL_API stencil_status stencil_formula_set(stencil_formula *formula, const stencil_parameter *parameters);
+
+/* The indices of the cells at which a search's last run was not zero: count x ndim, in C order. `bytes` must be exact.
+ */
+STENCIL_API stencil_status stencil_where_read(stencil_formula *formula, int64_t *indices, uint64_t bytes);
+
+/* ---- Running until a reduction is small ---- */
+
+typedef struct stencil_until_options {
+    uint64_t size;
+    double tolerance;  /* The run ends once the reduction is below this. */
+    int64_t max_steps; /* Or else after this many. */
+    int64_t every;     /* Steps between reductions. Default: 100. The last step also has one. */
+    /* Beside its own fields and parameters, this sees dt, t, the solver's by their names, which for heat and waves is
+     * u, and u_prev for a field's value a step ago. Without `combine` it takes the largest value. Default: the largest
+     * change that one step makes in a solver's only written field, "fabs(u - u_prev)". */
+    const stencil_formula_options *reduction;
+    stencil_progress progress; /* Optional, as for stencil_solver_run. */
+    void *user;
+} stencil_until_options;
+
+#define STENCIL_UNTIL(...) STENCIL_OPTIONS(stencil_until_options, __VA_ARGS__)
+
+typedef struct stencil_convergence {
+    uint64_t size;     /* Set by the caller. */
+    int64_t converged; /* Whether the reduction fell below the tolerance. */
+    int64_t steps;     /* That the call took. */
+    double value;      /* Of the last reduction, or NaN if there was none. */
+} stencil_convergence;
+
+/* Running out of steps is no failure: see `converged`. A reduction that is NaN, or is small though a written field has
+ * become NaN or infinite, is STENCIL_NOT_FINITE. `convergence` is filled even then, and when the run is cancelled. */
+STENCIL_API stencil_status stencil_solver_run_until(stencil_solver *solver, const stencil_until_options *options,
+                                                    stencil_convergence *convergence);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,266 @@
+/* Heat and waves, and what every solver can do. Include stencil.h, which has the conventions. */
+#ifndef STENCIL_SOLVER_H
+#define STENCIL_SOLVER_H
+
+#include <stencil/field.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Solvers ---- */
+
+/* Who visits which cell when. The field comes out the same, bit for bit. */
+typedef enum stencil_schedule {
+    STENCIL_AUTO = 0,
+    STENCIL_POINTWISE = 1, /* One work-item for each cell, one step at a time. */
+    STENCIL_WAVEFRONT = 2, /* Many steps on each block of cells while it is in a CPU's cache. Buffers only. */
+    STENCIL_MARCH = 3      /* A GPU's work-groups walk axis 0, each over a patch of the others. Two or three axes. */
+} stencil_schedule;
+
+/* Overrides the wavefront's or the march's own choices. Each list is for every axis or none. What cannot fit the grid
+ * or the device is changed until it does. In a march, a block is the planes that a work-group walks and then its shape,
+ * and the tiles follow from the block, or give its planes when it is left out. */
+typedef struct stencil_tiling {
+    uint64_t size;
+    int64_t steps;                   /* Steps in one pass over memory. */
+    int64_t tiles[STENCIL_MAX_AXES]; /* How many tiles each axis is cut into. Tiles run in parallel. */
+    int64_t block[STENCIL_MAX_AXES]; /* The cells of a tile that take those steps together. */
+} stencil_tiling;
+
+#define STENCIL_TILING(...) STENCIL_OPTIONS(stencil_tiling, __VA_ARGS__)
+
+/* C du/dt = div(k grad u) + s(t) q, by forward Euler at second order in space. Give k and C, or else a diffusivity,
+ * which is k with C = 1. An array has the grid's shape and takes the place of its number. */
+typedef struct stencil_heat_options {
+    uint64_t size;
+    double diffusivity;
+    double conductivity; /* k. Between two cells it is their harmonic mean. */
+    double capacity;     /* C, for each unit of volume. */
+    const stencil_array *diffusivity_array;
+    const stencil_array *conductivity_array;
+    const stencil_array *capacity_array;
+    const stencil_array *source; /* q. */
+    const stencil_array *power;  /* s: a number, or one value for each step from step 0 and then zero. Default: 1. */
+    const stencil_array *held;   /* Cells where this is not zero keep their value. */
+    double dt;                   /* Default: 0.9 of the stability limit. More than the limit is refused. */
+    int64_t schedule;            /* A stencil_schedule. */
+    const stencil_tiling *tiling;
+} stencil_heat_options;
+
+#define STENCIL_HEAT(...) STENCIL_OPTIONS(stencil_heat_options, __VA_ARGS__)
+
+STENCIL_API stencil_status stencil_heat_create(stencil_field *field, const stencil_heat_options *options,
+                                               stencil_solver **solver);
+
+/* d2u/dt2 = c^2 (laplace u + f), by leapfrog. */
+typedef struct stencil_wave_options {
+    uint64_t size;
+    double velocity; /* c. */
+    const stencil_array *velocity_array;
+    const stencil_array *previous; /* u at t = -dt. Default: the field is at rest when the first step begins. */
+    int64_t order;                 /* In space: even, from 2 to 16. Default: 8. */
+    double dt;                     /* Default: 0.9 of the stability limit. More than the limit is refused. */
+    int64_t schedule;              /* A stencil_schedule. */
+    const stencil_tiling *tiling;
+} stencil_wave_options;
+
+#define STENCIL_WAVE(...) STENCIL_OPTIONS(stencil_wave_options, __VA_ARGS__)
+
+STENCIL_API stencil_status stencil_wave_create(stencil_field *field, const stencil_wave_options *options,
+                                               stencil_solver **solver);
+STENCIL_API void stencil_solver_release(stencil_solver *solver);
+
+/* Returns when the steps are done. Stepping a and then b times equals stepping a + b times. */
+STENCIL_API stencil_status stencil_solver_step(stencil_solver *solver, int64_t steps);
+
+/* Called on the caller's thread, between whole steps, about ten times a second and at the end. It may read the field
+ * and the traces. Return non-zero to go on, or zero to cancel. */
+typedef int (*stencil_progress)(void *user, int64_t done, int64_t total);
+
+/* Steps with a callback, which may be NULL. If it cancels, the status is STENCIL_CANCELLED and `done` steps stand. */
+STENCIL_API stencil_status stencil_solver_run(stencil_solver *solver, int64_t steps, stencil_progress progress,
+                                              void *user);
+
+/* For a host with a loop of its own: takes as many of the `remaining` steps as pass between two progress calls, which
+ * is at least one if any remain, and subtracts them. */
+STENCIL_API stencil_status stencil_solver_advance(stencil_solver *solver, int64_t *remaining);
+
+/* Whenever the solver's count of steps reaches a multiple of `steps`, it checks the fields that it writes, which costs
+ * a pass over them. If one holds NaN or infinity, the run stops with STENCIL_NOT_FINITE, and the message names the
+ * field and the steps between which it happened. 0, the default, turns the check off. */
+STENCIL_API stencil_status stencil_solver_set_check_every(stencil_solver *solver, int64_t steps);
+
+/* Replaces an input between steps, and checks stability again. Heat has "diffusivity", "conductivity", "capacity",
+ * "source", "power" and "held". Waves have "velocity" and "previous". A rule has its parameters, and "u_prev" for
+ * each field u whose past it reads. stencil/fluid.h lists a fluid's. The second form changes several as one. */
+STENCIL_API stencil_status stencil_solver_set(stencil_solver *solver, const char *name, const stencil_array *value);
+STENCIL_API stencil_status stencil_solver_set_many(stencil_solver *solver, int64_t count, const char *const *names,
+                                                   const stencil_array *const *values);
+
+/* Returns to step 0, with empty traces and layers. The field keeps its values, and a wave starts from rest again. All
+ * sources and receivers stay, and count their samples from this new start. */
+STENCIL_API stencil_status stencil_solver_reset(stencil_solver *solver);
+
+/* Gives a handle, for the caller to release, to the field of that name: "u" for heat and waves, a rule's own names, or
+ * those of stencil/fluid.h. */
+STENCIL_API stencil_status stencil_solver_get_field(stencil_solver *solver, const char *name, stencil_field **field);
+
+typedef struct stencil_solver_info {
+    uint64_t size; /* Set by the caller. */
+    int64_t steps;
+    double dt;
+    double time;      /* steps * dt. */
+    uint64_t memory;  /* Bytes in its arrays on this process's devices, the field included. */
+    int64_t schedule; /* The stencil_schedule that it took. */
+    /* The tiling as taken, or zeros on the pointwise schedule. */
+    int64_t tile_steps;
+    int64_t tiles[STENCIL_MAX_AXES];
+    int64_t block[STENCIL_MAX_AXES];
+    int64_t check_every;
+} stencil_solver_info;
+
+STENCIL_API stencil_status stencil_solver_get_info(const stencil_solver *solver, stencil_solver_info *info);
+
+/* Says in words which device, schedule, tile and memory the solver took, and why. The text belongs to the solver, and
+ * holds until the next such call. */
+STENCIL_API stencil_status stencil_solver_describe(stencil_solver *solver, const char **text);
+
+/* ---- Checkpoints ---- */
+
+/* Writes all that the run has computed: time levels, layers, traces, and its steps. The file takes the place of an old
+ * one only when it is whole, and is the same on any schedule, storage and split. Ranks must all reach its folder. */
+STENCIL_API stencil_status stencil_solver_save(stencil_solver *solver, const char *path);
+
+/* Restores a checkpoint into a solver that was set up alike, with the same groups of sources and receivers in the same
+ * order. Coefficients, parameters, boundary values and wavelets are the caller's to set, before this call. A damaged
+ * file or another set-up is STENCIL_INVALID, a newer format is STENCIL_UNSUPPORTED, and the solver then stays as it
+ * was. */
+STENCIL_API stencil_status stencil_solver_load(stencil_solver *solver, const char *path);
+
+/* ---- Tuning ---- */
+
+typedef struct stencil_tune_options {
+    uint64_t size;
+    double seconds;    /* No candidate starts that is expected to end later. Default: 20. */
+    const char *cache; /* A file's path, or "" for none. Default: libstencil/tuning in $XDG_CACHE_HOME or ~/.cache. */
+    int64_t again;     /* Not zero: time the candidates even if the cache has an answer. */
+    /* Optional: called between candidates, with milliseconds. Cancelling leaves the solver and the cache as they are.
+     */
+    stencil_progress progress;
+    void *user;
+} stencil_tune_options;
+
+#define STENCIL_TUNE(...) STENCIL_OPTIONS(stencil_tune_options, __VA_ARGS__)
+
+typedef struct stencil_tuning {
+    uint64_t size;    /* Set by the caller. */
+    int64_t timed;    /* How many candidates it timed: 0 if the cache had the answer. */
+    int64_t rejected; /* How many of them did not give the bits of the pointwise schedule. */
+    double speedup;   /* Over the automatic choice, as it was measured. */
+} stencil_tuning;
+
+/* Times schedules, storages and tilings on scratch copies of the problem, two at a time, and moves
+ * the solver to the fastest. Its values and results stay the same. A schedule, storage or tiling that the caller named
+ * is kept. A cached answer serves unless it was cut short by a smaller budget. A cache that is missing, damaged or
+ * read-only is no failure. `options` and `tuning` may be NULL. */
+STENCIL_API stencil_status stencil_solver_tune(stencil_solver *solver, const stencil_tune_options *options,
+                                               stencil_tuning *tuning);
+
+/* ---- Snapshots ----
+ * While the caller works on one snapshot, the device goes on towards the next, and never past it. So the solver may be
+ * ahead of the snapshot in hand, and a slow caller costs no memory. Until the run ends or is released, calls that would
+ * change the solver or its field are refused. Traces can be read and drained. */
+
+typedef struct stencil_snapshot_options {
+    uint64_t size;
+    int64_t steps;              /* In all. */
+    int64_t every;              /* A snapshot follows each this many of them. Default: 1. */
+    const stencil_box *box;     /* Default: the whole field. */
+    const stencil_field *field; /* Needed if the solver has several. */
+    /* In place of `field`: several of the solver's, whose values follow each other in a snapshot. */
+    int64_t field_count;
+    stencil_field *const *fields;
+} stencil_snapshot_options;
+
+#define STENCIL_SNAPSHOTS(...) STENCIL_OPTIONS(stencil_snapshot_options, __VA_ARGS__)
+
+typedef struct stencil_snapshot {
+    uint64_t size;      /* Set by the caller of stencil_snapshots_advance. */
+    const void *values; /* In C order. They hold until the next snapshot is asked for. */
+    int64_t dtype;      /* STENCIL_F64 for a field of that type, and otherwise STENCIL_F32. */
+    int64_t shape[STENCIL_MAX_AXES];
+    int64_t step; /* The solver's count of steps when it was taken. */
+    double time;
+    int64_t remaining; /* The steps of the run that come after it. */
+} stencil_snapshot;
+
+/* Called on the caller's thread. Return non-zero to go on, or zero to cancel. */
+typedef int (*stencil_snapshot_callback)(void *user, const stencil_snapshot *snapshot);
+
+STENCIL_API stencil_status stencil_solver_record(stencil_solver *solver, const stencil_snapshot_options *options,
+                                                 stencil_snapshot_callback callback, void *user);
+
+/* The same, for a host with a loop of its own. Advance until `remaining` is 0. A call returns about as often as
+ * progress is reported, with NULL `values` if no snapshot is due. */
+STENCIL_API stencil_status stencil_snapshots_create(stencil_solver *solver, const stencil_snapshot_options *options,
+                                                    stencil_snapshots **snapshots);
+STENCIL_API stencil_status stencil_snapshots_advance(stencil_snapshots *snapshots, stencil_snapshot *snapshot);
+STENCIL_API void stencil_snapshots_release(stencil_snapshots *snapshots);
+
+/* ---- Sources and receivers ----
+ * A point on a cell uses that cell alone. Between cells, waves use a Kaiser-windowed sinc and heat uses multilinear
+ * weights. Points must lie between the first and the last cell of each axis. Samples count from the step at which the
+ * point was added. */
+
+typedef enum stencil_interpolation { STENCIL_SINC = 0, STENCIL_MULTILINEAR = 1 } stencil_interpolation;
+
+typedef struct stencil_source_options {
+    uint64_t size;
+    int64_t count;
+    const stencil_array *positions; /* count x ndim. */
+    int64_t samples;
+    const stencil_array *wavelets; /* count x samples. Step n uses sample n, and zero past the end. */
+    const stencil_field *field;    /* Needed if the solver has several. */
+} stencil_source_options;
+
+#define STENCIL_SOURCES(...) STENCIL_OPTIONS(stencil_source_options, __VA_ARGS__)
+
+/* Adds w(t) delta(x - position) to f for waves, to the heating for heat, or to a rule's field after its last stage.
+ * Amplitudes do not depend on the spacing. */
+STENCIL_API stencil_status stencil_solver_add_sources(stencil_solver *solver, const stencil_source_options *options);
+STENCIL_API stencil_status stencil_solver_clear_sources(stencil_solver *solver);
+
+/* Fills `wavelet` with (1 - 2 x^2) exp(-x^2), where x = pi frequency (n dt - delay). A delay of 1.5 / frequency lets it
+ * start smoothly from zero. */
+STENCIL_API stencil_status stencil_wavelet_ricker(double frequency, double dt, int64_t samples, double delay,
+                                                  double *wavelet);
+
+typedef struct stencil_receiver_options {
+    uint64_t size;
+    int64_t count;
+    const stencil_array *positions; /* count x ndim. */
+    const stencil_field *field;     /* Needed if the solver has several. */
+} stencil_receiver_options;
+
+#define STENCIL_RECEIVERS(...) STENCIL_OPTIONS(stencil_receiver_options, __VA_ARGS__)
+
+/* The receivers record u before each step, until their handle is released. Traces are kept on the host, and a run whose
+ * traces would pass half of its memory is refused before it starts. */
+STENCIL_API stencil_status stencil_solver_add_receivers(stencil_solver *solver, const stencil_receiver_options *options,
+                                                        stencil_receivers **receivers);
+STENCIL_API stencil_status stencil_receivers_get_shape(const stencil_receivers *receivers, int64_t *count,
+                                                       int64_t *samples);
+/* Copies the traces, count x samples, as STENCIL_F32 or STENCIL_F64. `bytes` must be exact. */
+STENCIL_API stencil_status stencil_receivers_read(const stencil_receivers *receivers, stencil_dtype dtype, void *data,
+                                                  uint64_t bytes);
+/* Reads the traces and then forgets them, so that a long run needs little memory. */
+STENCIL_API stencil_status stencil_receivers_drain(stencil_receivers *receivers, stencil_dtype dtype, void *data,
+                                                   uint64_t bytes);
+STENCIL_API void stencil_receivers_release(stencil_receivers *receivers);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,111 @@
+"""Each way to take the library runs the problem of examples/embedding, outside the checkout, to one answer."""
+
+import re
+import shutil
+import sys
+import zipfile
+
+import numpy as np
+import pytest
+
+from outside import ROOT, copy_source, pkg_config, run
+
+
+@pytest.fixture(scope="module")
+def answer():
+    u = np.full((200, 300), 20.0)
+    u[40:60, 90:110] = 500
+    for _ in range(1000):
+        around = np.pad(u, 1, mode="edge")
+        u += 0.1 * (around[2:, 1:-1] + around[:-2, 1:-1] + around[1:-1, 2:] + around[1:-1, :-2] - 4 * u)
+    printed = run(sys.executable, ROOT / "examples/embedding/plate.py")
+    assert float(printed.split()[-1]) == pytest.approx(u[49, 99], abs=1e-10)
+    return printed
+
+
+@pytest.fixture
+def project(tmp_path):
+    return shutil.copytree(ROOT / "examples/embedding", tmp_path / "project")
+
+
+@pytest.mark.parametrize("static", [False, True])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cc -std=c11 -Wextra -Wpedantic plate.c",
+        "c++ -std=c++17 plate.cpp",
+        "clang++ -std=c++20 plate.cpp",
+        "gfortran -std=f2018 -Wextra MODULE plate.f90",
+    ],
+)
+def test_pkg_config(libdir, project, answer, command, static):
+    module = run("pkg-config", "--variable=fortran_module", libdir / "pkgconfig/libstencil.pc").strip()
+    flags = pkg_config(libdir, *["--static"] * static)
+    flags = [flag.replace("-lstencil", "-l:libstencil.a") if static else flag for flag in flags]
+    run(*command.replace("MODULE", module).split(), "-Wall", "-Werror", "-o", "plate", *flags, cwd=project)
+    assert ("libstencil" in run("objdump", "-p", project / "plate")) != static
+    assert run(project / "plate", LD_LIBRARY_PATH="" if static else str(libdir)) == answer
+
+
+def test_cmake_finds_an_installation_that_has_been_moved(prefix, project, answer):
+    moved = shutil.copytree(prefix, project / "a new place", symlinks=True)
+    run("cmake", "-G", "Ninja", "-B", "build", f"-DCMAKE_PREFIX_PATH={moved}", cwd=project)
+    run("cmake", "--build", "build", cwd=project)
+    assert str(prefix) not in (project / "build/build.ninja").read_text()
+    assert {run(project / f"build/plate_{name}") for name in ("c", "static", "cpp", "fortran")} == {answer}
+
+
+@pytest.mark.parametrize("wish", ["1.999", "2", "1.0 COMPONENTS teleport"])
+def test_cmake_refuses_what_the_installation_lacks(prefix, tmp_path, wish):
+    (tmp_path / "CMakeLists.txt").write_text(f"project(p C)\nfind_package(libstencil {wish} REQUIRED)\n")
+    with pytest.raises(AssertionError, match=r"version: 1\.|built without teleport"):
+        run("cmake", "-G", "Ninja", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path)
+
+
+@pytest.mark.slow
+def test_a_meson_subproject(project, answer):
+    copy_source(project / "subprojects/libstencil")
+    run("meson", "setup", "build", cwd=project)
+    run("meson", "compile", "-C", "build", cwd=project)
+    assert {run(project / f"build/plate_{name}") for name in ("c", "fortran")} == {answer}
+
+
+def install_and_run(project, package):
+    run(sys.executable, "-m", "venv", project / "venv")
+    run(project / "venv/bin/pip", "install", package, PYTHONPATH="")
+    assert len(list(project.glob("venv/lib/*/site-packages/libstencil/libstencil.so"))) == 1
+    return run(project / "venv/bin/python", "plate.py", cwd=project, PYTHONPATH="")
+
+
+in_git = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this copy is not a git checkout")
+
+
+@in_git
+def test_a_git_url(project, answer):
+    assert install_and_run(project, f"git+{ROOT.as_uri()}") == answer
+
+
+@in_git
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["sdist", "wheel"])
+def test_a_distribution(project, answer, kind):
+    run(sys.executable, "-m", "build", f"--{kind}", "--no-isolation", "--outdir", "dist", ROOT, cwd=project)
+    (package,) = (project / "dist").iterdir()
+    if kind == "wheel":
+        assert re.search(r"-py3-none-\w+_\w+\.whl", package.name)
+        assert "libstencil/py.typed" in zipfile.ZipFile(package).namelist()
+    assert install_and_run(project, package) == answer
+
+
+def test_the_fortran_module_has_each_struct_at_its_size_in_c(prefix, libdir, tmp_path):
+    module = prefix / "include/stencil/stencil.f90"
+    sized = re.findall(r":: (stencil_\w+)\n.*:: size = (\d+)", module.read_text())
+    assert len(sized) > 40
+    checks = "".join(f'_Static_assert(sizeof({name}) == {size}, "{name}");\n' for name, size in sized)
+    (tmp_path / "sizes.c").write_text(f"#include <stencil/opencl.h>\n#include <stencil/segy.h>\n{checks}")
+    run("cc", "-fsyntax-only", f"-I{ROOT / 'include'}", tmp_path / "sizes.c")
+    lines = [f"if (c_sizeof({name}()) /= {size}) error stop '{name}'" for name, size in sized]
+    refusal = "if (stencil_table_open('none' // c_null_char, table) /= 0) print *, stencil_string(stencil_last_error())"
+    (tmp_path / "sizes.f90").write_text("\n".join(["use stencil", "type(c_ptr) :: table", *lines, refusal, "end"]))
+    run("gfortran", module, "sizes.f90", "-o", "sizes", *pkg_config(libdir), cwd=tmp_path)
+    assert "none cannot be opened" in run(tmp_path / "sizes", LD_LIBRARY_PATH=str(libdir))
