@@ -48,13 +48,24 @@ def _is_growth(report: str, sized: set[str]) -> bool:
     return grown is not None and grown["name"] in sized and min(offsets) >= int(grown["before"])
 
 
-def _library_breaks(released: Path, built: Path, sized: set[str]) -> Iterator[str]:
+def _is_private(report: str, defined: set[str]) -> bool:
+    """abidw tells public headers by their names alone, so it keeps the types in lib/field/field.h and its like."""
+    changed = re.match(r"'(?:struct|enum|typedef) (stencil_\w+)(?: at \S+)?' changed:", report)
+    return changed is not None and changed[1] not in defined
+
+
+def _library_breaks(released: Path, built: Path) -> Iterator[str]:
+    types = [piece.code for piece in _pieces(released.parent / "stencil") if piece.kind in ("type", "callback")]
+    defined = {name for code in types for name in re.findall(r"(?:} |\(\*)(stencil_\w+)", code)}
+    sized = {code.split()[2] for code in types if "{ uint64_t size;" in code}
     command = ["abidiff", "--leaf-changes-only", "--no-added-syms", "--no-default-suppression", released, built]
     result = subprocess.run(list(map(str, command)), capture_output=True, text=True)
     if result.returncode & 3:
         sys.exit(f"abidiff failed: {result.stderr}")
     body = re.sub(r"^.* summary: .*\n", "", result.stdout, flags=re.MULTILINE)
-    yield from (report for report in re.split(r"\n\n+", body.strip()) if report and not _is_growth(report, sized))
+    for report in re.split(r"\n\n+", body.strip()):
+        if report and not _is_growth(report, sized) and not _is_private(report, defined):
+            yield report
 
 
 def _header_breaks(released: Path) -> Iterator[str]:
@@ -72,10 +83,9 @@ def _header_breaks(released: Path) -> Iterator[str]:
 
 def breaks(build: Path, release: Path) -> Iterator[str]:
     yield from _header_breaks(release / "stencil")
-    sized = {piece.code.split()[2] for piece in _pieces(release / "stencil") if "{ uint64_t size;" in piece.code}
     for name, folder in LIBRARIES.items():
         _describe(build / folder / f"{name}.so", build / f"{name}.abi")
-        yield from _library_breaks(release / f"{name}.abi", build / f"{name}.abi", sized)
+        yield from _library_breaks(release / f"{name}.abi", build / f"{name}.abi")
 
 
 def main() -> None:

@@ -45,7 +45,7 @@ AROUND = {
     ),
     "docs/fluids.md": ("", "assert len(probe) == 100"),
     "docs/gpu.md": (WAVE, "assert tuning.timed > 0"),
-    "docs/imaging.md": ("import scipy.optimize" + SEGY, "assert result.fun < survey.gradient(start, data)[0] / 2"),
+    "docs/imaging.md": ("import scipy.optimize" + SEGY, "assert result.fun < objective(start)[0] / 2"),
     "docs/python.md": ("", "assert 20 < probe.traces[1, -1] < probe.traces[0, -1] < 100"),
     "docs/results.md": ("", "assert pixels.shape == (400, 800, 4)"),
     "docs/segy.md": (SEGY, "assert (st.segy.Gathers('doubled.sgy')[1] == 2 * data[1]).all()"),
