@@ -92,7 +92,7 @@ def test_a_distribution(project, answer, kind):
     run(sys.executable, "-m", "build", f"--{kind}", "--no-isolation", "--outdir", "dist", ROOT, cwd=project)
     (package,) = (project / "dist").iterdir()
     if kind == "wheel":
-        assert re.search(r"-py3-none-\w+_\w+\.whl", package.name)
+        assert re.search(rf"-cp3{sys.version_info.minor}-linux_\w+\.whl", package.name)
         assert "libstencil/py.typed" in zipfile.ZipFile(package).namelist()
     assert install_and_run(project, package) == answer
 
