@@ -19,7 +19,9 @@ pytestmark = pytest.mark.skipif(
 
 @pytest.fixture
 def display():
-    with subprocess.Popen(["Xvfb", "-displayfd", "1", "-screen", "0", "900x600x24"], stdout=subprocess.PIPE) as server:
+    # A server resets whenever its last client leaves, as each screenshot does, and refuses others meanwhile.
+    command = ["Xvfb", "-noreset", "-displayfd", "1", "-screen", "0", "900x600x24"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
         yield f":{int(server.stdout.readline())}"
         server.terminate()
 
