@@ -17,10 +17,15 @@ template <typename T> inline const T *stencil_address_of(const T &options) { ret
 #define STENCIL_OPTIONS(type, ...) stencil_address_of(type{.size = sizeof(type), __VA_ARGS__})
 template <typename T, int count> inline const T *stencil_first_of(const T (&list)[count]) { return list; }
 #define STENCIL_LIST(type, ...) stencil_first_of<type>({__VA_ARGS__, {}})
+#define STENCIL_POINTER_TO(type, pointer) (true ? (pointer) : static_cast<const type *>(nullptr))
 extern "C" {
 #else
 #define STENCIL_OPTIONS(type, ...) (&(const type){.size = sizeof(type), __VA_ARGS__})
 #define STENCIL_LIST(type, ...) ((type const[]){__VA_ARGS__, {0}})
+#define STENCIL_POINTER_TO(type, pointer) \
+    _Generic((pointer), type * : (pointer), /* NOLINT(bugprone-macro-parentheses): it is a type. */ \
+             const type * : (pointer), type(*)[] : (pointer), const type(*)[] : (pointer), void * : (pointer), \
+             const void * : (pointer))
 #endif
 
 /* The version of these headers. A library of the same major version, and no lower a minor one, serves them. */
@@ -89,10 +94,15 @@ typedef struct stencil_array {
 
 #define STENCIL_ARRAY(...) STENCIL_OPTIONS(stencil_array, __VA_ARGS__)
 #define STENCIL_NUMBER(number) STENCIL_ARRAY(.value = (double)(number))
+
+/* A pointer to another type would be misread, and does not compile. C also takes an array of rows. Of any other array
+ * of arrays, give the first row. */
 #define STENCIL_FLOATS(pointer, count) \
-    STENCIL_ARRAY(.data = (pointer), .bytes = (uint64_t)(count) * sizeof(float), .dtype = STENCIL_F32)
+    STENCIL_ARRAY(.data = STENCIL_POINTER_TO(float, pointer), .bytes = (uint64_t)(count) * sizeof(float), \
+                  .dtype = STENCIL_F32)
 #define STENCIL_DOUBLES(pointer, count) \
-    STENCIL_ARRAY(.data = (pointer), .bytes = (uint64_t)(count) * sizeof(double), .dtype = STENCIL_F64)
+    STENCIL_ARRAY(.data = STENCIL_POINTER_TO(double, pointer), .bytes = (uint64_t)(count) * sizeof(double), \
+                  .dtype = STENCIL_F64)
 
 /* ---- Devices ---- */
 

@@ -1,6 +1,7 @@
 """The installed libraries: their headers, their symbols, and the add-ons."""
 
 import re
+import subprocess
 
 import pytest
 
@@ -41,6 +42,18 @@ def test_each_header_compiles_alone_without_warnings_or_padding(prefix, tmp_path
         mpi = run("pkg-config", "--cflags", "mpi-c").replace("-I", "-isystem").split() if header.stem == "mpi" else []
         (tmp_path / "alone").write_text(f"#include <stencil/{header.name}>\n")
         run(*compiler.split(), *warnings, *mpi, "-fsyntax-only", f"-I{prefix / 'include'}", tmp_path / "alone")
+
+
+@pytest.mark.parametrize("compiler", ["cc -x c", "clang -x c", "c++ -std=c++20 -x c++"])
+@pytest.mark.parametrize(("macro", "own"), [("STENCIL_FLOATS", "float"), ("STENCIL_DOUBLES", "double")])
+def test_an_array_of_another_type_does_not_compile(compiler, macro, own):
+    declarations = [f"{const}{kind} *values" for kind in ("float", "double", "int", "void") for const in ("", "const ")]
+    rows = [] if "++" in compiler else ["float values[2][3]", "const double values[2][3]"]
+    for values in declarations + rows:
+        source = f"#include <stencil/base.h>\nint dtype({values}) {{ return {macro}(values, 6)->dtype; }}\n"
+        command = [*compiler.split(), "-fsyntax-only", "-isystem", ROOT / "include", "-"]
+        result = subprocess.run(command, input=source, capture_output=True, text=True)
+        assert (result.returncode == 0) == (own in values or "void" in values), result.stderr
 
 
 def test_the_headers_and_the_library_have_one_version():
