@@ -7,14 +7,15 @@
  * Intel's processors a second operation for each. */
 #define STENCIL_MOVE(level, array) \
     stencil_s->level##_##array += stencil_index(array, 0, 0, 0, 0); \
-    if (STENCIL_PITCH_##array##_2) \
+    if (STENCIL_PITCH_##array##_2 && (used >> (array)) & 1) \
         STENCIL_HIDE(stencil_s->level##_##array);
 #define STENCIL_MOVE_CONSTANT(array) STENCIL_MOVE(now, array)
 #define STENCIL_MOVE_SINGLE(array, history) STENCIL_MOVE(now, array) stencil_s->next_##array = stencil_s->now_##array;
 #define STENCIL_MOVE_DOUBLE(array, stages) STENCIL_MOVE(now, array) STENCIL_MOVE(next, array)
 
-/* Moves every array's pointers to a cell. */
-STENCIL_INLINE void stencil_move(stencil_state *stencil_s, stencil_cell stencil_c) {
+/* Moves every array's pointers to a cell. `used` has a bit for each that the update names. Hiding the others would keep
+ * them in registers. */
+STENCIL_INLINE void stencil_move(stencil_state *stencil_s, stencil_cell stencil_c, stencil_long used) {
     STENCIL_EACH_COEFFICIENT(STENCIL_MOVE_CONSTANT);
     STENCIL_EACH_SINGLE(STENCIL_MOVE_SINGLE);
     STENCIL_EACH_DOUBLE(STENCIL_MOVE_DOUBLE);

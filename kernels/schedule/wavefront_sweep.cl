@@ -43,7 +43,7 @@ STENCIL_INLINE bool STENCIL_OWN(stencil_is_plain)(const stencil_state *stencil_s
 #endif
 
 STENCIL_INLINE void STENCIL_OWN(stencil_sweep_patch)(stencil_state state, stencil_cell first, stencil_long vectors) {
-    stencil_move(&state, first);
+    stencil_move(&state, first, STENCIL_USED);
     STENCIL_PLAIN
     for (; vectors > 0; vectors--) {
         if (STENCIL_AHEAD)
@@ -54,13 +54,13 @@ STENCIL_INLINE void STENCIL_OWN(stencil_sweep_patch)(stencil_state state, stenci
         else
 #endif
             STENCIL_OWN(stencil_sweep_vector)(&state, false);
-        stencil_move(&state, stencil_patch_cell(0, STENCIL_LANES, false));
+        stencil_move(&state, stencil_patch_cell(0, STENCIL_LANES, false), STENCIL_USED);
     }
 }
 
 /* Any part of one row. */
 STENCIL_INLINE void STENCIL_OWN(stencil_sweep_row)(stencil_state state, stencil_cell first, int count) {
-    stencil_move(&state, first);
+    stencil_move(&state, first, STENCIL_USED);
     STENCIL_MASKED(STENCIL_LANES)
     for (int n = 0; n < count; n++)
         STENCIL_OWN(stencil_update)(&state, stencil_patch_cell(0, n, false));

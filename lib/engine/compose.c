@@ -1,5 +1,7 @@
 /* Composes a model's updates with a storage and a schedule into one program. The kernels' text is all in kernels/:
  * this file adds only constants and accessors. */
+#include <inttypes.h>
+
 #include "base/integers.h"
 #include "engine/solver.h"
 #include "field/format.h"
@@ -109,6 +111,7 @@ static void define_outputs(const stencil_model *model, int u, stencil_text *sour
  * at neighbours.
  */
 static void define_streams(const stencil_model *model, const stencil_update *update, stencil_text *source) {
+    uint64_t used = 0;
     stencil_text_add(source, "#define STENCIL_ACROSS %d\n#define STENCIL_EACH_STREAM(X)", update->axis);
     for (int b = 0; b < STENCIL_MAX_BINDINGS && update->bindings[b].name; b++) {
         int array = update->bindings[b].array;
@@ -116,13 +119,14 @@ static void define_streams(const stencil_model *model, const stencil_update *upd
         bool doubled = spec->role == STENCIL_DOUBLE_BUFFERED;
         bool spread = (doubled || spec->field) && !spec->central;
         bool walked = !spec->absent && spec->axes == STENCIL_ALL_AXES && spec->region == update->region;
+        used |= (uint64_t)1 << array;
         for (int c = 0; walked && c < stencil_max(spec->components, 1); c++) {
             stencil_text_add(source, " X(now, %d, %d, %s)", array, c, spread ? "STENCIL_RADIUS" : "0");
             if (doubled && update->bindings[b].output)
                 stencil_text_add(source, " X(next, %d, %d, 0)", array, c);
         }
     }
-    stencil_text_add(source, "\n");
+    stencil_text_add(source, "\n#define STENCIL_USED %#" PRIx64 "L\n", used);
 }
 
 /* Returns the number of output slots that the name takes. */
@@ -181,7 +185,7 @@ static void add_update(const stencil_solver *solver, int u, stencil_text *source
     stencil_text_add(source, "#undef STENCIL_OWN\n#undef STENCIL_ACROSS\n#undef STENCIL_REGION\n#undef "
                              "STENCIL_EACH_OUTPUT\n#undef STENCIL_OUTPUTS\n"
                              "#undef STENCIL_EACH_STREAM\n#undef STENCIL_MARCHING\n#undef STENCIL_GATE\n#undef "
-                             "STENCIL_GUARD\n#undef STENCIL_VARIANT\n");
+                             "STENCIL_GUARD\n#undef STENCIL_VARIANT\n#undef STENCIL_USED\n");
 }
 
 static void include_if(bool wanted, const stencil_file *file, stencil_text *source) {
