@@ -71,7 +71,7 @@ STENCIL_INLINE stencil_long stencil_slot(STENCIL_GLOBAL const stencil_runs *runs
 STENCIL_INLINE void stencil_record(const stencil_state *state, stencil_run run, STENCIL_GLOBAL real *records,
                                    stencil_long slots) {
     records += state->row * STENCIL_RECORDED * slots + run.slot;
-    STENCIL_MASKED(8)
+    STENCIL_VECTORISED(8)
     for (int n = 0; n < (int)(run.end - run.begin); n++) {
         stencil_cell cell = {run.i, run.j, run.begin + n, 0};
         stencil_record_cell(state, cell, records + n, slots);
