@@ -6,17 +6,19 @@
  *
  *     the sum over k = -R..R of w_k (b_0 + b_k) / 2 (u_k - u_0)
  *
- * Its even and odd parts reuse the terms of the plain differences, and give mirror images the same bits. */
-#define even_weight(k, axis) (STENCIL_SECOND_##k / 4 * stencil_mad(2, b(0, 0, 0), STENCIL_PAIR(b, axis, k)))
-#define odd_weight(k, axis) (STENCIL_SECOND_##k / 4 * STENCIL_ODD_TERM(b, axis, k))
-#define first(f) stencil_chain(STENCIL_FIRST, STENCIL_ODD_TERM, f, axis, -(real)0)
+ * Its even and odd parts reuse the terms of the plain differences, and give mirror images the same bits. The host lists
+ * their weights in `profile`, after a and b. Each sum is a chain of its own, which a processor overlaps. */
+#define even_weight(k, axis) profile(2 * (k), 0, 0, 0)
+#define odd_weight(k, axis) profile(2 * (k) + 1, 0, 0, 0)
+#define sum(weight, term, f) stencil_chain(weight, term, f, axis, -(real)0)
+#define first(f) sum(STENCIL_FIRST, STENCIL_ODD_TERM, f)
 
-real inner = stencil_chain(even_weight, STENCIL_EVEN_TERM, u, axis, first(memory));
-inner = stencil_chain(odd_weight, STENCIL_ODD_TERM, u, axis, inner);
-real second = stencil_chain(STENCIL_SECOND, STENCIL_EVEN_TERM, u, axis, inner);
-memory_next = a(0, 0, 0) * stencil_mad(b(0, 0, 0), first(u), memory(0, 0, 0));
-zeta_next = stencil_mad(a(0, 0, 0), zeta(0, 0, 0), b(0, 0, 0) * second);
+const real a = profile(0, 0, 0, 0), b = profile(1, 0, 0, 0);
+real inner = first(memory) + (sum(even_weight, STENCIL_EVEN_TERM, u) + sum(odd_weight, STENCIL_ODD_TERM, u));
+memory_next = a * stencil_mad(b, first(u), memory(0, 0, 0));
+zeta_next = stencil_mad(a, zeta(0, 0, 0), (inner + sum(STENCIL_SECOND, STENCIL_EVEN_TERM, u)) * b);
 #undef first
+#undef sum
 #ifdef increment
 increment_next =
     increment_stored(stencil_mad(courant(0, 0, 0) * stencil_aspect(axis), inner + zeta_next, increment_next));

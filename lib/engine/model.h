@@ -27,7 +27,7 @@ typedef struct {
     int components;       /* 0 for a scalar. Otherwise accessors take the component first, and `_next` is an array. */
     int64_t slots;        /* Of a history. */
     bool tally;           /* Whether it only gathers results, so that a saved state leaves it out. */
-    int region;           /* Where it takes memory. Fields and coefficients are on region 0. */
+    int region;           /* Where it takes memory. Fields are on region 0, and so is any coefficient but a profile. */
     bool remembered;      /* Whether updates read the previous level of this double-buffered scalar. */
     stencil_dtype dtype;  /* Default: its field's, or the type that the fields compute in. */
     /* Coefficients only: */

@@ -113,8 +113,9 @@ typedef struct {
     double scale;
     int power;
     const char *name;
-    unsigned profile; /* Not zero: the view is over the domain instead, and varies along these axes, a bit each. */
-    bool rimmed;      /* Whether a profile has one more cell beyond each end, for the margin there. */
+    /* Not zero: the view is over the cells that the array's region stores, and varies along these axes, a bit each. */
+    unsigned profile;
+    bool rimmed; /* Whether a profile has one more cell beyond each end, for the margin there. */
 } stencil_coefficient;
 
 /* New coefficients, which take effect together or not at all. Start it zeroed. */

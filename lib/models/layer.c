@@ -8,8 +8,17 @@
 #include "base/integers.h"
 #include "kernel_files.h"
 
-/* Where the profiles and the field are among the bindings of a layer's update. */
-enum { BINDING_A, BINDING_B, BINDING_U };
+/* Where the profile and the field are among the bindings of a layer's update. */
+enum { BINDING_PROFILE, BINDING_U };
+/* The profile's components, as wave_layer.cl reads them. An even and an odd weight follow for each distance. */
+enum { PROFILE_A, PROFILE_B, PROFILE_WEIGHTS, MOST_COMPONENTS = PROFILE_WEIGHTS + 2 * STENCIL_MAX_RADIUS };
+
+/* The cells of a row that the device computes at once. */
+static int64_t lanes_of(const stencil_field *field) {
+    int64_t element = (int64_t)stencil_dtype_bytes(stencil_dtype_real(field->store.dtype));
+    return stencil_clamp(stencil_context_traits(field->grid->context)->vector_bytes / element, 1,
+                         STENCIL_ROW_ALIGNMENT);
+}
 
 static stencil_region find_region(const stencil_model *model, const stencil_face faces[2], int axis) {
     stencil_region region = {
@@ -19,7 +28,7 @@ static stencil_region find_region(const stencil_model *model, const stencil_face
     /* Differences reach a radius past the damping. Further cells are left as they are, and fill out whole vectors. */
     for (int side = 0; side < 2; side++)
         widths[side] = stencil_round_up(faces[side].cells ? faces[side].cells + model->radius : 0,
-                                        axis == 2 ? STENCIL_ROW_ALIGNMENT : 1);
+                                        axis == 2 ? lanes_of(model->arrays[0].field) : 1);
     if (widths[1] == 0) {
         region.box.end[axis] = stencil_min(widths[0], size);
     } else if (widths[0] == 0) {
@@ -38,10 +47,12 @@ void stencil_layers_describe(stencil_model *model, int courant, stencil_binding 
         if (faces[0].cells == 0 && faces[1].cells == 0)
             continue;
         int region = stencil_model_add_region(model, find_region(model, faces, axis));
-        stencil_array_spec profile = {.role = STENCIL_COEFFICIENT, .name = "a layer's damping", .axes = 1U << axis};
-        int a = stencil_model_add_array(model, profile);
-        int b = stencil_model_add_array(model, profile);
-        for (int wave = 0; wave < a; wave++) {
+        int profile = stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_COEFFICIENT,
+                                                                          .name = "a layer's damping",
+                                                                          .components = PROFILE_WEIGHTS + model->order,
+                                                                          .region = region,
+                                                                          .axes = 1U << axis});
+        for (int wave = 0; wave < profile; wave++) {
             if (!model->arrays[wave].field)
                 continue;
             stencil_array_spec kept = {.role = STENCIL_DOUBLE_BUFFERED, .name = "a layer's memory", .region = region};
@@ -49,16 +60,16 @@ void stencil_layers_describe(stencil_model *model, int courant, stencil_binding 
             kept.role = STENCIL_IN_PLACE;
             kept.name = "a layer's outer memory";
             int zeta = stencil_model_add_array(model, kept);
-            stencil_model_add_update(model, (stencil_update){.file = &stencil_file_wave_layer,
-                                                             .region = region,
-                                                             .axis = axis,
-                                                             .bindings = {[BINDING_A] = {"a", a, false},
-                                                                          [BINDING_B] = {"b", b, false},
-                                                                          [BINDING_U] = {"u", wave, true},
-                                                                          {"courant", courant, false},
-                                                                          {"memory", memory, true},
-                                                                          {"zeta", zeta, true},
-                                                                          increment}});
+            stencil_model_add_update(model,
+                                     (stencil_update){.file = &stencil_file_wave_layer,
+                                                      .region = region,
+                                                      .axis = axis,
+                                                      .bindings = {[BINDING_PROFILE] = {"profile", profile, false},
+                                                                   [BINDING_U] = {"u", wave, true},
+                                                                   {"courant", courant, false},
+                                                                   {"memory", memory, true},
+                                                                   {"zeta", zeta, true},
+                                                                   increment}});
         }
     }
 }
@@ -68,44 +79,70 @@ void stencil_layers_describe(stencil_model *model, int courant, stencil_binding 
  * cell is unstable at high orders, and the cap stays at half of where that begins. */
 static double strongest_damping(double courant, double cells) { return fmin(4 * courant, fmax(cells / 5, 1)); }
 
-/* Fills `a` and `b` along one axis of the domain. `courant` is c dt / h, and rates here are for each step. */
-static void make_profiles(const stencil_field *field, int axis, double courant, double *a, double *b) {
-    const stencil_face *faces = field->sides[axis];
+typedef struct {
+    double a, b;
+} damping;
+
+/* At a cell of the whole grid's domain, or else at the nearest. `courant` is c dt / h, and rates here are for each
+ * step. */
+static damping damping_at(const stencil_field *field, int axis, double courant, int64_t cell) {
     int64_t last = stencil_field_length(field, axis) - 1;
+    cell = stencil_clamp(cell, 0, last);
+    double alpha = 0.02 * courant;
+    double sigma = 0;
+    for (int side = 0; side < 2; side++) {
+        double cells = (double)field->sides[axis][side].cells;
+        double depth = cells - (double)(side ? last - cell : cell);
+        if (depth > 0)
+            sigma = strongest_damping(courant, cells) * pow(depth / cells, 3);
+    }
+    double a = exp(-(sigma + alpha));
+    return (damping){a, sigma * (a - 1) / (sigma + alpha)};
+}
+
+/* Fills each component in turn, on the `count` cells that the region stores along its axis. */
+static void make_profile(const stencil_model *model, const stencil_region *region, double courant, int64_t count,
+                         double *profile) {
+    const stencil_field *field = model->arrays[0].field;
+    int axis = region->axis;
+    int radius = model->order / 2;
+    int64_t skipped = region->box.end[axis] - region->box.begin[axis] - count;
     /* Rounding up to a power of 2^(1/4) lets a small change of velocity leave the layer as it is. */
     courant = exp2(ceil(4 * log2(courant) - 1e-6) / 4);
-    double alpha = 0.02 * courant;
-    for (int64_t i = 0; i < field->store.layout.size[axis]; i++) {
-        int64_t cell = stencil_wrap(stencil_field_offset(field, axis) + i, last + 1);
-        double sigma = 0;
-        for (int side = 0; side < 2; side++) {
-            double cells = (double)faces[side].cells;
-            double depth = cells - (double)(side ? last - cell : cell);
-            if (depth > 0)
-                sigma = strongest_damping(courant, cells) * pow(depth / cells, 3);
+    for (int64_t i = 0; i < count; i++) {
+        int64_t cell = region->box.begin[axis] + i;
+        cell += (cell >= region->gap_begin ? skipped : 0) + stencil_field_offset(field, axis);
+        damping own = damping_at(field, axis, courant, cell);
+        profile[PROFILE_A * count + i] = own.a;
+        profile[PROFILE_B * count + i] = own.b;
+        for (int k = 1; k <= radius; k++) {
+            double weight = stencil_taylor_weight(2, radius, k) / 4;
+            double above = damping_at(field, axis, courant, cell + k).b;
+            double below = damping_at(field, axis, courant, cell - k).b;
+            int64_t even = PROFILE_WEIGHTS + 2 * (k - 1);
+            profile[even * count + i] = weight * (2 * own.b + (above + below));
+            profile[(even + 1) * count + i] = weight * (above - below);
         }
-        a[i] = exp(-(sigma + alpha));
-        b[i] = sigma * (a[i] - 1) / (sigma + alpha);
     }
 }
 
 static stencil_status load_axis(stencil_change *change, const stencil_solver *solver, const stencil_update *update,
                                 double velocity) {
-    int64_t shape[3] = {1, 1, 1};
-    int64_t size = shape[update->axis] = solver->model.regions[0].box.end[update->axis];
-    double *profiles = stencil_host_allocate(2 * size, sizeof *profiles, "a layer's damping");
-    if (!profiles)
+    int array = update->bindings[BINDING_PROFILE].array;
+    const stencil_array_spec *spec = &solver->model.arrays[array];
+    const int64_t *shape = solver->arrays[array].layout.size;
+    int64_t count = shape[update->axis];
+    double *profile = stencil_host_allocate(spec->components * count, sizeof *profile, spec->name);
+    if (!profile)
         return STENCIL_NO_MEMORY;
-    make_profiles(solver->model.arrays[0].field, update->axis,
-                  velocity * solver->dt / solver->grid->spacing[update->axis], profiles, profiles + size);
-    stencil_status status = STENCIL_OK;
-    for (int binding = BINDING_A; binding <= BINDING_B && status == STENCIL_OK; binding++) {
-        stencil_view view = stencil_view_dense(profiles + binding * size, STENCIL_F64, solver->grid->ndim, shape);
-        stencil_coefficient values = {
-            .view = &view, .scale = 1, .power = 1, .profile = 1U << update->axis, .name = "the damping"};
-        status = stencil_change_add(change, solver, update->bindings[binding].array, values);
-    }
-    free(profiles);
+    make_profile(&solver->model, &solver->model.regions[update->region],
+                 velocity * solver->dt / solver->grid->spacing[update->axis], count, profile);
+    stencil_view views[MOST_COMPONENTS];
+    for (int c = 0; c < spec->components; c++)
+        views[c] = stencil_view_dense(profile + c * count, STENCIL_F64, solver->grid->ndim, shape);
+    stencil_coefficient values = {.view = views, .scale = 1, .power = 1, .profile = spec->axes, .name = "the damping"};
+    stencil_status status = stencil_change_add(change, solver, array, values);
+    free(profile);
     return status;
 }
 
