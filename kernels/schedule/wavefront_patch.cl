@@ -1,7 +1,9 @@
 /* What the wavefront computes in one iteration: a vector in each of a few planes. */
 
-/* Layers read twice as many values, and a whole patch of those would not fit in the registers. */
-#define STENCIL_PATCH (STENCIL_REGION ? (STENCIL_PLANES + 1) / 2 : STENCIL_PLANES)
+/* Layers read twice as many values, and a whole patch of those would not fit in the registers. Narrower vectors come
+ * with fewer of those. */
+#define STENCIL_LAYER_PLANES (STENCIL_LANES * sizeof(real) < 64 ? 1 : (STENCIL_PLANES + 1) / 2)
+#define STENCIL_PATCH (STENCIL_REGION ? STENCIL_LAYER_PLANES : STENCIL_PLANES)
 
 /* An address is then one register and a constant. Sharing an index between the arrays, as the compiler would, takes
  * Intel's processors a second operation for each. */

@@ -82,8 +82,8 @@ static void choose_patch(const job *j, const stencil_traits *device, stencil_pla
     plan->lanes = 1;
     while (plan->lanes < STENCIL_ROW_ALIGNMENT && 2 * j->element * plan->lanes <= device->vector_bytes)
         plan->lanes *= 2;
-    /* With the 16 registers that come with narrower vectors, only the smallest stencil fits four times. */
-    plan->planes = device->vector_bytes >= 64 || (j->ndim == 2 && j->radius == 1) ? 4 : 2;
+    /* With the 16 registers that come with narrower vectors, four planes pay only in 2D, up to a radius of 4. */
+    plan->planes = device->vector_bytes >= 64 || (j->ndim == 2 && j->radius <= 4) ? 4 : 2;
     plan->planes = j->ndim == 1 || j->streams ? 1 : plan->planes;
     /* The processor's own prefetcher follows the few planes of a small radius, and a small grid is at hand anyway. */
     bool far = j->cells * (double)j->cell_bytes > 2 * (double)j->own_cache;
