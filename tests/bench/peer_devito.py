@@ -25,6 +25,8 @@ def sponge(shape, spacing, velocity):
 
 class Devito:
     def __init__(self, job):
+        # Its caches keep the arrays of earlier jobs, which would fill the memory.
+        dv.clear_cache()
         self.job = job
         self.pad = 0 if job.receivers is None else LAYER
         shape = tuple(n + 2 * self.pad for n in job.shape)
