@@ -111,11 +111,14 @@ static bool add_logged_error(const stencil_code *code, const char *logged, stenc
     return true;
 }
 
-/* A function that is called and never defined is found by the linker, which knows no lines. */
+/* A function that is called and never defined is found by the linker, which knows no lines. The two
+ * wordings are PoCL's and Intel's. */
 static void add_missing_function(const stencil_code *code, const char *log, stencil_text *errors) {
-    const char *at = strstr(log, "find symbol ");
+    const char *pocl = strstr(log, "find symbol ");
+    const char *intel = strstr(log, "not found: [ ");
     char name[STENCIL_LONGEST_NAME + sizeof STENCIL_USER_PREFIX];
-    if (!at || sscanf(at, "find symbol %75s", name) != 1)
+    if (!(pocl && sscanf(pocl, "find symbol %75s", name) == 1) &&
+        !(intel && sscanf(intel, "not found: [ %75[^], ]", name) == 1))
         return;
     restore_names(name);
     for (const stencil_part *part = code->parts; part <= code->parts + code->part_count && !errors->length; part++) {
