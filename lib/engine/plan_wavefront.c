@@ -79,9 +79,7 @@ static job describe_job(const stencil_model *model, const stencil_traits *device
 }
 
 static void choose_patch(const job *j, const stencil_traits *device, stencil_plan *plan) {
-    plan->lanes = 1;
-    while (plan->lanes < STENCIL_ROW_ALIGNMENT && 2 * j->element * plan->lanes <= device->vector_bytes)
-        plan->lanes *= 2;
+    plan->lanes = stencil_row_lanes(device, (size_t)j->element);
     /* With the 16 registers that come with narrower vectors, four planes pay only in 2D, up to a radius of 4. */
     plan->planes = device->vector_bytes >= 64 || (j->ndim == 2 && j->radius <= 4) ? 4 : 2;
     plan->planes = j->ndim == 1 || j->streams ? 1 : plan->planes;

@@ -34,6 +34,13 @@ static int64_t spread(int64_t pitch, size_t element) {
     return chosen * STENCIL_ROW_ALIGNMENT;
 }
 
+int stencil_row_lanes(const stencil_traits *device, size_t element) {
+    int lanes = 1;
+    while (lanes < STENCIL_ROW_ALIGNMENT && 2 * (int64_t)element * lanes <= device->vector_bytes)
+        lanes *= 2;
+    return lanes;
+}
+
 stencil_status stencil_layout_make(const stencil_context *context, const int64_t size[3], const int64_t margin[3],
                                    stencil_dtype dtype, size_t cell_bytes, const char *what, stencil_layout *layout) {
     long double bytes = cell_bytes;

@@ -9,6 +9,9 @@
 /* Long rows start on a multiple of this many elements: a cache line of float32, and the widest vector. */
 enum { STENCIL_ROW_ALIGNMENT = 16 };
 
+/* The cells of a row that the device computes at once, each of `element` bytes. It divides the alignment. */
+int stencil_row_lanes(const stencil_traits *device, size_t element);
+
 /* `size` is 0 along an axis on which the array does not vary. Pitches suit `dtype`, so arrays of other types can share
  * them. Refuses what the device cannot hold in one array, at `cell_bytes` for each cell. */
 stencil_status stencil_layout_make(const stencil_context *context, const int64_t size[3], const int64_t margin[3],

@@ -4,12 +4,12 @@
 
 #include "base/error.h"
 #include "base/integers.h"
+#include "field/store.h"
 #include "kernel_files.h"
 
 int stencil_mesh_lanes(const stencil_mesh *mesh) {
-    int64_t lanes =
-        stencil_context_traits(mesh->grid->context)->vector_bytes / (int64_t)stencil_dtype_bytes(mesh->dtype);
-    return mesh->fine ? 1 : (int)stencil_clamp(lanes, 1, 16);
+    const stencil_traits *device = stencil_context_traits(mesh->grid->context);
+    return mesh->fine ? 1 : stencil_row_lanes(device, stencil_dtype_bytes(mesh->dtype));
 }
 
 int64_t stencil_mesh_bytes(const stencil_mesh *mesh) {

@@ -13,22 +13,17 @@ enum { BINDING_PROFILE, BINDING_U };
 /* The profile's components, as wave_layer.cl reads them. An even and an odd weight follow for each distance. */
 enum { PROFILE_A, PROFILE_B, PROFILE_WEIGHTS, MOST_COMPONENTS = PROFILE_WEIGHTS + 2 * STENCIL_MAX_RADIUS };
 
-/* The cells of a row that the device computes at once. */
-static int64_t lanes_of(const stencil_field *field) {
-    int64_t element = (int64_t)stencil_dtype_bytes(stencil_dtype_real(field->store.dtype));
-    return stencil_clamp(stencil_context_traits(field->grid->context)->vector_bytes / element, 1,
-                         STENCIL_ROW_ALIGNMENT);
-}
-
 static stencil_region find_region(const stencil_model *model, const stencil_face faces[2], int axis) {
     stencil_region region = {
         .box = stencil_model_whole_box(model, 0, 0), .axis = axis, .live = {faces[0].cells, faces[1].cells}};
     int64_t size = region.box.end[axis];
+    const stencil_field *field = model->arrays[0].field;
+    size_t element = stencil_dtype_bytes(stencil_dtype_real(field->store.dtype));
+    int lanes = axis == 2 ? stencil_row_lanes(stencil_context_traits(field->grid->context), element) : 1;
     int64_t widths[2];
     /* Differences reach a radius past the damping. Further cells are left as they are, and fill out whole vectors. */
     for (int side = 0; side < 2; side++)
-        widths[side] = stencil_round_up(faces[side].cells ? faces[side].cells + model->radius : 0,
-                                        axis == 2 ? lanes_of(model->arrays[0].field) : 1);
+        widths[side] = stencil_round_up(faces[side].cells ? faces[side].cells + model->radius : 0, lanes);
     if (widths[1] == 0) {
         region.box.end[axis] = stencil_min(widths[0], size);
     } else if (widths[0] == 0) {
