@@ -3,6 +3,7 @@ public_headers = include_directories('.')
 core_header_files = files(
   'stencil/base.h',
   'stencil/code.h',
+  'stencil/diagnostics.h',
   'stencil/field.h',
   'stencil/fluid.h',
   'stencil/imaging.h',

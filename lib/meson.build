@@ -1,5 +1,7 @@
 sources = files(
+  'base/diagnostics.c',
   'base/error.c',
+  'base/fourier.c',
   'base/host.c',
   'base/last_error.c',
   'base/options.c',
@@ -83,6 +85,7 @@ sources = files(
   'engine/tune_cache.c',
   'engine/until.c',
   'engine/weights.c',
+  'checkpoint/defaults.c',
   'checkpoint/file.c',
   'checkpoint/load.c',
   'checkpoint/save.c',
@@ -102,6 +105,7 @@ sources = files(
   'models/heat_limit.c',
   'models/layer.c',
   'models/rule.c',
+  'models/sampling.c',
   'models/wave.c',
   'imaging/eikonal.c',
   'imaging/filter.c',

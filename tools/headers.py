@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 FOLDER = Path(__file__).parents[1] / "include/stencil"
-ORDER = ("base", "field", "solver", "code", "fluid", "imaging", "render", "table", "kernels", "split")
+ORDER = ("base", "diagnostics", "field", "solver", "code", "fluid", "imaging", "render", "table", "kernels", "split")
 SEPARATE = ("opencl", "mpi", "segy")
 
 _COMMENT = r"/\*.*?\*/"

@@ -30,7 +30,7 @@ extern "C" {
 
 /* The version of these headers. A library of the same major version, and no lower a minor one, serves them. */
 #define STENCIL_VERSION_MAJOR 1
-#define STENCIL_VERSION_MINOR 0
+#define STENCIL_VERSION_MINOR 1
 
 #define STENCIL_MAX_AXES 3
 

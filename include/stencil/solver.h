@@ -86,9 +86,13 @@ STENCIL_API stencil_status stencil_solver_run(stencil_solver *solver, int64_t st
  * is at least one if any remain, and subtracts them. */
 STENCIL_API stencil_status stencil_solver_advance(stencil_solver *solver, int64_t *remaining);
 
-/* Whenever the solver's count of steps reaches a multiple of `steps`, it checks the fields that it writes, which costs
- * a pass over them. If one holds NaN or infinity, the run stops with STENCIL_NOT_FINITE, and the message names the
- * field and the steps between which it happened. 0, the default, turns the check off. */
+enum { STENCIL_CHECK_AUTOMATICALLY = -1 };
+
+/* A solver checks the fields that it writes, which costs a pass over them. If one holds NaN or infinity, the run stops
+ * with STENCIL_NOT_FINITE, and the message names the field and the steps between which it happened. By default it
+ * checks after each call and during long ones, but only as often as takes about 2% of the time. A rule's field may then
+ * hold infinity if it was given some, or if the code names INFINITY. With a count, the check is whenever the solver's
+ * steps reach a multiple of it. 0 turns it off. */
 STENCIL_API stencil_status stencil_solver_set_check_every(stencil_solver *solver, int64_t steps);
 
 /* Replaces an input between steps, and checks stability again. Heat has "diffusivity", "conductivity", "capacity",

@@ -14,15 +14,16 @@
 #ifndef STENCIL_STENCIL_H
 #define STENCIL_STENCIL_H
 
-#include <stencil/base.h>    /* Failures, arrays and devices. */
-#include <stencil/code.h>    /* The user's own stencils, maps and reductions. */
-#include <stencil/field.h>   /* Grids, boundaries and fields. */
-#include <stencil/fluid.h>   /* Fluids, by lattice Boltzmann. */
-#include <stencil/imaging.h> /* Surveys: modelling, migration, gradients and travel times. */
-#include <stencil/kernels.h> /* What was compiled, and the same kernels as CUDA or HIP. */
-#include <stencil/render.h>  /* Pictures of fields. */
-#include <stencil/solver.h>  /* Heat and waves, and what every solver can do. */
-#include <stencil/split.h>   /* Grids on several devices or ranks. */
-#include <stencil/table.h>   /* Grids of numbers in text files. */
+#include <stencil/base.h>        /* Failures, arrays and devices. */
+#include <stencil/code.h>        /* The user's own stencils, maps and reductions. */
+#include <stencil/diagnostics.h> /* Reports that are no failures. */
+#include <stencil/field.h>       /* Grids, boundaries and fields. */
+#include <stencil/fluid.h>       /* Fluids, by lattice Boltzmann. */
+#include <stencil/imaging.h>     /* Surveys: modelling, migration, gradients and travel times. */
+#include <stencil/kernels.h>     /* What was compiled, and the same kernels as CUDA or HIP. */
+#include <stencil/render.h>      /* Pictures of fields. */
+#include <stencil/solver.h>      /* Heat and waves, and what every solver can do. */
+#include <stencil/split.h>       /* Grids on several devices or ranks. */
+#include <stencil/table.h>       /* Grids of numbers in text files. */
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "engine/solver.h"
 
-enum { STENCIL_CHECKPOINT_VERSION = 1, STENCIL_WORD_BYTES = 8 };
+enum { STENCIL_CHECKPOINT_VERSION = 2, STENCIL_WORD_BYTES = 8 };
 #define STENCIL_CHECKPOINT_MAGIC "\211stencil"
 
 /* Every version starts with these 48 bytes, whatever the middle three words come to mean. */
@@ -15,6 +15,17 @@ typedef struct {
     uint64_t checksum;
 } stencil_preamble;
 
+/* How many of an array's time levels a file of that version holds. */
+static inline int stencil_saved_levels(const stencil_model *model, int array, int version) {
+    return model->arrays[array].since > version ? 0 : stencil_model_live_levels(model, array);
+}
+
+/* ---- defaults.c ---- */
+
+/* Replaces those of the solver's settings that the caller left out by what a file's set-up has. */
+stencil_status stencil_settings_follow(const stencil_solver *solver, const char *set_up, size_t length,
+                                       stencil_settings *settings);
+
 /* ---- file.c ---- */
 
 typedef enum { STENCIL_SAVING, STENCIL_CHECKING, STENCIL_LOADING } stencil_errand;
@@ -23,6 +34,7 @@ typedef struct {
     const char *path;
     int descriptor;
     stencil_errand errand;
+    int version;
     uint64_t checksum; /* Of what this part has read or written, since it was last zeroed. */
 } stencil_stream;
 
@@ -35,19 +47,20 @@ stencil_status stencil_stream_pass(stencil_stream *stream, void *values, int64_t
 stencil_status stencil_stream_pass_body(stencil_stream *stream, const stencil_solver *solver, const int64_t *samples,
                                         int64_t offset);
 /* Where the body ends, after its padding. */
-long double stencil_body_end(const stencil_solver *solver, const int64_t *samples, int64_t offset);
+long double stencil_body_end(const stencil_solver *solver, int version, const int64_t *samples, int64_t offset);
 
 /* ---- state.c ---- */
 
 /* Waits for the solver, and brings its fields and receivers up to date. */
 stencil_status stencil_checkpoint_begin(stencil_solver *solver, const char *path, const char *call);
 /* What a solver must have in common with the one that was saved. It is padded to whole words. */
-stencil_status stencil_set_up_describe(const stencil_solver *solver, stencil_text *text);
+stencil_status stencil_set_up_describe(const stencil_solver *solver, const stencil_settings *settings, int version,
+                                       stencil_text *text);
 
 typedef enum { STENCIL_COUNT_WORDS, STENCIL_GET_WORDS, STENCIL_CHECK_WORDS, STENCIL_SET_WORDS } stencil_word_errand;
 
 /* The numbers of a run. They end with the receivers' samples, which setting leaves alone. It returns their count, or -1
  * if a check finds one that no run can have. */
-int64_t stencil_words_pass(stencil_solver *solver, stencil_word_errand errand, int64_t *words);
+int64_t stencil_words_pass(stencil_solver *solver, int version, stencil_word_errand errand, int64_t *words);
 
 #endif

@@ -15,6 +15,7 @@ enum { QUOTED_BYTES = 150 };
 
 typedef struct {
     stencil_solver *solver;
+    stencil_settings settings; /* That it is to have. */
     stencil_stream stream;
     stencil_preamble preamble;
     int64_t *header; /* The text, the words and their checksum. */
@@ -52,6 +53,7 @@ static stencil_status read_preamble(loading *l) {
         return stencil_fail(STENCIL_UNSUPPORTED,
                             "%s has format version %" PRId64 ", and libstencil %s reads up to %d: use a newer one",
                             path, preamble->version, stencil_version(), STENCIL_CHECKPOINT_VERSION);
+    l->stream.version = (int)preamble->version;
     if (preamble->file_bytes != size)
         return stencil_fail(STENCIL_INVALID, "%s is %s: it has %" PRId64 " bytes, and was saved with %" PRId64, path,
                             size < preamble->file_bytes ? "cut short" : "too long", size, preamble->file_bytes);
@@ -75,7 +77,8 @@ static stencil_status compare_set_up(loading *l) {
     const char *saved = (const char *)l->header;
     size_t length = (size_t)l->preamble.text_bytes;
     size_t start = 0;
-    STENCIL_TRY(stencil_set_up_describe(l->solver, &l->own));
+    STENCIL_TRY(stencil_settings_follow(l->solver, saved, length, &l->settings));
+    STENCIL_TRY(stencil_set_up_describe(l->solver, &l->settings, l->stream.version, &l->own));
     if (length == l->own.length && memcmp(saved, l->own.data, length) == 0)
         return STENCIL_OK;
     for (size_t i = 0; i < length && i < l->own.length && saved[i] == l->own.data[i]; i++)
@@ -96,11 +99,12 @@ static stencil_status read_header(loading *l) {
     STENCIL_TRY(compare_set_up(l));
     l->words = l->header + count - preamble->word_count;
     l->body = (int64_t)sizeof *preamble + (count + 1) * STENCIL_WORD_BYTES;
-    if (stencil_words_pass(l->solver, STENCIL_COUNT_WORDS, NULL) != preamble->word_count ||
-        stencil_words_pass(l->solver, STENCIL_CHECK_WORDS, l->words) < 0)
+    if (stencil_words_pass(l->solver, l->stream.version, STENCIL_COUNT_WORDS, NULL) != preamble->word_count ||
+        stencil_words_pass(l->solver, l->stream.version, STENCIL_CHECK_WORDS, l->words) < 0)
         return refuse_damage(l, "the numbers of its run");
     l->samples = l->header + count - stencil_receiver_groups(l->solver);
-    return stencil_body_end(l->solver, l->samples, l->body) + STENCIL_WORD_BYTES == preamble->file_bytes
+    return stencil_body_end(l->solver, l->stream.version, l->samples, l->body) + STENCIL_WORD_BYTES ==
+                   preamble->file_bytes
                ? STENCIL_OK
                : refuse_damage(l, "the length of its traces");
 }
@@ -130,8 +134,15 @@ static stencil_status pass_body(loading *l, stencil_errand errand, bool *whole) 
 /* Gives the solver all but the body's values. Its ghost cells and halos are made anew at the next step. */
 static stencil_status take_over(loading *l) {
     stencil_solver *solver = l->solver;
-    stencil_words_pass(solver, STENCIL_SET_WORDS, l->words);
+    /* In version 1, every series counts from step 0. */
+    for (int s = 0; s < STENCIL_MAX_SIGNALS; s++)
+        solver->signals[s].first_step = 0;
+    stencil_words_pass(solver, l->stream.version, STENCIL_SET_WORDS, l->words);
     solver->moved = true;
+    solver->watch = (stencil_watch){0, solver->steps, solver->model.code ? UINT64_MAX : 0};
+    solver->dt = l->settings.dt;
+    solver->points.current &= solver->model.interpolation == l->settings.interpolation;
+    solver->model.interpolation = l->settings.interpolation;
     for (stencil_receivers *group = solver->points.receivers; group && l->chunks; group = group->next) {
         stencil_receivers_forget(group);
         free(group->chunk);
@@ -149,7 +160,8 @@ static stencil_status take_over(loading *l) {
         state->values_version = spec->field ? spec->field->values_version += live : 0;
         state->faces_version = spec->field ? spec->field->faces_version : 0;
         /* The file has only the cells of a region that can be other than zero, and none that stream in from a wall. */
-        bool partial = live && (spec->region || stencil_plan_pairs(&solver->plan, &solver->model, array));
+        bool partial = live && (spec->region || spec->since > l->stream.version ||
+                                stencil_plan_pairs(&solver->plan, &solver->model, array));
         for (int level = 0; level < STENCIL_LEVELS && partial; level++) {
             stencil_memory *memory = stencil_solver_level(solver, array, level).memory;
             STENCIL_TRY(memory ? stencil_memory_clear(memory) : STENCIL_OK);
@@ -170,6 +182,7 @@ static stencil_status load(loading *l) {
         return refuse_damage(l, "its arrays or traces");
     STENCIL_TRY(stencil_team_leads() ? make_chunks(l) : STENCIL_OK);
     STENCIL_TRY(stencil_team_agree(team, stencil_solver_house_fields(l->solver)));
+    STENCIL_TRY(l->settings.dt != l->solver->dt ? l->solver->model.retime(l->solver, l->settings.dt) : STENCIL_OK);
     STENCIL_TRY(take_over(l));
     stencil_status status = pass_body(l, STENCIL_LOADING, &whole);
     if (status == STENCIL_FILE_FAILED || (status == STENCIL_OK && !whole))
@@ -177,6 +190,8 @@ static stencil_status load(loading *l) {
                             "%s changed or failed while it was loaded, so the solver's values are lost: load it again",
                             l->stream.path);
     STENCIL_TRY(status);
+    if (l->stream.version < STENCIL_CHECKPOINT_VERSION && l->solver->model.migrate)
+        STENCIL_TRY(l->solver->model.migrate(l->solver, l->stream.version));
     return stencil_solver_derive(l->solver, true);
 }
 
@@ -186,7 +201,7 @@ stencil_status stencil_solver_load(stencil_solver *solver, const char *path) {
     STENCIL_REQUIRE(solver);
     STENCIL_ON_EACH_PART(solver, load_part, path);
     STENCIL_TRY(stencil_checkpoint_begin(solver, path, __func__));
-    loading l = {solver, .stream = {path, -1, STENCIL_CHECKING, 0}};
+    loading l = {solver, .stream = {path, -1, .errand = STENCIL_CHECKING}};
     stencil_status status = load(&l);
     if (l.stream.descriptor >= 0)
         close(l.stream.descriptor);

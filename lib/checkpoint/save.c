@@ -59,16 +59,18 @@ static stencil_status write_frame(saving *s) {
 
 static stencil_status save(saving *s) {
     stencil_solver *solver = s->solver;
-    STENCIL_TRY(stencil_set_up_describe(solver, &s->text));
-    int64_t count = stencil_words_pass(solver, STENCIL_COUNT_WORDS, NULL);
+    int version = s->stream.version;
+    stencil_settings settings = stencil_solver_settings(solver);
+    STENCIL_TRY(stencil_set_up_describe(solver, &settings, version, &s->text));
+    int64_t count = stencil_words_pass(solver, version, STENCIL_COUNT_WORDS, NULL);
     if (!(s->words = stencil_host_allocate(count, sizeof *s->words, "a checkpoint")))
         return STENCIL_NO_MEMORY;
-    stencil_words_pass(solver, STENCIL_GET_WORDS, s->words);
+    stencil_words_pass(solver, version, STENCIL_GET_WORDS, s->words);
     const int64_t *samples = s->words + count - stencil_receiver_groups(solver);
     int64_t body = (int64_t)(sizeof s->preamble + s->text.length) + (count + 1) * STENCIL_WORD_BYTES;
     s->preamble = (stencil_preamble){STENCIL_CHECKPOINT_MAGIC,
-                                     STENCIL_CHECKPOINT_VERSION,
-                                     (int64_t)stencil_body_end(solver, samples, body) + STENCIL_WORD_BYTES,
+                                     version,
+                                     (int64_t)stencil_body_end(solver, version, samples, body) + STENCIL_WORD_BYTES,
                                      (int64_t)s->text.length,
                                      count,
                                      0};
@@ -88,7 +90,8 @@ stencil_status stencil_solver_save(stencil_solver *solver, const char *path) {
     STENCIL_REQUIRE(solver);
     STENCIL_ON_EACH_PART(solver, save_part, path);
     STENCIL_TRY(stencil_checkpoint_begin(solver, path, __func__));
-    saving s = {solver, !solver->grid->team || solver->grid->team->part == 0, .stream = {path, -1, STENCIL_SAVING, 0}};
+    saving s = {solver, !solver->grid->team || solver->grid->team->part == 0,
+                .stream = {path, -1, STENCIL_SAVING, .version = STENCIL_CHECKPOINT_VERSION}};
     stencil_status status = save(&s);
     if (s.stream.descriptor >= 0)
         close(s.stream.descriptor);

@@ -44,10 +44,10 @@ static void add_sides(const stencil_array_spec *array, stencil_text *text) {
     stencil_text_add(text, "\n");
 }
 
-static void add_blocks(const stencil_model *model, int array, int ndim, stencil_text *text) {
+static void add_blocks(const stencil_model *model, int array, int version, int ndim, stencil_text *text) {
     const stencil_array_spec *spec = &model->arrays[array];
     int64_t parts = stencil_model_parts(model, array);
-    for (int64_t i = 0; i < 2 * parts * stencil_model_live_levels(model, array); i++) {
+    for (int64_t i = 0; i < 2 * parts * stencil_saved_levels(model, array, version); i++) {
         stencil_cells box = stencil_model_whole_box(model, array, (int)(i % 2));
         int64_t shape[3];
         stencil_cells_measure(box, shape);
@@ -64,24 +64,27 @@ static void add_points(const stencil_solver *solver, const char *noun, stencil_p
                      solver->model.arrays[array].name, positions.count, stencil_positions_hash(positions));
 }
 
-stencil_status stencil_set_up_describe(const stencil_solver *solver, stencil_text *text) {
+stencil_status stencil_set_up_describe(const stencil_solver *solver, const stencil_settings *settings, int version,
+                                       stencil_text *text) {
     const stencil_model *model = &solver->model;
     const stencil_grid *grid = solver->grid;
     stencil_text_add(text, "model %s\norder %d\n", model->name, model->order);
     if (model->code)
         stencil_text_add(text, "code %016" PRIx64 "\ninterpolation %s\n", model->code->digest,
-                         model->interpolation == STENCIL_SINC ? "sinc" : "multilinear");
+                         settings->interpolation == STENCIL_SINC ? "sinc" : "multilinear");
     stencil_text_add(text, "shape %s\n", stencil_phrase_axes(grid->ndim, grid->whole).text);
     add_reals(grid, "spacing", grid->spacing, text);
     add_reals(grid, "origin", grid->origin, text);
-    stencil_text_add(text, "dt %.17g\n", solver->dt);
+    stencil_text_add(text, "dt %.17g\n", settings->dt);
+    if (settings->time_order == 4)
+        stencil_text_add(text, "order in time 4\n");
     if (model->add_set_up)
-        model->add_set_up(solver, text);
+        model->add_set_up(solver, text, version);
     for (int array = 0; array < model->array_count && !model->add_set_up; array++)
         if (model->arrays[array].field)
             add_sides(&model->arrays[array], text);
     for (int array = 0; array < model->array_count; array++)
-        add_blocks(model, array, grid->ndim, text);
+        add_blocks(model, array, version, grid->ndim, text);
     for (const stencil_sources *group = solver->points.sources; group; group = group->next)
         add_points(solver, "sources", group->positions, group->array, text);
     for (const stencil_receivers *group = solver->points.receivers; group; group = group->next)
@@ -92,6 +95,7 @@ stencil_status stencil_set_up_describe(const stencil_solver *solver, stencil_tex
 
 typedef struct {
     stencil_word_errand errand;
+    int version;
     int64_t *words;
     int64_t count;
     bool wrong;
@@ -106,13 +110,13 @@ static int64_t pass_integer(cursor *at, int64_t own, int64_t least, int64_t most
     return at->errand == STENCIL_SET_WORDS ? at->words[index] : own;
 }
 
-/* Doubles from zero to infinity have the order of their bits. */
-static double pass_real(cursor *at, double own) {
+/* Doubles from zero to infinity have the order of their bits, and the negative ones come before them. */
+static double pass_real(cursor *at, double own, bool any_sign) {
     union {
         double real;
         int64_t bits;
     } value = {own}, infinity = {INFINITY};
-    value.bits = pass_integer(at, value.bits, 0, infinity.bits);
+    value.bits = pass_integer(at, value.bits, any_sign ? INT64_MIN : 0, infinity.bits);
     return value.real;
 }
 
@@ -123,7 +127,7 @@ static int pass_exponent(cursor *at, int own) {
 static void pass_scales(cursor *at, stencil_solver *solver, int array) {
     const stencil_array_spec *spec = &solver->model.arrays[array];
     stencil_scale *scale = &solver->scales[array];
-    int levels = spec->dtype == STENCIL_F16 ? stencil_model_live_levels(&solver->model, array) : 0;
+    int levels = spec->dtype == STENCIL_F16 ? stencil_saved_levels(&solver->model, array, at->version) : 0;
     for (int level = 0; level < levels; level++) {
         int *exponent = spec->field && level == STENCIL_NOW ? &spec->field->store.exponent
                                                             : &solver->arrays[array].exponents[level];
@@ -131,14 +135,14 @@ static void pass_scales(cursor *at, stencil_solver *solver, int array) {
     }
     if (levels && spec->owner == array) {
         scale->exponent = pass_exponent(at, scale->exponent);
-        scale->bound = pass_real(at, scale->bound);
-        scale->magnitude = pass_real(at, scale->magnitude);
+        scale->bound = pass_real(at, scale->bound, false);
+        scale->magnitude = pass_real(at, scale->magnitude, false);
     }
 }
 
-int64_t stencil_words_pass(stencil_solver *solver, stencil_word_errand errand, int64_t *words) {
+int64_t stencil_words_pass(stencil_solver *solver, int version, stencil_word_errand errand, int64_t *words) {
     const stencil_model *model = &solver->model;
-    cursor at = {errand, .words = NULL};
+    cursor at = {errand, version, .words = NULL};
     at.words = words;
     solver->steps = pass_integer(&at, solver->steps, 0, most_steps);
     int64_t steps = errand == STENCIL_CHECK_WORDS ? words[0] : solver->steps;
@@ -148,8 +152,11 @@ int64_t stencil_words_pass(stencil_solver *solver, stencil_word_errand errand, i
     solver->disturbed = pass_integer(&at, solver->disturbed, 0, 1);
     for (int array = 0; array < model->array_count; array++)
         pass_scales(&at, solver, array);
-    for (int number = model->number_count - model->state_numbers; number < model->number_count; number++)
-        stencil_solver_set_number(solver, number, pass_real(&at, solver->numbers[number]));
+    int numbers = model->state_numbers_since > version ? 0 : model->state_numbers;
+    for (int number = model->number_count - numbers; number < model->number_count; number++)
+        stencil_solver_set_number(solver, number, pass_real(&at, solver->numbers[number], true));
+    for (int s = 0; s < stencil_model_signal_count(model) && version > 1; s++)
+        solver->signals[s].first_step = pass_integer(&at, solver->signals[s].first_step, 0, steps);
     for (stencil_sources *group = solver->points.sources; group; group = group->next)
         group->first_step = pass_integer(&at, group->first_step, 0, steps);
     for (const stencil_receivers *group = solver->points.receivers; group; group = group->next)

@@ -68,8 +68,9 @@ static stencil_status send_vectors(const stencil_solver *solver, bool sources, i
         store_series(&vectors, line, &solver->signals[line], solver->steps);
     for (const stencil_sources *group = points->sources; sources && group; group = group->next)
         for (int64_t s = 0; s < group->positions.count; s++) {
-            stencil_signal wavelet = {group->wavelets + s * group->samples, group->samples, 0};
-            store_series(&vectors, line++, &wavelet, solver->steps - group->first_step);
+            stencil_signal wavelet = {group->wavelets + s * group->samples, group->samples,
+                                      .first_step = group->first_step};
+            store_series(&vectors, line++, &wavelet, solver->steps);
         }
     return stencil_memory_send(sources ? points->source_taps.in : points->signals, vectors.data,
                                (size_t)(length * steps) * element);

@@ -29,6 +29,7 @@ typedef struct {
     bool tally;           /* Whether it only gathers results, so that a saved state leaves it out. */
     int region;           /* Where it takes memory. Fields are on region 0, and so is any coefficient but a profile. */
     bool remembered;      /* Whether updates read the previous level of this double-buffered scalar. */
+    int since;            /* The first version of the checkpoint's format that has it, unless all do. */
     stencil_dtype dtype;  /* Default: its field's, or the type that the fields compute in. */
     /* Coefficients only: */
     unsigned axes;
@@ -82,10 +83,19 @@ typedef struct {
     int variant; /* The text sees this as STENCIL_VARIANT. */
 } stencil_update;
 
+/* What a caller may leave to a default, which then follows a checkpoint. */
+typedef struct {
+    double dt;
+    stencil_interpolation interpolation;
+    int time_order;       /* A wave's. */
+    int64_t layers[3][2]; /* The cells of each side's absorbing layer. */
+} stencil_settings;
+
 typedef struct {
     const char *name;
     stencil_code *code; /* Optional: the user's own. Each solver holds a reference. */
     int order;          /* Of the differences. */
+    int time_order;     /* A wave's. */
     int radius;         /* It bounds every read in every stage, and is at least 1. */
     bool star;          /* Whether every read is along one axis, which lets a march take several steps at once. */
     /* Not zero: array 0 streams. These have a bit for each of its components that moves a cell towards the low or the
@@ -100,13 +110,15 @@ typedef struct {
     stencil_region regions[STENCIL_MAX_REGIONS];
     stencil_update updates[STENCIL_MAX_UPDATES];
     const char *signals[STENCIL_MAX_SIGNALS]; /* Names for numbers that change with the step. They start as 1. */
-    int number_count;   /* Numbers that the caller can change. Updates read them through STENCIL_NUMBER. */
-    int state_numbers;  /* How many of the last ones belong to the run, and so to a checkpoint. */
-    int64_t halo[3][2]; /* Of all its fields. */
+    int number_count;        /* Numbers that the caller can change. Updates read them through STENCIL_NUMBER. */
+    int state_numbers;       /* How many of the last ones belong to the run, and so to a checkpoint. */
+    int state_numbers_since; /* The first version of its format that has them, unless all do. */
+    int64_t halo[3][2];      /* Of all its fields. */
     /* A bit for each field that kernels add sources to, and for each that they record. */
     uint64_t sourced, recorded;
     double source_scale; /* A source's amount is its wavelet over the cell's volume, times this. */
     stencil_interpolation interpolation;
+    bool interpolation_default; /* Whether the caller left it out, so that it follows a checkpoint. */
     /* For the scale of float16, each a coefficient or 0: a step adds up to `gain` times the sources' amounts, and
      * `gain` times `forcing` times the first signal. */
     int gain, forcing;
@@ -125,8 +137,17 @@ typedef struct {
     int input_count;
     stencil_status (*set)(stencil_solver *solver, const stencil_array *const *values);
     void (*reset)(stencil_solver *solver); /* Optional. */
-    /* Optional: lines for a checkpoint's set-up, in place of the fields' sides. They are part of its format. */
-    void (*add_set_up)(const stencil_solver *solver, stencil_text *text);
+    /* Optional: fails if the run has left the range in which the method works. It is called on every part, with the
+     * queue finished, as often as keeps one more pass over the arrays to a small share of the time. */
+    stencil_status (*check)(stencil_solver *solver);
+    /* Optional: lines for a checkpoint's set-up, in place of the fields' sides, as that version of its format has them.
+     * They must not depend on dt. */
+    void (*add_set_up)(const stencil_solver *solver, stencil_text *text, int version);
+    /* Set when dt was left to its default: gives the solver a checkpoint's, or fails and changes nothing. The file's
+     * values come after it. */
+    stencil_status (*retime)(stencil_solver *solver, double dt);
+    /* Optional: completes the values of an older version of the format, once they are in. */
+    stencil_status (*migrate)(stencil_solver *solver, int version);
 } stencil_model;
 
 /* These return the new entry's index. */

@@ -141,7 +141,7 @@ static stencil_status copy_inputs(stencil_solver *to, const stencil_solver *from
             continue;
         to->signals[s] = (stencil_signal){
             stencil_host_copy(signal->values, signal->count < 0 ? 1 : signal->count, sizeof(double), "a signal"),
-            signal->count, 0};
+            signal->count, .first_step = 0};
         if (!to->signals[s].values)
             return STENCIL_NO_MEMORY;
     }

@@ -163,7 +163,7 @@ stencil_status stencil_snapshots_advance(stencil_snapshots *snapshots, stencil_s
     STENCIL_TRY(stencil_options_write(snapshot, &filled, sizeof filled, "stencil_snapshot"));
     /* Steps that ran ahead are waited for in a call of their own, which keeps each call short. */
     if (snapshots->ahead && !solver->grid->team)
-        STENCIL_TRY(stencil_solver_settle(solver));
+        STENCIL_TRY(stencil_solver_settle(solver, snapshots->leg + snapshots->later == 0));
     else
         STENCIL_TRY(stencil_team_run(solver->grid->team, (stencil_call){"snapshots", step_part, .handle = solver, NULL,
                                                                         snapshots->leg, &snapshots->leg}));

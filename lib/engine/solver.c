@@ -66,6 +66,8 @@ stencil_status stencil_solver_make(const stencil_model *model, double dt, const 
     created->asked = *wishes;
     created->dtype = stencil_dtype_real(model->arrays[0].dtype);
     created->dt = dt;
+    /* The tuner's scratch copies step noise. */
+    created->check_every = model->arrays[0].field->original ? 0 : STENCIL_CHECK_AUTOMATICALLY;
     stencil_code_retain(model->code);
     for (int array = 0; array < model->array_count; array++)
         if (model->arrays[array].field)
@@ -101,6 +103,13 @@ stencil_status stencil_solver_finish(stencil_solver *created, stencil_status sta
     else
         stencil_solver_release(created);
     return status;
+}
+
+stencil_settings stencil_solver_settings(const stencil_solver *solver) {
+    stencil_settings settings = {solver->dt, solver->model.interpolation, .time_order = solver->model.time_order};
+    for (int i = 0; i < 6; i++)
+        settings.layers[i / 2][i % 2] = solver->model.arrays[0].field->sides[i / 2][i % 2].cells;
+    return settings;
 }
 
 static void release_part(void *solver) { stencil_solver_release(solver); }
@@ -217,7 +226,9 @@ stencil_status stencil_solver_reset(stencil_solver *solver) {
         sources->first_step = 0;
     for (stencil_receivers *receivers = solver->points.receivers; receivers; receivers = receivers->next)
         stencil_receivers_forget(receivers);
-    solver->steps = solver->checked = 0;
+    for (int s = 0; s < STENCIL_MAX_SIGNALS; s++)
+        solver->signals[s].first_step = 0;
+    solver->steps = solver->checked = solver->watch.step = 0;
     solver->started = false;
     if (solver->model.reset)
         solver->model.reset(solver);

@@ -32,9 +32,10 @@ typedef struct {
 } stencil_compiled;
 
 typedef struct {
-    double *values; /* One for each step from step 0, and zero after them. NULL when it is always 1. */
+    double *values; /* One for each step from `first_step`, and zero after them. NULL when it is always 1. */
     int64_t count;  /* -1 when the first value holds for ever. */
     double slope;   /* Not zero: it is this times the step instead. */
+    int64_t first_step;
 } stencil_signal;
 
 /* A float16 field's scale, as it was last reviewed. */
@@ -43,6 +44,13 @@ typedef struct {
     double bound;     /* That the scale was to hold. */
     double magnitude; /* At the last regular review. */
 } stencil_scale;
+
+/* The automatic checks. When they come depends on the batches, so a checkpoint has none of this. */
+typedef struct {
+    double debt;        /* Their work that steps have yet to pay for. */
+    int64_t step;       /* Of the last one. */
+    uint64_t unbounded; /* A bit for each field in which infinity may be meant. */
+} stencil_watch;
 
 struct stencil_solver {
     stencil_siblings siblings;
@@ -65,8 +73,9 @@ struct stencil_solver {
     stencil_points points;
     double numbers[STENCIL_MAX_NUMBERS];
     stencil_scale scales[STENCIL_MAX_ARRAYS];
-    int64_t check_every; /* Steps between checks that the fields are finite, or 0. */
-    int64_t checked;     /* The step of the last such check. */
+    int64_t check_every; /* As in stencil_solver_set_check_every. */
+    int64_t checked;     /* The step of the last check at a multiple of that. */
+    stencil_watch watch;
 
     bool rows_wrapped; /* Whether the last pass left the margins of a periodic last axis filled. */
 
@@ -176,10 +185,11 @@ static inline double stencil_signal_at(const stencil_signal *signal, int64_t ste
         return signal->slope * (double)step;
     if (!signal->values || signal->count < 0)
         return signal->values ? signal->values[0] : 1;
-    return step < signal->count ? signal->values[step] : 0;
+    return step - signal->first_step < signal->count ? signal->values[step - signal->first_step] : 0;
 }
 
 /* solver.c */
+stencil_settings stencil_solver_settings(const stencil_solver *solver);
 /* Refuses a NULL solver, or one whose fields are being recorded. `call` is the public function. */
 stencil_status stencil_solver_check_idle(const stencil_solver *solver, const char *call);
 /* As stencil_solver_create, with wishes that have been checked. */
@@ -249,10 +259,12 @@ stencil_status stencil_solver_review_scale(stencil_solver *solver);
 stencil_status stencil_solver_check_range(const stencil_solver *solver);
 
 /* finite.c */
-/* Fails if the values have passed the model's limit. */
-stencil_status stencil_solver_check_limit(const stencil_solver *solver);
-/* Fails if a check is due at this step, and finds a field that is not finite. The queue must be finished. */
-stencil_status stencil_solver_check_finite(stencil_solver *solver);
+void stencil_solver_earn_checks(stencil_solver *solver, int64_t steps);
+/* Before steps on values that the caller has written. A user's field of distances may hold infinity from the start. */
+stencil_status stencil_solver_note_infinities(stencil_solver *solver);
+/* Fails if a check is due, and finds a field that is not finite or a run that has diverged. `last` is at the end of the
+ * caller's steps. The queue must be finished. */
+stencil_status stencil_solver_check_values(stencil_solver *solver, bool last);
 
 /* derived.c */
 /* NULL if the caller cannot see the field in this solver. */
@@ -302,8 +314,8 @@ stencil_status stencil_solver_ready_values(stencil_solver *solver);
 stencil_status stencil_solver_take_batch(stencil_solver *solver, int64_t *remaining);
 /* Enqueues admitted steps, for about as long as a caller may be kept from cancelling, and subtracts them. */
 stencil_status stencil_solver_run_ahead(stencil_solver *solver, int64_t *remaining);
-/* Waits for the enqueued steps, and fails if they overflowed. */
-stencil_status stencil_solver_settle(stencil_solver *solver);
+/* Waits for the enqueued steps, and checks them. `last` is at the end of the caller's steps. */
+stencil_status stencil_solver_settle(stencil_solver *solver, bool last);
 
 /* replan.c */
 /* Moves the solver to the plan for `wishes`, with all its values. A failure leaves it as it was. */

@@ -21,7 +21,7 @@ static int64_t steps_within(const stencil_solver *solver, double seconds) {
 
 /* The steps from `step` to the next at which the host must look at the fields. */
 static int64_t steps_to_look(const stencil_solver *solver, int64_t step) {
-    int64_t steps = solver->check_every ? solver->check_every - step % solver->check_every : INT64_MAX;
+    int64_t steps = solver->check_every > 0 ? solver->check_every - step % solver->check_every : INT64_MAX;
     return stencil_solver_is_half(solver) && !solver->model.limit
                ? stencil_min(steps, stencil_solver_steps_to_review(solver, step))
                : steps;
@@ -47,8 +47,8 @@ stencil_status stencil_solver_admit(stencil_solver *solver, int64_t steps) {
     return steps ? stencil_receivers_reserve(&solver->points, steps) : STENCIL_OK;
 }
 
-/* Enqueues all that must come before a batch. */
-static stencil_status prepare(stencil_solver *solver) {
+/* Enqueues all that must come before a batch. Unless `waits`, the host does not look at the values. */
+static stencil_status prepare(stencil_solver *solver, bool waits) {
     STENCIL_TRY(stencil_solver_widen_fields(solver));
     STENCIL_TRY(stencil_batch_prepare(solver));
     STENCIL_TRY(stencil_solver_adopt_fields(solver));
@@ -57,8 +57,11 @@ static stencil_status prepare(stencil_solver *solver) {
         STENCIL_TRY(stencil_solver_launch_nothing(solver));
     }
     STENCIL_TRY(stencil_solver_send_numbers(solver));
-    if (!solver->started || solver->rewritten)
+    if (!solver->started || solver->rewritten) {
+        solver->watch.unbounded = solver->model.code ? UINT64_MAX : 0;
+        STENCIL_TRY(waits ? stencil_solver_note_infinities(solver) : STENCIL_OK);
         STENCIL_TRY(stencil_solver_launch_once(solver, solver->started ? STENCIL_STAGE_RESUME : STENCIL_STAGE_START));
+    }
     solver->fresh_steps = solver->started ? solver->fresh_steps : 0;
     solver->started = true;
     solver->rewritten = solver->disturbed = false;
@@ -68,7 +71,7 @@ static stencil_status prepare(stencil_solver *solver) {
 stencil_status stencil_solver_ready_values(stencil_solver *solver) {
     bool started = solver->started;
     STENCIL_TRY(stencil_context_finish(solver->grid->context));
-    STENCIL_TRY(prepare(solver));
+    STENCIL_TRY(prepare(solver, false));
     solver->started = started;
     return stencil_context_finish(solver->grid->context);
 }
@@ -77,6 +80,7 @@ static stencil_status enqueue_batch(stencil_solver *solver, int64_t steps, int64
     STENCIL_TRY(stencil_batch_feed(solver, steps));
     STENCIL_TRY(stencil_solver_launch_batch(solver, steps));
     STENCIL_TRY(stencil_batch_collect(solver, steps));
+    stencil_solver_earn_checks(solver, steps);
     solver->steps += steps;
     *remaining -= steps;
     return STENCIL_OK;
@@ -97,11 +101,11 @@ static stencil_status enqueue_together(stencil_solver *solver, int64_t *steps, i
     return stencil_receivers_add_up(solver, *steps);
 }
 
-stencil_status stencil_solver_settle(stencil_solver *solver) {
+stencil_status stencil_solver_settle(stencil_solver *solver, bool last) {
     STENCIL_TRY(stencil_solver_derive(solver, false));
     STENCIL_TRY(stencil_context_finish(solver->grid->context));
-    STENCIL_TRY(solver->model.limit ? stencil_solver_check_limit(solver) : stencil_solver_check_range(solver));
-    return stencil_solver_check_finite(solver);
+    STENCIL_TRY(solver->model.limit ? STENCIL_OK : stencil_solver_check_range(solver));
+    return stencil_solver_check_values(solver, last);
 }
 
 static double reads_of_a_step(const stencil_model *model) {
@@ -128,7 +132,7 @@ stencil_status stencil_solver_take_batch(stencil_solver *solver, int64_t *remain
     stencil_receivers_drop_released(&solver->points);
     STENCIL_TRY(stencil_solver_admit(solver, *remaining));
     specialise_if_due(solver);
-    STENCIL_TRY(prepare(solver));
+    STENCIL_TRY(prepare(solver, true));
     STENCIL_TRY(stencil_context_finish(solver->grid->context));
     int64_t steps = batch_steps(solver, *remaining);
     double began = stencil_host_seconds();
@@ -138,7 +142,7 @@ stencil_status stencil_solver_take_batch(stencil_solver *solver, int64_t *remain
     double measured = (stencil_host_seconds() - began) / (double)steps;
     if (*remaining > 0 || steps >= solver->plan.steps || measured < solver->seconds_per_step)
         solver->seconds_per_step = measured;
-    return stencil_solver_settle(solver);
+    return stencil_solver_settle(solver, *remaining == 0);
 }
 
 static stencil_status advance_part(stencil_call *call) {
@@ -157,7 +161,7 @@ stencil_status stencil_solver_run_ahead(stencil_solver *solver, int64_t *remaini
         /* Looking would wait for the steps before. */
         if (taken && steps_to_look(solver, solver->steps - 1) == 1)
             break;
-        STENCIL_TRY(prepare(solver));
+        STENCIL_TRY(prepare(solver, true));
         int64_t steps = batch_steps(solver, *remaining);
         if (taken && (double)(taken + steps) * solver->seconds_per_step > longest_seconds)
             break;
@@ -174,13 +178,13 @@ stencil_status stencil_solver_enqueue(stencil_solver *solver, int64_t steps, int
     if (stencil_solver_is_half(solver))
         return stencil_fail(STENCIL_UNSUPPORTED, "float16 steps cannot be enqueued, since the host must watch their "
                                                  "scale: take them with step, or use float32");
-    if (solver->check_every)
+    if (solver->check_every > 0)
         return stencil_fail(STENCIL_UNSUPPORTED, "steps cannot be enqueued while the host checks that they stay "
                                                  "finite: take them with step, or turn the check off");
     STENCIL_TRY(stencil_solver_admit(solver, steps));
     STENCIL_TRY(stencil_context_follow(solver->grid->context, count, events));
     if (steps > 0)
-        STENCIL_TRY(prepare(solver));
+        STENCIL_TRY(prepare(solver, false));
     while (steps > 0)
         STENCIL_TRY(enqueue_batch(solver, stencil_min(steps, solver->points.batch), &steps));
     STENCIL_TRY(stencil_solver_derive(solver, false));

@@ -83,6 +83,7 @@ static stencil_status load(stencil_solver *solver, heat_inputs *in) {
     if (in->given[POWER]) {
         stencil_signal old = solver->signals[0];
         solver->signals[0] = in->power;
+        solver->signals[0].first_step = solver->steps;
         in->power = old;
     }
     return STENCIL_OK;

@@ -35,3 +35,7 @@ class CancelledError(Error):
 
 class FileError(Error, OSError):
     """The system could not open, read or write a file."""
+
+
+class InputWarning(UserWarning):
+    """An input is legal, but is unlikely to give what you want."""

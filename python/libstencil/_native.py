@@ -7,6 +7,7 @@ from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_uint64, c_void
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
+from . import _reports as reports
 from . import _structs as c
 from ._errors import (
     ArgumentError,
@@ -132,6 +133,7 @@ def _library() -> ctypes.CDLL:
     library.stencil_last_error.restype = library.stencil_version.restype = c_char_p
     for name, arguments in _ARGUMENTS.items():
         getattr(library, f"stencil_{name}").argtypes = arguments
+    library.stencil_set_diagnostics(reports.CALLBACK, None)
     return library
 
 
@@ -176,7 +178,9 @@ def set_last_error(message: str) -> None:
 
 def check(status: int) -> None:
     if status:
+        reports.forget_doubts()
         raise share(_ERRORS.get(status, Error)(_library().stencil_last_error().decode(errors="replace")))
+    reports.warn_of_doubts()
 
 
 def call(name: str, *arguments: Any) -> None:

@@ -80,9 +80,9 @@ class Convergence:
 
 
 def _interval(steps: object) -> int:
-    if steps is not None and arguments.integer(steps, "check_every") < 1:
-        raise ArgumentError(f"check_every is {steps}: it must be positive, or None for no check")
-    return 0 if steps is None else arguments.integer(steps, "check_every")
+    if steps is not None and arguments.integer(steps, "check_every") < 0:
+        raise ArgumentError(f"check_every is {steps}: it must be positive, or 0 for no check")
+    return c.CHECK_AUTOMATICALLY if steps is None else arguments.integer(steps, "check_every")
 
 
 def _cache_path(cache: object) -> bytes | None:
@@ -177,11 +177,13 @@ class Solver(Compiled):
 
     @property
     def check_every(self) -> int | None:
-        """Assign a count, and whenever `steps` reaches a multiple of it, the fields that it writes are checked.
+        """When the fields that it writes are checked. NaN or infinity raises NotFiniteError, with the steps.
 
-        If one holds NaN or infinity, NotFiniteError names it and the steps between which it happened.
+        With None, the default, that is after each call and during long ones, but only as often as takes about 2% of
+        the time. Assign a count for a check whenever `steps` reaches a multiple of it, or 0 for none.
         """
-        return int(self._info().check_every) or None
+        steps = int(self._info().check_every)
+        return None if steps == c.CHECK_AUTOMATICALLY else steps
 
     @check_every.setter
     @collective

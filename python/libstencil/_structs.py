@@ -29,6 +29,7 @@ COLORMAPS = {"thermal": 0, "diverging": 1, "gray": 2}
 MOST_PIXELS = 16384
 CENTER_ONLY = -1
 NO_ANTIALIASING = -1
+CHECK_AUTOMATICALLY = -1
 DEVICE_KINDS = {1: "cpu", 2: "gpu", 3: "accelerator"}
 
 Counts = c_int64 * MAX_AXES

@@ -95,7 +95,7 @@ def test_the_file_is_as_its_page_describes_it(tmp_path):
     wave.save(tmp_path / "a")
     data = (tmp_path / "a").read_bytes()
     magic, version, size, text_bytes, count, first = struct.unpack_from("<8s5Q", data)
-    assert (magic, version, size, first) == (b"\x89stencil", 1, len(data), checksum(data, 0, 40, 8))
+    assert (magic, version, size, first) == (b"\x89stencil", 2, len(data), checksum(data, 0, 40, 8))
     text, words = data[48 : 48 + text_bytes].decode(), struct.unpack_from(f"<{count + 1}Q", data, 48 + text_bytes)
     at = body = 48 + text_bytes + 8 * len(words)
     assert words == (21, 0, 1, 0, 0, 0, 21, checksum(data, 48, body - 8, 8))
@@ -165,7 +165,7 @@ def test_another_set_up_is_refused_with_the_difference(changes, words):
 
 
 def newer(data):
-    data = data[:8] + struct.pack("<Q", 2) + data[16:]
+    data = data[:8] + struct.pack("<Q", 3) + data[16:]
     return data[:40] + struct.pack("<Q", checksum(data, 0, 40, 8)) + data[48:]
 
 
@@ -180,7 +180,7 @@ def newer(data):
         (lambda data: data[:8] + b"\2" + data[9:], "damaged in its first bytes"),
         (lambda data: data.replace(b"order 4", b"order 2"), "damaged in its header"),
         (lambda data: data[:-600] + bytes(100) + data[-500:], "damaged in its arrays"),
-        (newer, "has format version 2, and libstencil .* reads up to 1"),
+        (newer, "has format version 3, and libstencil .* reads up to 2"),
     ],
 )
 def test_a_damaged_or_newer_file_is_refused_with_the_cause(tmp_path, spoil, words):
