@@ -1,13 +1,15 @@
 /* The pointwise schedule: one work-item for each cell, and one launch for each stage. */
 
 /* Threads go along the last axis, then over the grid's other axes from the last to the first. */
-STENCIL_INLINE bool stencil_own_cell(const stencil_state *state, stencil_cell *cell) {
-    cell->k = stencil_thread(0) * STENCIL_CHANNELS;
-    cell->j = STENCIL_NDIM == 3 ? stencil_thread(1) : 0;
-    cell->i = stencil_thread(STENCIL_NDIM == 3 ? 2 : 1);
-    cell->piece = 0;
+STENCIL_INLINE stencil_cell stencil_own_cell(void) {
+    const stencil_cell cell = {stencil_thread(STENCIL_NDIM == 3 ? 2 : 1), STENCIL_NDIM == 3 ? stencil_thread(1) : 0,
+                               stencil_thread(0) * STENCIL_CHANNELS};
+    return cell;
+}
+
+STENCIL_INLINE bool stencil_in_domain(const stencil_state *state, stencil_cell cell) {
     STENCIL_GLOBAL const stencil_long *size = state->geometry->size;
-    return (cell->i < size[0]) & (cell->j < size[1]) & (cell->k < size[2]);
+    return (cell.i < size[0]) & (cell.j < size[1]) & (cell.k < size[2]);
 }
 
 #if STENCIL_CARRIED
@@ -17,11 +19,11 @@ STENCIL_INLINE bool stencil_own_cell(const stencil_state *state, stencil_cell *c
 /* A work-item takes the cells of one texel. */
 STENCIL_INLINE void stencil_stage(stencil_state *stencil_s, stencil_points points, int stage STENCIL_LEVEL_PARAMETERS) {
     const int lane_cells = STENCIL_CHANNELS;
-    real made[STENCIL_CARRIED], past[STENCIL_CARRIED], texels[STENCIL_CARRIED * STENCIL_CHANNELS] = {0};
+    real made[STENCIL_CARRIED] = {0}, past[STENCIL_CARRIED] = {0}, texels[STENCIL_CARRIED * STENCIL_CHANNELS] = {0};
     stencil_s->made = made;
     stencil_s->past = past;
-    stencil_cell stencil_c;
-    if (!stencil_own_cell(stencil_s, &stencil_c))
+    stencil_cell stencil_c = stencil_own_cell();
+    if (!stencil_in_domain(stencil_s, stencil_c))
         return;
     STENCIL_PLAIN
     for (int channel = 0; channel < STENCIL_CHANNELS && stencil_c.k + channel < stencil_s->geometry->size[2];
@@ -60,8 +62,8 @@ STENCIL_INLINE void stencil_stage(stencil_state *stencil_s, stencil_points point
         const stencil_state launched = STENCIL_LAUNCHED_STATE; \
         const stencil_state state = stencil_state_at(&launched, 0, 0); \
         const int stage = number; \
-        stencil_cell cell; \
-        if (stencil_own_cell(&state, &cell)) { \
+        const stencil_cell cell = stencil_own_cell(); \
+        if (stencil_in_domain(&state, cell)) { \
             STENCIL_EACH_UPDATE(STENCIL_VISIT) \
         } \
     }
