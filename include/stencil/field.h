@@ -54,7 +54,7 @@ typedef struct stencil_boundary {
     double value;
     double a;
     double b;
-    int64_t cells; /* The width of an absorbing layer. Default: 20. */
+    int64_t cells; /* An absorbing layer's width. Default: enough for a wave that grazes the whole side. */
     const stencil_array *value_array;
     const stencil_array *a_array;
     const stencil_array *b_array;

@@ -41,10 +41,10 @@ typedef struct stencil_heat_options {
     const stencil_array *conductivity_array;
     const stencil_array *capacity_array;
     const stencil_array *source; /* q. */
-    const stencil_array *power;  /* s: a number, or one value for each step from step 0 and then zero. Default: 1. */
+    const stencil_array *power;  /* s: a number, or a value for each step from the next, and then zero. Default: 1. */
     const stencil_array *held;   /* Cells where this is not zero keep their value. */
-    double dt;                   /* Default: 0.9 of the stability limit. More than the limit is refused. */
-    int64_t schedule;            /* A stencil_schedule. */
+    double dt;        /* At most the stability limit. Default: 0.9 of the longest with which no cell overshoots. */
+    int64_t schedule; /* A stencil_schedule. */
     const stencil_tiling *tiling;
 } stencil_heat_options;
 
@@ -53,7 +53,7 @@ typedef struct stencil_heat_options {
 STENCIL_API stencil_status stencil_heat_create(stencil_field *field, const stencil_heat_options *options,
                                                stencil_solver **solver);
 
-/* d2u/dt2 = c^2 (laplace u + f), by leapfrog. */
+/* d2u/dt2 = c^2 (laplace u + f). */
 typedef struct stencil_wave_options {
     uint64_t size;
     double velocity; /* c. */
@@ -63,6 +63,8 @@ typedef struct stencil_wave_options {
     double dt;                     /* Default: 0.9 of the stability limit. More than the limit is refused. */
     int64_t schedule;              /* A stencil_schedule. */
     const stencil_tiling *tiling;
+    int64_t
+        time_order; /* 2 is leapfrog, and a step of 4 costs about twice as much. Default: 2 with `dt`, and 4 without. */
 } stencil_wave_options;
 
 #define STENCIL_WAVE(...) STENCIL_OPTIONS(stencil_wave_options, __VA_ARGS__)
@@ -71,7 +73,8 @@ STENCIL_API stencil_status stencil_wave_create(stencil_field *field, const stenc
                                                stencil_solver **solver);
 STENCIL_API void stencil_solver_release(stencil_solver *solver);
 
-/* Returns when the steps are done. Stepping a and then b times equals stepping a + b times. */
+/* Returns when the steps are done. Stepping a and then b times equals stepping a + b times. Steps in which a wave would
+ * be lost to rounding are refused. */
 STENCIL_API stencil_status stencil_solver_step(stencil_solver *solver, int64_t steps);
 
 /* Called on the caller's thread, between whole steps, about ten times a second and at the end. It may read the field
@@ -97,7 +100,9 @@ STENCIL_API stencil_status stencil_solver_set_check_every(stencil_solver *solver
 
 /* Replaces an input between steps, and checks stability again. Heat has "diffusivity", "conductivity", "capacity",
  * "source", "power" and "held". Waves have "velocity" and "previous". A rule has its parameters, and "u_prev" for
- * each field u whose past it reads. stencil/fluid.h lists a fluid's. The second form changes several as one. */
+ * each field u whose past it reads. stencil/fluid.h lists a fluid's. The second form changes several as one.
+ * A coefficient that is given as another field than the solver's, here or at creation, is followed: a write to it
+ * counts from the next step. */
 STENCIL_API stencil_status stencil_solver_set(stencil_solver *solver, const char *name, const stencil_array *value);
 STENCIL_API stencil_status stencil_solver_set_many(stencil_solver *solver, int64_t count, const char *const *names,
                                                    const stencil_array *const *values);
@@ -122,6 +127,8 @@ typedef struct stencil_solver_info {
     int64_t tiles[STENCIL_MAX_AXES];
     int64_t block[STENCIL_MAX_AXES];
     int64_t check_every;
+    int64_t time_order;                  /* A wave's, or 0. */
+    int64_t layers[STENCIL_MAX_AXES][2]; /* The cells of each side's absorbing layer, or 0. */
 } stencil_solver_info;
 
 STENCIL_API stencil_status stencil_solver_get_info(const stencil_solver *solver, stencil_solver_info *info);
@@ -137,9 +144,9 @@ STENCIL_API stencil_status stencil_solver_describe(stencil_solver *solver, const
 STENCIL_API stencil_status stencil_solver_save(stencil_solver *solver, const char *path);
 
 /* Restores a checkpoint into a solver that was set up alike, with the same groups of sources and receivers in the same
- * order. Coefficients, parameters, boundary values and wavelets are the caller's to set, before this call. A damaged
- * file or another set-up is STENCIL_INVALID, a newer format is STENCIL_UNSUPPORTED, and the solver then stays as it
- * was. */
+ * order. Coefficients, parameters, boundary values and wavelets are the caller's to set, before this call. A dt, a
+ * layer's width or another setting that was left out follows the file. A damaged file or another set-up is
+ * STENCIL_INVALID, a newer format is STENCIL_UNSUPPORTED, and the solver then stays as it was. */
 STENCIL_API stencil_status stencil_solver_load(stencil_solver *solver, const char *path);
 
 /* ---- Tuning ---- */
@@ -231,7 +238,7 @@ typedef struct stencil_source_options {
 #define STENCIL_SOURCES(...) STENCIL_OPTIONS(stencil_source_options, __VA_ARGS__)
 
 /* Adds w(t) delta(x - position) to f for waves, to the heating for heat, or to a rule's field after its last stage.
- * Amplitudes do not depend on the spacing. */
+ * Amplitudes do not depend on the spacing. A wave refuses sources that all lie on free surfaces. */
 STENCIL_API stencil_status stencil_solver_add_sources(stencil_solver *solver, const stencil_source_options *options);
 STENCIL_API stencil_status stencil_solver_clear_sources(stencil_solver *solver);
 

@@ -5,7 +5,7 @@
  * Failures  A call that can fail returns a status and leaves a message for stencil_last_error(). A refused call
  *           changes nothing. After STENCIL_DEVICE_FAILED, values are unspecified but handles can still be released.
  * Handles   They keep what they depend on alive, so release them in any order. Releasing NULL does nothing.
- * Inputs    They are copied during the call and never changed.
+ * Inputs    They are copied during the call and never changed. A solver copies a field again when it is written.
  * Outputs   A call that fails leaves the caller's pointer to a handle as it was, so start that as NULL.
  * Options   Each struct starts with its own size and only ever grows at the end. The STENCIL_ macros fill in the size
  *           and zero the rest. C++ wants their members in the order of declaration.

@@ -11,14 +11,15 @@
 /* `made` starts as the cell's values now. Several work-items may compute a cell, and its owner records it. */
 STENCIL_INLINE void stencil_make(stencil_state *state, stencil_points points, stencil_cell cell, int stage,
                                  bool owned STENCIL_LEVEL_PARAMETERS) {
-    const bool records = stage == 0 && !state->calm && owned, injects = stage == STENCIL_STAGES - 1 && !state->calm;
+    const bool records = stage == 0 && !state->calm && owned,
+               injects = STENCIL_SOURCE_STAGES >> stage & 1 && !state->calm;
     stencil_long slot = records ? stencil_slot(points.receivers, state->row * STENCIL_RECORDED, cell) : -1;
     if (slot >= 0)
         stencil_record_cell(state, cell, points.records + slot, points.receivers->slot_count);
     STENCIL_EACH_UPDATE(STENCIL_VISIT)
     slot = injects ? stencil_slot(points.sources, state->row * STENCIL_SOURCED, cell) : -1;
     if (slot >= 0)
-        stencil_inject_cell(state, cell, points.amounts + slot, points.sources->slot_count STENCIL_LEVELS);
+        stencil_inject_cell(state, cell, points.amounts + slot, points.sources->slot_count, stage STENCIL_LEVELS);
     STENCIL_EACH_FIELD(STENCIL_ZERO_SURFACE)
 }
 

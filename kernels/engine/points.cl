@@ -1,5 +1,5 @@
 /* Sources and receivers, as runs of cells. Each step has a row of values for each field that has them, with one slot
- * for each cell. The host lists those fields, with their places among the rows. */
+ * for each cell. The host lists those fields, with their places among the rows, and the stages that sources follow. */
 
 #define STENCIL_POINT_ARGUMENTS \
     STENCIL_GLOBAL const stencil_runs *restrict sources, STENCIL_GLOBAL const real *restrict amounts, \
@@ -39,9 +39,11 @@ STENCIL_INLINE stencil_long stencil_runs_search(STENCIL_GLOBAL const stencil_run
 }
 
 #define STENCIL_RECORD(array, place) values[(place)*slots] = stencil_load(before, array, 0, 0, 0, 0);
-#define STENCIL_INJECT(update, place) \
-    state->amount = values[(place)*slots]; \
-    stencil_update_##update(state, cell STENCIL_LEVELS);
+#define STENCIL_INJECT(update, place, its_stage) \
+    if (stage == (its_stage)) { \
+        state->amount = values[(place)*slots]; \
+        stencil_update_##update(state, cell STENCIL_LEVELS); \
+    }
 
 /* In these two, `values` is the cell's slot in the step's first row. */
 STENCIL_INLINE void stencil_record_cell(const stencil_state *stencil_s, stencil_cell stencil_c,
@@ -49,7 +51,7 @@ STENCIL_INLINE void stencil_record_cell(const stencil_state *stencil_s, stencil_
                                         stencil_long slots){STENCIL_EACH_RECORDED(STENCIL_RECORD)}
 
 STENCIL_INLINE void stencil_inject_cell(stencil_state *state, stencil_cell cell, STENCIL_GLOBAL const real *values,
-                                        stencil_long slots STENCIL_LEVEL_PARAMETERS) {
+                                        stencil_long slots, int stage STENCIL_LEVEL_PARAMETERS) {
     STENCIL_EACH_SOURCED(STENCIL_INJECT)
 }
 
@@ -79,13 +81,13 @@ STENCIL_INLINE void stencil_record(const stencil_state *state, stencil_run run, 
 }
 
 STENCIL_INLINE void stencil_inject(const stencil_state *state, stencil_run run, STENCIL_GLOBAL const real *amounts,
-                                   stencil_long slots) {
+                                   stencil_long slots, int stage) {
     stencil_state sourced = *state;
     amounts += state->row * STENCIL_SOURCED * slots + run.slot;
     STENCIL_PLAIN
     for (stencil_long k = run.begin; k < run.end; k++) {
         stencil_cell cell = {run.i, run.j, k, 0};
-        stencil_inject_cell(&sourced, cell, amounts + (k - run.begin), slots);
+        stencil_inject_cell(&sourced, cell, amounts + (k - run.begin), slots, stage);
     }
 }
 #endif

@@ -1,5 +1,6 @@
-/* A sparse matrix times one vector for each step: wavelets to the cells of sources, or recorded cells to traces.
- * One work-item sums a row in a fixed order, so results repeat and collisions need no atomics. */
+/* A sparse matrix times one vector for each step, plus a constant for each row: wavelets to the cells of sources, or
+ * recorded cells to traces. One work-item sums a row in a fixed order, so results repeat and collisions need no
+ * atomics. */
 
 /* Steps that a work-item takes together. They share the row's loads, and their sums do not wait for each other. */
 #define STENCIL_TOGETHER 8
@@ -12,7 +13,10 @@ STENCIL_KERNEL stencil_multiply(STENCIL_GLOBAL const stencil_long *restrict firs
     stencil_long row = stencil_thread(0) % rows, step = stencil_thread(0) / rows * STENCIL_TOGETHER;
     if (step >= steps)
         return;
-    real sum[STENCIL_TOGETHER] = {0};
+    real sum[STENCIL_TOGETHER];
+    STENCIL_UNROLLED
+    for (int s = 0; s < STENCIL_TOGETHER; s++)
+        sum[s] = weight[first[rows] + row];
     STENCIL_PLAIN
     for (stencil_long tap = first[row]; tap < first[row + 1]; tap++) {
         STENCIL_UNROLLED

@@ -72,8 +72,9 @@ STENCIL_INLINE void stencil_stage(stencil_state *stencil_s, stencil_points point
 STENCIL_EACH_POINTWISE_STAGE(STENCIL_STAGE_KERNEL)
 
 #if !STENCIL_WAVEFRONT && !STENCIL_CARRIED
-/* One work-item for each run: of the sources if `injecting`, or else of the receivers. */
-STENCIL_KERNEL stencil_runs_visit(STENCIL_STATE_ARGUMENTS, STENCIL_POINT_ARGUMENTS, stencil_long injecting) {
+/* One work-item for each run: of the sources that follow `stage`, or if that is negative of the receivers. */
+STENCIL_KERNEL stencil_runs_visit(STENCIL_STATE_ARGUMENTS, STENCIL_POINT_ARGUMENTS, stencil_long stage) {
+    const bool injecting = stage >= 0;
     const stencil_state launched = STENCIL_LAUNCHED_STATE;
     const stencil_state state = stencil_state_at(&launched, 0, 0);
     STENCIL_GLOBAL const stencil_runs *runs = injecting ? sources : receivers;
@@ -81,7 +82,7 @@ STENCIL_KERNEL stencil_runs_visit(STENCIL_STATE_ARGUMENTS, STENCIL_POINT_ARGUMEN
         return;
     stencil_run run = stencil_runs_list(runs)[stencil_thread(0)];
     if (injecting)
-        stencil_inject(&state, run, amounts, runs->slot_count);
+        stencil_inject(&state, run, amounts, runs->slot_count, stage);
     else
         stencil_record(&state, run, records, runs->slot_count);
 }

@@ -1,9 +1,9 @@
 /* The wavefront schedule: one work-item takes a whole tile through many steps, a block at a time, so that each block
  * stays in cache. All that a step does happens here, for one box: receivers, updates, sources and ghost cells. */
 
-/* Adds the sources of `box`, if `injecting`, or else records its receivers. */
+/* Adds the sources of `box` that follow the stage, if `injecting`, or else records its receivers. */
 STENCIL_INLINE void stencil_points_in(const stencil_state *state, STENCIL_GLOBAL const stencil_runs *runs,
-                                      STENCIL_GLOBAL real *values, stencil_cells box, bool injecting) {
+                                      STENCIL_GLOBAL real *values, stencil_cells box, int stage, bool injecting) {
     STENCIL_GLOBAL const stencil_run *list = stencil_runs_list(runs);
     STENCIL_PLAIN
     for (stencil_long i = stencil_max(box.begin[0], runs->bounds.begin[0]);
@@ -18,7 +18,7 @@ STENCIL_INLINE void stencil_points_in(const stencil_state *state, STENCIL_GLOBAL
             run.begin = stencil_max(run.begin, box.begin[2]);
             run.end = stencil_max(run.begin, stencil_min(run.end, box.end[2]));
             if (injecting)
-                stencil_inject(state, run, values, runs->slot_count);
+                stencil_inject(state, run, values, runs->slot_count, stage);
             else
                 stencil_record(state, run, values, runs->slot_count);
         }
@@ -85,10 +85,10 @@ STENCIL_INLINE void stencil_run_level(const stencil_state *launched, stencil_poi
     const int stage = (first + level) % STENCIL_STAGES;
     const stencil_state state = stencil_state_at(launched, level / STENCIL_STAGES, level % STENCIL_STAGES);
     if (stage == 0)
-        stencil_points_in(&state, points.receivers, points.records, box, false);
+        stencil_points_in(&state, points.receivers, points.records, box, stage, false);
     stencil_sweep_stage(&state, box, stage);
-    if (stage == STENCIL_STAGES - 1)
-        stencil_points_in(&state, points.sources, points.amounts, box, true);
+    if (STENCIL_SOURCE_STAGES >> stage & 1)
+        stencil_points_in(&state, points.sources, points.amounts, box, stage, true);
 #if STENCIL_WRAPS_ROWS
     stencil_wrap_rows(&state, box, stage);
     box.begin[2] -= STENCIL_RADIUS;

@@ -2,4 +2,4 @@
 #ifdef held
 if (held(0, 0, 0) == 0)
 #endif
-    u_next = stencil_mad(rate(0, 0, 0), amount, u_next);
+    u_next = stencil_dithered(u_next, rate(0, 0, 0), amount, 1);

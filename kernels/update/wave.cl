@@ -1,8 +1,15 @@
-/* Leapfrog for u_tt = c^2 laplace(u). `courant` holds (c dt / h)^2, with h the least spacing. */
+/* Leapfrog for u_tt = c^2 laplace(u). `courant` holds (c dt / h)^2, with h the least spacing. At fourth order in time,
+ * the differences are those of `ahead`. */
+#ifdef ahead
+#define bent ahead
+#else
+#define bent u
+#endif
 #ifdef increment
 /* Two levels of float16 cannot hold their own small difference, so it has an array of its own. */
-increment_next = increment_stored(stencil_mad(courant(0, 0, 0), stencil_laplace(u), increment(0, 0, 0)));
+increment_next = increment_stored(stencil_mad(courant(0, 0, 0), stencil_laplace(bent), increment(0, 0, 0)));
 u_next = u(0, 0, 0) + increment_next;
 #else
-u_next = stencil_mad(courant(0, 0, 0), stencil_laplace(u), stencil_mad(2, u(0, 0, 0), -u_prev));
+u_next = stencil_mad(courant(0, 0, 0), stencil_laplace(bent), stencil_mad(2, u(0, 0, 0), -u_prev));
 #endif
+#undef bent

@@ -23,8 +23,8 @@ static inline int stencil_saved_levels(const stencil_model *model, int array, in
 /* ---- defaults.c ---- */
 
 /* Replaces those of the solver's settings that the caller left out by what a file's set-up has. */
-stencil_status stencil_settings_follow(const stencil_solver *solver, const char *set_up, size_t length,
-                                       stencil_settings *settings);
+stencil_status stencil_settings_follow(const stencil_solver *solver, const stencil_preamble *preamble,
+                                       const char *set_up, stencil_settings *settings);
 
 /* ---- file.c ---- */
 

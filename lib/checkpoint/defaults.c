@@ -32,10 +32,35 @@ static stencil_status follow_dt(line saved, double *dt) {
     return STENCIL_OK;
 }
 
-stencil_status stencil_settings_follow(const stencil_solver *solver, const char *set_up, size_t length,
-                                       stencil_settings *settings) {
+/* The line names each side in turn, with a layer as Absorbing(cells). A file has at least a byte for each cell. */
+static void follow_layers(const stencil_field *field, line saved, int64_t file_bytes, int64_t layers[3][2]) {
+    static const char layer[] = " Absorbing(";
+    int ndim = field->grid->ndim;
+    int64_t found[3][2];
+    double cells = 1;
+    const char *word = saved.text;
+    memcpy(found, layers, sizeof found);
+    for (int i = 0; i < 2 * ndim && *word; i++, word = strchrnul(word + 1, ' ')) {
+        int axis = stencil_axis_inner(ndim, i / 2);
+        if (field->sides[axis][i % 2].automatic && strncmp(word, layer, strlen(layer)) == 0)
+            found[axis][i % 2] = stencil_clamp(strtoll(word + strlen(layer), NULL, 10), 1, file_bytes);
+    }
+    for (int axis = 0; axis < 3; axis++)
+        cells *= (double)field->grid->whole[axis] + (double)found[axis][0] + (double)found[axis][1];
+    if (cells <= (double)file_bytes)
+        memcpy(layers, found, sizeof found);
+}
+
+stencil_status stencil_settings_follow(const stencil_solver *solver, const stencil_preamble *preamble,
+                                       const char *set_up, stencil_settings *settings) {
     const stencil_model *model = &solver->model;
+    size_t length = (size_t)preamble->text_bytes;
     *settings = stencil_solver_settings(solver);
+    if (model->time_order_default)
+        settings->time_order = strcmp(find_line(set_up, length, "\norder in time ").text, "4") == 0 ? 4 : 2;
+    if (model->reshape)
+        follow_layers(model->arrays[0].field, find_line(set_up, length, "\nsides of u:"), preamble->file_bytes,
+                      settings->layers);
     if (model->interpolation_default)
         settings->interpolation = strcmp(find_line(set_up, length, "\ninterpolation ").text, "sinc") == 0
                                       ? STENCIL_SINC

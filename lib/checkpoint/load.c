@@ -16,6 +16,7 @@ enum { QUOTED_BYTES = 150 };
 typedef struct {
     stencil_solver *solver;
     stencil_settings settings; /* That it is to have. */
+    stencil_solver *aside;     /* What the solver was, if its layers or order have followed the file. */
     stencil_stream stream;
     stencil_preamble preamble;
     int64_t *header; /* The text, the words and their checksum. */
@@ -73,11 +74,26 @@ static stencil_phrase quote(const char *text, size_t length, size_t start) {
     return n ? line : (stencil_phrase){"no more sources or receivers"};
 }
 
+/* Other layers, or another order in time, need other arrays. The solver takes those now, and gives them back if the
+ * file is refused. */
+static stencil_status follow_defaults(loading *l) {
+    const stencil_model *model = &l->solver->model;
+    stencil_solver *other = NULL;
+    STENCIL_TRY(stencil_settings_follow(l->solver, &l->preamble, (const char *)l->header, &l->settings));
+    if (l->settings.time_order == model->time_order &&
+        memcmp(l->settings.layers, model->layers, sizeof model->layers) == 0)
+        return STENCIL_OK;
+    STENCIL_TRY(model->reshape(l->solver, &l->settings, &other));
+    stencil_solver_exchange_plans(l->solver, other);
+    l->aside = other;
+    return STENCIL_OK;
+}
+
 static stencil_status compare_set_up(loading *l) {
     const char *saved = (const char *)l->header;
     size_t length = (size_t)l->preamble.text_bytes;
     size_t start = 0;
-    STENCIL_TRY(stencil_settings_follow(l->solver, saved, length, &l->settings));
+    STENCIL_TRY(follow_defaults(l));
     STENCIL_TRY(stencil_set_up_describe(l->solver, &l->settings, l->stream.version, &l->own));
     if (length == l->own.length && memcmp(saved, l->own.data, length) == 0)
         return STENCIL_OK;
@@ -96,6 +112,8 @@ static stencil_status read_header(loading *l) {
     STENCIL_TRY(stencil_stream_pass(&l->stream, l->header, count + 1, STENCIL_WORD_BYTES, sizeof *preamble));
     if (stencil_checksum(l->header, count, STENCIL_WORD_BYTES, sizeof *preamble) != (uint64_t)l->header[count])
         return refuse_damage(l, "its header");
+    STENCIL_TRY(stencil_team_compare(l->solver->grid->team, (uint64_t)l->header[count],
+                                     "the file that they find at that path"));
     STENCIL_TRY(compare_set_up(l));
     l->words = l->header + count - preamble->word_count;
     l->body = (int64_t)sizeof *preamble + (count + 1) * STENCIL_WORD_BYTES;
@@ -159,6 +177,8 @@ static stencil_status take_over(loading *l) {
         state->walls = NULL;
         state->values_version = spec->field ? spec->field->values_version += live : 0;
         state->faces_version = spec->field ? spec->field->faces_version : 0;
+        if (spec->transient)
+            spec->field->store.exponent = solver->model.arrays[spec->owner].field->store.exponent;
         /* The file has only the cells of a region that can be other than zero, and none that stream in from a wall. */
         bool partial = live && (spec->region || spec->since > l->stream.version ||
                                 stencil_plan_pairs(&solver->plan, &solver->model, array));
@@ -175,14 +195,14 @@ static stencil_status load(loading *l) {
     bool whole = false;
     STENCIL_TRY(read_preamble(l));
     STENCIL_TRY(read_header(l));
-    STENCIL_TRY(
-        stencil_team_compare(team, (uint64_t)l->words[l->preamble.word_count], "the file that they find at that path"));
     STENCIL_TRY(pass_body(l, STENCIL_CHECKING, &whole));
     if (!whole)
         return refuse_damage(l, "its arrays or traces");
     STENCIL_TRY(stencil_team_leads() ? make_chunks(l) : STENCIL_OK);
     STENCIL_TRY(stencil_team_agree(team, stencil_solver_house_fields(l->solver)));
     STENCIL_TRY(l->settings.dt != l->solver->dt ? l->solver->model.retime(l->solver, l->settings.dt) : STENCIL_OK);
+    stencil_solver_release(l->aside);
+    l->aside = NULL;
     STENCIL_TRY(take_over(l));
     stencil_status status = pass_body(l, STENCIL_LOADING, &whole);
     if (status == STENCIL_FILE_FAILED || (status == STENCIL_OK && !whole))
@@ -203,6 +223,9 @@ stencil_status stencil_solver_load(stencil_solver *solver, const char *path) {
     STENCIL_TRY(stencil_checkpoint_begin(solver, path, __func__));
     loading l = {solver, .stream = {path, -1, .errand = STENCIL_CHECKING}};
     stencil_status status = load(&l);
+    if (l.aside)
+        stencil_solver_exchange_plans(solver, l.aside);
+    stencil_solver_release(l.aside);
     if (l.stream.descriptor >= 0)
         close(l.stream.descriptor);
     stencil_chunks_free(l.chunks);

@@ -22,6 +22,7 @@ stencil_status stencil_checkpoint_begin(stencil_solver *solver, const char *path
     STENCIL_TRY(stencil_receivers_vote(solver));
     stencil_receivers_drop_released(&solver->points);
     STENCIL_TRY(stencil_solver_widen_fields(solver));
+    STENCIL_TRY(stencil_solver_catch_up(solver));
     return stencil_solver_notice_changes(solver);
 }
 
@@ -81,7 +82,7 @@ stencil_status stencil_set_up_describe(const stencil_solver *solver, const stenc
     if (model->add_set_up)
         model->add_set_up(solver, text, version);
     for (int array = 0; array < model->array_count && !model->add_set_up; array++)
-        if (model->arrays[array].field)
+        if (stencil_array_is_callers(&model->arrays[array]))
             add_sides(&model->arrays[array], text);
     for (int array = 0; array < model->array_count; array++)
         add_blocks(model, array, version, grid->ndim, text);

@@ -80,7 +80,8 @@ stencil_status stencil_solver_check_budget(stencil_solver *solver) {
         if (spec->absent)
             continue;
         STENCIL_TRY(stencil_solver_lay_out(solver, array, spec->axes, &solver->arrays[array].layout));
-        total += (long double)buffer_bytes(solver, array) * stencil_plan_levels(&solver->plan, spec);
+        total += (long double)buffer_bytes(solver, array) *
+                 (stencil_plan_levels(&solver->plan, spec) - stencil_plan_overwrites(&solver->plan, spec));
         total -= spec->field ? stencil_memory_bytes(spec->field->store.memory) : 0;
     }
     return stencil_memory_check(solver->grid->context, total, 0, "beside its fields, the solver");
@@ -105,8 +106,11 @@ static bool is_housed(const stencil_solver *solver, int array) {
 
 stencil_status stencil_solver_widen_fields(stencil_solver *solver) {
     const stencil_model *model = &solver->model;
-    for (const stencil_array_spec *spec = model->arrays; spec < model->arrays + model->array_count; spec++)
+    for (const stencil_array_spec *spec = model->arrays; spec < model->arrays + model->array_count; spec++) {
+        if (spec->transient)
+            stencil_field_copy_sides(spec->field, model->arrays[spec->owner].field);
         STENCIL_TRY(spec->field ? stencil_field_widen(spec->field, model->halo) : STENCIL_OK);
+    }
     return STENCIL_OK;
 }
 
@@ -142,6 +146,8 @@ stencil_status stencil_solver_allocate(stencil_solver *solver) {
     for (int array = 0; array < solver->model.array_count; array++) {
         stencil_memory **levels = solver->arrays[array].levels;
         int count = specs[array].role == STENCIL_COEFFICIENT ? 0 : stencil_plan_levels(plan, &specs[array]);
+        if (stencil_plan_overwrites(plan, &specs[array]))
+            levels[STENCIL_PREVIOUS] = stencil_memory_retain(specs[array].field->store.memory);
         for (int level = specs[array].field ? STENCIL_PREVIOUS : STENCIL_NOW; level < count; level++)
             if (!levels[level])
                 STENCIL_TRY(create_level(solver, array, &levels[level]));

@@ -38,13 +38,24 @@ static stencil_status make_vector(const stencil_solver *solver, int64_t length, 
     return stencil_memory_create(solver->grid->context, bytes, NULL, "a batch of samples", memory);
 }
 
-/* Fills one line of `vectors` with a series from sample `first` on. */
-static void store_series(const stencil_view *vectors, int64_t line, const stencil_signal *series, int64_t first) {
+/* A step of fourth order takes a wavelet with a twelfth of its second difference. The ends count as level, which keeps
+ * its sum, so a wavelet may also be given a piece at a time. */
+static double correct(const stencil_signal *wavelet, int64_t step) {
+    int64_t n = step - wavelet->first_step;
+    if (n >= wavelet->count)
+        return 0;
+    const double *at = wavelet->values + n;
+    return *at + ((n > 0 ? at[-1] - *at : 0) + (n + 1 < wavelet->count ? at[1] - *at : 0)) / 12;
+}
+
+/* Fills one line of `vectors` with a series from step `first` on. */
+static void store_series(const stencil_view *vectors, int64_t line, const stencil_signal *series, int64_t first,
+                         bool corrected) {
     double values[STENCIL_PIECE];
     for (int64_t step = 0; step < vectors->shape[2]; step += STENCIL_PIECE) {
         int64_t count = stencil_min(STENCIL_PIECE, vectors->shape[2] - step);
         for (int64_t n = 0; n < count; n++)
-            values[n] = stencil_signal_at(series, first + step + n);
+            values[n] = corrected ? correct(series, first + step + n) : stencil_signal_at(series, first + step + n);
         stencil_view_store(vectors, (int64_t[]){line, 0, step}, count, values);
     }
 }
@@ -65,12 +76,12 @@ static stencil_status send_vectors(const stencil_solver *solver, bool sources, i
         return STENCIL_NO_MEMORY;
     int64_t line = 0;
     for (; !sources && line < length; line++)
-        store_series(&vectors, line, &solver->signals[line], solver->steps);
+        store_series(&vectors, line, &solver->signals[line], solver->steps, false);
     for (const stencil_sources *group = points->sources; sources && group; group = group->next)
         for (int64_t s = 0; s < group->positions.count; s++) {
             stencil_signal wavelet = {group->wavelets + s * group->samples, group->samples,
                                       .first_step = group->first_step};
-            store_series(&vectors, line++, &wavelet, solver->steps);
+            store_series(&vectors, line++, &wavelet, solver->steps, solver->model.time_order == 4);
         }
     return stencil_memory_send(sources ? points->source_taps.in : points->signals, vectors.data,
                                (size_t)(length * steps) * element);
@@ -106,12 +117,16 @@ static stencil_status make_vectors(stencil_solver *solver) {
     return STENCIL_OK;
 }
 
-/* Only Robin's factor, which weights fold back with, depends on a boundary's values. */
-static uint64_t folding_version(const stencil_model *model) {
+/* Weights fold back through a side by its factor, which is Robin's to change, and receivers read its values. */
+static uint64_t folding_version(const stencil_solver *solver) {
+    const stencil_model *model = &solver->model;
     uint64_t version = 0;
     for (const stencil_array_spec *array = model->arrays; array < model->arrays + model->array_count; array++)
-        for (int i = 0; i < 6 && array->field; i++)
-            version += array->field->sides[i / 2][i % 2].kind == STENCIL_ROBIN ? array->field->faces_version : 0;
+        for (int i = 0; i < 6 && array->field; i++) {
+            bool robin = array->field->sides[i / 2][i % 2].kind == STENCIL_ROBIN;
+            if (solver->points.receiver_taps.crossing || (robin && solver->points.source_taps.crossing))
+                version += array->field->faces_version;
+        }
     return version;
 }
 
@@ -123,8 +138,7 @@ static stencil_status weigh(stencil_solver *solver, const stencil_view *gain) {
 
 stencil_status stencil_batch_prepare(stencil_solver *solver) {
     stencil_points *points = &solver->points;
-    uint64_t version = solver->model.interpolation == STENCIL_SINC ? folding_version(&solver->model) : 0;
-    if (points->current && points->faces_version == version)
+    if (points->current && points->faces_version == folding_version(solver))
         return STENCIL_OK;
     points->current = false;
     stencil_window gain;
@@ -140,7 +154,7 @@ stencil_status stencil_batch_prepare(stencil_solver *solver) {
                                              (const stencil_file *[]){&stencil_file_sparse, NULL}, "stencil_multiply",
                                              &points->multiply));
     points->current = true;
-    points->faces_version = version;
+    points->faces_version = folding_version(solver);
     return STENCIL_OK;
 }
 

@@ -51,10 +51,14 @@ static void define_constants(const stencil_solver *solver, stencil_text *source)
 
 static void define_points(const stencil_model *model, stencil_text *source) {
     stencil_text_add(source, "#define STENCIL_EACH_SOURCED(X)");
-    for (int u = 0; u < model->update_count; u++)
+    for (int u = 0; u < model->update_count; u++) {
+        int array = model->updates[u].bindings[0].array;
         if (model->updates[u].stage == STENCIL_STAGE_SOURCES)
-            stencil_text_add(source, " X(%d, %d)", u,
-                             stencil_bits_below(model->sourced, model->updates[u].bindings[0].array));
+            stencil_text_add(source, " X(%d, %d, %d)", u,
+                             stencil_bits_below(model->sourced, model->arrays[array].owner),
+                             stencil_model_last_writer(model, array));
+    }
+    stencil_text_add(source, "\n#define STENCIL_SOURCE_STAGES %u", stencil_model_source_stages(model));
     stencil_text_add(source, "\n#define STENCIL_EACH_RECORDED(X)");
     for (int array = 0; array < model->array_count; array++)
         if (model->recorded >> array & 1)

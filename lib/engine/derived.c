@@ -14,7 +14,9 @@ static stencil_field *field_at(const stencil_solver *solver, int place) {
 
 /* NULL for an array that is no field. */
 static const char *name_at(const stencil_model *model, int place) {
-    return model->derived ? model->derived[place] : model->arrays[place].field ? model->arrays[place].name : NULL;
+    return model->derived                                    ? model->derived[place]
+           : stencil_array_is_callers(&model->arrays[place]) ? model->arrays[place].name
+                                                             : NULL;
 }
 
 const char *stencil_solver_name_field(const stencil_solver *solver, const stencil_field *field) {

@@ -13,7 +13,7 @@ static uint64_t count_bytes(const stencil_solver *solver, uint64_t bytes[KINDS])
     for (int array = 0; array < solver->model.array_count; array++) {
         const stencil_array_spec *spec = &solver->model.arrays[array];
         array_kind kind = spec->role == STENCIL_COEFFICIENT ? COEFFICIENTS : OTHERS;
-        for (int level = 0; level < STENCIL_LEVELS; level++)
+        for (int level = stencil_plan_overwrites(&solver->plan, spec); level < STENCIL_LEVELS; level++)
             bytes[kind == OTHERS && (spec->field || spec->dtype == STENCIL_F16 || solver->model.code) ? FIELDS
                                                                                                       : kind] +=
                 stencil_memory_bytes(stencil_solver_level(solver, array, level).memory);
@@ -33,7 +33,10 @@ stencil_status stencil_solver_get_info(const stencil_solver *solver, stencil_sol
                                   .time = (double)solver->steps * solver->dt,
                                   .memory = count_bytes(solver, bytes),
                                   .schedule = plan->schedule,
-                                  .check_every = solver->check_every};
+                                  .check_every = solver->check_every,
+                                  .time_order = solver->model.time_order};
+    for (int i = 0; i < 2 * solver->grid->ndim; i++)
+        filled.layers[i / 2][i % 2] = solver->model.layers[stencil_axis_inner(solver->grid->ndim, i / 2)][i % 2];
     for (int local = 1; stencil_sibling(solver, local); local++)
         filled.memory += count_bytes(stencil_sibling(solver, local), bytes);
     for (int axis = 0; axis < solver->grid->ndim && plan->schedule != STENCIL_POINTWISE; axis++) {
@@ -68,9 +71,10 @@ stencil_status stencil_solver_describe(stencil_solver *solver, const char **text
     stencil_text *out = &solver->description;
     out->length = 0;
     out->failed = false;
-    stencil_text_add(out, "model:    %s of order %d on %s cells of %s, dt %g\n", solver->model.name,
+    stencil_text_add(out, "model:    %s of order %d on %s cells of %s, dt %g%s\n", solver->model.name,
                      solver->model.order, stencil_phrase_axes(ndim, solver->grid->whole).text,
-                     stencil_dtype_name(solver->model.arrays[0].dtype), solver->dt);
+                     stencil_dtype_name(solver->model.arrays[0].dtype), solver->dt,
+                     solver->model.time_order == 4 ? " at fourth order" : "");
     if (solver->grid->team)
         stencil_text_add(
             out, "parts:    %s, with halos for %" PRId64 " steps. The rest is about the one of %s cells at %s\n",

@@ -148,25 +148,21 @@ static stencil_status launch_march(stencil_solver *solver, int stage, int64_t ro
     return launch_planes(solver, stage, row, steps, high, end);
 }
 
-static stencil_status launch_points(const stencil_solver *solver, int64_t row, bool injecting) {
-    const stencil_taps *taps = injecting ? &solver->points.source_taps : &solver->points.receiver_taps;
+/* The sources that follow a stage, or with -1 the receivers. */
+static stencil_status launch_points(const stencil_solver *solver, int64_t row, int stage) {
+    const stencil_taps *taps = stage >= 0 ? &solver->points.source_taps : &solver->points.receiver_taps;
     stencil_kernel *kernel = solver->compiled.points;
     if (taps->run_count == 0)
         return STENCIL_OK;
     pass_state(solver, kernel, row);
     pass_points(&solver->points, kernel);
-    stencil_kernel_pass_long(kernel, injecting);
+    stencil_kernel_pass_long(kernel, stage);
     return stencil_kernel_launch_list(kernel, taps->run_count);
 }
 
-/* On direct arrays, points and ghost cells have launches of their own. */
-static stencil_status launch_direct_stage(stencil_solver *solver, int stage, int64_t row) {
+/* Of the direct fields that a stage has written. */
+static stencil_status launch_ghosts(stencil_solver *solver, int stage) {
     const stencil_model *model = &solver->model;
-    if (stage == 0)
-        STENCIL_TRY(launch_points(solver, row, false));
-    STENCIL_TRY(launch_cells(solver, stage, row, 1));
-    if (stage == model->stage_count - 1)
-        STENCIL_TRY(launch_points(solver, row, true));
     for (int array = 0; array < model->array_count; array++) {
         const stencil_array_state *state = &solver->arrays[array];
         if (model->arrays[array].field && stencil_model_writes(model, stage, array))
@@ -176,11 +172,24 @@ static stencil_status launch_direct_stage(stencil_solver *solver, int stage, int
     return STENCIL_OK;
 }
 
+/* On direct arrays, points and ghost cells have launches of their own. */
+static stencil_status launch_direct_stage(stencil_solver *solver, int stage, int64_t row) {
+    if (stage == 0)
+        STENCIL_TRY(launch_points(solver, row, -1));
+    STENCIL_TRY(launch_cells(solver, stage, row, 1));
+    if (stencil_model_source_stages(&solver->model) >> stage & 1)
+        STENCIL_TRY(launch_points(solver, row, stage));
+    return launch_ghosts(solver, stage);
+}
+
 stencil_status stencil_solver_launch_once(stencil_solver *solver, int stage) {
     if (!stencil_model_has_stage(&solver->model, stage))
         return STENCIL_OK;
     STENCIL_TRY(stencil_solver_wrap(solver));
     STENCIL_TRY(launch_cells(solver, stage, 0, 1));
+    if (stage == STENCIL_STAGE_RESUME && !is_carried(solver))
+        STENCIL_TRY(launch_ghosts(solver, stage));
+    solver->rows_wrapped = false;
     stencil_solver_rotate(solver, stage);
     return STENCIL_OK;
 }

@@ -80,7 +80,7 @@ static stencil_status refresh_field(stencil_solver *solver, int array, bool exch
 
 stencil_status stencil_solver_notice_changes(stencil_solver *solver) {
     for (int array = 0; array < solver->model.array_count; array++) {
-        stencil_field *field = solver->model.arrays[array].field;
+        stencil_field *field = solver->model.arrays[array].transient ? NULL : solver->model.arrays[array].field;
         STENCIL_TRY(field ? stencil_field_level_scale(field) : STENCIL_OK);
         solver->rewritten |= field && solver->arrays[array].values_version != field->values_version;
         solver->disturbed |= field && solver->arrays[array].faces_version != field->faces_version;

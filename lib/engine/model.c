@@ -63,6 +63,8 @@ void stencil_model_begin(stencil_model *model, const char *name, stencil_field *
     stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_DOUBLE_BUFFERED, .field = field, .name = "u"});
     model->regions[model->region_count++] = (stencil_region){.box.end = {size[0], size[1], size[2]}};
     memcpy(model->halo, field->halo, sizeof model->halo);
+    for (int i = 0; i < 6; i++)
+        model->layers[i / 2][i % 2] = field->sides[i / 2][i % 2].cells;
 }
 
 stencil_status stencil_model_find_field(const stencil_model *model, const stencil_field *field, const char *what,
@@ -74,7 +76,7 @@ stencil_status stencil_model_find_field(const stencil_model *model, const stenci
         return stencil_fail(STENCIL_UNSUPPORTED, "a %s solver has no field for %s: take snapshots of a box instead",
                             model->name, what);
     for (int other = 0; other < model->array_count; other++) {
-        count += model->arrays[other].field != NULL;
+        count += stencil_array_is_callers(&model->arrays[other]);
         if (field && model->arrays[other].field == field) {
             *array = other;
             return STENCIL_OK;
@@ -140,6 +142,21 @@ unsigned stencil_model_writers(const stencil_model *model, int array) {
     return stages;
 }
 
+int stencil_model_last_writer(const stencil_model *model, int array) {
+    int stage = model->stage_count - 1;
+    while (stage > 0 && !stencil_model_writes(model, stage, array))
+        stage--;
+    return stage;
+}
+
+unsigned stencil_model_source_stages(const stencil_model *model) {
+    unsigned stages = 0;
+    for (const stencil_update *update = model->updates; update < model->updates + model->update_count; update++)
+        if (update->stage == STENCIL_STAGE_SOURCES)
+            stages |= 1U << stencil_model_last_writer(model, update->bindings[0].array);
+    return stages;
+}
+
 bool stencil_model_has_stage(const stencil_model *model, int stage) {
     for (int u = 0; u < model->update_count; u++)
         if (model->updates[u].stage == stage)
@@ -151,7 +168,7 @@ int stencil_model_live_levels(const stencil_model *model, int array) {
     const stencil_array_spec *spec = &model->arrays[array];
     bool input = spec->role == STENCIL_COEFFICIENT || (spec->field && !stencil_model_writers(model, array));
     /* A double-buffered array's other level is written before it is read, unless it is remembered. */
-    return input || spec->role == STENCIL_HISTORY || spec->tally ? 0 : 1 + spec->remembered;
+    return input || spec->role == STENCIL_HISTORY || spec->tally || spec->transient ? 0 : 1 + spec->remembered;
 }
 
 stencil_cells stencil_model_whole_box(const stencil_model *model, int array, int piece) {

@@ -27,10 +27,13 @@ typedef struct {
     int components;       /* 0 for a scalar. Otherwise accessors take the component first, and `_next` is an array. */
     int64_t slots;        /* Of a history. */
     bool tally;           /* Whether it only gathers results, so that a saved state leaves it out. */
-    int region;           /* Where it takes memory. Fields are on region 0, and so is any coefficient but a profile. */
-    bool remembered;      /* Whether updates read the previous level of this double-buffered scalar. */
-    int since;            /* The first version of the checkpoint's format that has it, unless all do. */
-    stencil_dtype dtype;  /* Default: its field's, or the type that the fields compute in. */
+    /* Whether one stage writes it, from other arrays, for the next to read. It is then no part of the run's state, and
+     * callers do not see it. Its field is a scratch copy of its owner's, whose boundary it follows. */
+    bool transient;
+    int region;          /* Where it takes memory. Fields are on region 0, and so is any coefficient but a profile. */
+    bool remembered;     /* Whether updates read the previous level of this double-buffered scalar. */
+    int since;           /* The first version of the checkpoint's format that has it, unless all do. */
+    stencil_dtype dtype; /* Default: its field's, or the type that the fields compute in. */
     /* Coefficients only: */
     unsigned axes;
     bool absent; /* Its names are then undefined, which updates test with #ifdef. */
@@ -59,10 +62,11 @@ typedef struct {
 enum {
     /* Runs once before the first step. What it writes becomes the previous time level. */
     STENCIL_STAGE_START = -1,
-    /* Runs after the last stage on each cell that sources touch, with `amount`. Its first binding is their field, which
-     * that stage must write. */
+    /* Runs on each cell that sources touch, with `amount`. Its first binding is their field or an array that belongs to
+     * it, and it follows the last stage that writes that. */
     STENCIL_STAGE_SOURCES = -2,
-    /* Runs before the next step when the caller has written a time level. It writes only arrays that are in place. */
+    /* Runs before the start, and before the next step when the caller has written a time level. It writes only arrays
+     * that are in place or transient. */
     STENCIL_STAGE_RESUME = -3
 };
 
@@ -82,6 +86,8 @@ typedef struct {
     int guard;
     int variant; /* The text sees this as STENCIL_VARIANT. */
 } stencil_update;
+
+struct stencil_sources;
 
 /* What a caller may leave to a default, which then follows a checkpoint. */
 typedef struct {
@@ -113,12 +119,13 @@ typedef struct {
     int number_count;        /* Numbers that the caller can change. Updates read them through STENCIL_NUMBER. */
     int state_numbers;       /* How many of the last ones belong to the run, and so to a checkpoint. */
     int state_numbers_since; /* The first version of its format that has them, unless all do. */
-    int64_t halo[3][2];      /* Of all its fields. */
+    int64_t halo[3][2], layers[3][2]; /* The cells of all its fields' halos and absorbing layers. */
     /* A bit for each field that kernels add sources to, and for each that they record. */
     uint64_t sourced, recorded;
     double source_scale; /* A source's amount is its wavelet over the cell's volume, times this. */
     stencil_interpolation interpolation;
-    bool interpolation_default; /* Whether the caller left it out, so that it follows a checkpoint. */
+    bool interpolation_default,
+        time_order_default; /* Whether the caller left it out, so that it follows a checkpoint. */
     /* For the scale of float16, each a coefficient or 0: a step adds up to `gain` times the sources' amounts, and
      * `gain` times `forcing` times the first signal. */
     int gain, forcing;
@@ -136,6 +143,10 @@ typedef struct {
     const char *const *inputs;
     int input_count;
     stencil_status (*set)(stencil_solver *solver, const stencil_array *const *values);
+    unsigned followed; /* A bit for each of those inputs that is set again when a field that gave it is written. */
+    /* Optional: these refuse a group of sources before it is added, and steps before they are taken. */
+    stencil_status (*check_sources)(stencil_solver *solver, const struct stencil_sources *sources);
+    stencil_status (*check_steps)(stencil_solver *solver, int64_t steps);
     void (*reset)(stencil_solver *solver); /* Optional. */
     /* Optional: fails if the run has left the range in which the method works. It is called on every part, with the
      * queue finished, as often as keeps one more pass over the arrays to a small share of the time. */
@@ -146,6 +157,8 @@ typedef struct {
     /* Set when dt was left to its default: gives the solver a checkpoint's, or fails and changes nothing. The file's
      * values come after it. */
     stencil_status (*retime)(stencil_solver *solver, double dt);
+    /* Optional: makes the same solver with other layers or another order in time, on a zeroed field of its own. */
+    stencil_status (*reshape)(const stencil_solver *solver, const stencil_settings *settings, stencil_solver **other);
     /* Optional: completes the values of an older version of the format, once they are in. */
     stencil_status (*migrate)(stencil_solver *solver, int version);
 } stencil_model;
@@ -169,6 +182,10 @@ static inline bool stencil_array_is_written_field(const stencil_array_spec *arra
     return array->field && array->role != STENCIL_COEFFICIENT;
 }
 
+static inline bool stencil_array_is_callers(const stencil_array_spec *array) {
+    return array->field && !array->transient;
+}
+
 static inline bool stencil_model_streams(const stencil_model *model) { return model->towards[2][1] != 0; }
 
 /* A bit for each axis on which any field is periodic. */
@@ -182,6 +199,9 @@ unsigned stencil_model_wrapped_axes(const stencil_model *model, int array);
 bool stencil_model_writes(const stencil_model *model, int stage, int array);
 /* A bit for each stage of a step that writes the array. */
 unsigned stencil_model_writers(const stencil_model *model, int array);
+int stencil_model_last_writer(const stencil_model *model, int array);
+/* A bit for each stage that sources follow. */
+unsigned stencil_model_source_stages(const stencil_model *model);
 bool stencil_model_has_stage(const stencil_model *model, int stage);
 /* How many of an array's time levels the steps change and later ones read. */
 int stencil_model_live_levels(const stencil_model *model, int array);

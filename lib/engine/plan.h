@@ -64,6 +64,10 @@ bool stencil_plan_pairs(const stencil_plan *plan, const stencil_model *model, in
 int64_t stencil_plan_cell_bytes(const stencil_plan *plan, const stencil_model *model, int array);
 /* How many buffers or images it takes turns in. */
 int stencil_plan_levels(const stencil_plan *plan, const stencil_array_spec *array);
+/* Whether its two levels are one buffer. No stage both reads and writes a transient array. */
+static inline bool stencil_plan_overwrites(const stencil_plan *plan, const stencil_array_spec *array) {
+    return array->transient && !stencil_plan_carries(plan, array);
+}
 /* The cells in a texel, or 1 without images. */
 static inline int stencil_plan_channels(const stencil_plan *plan) {
     return plan->image.storage ? plan->image.channels : 1;

@@ -72,7 +72,7 @@ static job describe_job(const stencil_model *model, const stencil_traits *device
         if (spec->absent || spec->axes != STENCIL_ALL_AXES)
             continue;
         int64_t bytes = stencil_plan_cell_bytes(plan, model, array) / stencil_max(spec->slots, 1) *
-                        (spec->role == STENCIL_DOUBLE_BUFFERED ? 2 : 1);
+                        (spec->role == STENCIL_DOUBLE_BUFFERED && !spec->transient ? 2 : 1);
         j.cell_bytes += llround((double)bytes * share_of(&model->regions[spec->region], j.cells));
     }
     return j;

@@ -5,7 +5,7 @@
 
 #include "engine/model.h"
 
-/* ---- weights.c: from positions to cells ---- */
+/* ---- positions.c ---- */
 
 typedef struct {
     double cell[3]; /* From the first of the user's grid. A point on a cell has whole numbers. */
@@ -34,6 +34,8 @@ uint64_t stencil_positions_hash(stencil_positions positions);
 /* `all` and `capacity` start zeroed. */
 stencil_status stencil_positions_append(stencil_positions *all, stencil_positions more, int64_t *capacity);
 
+/* ---- weights.c: from positions to cells ---- */
+
 /* A sinc under Kaiser's window. */
 double stencil_windowed_sinc(double distance, double half_width, double shape);
 
@@ -49,13 +51,20 @@ typedef struct {
 stencil_spread stencil_spread_point(const stencil_field *field, stencil_interpolation interpolation, const double at[3],
                                     int axis);
 
+/* Whether a point's weights reach beyond a side that has values. */
+bool stencil_spread_crosses(const stencil_field *field, stencil_interpolation interpolation, const double at[3]);
+/* What those values add to a receiver's reading. */
+double stencil_spread_offset(const stencil_field *field, stencil_interpolation interpolation, const double at[3]);
+
 /* ---- taps.c: the cells and matrix of all the sources, or all the receivers ---- */
 
 typedef struct {
-    stencil_memory *runs;                    /* A stencil_runs table. */
-    stencil_memory *first, *column, *weight; /* The matrix, in compressed rows. */
-    stencil_memory *in, *out;                /* Its vectors, for each step of a batch. */
+    stencil_memory *runs; /* A stencil_runs table. */
+    stencil_memory *first, *column,
+        *weight;              /* The matrix, in compressed rows. A constant for each row follows the weights. */
+    stencil_memory *in, *out; /* Its vectors, for each step of a batch. */
     int64_t run_count, rows, columns;
+    bool crossing;   /* Whether the matrix depends on the boundary's values. */
     double heaviest; /* The largest sum of the magnitudes of one cell's weights, times its gain. */
 } stencil_taps;
 

@@ -73,6 +73,10 @@ static stencil_status copy_level(stencil_solver *to, const stencil_solver *from,
 static stencil_status copy_values(stencil_solver *to, const stencil_solver *from) {
     for (int array = 0; array < to->model.array_count; array++) {
         const stencil_array_spec *spec = &to->model.arrays[array];
+        if (spec->transient) {
+            spec->field->store.exponent = from->model.arrays[array].field->store.exponent;
+            continue;
+        }
         to->arrays[array].values_version = from->arrays[array].values_version;
         to->arrays[array].faces_version = from->arrays[array].faces_version;
         if (spec->role != STENCIL_COEFFICIENT && (!spec->field || spec->components))
@@ -83,40 +87,57 @@ static stencil_status copy_values(stencil_solver *to, const stencil_solver *from
     return STENCIL_OK;
 }
 
-/* `other` is then only good for releasing. */
-static void exchange_plans(stencil_solver *solver, stencil_solver *other) {
-    stencil_compiled compiled = solver->compiled;
-    solver->compiled = other->compiled;
-    other->compiled = compiled;
-    for (int array = 0; array < solver->model.array_count; array++) {
-        stencil_array_state state = solver->arrays[array];
-        solver->arrays[array] = other->arrays[array];
-        other->arrays[array] = state;
+static void exchange_bytes(void *first, void *second, size_t bytes) {
+    for (unsigned char *a = first, *b = second; bytes > 0; a++, b++, bytes--) {
+        unsigned char kept = *a;
+        *a = *b;
+        *b = kept;
     }
-    stencil_field *field = solver->model.arrays[0].field;
-    solver->model.arrays[0].field = other->model.arrays[0].field;
-    other->model.arrays[0].field = field;
-    solver->plan = other->plan;
-    solver->seconds_per_step = other->seconds_per_step;
+}
+
+void stencil_solver_exchange_plans(stencil_solver *solver, stencil_solver *other) {
+    stencil_field *own = solver->model.arrays[0].field;
+    stencil_field *scratch = other->model.arrays[0].field;
+    exchange_bytes(&solver->model, &other->model, sizeof solver->model);
+    exchange_bytes(&solver->plan, &other->plan, sizeof solver->plan);
+    exchange_bytes(&solver->compiled, &other->compiled, sizeof solver->compiled);
+    exchange_bytes(solver->arrays, other->arrays, sizeof solver->arrays);
+    exchange_bytes(&solver->seconds_per_step, &other->seconds_per_step, sizeof solver->seconds_per_step);
+    if (scratch->original == own) {
+        stencil_field_exchange_domains(own, scratch);
+        solver->model.arrays[0].field = own;
+        other->model.arrays[0].field = scratch;
+    }
     solver->points.current = solver->rows_wrapped = false;
 }
 
-/* Where a field's components lie depends on the plan, so a model's own field is made anew. */
-static stencil_status make_other(const stencil_solver *solver, const stencil_wishes *wishes, stencil_solver **other) {
-    stencil_model model = solver->model;
-    const stencil_field *own = model.arrays[0].field;
+/* Where the cells of a model's own fields lie depends on the plan, so they are made anew. */
+static stencil_status make_own(const stencil_model *model, int array, stencil_field **made) {
+    const stencil_field *own = model->arrays[array].field;
     unsigned periodic = 0;
-    if (!own->components)
-        return stencil_solver_make(&model, solver->dt, wishes, other);
+    if (model->arrays[array].transient)
+        return stencil_field_make_scratch(model->arrays[model->arrays[array].owner].field, made);
+    if (!own || !own->components)
+        return STENCIL_OK;
     for (int i = 0; i < 6; i++)
         periodic |= (unsigned)stencil_field_is_periodic(own, i / 2) << i;
-    stencil_status status =
-        stencil_field_make_own(own->grid, own->store.dtype, periodic, own->components, &model.arrays[0].field);
-    if (status == STENCIL_OK) {
-        model.arrays[0].field->store.exponent = own->store.exponent;
-        status = stencil_solver_make(&model, solver->dt, wishes, other);
+    STENCIL_TRY(stencil_field_make_own(own->grid, own->store.dtype, periodic, own->components, made));
+    (*made)->store.exponent = own->store.exponent;
+    return STENCIL_OK;
+}
+
+static stencil_status make_other(const stencil_solver *solver, const stencil_wishes *wishes, stencil_solver **other) {
+    stencil_model model = solver->model;
+    stencil_field *made[STENCIL_MAX_ARRAYS] = {0};
+    stencil_status status = STENCIL_OK;
+    for (int array = 0; array < model.array_count && status == STENCIL_OK; array++) {
+        status = make_own(&solver->model, array, &made[array]);
+        model.arrays[array].field = made[array] ? made[array] : model.arrays[array].field;
     }
-    stencil_field_release(model.arrays[0].field);
+    if (status == STENCIL_OK)
+        status = stencil_solver_make(&model, solver->dt, wishes, other);
+    for (int array = 0; array < model.array_count; array++)
+        stencil_field_release(made[array]);
     return status;
 }
 
@@ -126,7 +147,7 @@ stencil_status stencil_solver_replan(stencil_solver *solver, const stencil_wishe
     STENCIL_TRY(stencil_solver_finish(other, status == STENCIL_OK ? copy_coefficients(other, solver) : status, &other));
     status = copy_values(other, solver);
     if (status == STENCIL_OK)
-        exchange_plans(solver, other);
+        stencil_solver_exchange_plans(solver, other);
     stencil_solver_release(other);
     return status;
 }
@@ -154,9 +175,11 @@ stencil_status stencil_solver_make_scratch(const stencil_solver *solver, const s
     stencil_solver *created = NULL;
     stencil_status status = STENCIL_OK;
     for (int array = 0; array < model.array_count; array++) {
+        stencil_field *field =
+            solver->model.arrays[model.arrays[array].transient ? model.arrays[array].owner : array].field;
         model.arrays[array].field = NULL;
-        if (solver->model.arrays[array].field && status == STENCIL_OK)
-            status = stencil_field_make_scratch(solver->model.arrays[array].field, &model.arrays[array].field);
+        if (field && status == STENCIL_OK)
+            status = stencil_field_make_scratch(field, &model.arrays[array].field);
     }
     if (status == STENCIL_OK)
         status = stencil_solver_make(&model, solver->dt, wishes, &created);

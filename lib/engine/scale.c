@@ -46,7 +46,7 @@ static stencil_status measure(const stencil_solver *solver, int array, int level
 stencil_status stencil_solver_check_range(const stencil_solver *solver) {
     double bound = 0;
     for (int array = 0; array < solver->model.array_count; array++)
-        if (solver->model.arrays[array].field && live_levels(&solver->model.arrays[array]))
+        if (stencil_array_is_callers(&solver->model.arrays[array]) && live_levels(&solver->model.arrays[array]))
             STENCIL_TRY(measure(solver, array, STENCIL_NOW, &bound));
     return STENCIL_OK;
 }
@@ -121,9 +121,10 @@ static stencil_status find_bound(const stencil_solver *solver, int owner, bool r
     double magnitude = 0;
     double bound = coming_input(solver, owner);
     for (int array = 0; array < model->array_count; array++) {
-        for (int level = 0; model->arrays[array].owner == owner && level < live_levels(&model->arrays[array]); level++)
+        bool owned = model->arrays[array].owner == owner && !model->arrays[array].transient;
+        for (int level = 0; owned && level < live_levels(&model->arrays[array]); level++)
             STENCIL_TRY(measure(solver, array, level, &magnitude));
-        if (model->arrays[array].owner == owner && stencil_array_is_written_field(&model->arrays[array]))
+        if (owned && stencil_array_is_written_field(&model->arrays[array]))
             bound = fmax(bound, stencil_walls_magnitude(model->arrays[array].field));
     }
     /* A field that another one drives may be on its way up from zero. It keeps room to go on growing as it has. */

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/host.h"
+#include "base/options.h"
 
 /* A caller may have worked the limit out in float32. */
 static const double limit_rounding = 2 * FLT_EPSILON;
@@ -107,8 +108,7 @@ stencil_status stencil_solver_finish(stencil_solver *created, stencil_status sta
 
 stencil_settings stencil_solver_settings(const stencil_solver *solver) {
     stencil_settings settings = {solver->dt, solver->model.interpolation, .time_order = solver->model.time_order};
-    for (int i = 0; i < 6; i++)
-        settings.layers[i / 2][i % 2] = solver->model.arrays[0].field->sides[i / 2][i % 2].cells;
+    memcpy(settings.layers, solver->model.layers, sizeof settings.layers);
     return settings;
 }
 
@@ -135,6 +135,8 @@ void stencil_solver_release(stencil_solver *solver) {
         stencil_memory_release(solver->arrays[array].walls);
         stencil_field_release(solver->model.arrays[array].field);
     }
+    for (int input = 0; input < STENCIL_MAX_FOLLOWED; input++)
+        stencil_solver_unfollow(solver, input);
     for (int d = 0; d < STENCIL_MAX_DERIVED; d++)
         stencil_field_release(solver->derived[d]);
     for (size_t k = 0; k < sizeof solver->own_kernels / sizeof(stencil_kernel *); k++)
@@ -149,6 +151,10 @@ void stencil_solver_release(stencil_solver *solver) {
 stencil_status stencil_solver_check_idle(const stencil_solver *solver, const char *call) {
     if (!solver)
         return stencil_fail(STENCIL_INVALID, "solver is NULL in %s", call);
+    for (int i = 0; i < 6; i++)
+        if (solver->model.layers[i / 2][i % 2] != solver->model.arrays[0].field->sides[i / 2][i % 2].cells)
+            return stencil_fail(STENCIL_INVALID, "another solver has loaded a checkpoint that changed the layers of "
+                                                 "this one's field: make this solver anew");
     for (int array = 0; array < solver->model.array_count; array++)
         if (solver->model.arrays[array].field)
             STENCIL_TRY(stencil_field_check_idle(solver->model.arrays[array].field));
@@ -166,6 +172,14 @@ static stencil_status find_input(const stencil_model *model, const char *name, i
     }
     return stencil_fail(STENCIL_INVALID, "a %s solver cannot set \"%s\": it takes %s", model->name, name,
                         model->input_count ? known.text : "nothing");
+}
+
+stencil_status stencil_solver_apply(stencil_solver *solver, const stencil_array *const *values) {
+    STENCIL_TRY(stencil_solver_widen_fields(solver));
+    STENCIL_TRY(solver->model.set(solver, values));
+    stencil_solver_follow(solver, values);
+    solver->disturbed = true;
+    return stencil_solver_derive(solver, true);
 }
 
 static stencil_status set_part(stencil_call *call) {
@@ -188,15 +202,12 @@ stencil_status stencil_solver_set_many(stencil_solver *solver, int64_t count, co
         if (by_input[input])
             return stencil_fail(STENCIL_INVALID, "%s is given twice", names[i]);
         by_input[input] = values[i];
-        hash += stencil_hash_word(STENCIL_HASH_START, (uint64_t)input);
+        stencil_array given;
+        STENCIL_TRY(stencil_options_read(values[i], &given, sizeof given, names[i]));
+        hash += stencil_hash_word(given.field != NULL, (uint64_t)input);
     }
-    STENCIL_TRY(stencil_team_compare(solver->grid->team, hash, "which inputs they set"));
-    if (count == 0)
-        return STENCIL_OK;
-    STENCIL_TRY(stencil_solver_widen_fields(solver));
-    STENCIL_TRY(solver->model.set(solver, by_input));
-    solver->disturbed = true;
-    return stencil_solver_derive(solver, true);
+    STENCIL_TRY(stencil_team_compare(solver->grid->team, hash, "which inputs they set, or which of those are fields"));
+    return count ? stencil_solver_apply(solver, by_input) : STENCIL_OK;
 }
 
 stencil_status stencil_solver_set(stencil_solver *solver, const char *name, const stencil_array *value) {

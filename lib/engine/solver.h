@@ -6,7 +6,7 @@
 #include "engine/points.h"
 #include "field/ghosts.h"
 
-enum { STENCIL_MAX_INPUTS = STENCIL_MAX_NUMBERS, STENCIL_MAX_DERIVED = 4 };
+enum { STENCIL_MAX_INPUTS = STENCIL_MAX_NUMBERS, STENCIL_MAX_DERIVED = 4, STENCIL_MAX_FOLLOWED = 16 };
 
 /* An array's buffers or images. With two, the next level overwrites the previous one, and with more it goes to a spare.
  */
@@ -52,6 +52,11 @@ typedef struct {
     uint64_t unbounded; /* A bit for each field in which infinity may be meant. */
 } stencil_watch;
 
+typedef struct {
+    stencil_field *field;
+    uint64_t version; /* Of its values, when they were last taken. */
+} stencil_followed;
+
 struct stencil_solver {
     stencil_siblings siblings;
     stencil_references references; /* The caller, and any snapshots. */
@@ -70,6 +75,7 @@ struct stencil_solver {
 
     stencil_array_state arrays[STENCIL_MAX_ARRAYS];
     stencil_signal signals[STENCIL_MAX_SIGNALS];
+    stencil_followed followed[STENCIL_MAX_FOLLOWED]; /* For each input. */
     stencil_points points;
     double numbers[STENCIL_MAX_NUMBERS];
     stencil_scale scales[STENCIL_MAX_ARRAYS];
@@ -111,6 +117,11 @@ stencil_status stencil_solver_create(const stencil_model *model, double dt, int6
                                      const stencil_tiling *tiling, stencil_solver **solver);
 /* Compiles and allocates `created` and hands it over in `solver`, or releases it if that or `status` is a failure. */
 stencil_status stencil_solver_finish(stencil_solver *created, stencil_status status, stencil_solver **solver);
+
+/* Follows those of the inputs that are fields, and stops following those that are not. `values` is as for the model's
+ * `set`, and has been taken. A constructor calls it last. */
+void stencil_solver_follow(stencil_solver *solver, const stencil_array *const *values);
+void stencil_solver_unfollow(stencil_solver *solver, int input);
 
 /* Settles `dt`, which is 0 if left out, against the stability limit. `cause` completes "the limit is ... for". */
 stencil_status stencil_solver_settle_dt(double limit, const char *cause, double *dt);
@@ -195,6 +206,13 @@ stencil_status stencil_solver_check_idle(const stencil_solver *solver, const cha
 /* As stencil_solver_create, with wishes that have been checked. */
 stencil_status stencil_solver_make(const stencil_model *model, double dt, const stencil_wishes *wishes,
                                    stencil_solver **solver);
+
+/* Has the model take new inputs. */
+stencil_status stencil_solver_apply(stencil_solver *solver, const stencil_array *const *values);
+
+/* follow.c */
+/* Takes the followed fields that have been written. */
+stencil_status stencil_solver_catch_up(stencil_solver *solver);
 
 /* arrays.c */
 /* Lays out every array, and refuses the whole solver before any of it is allocated. */
@@ -320,6 +338,9 @@ stencil_status stencil_solver_settle(stencil_solver *solver, bool last);
 /* replan.c */
 /* Moves the solver to the plan for `wishes`, with all its values. A failure leaves it as it was. */
 stencil_status stencil_solver_replan(stencil_solver *solver, const stencil_wishes *wishes);
+/* Gives each of the two the other's model, plan and arrays, so that doing it again undoes it. If the other's field is a
+ * scratch copy of the solver's, those change their domains instead of their places. */
+void stencil_solver_exchange_plans(stencil_solver *solver, stencil_solver *other);
 /* The same problem on zeroed fields of its own, at step 0. */
 stencil_status stencil_solver_make_scratch(const stencil_solver *solver, const stencil_wishes *wishes,
                                            stencil_solver **scratch);

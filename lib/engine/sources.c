@@ -20,7 +20,7 @@ static void free_sources(stencil_sources *sources) {
     }
 }
 
-static stencil_status read_sources(const stencil_solver *solver, const stencil_source_options *options,
+static stencil_status read_sources(stencil_solver *solver, const stencil_source_options *options,
                                    stencil_sources *sources) {
     stencil_view copy;
     STENCIL_TRY(stencil_model_find_field(&solver->model, options->field, "the sources", &sources->array));
@@ -39,6 +39,7 @@ static stencil_status read_sources(const stencil_solver *solver, const stencil_s
     sources->wavelets = (double *)copy.data;
     sources->samples = options->samples;
     sources->first_step = solver->steps;
+    STENCIL_TRY(solver->model.check_sources ? solver->model.check_sources(solver, sources) : STENCIL_OK);
     if (!solver->grid->team)
         return STENCIL_OK;
     uint64_t hash = stencil_hash_word(stencil_positions_hash(sources->positions), (uint64_t)sources->array);

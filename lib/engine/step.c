@@ -50,6 +50,7 @@ stencil_status stencil_solver_admit(stencil_solver *solver, int64_t steps) {
 /* Enqueues all that must come before a batch. Unless `waits`, the host does not look at the values. */
 static stencil_status prepare(stencil_solver *solver, bool waits) {
     STENCIL_TRY(stencil_solver_widen_fields(solver));
+    STENCIL_TRY(stencil_solver_catch_up(solver));
     STENCIL_TRY(stencil_batch_prepare(solver));
     STENCIL_TRY(stencil_solver_adopt_fields(solver));
     if (!solver->compiled.current) {
@@ -60,8 +61,10 @@ static stencil_status prepare(stencil_solver *solver, bool waits) {
     if (!solver->started || solver->rewritten) {
         solver->watch.unbounded = solver->model.code ? UINT64_MAX : 0;
         STENCIL_TRY(waits ? stencil_solver_note_infinities(solver) : STENCIL_OK);
-        STENCIL_TRY(stencil_solver_launch_once(solver, solver->started ? STENCIL_STAGE_RESUME : STENCIL_STAGE_START));
+        STENCIL_TRY(stencil_solver_launch_once(solver, STENCIL_STAGE_RESUME));
     }
+    if (!solver->started)
+        STENCIL_TRY(stencil_solver_launch_once(solver, STENCIL_STAGE_START));
     solver->fresh_steps = solver->started ? solver->fresh_steps : 0;
     solver->started = true;
     solver->rewritten = solver->disturbed = false;
@@ -131,6 +134,7 @@ stencil_status stencil_solver_take_batch(stencil_solver *solver, int64_t *remain
     STENCIL_TRY(stencil_receivers_vote(solver));
     stencil_receivers_drop_released(&solver->points);
     STENCIL_TRY(stencil_solver_admit(solver, *remaining));
+    STENCIL_TRY(solver->model.check_steps ? solver->model.check_steps(solver, *remaining) : STENCIL_OK);
     specialise_if_due(solver);
     STENCIL_TRY(prepare(solver, true));
     STENCIL_TRY(stencil_context_finish(solver->grid->context));
@@ -157,6 +161,7 @@ stencil_status stencil_solver_advance(stencil_solver *solver, int64_t *remaining
 }
 
 stencil_status stencil_solver_run_ahead(stencil_solver *solver, int64_t *remaining) {
+    STENCIL_TRY(solver->model.check_steps && *remaining ? solver->model.check_steps(solver, *remaining) : STENCIL_OK);
     for (int64_t taken = 0, batches = 0; *remaining > 0 && batches < MOST_BATCHES_AHEAD; batches++) {
         /* Looking would wait for the steps before. */
         if (taken && steps_to_look(solver, solver->steps - 1) == 1)

@@ -166,22 +166,33 @@ static void sort_into_rows(const tap_list *list, bool sources, int64_t rows, int
     }
 }
 
-static stencil_status upload_matrix(const tap_list *list, bool sources, stencil_context *context, stencil_taps *taps) {
+static stencil_status upload_matrix(const tap_list *list, stencil_positions positions, bool sources,
+                                    stencil_taps *taps) {
+    const stencil_grid *grid = list->model->arrays[0].field->grid;
+    stencil_context *context = grid->context;
     const char *what = "the points' weights";
     stencil_dtype dtype = stencil_dtype_real(list->model->arrays[0].dtype);
     size_t count = (size_t)list->count;
-    int64_t *first = stencil_host_allocate(taps->rows + 2 + 2 * list->count, sizeof *first, what);
+    int64_t *first = stencil_host_allocate(2 * (taps->rows + 1 + list->count), sizeof *first, what);
     if (!first)
         return STENCIL_NO_MEMORY;
     int64_t *column = first + taps->rows + 2;
-    stencil_view weight = stencil_view_dense(column + count, dtype, 1, (int64_t[]){1, 1, list->count});
+    stencil_view weight = stencil_view_dense(column + count, dtype, 1, (int64_t[]){1, 1, list->count + taps->rows});
     sort_into_rows(list, sources, taps->rows, first, column, &weight);
+    /* The parts of a split grid add up their shares of a trace. */
+    for (int64_t row = 0; row < taps->rows && !sources && (!grid->team || grid->team->part == 0); row++) {
+        const stencil_position *at = &positions.at[row];
+        double offset =
+            stencil_spread_offset(list->model->arrays[at->array].field, list->model->interpolation, at->cell);
+        stencil_view_store(&weight, (int64_t[]){0, 0, list->count + row}, 1, &offset);
+    }
     stencil_status status =
         stencil_memory_create(context, (size_t)(taps->rows + 1) * sizeof *first, first, what, &taps->first);
     if (status == STENCIL_OK)
         status = stencil_memory_create(context, count * sizeof *column, column, what, &taps->column);
     if (status == STENCIL_OK)
-        status = stencil_memory_create(context, count * stencil_dtype_bytes(dtype), weight.data, what, &taps->weight);
+        status = stencil_memory_create(context, (size_t)weight.shape[2] * stencil_dtype_bytes(dtype), weight.data, what,
+                                       &taps->weight);
     free(first);
     return status;
 }
@@ -206,6 +217,8 @@ stencil_status stencil_taps_make(const stencil_model *model, const int64_t halo[
     qsort(list.taps, (size_t)list.count, sizeof(tap), compare_taps);
 
     int64_t slots = 0;
+    for (const stencil_position *at = positions.at; at && at < positions.at + positions.count; at++)
+        taps->crossing |= stencil_spread_crosses(model->arrays[at->array].field, model->interpolation, at->cell);
     taps->heaviest = find_heaviest(&list, gain);
     stencil_status status = upload_runs(&list, grid->context, taps, &slots);
     uint64_t fields = sources ? model->sourced : model->recorded;
@@ -215,7 +228,7 @@ stencil_status stencil_taps_make(const stencil_model *model, const int64_t halo[
     taps->rows = sources ? slots : positions.count;
     taps->columns = sources ? positions.count : slots;
     if (status == STENCIL_OK && positions.count)
-        status = upload_matrix(&list, sources, grid->context, taps);
+        status = upload_matrix(&list, positions, sources, taps);
     free(list.taps);
     return status;
 }

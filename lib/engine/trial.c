@@ -62,7 +62,7 @@ stencil_status stencil_trial_begin(const stencil_solver *solver, const stencil_w
     for (int array = 0; array < model->array_count; array++) {
         stencil_field *field = model->arrays[array].field;
         /* A field that is only read keeps its values, on which the steps may depend to stay stable. */
-        if (field)
+        if (stencil_array_is_callers(&model->arrays[array]))
             STENCIL_TRY(
                 stencil_model_writers(model, array)
                     ? fill(field, model->limit ? (float)model->limit / 256 : 1, STENCIL_HASH_START + (uint64_t)array)
@@ -70,7 +70,7 @@ stencil_status stencil_trial_begin(const stencil_solver *solver, const stencil_w
     }
     STENCIL_TRY(stencil_solver_step(trial->solver, CHECKED_STEPS));
     for (int array = 0; array < model->array_count; array++)
-        if (model->arrays[array].field)
+        if (stencil_array_is_callers(&model->arrays[array]))
             STENCIL_TRY(digest_field(model->arrays[array].field, &trial->digest));
     return STENCIL_OK;
 }

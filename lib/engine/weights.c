@@ -1,91 +1,10 @@
-/* Places points on the grid, and spreads them over the cells around them. */
+/* Spreads a point over the cells around it. */
 #include <float.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/error.h"
-#include "base/hash.h"
-#include "base/host.h"
 #include "base/integers.h"
 #include "engine/points.h"
-#include "field/input.h"
-
-static stencil_status refuse_point(const stencil_grid *grid, const char *noun, int64_t index, const double *position,
-                                   int outer) {
-    int axis = stencil_axis_inner(grid->ndim, outer);
-    stencil_phrase place = {""};
-    for (int other = 0; other < grid->ndim; other++)
-        place = stencil_phrase_format("%s%s%.12g", place.text, other ? ", " : "", position[other]);
-    return stencil_fail(STENCIL_INVALID, "%s %" PRId64 " at (%s) lies outside the grid: axis %d spans %.12g to %.12g",
-                        noun, index, place.text, outer, grid->origin[axis],
-                        grid->origin[axis] + (double)(grid->whole[axis] - 1) * grid->spacing[axis]);
-}
-
-stencil_status stencil_positions_place(const stencil_grid *grid, const stencil_view *view, const char *noun, int array,
-                                       stencil_position *at) {
-    double epsilon = view->dtype == STENCIL_F32 ? FLT_EPSILON : DBL_EPSILON;
-    for (int64_t point = 0; point < view->shape[0]; point++) {
-        double position[3];
-        at[point].array = array;
-        stencil_view_load(view, (int64_t[]){point, 0, 0}, grid->ndim, position);
-        for (int outer = 0; outer < grid->ndim; outer++) {
-            int axis = stencil_axis_inner(grid->ndim, outer);
-            double cell = (position[outer] - grid->origin[axis]) / grid->spacing[axis];
-            /* A point that is off a cell by no more than the rounding of its numbers is on that cell. */
-            double rounding = 2 * epsilon * (fabs(position[outer]) + fabs(grid->origin[axis])) / grid->spacing[axis];
-            if (fabs(cell - round(cell)) <= fmin(1e-9 + rounding, 1e-3))
-                cell = round(cell);
-            if (!(cell >= 0 && cell <= (double)(grid->whole[axis] - 1)))
-                return refuse_point(grid, noun, point, position, outer);
-            at[point].cell[axis] = cell;
-        }
-    }
-    return STENCIL_OK;
-}
-
-stencil_status stencil_positions_read(const stencil_grid *grid, const stencil_array *values, int64_t count, int array,
-                                      const char *noun, stencil_positions *positions) {
-    stencil_window window;
-    if (count < 0 || (count > 0 && !values))
-        return stencil_fail(STENCIL_INVALID, "the count of %ss is %" PRId64 "%s", noun, count,
-                            count < 0 ? "" : ", but their positions are NULL");
-    STENCIL_TRY(stencil_input_open(values, 0, "the array of positions", 2, (int64_t[]){count, 1, grid->ndim}, &window));
-    *positions = (stencil_positions){count, stencil_host_allocate(count, sizeof *positions->at, "the positions")};
-    return stencil_window_close(&window, positions->at
-                                             ? stencil_positions_place(grid, &window.view, noun, array, positions->at)
-                                             : STENCIL_NO_MEMORY);
-}
-
-stencil_positions stencil_positions_copy(stencil_positions positions, int array) {
-    positions.at = stencil_host_copy(positions.at, positions.count, sizeof *positions.at, "the positions");
-    for (int64_t point = 0; positions.at && point < positions.count; point++)
-        positions.at[point].array = array;
-    return positions;
-}
-
-uint64_t stencil_positions_hash(stencil_positions positions) {
-    uint64_t hash = STENCIL_HASH_START;
-    for (int64_t point = 0; point < positions.count; point++)
-        hash = stencil_hash_reals(hash, positions.at[point].cell, 3);
-    return hash;
-}
-
-stencil_status stencil_positions_append(stencil_positions *all, stencil_positions more, int64_t *capacity) {
-    if (more.count == 0)
-        return STENCIL_OK;
-    if (!all->at || all->count + more.count > *capacity) {
-        *capacity = 2 * all->count + more.count;
-        void *grown = stencil_host_resize(all->at, *capacity, sizeof *all->at, "the positions");
-        if (!grown)
-            return STENCIL_NO_MEMORY;
-        all->at = grown;
-    }
-    memcpy(all->at + all->count, more.at, (size_t)more.count * sizeof *more.at);
-    all->count += more.count;
-    return STENCIL_OK;
-}
 
 /* The modified Bessel function, from its power series. */
 static double bessel_i0(double x) {
@@ -106,20 +25,48 @@ double stencil_windowed_sinc(double distance, double half_width, double shape) {
     return window * sin(M_PI * distance) / (M_PI * distance);
 }
 
-/* Brings a weight on `cell` into the domain, as the boundary would. `column` is the point's own cell on the grid. */
-static double fold(const stencil_field *field, int axis, const int64_t column[3], int64_t *cell) {
+/* A cell of the whole grid's domain or beyond it, as factor * (a cell within) + offset. */
+typedef struct {
+    int64_t cell;
+    double factor, offset;
+} image;
+
+/* As the boundary would. `column` is the cell of the grid whose boundary values count. */
+static image fold(const stencil_field *field, int axis, const int64_t column[3], int64_t cell) {
     int64_t size = stencil_field_length(field, axis);
-    double factor = 1;
-    if (field->sides[axis][0].kind == STENCIL_PERIODIC)
-        *cell = stencil_wrap(*cell, size);
+    image folded = {field->sides[axis][0].kind == STENCIL_PERIODIC ? stencil_wrap(cell, size) : cell, 1, 0};
     /* An axis can be shorter than the sinc, which then folds more than once. */
-    while (factor != 0 && (*cell < 0 || *cell >= size)) {
-        const stencil_face *face = &field->sides[axis][*cell >= size];
+    while (folded.factor != 0 && (folded.cell < 0 || folded.cell >= size)) {
+        const stencil_face *face = &field->sides[axis][folded.cell >= size];
+        const double *pair = stencil_face_pair(face, column);
         int64_t inset = face->kind == STENCIL_FREE_SURFACE;
-        factor *= inset && size == 1 ? 0 : stencil_face_pair(face, column)[0];
-        *cell = (*cell < 0 ? inset - 1 : 2 * size - 1 - inset) - *cell;
+        int64_t mirror = (folded.cell < 0 ? inset - 1 : 2 * size - 1 - inset) - folded.cell;
+        folded.offset +=
+            folded.factor * pair[1] * (face->kind == STENCIL_NEUMANN ? (double)llabs(mirror - folded.cell) : 1);
+        folded.factor *= inset && size == 1 ? 0 : pair[0];
+        folded.cell = mirror;
     }
-    return factor;
+    return folded;
+}
+
+/* A point's weights along one axis before they are folded. They sum to 1. */
+static stencil_spread spread_freely(const stencil_field *field, stencil_interpolation interpolation, double at,
+                                    int axis) {
+    stencil_spread spread = {0};
+    int64_t below = (int64_t)at;
+    double fraction = at - (double)below;
+    double sum = 0;
+    int reach = interpolation == STENCIL_SINC ? STENCIL_SPREAD_CELLS / 2 : 1;
+    for (int offset = fraction == 0 ? 0 : 1 - reach; offset <= (fraction == 0 ? 0 : reach); offset++) {
+        spread.cell[spread.count] = below + offset + stencil_face_layer(&field->sides[axis][0]);
+        /* The shape is from Hicks (2002). It errs by at most 0.2% down to four cells a wavelength. */
+        sum += spread.weight[spread.count++] = interpolation == STENCIL_SINC
+                                                   ? stencil_windowed_sinc(offset - fraction, reach, 6.31)
+                                                   : 1 - fabs(offset - fraction);
+    }
+    for (int i = 0; i < spread.count; i++)
+        spread.weight[i] /= sum;
+    return spread;
 }
 
 static void add_weight(stencil_spread *spread, int64_t cell, double weight) {
@@ -133,24 +80,64 @@ static void add_weight(stencil_spread *spread, int64_t cell, double weight) {
 
 stencil_spread stencil_spread_point(const stencil_field *field, stencil_interpolation interpolation, const double at[3],
                                     int axis) {
+    stencil_spread unfolded = spread_freely(field, interpolation, at[axis], axis);
     stencil_spread spread = {0};
     int64_t column[3] = {llround(at[0]), llround(at[1]), llround(at[2])};
-    int64_t below = (int64_t)at[axis];
-    double fraction = at[axis] - (double)below;
-    below += stencil_face_layer(&field->sides[axis][0]);
-    if (fraction == 0) {
-        add_weight(&spread, below, 1);
-        return spread;
-    }
-    int reach = interpolation == STENCIL_SINC ? STENCIL_SPREAD_CELLS / 2 : 1;
-    for (int offset = 1 - reach; offset <= reach; offset++) {
-        int64_t cell = below + offset;
-        /* The shape is from Hicks (2002). It errs by at most 0.14% down to four cells a wavelength. */
-        double weight = interpolation == STENCIL_SINC ? stencil_windowed_sinc(offset - fraction, reach, 6.31)
-                                                      : 1 - fabs(offset - fraction);
-        weight *= fold(field, axis, column, &cell);
-        if (weight != 0)
-            add_weight(&spread, cell, weight);
+    for (int i = 0; i < unfolded.count; i++) {
+        image folded = fold(field, axis, column, unfolded.cell[i]);
+        if (unfolded.weight[i] * folded.factor != 0)
+            add_weight(&spread, folded.cell, unfolded.weight[i] * folded.factor);
     }
     return spread;
+}
+
+bool stencil_spread_crosses(const stencil_field *field, stencil_interpolation interpolation, const double at[3]) {
+    for (int i = 0; i < 6 && interpolation == STENCIL_SINC; i++) {
+        double inside = i % 2 ? (double)(field->grid->whole[i / 2] - 1) - at[i / 2] : at[i / 2];
+        if (field->sides[i / 2][i % 2].kind <= STENCIL_ROBIN && inside < STENCIL_UNDAMPED_CELLS &&
+            inside != floor(inside))
+            return true;
+    }
+    return false;
+}
+
+/* What a cell holds when all those within the domain hold zero. Each axis takes its turn, as for ghost cells. A Robin
+ * side's offset goes with its factor, which is that of the point's `own` column. */
+static double ghost_offset(const stencil_field *field, const int64_t own[3], const int64_t cell[3]) {
+    int64_t inner[3];
+    int64_t column[3];
+    double value = 0;
+    for (int axis = 0; axis < 3; axis++)
+        inner[axis] = fold(field, axis, own, cell[axis]).cell;
+    for (int axis = 0; axis < 3; axis++) {
+        for (int other = 0; other < 3; other++) {
+            bool beyond = other < axis && field->sides[other][0].kind != STENCIL_PERIODIC;
+            column[other] = stencil_clamp((beyond ? cell : inner)[other] - stencil_face_layer(&field->sides[other][0]),
+                                          0, field->grid->whole[other] - 1);
+        }
+        bool robin = field->sides[axis][0].kind == STENCIL_ROBIN || field->sides[axis][1].kind == STENCIL_ROBIN;
+        image folded = fold(field, axis, robin ? own : column, cell[axis]);
+        for (int side = 0; side < 2; side++)
+            if (field->sides[axis][side].kind == STENCIL_FREE_SURFACE &&
+                folded.cell == side * (stencil_field_length(field, axis) - 1))
+                value = 0;
+        value = folded.offset + folded.factor * value;
+    }
+    return value;
+}
+
+double stencil_spread_offset(const stencil_field *field, stencil_interpolation interpolation, const double at[3]) {
+    stencil_spread along[3];
+    int64_t own[3] = {llround(at[0]), llround(at[1]), llround(at[2])};
+    double sum = 0;
+    if (!stencil_spread_crosses(field, interpolation, at))
+        return 0;
+    for (int axis = 0; axis < 3; axis++)
+        along[axis] = spread_freely(field, interpolation, at[axis], axis);
+    for (int i = 0; i < along[0].count; i++)
+        for (int j = 0; j < along[1].count; j++)
+            for (int k = 0; k < along[2].count; k++)
+                sum += along[0].weight[i] * along[1].weight[j] * along[2].weight[k] *
+                       ghost_offset(field, own, (int64_t[]){along[0].cell[i], along[1].cell[j], along[2].cell[k]});
+    return sum;
 }

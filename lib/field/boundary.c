@@ -10,7 +10,7 @@
 #include "base/options.h"
 #include "field/input.h"
 
-enum { DEFAULT_LAYER = 20, WIDEST_LAYER = 1 << 20 };
+enum { NARROWEST_DEFAULT = 20, WIDEST_LAYER = 1 << 20 };
 enum { VALUE, A, B, INPUTS };
 
 stencil_phrase stencil_face_name(const stencil_grid *grid, int axis, int side) {
@@ -137,6 +137,17 @@ static stencil_status make_pairs(const stencil_grid *grid, stencil_dtype dtype, 
     return STENCIL_OK;
 }
 
+/* A wave that grazes a layer of n cells for a length L crosses it at an angle of about n / L, and the damping on that
+ * way is n times the angle. So the width grows as the root of the longest path, which is the side's diagonal. */
+static int64_t default_layer(const stencil_grid *grid, int axis) {
+    double diagonal = 0;
+    for (int other = 0; other < 3; other++)
+        if (other != axis)
+            diagonal = hypot(diagonal, (double)(grid->whole[other] - 1) * grid->spacing[other]);
+    double cells = sqrt(diagonal / grid->spacing[axis]);
+    return (int64_t)fmin(fmax(ceil(cells), NARROWEST_DEFAULT), WIDEST_LAYER);
+}
+
 stencil_status stencil_face_make(const stencil_grid *grid, stencil_dtype dtype, int axis, int side,
                                  const stencil_boundary *given, stencil_face *face) {
     stencil_phrase where = stencil_face_name(grid, axis, side);
@@ -146,8 +157,8 @@ stencil_status stencil_face_make(const stencil_grid *grid, stencil_dtype dtype, 
         return stencil_fail(STENCIL_INVALID, "%s is %s, which is for fluids: a field takes Dirichlet or Neumann there",
                             where.text, stencil_face_kind_name((stencil_boundary_kind)boundary.kind));
     *face = (stencil_face){.kind = (stencil_boundary_kind)boundary.kind, .cells = boundary.cells};
-    if (face->kind == STENCIL_ABSORBING && face->cells == 0)
-        face->cells = DEFAULT_LAYER;
+    face->automatic = face->kind == STENCIL_ABSORBING && face->cells == 0;
+    face->cells = face->automatic ? default_layer(grid, axis) : face->cells;
 
     stencil_view inputs[INPUTS] = {0};
     stencil_status status = copy_inputs(grid, axis, &boundary, where.text, inputs);

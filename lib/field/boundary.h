@@ -11,6 +11,7 @@ enum { STENCIL_UNDAMPED_CELLS = 3 };
 typedef struct {
     stencil_boundary_kind kind;
     int64_t cells;    /* Of an absorbing layer's damping. */
+    bool automatic;   /* Whether the caller left that width out. */
     double *pairs;    /* (factor, offset) for each cell of the face. NULL on an absent axis. */
     int64_t pitch[3]; /* In pairs. Zero along the face's own axis, and along all when there is one pair. */
 } stencil_face;

@@ -159,22 +159,46 @@ stencil_status stencil_field_make_own(stencil_grid *grid, int64_t dtype, unsigne
     return set_up(*field, &options);
 }
 
-stencil_status stencil_field_make_scratch(stencil_field *field, stencil_field **scratch) {
+stencil_status stencil_field_make_layered(stencil_field *field, const int64_t layers[3][2], stencil_field **scratch) {
     stencil_field *created = stencil_host_allocate(1, sizeof *created, "a field");
     if (!created)
         return STENCIL_NO_MEMORY;
     *created = (stencil_field){.grid = stencil_grid_retain(field->grid),
                                .store.dtype = field->store.dtype,
                                .components = field->components,
-                               .original = stencil_field_retain(field),
+                               .original = stencil_field_retain(field->original ? field->original : field),
                                .values_version = 1,
-                               .faces_version = 1};
+                               .faces_version = field->faces_version};
     memcpy(created->sides, field->sides, sizeof field->sides);
+    memcpy(created->halo, field->halo, sizeof field->halo);
+    for (int i = 0; i < 6 && layers; i++)
+        created->sides[i / 2][i % 2].cells = layers[i / 2][i % 2];
     place_faces(created);
     *scratch = created;
     STENCIL_TRY(allocate(created));
     created->asked = field->asked;
     return STENCIL_OK;
+}
+
+stencil_status stencil_field_make_scratch(stencil_field *field, stencil_field **scratch) {
+    return stencil_field_make_layered(field, NULL, scratch);
+}
+
+void stencil_field_copy_sides(stencil_field *scratch, const stencil_field *original) {
+    memcpy(scratch->sides, original->sides, sizeof scratch->sides);
+    scratch->faces_version = original->faces_version;
+    place_faces(scratch);
+}
+
+void stencil_field_exchange_domains(stencil_field *field, stencil_field *scratch) {
+    stencil_field *both[] = {field, scratch};
+    const stencil_field *others[] = {(stencil_field[]){*scratch}, (stencil_field[]){*field}};
+    for (int f = 0; f < 2; f++) {
+        both[f]->store = others[f]->store;
+        both[f]->interior = others[f]->interior;
+        memcpy(both[f]->sides, others[f]->sides, sizeof field->sides);
+        place_faces(both[f]);
+    }
 }
 
 stencil_status stencil_field_widen(stencil_field *field, const int64_t halo[3][2]) {
@@ -253,6 +277,8 @@ static stencil_status remake_face(const stencil_field *field, int axis, int side
                                   stencil_face *face) {
     const stencil_face *old = &field->sides[axis][side];
     STENCIL_TRY(stencil_face_make(field->grid, stencil_dtype_real(field->store.dtype), axis, side, given, face));
+    face->cells = face->automatic ? old->cells : face->cells;
+    face->automatic = old->automatic;
     if (face->kind != old->kind || face->cells != old->cells)
         return stencil_fail(STENCIL_INVALID,
                             "%s is %s, and only its values can change: make a new field for another kind or width",

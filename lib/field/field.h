@@ -72,6 +72,13 @@ stencil_status stencil_field_make_own(stencil_grid *grid, int64_t dtype, unsigne
 /* A zeroed field like `field`, in a buffer. Release it even after a failure. */
 stencil_status stencil_field_make_scratch(stencil_field *field, stencil_field **scratch);
 
+/* The same with layers of these widths. */
+stencil_status stencil_field_make_layered(stencil_field *field, const int64_t layers[3][2], stencil_field **scratch);
+/* Gives a scratch field the boundary values that its original has now. */
+void stencil_field_copy_sides(stencil_field *scratch, const stencil_field *original);
+/* Gives each of a field and its scratch copy the other's layers and cells. */
+void stencil_field_exchange_domains(stencil_field *field, stencil_field *scratch);
+
 /* Moves the values into `memory`, which it takes over, even after a failure. Ghost cells are then stale. Components
  * are left for their solver to copy. */
 stencil_status stencil_field_move(stencil_field *field, stencil_memory *memory, const stencil_layout *layout);

@@ -12,6 +12,8 @@
 #include "models/heat_limit.h"
 
 enum { U, RESISTIVITY, RATE, HEATING, MASK };
+/* The solver's numbers: a uniform capacity, and whether dt is the default for its material. */
+enum { UNIFORM_CAPACITY, OWN_DT };
 enum { DIFFUSIVITY, CONDUCTIVITY, CAPACITY, SOURCE, HELD, POWER, INPUTS };
 static const char *const input_names[] = {"diffusivity", "conductivity", "capacity", "source", "held", "power"};
 
@@ -80,6 +82,8 @@ static stencil_status load(stencil_solver *solver, heat_inputs *in) {
             status = stencil_change_add(&change, solver, coefficients[i].array, values);
     }
     STENCIL_TRY(stencil_change_end(&change, solver, status));
+    if (in->given[CAPACITY])
+        solver->numbers[UNIFORM_CAPACITY] = in->windows[CAPACITY].view.number;
     if (in->given[POWER]) {
         stencil_signal old = solver->signals[0];
         solver->signals[0] = in->power;
@@ -89,33 +93,55 @@ static stencil_status load(stencil_solver *solver, heat_inputs *in) {
     return STENCIL_OK;
 }
 
-/* Checks the solver's dt against the material that the new inputs would leave it with. */
-static stencil_status check_dt(const stencil_solver *solver, const heat_inputs *in) {
-    double dt = solver->dt;
+/* Checks `dt` against the material that the new inputs would leave the solver with. */
+static stencil_status check_dt(const stencil_solver *solver, const heat_inputs *in, double dt, bool monotone) {
+    double area = solver->grid->least_spacing * solver->grid->least_spacing;
+    stencil_window kept[2] = {0};
     stencil_property conductivity = {.view = &in->windows[CONDUCTIVITY].view};
     stencil_property capacity = {.view = &in->windows[CAPACITY].view};
-    stencil_window kept = {0};
-    if (!in->given[CONDUCTIVITY] && !in->given[CAPACITY])
-        return STENCIL_OK;
+    stencil_status status = STENCIL_OK;
     if (!in->given[CONDUCTIVITY]) {
-        STENCIL_TRY(stencil_solver_open_array(solver, RESISTIVITY, 0, &kept));
-        conductivity = (stencil_property){&kept.view, 1};
-    } else if (!in->given[CAPACITY]) {
-        STENCIL_TRY(stencil_solver_open_array(solver, RATE, 0, &kept));
-        capacity = (stencil_property){&kept.view, dt / (solver->grid->least_spacing * solver->grid->least_spacing)};
+        status = stencil_solver_open_array(solver, RESISTIVITY, 0, &kept[0]);
+        conductivity = (stencil_property){&kept[0].view, 1};
     }
-    return stencil_window_close(&kept,
-                                stencil_heat_settle_dt(solver->model.arrays[U].field, conductivity, capacity, &dt));
+    if (!in->given[CAPACITY] && status == STENCIL_OK) {
+        status = stencil_solver_open_array(solver, RATE, 0, &kept[1]);
+        capacity = (stencil_property){&kept[1].view, solver->dt / area};
+    }
+    if (status == STENCIL_OK)
+        status = stencil_heat_settle_dt(solver->model.arrays[U].field, conductivity, capacity, monotone, &dt);
+    return stencil_window_close(&kept[0], stencil_window_close(&kept[1], status));
 }
 
 static stencil_status set(stencil_solver *solver, const stencil_array *const *values) {
     heat_inputs in = {0};
     stencil_status status = open_inputs(solver->model.arrays[U].field, values, (double[INPUTS]){0}, &in);
-    if (status == STENCIL_OK)
-        status = check_dt(solver, &in);
+    if (status == STENCIL_OK && (in.given[CONDUCTIVITY] || in.given[CAPACITY]))
+        status = check_dt(solver, &in, solver->dt, solver->numbers[OWN_DT] != 0);
     if (status == STENCIL_OK)
         status = load(solver, &in);
-    return close_inputs(&in, status);
+    STENCIL_TRY(close_inputs(&in, status));
+    /* A diffusivity and the other two replace each other. */
+    for (int input = DIFFUSIVITY; input <= CAPACITY; input++)
+        if (!values[input] && (input == DIFFUSIVITY ? values[CONDUCTIVITY] || values[CAPACITY] : !!values[DIFFUSIVITY]))
+            stencil_solver_unfollow(solver, input);
+    return STENCIL_OK;
+}
+
+static stencil_status retime(stencil_solver *solver, double dt) {
+    double area = solver->grid->least_spacing * solver->grid->least_spacing;
+    stencil_window kept = {.view = {.number = solver->numbers[UNIFORM_CAPACITY], .shape = {1, 1, 1}}};
+    stencil_coefficient rate = {&kept.view, dt / area, -1, .name = "capacity"};
+    stencil_change change = {0};
+    STENCIL_TRY(check_dt(solver, &(heat_inputs){0}, dt, false));
+    if (solver->model.arrays[RATE].axes) {
+        STENCIL_TRY(stencil_solver_open_array(solver, RATE, 0, &kept));
+        rate = (stencil_coefficient){&kept.view, dt / solver->dt, 1, .name = "capacity"};
+    }
+    stencil_status status = stencil_window_close(&kept, stencil_change_add(&change, solver, RATE, rate));
+    STENCIL_TRY(stencil_change_end(&change, solver, status));
+    solver->numbers[OWN_DT] = 0;
+    return STENCIL_OK;
 }
 
 static void describe(stencil_field *field, const heat_inputs *in, stencil_model *model) {
@@ -139,6 +165,7 @@ static void describe(stencil_field *field, const heat_inputs *in, stencil_model 
     update.file = &stencil_file_heat_source;
     update.stage = STENCIL_STAGE_SOURCES;
     stencil_model_add_update(model, update);
+    model->head = &stencil_file_heat_dither;
     model->star = true;
     model->signals[0] = "power";
     model->gain = RATE;
@@ -146,6 +173,7 @@ static void describe(stencil_field *field, const heat_inputs *in, stencil_model 
     model->interpolation = STENCIL_MULTILINEAR;
     model->inputs = input_names;
     model->input_count = INPUTS;
+    model->followed = (1U << POWER) - 1;
     model->set = set;
 }
 
@@ -157,12 +185,15 @@ static stencil_status create(stencil_field *field, stencil_heat_options options,
         if (field->faces[i / 2][i % 2].kind == STENCIL_ABSORBING)
             return stencil_fail(STENCIL_INVALID, "%s is Absorbing, which is for waves only: use Robin to let heat out",
                                 stencil_face_name(field->grid, i / 2, i % 2).text);
+    bool own_dt = options.dt == 0;
     STENCIL_TRY(stencil_heat_settle_dt(field, (stencil_property){.view = &in->windows[CONDUCTIVITY].view},
-                                       (stencil_property){.view = &in->windows[CAPACITY].view}, &options.dt));
+                                       (stencil_property){.view = &in->windows[CAPACITY].view}, own_dt, &options.dt));
     stencil_model model;
     stencil_solver *created = NULL;
     describe(field, in, &model);
+    model.retime = own_dt ? retime : NULL;
     STENCIL_TRY(stencil_solver_create(&model, options.dt, options.schedule, options.tiling, &created));
+    created->numbers[OWN_DT] = own_dt;
     return stencil_solver_finish(created, close_inputs(in, load(created, in)), solver);
 }
 
@@ -189,5 +220,7 @@ stencil_status stencil_heat_create(stencil_field *field, const stencil_heat_opti
     stencil_status status = open_inputs(field, arrays, numbers, &in);
     if (status == STENCIL_OK)
         status = create(field, given, &in, solver);
+    if (status == STENCIL_OK)
+        stencil_solver_follow(*solver, arrays);
     return close_inputs(&in, status);
 }

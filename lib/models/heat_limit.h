@@ -11,8 +11,9 @@ typedef struct {
     double numerator;
 } stencil_property;
 
-/* The limit is the least, over cells, of the capacity divided by the sum of k / h^2 over the cell's faces. */
+/* The limit is the least, over cells, of the capacity divided by the sum of k / h^2 over the cell's faces. If
+ * `monotone`, a wall that pulls harder than a neighbour counts for more, so that no cell overshoots. */
 stencil_status stencil_heat_settle_dt(const stencil_field *field, stencil_property conductivity,
-                                      stencil_property capacity, double *dt);
+                                      stencil_property capacity, bool monotone, double *dt);
 
 #endif

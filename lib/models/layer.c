@@ -7,6 +7,7 @@
 #include "base/host.h"
 #include "base/integers.h"
 #include "kernel_files.h"
+#include "models/wave.h"
 
 /* Where the profile and the field are among the bindings of a layer's update. */
 enum { BINDING_PROFILE, BINDING_U };
@@ -48,23 +49,25 @@ void stencil_layers_describe(stencil_model *model, int courant, stencil_binding 
                                                                           .region = region,
                                                                           .axes = 1U << axis});
         for (int wave = 0; wave < profile; wave++) {
-            if (!model->arrays[wave].field)
+            if (!stencil_array_is_callers(&model->arrays[wave]))
                 continue;
             stencil_array_spec kept = {.role = STENCIL_DOUBLE_BUFFERED, .name = "a layer's memory", .region = region};
             int memory = stencil_model_add_array(model, kept);
             kept.role = STENCIL_IN_PLACE;
             kept.name = "a layer's outer memory";
             int zeta = stencil_model_add_array(model, kept);
-            stencil_model_add_update(model,
-                                     (stencil_update){.file = &stencil_file_wave_layer,
-                                                      .region = region,
-                                                      .axis = axis,
-                                                      .bindings = {[BINDING_PROFILE] = {"profile", profile, false},
-                                                                   [BINDING_U] = {"u", wave, true},
-                                                                   {"courant", courant, false},
-                                                                   {"memory", memory, true},
-                                                                   {"zeta", zeta, true},
-                                                                   increment}});
+            stencil_update update = {.file = &stencil_file_wave_layer,
+                                     .stage = stencil_model_last_writer(model, wave),
+                                     .region = region,
+                                     .axis = axis,
+                                     .bindings = {[BINDING_PROFILE] = {"profile", profile, false},
+                                                  [BINDING_U] = {"u", wave, true},
+                                                  {"courant", courant, false},
+                                                  {"memory", memory, true},
+                                                  {"zeta", zeta, true},
+                                                  increment}};
+            stencil_update_bind_ahead(model, &update);
+            stencil_model_add_update(model, update);
         }
     }
 }

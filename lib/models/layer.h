@@ -4,7 +4,7 @@
 
 #include "engine/solver.h"
 
-/* For each axis with an absorbing side, adds a region, and for each field its arrays and an update to stage 0.
+/* For each axis with an absorbing side, adds a region, and for each field its arrays and an update to its stage.
  * `courant` is the array that holds (c dt / h)^2, and `increment` is zeroed unless the wave keeps one. */
 void stencil_layers_describe(stencil_model *model, int courant, stencil_binding increment);
 

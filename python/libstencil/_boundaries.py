@@ -88,14 +88,17 @@ class FreeSurface(Boundary):
 
 @dataclass(frozen=True)
 class Absorbing(Boundary):
-    """For waves: a perfectly matched layer of `cells` outside the grid, with the edge's medium continued."""
+    """For waves: a perfectly matched layer of `cells` outside the grid, with the edge's medium continued.
+
+    By default it is wide enough for a wave that grazes the whole side.
+    """
 
     _kind = 6
-    cells: int = 20
+    cells: int | None = None
 
     def _members(self, ndim: int) -> dict[str, Any]:
         name = "a layer's count of cells"
-        return {"cells": arguments.nonzero(arguments.integer(20 if self.cells is None else self.cells, name), name)}
+        return {"cells": 0 if self.cells is None else arguments.nonzero(arguments.integer(self.cells, name), name)}
 
 
 @dataclass(frozen=True)

@@ -26,8 +26,8 @@ class Heat(_Model):
     """`C du/dt = div(k grad u) + s(t) q`, by forward Euler at second order in space.
 
     Give `conductivity` (k) and `capacity` (C, for each unit of volume), or `diffusivity` (k, with C = 1). `source` is
-    q. `power` is s: a number, or one value for each step from step 0 and then zero. `held` is a mask of cells that
-    keep their value. `dt` defaults to 0.9 of the stability limit.
+    q. `power` is s: a number, or one value for each step from the next one and then zero. `held` is a mask of cells
+    that keep their value. `dt` defaults to 0.9 of the longest with which no cell overshoots its neighbours.
     """
 
     @collective
@@ -58,10 +58,11 @@ class Heat(_Model):
 
 
 class Wave(_Model):
-    """`d2u/dt2 = c^2 (laplace u + f)`, by leapfrog.
+    """`d2u/dt2 = c^2 (laplace u + f)`.
 
-    `order` is even, from 2 to 16, and defaults to 8. `previous` is the field at `t = -dt`: without it, the field is at
-    rest when the first step begins. `dt` defaults to 0.9 of the stability limit.
+    `order` is that in space: even, from 2 to 16, and by default 8. `previous` is the field at `t = -dt`: without it,
+    the field is at rest when the first step begins. `dt` defaults to 0.9 of the stability limit, and the steps are then
+    of fourth order in time. With `dt` given they are leapfrog. `time_order=2` or `4` chooses in either case.
     """
 
     @collective
@@ -71,6 +72,7 @@ class Wave(_Model):
         *,
         velocity: Coefficient | None = None,
         order: int | None = None,
+        time_order: int | None = None,
         previous: Coefficient | None = None,
         dt: float | None = None,
         check_every: int | None = None,
@@ -79,6 +81,18 @@ class Wave(_Model):
     ) -> None:
         if velocity is None:
             raise ArgumentError("a wave needs a velocity")
-        whole = 0 if order is None else arguments.count(order, "order")
+        options = c.WaveOptions(
+            order=0 if order is None else arguments.count(order, "order"),
+            time_order=0 if time_order is None else arguments.count(time_order, "time_order"),
+        )
         inputs = {"velocity_array": velocity, "previous": previous}
-        self._open_model("wave_create", field, c.WaveOptions(order=whole), inputs, dt, schedule, tiling, check_every)
+        self._open_model("wave_create", field, options, inputs, dt, schedule, tiling, check_every)
+
+    @property
+    def time_order(self) -> int:
+        return int(self._info().time_order)
+
+    @property
+    def layers(self) -> list[tuple[int, int]]:
+        """For each axis, the cells of the absorbing layers on its low and high sides, or 0."""
+        return [(low, high) for low, high in self._info().layers[: self.grid.ndim]]

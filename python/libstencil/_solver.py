@@ -369,7 +369,10 @@ class Solver(Compiled):
 
     @collective
     def set(self, /, **inputs: Coefficient | None) -> None:
-        """Replaces coefficients, parameters or a stencil's `u_prev`, all or none, and checks stability again."""
+        """Replaces coefficients, parameters or a stencil's `u_prev`, all or none, and checks stability again.
+
+        A coefficient that is a `Field` is followed, here as in a constructor: a write to it counts from the next step.
+        """
         given = {name: value for name, value in inputs.items() if value is not None}
         keys = (ctypes.c_char_p * len(given))(*(names.text(name, "a name") for name in given))
         values = (ctypes.POINTER(c.Array) * len(given))(*(arguments.array(given[name], name) for name in given))
@@ -390,8 +393,9 @@ class Solver(Compiled):
     def load(self, path: str | os.PathLike[str]) -> None:
         """Restores a checkpoint from a solver that was set up alike, on any schedule, storage and split.
 
-        Set the coefficients and boundary values, and add the same sources and receivers in the same order, first. A
-        damaged file or another set-up is refused, and the solver stays as it was.
+        Set the coefficients and boundary values, and add the same sources and receivers in the same order, first.
+        What was left to a default, such as `dt`, follows the file. A damaged file or another set-up is refused, and the
+        solver stays as it was.
         """
         self._call("solver_load", arguments.path(path))
 

@@ -191,6 +191,7 @@ class WaveOptions(Sized):
         ("dt", c_double),
         ("schedule", c_int64),
         ("tiling", POINTER(Tiling)),
+        ("time_order", c_int64),
     )
 
 
@@ -224,6 +225,8 @@ class SolverInfo(Sized):
         ("tiles", Counts),
         ("block", Counts),
         ("check_every", c_int64),
+        ("time_order", c_int64),
+        ("layers", c_int64 * 2 * MAX_AXES),
     )
 
 

@@ -18,6 +18,7 @@ TRACE_TOLERANCE = 0.05
 OTHER_PARTS = """other parts, as tests/bench/run PART, each with a --help of its own:
   solo        libstencil's settings against each other
   sweep       sizes, shapes, orders and precisions against Devito, on one core and on all
+  accuracy    the default wave against leapfrog and Devito, at equal error
   latency     one step of a small grid, called from C
   gray-scott  a user's stencil against Devito and pystencils
   plain       heat and the wave as users' stencils, against the built-in ones

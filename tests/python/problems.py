@@ -22,10 +22,12 @@ class Family:
     equal_spacing: bool = False
     layered: tuple = ()
     """The axes that have an absorbing side."""
+    time_order: int = 2
 
     def __str__(self):
         words = [f"wave{self.order}" if self.order else "heat", f"{self.ndim}d", self.dtype]
         words += ["uniform"] * (not self.varying) + ["square"] * self.equal_spacing
+        words += ["fourth"] * (self.time_order == 4)
         return "-".join(words + [f"layer{axis}" for axis in self.layered])
 
 
@@ -42,7 +44,7 @@ class Problem:
         self.start = self.values(-1, 1, self.shape)
         self.inputs = self.draw_wave() if family.order else self.draw_heat()
         self.steps = [int(count) for count in rng.integers(0, 14, 3)]
-        self.sources = [self.draw_points() for _ in self.steps]
+        self.sources = [self.draw_sources() for _ in self.steps]
         self.wavelets = [self.values(-1, 1, (len(points), rng.integers(0, 30))) for points in self.sources]
         self.receivers = [self.draw_points() for _ in self.steps]
         self.rewritten = self.values(-1, 1, self.shape) if rng.random() < 0.3 else None
@@ -79,7 +81,8 @@ class Problem:
     def draw_wave(self):
         previous = self.values(-1, 1, self.shape) if self.rng.random() < 0.5 else None
         dt = 0.3 / np.sqrt(np.sum(self.spacing**-2.0))
-        return {"velocity": self.coefficient(1, 2), "order": self.family.order, "previous": previous, "dt": dt}
+        orders = {"order": self.family.order, "time_order": self.family.time_order}
+        return {"velocity": self.coefficient(1, 2), "previous": previous, "dt": dt, **orders}
 
     def draw_points(self):
         """Each coordinate is anywhere, on a cell, or within two cells of an end."""
@@ -87,6 +90,15 @@ class Problem:
         size = (self.rng.integers(0, 5), len(last))
         anywhere, near = self.rng.uniform(0, last, size), np.minimum(self.rng.uniform(0, 2, size), last)
         return np.choose(self.rng.integers(0, 4, size), [anywhere, anywhere.round(), near, last - near]) * self.spacing
+
+    def draw_sources(self):
+        """A wave refuses a group that lies wholly on free surfaces, so the middle of the grid joins such a one."""
+        points, last = self.draw_points(), (np.array(self.shape) - 1) * self.spacing
+        free = np.array([[isinstance(side, st.FreeSurface) for side in pair] for pair in self.sides])
+        silent = (np.isclose(points, 0) & free[:, 0] | np.isclose(points, last) & free[:, 1]).any(axis=1)
+        if self.family.order and len(points) and silent.all():
+            points[0] = last / 2
+        return points
 
     def draw_tiling(self):
         """Tiles and blocks so small that their edges cross everything."""
@@ -153,6 +165,9 @@ QUICK = [
     Family(3, "float32", 8, equal_spacing=True),
     Family(3, "float64", 4, layered=(0, 1, 2)),
     Family(3, "float32", 2, layered=(1,)),
+    Family(1, "float64", 6, time_order=4),
+    Family(2, "float32", 8, equal_spacing=True, layered=(0, 1), time_order=4),
+    Family(3, "float64", 2, layered=(1,), time_order=4),
 ]
 
 
@@ -161,4 +176,5 @@ def every_order():
     choices = itertools.product([None, *range(2, 17, 2)], (1, 2, 3), ("float32", "float64"))
     for turn, (order, ndim, dtype) in enumerate(choices):
         layered = tuple(axis for axis in range(ndim) if order and turn % 7 >> axis & 1)
-        yield Family(ndim, dtype, order, varying=turn % 5 != 0, equal_spacing=turn % 4 == 1, layered=layered)
+        time_order = 4 if order and turn % 7 > 3 else 2
+        yield Family(ndim, dtype, order, turn % 5 != 0, turn % 4 == 1, layered, time_order)

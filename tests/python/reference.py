@@ -94,47 +94,77 @@ class Solver:
             ghosts[end].append(factor * rows[-1 - inward if end else inward] + offset)
         return self.offsets(np.moveaxis(np.array([*ghosts[0][::-1], *rows, *ghosts[1]]), 0, axis), axis)
 
-    def fold(self, axis, cell, weight, column):
-        size = self.u.shape[axis]
+    def fold(self, axis, cell, column):
+        """A cell at any place along an axis, as (a cell within, factor, offset)."""
+        size, factor, offset = self.u.shape[axis], 1, 0
         if self.is_periodic(axis):
-            return cell % size, weight
-        while weight and not 0 <= cell < size:
+            return cell % size, 1, 0
+        while factor and not 0 <= cell < size:
             end = int(cell >= size)
             depth = cell - size + 1 if end else -cell
             side = self.sides[axis][end]
-            factor, inward, _ = mirror(side, self.spacing[axis], depth, lambda v: v[column] if np.ndim(v) else v)
-            inward = depth - 1 if isinstance(side, st.Robin) else inward
-            cell, weight = size - 1 - inward if end else inward, weight * factor
-        return cell if weight else 0, weight
+            times, inward, plus = mirror(side, self.spacing[axis], depth, lambda v: v[column] if np.ndim(v) else v)
+            inward = depth - 1 if isinstance(side, st.Robin | st.Fixed) else inward
+            cell, factor, offset = size - 1 - inward if end else inward, factor * times, offset + factor * plus
+        return cell, factor, offset
+
+    def spread(self, position):
+        """For each axis: the cells around a point, their weights, and the column of the side's values."""
+        cells = [round(x / h, 11) for x, h in zip(position, self.spacing, strict=True)]
+        for axis, x in enumerate(cells):
+            near = np.array([int(x)] if x == int(x) else range(int(x) - 3, int(x) + 5))
+            weights = np.array([self.interpolant(cell - position[axis] / self.spacing[axis]) for cell in near])
+            column = tuple(math.floor(other + 0.5) for other in cells[:axis] + cells[axis + 1 :])
+            yield near[weights != 0] + self.widths[axis][0], weights[weights != 0] / weights.sum(), column
 
     def weights(self, position):
         """A point's weights over the domain."""
-        cells = [round(x / h, 11) for x, h in zip(position, self.spacing, strict=True)]
         total = np.ones(())
-        for axis, x in enumerate(cells):
+        for axis, (cells, weights, column) in enumerate(self.spread(position)):
             line = np.zeros(self.u.shape[axis])
-            column = tuple(math.floor(other + 0.5) for other in cells[:axis] + cells[axis + 1 :])
-            for cell in [int(x)] if x == int(x) else range(int(x) - 3, int(x) + 5):
-                weight = self.interpolant(cell - position[axis] / self.spacing[axis])
-                folded, weight = self.fold(axis, cell + self.widths[axis][0], weight, column)
-                line[folded] += weight
+            for cell, weight in zip(cells, weights, strict=True):
+                folded, factor, _ = self.fold(axis, cell, column)
+                line[folded if factor else 0] += weight * factor
             total = np.multiply.outer(total, line)
         return total
 
+    def ghost(self, cell, columns):
+        """What the sides alone put in a cell. A Robin side has the values of the point's own column."""
+        at, value = [self.fold(axis, cell[axis], columns[axis])[0] for axis in self.axes], 0
+        for axis in self.axes:
+            on_grid = np.clip(np.subtract(at, [low for low, _ in self.widths]), 0, np.array(self.read().shape) - 1)
+            robin = any(isinstance(side, st.Robin) for side in self.sides[axis])
+            inner, factor, offset = self.fold(
+                axis, cell[axis], columns[axis] if robin else tuple(np.delete(on_grid, axis))
+            )
+            ends = zip(self.sides[axis], (0, self.u.shape[axis] - 1), strict=True)
+            value = offset + factor * value * all(inner != end or not isinstance(s, st.FreeSurface) for s, end in ends)
+            at[axis] = at[axis] if self.is_periodic(axis) else cell[axis]
+        return value
+
+    def offset(self, position):
+        cells, weights, columns = zip(*self.spread(position), strict=True)
+        pairs = zip(itertools.product(*cells), itertools.product(*weights), strict=True)
+        outside = (pair for pair in pairs if not all(0 <= i < n for i, n in zip(pair[0], self.u.shape, strict=True)))
+        return sum(math.prod(weight) * self.ghost(cell, columns) for cell, weight in outside)
+
+    def corrected(self, wavelet):
+        return wavelet
+
     def add_sources(self, positions, wavelets):
         for position, wavelet in zip(positions, wavelets, strict=True):
-            self.sources.append((self.weights(position) / np.prod(self.spacing), wavelet, self.steps))
+            self.sources.append((self.weights(position) / np.prod(self.spacing), self.corrected(wavelet), self.steps))
 
     def add_receivers(self, positions):
         """Returns a list that grows by one sample of each receiver at each step."""
-        self.receivers.append(([self.weights(position) for position in positions], []))
+        self.receivers.append(([(self.weights(position), self.offset(position)) for position in positions], []))
         return self.receivers[-1][1]
 
     def step(self, steps):
         for _ in range(steps):
             self.zero_surfaces()
             for weights, samples in self.receivers:
-                samples.append([np.sum(w * self.u) for w in weights])
+                samples.append([np.sum(w * self.u) + offset for w, offset in weights])
             sounding = [(w, wavelet[self.steps - first :][:1]) for w, wavelet, first in self.sources]
             self.advance(sum(w * sum(sample) for w, sample in sounding))
             self.zero_surfaces()
@@ -171,9 +201,9 @@ class Heat(Solver):
 
 
 class Wave(Solver):
-    def __init__(self, start, spacing, sides, dt, velocity, order, previous=None):
+    def __init__(self, start, spacing, sides, dt, velocity, order, previous=None, time_order=2):
         super().__init__(start, spacing, sides, dt, radius=order // 2)
-        self.velocity = self.extend(velocity)
+        self.velocity, self.time_order = self.extend(velocity), time_order
         self.first, self.second = taylor(1, self.radius), taylor(2, self.radius)
         self.a_psi = [np.zeros_like(self.u) for _ in self.axes]
         self.zeta = [np.zeros_like(self.u) for _ in self.axes]
@@ -210,9 +240,23 @@ class Wave(Solver):
         along = [(self.neighbours(axis), self.spacing[axis]) for axis in self.axes]
         return sum(w * u[k] / h**2 for u, h in along for k, w in self.second.items())
 
+    def corrected(self, wavelet):
+        if self.time_order == 2 or len(wavelet) == 0:
+            return wavelet
+        return wavelet + np.diff(np.pad(np.asarray(wavelet, float), 1, mode="edge"), 2) / 12
+
+    def ahead(self, operator, force):
+        """The operator on u, or at fourth order on u + dt^2 u_tt / 12."""
+        u = self.u
+        if self.time_order == 4:
+            self.u = u + (self.velocity * self.dt) ** 2 * (self.laplace() + force) / 12
+            self.zero_surfaces()
+        result, self.u = operator(), u
+        return result
+
     def advance(self, force):
         scale = (self.velocity * self.dt) ** 2
         if self.previous is None:
-            self.previous = self.u + scale * self.laplace() / 2
-        pull = sum(self.stretched(axis) for axis in self.axes) + force
+            self.previous = self.u + scale * self.ahead(self.laplace, 0) / 2
+        pull = self.ahead(lambda: sum(self.stretched(axis) for axis in self.axes), force) + force
         self.previous, self.u = self.u, 2 * self.u - self.previous + scale * pull

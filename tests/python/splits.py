@@ -21,11 +21,13 @@ FAMILIES = [
     Family(3, "float32", 2, layered=(1,)),
     Family(2, "float16", 8, equal_spacing=True, layered=(0,)),
     Family(2, "float16"),
+    Family(2, "float32", 8, equal_spacing=True, layered=(0, 1), time_order=4),
 ]
 MORE_FAMILIES = [
     Family(3, "float64"),
     Family(3, "float64", 4, layered=(0, 1, 2)),
     Family(2, "float64", 6, varying=False),
+    Family(2, "float16", 4, layered=(1,), time_order=4),
 ]
 
 
@@ -90,7 +92,7 @@ def split_problems(team, make, reach, wanted, whole=lambda _: ()):
 
 def check_family(team, family, wanted=10, **options):
     make = functools.partial(Problem, family, longest={1: [120], 2: [45, 90], 3: [14, 14, 40]}[family.ndim])
-    for problem, grid, note in split_problems(team, make, (family.order or 2) // 2, wanted):
+    for problem, grid, note in split_problems(team, make, (family.order or 2) * family.time_order // 4, wanted):
         tiling = problem.draw_tiling() if not options and problem.rng.random() < 0.5 else None
         assert_same(problem.solve(grid=grid, tiling=tiling, **options), problem.solve(merged=True), f"{family}, {note}")
 

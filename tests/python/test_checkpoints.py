@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 import libstencil as st
+import reference
 import resumes
 import splits
 from problems import Problem
@@ -62,18 +63,20 @@ def test_a_run_moves_between_one_device_and_several(tmp_path):
     splits.check_checkpoints(splits.Devices([st.Context().devices[0]] * 3), tmp_path)
 
 
-def make_wave(shape=(9, 12), spacing=1, dtype="float16", side=2, source=3.5, receivers=1, **options):
+def make_wave(shape=(9, 12), spacing=1, dtype="float16", side=2, source=3.5, receivers=1, strength=1, **options):
     u = st.Field(
         st.Grid(shape, spacing=spacing), dtype=dtype, boundary=[st.Periodic(), (st.FreeSurface(), st.Absorbing(side))]
     )
     wave = st.Wave(u, **{"velocity": 1, "order": 4, "dt": 0.5} | options)
-    wave.add_sources([source, 6], np.array([1, 4, 6, 4, 1]) * 2.0**-30)
+    wave.add_sources([source, 6], np.array([1, 4, 6, 4, 1]) * 2.0**-30 * strength)
     return wave, [wave.add_receivers([(1, 2), (4, 9.5)]) for _ in range(receivers)]
 
 
 def test_a_file_of_version_1_goes_on_as_the_unbroken_run_does():
     """It was saved from make_wave after 21 steps. Devices differ in their rounding."""
-    (wave, lines), (unbroken, expected) = make_wave(), make_wave()
+    # That source's weights were not scaled to sum to 1.
+    strength = sum(reference.Wave.interpolant(distance) for distance in np.arange(-3.5, 4))
+    (wave, lines), (unbroken, expected) = make_wave(), make_wave(strength=strength)
     wave.load(VERSION_1)
     wave.step(19)
     unbroken.step(40)

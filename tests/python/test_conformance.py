@@ -20,6 +20,8 @@ def families():
         yield Family(ndim, dtype)
         order = [8, 2, 4, 4, 8, 2, 2, 4, 8][turn]
         yield Family(ndim, dtype, order, equal_spacing=turn % 2 == 0, layered=(turn // 2 % ndim,))
+    yield Family(2, "float32", 4, layered=(1,), time_order=4)
+    yield Family(2, "float16", 2, layered=(0,), time_order=4)
 
 
 def refusal(family, storage, schedule):

@@ -86,8 +86,9 @@ def compile_as_told(page, libdir, folder):
 
 def test_the_readmes_c_program_warms_its_plate(libdir, tmp_path):
     (tmp_path / "plate.c").write_text(blocks("README.md", "c")[0])
-    # Each side of a unit square is a slab, whose cold share is a Fourier series. 20,000 steps take 0.05.
-    slab = sum(8 / (n * math.pi) ** 2 * math.exp(-((n * math.pi) ** 2) * 0.05) for n in range(1, 99, 2))
+    # Each side of a unit square is a slab, whose cold share is a Fourier series. Walls count double in the default dt.
+    time = 20_000 * 0.9 / 6 / 300**2
+    slab = sum(8 / (n * math.pi) ** 2 * math.exp(-((n * math.pi) ** 2) * time) for n in range(1, 99, 2))
     assert compile_as_told("README.md", libdir, tmp_path) == pytest.approx(100 * (1 - slab**2), abs=0.02)
     assert Image.open(tmp_path / "plate.png").size == (300, 300)
 

@@ -111,7 +111,7 @@ def test_a_wave_holds_10_bytes_a_cell_and_heat_4(schedule):
     memory = {}
     for dtype in "float32", "float16":
         memory["wave", dtype] = st.Wave(
-            st.Field(grid, dtype=dtype), velocity=np.ones(grid.shape), schedule=schedule
+            st.Field(grid, dtype=dtype), velocity=np.ones(grid.shape), time_order=2, schedule=schedule
         ).memory
         memory["heat", dtype] = st.Heat(st.Field(grid, dtype=dtype), diffusivity=1, schedule=schedule).memory
     for model, half, single in ("wave", 10, 12), ("heat", 4, 8):
@@ -149,4 +149,4 @@ def test_a_cell_of_tiny_capacity_far_from_the_heater_costs_no_precision(point):
 
 def test_a_march_keeps_a_waves_10_bytes_at_low_orders():
     u = st.Field(st.Grid((1000, 1000)), dtype="float16")
-    assert st.Wave(u, velocity=np.ones(u.shape), order=4, schedule="march").memory < 1.04 * 10 * 1000**2
+    assert st.Wave(u, velocity=np.ones(u.shape), order=4, dt=0.5, schedule="march").memory < 1.04 * 10 * 1000**2

@@ -19,7 +19,10 @@ STATUS = """
     [(8219, 8147), *(pytest.param(s, marks=pytest.mark.slow) for s in [(8192, 8192), (512,) * 3, (523, 509, 499)])],
     ids=str,
 )
-@pytest.mark.parametrize(("model", "arrays"), [("Heat(u, diffusivity=1)", 2), ("Wave(u, velocity=values)", 3)])
+@pytest.mark.parametrize(
+    ("model", "arrays"),
+    [("Heat(u, diffusivity=1)", 2), ("Wave(u, velocity=values, time_order=2)", 3), ("Wave(u, velocity=values)", 4)],
+)
 def test_a_large_run_peaks_within_15_percent_of_its_arrays(python, shape, model, arrays):
     program = f"""{STATUS}
         def run(values):

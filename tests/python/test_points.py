@@ -76,7 +76,7 @@ def test_receivers_half_a_cell_apart_are_the_adjoint_of_sources_there():
     amounts, values = rng.normal(size=(79, 1)), rng.normal(size=(40, 40))
 
     def inject():
-        wave = plane("float64")
+        wave = st.Wave(st.Field(st.Grid((40, 40)), dtype="float64"), velocity=1, time_order=2)
         wave.add_sources(positions, amounts)
         wave.step(1)
         return wave.field.read() / wave.dt**2

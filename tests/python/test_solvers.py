@@ -37,7 +37,7 @@ def test_heat_takes_new_inputs_between_steps(schedule):
     plain.k = MEDIUM
     step_both(heat, plain)
     heat.set(capacity=2 * MEDIUM, source=OTHER, held=OTHER > 1, power=np.arange(18))
-    plain.capacity, plain.source, plain.held, plain.power = 2 * MEDIUM, OTHER, OTHER > 1, np.arange(18)
+    plain.capacity, plain.source, plain.held, plain.power = 2 * MEDIUM, OTHER, OTHER > 1, np.r_[np.zeros(14), :18]
     step_both(heat, plain)
 
 
@@ -202,7 +202,7 @@ def test_a_small_grid_keeps_its_bits_when_it_gets_a_kernel_for_its_shape():
 
 def test_a_power_that_is_set_after_steps_at_the_default_takes_effect():
     heat = st.Heat(st.Field(st.Grid((9, 9)), boundary=st.Neumann()), diffusivity=1, source=1, dt=0.125)
-    for power, total in ((None, 1), (3, 4), (1, 5), (np.arange(32) >= 28, 5.5), (1, 6.5)):
+    for power, total in ((None, 1), (3, 4), (1, 5), (np.arange(8) >= 4, 5.5), (1, 6.5)):
         heat.set(power=power)
         heat.step(8)
         assert heat.field.mean() == total

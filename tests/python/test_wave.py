@@ -19,7 +19,7 @@ def test_awkward_shapes_give_the_reference_result_or_a_clear_refusal(shape, side
             st.Wave(u, velocity=1)
         return
     wave = st.Wave(u, velocity=1)
-    plain = reference.Wave(start, (1, 1), [(side, side)] * 2, wave.dt, 1, 8)
+    plain = reference.Wave(start, (1, 1), [(side, side)] * 2, wave.dt, 1, 8, time_order=4)
     wave.step(25)
     plain.step(25)
     np.testing.assert_allclose(u.read(), plain.read(), rtol=0, atol=1e-12)

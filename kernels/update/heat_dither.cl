@@ -1,0 +1,30 @@
+/* Rounding to nearest drops any change below half the gap between two floats, so slow heating would stall. A random
+ * share of that gap, added first, makes a change that is a tenth of the gap count in one step of ten. The share follows
+ * from the step's number alone, so every schedule and split gives the same bits. Float64 has no need of it. */
+
+/* Between -1/2 and 1/2, and never 0. Each 256 steps take one number from each 256th of that range, in a random order,
+ * which keeps their sum far closer to zero than chance would. `stream` tells apart the roundings of one step. */
+STENCIL_INLINE real stencil_draw(stencil_long step, uint stream) {
+    uint key = ((uint)(step >> 8) * 2 + stream + 1) * 0x9e3779b9U;
+    key = (key ^ key >> 16) * 0x85ebca6bU;
+    key = (key ^ key >> 13) * 0xc2b2ae35U;
+    uint slot = ((uint)step + (key >> 24)) * 0xb5 & 255;
+    slot = ((slot ^ slot >> 4) + (key >> 16)) * 0x6d & 255;
+    slot = (slot ^ slot >> 4) * 0xa7 & 255;
+    return (real)((int)(slot << 16 | ((key ^ key >> 16) & 65535) | 1) - (1 << 23)) * (real)0x1p-24f;
+}
+
+/* A value times this is between a half and a whole gap. */
+#define STENCIL_HALF_GAP (STENCIL_HALF ? 0x1.004p-11f : 0x1.000002p-24f)
+
+/* `value + change`. The gap is that to the next stored number in the direction drawn, since the two differ at a power
+ * of two. So no change is no change. */
+#if STENCIL_REAL_BITS == 64
+#define stencil_dithered(value, factor, change, stream) stencil_mad(factor, change, value)
+#else
+#define stencil_dithered(value, factor, change, stream) \
+    ((value) + stencil_mad(factor, change, stencil_share(value, stencil_draw(stencil_s->step, stream))))
+#define stencil_share(value, draw) \
+    (((draw) < 0 ? -(draw) : (draw)) * \
+     (u_stored(stencil_mad(value, (draw) < 0 ? -STENCIL_HALF_GAP : STENCIL_HALF_GAP, value)) - (value)))
+#endif
