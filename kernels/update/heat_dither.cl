@@ -17,14 +17,20 @@ STENCIL_INLINE real stencil_draw(stencil_long step, uint stream) {
 /* A value times this is between a half and a whole gap. */
 #define STENCIL_HALF_GAP (STENCIL_HALF ? 0x1.004p-11f : 0x1.000002p-24f)
 
-/* `value + change`. The gap is that to the next stored number in the direction drawn, since the two differ at a power
- * of two. So no change is no change. */
+/* Cells that gain and cells that lose take their rare steps together, or else the total heat would wander. */
+STENCIL_INLINE real stencil_add_share(real value, real change, real gap, real draw) {
+    const real share = draw < 0 ? -draw : draw;
+    return value + stencil_mad(change < 0 ? -share : share, gap, change);
+}
+
+/* `value + factor * change`. The gap is that to the next stored number, away from zero or towards it as drawn, since
+ * the two differ at a power of two. So no change is no change. */
 #if STENCIL_REAL_BITS == 64
 #define stencil_dithered(value, factor, change, stream) stencil_mad(factor, change, value)
 #else
+#define stencil_gap(value, draw) \
+    (u_stored(stencil_mad(value, (draw) < 0 ? -STENCIL_HALF_GAP : STENCIL_HALF_GAP, value)) - (value))
 #define stencil_dithered(value, factor, change, stream) \
-    ((value) + stencil_mad(factor, change, stencil_share(value, stencil_draw(stencil_s->step, stream))))
-#define stencil_share(value, draw) \
-    (((draw) < 0 ? -(draw) : (draw)) * \
-     (u_stored(stencil_mad(value, (draw) < 0 ? -STENCIL_HALF_GAP : STENCIL_HALF_GAP, value)) - (value)))
+    stencil_add_share(value, (factor) * (change), stencil_gap(value, stencil_draw(stencil_s->step, stream)), \
+                      stencil_draw(stencil_s->step, stream))
 #endif

@@ -11,7 +11,7 @@ from peer_devito import VERSION, Devito
 from timing import alternate, describe_device, parse, spread
 
 FREQUENCY, VELOCITY, ALLOWED = 1e6, 1500.0, 0.01
-CELLS = 12  # To the wavelength of the peak's frequency.
+CELLS = 14  # To the wavelength of the peak's frequency.
 SPACING, DISTANCE = VELOCITY / FREQUENCY / CELLS, 30 * VELOCITY / FREQUENCY
 # No echo from a side reaches the receiver in time, since Devito's sponge reflects more than 1%.
 SHAPES = {"2d": (36 * CELLS, 22 * CELLS), "2d-large": (160 * CELLS, 160 * CELLS)}

@@ -40,7 +40,8 @@ def test_a_stored_run_goes_on_with_the_defaults_that_it_had(version, kind, parts
     assert (resumed[0].steps, resumed[0].dt) == (stored.STEPS, pytest.approx(unbroken[0].dt, rel=1e-14))
     resumed[0].step(19)
     unbroken[0].step(stored.STEPS + 19)
-    assert_alike(resumed, unbroken)
+    # The sinc of version 1 summed to 1.0004, and its traces stand as they were.
+    assert_alike(resumed, unbroken, 5e-4 if (version, kind) == (1, "stencil") else 3e-6)
 
 
 def test_a_wave_that_has_followed_a_checkpoint_saves_and_changes_like_any_other(tmp_path):

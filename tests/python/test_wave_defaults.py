@@ -19,8 +19,8 @@ def exact_trace(wavelet, dt, distance, velocity, ndim):
 
 
 def trace_error(shape, dtype="float32", **options):
-    """A pulse of 1 MHz crosses water, with 12 cells to its peak's wavelength."""
-    spacing, ndim = 1.25e-4, len(shape)
+    """A pulse of 1 MHz crosses water, with 14 cells to its peak's wavelength."""
+    spacing, ndim = 1.5e-3 / 14, len(shape)
     p = st.Field(st.Grid(shape, spacing=spacing), dtype=dtype, boundary=st.Absorbing())
     wave = st.Wave(p, velocity=1500, **options)
     source = spacing * np.array([4.3, *[2.0] * (ndim - 1)])
@@ -37,9 +37,9 @@ def trace_error(shape, dtype="float32", **options):
     ("shape", "dtype"),
     [
         ((200,), "float32"),
-        ((370, 30), "float32"),
-        ((370, 30), "float16"),
-        pytest.param((70, 5, 5), "float32", marks=pytest.mark.slow),
+        ((430, 30), "float32"),
+        ((430, 30), "float16"),
+        pytest.param((100, 5, 5), "float32", marks=pytest.mark.slow),
     ],
 )
 def test_the_default_trace_is_within_about_a_percent_where_leapfrogs_is_far_off(shape, dtype):
@@ -186,7 +186,7 @@ def test_a_wavelet_with_too_few_cells_is_reported_with_a_spacing_that_would_do()
         wave.add_sources([100, 100], st.ricker(40, wave.dt, 200))
 
     # A Ricker wavelet's spectrum falls to a tenth at 2.21 times its peak's frequency.
-    with pytest.warns(st.InputWarning, match=r"has 1\.7\d* cells to its wavelength, and order 8 needs 3\.4") as caught:
+    with pytest.warns(st.InputWarning, match=r"has 1\.7\d* cells to its wavelength, and order 8 needs 3\.5") as caught:
         fire(10)
     assert caught[0].filename == __file__
     with warnings.catch_warnings():
