@@ -8,11 +8,14 @@
 #include "base/options.h"
 #include "device/program.h"
 
+static int standing(const stencil_device *device) {
+    static const int of_kind[] = {[STENCIL_CPU] = 0, [STENCIL_ACCELERATOR] = 1, [STENCIL_GPU] = 3};
+    return of_kind[device->info.kind] - device->traits.integrated;
+}
+
 static bool is_better(const stencil_device *device, const stencil_device *best) {
-    static const int rank[] = {[STENCIL_CPU] = 0, [STENCIL_ACCELERATOR] = 1, [STENCIL_GPU] = 2};
-    if (device->info.kind != best->info.kind)
-        return rank[device->info.kind] > rank[best->info.kind];
-    return device->info.memory > best->info.memory;
+    return standing(device) != standing(best) ? standing(device) > standing(best)
+                                              : device->info.memory > best->info.memory;
 }
 
 static bool is_named(const stencil_device *device, const char *wish) {
@@ -30,7 +33,7 @@ static stencil_status take_turn(stencil_context *context, const char *wish, int6
     for (int64_t index = best->info.index + 1; turn > 0; index++) {
         stencil_device *device = NULL;
         STENCIL_TRY(stencil_device_find(index % count, &device));
-        if (device->info.kind == best->info.kind && strcmp(device->info.platform, best->info.platform) == 0 &&
+        if (standing(device) == standing(best) && strcmp(device->info.platform, best->info.platform) == 0 &&
             (!wish || is_named(device, wish))) {
             context->device = device;
             turn--;
@@ -60,7 +63,8 @@ static stencil_status choose_default(stencil_context *context, int64_t turn) {
     if (wished)
         context->reason = "STENCIL_DEVICE names it";
     else
-        context->reason = count == 1 ? "it is the only one" : "a GPU comes before a CPU, and then more memory";
+        context->reason =
+            count == 1 ? "it is the only one" : "a discrete GPU comes first, then any other, and then more memory";
     return take_turn(context, wished ? wish : NULL, count, turn);
 }
 

@@ -14,7 +14,9 @@
 typedef struct {
     const char *name, *driver;
     stencil_device_kind kind;
+    bool integrated; /* Whether it is a GPU in the host's memory, most of which it then reports as its own. */
     bool float64;
+    bool divides;         /* Whether it can round float32 quotients and square roots correctly. */
     bool fused;           /* Whether a fused multiply-add is an instruction. */
     bool fuses_text;      /* Whether the products in users' stages are fused, if the compiler can. */
     int64_t cores;        /* Compute units. */
@@ -22,6 +24,7 @@ typedef struct {
     int64_t cache_bytes;  /* The last level, which all cores share. */
     int64_t memory_bytes;
     int64_t local_bytes, largest_group; /* Of one work-group. */
+    int64_t argument_bytes;             /* The most that all of a kernel's arguments may take. */
     bool images, writes_3d_images, read_write_images, single_channel_images;
     int64_t image_2d[2], image_3d[3], image_layers; /* The most texels along x, y and z, and the most layers. */
 } stencil_traits;
@@ -154,7 +157,8 @@ stencil_status stencil_kernel_create_op(stencil_context *context, stencil_dtype 
                                         const stencil_file *const files[2], const char *name, stencil_kernel **kernel);
 void stencil_kernel_release(stencil_kernel *kernel);
 
-/* These give the next launch's arguments, in order. A failure shows at the launch. NULL memory is a null pointer. */
+/* These give the next launch's arguments, in order. A failure shows at the launch, as do more bytes than the device
+ * allows. NULL memory is a null pointer. */
 void stencil_kernel_pass_memory(stencil_kernel *kernel, const stencil_memory *memory);
 void stencil_kernel_pass_value(stencil_kernel *kernel, const void *value, size_t bytes);
 void stencil_kernel_pass_long(stencil_kernel *kernel, int64_t value);

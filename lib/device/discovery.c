@@ -20,6 +20,15 @@ stencil_status stencil_driver_check(cl_int code, const char *action) {
     if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY)
         return stencil_fail(STENCIL_NO_MEMORY, "could not %s: the driver is out of memory (OpenCL error %d)", action,
                             code);
+    /* No code means a reset. These are what drivers give after one, and the last is NVIDIA's own. */
+    if (code == CL_OUT_OF_RESOURCES || code == CL_INVALID_COMMAND_QUEUE || code == CL_DEVICE_NOT_AVAILABLE ||
+        code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST || code == -9999)
+        return stencil_fail(
+            STENCIL_DEVICE_FAILED,
+            "could not %s: OpenCL error %d. The driver is out of resources, or has reset the device, as "
+            "a display's driver does when one kernel runs for about two seconds. After a reset, start "
+            "the program again, on a GPU that drives no display or with a longer limit",
+            action, code);
     return stencil_fail(STENCIL_DEVICE_FAILED, "could not %s: OpenCL error %d", action, code);
 }
 
@@ -69,18 +78,20 @@ static void find_image_limits(cl_device_id id, stencil_device *device) {
     traits->image_layers = (int64_t)property(id, CL_DEVICE_IMAGE_MAX_ARRAY_SIZE);
 }
 
-static void add_device(cl_platform_id platform, cl_device_id id) {
+static void add_device(const char *platform, bool pocl, cl_device_id id) {
     int64_t index = device_count;
     stencil_device *device = &devices[index];
     clGetDeviceInfo(id, CL_DEVICE_NAME, NAME_BYTES - 1, names[index].device, NULL);
     clGetDeviceInfo(id, CL_DRIVER_VERSION, NAME_BYTES - 1, names[index].driver, NULL);
-    clGetPlatformInfo(platform, CL_PLATFORM_NAME, NAME_BYTES - 1, names[index].platform, NULL);
+    memcpy(names[index].platform, platform, NAME_BYTES);
     device->scope.id = id;
     device->traits = (stencil_traits){
         .name = names[index].device,
         .driver = names[index].driver,
         .kind = kind_of(id),
+        .integrated = kind_of(id) == STENCIL_GPU && property(id, CL_DEVICE_HOST_UNIFIED_MEMORY),
         .float64 = property(id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
+        .divides = (property(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
         .fused = (property(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_FMA) != 0,
         .cores = (int64_t)property(id, CL_DEVICE_MAX_COMPUTE_UNITS),
         .vector_bytes = (int64_t)(property(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT) * sizeof(float)),
@@ -88,7 +99,9 @@ static void add_device(cl_platform_id platform, cl_device_id id) {
         .memory_bytes = (int64_t)property(id, CL_DEVICE_GLOBAL_MEM_SIZE),
         .local_bytes = (int64_t)property(id, CL_DEVICE_LOCAL_MEM_SIZE),
         .largest_group = (int64_t)property(id, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+        .argument_bytes = (int64_t)property(id, CL_DEVICE_MAX_PARAMETER_SIZE),
     };
+    device->pocl = pocl && device->traits.kind == STENCIL_CPU;
     find_image_limits(id, device);
     device->info = (stencil_device_info){
         .index = index,
@@ -104,7 +117,8 @@ static void add_device(cl_platform_id platform, cl_device_id id) {
         .read_write_images = device->traits.read_write_images,
     };
     /* Nothing can be planned for a device that does not answer these. */
-    if (!(device->traits.cores && device->traits.largest_group && device->info.memory && device->info.max_allocation))
+    if (!(device->traits.cores && device->traits.largest_group && device->traits.argument_bytes &&
+          device->info.memory && device->info.max_allocation))
         return;
     pthread_mutex_init(&device->scope.lock, NULL);
     device_count++;
@@ -121,11 +135,14 @@ static void discover(void) {
     for (cl_uint p = 0; p < platform_count && p < MAX_PLATFORMS; p++) {
         cl_device_id ids[MAX_DEVICES];
         cl_uint count = 0;
+        char platform[NAME_BYTES] = "";
+        clGetPlatformInfo(platforms[p], CL_PLATFORM_NAME, NAME_BYTES - 1, platform, NULL);
+        bool pocl = stencil_pocl_notice(platform);
         if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &count) != CL_SUCCESS)
             continue;
         for (cl_uint d = 0; d < count && d < MAX_DEVICES && device_count < MAX_DEVICES; d++)
             if (property(ids[d], CL_DEVICE_AVAILABLE) && property(ids[d], CL_DEVICE_COMPILER_AVAILABLE))
-                add_device(platforms[p], ids[d]);
+                add_device(platform, pocl, ids[d]);
     }
     stencil_signals_restore(&signals);
 }
@@ -135,10 +152,11 @@ stencil_status stencil_device_count(int64_t *count) {
     STENCIL_TRY(stencil_process_claim());
     pthread_once(&discovered, discover);
     *count = device_count;
-    if (device_count == 0)
-        return stencil_fail(STENCIL_NO_DEVICE, "no OpenCL device found: install your GPU's driver, or PoCL for the CPU "
-                                               "(apt install pocl-opencl-icd)");
-    return STENCIL_OK;
+    if (device_count > 0)
+        return STENCIL_OK;
+    STENCIL_TRY(stencil_pocl_check_cache(STENCIL_NO_DEVICE));
+    return stencil_fail(STENCIL_NO_DEVICE, "no OpenCL device found: install your GPU's driver, or PoCL for the CPU "
+                                           "(apt install pocl-opencl-icd)");
 }
 
 stencil_status stencil_device_find(int64_t index, stencil_device **device) {

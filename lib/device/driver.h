@@ -23,6 +23,7 @@ typedef struct {
     stencil_device_info info;
     stencil_traits traits;
     int version; /* Of OpenCL: the major number. */
+    bool pocl;   /* Whether it is a CPU of PoCL's. */
     atomic_uint_fast64_t bytes_in_use;
     atomic_int_fast64_t compilations;
     _Atomic int verdicts[32];
@@ -59,6 +60,13 @@ stencil_status stencil_device_find(int64_t index, stencil_device **device);
 
 /* Turns an OpenCL code into a status. `action` completes "could not ...". */
 stencil_status stencil_driver_check(cl_int code, const char *action);
+
+/* Whether a platform is PoCL. If so, it notes where that keeps its cache and linker. */
+bool stencil_pocl_notice(const char *platform);
+/* Fails with `failure` if PoCL is there and cannot use its cache. */
+stencil_status stencil_pocl_check_cache(stencil_status failure);
+/* Refuses to go on where PoCL would abort the process as it compiles. */
+stencil_status stencil_pocl_check_compiler(void);
 
 /* OpenCL hangs in the child of a process that has used it. The first call claims it for this process. */
 stencil_status stencil_process_claim(void);

@@ -1,4 +1,5 @@
 /* Kernels, their arguments and their launches. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -23,7 +24,7 @@ stencil_status stencil_kernel_create(stencil_context *context, const stencil_tex
                                      const char *name, stencil_kernel **kernel) {
     const struct stencil_program *program = NULL;
     cl_int code = CL_SUCCESS;
-    STENCIL_TRY(stencil_program_get(context, source, flags, &program));
+    STENCIL_TRY(stencil_program_get(context, source, flags, name, &program));
     stencil_kernel *created = stencil_host_allocate(1, sizeof *created, "a kernel");
     if (!created)
         return STENCIL_NO_MEMORY;
@@ -61,6 +62,7 @@ void stencil_kernel_release(stencil_kernel *kernel) {
 }
 
 void stencil_kernel_pass_value(stencil_kernel *kernel, const void *value, size_t bytes) {
+    kernel->bytes += bytes;
     if (kernel->code == CL_SUCCESS)
         kernel->code = clSetKernelArg(kernel->handle, kernel->passed++, bytes, value);
 }
@@ -91,8 +93,16 @@ stencil_status stencil_kernel_launch(stencil_kernel *kernel, const int64_t items
         global[axis] = (size_t)stencil_round_up(stencil_max(items[axis], 1), fitted[axis]);
     }
     cl_int code = kernel->code;
+    int64_t bytes = (int64_t)kernel->bytes;
+    const stencil_traits *device = &kernel->context->traits;
     kernel->passed = 0;
+    kernel->bytes = 0;
     kernel->code = CL_SUCCESS;
+    if (bytes > device->argument_bytes)
+        return stencil_fail(STENCIL_UNSUPPORTED,
+                            "the kernel %s takes %" PRId64 " bytes of arguments, and %s allows %" PRId64
+                            ": use fewer fields",
+                            kernel->name.text, bytes, device->name, device->argument_bytes);
     if (code == CL_SUCCESS)
         code = clEnqueueNDRangeKernel(kernel->context->queue, kernel->handle, 3, NULL, global, local, 0, NULL, NULL);
     return stencil_driver_check(code, "launch a kernel");

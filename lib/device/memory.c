@@ -198,6 +198,7 @@ stencil_status stencil_memory_send(stencil_memory *memory, void *data, size_t by
 
 stencil_status stencil_memory_fetch(const stencil_memory *memory, size_t offset, size_t bytes, size_t pitch,
                                     size_t count, void *rows) {
+    STENCIL_TRY(stencil_process_claim());
     return stencil_driver_check(
         clEnqueueReadBufferRect(memory->context->queue, memory->handle, CL_FALSE, (size_t[]){offset, 0, 0},
                                 (size_t[3]){0}, (size_t[]){bytes, count, 1}, pitch, 0, bytes, 0, rows, 0, NULL, NULL),
@@ -206,6 +207,7 @@ stencil_status stencil_memory_fetch(const stencil_memory *memory, size_t offset,
 
 stencil_status stencil_memory_put(stencil_memory *memory, size_t offset, size_t bytes, size_t pitch, size_t count,
                                   const void *rows) {
+    STENCIL_TRY(stencil_process_claim());
     return stencil_driver_check(
         clEnqueueWriteBufferRect(memory->context->queue, memory->handle, CL_FALSE, (size_t[]){offset, 0, 0},
                                  (size_t[3]){0}, (size_t[]){bytes, count, 1}, pitch, 0, bytes, 0, rows, 0, NULL, NULL),

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/diagnostics.h"
 #include "base/error.h"
 #include "base/host.h"
 #include "kernel_files.h"
@@ -46,10 +47,13 @@ static stencil_status report_build_failure(const stencil_context *context, cl_pr
     return STENCIL_DEVICE_FAILED;
 }
 
-static stencil_status compile(stencil_context *context, struct stencil_program *program) {
+static stencil_status compile(stencil_context *context, const char *name, struct stencil_program *program) {
+    STENCIL_TRY(context->device->pocl ? stencil_pocl_check_compiler() : STENCIL_OK);
+    stencil_diagnose(STENCIL_COMPILING, "compiling the kernel %s for %s", name, context->traits.name);
     /* Without -w, warnings would reach the host's stderr. */
-    program->options = stencil_phrase_format("%s%s", program->flags & STENCIL_OWN_WARNINGS ? "" : "-w",
-                                             program->flags & STENCIL_FLUSH_SUBNORMALS ? " -cl-denorms-are-zero" : "");
+    program->options = stencil_phrase_format("%s%s%s", program->flags & STENCIL_OWN_WARNINGS ? "" : "-w",
+                                             program->flags & STENCIL_FLUSH_SUBNORMALS ? " -cl-denorms-are-zero" : "",
+                                             context->traits.divides ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
     if (program->flags & STENCIL_READ_WRITE_IMAGES)
         program->options = stencil_phrase_format("%s -cl-std=CL%d.0", program->options.text, context->device->version);
     const char *source = program->source;
@@ -68,7 +72,7 @@ static stencil_status compile(stencil_context *context, struct stencil_program *
 }
 
 static stencil_status find_or_add(stencil_context *context, const stencil_text *source, unsigned flags,
-                                  const struct stencil_program **found) {
+                                  const char *name, const struct stencil_program **found) {
     for (const struct stencil_program *known = context->scope->programs; known; known = known->next)
         if (known->flags == flags && known->length == source->length &&
             memcmp(known->source, source->data, source->length) == 0) {
@@ -81,7 +85,7 @@ static stencil_status find_or_add(stencil_context *context, const stencil_text *
     program->flags = flags;
     program->length = source->length;
     memcpy(program->source, source->data, source->length);
-    stencil_status status = compile(context, program);
+    stencil_status status = compile(context, name, program);
     if (status != STENCIL_OK) {
         free(program);
         return status;
@@ -94,11 +98,11 @@ static stencil_status find_or_add(stencil_context *context, const stencil_text *
 }
 
 stencil_status stencil_program_get(stencil_context *context, const stencil_text *source, unsigned flags,
-                                   const struct stencil_program **program) {
+                                   const char *name, const struct stencil_program **program) {
     STENCIL_TRY(stencil_text_check(source));
     STENCIL_TRY(stencil_process_claim());
     pthread_mutex_lock(&context->scope->lock);
-    stencil_status status = find_or_add(context, source, flags, program);
+    stencil_status status = find_or_add(context, source, flags, name, program);
     pthread_mutex_unlock(&context->scope->lock);
     return status;
 }

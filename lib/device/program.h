@@ -20,6 +20,7 @@ struct stencil_kernel {
     cl_kernel handle;
     size_t largest_group;
     cl_uint passed; /* Arguments given since the last launch. */
+    size_t bytes;   /* What they take. */
     cl_int code;    /* Their first failure. */
 };
 
@@ -29,9 +30,9 @@ void stencil_kernel_fit_group(const stencil_kernel *kernel, const int64_t wanted
 /* For free(). NULL means STENCIL_NO_MEMORY. */
 char *stencil_program_log(const stencil_context *context, cl_program program);
 
-/* Finds the program with this source, or compiles it. It lives as long as the context's scope. */
+/* Finds the program with this source, or compiles it for the kernel `name`. It lives as long as the context's scope. */
 stencil_status stencil_program_get(stencil_context *context, const stencil_text *source, unsigned flags,
-                                   const struct stencil_program **program);
+                                   const char *name, const struct stencil_program **program);
 
 void stencil_programs_release(stencil_scope *scope);
 

@@ -69,7 +69,8 @@ def _main() -> None:
     try:
         return _demonstrate(options.output) if options.command == "demo" else _list_devices()
     except st.NoDeviceError as error:
-        sys.exit("\n".join([str(error), *diagnose()]))
+        # The library itself knows when the cause is PoCL's cache.
+        sys.exit("\n".join([str(error), *([] if "POCL_CACHE_DIR" in str(error) else diagnose())]))
     except (st.Error, OSError) as error:
         sys.exit(str(error))
 
