@@ -1,10 +1,8 @@
 /* A solver's halos on a split grid: how deep they are, and their exchange. field/halo.h has the method. */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "base/host.h"
 #include "base/options.h"
 #include "engine/solver.h"
 #include "field/halo.h"
@@ -83,9 +81,9 @@ int64_t stencil_solver_halo_steps(const stencil_solver *solver) {
     return depth ? depth / ((int64_t)solver->model.stage_count * solver->model.radius) : INT64_MAX;
 }
 
-/* Moves a slab of all that later steps read between the device and a parcel. What is read at the centre only is not
- * needed in the outermost cells, which the first stage spoils. */
-static stencil_status pack(const stencil_solver *solver, stencil_parcel *parcel) {
+/* Counts a slab of all that later steps read, or `copies` it between the arrays and a parcel. What is read at the
+ * centre only is not needed in the outermost cells, which the first stage spoils. */
+static stencil_status pack(const stencil_solver *solver, stencil_parcel *parcel, bool copies) {
     const stencil_model *model = &solver->model;
     parcel->bytes = 0;
     for (int array = 0; array < model->array_count; array++) {
@@ -97,48 +95,47 @@ static stencil_status pack(const stencil_solver *solver, stencil_parcel *parcel)
             stencil_cells box = stencil_halo_slab(model->arrays[0].field, model->regions[0].box, parcel->axis,
                                                   parcel->side, !parcel->received, central ? model->radius : 0);
             box = stencil_cells_common(box, stencil_model_live_box(model, array, (int)(i % 2)));
-            if (parcel->packed)
-                STENCIL_TRY(stencil_solver_transfer(solver, array, level, i / 2 / levels, box, parcel->received,
-                                                    parcel->packed + parcel->bytes));
-            parcel->bytes += stencil_cells_count(box) * (int64_t)stencil_dtype_bytes(spec->dtype);
+            if (copies) {
+                stencil_store store = stencil_solver_component(solver, array, level, i / 2 / levels);
+                STENCIL_TRY(stencil_packer_copy(&solver->parcels, parcel->offset + parcel->bytes, &store,
+                                                stencil_solver_stored_box(solver, array, box), parcel->received));
+            }
+            parcel->bytes += stencil_packed_bytes(box, spec->dtype);
         }
     }
-    return parcel->packed && parcel->bytes ? stencil_context_finish(solver->grid->context) : STENCIL_OK;
+    return STENCIL_OK;
 }
 
-/* Both sides are packed before either is sent, so that neighbours do not wait for each other's copies. */
+/* Both sides leave the device in one transfer, so that neighbours do not wait for each other's copies. */
 stencil_status stencil_halos_pack(stencil_solver *solver, int axis, bool inputs, stencil_parcel parcels[4]) {
     int64_t bytes = 0;
     for (int i = 0; i < 4; i++) {
-        parcels[i] = (stencil_parcel){axis, i % 2, inputs, .received = i >= 2};
-        STENCIL_TRY(pack(solver, &parcels[i]));
+        parcels[i] = (stencil_parcel){axis, i % 2, inputs, .received = i >= 2, .offset = bytes};
+        STENCIL_TRY(pack(solver, &parcels[i], false));
         bytes += parcels[i].bytes;
     }
-    if (!solver->parcels || bytes > solver->parcel_bytes) {
-        /* After a failure, a transfer may still be using the old room. */
-        stencil_context_drain(solver->grid->context);
-        free(solver->parcels);
-        solver->parcel_bytes = bytes;
-        if (!(solver->parcels = stencil_host_allocate(bytes, 1, "the halos")))
-            return STENCIL_NO_MEMORY;
-    }
-    for (int i = 0; i < 4; i++)
-        parcels[i].packed = i ? parcels[i - 1].packed + parcels[i - 1].bytes : solver->parcels;
-    STENCIL_TRY(pack(solver, &parcels[0]));
-    return pack(solver, &parcels[1]);
+    STENCIL_TRY(stencil_packer_reserve(&solver->parcels, solver->grid->context, bytes));
+    STENCIL_TRY(pack(solver, &parcels[0], true));
+    STENCIL_TRY(pack(solver, &parcels[1], true));
+    STENCIL_TRY(stencil_packer_transfer(&solver->parcels, 0, parcels[2].offset, false));
+    return stencil_context_finish(solver->grid->context);
 }
 
+/* Nothing waits for what arrives: the next exchange finishes the queue before it touches the host's room. */
 stencil_status stencil_halos_deliver(const stencil_solver *solver, int axis, stencil_parcel parcels[4]) {
     const stencil_field *field = solver->model.arrays[0].field;
+    char *room = solver->parcels.host;
     for (int side = 0; side < 2; side++) {
         const stencil_parcel *out = &parcels[side];
         const stencil_parcel *in = &parcels[2 + !side];
-        STENCIL_TRY(stencil_team_shift(solver->grid->team, out->packed, out->bytes,
-                                       stencil_field_neighbour(field, axis, side), in->packed, in->bytes,
+        STENCIL_TRY(stencil_team_shift(solver->grid->team, room + out->offset, out->bytes,
+                                       stencil_field_neighbour(field, axis, side), room + in->offset, in->bytes,
                                        stencil_field_neighbour(field, axis, !side)));
     }
-    STENCIL_TRY(pack(solver, &parcels[2]));
-    return pack(solver, &parcels[3]);
+    STENCIL_TRY(
+        stencil_packer_transfer(&solver->parcels, parcels[2].offset, parcels[2].bytes + parcels[3].bytes, true));
+    STENCIL_TRY(pack(solver, &parcels[2], true));
+    return pack(solver, &parcels[3], true);
 }
 
 /* A later axis passes on the halos of the earlier ones, which fills the corners. */

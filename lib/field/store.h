@@ -55,12 +55,14 @@ stencil_status stencil_store_borrow(const stencil_store *store, stencil_cells bo
                                     stencil_borrowed *borrowed);
 stencil_status stencil_store_give_back(stencil_borrowed *borrowed, stencil_status status);
 
-/* A box of a store, lent to the host until it is closed. Closing a zeroed or closed window does nothing. */
+/* A box of a store, lent to the host until it is closed. One whose cells lie far apart is copied, so that only their
+ * own bytes move. Closing a zeroed or closed window does nothing. */
 typedef struct {
     stencil_view view;
     stencil_borrowed borrowed;
-    void *mapped;
-    void *owned; /* Host memory that closing frees. */
+    stencil_cells box;
+    void *mapped; /* NULL for a copy. */
+    void *owned;  /* Host memory that closing frees. */
 } stencil_window;
 
 stencil_status stencil_window_open(const stencil_store *store, int ndim, stencil_cells box, stencil_access access,
