@@ -60,3 +60,32 @@ double stencil_host_seconds(void) {
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
+
+static _Thread_local struct {
+    bool inside;
+    fenv_t caller;
+} mode;
+
+bool stencil_mode_switch(bool inside) {
+    bool was = mode.inside;
+    if (inside && !was) {
+        (void)fegetenv(&mode.caller);
+        (void)fesetenv(FE_DFL_ENV);
+    } else if (was && !inside) {
+        (void)fesetenv(&mode.caller);
+    }
+    mode.inside = inside;
+    return was;
+}
+
+void stencil_mode_restore(const bool *inside) { stencil_mode_switch(*inside); }
+
+fenv_t stencil_mode_of_caller(void) {
+    STENCIL_ENTER();
+    return mode.caller;
+}
+
+void stencil_mode_inherit(const fenv_t *caller) {
+    stencil_mode_switch(true);
+    mode.caller = *caller;
+}

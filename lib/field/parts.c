@@ -67,7 +67,7 @@ stencil_status stencil_grid_create_split(stencil_context *context, const stencil
     if (status == STENCIL_OK)
         (*grid)->members.transport.release = asked.team.transport.release;
     else if (asked.team.transport.release)
-        asked.team.transport.release(asked.team.transport.user);
+        STENCIL_CALL_BACK(asked.team.transport.release(asked.team.transport.user));
     return status;
 }
 

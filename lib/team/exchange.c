@@ -17,13 +17,16 @@ enum { SUMMED_AT_A_TIME = 1 << 18 };
 
 static double shorten(uint64_t hash) { return (double)(hash >> 12); }
 
+/* A transport may be the caller's code. */
+#define CARRY(transport, function, ...) STENCIL_CALL_BACK((transport)->function((transport)->user, __VA_ARGS__))
+
 static stencil_status share_failure(const stencil_member *member, stencil_status status, int64_t first, bool all) {
     struct {
         stencil_status status;
         char message[STENCIL_MESSAGE_BYTES];
     } failure = {status, ""};
     (void)snprintf(failure.message, sizeof failure.message, "%s", stencil_last_error());
-    STENCIL_TRY(member->transport.broadcast(member->transport.user, &failure, sizeof failure, first));
+    STENCIL_TRY(CARRY(&member->transport, broadcast, &failure, sizeof failure, first));
     if (member->ranks && !all)
         return stencil_fail(failure.status, "on rank %" PRId64 ": %s", first, failure.message);
     return stencil_fail(failure.status, "%s", failure.message);
@@ -31,7 +34,7 @@ static stencil_status share_failure(const stencil_member *member, stencil_status
 
 static stencil_status judge(const stencil_member *member, stencil_status status, double *words, const char *what) {
     const stencil_transport *transport = &member->transport;
-    STENCIL_TRY(transport->maximum(transport->user, words, LENGTH));
+    STENCIL_TRY(CARRY(transport, maximum, words, LENGTH));
     if (words[FIRST_FAILED] != 0)
         return share_failure(member, status, transport->ranks - (int64_t)words[FIRST_FAILED], words[ANY_WELL] == 0);
     if (words[KIND] != -words[MINUS_KIND])
@@ -92,7 +95,7 @@ stencil_status stencil_team_broadcast(const stencil_team *team, void *data, int6
         return STENCIL_OK;
     const stencil_transport *transport = &stencil_member_here()->transport;
     STENCIL_TRY(agree(STENCIL_OK, "the type or the size of a result", (uint64_t)bytes, NULL, 0));
-    return note(transport->broadcast(transport->user, data, (uint64_t)bytes, root));
+    return note(CARRY(transport, broadcast, data, (uint64_t)bytes, root));
 }
 
 stencil_status stencil_team_shift(const stencil_team *team, const void *sent, int64_t sent_bytes, int64_t to,
@@ -101,8 +104,7 @@ stencil_status stencil_team_shift(const stencil_team *team, const void *sent, in
         return STENCIL_OK;
     const stencil_transport *transport = &stencil_member_here()->transport;
     STENCIL_TRY(agree(STENCIL_OK, "a halo", 0, NULL, 0));
-    return note(
-        transport->shift(transport->user, sent, (uint64_t)sent_bytes, to, received, (uint64_t)received_bytes, from));
+    return note(CARRY(transport, shift, sent, (uint64_t)sent_bytes, to, received, (uint64_t)received_bytes, from));
 }
 
 /* Neighbours are added first, then pairs of those, and so on. MPI's own sum promises no order. */
@@ -112,12 +114,12 @@ static stencil_status sum_piece(const stencil_team *team, double *values, int64_
     for (int64_t gap = 1; gap < team->count; gap *= 2) {
         int64_t place = team->part % (2 * gap);
         int64_t from = place == 0 && team->part + gap < team->count ? team->part + gap : -1;
-        STENCIL_TRY(note(transport->shift(transport->user, values, bytes, place == gap ? team->part - gap : -1, others,
-                                          bytes, from)));
+        STENCIL_TRY(
+            note(CARRY(transport, shift, values, bytes, place == gap ? team->part - gap : -1, others, bytes, from)));
         for (int64_t i = 0; from >= 0 && i < count; i++)
             values[i] += others[i];
     }
-    return note(transport->broadcast(transport->user, values, bytes, 0));
+    return note(CARRY(transport, broadcast, values, bytes, 0));
 }
 
 stencil_status stencil_team_sum(const stencil_team *team, double *values, int64_t count) {

@@ -4,11 +4,13 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "team/member.h"
 
 typedef struct {
     pthread_mutex_t gate; /* Held until every thread has started, or one could not. */
     bool complete;
+    fenv_t mode; /* The caller's. */
     pthread_barrier_t barrier;
     const void *shown[STENCIL_MAX_DEVICES];
 } meeting;
@@ -31,6 +33,7 @@ static stencil_status part(const seat *own) {
 }
 
 static stencil_status maximum(void *user, double *values, int64_t count) {
+    STENCIL_ENTER();
     const seat *own = user;
     show(own, values);
     for (int64_t other = 1; own->member->local == 0 && other < own->member->transport.ranks; other++)
@@ -60,6 +63,8 @@ static stencil_status broadcast(void *user, void *data, uint64_t bytes, int64_t 
 
 static void *sit(void *user) {
     const seat *own = user;
+    if (own->member->local != 0)
+        stencil_mode_inherit(&own->all->mode);
     pthread_mutex_lock(&own->all->gate);
     pthread_mutex_unlock(&own->all->gate);
     if (own->all->complete)
@@ -68,7 +73,7 @@ static void *sit(void *user) {
 }
 
 stencil_status stencil_threads_run(stencil_member *members, int count) {
-    meeting all = {.gate = PTHREAD_MUTEX_INITIALIZER};
+    meeting all = {.gate = PTHREAD_MUTEX_INITIALIZER, .mode = stencil_mode_of_caller()};
     seat seats[STENCIL_MAX_DEVICES];
     int started = 0;
     int error = pthread_barrier_init(&all.barrier, NULL, (unsigned)count);

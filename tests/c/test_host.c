@@ -3,9 +3,131 @@
 #include <float.h>
 #include <locale.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
+#include <unistd.h>
+#ifdef __SSE__
+#include <pmmintrin.h>
+#endif
 
 #include "check.h"
+#include "scenarios.h"
+
+/* Every trap that a host can run under, rounding upwards, no subnormal numbers, and one flag already raised. */
+static void take_odd_mode(void) {
+    fesetround(FE_UPWARD);
+    feclearexcept(FE_ALL_EXCEPT);
+    feraiseexcept(FE_UNDERFLOW);
+    feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+#ifdef __SSE__
+    _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+    _MM_SET_DENORMALS_ZERO_MODE(_MM_DENORMALS_ZERO_ON);
+#endif
+}
+
+/* The mode as one number, with the `flags` among those that are raised. */
+static uint64_t mode_now(int flags) {
+    uint64_t mode = (uint64_t)fegetround() << 32 | (uint64_t)fegetexcept() << 24 | (uint64_t)fetestexcept(flags) << 16;
+#ifdef __SSE__
+    mode |= _mm_getcsr() & ~(unsigned)_MM_EXCEPT_MASK;
+#endif
+    return mode;
+}
+
+static double run_scenario(const scenario *chosen) {
+    char path[64];
+    (void)snprintf(path, sizeof path, "host-%ld.scratch", (long)getpid());
+    scene s = {.path = path};
+    assert_ok(stencil_context_create(NULL, &s.shared));
+    assert_ok(chosen->run(&s));
+    scene_release(&s);
+    stencil_context_release(s.shared);
+    return s.result;
+}
+
+/* This comes first, so that the driver starts its threads under the traps. The scenarios round a little themselves. */
+TEST(traps_and_another_rounding_change_no_result_and_are_left_as_they_were) {
+    for (const scenario *each = scenarios; each->name; each++) {
+        take_odd_mode();
+        uint64_t before = mode_now(FE_ALL_EXCEPT & ~FE_INEXACT);
+        double found = run_scenario(each);
+        uint64_t after = mode_now(FE_ALL_EXCEPT & ~FE_INEXACT);
+        fesetenv(FE_DFL_ENV);
+        assert_int_equal(after, before);
+        assert_near(found, run_scenario(each), 1e-14 * fabs(found));
+    }
+}
+
+static uint64_t odd_mode;
+static atomic_int callbacks, callbacks_in_odd_mode;
+
+static void note_mode(void) {
+    callbacks++;
+    callbacks_in_odd_mode += mode_now(FE_ALL_EXCEPT) == odd_mode;
+}
+
+static int on_progress(void *user, int64_t done, int64_t total) {
+    (void)user, (void)done, (void)total;
+    note_mode();
+    return 1;
+}
+
+static int on_shot(void *user, stencil_shot *shot) {
+    (void)user, (void)shot;
+    note_mode();
+    return 1;
+}
+
+static int on_snapshot(void *user, const stencil_snapshot *snapshot) {
+    (void)user, (void)snapshot;
+    note_mode();
+    return 1;
+}
+
+static void on_report(void *user, int64_t kind, const char *message) {
+    (void)user, (void)kind, (void)message;
+    note_mode();
+}
+
+TEST(callbacks_run_in_the_hosts_mode_on_every_thread_and_no_flag_is_raised) {
+    static const double places[] = {3, 8, 21, 16}, wavelet[] = {0, 1, 0, -1, 0, 0};
+    stencil_context *two = NULL;
+    stencil_grid *grid = NULL;
+    stencil_field *u = NULL;
+    stencil_solver *heat = NULL;
+    stencil_survey *survey = NULL;
+    stencil_convergence result = {.size = sizeof result};
+    take_odd_mode();
+    odd_mode = mode_now(FE_ALL_EXCEPT);
+    stencil_set_diagnostics(on_report, NULL);
+    assert_ok(stencil_context_create(STENCIL_CONTEXT(.device_count = 2, .devices = (int64_t[]){0, 0}), &two));
+    assert_ok(stencil_grid_create(two, STENCIL_GRID(.ndim = 1, .shape = {30}), &grid));
+    assert_ok(stencil_field_create(grid, STENCIL_FIELD(.dtype = STENCIL_F64, .values = STENCIL_NUMBER(1)), &u));
+    assert_ok(stencil_heat_create(u, STENCIL_HEAT(.diffusivity = 3), &heat));
+    assert_ok(stencil_solver_run(heat, 3, on_progress, NULL));
+    assert_ok(stencil_solver_run_until(heat, STENCIL_UNTIL(.max_steps = 2, .progress = on_progress), &result));
+    assert_ok(stencil_solver_record(heat, STENCIL_SNAPSHOTS(.steps = 2), on_snapshot, NULL));
+    const stencil_survey_options *shots =
+        STENCIL_SURVEY(.shots = 2, .sources = STENCIL_DOUBLES(places, 2), .receiver_count = 2,
+                       .receivers = STENCIL_DOUBLES(places + 2, 2), .wavelet_samples = 6,
+                       .wavelets = STENCIL_DOUBLES(wavelet, 6), .dt = 0.25, .order = 2);
+    assert_ok(stencil_survey_create(grid, shots, &survey));
+    assert_ok(stencil_survey_model(
+        survey, STENCIL_JOB(.velocity = STENCIL_NUMBER(1), .write = on_shot, .progress = on_progress), STENCIL_F32,
+        NULL, 0));
+    stencil_set_diagnostics(NULL, NULL);
+    stencil_survey_release(survey);
+    stencil_solver_release(heat);
+    stencil_field_release(u);
+    stencil_grid_release(grid);
+    stencil_context_release(two);
+    uint64_t after = mode_now(FE_ALL_EXCEPT);
+    fesetenv(FE_DFL_ENV);
+    assert_int_equal(after, odd_mode);
+    assert_true(callbacks >= 7);
+    assert_int_equal(callbacks_in_odd_mode, callbacks);
+}
 
 /* One step from rest spreads a spike by the Taylor weights, so its neighbour becomes (c dt / h)^2 w_1 / 2. */
 static void assert_first_weight(int64_t order, double weight) {
@@ -52,6 +174,8 @@ TEST(a_decimal_comma_changes_nothing) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(traps_and_another_rounding_change_no_result_and_are_left_as_they_were),
+        cmocka_unit_test(callbacks_run_in_the_hosts_mode_on_every_thread_and_no_flag_is_raised),
         cmocka_unit_test(signal_handlers_and_the_floating_point_mode_are_left_alone),
         cmocka_unit_test(a_decimal_comma_changes_nothing),
     };

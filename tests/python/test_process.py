@@ -1,11 +1,13 @@
 """The library as a guest in a process: memory, signals, threads, forks and drivers."""
 
 import os
+import re
 
 import numpy as np
 import pytest
 
 import libstencil as st
+from outside import ROOT
 
 
 def test_200_rounds_keep_memory_flat_and_compile_once(python):
@@ -43,6 +45,18 @@ def test_solvers_of_one_kind_share_one_program(python):
             print(st.Context().devices[0].compilations)
     """)
     assert counts.split() == ["1", "1"]
+
+
+def test_every_public_function_and_callback_switches_the_floating_point_mode():
+    """tests/c/test_host.c tries the switch itself."""
+    headers = "".join(path.read_text() for path in ROOT.glob("include/stencil/*.h"))
+    sources = "".join(path.read_text() for path in ROOT.glob("lib/*/*.c"))
+    public = set(re.findall(r"^STENCIL_API [^(]*?(stencil_\w+)\(", headers, re.M))
+    entering = set(re.findall(r"(stencil_\w+)\([^{;]*\) {\s*STENCIL_ENTER\(\);", sources))
+    assert public - entering == {"stencil_last_error", "stencil_set_last_error", "stencil_version"}
+    calls = re.findall(r"(STENCIL_CALL_BACK\(\s*)?([\w.>-]*(?:progress|callback|release)\([\w.>-]*user\b)", sources)
+    assert len(calls) > 5
+    assert [call for wrapped, call in calls if not wrapped] == []
 
 
 def test_2_to_the_40_cells_are_refused_with_their_bytes():
