@@ -10,6 +10,7 @@ extern "C" {
 #endif
 
 /* As stencil_grid_create, and collective over `comm`, which it duplicates. The caller initialises and finalises MPI.
+ * Below MPI_THREAD_SERIALIZED, a collective call from another thread than MPI's main one is refused.
  * `context` and `split` may be NULL. Without a context, the ranks of a node take turns at its best kind of device. */
 STENCIL_API stencil_status stencil_mpi_grid_create(MPI_Comm comm, stencil_context *context,
                                                    const stencil_grid_options *options, const stencil_split *split,

@@ -6,7 +6,7 @@
  * Calls     Those that make, change, step, reduce, save or read a whole field, solver, formula or survey are
  *           collective: every rank makes them, in one order, with the same arguments. A failure on one rank is then the
  *           same failure on all, unless it is a NULL for a handle. Reading or writing a box, reading or draining traces
- *           and asking for info are local. Every rank releases its grid, which frees the communicator.
+ *           and asking for info are local. So is every release, which waits for no other rank.
  * Arrays    A field's or a solver's input over the grid has the shape of the whole grid or of this rank's part. Arrays
  *           over a face, sources, receivers and a survey's models are always the whole grid's.
  * Threads   A grid and all that is on it take one thread at a time.

@@ -4,9 +4,10 @@ import contextlib
 import functools
 import importlib.util
 import queue
+import signal
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
@@ -15,7 +16,7 @@ import numpy as np
 from . import _structs as c
 from ._errors import ArgumentError, CancelledError
 from ._native import call, share
-from ._ranks import tell
+from ._ranks import needs_one_thread, tell
 
 
 @runtime_checkable
@@ -74,12 +75,67 @@ def _all_listen(grid: Any, future: Future[None]) -> bool:
     return grid is not None and grid._has_ranks and isinstance(future.exception(), CancelledError | None)
 
 
+@contextlib.contextmanager
+def _holding_ctrl_c() -> Iterator[Callable[[], None]]:
+    """Keeps Ctrl-C from being raised as a callback starts, where nothing could catch it. The function lets it in."""
+    handler = signal.getsignal(signal.SIGINT)
+    held: list[tuple[Any, ...]] = []
+
+    def admit() -> None:
+        while held and callable(handler):
+            handler(*held.pop())
+
+    holds = callable(handler) and threading.current_thread() is threading.main_thread()
+    if holds:
+        signal.signal(signal.SIGINT, lambda *given: held.append(given))
+    try:
+        yield admit
+    finally:
+        if holds:
+            signal.signal(signal.SIGINT, handler)
+    admit()
+
+
+def _relay_here(work: Callable[[Ask], None], grid: Any) -> None:
+    """As `relay`, with no other thread. What a question raises is kept until C has returned."""
+    raised: list[BaseException] = []
+
+    def ask(question: Callable[[], bool]) -> bool:
+        try:
+            admit()
+            return not raised and question()
+        except BaseException as error:
+            raised.append(error)
+            return False
+
+    future: Future[None] = Future()
+    with _holding_ctrl_c() as admit:
+        try:
+            work(ask)
+            future.set_result(None)
+        except Exception as error:
+            future.set_exception(error)
+    for failure in raised:
+        if isinstance(failure, Exception) and _all_listen(grid, future):
+            tell(grid, failure)
+        raise share(failure)
+    _conclude(grid, future)
+
+
+def _conclude(grid: Any, future: Future[None]) -> None:
+    if _all_listen(grid, future):
+        call("grid_agree", grid._handle, 0)
+    future.result()
+
+
 def relay(work: Callable[[Ask], None], grid: Any = None) -> None:
     """Calls `work`, whose callbacks from C pass their questions to this thread.
 
     An exception cannot pass through C, and Python raises Ctrl-C on the main thread. So another thread does the work,
     and stands still during each question. The ranks of `grid` all raise what a question has raised on one.
     """
+    if needs_one_thread():
+        return _relay_here(work, grid)
     questions: queue.SimpleQueue[Callable[[], bool] | None] = queue.SimpleQueue()
     answers: queue.SimpleQueue[bool] = queue.SimpleQueue()
     stopped = threading.Event()
@@ -107,9 +163,7 @@ def relay(work: Callable[[Ask], None], grid: Any = None) -> None:
         finally:
             stopped.set()
             answers.put(False)
-    if _all_listen(grid, future):
-        call("grid_agree", grid._handle, 0)
-    future.result()
+    return _conclude(grid, future)
 
 
 def relayed_progress(ask: Ask, goes_on: Callable[[int, int], bool]) -> Any:

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import functools
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from ctypes import POINTER, c_int64, c_void_p
 from typing import Any, NoReturn, ParamSpec, TypeVar
@@ -27,6 +28,14 @@ def _library() -> ctypes.CDLL:
         handle,
     )
     return library
+
+
+def needs_one_thread() -> bool:
+    """Whether grids have been made on an MPI that takes calls only from the thread that started it."""
+    if not _library.cache_info().currsize:
+        return False
+    mpi = sys.modules.get("mpi4py.MPI")
+    return bool(mpi and mpi.Is_initialized() and not mpi.Is_finalized() and mpi.Query_thread() < mpi.THREAD_SERIALIZED)
 
 
 def create_grid(comm: Any, *arguments: Any) -> None:

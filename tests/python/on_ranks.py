@@ -1,7 +1,11 @@
 """What test_ranks.py has every rank run: the checks that are named after a folder, from here or from splits.py."""
 
 import functools
+import gc
+import os
+import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -103,6 +107,41 @@ def check_too_small_a_grid(team):
 
 def check_turns_at_devices(team):
     assert comm.allgather(team.grid(40).context.devices[0].index) == [0, 1, 0]
+
+
+def check_grids_may_be_collected_at_any_time_on_any_thread(team):
+    """Each communicator that is freed drops its copy of an attribute, which counts them."""
+    freed = []
+    key = MPI.Comm.Create_keyval(lambda *given: given[2], lambda *_: freed.append(1))
+    own = comm.Dup()
+    own.Set_attr(key, 1)
+    grids = [st.Grid(40, comm=own) for _ in range(4)]
+    kept = grids.pop()
+    with ThreadPoolExecutor(1) as other:
+        other.submit(grids.clear if LAST else grids.pop).result()
+    gc.collect()
+    assert (st.Field(kept, 1).sum(), freed) == (40, [])
+    later = st.Grid(40, comm=own)
+    assert len(freed) == 1
+    grids.clear()
+    assert (st.Field(st.Grid(30, comm=own), 1).sum(), st.Field(later, 2).sum(), len(freed)) == (30, 80, 3)
+
+
+def check_a_funnelled_mpi_is_called_only_from_its_thread(team):
+    assert MPI.Query_thread() == MPI.THREAD_FUNNELED
+    u = st.Field(team.grid(40), 1)
+    heat = st.Heat(u, diffusivity=1)
+    with ThreadPoolExecutor(1) as other, pytest.raises(ValueError, match="only from the thread that started it"):
+        other.submit(u.sum).result()
+    assert heat.run_until(tolerance=-1, max_steps=4, every=2).steps == 4
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        heat.run_until(tolerance=-1, max_steps=10**12, progress=lambda *_: os.kill(os.getpid(), signal.SIGINT))
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    survey = st.Survey(team.grid(40), [[10], [20]], [[15]], st.ricker(0.1, 0.25, 80), 0.25)
+    with pytest.raises(ZeroDivisionError if LAST else st.Error, match="division by zero"):
+        survey.model(1, write=lambda *_: 1 / (not LAST))
+    assert abs(survey.model(1)).max(axis=(1, 2)).all()
 
 
 def check_checkpoints(team):

@@ -11,6 +11,7 @@ import pytest
 
 import libstencil as st
 import splits
+from stand_in import stand_in
 
 MPIEXEC = ["mpiexec", "--oversubscribe", "--allow-run-as-root", "--bind-to", "none", "--timeout", "1200"]
 SHARED = [check.__name__ for check in splits.CHECKS]
@@ -49,6 +50,7 @@ def test_ranks_give_what_one_device_does(tmp_path, ranks):
         (3, "check_a_box_is_a_ranks_own"),
         (3, "check_sources_on_cuts_and_in_a_corner"),
         (3, "check_the_hosts_messages_and_groups_stay_its_own"),
+        pytest.param(3, "check_grids_may_be_collected_at_any_time_on_any_thread", marks=pytest.mark.slow),
         (3, "check_checkpoints"),
         (3, "check_fluids"),
         pytest.param(6, "check_too_small_a_grid", marks=pytest.mark.slow),
@@ -69,6 +71,17 @@ def test_the_ranks_of_a_node_take_turns_at_its_devices(tmp_path):
         pytest.skip("only PoCL can be asked for several devices")
     name = st.devices()[0].name.split("-")[0]
     run([*MPIEXEC, "-n", "3", *program(tmp_path, "check_turns_at_devices")], POCL_DEVICES=f"{name} {name}")
+
+
+@pytest.mark.slow
+def test_ranks_do_not_take_turns_at_an_integrated_gpu_beside_discrete_ones(tmp_path):
+    run([*MPIEXEC, "-n", "3", *program(tmp_path, "check_turns_at_devices")], **stand_in("ddi"))
+
+
+@pytest.mark.slow
+def test_everything_works_where_mpi_takes_only_one_thread(tmp_path):
+    checks = "check_a_funnelled_mpi_is_called_only_from_its_thread", "check_a_failure_in_progress_is_everyones"
+    run([*MPIEXEC, "-n", "2", *program(tmp_path, *checks)], MPI4PY_RC_THREAD_LEVEL="funneled")
 
 
 NETWORK = """
