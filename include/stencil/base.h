@@ -10,13 +10,36 @@
 #define STENCIL_API
 #endif
 
-/* A pointer to a filled struct, and to a list that ends with a zeroed entry. In C each lives to the end of the block,
- * and in C++ to the end of the statement. */
+/* A pointer to a filled struct, and to a list that ends with a zeroed entry. Each lives to the end of the block. */
 #ifdef __cplusplus
-template <typename T> inline const T *stencil_address_of(const T &options) { return &options; }
-#define STENCIL_OPTIONS(type, ...) stencil_address_of(type{.size = sizeof(type), __VA_ARGS__})
-template <typename T, int count> inline const T *stencil_first_of(const T (&list)[count]) { return list; }
-#define STENCIL_LIST(type, ...) stencil_first_of<type>({__VA_ARGS__, {}})
+/* A temporary of C++ ends with its statement, so each use of a macro, told apart by its `Site`, keeps a copy for the
+ * thread. The temporary's address picks the copy, so a loop takes the same one again and a recursion does not. */
+template <typename T, int count, typename Site> const T *stencil_keep(const T (&made)[count], Site) {
+    struct copy {
+        const void *original;
+        copy *next;
+        T items[count];
+    };
+    static thread_local copy *copies;
+    static thread_local struct owner {
+        ~owner() {
+            while (copy *first = copies) {
+                copies = first->next;
+                delete first;
+            }
+        }
+    } until_the_thread_ends;
+    copy *own = copies;
+    while (own && own->original != made)
+        own = own->next;
+    if (!own)
+        own = copies = new copy{made, copies, {}};
+    for (int n = 0; n < count; n++)
+        own->items[n] = made[n];
+    return own->items;
+}
+#define STENCIL_OPTIONS(type, ...) stencil_keep<type>({type{.size = sizeof(type), __VA_ARGS__}}, [] {})
+#define STENCIL_LIST(type, ...) stencil_keep<type>({__VA_ARGS__, {}}, [] {})
 #define STENCIL_POINTER_TO(type, pointer) (true ? (pointer) : static_cast<const type *>(nullptr))
 extern "C" {
 #else
@@ -139,7 +162,8 @@ typedef struct stencil_context_options {
 #define STENCIL_CONTEXT(...) STENCIL_OPTIONS(stencil_context_options, __VA_ARGS__)
 
 /* Opens a device. With no device given (`options` may be NULL), it takes the one that the environment variable
- * STENCIL_DEVICE names, by index or by a part of its name, or else the best: a GPU before a CPU, then more memory.
+ * STENCIL_DEVICE names, by index or by a part of its name, or else the best: a discrete GPU, then an integrated one,
+ * then a CPU, and among those the one with most memory.
  * To avoid a driver's fault, the variable STENCIL_AVOID may list "read_write_images" and "single_channel_images".
  * With "fused_products" there, a CPU rounds every product in the user's stencils, as other devices do. */
 STENCIL_API stencil_status stencil_context_create(const stencil_context_options *options, stencil_context **context);

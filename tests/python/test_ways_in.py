@@ -8,7 +8,7 @@ import zipfile
 import numpy as np
 import pytest
 
-from outside import ROOT, copy_source, pkg_config, run
+from outside import ROOT, blocks, copy_source, pkg_config, run
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +45,60 @@ def test_pkg_config(libdir, project, answer, command, static):
     run(*command.replace("MODULE", module).split(), "-Wall", "-Werror", "-o", "plate", *flags, cwd=project)
     assert ("libstencil" in run("objdump", "-p", project / "plate")) != static
     assert run(project / "plate", LD_LIBRARY_PATH="" if static else str(libdir)) == answer
+
+
+@pytest.mark.parametrize("compiler", ["g++ -std=c++17", "clang++ -std=c++20"])
+def test_the_readmes_c_gives_the_same_as_optimised_cpp(libdir, tmp_path, compiler):
+    (tmp_path / "plate").write_text(blocks("README.md", "c")[0])
+    printed = set()
+    for command in "cc -xc", f"{compiler} -O2 -xc++":
+        run(*command.split(), "plate", "-o", "program", *pkg_config(libdir), "-lpng", cwd=tmp_path)
+        printed.add(run("./program", cwd=tmp_path, LD_LIBRARY_PATH=str(libdir)))
+    assert len(printed) == 1
+
+
+KEPT_OPTIONS = """
+#include <assert.h>
+#include <string.h>
+#include <thread>
+#include <stencil/stencil.h>
+
+static const stencil_array *const seven = STENCIL_NUMBER(7);
+
+static void descend(int depth) {
+    const stencil_field_options *kept = STENCIL_FIELD(.values = STENCIL_NUMBER(depth));
+    if (depth)
+        descend(depth - 1);
+    assert(kept->size == sizeof *kept && kept->values->value == depth);
+}
+
+struct at_exit {
+    ~at_exit() { descend(1); }
+} last;
+
+int main() {
+    const stencil_boundary *hot = STENCIL_BOUNDARY(.value = 100), *cold = STENCIL_BOUNDARY(.value = 3);
+    const stencil_rule_options *rule = STENCIL_RULE(.parameters = STENCIL_PARAMETERS({"a", 1.5}, {"b", 2.5}));
+    const stencil_array *first = nullptr;
+    for (int n = 0; n < 1000000; n++) {
+        const stencil_array *number = STENCIL_NUMBER(n);
+        first = first ? first : number;
+        assert(number == first && number->value == n);
+    }
+    std::thread other(descend, 40);
+    descend(50);
+    other.join();
+    assert(hot->value == 100 && cold->value == 3 && seven->value == 7);
+    assert(!strcmp(rule->parameters[1].name, "b") && rule->parameters[1].value == 2.5 && !rule->parameters[2].name);
+}
+"""
+
+
+@pytest.mark.parametrize("compiler", ["g++ -std=c++17 -fsanitize=address", "g++ -std=c++20", "clang++ -std=c++17"])
+def test_in_cpp_options_outlast_their_statement_in_loops_recursions_and_threads(tmp_path, compiler):
+    (tmp_path / "kept.cpp").write_text(KEPT_OPTIONS)
+    run(*compiler.split(), "-O2", "-Wall", "-Werror", "-pthread", f"-I{ROOT / 'include'}", "kept.cpp", cwd=tmp_path)
+    run("./a.out", cwd=tmp_path)
 
 
 def test_cmake_finds_an_installation_that_has_been_moved(prefix, project, answer):
