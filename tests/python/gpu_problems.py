@@ -1,0 +1,156 @@
+"""A small problem for each kind of kernel. Each returns its results, and takes the device's defaults unless named.
+
+As a program, it takes a file and a problem's name, and stores the results.
+"""
+
+import sys
+
+import numpy as np
+
+import libstencil as st
+
+
+def noise(*shape):
+    return np.random.default_rng(0).uniform(0.5, 1, shape)
+
+
+def heat_on_a_rod():
+    u = st.Field(st.Grid(90, spacing=1e-3), 293 + noise(90), boundary=st.Dirichlet(350))
+    heat = st.Heat(u, diffusivity=1e-4 * noise(90), source=50)
+    probe = heat.add_receivers([0.0105])
+    heat.step(40)
+    return u.read() - 293, probe.traces - 293
+
+
+def plate(dtype=None, **options):
+    """The README's program in C."""
+    u = st.Field(st.Grid.from_bounds((0, 1), (40, 40)), 0, boundary=st.Dirichlet(100), dtype=dtype)
+    st.Heat(u, diffusivity=1, **options).step(50)
+    return u.read(), u.mean(), u.max()
+
+
+def plate_in_float16():
+    return plate("float16", schedule="pointwise")
+
+
+def block(dtype=None, storage=None, **options):
+    u = st.Field(st.Grid((9, 10, 21)), noise(9, 10, 21), boundary=st.Neumann(0), dtype=dtype, storage=storage)
+    st.Heat(u, diffusivity=noise(9, 10, 21), **options).step(7)
+    return u.read(), u.read(box=np.s_[1:8, 2:9, 3:5])
+
+
+def block_in_an_image():
+    return block(storage="image_array", schedule="pointwise")
+
+
+def block_in_float64():
+    return block("float64")
+
+
+def block_on_two_devices():
+    grid = st.Grid((5, 6, 40), context=st.Context(devices=[st.Context().devices[0]] * 2), parts=(1, 1, 2))
+    u = st.Field(grid, noise(5, 6, 40), boundary=st.Periodic())
+    st.Heat(u, diffusivity=1, schedule="pointwise").step(20)
+    return (u.read(),)
+
+
+def shot(**options):
+    """The README's first program."""
+    velocity = np.full((61, 41), 1500.0)
+    velocity[:, 20:] = 2500.0
+    p = st.Field(st.Grid(velocity.shape, spacing=10.0), boundary=st.Absorbing(20))
+    wave = st.Wave(p, velocity=velocity, **options)
+    wave.add_sources([300.0, 20.0], st.ricker(10.0, wave.dt, 150))
+    line = wave.add_receivers([(x, 20.0) for x in range(100, 501, 25)])
+    wave.step(150)
+    return line.traces, p.read()
+
+
+def shot_on_pointwise():
+    return shot(schedule="pointwise")
+
+
+def shot_by_leapfrog():
+    return shot(dt=2e-3)
+
+
+def wave_on_a_string():
+    p = st.Field(st.Grid(120, spacing=5.0), boundary=[(st.FreeSurface(), st.Absorbing(10))])
+    wave = st.Wave(p, velocity=1500, dt=1e-3)
+    wave.add_sources([202.0], st.ricker(25.0, wave.dt, 200))
+    wave.step(300)
+    return (p.read(),)
+
+
+def domains(**options):
+    """The README's second program."""
+    u = st.Field(st.Grid((30, 34)), noise(30, 34) - 0.75, boundary=st.Periodic())
+    code = "u_next = u + dt * (laplace(u) + k * u * (1 - u * u));"
+    st.Stencil(code, fields={"u": u}, params={"k": 0.5}, dt=0.2, **options).step(30)
+    return (u.read(),)
+
+
+def domains_on_pointwise():
+    return domains(schedule="pointwise")
+
+
+def stencil_of_two_stages():
+    grid = st.Grid(70)
+    e, h = st.Field(grid, noise(70), boundary=st.Periodic()), st.Field(grid, boundary=st.Periodic())
+    st.Stencil(["h_next = h + (e(1) - e) / 3;", "e_next = e + sin(h - h(-1)) / 3;"], fields={"e": e, "h": h}).step(20)
+    return e.read(), h.read()
+
+
+def channel():
+    solid = np.zeros((40, 18), bool)
+    solid[10:14, 6:10] = True
+    sides = [(st.Inflow((0.05, 0)), st.Outflow()), st.Wall()]
+    flow = st.Fluid(st.Grid(solid.shape), viscosity=0.05, dt=1, solid=solid, boundary=sides)
+    flow.step(41)
+    return flow.velocity.read(), flow.pressure.read(), flow.force
+
+
+def duct():
+    sides = [st.Periodic(), st.Wall(), st.Wall()]
+    flow = st.Fluid(st.Grid((6, 7, 9)), viscosity=0.05, dt=1, body_force=(1e-3, 0, 0), smagorinsky=0.15, boundary=sides)
+    flow.step(20)
+    return (flow.velocity.read(),)
+
+
+def formulas():
+    fields = {"u": st.Field(st.Grid((7, 150)), noise(7, 150))}
+    cells = st.where("u > 0.9", fields=fields)
+    st.map(fields["u"], "exp(u) / (1 + coord(0))", fields=fields)
+    return cells, fields["u"].read(), st.reduce("u * u", fields=fields)
+
+
+def picture():
+    return (st.Field(st.Grid((8, 6)), np.arange(48).reshape(8, 6) % 6).render(limits=(-0.1, 5.2)),)
+
+
+def survey(**options):
+    stations = [(40.0, 20.0), (250.0, 20.0)]
+    return st.Survey(
+        st.Grid((30, 20), spacing=10), [(150.0, 20.0)], stations, st.ricker(25, 1e-3, 160), 1e-3, **options
+    )
+
+
+def gradient(**options):
+    shots = survey(boundary=st.Absorbing(6), order=4, **options)
+    data = shots.model(2100)
+    return data, *shots.gradient(2000, data)
+
+
+def gradient_on_pointwise():
+    return gradient(schedule="pointwise")
+
+
+def rays():
+    shots, velocity = survey(), 2000 + 100 * noise(30, 20)
+    data = shots.demigrate(velocity, noise(30, 20))
+    return st.traveltime(shots.grid, velocity, (150, 20)), data, shots.kirchhoff(velocity, data)
+
+
+if __name__ == "__main__":
+    assert st.Context().devices[0].kind == "gpu"
+    np.savez(sys.argv[1], *globals()[sys.argv[2]]())
