@@ -32,12 +32,12 @@ double stencil_host_seconds(void);
 
 /* The first line of every public function. It lasts until the function returns. */
 #define STENCIL_ENTER() \
-    __attribute__((cleanup(stencil_mode_restore))) const bool stencil_was = stencil_mode_switch(true)
+    __attribute__((cleanup(stencil_mode_restore), unused)) const bool stencil_was = stencil_mode_switch(true)
 
-/* The value of `call`, a callback, which runs in the caller's mode. */
+/* The value of `call`, a callback, which runs in the caller's mode. So do its arguments: keep arithmetic out. */
 #define STENCIL_CALL_BACK(call) \
     __extension__({ \
-        __attribute__((cleanup(stencil_mode_restore))) const bool stencil_within = stencil_mode_switch(false); \
+        __attribute__((cleanup(stencil_mode_restore), unused)) const bool stencil_within = stencil_mode_switch(false); \
         call; \
     })
 

@@ -8,7 +8,6 @@
  * STAND_IN_IDLE       Kernels whose names start with this are not launched
  * STAND_IN_FOLDER     Gets each program as N.cl with N.options, and in `moved` the bytes of each transfer
  */
-#define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <dlfcn.h>
@@ -18,6 +17,7 @@
 #include <string.h>
 
 #define REAL(name) ((__typeof__(name) *)dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), #name))
+#define REPLACE(name, own) __typeof__(name)(name) __attribute__((alias(#own)))
 
 static const char *setting(const char *name) {
     return getenv(name); // NOLINT(concurrency-mt-unsafe): tests set these while nothing runs.
@@ -52,7 +52,7 @@ static char letter_of(cl_device_id id) {
     return 'c';
 }
 
-cl_int clGetDeviceInfo(cl_device_id id, cl_device_info name, size_t bytes, void *value, size_t *written) {
+static cl_int describe(cl_device_id id, cl_device_info name, size_t bytes, void *value, size_t *written) {
     const char *arguments = setting("STAND_IN_ARGUMENTS");
     const char *divides = setting("STAND_IN_DIVIDES");
     cl_int code = REAL(clGetDeviceInfo)(id, name, bytes, value, written);
@@ -75,6 +75,7 @@ cl_int clGetDeviceInfo(cl_device_id id, cl_device_info name, size_t bytes, void 
         *(cl_device_fp_config *)value &= ~(cl_device_fp_config)CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
     return code;
 }
+REPLACE(clGetDeviceInfo, describe);
 
 static void note_program(cl_program program, const char *options) {
     static atomic_int count;
@@ -93,15 +94,15 @@ static void note_program(cl_program program, const char *options) {
     free(source);
 }
 
-cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *ids, const char *options,
-                      void(CL_CALLBACK *notify)(cl_program, void *), void *user) {
+static cl_int build(cl_program program, cl_uint count, const cl_device_id *ids, const char *options,
+                    void(CL_CALLBACK *notify)(cl_program, void *), void *user) {
     note_program(program, options);
     return REAL(clBuildProgram)(program, count, ids, options, notify, user);
 }
+REPLACE(clBuildProgram, build);
 
-cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes, const size_t *offset,
-                              const size_t *items, const size_t *group, cl_uint count, const cl_event *events,
-                              cl_event *done) {
+static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint axes, const size_t *offset, const size_t *items,
+                     const size_t *group, cl_uint count, const cl_event *events, cl_event *done) {
     char name[128] = "";
     const char *reset = setting("STAND_IN_RESET");
     const char *idle = setting("STAND_IN_IDLE");
@@ -112,26 +113,31 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
         return CL_SUCCESS;
     return REAL(clEnqueueNDRangeKernel)(queue, kernel, axes, offset, items, group, count, events, done);
 }
+REPLACE(clEnqueueNDRangeKernel, launch);
 
-void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool waits, cl_map_flags flags, size_t offset,
-                         size_t bytes, cl_uint count, const cl_event *events, cl_event *done, cl_int *code) {
+static void *map(cl_command_queue queue, cl_mem buffer, cl_bool waits, cl_map_flags flags, size_t offset, size_t bytes,
+                 cl_uint count, const cl_event *events, cl_event *done, cl_int *code) {
     note_moved(bytes);
     return REAL(clEnqueueMapBuffer)(queue, buffer, waits, flags, offset, bytes, count, events, done, code);
 }
+REPLACE(clEnqueueMapBuffer, map);
 
 #define TRANSFER(name, host) \
-    cl_int name(cl_command_queue queue, cl_mem buffer, cl_bool waits, size_t offset, size_t bytes, host data, \
-                cl_uint count, const cl_event *events, cl_event *done) { \
+    static cl_int own_##name(cl_command_queue queue, cl_mem buffer, cl_bool waits, size_t offset, size_t bytes, \
+                             host data, cl_uint count, const cl_event *events, cl_event *done) { \
         note_moved(bytes); \
         return REAL(name)(queue, buffer, waits, offset, bytes, data, count, events, done); \
     } \
-    cl_int name##Rect(cl_command_queue queue, cl_mem buffer, cl_bool waits, const size_t *origin, \
-                      const size_t *host_origin, const size_t *region, size_t row, size_t slice, size_t host_row, \
-                      size_t host_slice, host data, cl_uint count, const cl_event *events, cl_event *done) { \
+    static cl_int own_##name##Rect(cl_command_queue queue, cl_mem buffer, cl_bool waits, const size_t *origin, \
+                                   const size_t *host_origin, const size_t *region, size_t row, size_t slice, \
+                                   size_t host_row, size_t host_slice, host data, cl_uint count, \
+                                   const cl_event *events, cl_event *done) { \
         note_moved(region[0] * region[1] * region[2]); \
         return REAL(name##Rect)(queue, buffer, waits, origin, host_origin, region, row, slice, host_row, host_slice, \
                                 data, count, events, done); \
-    }
+    } \
+    REPLACE(name, own_##name); \
+    REPLACE(name##Rect, own_##name##Rect)
 
-TRANSFER(clEnqueueReadBuffer, void *)
-TRANSFER(clEnqueueWriteBuffer, const void *)
+TRANSFER(clEnqueueReadBuffer, void *);
+TRANSFER(clEnqueueWriteBuffer, const void *);
