@@ -78,7 +78,8 @@ struct at_exit {
 
 int main() {
     const stencil_boundary *hot = STENCIL_BOUNDARY(.value = 100), *cold = STENCIL_BOUNDARY(.value = 3);
-    const stencil_rule_options *rule = STENCIL_RULE(.parameters = STENCIL_PARAMETERS({"a", 1.5}, {"b", 2.5}));
+    const stencil_rule_options *rule =
+        STENCIL_RULE(.stages = STENCIL_STAGES("u_next = a;"), .parameters = STENCIL_PARAMETERS({"a", 1.5}, {"b", 2.5}));
     const stencil_array *first = nullptr;
     for (int n = 0; n < 1000000; n++) {
         const stencil_array *number = STENCIL_NUMBER(n);
@@ -88,6 +89,7 @@ int main() {
     std::thread other(descend, 40);
     descend(50);
     other.join();
+    assert(!strcmp(rule->stages[0], "u_next = a;") && !rule->stages[1]);
     assert(hot->value == 100 && cold->value == 3 && seven->value == 7);
     assert(!strcmp(rule->parameters[1].name, "b") && rule->parameters[1].value == 2.5 && !rule->parameters[2].name);
 }
