@@ -28,6 +28,7 @@ kernel_files = custom_target(
     'ops/bandwidth.cl',
     'ops/cells.cl',
     'ops/ghosts.cl',
+    'ops/packer.cl',
     'ops/reduce.cl',
     'ops/render.cl',
     'ops/round_trip.cl',

@@ -11,7 +11,7 @@ if not cmocka.found()
   subdir_done()
 endif
 
-foreach name : ['arguments', 'checkpoint', 'code', 'embedding', 'fluid', 'handles', 'host', 'imaging', 'render', 'split', 'structs']
+foreach name : ['arguments', 'checkpoint', 'code', 'embedding', 'fluid', 'handles', 'imaging', 'render', 'split', 'structs']
   program = executable(
     'test_' + name,
     'c/test_@0@.c'.format(name),
@@ -45,14 +45,16 @@ foreach name : ['engine', 'plan', 'replan']
   test(name, program, timeout: 600)
 endforeach
 
-program = executable(
-  'test_threads',
-  'c/test_threads.c',
-  'c/scenarios.c',
-  c_args: private_arguments,
-  dependencies: [libstencil_dep, cmocka, threads, opencl],
-)
-test('threads', program, timeout: 900)
+foreach name : ['host', 'threads']
+  program = executable(
+    'test_' + name,
+    'c/test_@0@.c'.format(name),
+    'c/scenarios.c',
+    c_args: private_arguments,
+    dependencies: [libstencil_dep, cmocka, libm, threads, opencl],
+  )
+  test(name, program, timeout: 900)
+endforeach
 
 hooked = static_library(
   'hooked',

@@ -34,7 +34,7 @@ typedef struct stencil_named_array {
 #define STENCIL_PARAMETERS(...) STENCIL_LIST(stencil_parameter, __VA_ARGS__)
 #define STENCIL_ARRAYS(...) STENCIL_LIST(stencil_named_array, __VA_ARGS__)
 #ifdef __cplusplus
-#define STENCIL_STAGES(...) stencil_first_of<const char *>({__VA_ARGS__, nullptr})
+#define STENCIL_STAGES(...) STENCIL_LIST(const char *, __VA_ARGS__)
 #else
 #define STENCIL_STAGES(...) ((const char *const[]){__VA_ARGS__, 0})
 #endif

@@ -155,12 +155,16 @@ stencil_status stencil_solver_allocate(stencil_solver *solver) {
     return STENCIL_OK;
 }
 
-stencil_status stencil_solver_transfer(const stencil_solver *solver, int array, int level, int64_t part,
-                                       stencil_cells box, bool writes, void *packed) {
+stencil_cells stencil_solver_stored_box(const stencil_solver *solver, int array, stencil_cells box) {
     const stencil_region *region = &solver->model.regions[solver->model.arrays[array].region];
-    stencil_store store = stencil_solver_component(solver, array, level, part);
     int64_t corner[3] = {0};
     if (box.begin[region->axis] >= region->gap_end)
         corner[region->axis] = -skipped_cells(&solver->model, region);
-    return stencil_store_transfer(&store, stencil_cells_move(box, region->box.begin, corner), writes, packed);
+    return stencil_cells_move(box, region->box.begin, corner);
+}
+
+stencil_status stencil_solver_transfer(const stencil_solver *solver, int array, int level, int64_t part,
+                                       stencil_cells box, bool writes, void *packed) {
+    stencil_store store = stencil_solver_component(solver, array, level, part);
+    return stencil_store_transfer(&store, stencil_solver_stored_box(solver, array, box), writes, packed);
 }

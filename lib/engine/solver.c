@@ -123,9 +123,7 @@ void stencil_solver_release(stencil_solver *solver) {
         return;
     stencil_siblings_release(&solver->siblings, release_part);
     stencil_sources_release(&solver->points);
-    if (solver->parcels)
-        stencil_context_drain(solver->grid->context);
-    free(solver->parcels);
+    stencil_packer_release(&solver->parcels);
     stencil_points_release(&solver->points);
     stencil_compiled_release(&solver->compiled);
     stencil_ghosts_release(&solver->ghosts);

@@ -5,6 +5,7 @@
 #include "engine/plan.h"
 #include "engine/points.h"
 #include "field/ghosts.h"
+#include "field/packer.h"
 
 enum { STENCIL_MAX_INPUTS = STENCIL_MAX_NUMBERS, STENCIL_MAX_DERIVED = 4, STENCIL_MAX_FOLLOWED = 16 };
 
@@ -89,11 +90,10 @@ struct stencil_solver {
     stencil_kernel *own_kernels[4];              /* For the model to make and use outside steps. */
 
     /* On a split grid: */
-    int64_t fresh_steps; /* That the halos will last. */
-    bool halos_due;      /* Whether a march is to exchange them during its next launch. */
-    bool moved;          /* Whether a field has lost its halos to another solver. */
-    char *parcels;       /* Room for an exchange. */
-    int64_t parcel_bytes;
+    int64_t fresh_steps;    /* That the halos will last. */
+    bool halos_due;         /* Whether a march is to exchange them during its next launch. */
+    bool moved;             /* Whether a field has lost its halos to another solver. */
+    stencil_packer parcels; /* Room for an exchange. */
 
     stencil_compiled compiled;
     stencil_ghosts ghosts;
@@ -227,6 +227,8 @@ stencil_status stencil_solver_house_fields(stencil_solver *solver);
 /* As stencil_store_transfer, for a box of the domain that lies in one piece of the array's region. */
 stencil_status stencil_solver_transfer(const stencil_solver *solver, int array, int level, int64_t part,
                                        stencil_cells box, bool writes, void *packed);
+/* Where such a box is in the array's store. */
+stencil_cells stencil_solver_stored_box(const stencil_solver *solver, int array, stencil_cells box);
 
 /* halos.c */
 /* The steps that one exchange is good for. */
@@ -234,10 +236,9 @@ int64_t stencil_solver_halo_steps(const stencil_solver *solver);
 /* What goes to one neighbour, or comes from it. */
 typedef struct {
     int axis, side;
-    bool inputs;   /* Whether the fields that are only read go too. */
-    bool received; /* Otherwise it is sent. */
-    char *packed;  /* NULL while counting. */
-    int64_t bytes;
+    bool inputs;           /* Whether the fields that are only read go too. */
+    bool received;         /* Otherwise it is sent. */
+    int64_t offset, bytes; /* In the solver's room. */
 } stencil_parcel;
 
 /* The two halves of an exchange along one axis. Between them, work that reads no halo may be enqueued. */

@@ -52,9 +52,8 @@ static bool has_time(search *s) {
 static stencil_status report(const search *s) {
     const stencil_tune_options *options = s->options;
     int64_t total = llround(1000 * options->seconds);
-    if (options->progress &&
-        !options->progress(options->user, stencil_min(llround(1000 * (stencil_host_seconds() - s->began)), total),
-                           total))
+    int64_t done = stencil_min(llround(1000 * (stencil_host_seconds() - s->began)), total);
+    if (options->progress && !options->progress(options->user, done, total))
         return stencil_fail(STENCIL_CANCELLED, "tuning was cancelled");
     return STENCIL_OK;
 }
