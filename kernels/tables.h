@@ -47,12 +47,13 @@ typedef struct {
     stencil_long origin, pitch[3]; /* Which pair (factor, offset) a cell's column has. */
 } stencil_wall;
 
-/* A field's boundary. The pairs follow it in memory, as reals, with their offsets in the field's stored units. */
+/* A field's boundary. The pairs lie after it in memory, as reals, with their offsets in the field's stored units. */
 typedef struct {
     stencil_layout layout;
     stencil_wall wall[3][2];
     stencil_cells quiet; /* Writing inside this box changes no ghost cell. */
     stencil_cells live;  /* The domain without its free surfaces. */
+    stencil_long unused; /* The struct is then a whole number of pairs long. */
 } stencil_walls;
 
 /* Where a solver's arrays and regions lie. A region has one or two pieces. */

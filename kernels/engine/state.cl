@@ -41,8 +41,6 @@ typedef struct {
 #define STENCIL_SINGLE_ARGUMENTS(array, history) STENCIL_GLOBAL STENCIL_TYPE_##array *now_##array,
 #define STENCIL_DOUBLE_ARGUMENTS(array, stages) \
     STENCIL_GLOBAL STENCIL_TYPE_##array *now_##array, STENCIL_GLOBAL STENCIL_TYPE_##array *next_##array,
-#define STENCIL_WALLS_ARGUMENTS(array, stages) STENCIL_GLOBAL const stencil_walls *restrict walls_##array,
-#define STENCIL_SCALE_ARGUMENTS(array) real scale_##array, real unscale_##array,
 
 /* The time levels of the carried arrays. An image cannot be in a struct, so every function takes them beside the state.
  * Both lists start with a comma. */
@@ -53,24 +51,30 @@ typedef struct {
 #define STENCIL_LEVEL_PARAMETERS STENCIL_EACH_WHOLE(STENCIL_LEVEL_whole) STENCIL_EACH_LEVEL(STENCIL_LEVEL_PARAMETER)
 #define STENCIL_LEVELS STENCIL_EACH_WHOLE(STENCIL_WHOLE_NAME) STENCIL_EACH_LEVEL(STENCIL_LEVEL_NAME)
 
-/* The host passes these in pass_state, in lib/engine/launch.c. `numbers` holds the aspects, and then the model's own.
- */
+/* The host passes these in pass_state, in lib/engine/launch.c. `numbers` holds the aspects, the model's own, and in
+ * float16 each array's scale and its inverse. Only 1024 bytes of arguments are sure to be allowed, which leaves an
+ * array no more than its levels. */
 #define STENCIL_STATE_ARGUMENTS \
     STENCIL_EACH_COEFFICIENT(STENCIL_CONSTANT_ARGUMENTS) \
     STENCIL_EACH_SINGLE(STENCIL_SINGLE_ARGUMENTS) \
     STENCIL_EACH_DOUBLE(STENCIL_DOUBLE_ARGUMENTS) \
-    STENCIL_EACH_FIELD(STENCIL_WALLS_ARGUMENTS) \
-    STENCIL_EACH_HALF(STENCIL_SCALE_ARGUMENTS) \
-    STENCIL_GLOBAL const stencil_geometry *restrict geometry, STENCIL_GLOBAL const real *restrict numbers, \
-        STENCIL_GLOBAL const real *restrict signals, stencil_long step, stencil_long row STENCIL_LEVEL_PARAMETERS
+    STENCIL_GLOBAL const stencil_walls *restrict walls, STENCIL_GLOBAL const stencil_geometry *restrict geometry, \
+        STENCIL_GLOBAL const real *restrict numbers, STENCIL_GLOBAL const real *restrict signals, stencil_long step, \
+        stencil_long row STENCIL_LEVEL_PARAMETERS
 
 #define STENCIL_CONSTANT_VALUES(array) now_##array,
 #define STENCIL_SINGLE_VALUES(array, history) now_##array, now_##array,
 #define STENCIL_DOUBLE_VALUES(array, stages) now_##array, next_##array,
-#define STENCIL_WALLS_VALUES(array, stages) walls_##array,
 #define STENCIL_UNIFORM_VALUES(array) now_##array[geometry->origin[array][0]],
 #define STENCIL_NUMBER_VALUES(number) numbers[3 + (number)],
-#define STENCIL_SCALE_VALUES(array) scale_##array, unscale_##array,
+#if STENCIL_EXPORT
+#define STENCIL_WALLS_VALUES(array, stages) walls_##array,
+#define STENCIL_SCALE_VALUES(array) 1, 1,
+#else
+#define STENCIL_WALLS_VALUES(array, stages) walls + STENCIL_WALLS_##array,
+#define STENCIL_SCALE_VALUES(array) \
+    numbers[3 + STENCIL_NUMBERS + 2 * (array)], numbers[4 + STENCIL_NUMBERS + 2 * (array)],
+#endif
 
 /* The state as launched, which stencil_state_at turns into one that updates can use. */
 #define STENCIL_LAUNCHED_STATE \

@@ -173,8 +173,7 @@ static stencil_status take_over(loading *l) {
         const stencil_array_spec *spec = &solver->model.arrays[array];
         stencil_array_state *state = &solver->arrays[array];
         bool live = stencil_model_live_levels(&solver->model, array);
-        stencil_memory_release(state->walls);
-        state->walls = NULL;
+        state->walled = false;
         state->values_version = spec->field ? spec->field->values_version += live : 0;
         state->faces_version = spec->field ? spec->field->faces_version : 0;
         if (spec->transient)

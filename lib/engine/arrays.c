@@ -125,8 +125,7 @@ stencil_status stencil_solver_house_fields(stencil_solver *solver) {
             stencil_memory_retain(memory);
         else
             STENCIL_TRY(create_level(solver, array, &memory));
-        stencil_memory_release(state->walls);
-        state->walls = NULL;
+        state->walled = false;
         solver->moved = true;
         STENCIL_TRY(stencil_field_move(solver->model.arrays[array].field, memory, &state->layout));
     }

@@ -1,4 +1,5 @@
 /* A solver's kernels, and the tables that they read. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -28,8 +29,10 @@ static stencil_status create_kernels(stencil_solver *solver, const stencil_text 
     return create_kernel(solver, source, "stencil_runs_visit", &compiled->points);
 }
 
+static int count_numbers(const stencil_model *model) { return 3 + model->number_count + 2 * model->array_count; }
+
 static size_t number_bytes(const stencil_solver *solver) {
-    return (size_t)(3 + solver->model.number_count) * stencil_dtype_bytes(solver->dtype);
+    return (size_t)count_numbers(&solver->model) * stencil_dtype_bytes(solver->dtype);
 }
 
 static stencil_status create_tables(stencil_solver *solver) {
@@ -47,13 +50,23 @@ void stencil_solver_store_numbers(const stencil_solver *solver, const stencil_vi
 }
 
 stencil_status stencil_solver_send_numbers(stencil_solver *solver) {
+    const stencil_model *model = &solver->model;
+    int *exponents = solver->compiled.exponents;
+    for (int array = 0; array < model->array_count; array++) {
+        int exponent = model->arrays[array].dtype == STENCIL_F16 ? stencil_solver_exponent(solver, array) : 0;
+        solver->compiled.numbered &= exponent == exponents[array];
+        exponents[array] = exponent;
+    }
     if (solver->compiled.numbered)
         return STENCIL_OK;
     void *stored = stencil_host_allocate(1, number_bytes(solver), "the solver");
     if (!stored)
         return STENCIL_NO_MEMORY;
-    stencil_view view = stencil_view_dense(stored, solver->dtype, 1, (int64_t[]){1, 1, 3 + solver->model.number_count});
+    stencil_view view = stencil_view_dense(stored, solver->dtype, 1, (int64_t[]){1, 1, count_numbers(model)});
     stencil_solver_store_numbers(solver, &view);
+    for (int array = 0; array < model->array_count; array++)
+        stencil_view_store(&view, (int64_t[]){0, 0, 3 + model->number_count + 2 * array}, 2,
+                           (double[]){ldexp(1, exponents[array]), ldexp(1, -exponents[array])});
     STENCIL_TRY(stencil_memory_send(solver->compiled.numbers, stored, number_bytes(solver)));
     solver->compiled.numbered = true;
     return STENCIL_OK;

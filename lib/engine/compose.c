@@ -28,7 +28,7 @@ static void define_constants(const stencil_solver *solver, stencil_text *source)
     for (int i = 0; i < 6 && stencil_plan_pairs(plan, &solver->model, 0); i++)
         stencil_text_add(source, "#define STENCIL_TOWARDS_%d_%d %d\n", i / 2, i % 2,
                          (int)solver->model.towards[i / 2][i % 2]);
-    stencil_text_add(source, "#define STENCIL_EACH_NUMBER(X)");
+    stencil_text_add(source, "#define STENCIL_NUMBERS %d\n#define STENCIL_EACH_NUMBER(X)", solver->model.number_count);
     for (int number = 0; number < solver->model.number_count; number++)
         stencil_text_add(source, " X(%d)", number);
     stencil_text_add(source, "\n");

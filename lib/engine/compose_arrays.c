@@ -61,6 +61,8 @@ static void define_access(const stencil_solver *solver, int array, stencil_text 
     stencil_text_add(source, "#define STENCIL_HOME_%d %s\n", array,
                      stencil_plan_in_image(&solver->plan, spec) ? "image" : "buffer");
     stencil_text_add(source, "#define STENCIL_KIND_%d %s\n", array, spec->field ? "field" : "other");
+    stencil_text_add(source, "#define STENCIL_WALLS_%d %d\n", array,
+                     stencil_model_fields_before(&solver->model, array));
     stencil_text_add(source, "#define STENCIL_REGION_%d %d\n", array, spec->region);
 }
 
@@ -76,13 +78,18 @@ static int define_lanes(const stencil_solver *solver, stencil_role role, int lan
     return lane;
 }
 
-/* A bit for each stage that writes the array, the start and resume stages included. */
+/* The bit of the start or the resume stage, if that writes the array. */
+static unsigned writer(const stencil_model *model, int stage, int array) {
+    return (unsigned)stencil_model_writes(model, stage, array) << stencil_stage_number(model, stage);
+}
+
+/* A bit for each stage that writes the array's current level, and for each that writes any. */
+static unsigned current_writers(const stencil_model *model, int array) {
+    return stencil_model_writers(model, array) | writer(model, STENCIL_STAGE_RESUME, array);
+}
+
 static unsigned all_writers(const stencil_model *model, int array) {
-    unsigned stages = stencil_model_writers(model, array);
-    stages |= (unsigned)stencil_model_writes(model, STENCIL_STAGE_START, array)
-              << stencil_stage_number(model, STENCIL_STAGE_START);
-    return stages | (unsigned)stencil_model_writes(model, STENCIL_STAGE_RESUME, array)
-                        << stencil_stage_number(model, STENCIL_STAGE_RESUME);
+    return current_writers(model, array) | writer(model, STENCIL_STAGE_START, array);
 }
 
 typedef enum {
@@ -112,9 +119,10 @@ static void add_to_state_list(const stencil_solver *solver, list which, int arra
         stencil_text_add(source, " X(%d)", array);
     if (which == SINGLE && direct && (spec->role == STENCIL_IN_PLACE || spec->role == STENCIL_HISTORY))
         stencil_text_add(source, " X(%d, %d)", array, spec->role == STENCIL_HISTORY);
-    if ((which == DOUBLE && direct && spec->role == STENCIL_DOUBLE_BUFFERED) ||
-        (which == FIELD && stencil_array_is_written_field(spec)))
+    if (which == DOUBLE && direct && spec->role == STENCIL_DOUBLE_BUFFERED)
         stencil_text_add(source, " X(%d, %u)", array, stencil_model_writers(&solver->model, array));
+    if (which == FIELD && stencil_array_is_written_field(spec))
+        stencil_text_add(source, " X(%d, %u)", array, current_writers(&solver->model, array));
 }
 
 /* The entries of the lists that only carried arrays are in. */

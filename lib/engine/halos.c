@@ -164,8 +164,7 @@ stencil_status stencil_solver_spend_halos(stencil_solver *solver, int64_t steps)
         for (int array = 0; array < model->array_count; array++) {
             const stencil_array_spec *spec = &model->arrays[array];
             if (spec->field && stencil_model_live_levels(model, array) && !stencil_plan_carries(&solver->plan, spec))
-                STENCIL_TRY(stencil_ghosts_refresh(&solver->ghosts, spec->field, solver->arrays[array].walls,
-                                                   spec->field->store.memory, false));
+                STENCIL_TRY(stencil_solver_refresh(solver, array, STENCIL_NOW, false));
         }
     }
     solver->fresh_steps -= steps;

@@ -1,6 +1,4 @@
 /* The launches that make up a step on each schedule. */
-#include <math.h>
-
 #include "base/error.h"
 #include "base/integers.h"
 #include "engine/solver.h"
@@ -48,15 +46,8 @@ static void pass_carried(const stencil_solver *solver, stencil_kernel *kernel) {
 
 /* In the order of STENCIL_STATE_ARGUMENTS. `row` is the step's place in its batch. */
 static void pass_state(const stencil_solver *solver, stencil_kernel *kernel, int64_t row) {
-    const stencil_array_spec *specs = solver->model.arrays;
     pass_direct(solver, kernel);
-    for (int array = 0; array < solver->model.array_count; array++)
-        if (stencil_array_is_written_field(&specs[array]))
-            stencil_kernel_pass_memory(kernel, solver->arrays[array].walls);
-    for (int array = 0; array < solver->model.array_count; array++)
-        for (int sign = 1; sign >= -1 && specs[array].dtype == STENCIL_F16; sign -= 2)
-            stencil_kernel_pass_value(kernel, &(float){ldexpf(1, sign * stencil_solver_exponent(solver, array))},
-                                      sizeof(float));
+    stencil_kernel_pass_memory(kernel, solver->walls);
     stencil_kernel_pass_memory(kernel, solver->compiled.geometry);
     stencil_kernel_pass_memory(kernel, solver->compiled.numbers);
     stencil_kernel_pass_memory(kernel, solver->points.signals);
@@ -163,12 +154,9 @@ static stencil_status launch_points(const stencil_solver *solver, int64_t row, i
 /* Of the direct fields that a stage has written. */
 static stencil_status launch_ghosts(stencil_solver *solver, int stage) {
     const stencil_model *model = &solver->model;
-    for (int array = 0; array < model->array_count; array++) {
-        const stencil_array_state *state = &solver->arrays[array];
+    for (int array = 0; array < model->array_count; array++)
         if (model->arrays[array].field && stencil_model_writes(model, stage, array))
-            STENCIL_TRY(stencil_ghosts_refresh(&solver->ghosts, model->arrays[array].field, state->walls,
-                                               state->levels[STENCIL_PREVIOUS], false));
-    }
+            STENCIL_TRY(stencil_solver_refresh(solver, array, STENCIL_PREVIOUS, false));
     return STENCIL_OK;
 }
 

@@ -52,25 +52,45 @@ void stencil_solver_rotate(stencil_solver *solver, int stage) {
     }
 }
 
+stencil_status stencil_solver_refresh(stencil_solver *solver, int array, int level, bool constants) {
+    return stencil_ghosts_refresh(&solver->ghosts, solver->model.arrays[array].field, solver->walls,
+                                  stencil_model_fields_before(&solver->model, array),
+                                  stencil_solver_level(solver, array, level).memory, constants);
+}
+
+/* Makes the walls anew if any field's are out of date, and leaves those fields marked so. */
+static stencil_status refresh_walls(stencil_solver *solver, bool exchanged) {
+    const stencil_field *fields[STENCIL_MAX_ARRAYS];
+    int count = 0;
+    bool current = true;
+    for (int array = 0; array < solver->model.array_count; array++) {
+        stencil_array_state *state = &solver->arrays[array];
+        const stencil_field *field = fields[count] = solver->model.arrays[array].field;
+        state->walled &= field && !exchanged && state->faces_version == field->faces_version;
+        current &= !field || state->walled;
+        count += field != NULL;
+    }
+    if (current)
+        return STENCIL_OK;
+    stencil_memory_release(solver->walls);
+    solver->walls = NULL;
+    return stencil_walls_create(fields, count, &solver->walls);
+}
+
 static stencil_status refresh_field(stencil_solver *solver, int array, bool exchanged) {
     stencil_field *field = solver->model.arrays[array].field;
     stencil_array_state *state = &solver->arrays[array];
-    bool anew = exchanged || !state->walls || state->faces_version != field->faces_version;
-    if (anew) {
-        stencil_memory_release(state->walls);
-        state->walls = NULL;
-        STENCIL_TRY(stencil_walls_create(field, &state->walls));
-    }
+    bool anew = !state->walled;
     if (anew && state->levels[STENCIL_PREVIOUS])
-        STENCIL_TRY(
-            stencil_ghosts_refresh(&solver->ghosts, field, state->walls, state->levels[STENCIL_PREVIOUS], true));
+        STENCIL_TRY(stencil_solver_refresh(solver, array, STENCIL_PREVIOUS, true));
     if (anew || state->values_version != field->values_version) {
         solver->rows_wrapped = false;
-        STENCIL_TRY(stencil_ghosts_refresh(&solver->ghosts, field, state->walls, field->store.memory, true));
+        STENCIL_TRY(stencil_solver_refresh(solver, array, STENCIL_NOW, true));
         if (solver->model.arrays[array].role == STENCIL_COEFFICIENT)
             STENCIL_TRY(stencil_ghosts_wrap(&solver->ghosts, stencil_model_wrapped_axes(&solver->model, array),
                                             &field->store, 1, NULL));
     }
+    state->walled = true;
     state->faces_version = field->faces_version;
     field->widened &= !exchanged;
     /* This solver is about to step, so any other on the field will have to refresh. */
@@ -95,6 +115,7 @@ stencil_status stencil_solver_notice_changes(stencil_solver *solver) {
 }
 
 static stencil_status refresh_fields(stencil_solver *solver, bool exchanged) {
+    STENCIL_TRY(refresh_walls(solver, exchanged));
     for (int array = 0; array < solver->model.array_count; array++)
         if (solver->model.arrays[array].field)
             STENCIL_TRY(refresh_field(solver, array, exchanged));

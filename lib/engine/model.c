@@ -127,6 +127,13 @@ unsigned stencil_model_wrapped_axes(const stencil_model *model, int array) {
     return stencil_model_periodic_axes(model);
 }
 
+int stencil_model_fields_before(const stencil_model *model, int array) {
+    int count = 0;
+    while (array-- > 0)
+        count += model->arrays[array].field != NULL;
+    return count;
+}
+
 bool stencil_model_writes(const stencil_model *model, int stage, int array) {
     for (const stencil_update *update = model->updates; update < model->updates + model->update_count; update++)
         for (int b = 0; b < STENCIL_MAX_BINDINGS && update->stage == stage && update->bindings[b].name; b++)

@@ -196,6 +196,7 @@ bool stencil_model_mixes_boundaries(const stencil_model *model);
 /* A bit for each axis along which an array's margins repeat its cells. */
 unsigned stencil_model_wrapped_axes(const stencil_model *model, int array);
 
+int stencil_model_fields_before(const stencil_model *model, int array);
 bool stencil_model_writes(const stencil_model *model, int stage, int array);
 /* A bit for each stage of a step that writes the array. */
 unsigned stencil_model_writers(const stencil_model *model, int array);

@@ -103,6 +103,9 @@ void stencil_solver_exchange_plans(stencil_solver *solver, stencil_solver *other
     exchange_bytes(&solver->compiled, &other->compiled, sizeof solver->compiled);
     exchange_bytes(solver->arrays, other->arrays, sizeof solver->arrays);
     exchange_bytes(&solver->seconds_per_step, &other->seconds_per_step, sizeof solver->seconds_per_step);
+    stencil_memory *walls = solver->walls;
+    solver->walls = other->walls;
+    other->walls = walls;
     if (scratch->original == own) {
         stencil_field_exchange_domains(own, scratch);
         solver->model.arrays[0].field = own;

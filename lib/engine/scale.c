@@ -100,10 +100,8 @@ static stencil_status rescale(stencil_solver *solver, int array, int exponent) {
     for (int level = 0; level < live_levels(spec); level++) {
         stencil_store store = stencil_solver_level(solver, array, level);
         /* The walls' values are in stored units. */
-        if (exponent != store.exponent || exponent != solver->scales[spec->owner].exponent) {
-            stencil_memory_release(state->walls);
-            state->walls = NULL;
-        }
+        if (exponent != store.exponent || exponent != solver->scales[spec->owner].exponent)
+            state->walled = false;
         STENCIL_TRY(stencil_store_rescale(&store, exponent));
         *(spec->field && level == STENCIL_NOW ? &spec->field->store.exponent : &state->exponents[level]) = exponent;
     }

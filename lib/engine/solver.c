@@ -127,10 +127,10 @@ void stencil_solver_release(stencil_solver *solver) {
     stencil_points_release(&solver->points);
     stencil_compiled_release(&solver->compiled);
     stencil_ghosts_release(&solver->ghosts);
+    stencil_memory_release(solver->walls);
     for (int array = 0; array < solver->model.array_count; array++) {
         for (int level = 0; level < STENCIL_LEVELS; level++)
             stencil_memory_release(solver->arrays[array].levels[level]);
-        stencil_memory_release(solver->arrays[array].walls);
         stencil_field_release(solver->model.arrays[array].field);
     }
     for (int input = 0; input < STENCIL_MAX_FOLLOWED; input++)
@@ -227,8 +227,7 @@ stencil_status stencil_solver_reset(stencil_solver *solver) {
             STENCIL_TRY(stencil_field_clear_layers(spec->field));
         else if (spec->role != STENCIL_COEFFICIENT && spec->role != STENCIL_HISTORY)
             STENCIL_TRY(stencil_memory_clear(state->levels[STENCIL_NOW]));
-        stencil_memory_release(state->walls);
-        state->walls = NULL;
+        state->walled = false;
     }
     STENCIL_TRY(stencil_context_finish(solver->grid->context));
     for (stencil_sources *sources = solver->points.sources; sources; sources = sources->next)

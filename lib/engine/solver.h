@@ -19,14 +19,15 @@ typedef struct {
     stencil_memory *levels[STENCIL_LEVELS];
     int exponents[2]; /* Of the first two levels, in float16. */
     /* Fields only: */
-    stencil_memory *walls;                  /* NULL when it and all ghost cells must be made anew. */
+    bool walled;                            /* False when its walls and all its ghost cells must be made anew. */
     uint64_t values_version, faces_version; /* As this solver last saw them. */
 } stencil_array_state;
 
 /* Made by stencil_solver_compile. */
 typedef struct {
     bool current;
-    bool numbered; /* Whether `numbers` holds the solver's. */
+    bool numbered;                     /* Whether `numbers` holds the solver's. */
+    int exponents[STENCIL_MAX_ARRAYS]; /* Of the float16 arrays' scales there. */
     stencil_memory *geometry, *numbers;
     stencil_kernel *wavefront, *points;
     stencil_kernel *stages[STENCIL_MAX_STAGES + 2]; /* By stencil_stage_number. */
@@ -97,6 +98,7 @@ struct stencil_solver {
 
     stencil_compiled compiled;
     stencil_ghosts ghosts;
+    stencil_memory *walls; /* A table for each field. */
 
     stencil_text description;
 };
@@ -258,6 +260,8 @@ stencil_store stencil_solver_component(const stencil_solver *solver, int array, 
 stencil_status stencil_solver_wrap_level(stencil_solver *solver, int array, int level, unsigned axes);
 /* Makes what `stage` has written the current level, or after the start stage the previous one. */
 void stencil_solver_rotate(stencil_solver *solver, int stage);
+/* Enqueues the refreshing of the ghost cells of one of a field's levels, as stencil_ghosts_refresh does. */
+stencil_status stencil_solver_refresh(stencil_solver *solver, int array, int level, bool constants);
 /* Brings each field's place, scale and ghost cells up to date with what others have done to it. */
 stencil_status stencil_solver_adopt_fields(stencil_solver *solver);
 /* Notes in `rewritten` and `disturbed` what others have done to the fields, on any part. */

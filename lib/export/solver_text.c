@@ -72,14 +72,15 @@ static void explain(const stencil_export *exported, stencil_text *out) {
 }
 
 static stencil_status add_walls(const stencil_solver *twin, int array, stencil_text *out) {
-    const stencil_field *field = twin->model.arrays[array].field;
+    const stencil_array_spec *spec = &twin->model.arrays[array];
+    const stencil_field *field = twin->model.arrays[spec->transient ? spec->owner : array].field;
     stencil_field moved = {.grid = field->grid,
                            .store = {.layout = twin->arrays[array].layout, .dtype = field->store.dtype},
                            .interior = field->interior};
     int64_t reals = 0;
     for (int i = 0; i < 6; i++)
         moved.faces[i / 2][i % 2] = field->faces[i / 2][i % 2];
-    stencil_walls *walls = stencil_walls_make(&moved, &reals);
+    stencil_walls *walls = stencil_walls_make((const stencil_field *[]){&moved}, 1, &reals);
     if (!walls)
         return STENCIL_NO_MEMORY;
     stencil_text_add(
@@ -113,8 +114,6 @@ static stencil_status add_constants(const stencil_export *exported, stencil_text
         if (stencil_array_is_written_field(spec) && !stencil_model_writers(model, array))
             stencil_text_add(out, "constexpr %s *stencil_out_%d = nullptr;\n", stencil_dtype_spelling(spec->dtype),
                              array);
-        if (spec->dtype == STENCIL_F16)
-            stencil_text_add(out, "constexpr real scale_%d = 1, unscale_%d = 1;\n", array, array);
     }
     return STENCIL_OK;
 }

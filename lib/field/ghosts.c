@@ -58,8 +58,8 @@ static stencil_cells stored_face(const stencil_field *field, int axis, const ste
     return columns;
 }
 
-/* Describes every wall, and returns the number of pairs. */
-static int64_t describe_walls(const stencil_field *field, stencil_walls *walls) {
+/* Describes every wall, and returns the number of pairs. The first of them lies `skipped` pairs after the table. */
+static int64_t describe_walls(const stencil_field *field, int64_t skipped, stencil_walls *walls) {
     int64_t pairs = 0;
     walls->layout = field->store.layout;
     walls->quiet = stencil_layout_extent(&walls->layout);
@@ -70,7 +70,7 @@ static int64_t describe_walls(const stencil_field *field, stencil_walls *walls) 
             stencil_wall *wall = &walls->wall[axis][side];
             stencil_cells columns = stored_face(field, axis, face);
             int64_t count = 1;
-            *wall = (stencil_wall){.rule = rule_of(face), .origin = pairs};
+            *wall = (stencil_wall){.rule = rule_of(face), .origin = skipped + pairs};
             for (int other = 2; other >= 0; other--) {
                 wall->pitch[other] = columns.end[other] - columns.begin[other] > 1 ? count : 0;
                 wall->origin -= columns.begin[other] * count;
@@ -107,31 +107,38 @@ static void store_pairs(const stencil_field *field, int axis, int side, const st
             }
 }
 
-stencil_walls *stencil_walls_make(const stencil_field *field, int64_t *reals) {
-    stencil_walls header;
-    stencil_dtype real = stencil_dtype_real(field->store.dtype);
-    *reals = 2 * describe_walls(field, &header);
-    stencil_walls *table =
-        stencil_host_allocate(1, sizeof header + (size_t)*reals * stencil_dtype_bytes(real), "boundary values");
-    if (!table)
+stencil_walls *stencil_walls_make(const stencil_field *const *fields, int count, int64_t *reals) {
+    _Static_assert(sizeof(stencil_walls) % (2 * sizeof(double)) == 0, "a table must be a whole number of pairs long");
+    stencil_dtype real = stencil_dtype_real(fields[0]->store.dtype);
+    size_t element = stencil_dtype_bytes(real);
+    *reals = 0;
+    for (int f = 0; f < count; f++)
+        *reals += 2 * describe_walls(fields[f], 0, &(stencil_walls){0});
+    stencil_walls *tables =
+        stencil_host_allocate(1, (size_t)count * sizeof *tables + (size_t)*reals * element, "boundary values");
+    if (!tables)
         return NULL;
-    *table = header;
-    stencil_view pairs = stencil_view_dense(table + 1, real, 1, (int64_t[]){1, 1, *reals});
+    stencil_view pairs = stencil_view_dense(tables + count, real, 1, (int64_t[]){1, 1, *reals});
     int64_t at[3] = {0};
-    for (int axis = 0; axis < 3; axis++)
-        for (int side = 0; side < 2 && field->faces[axis][side].pairs; side++)
-            store_pairs(field, axis, side, &pairs, at);
-    return table;
+    for (int f = 0; f < count; f++) {
+        describe_walls(fields[f], (int64_t)((size_t)(count - 1 - f) * sizeof *tables / element + (size_t)at[2]) / 2,
+                       &tables[f]);
+        for (int i = 0; i < 6; i++)
+            if (fields[f]->faces[i / 2][i % 2].pairs)
+                store_pairs(fields[f], i / 2, i % 2, &pairs, at);
+    }
+    return tables;
 }
 
-stencil_status stencil_walls_create(const stencil_field *field, stencil_memory **walls) {
+stencil_status stencil_walls_create(const stencil_field *const *fields, int count, stencil_memory **walls) {
     int64_t reals = 0;
-    stencil_walls *table = stencil_walls_make(field, &reals);
-    if (!table)
+    stencil_walls *tables = stencil_walls_make(fields, count, &reals);
+    if (!tables)
         return STENCIL_NO_MEMORY;
-    size_t bytes = sizeof *table + (size_t)reals * stencil_dtype_bytes(stencil_dtype_real(field->store.dtype));
-    stencil_status status = stencil_memory_create(field->grid->context, bytes, table, "boundary values", walls);
-    free(table);
+    size_t bytes = (size_t)count * sizeof *tables +
+                   (size_t)reals * stencil_dtype_bytes(stencil_dtype_real(fields[0]->store.dtype));
+    stencil_status status = stencil_memory_create(fields[0]->grid->context, bytes, tables, "boundary values", walls);
+    free(tables);
     return status;
 }
 
@@ -180,7 +187,7 @@ static stencil_status launch_columns(stencil_kernel *kernel, stencil_cells face,
 }
 
 stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_field *field, const stencil_memory *walls,
-                                      stencil_memory *memory, bool constants) {
+                                      int place, stencil_memory *memory, bool constants) {
     const stencil_layout *layout = &field->store.layout;
     stencil_store store = {memory, *layout, field->store.dtype, 0};
     stencil_kernel **refresh = &ghosts->refresh[store.dtype == STENCIL_F16];
@@ -202,6 +209,7 @@ stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_fiel
         STENCIL_TRY(stencil_store_borrow(&store, stencil_store_domain(&store), true, &cells));
         stencil_kernel_pass_memory(*refresh, cells.buffer.memory);
         stencil_kernel_pass_memory(*refresh, walls);
+        stencil_kernel_pass_long(*refresh, place);
         STENCIL_TRY(stencil_store_give_back(&cells, launch_columns(*refresh, face, &store, axis)));
     }
     return STENCIL_OK;

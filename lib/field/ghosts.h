@@ -7,10 +7,11 @@
 /* Refuses a boundary that a stencil of this radius cannot read through. */
 stencil_status stencil_ghosts_check(const stencil_field *field, int64_t radius);
 
-/* The field's boundary as a stencil_walls table on the device, for the field's present layout and scale. */
-stencil_status stencil_walls_create(const stencil_field *field, stencil_memory **walls);
-/* The same table on the host, with `reals` after it. Free it when done. NULL means STENCIL_NO_MEMORY. */
-stencil_walls *stencil_walls_make(const stencil_field *field, int64_t *reals);
+/* The fields' boundaries as a list of stencil_walls tables, for their present layouts and scales, with `reals` after
+ * it. Free it when done. NULL means STENCIL_NO_MEMORY. */
+stencil_walls *stencil_walls_make(const stencil_field *const *fields, int count, int64_t *reals);
+/* The same on the device. */
+stencil_status stencil_walls_create(const stencil_field *const *fields, int count, stencil_memory **walls);
 /* The largest offset that any side adds to a ghost cell. */
 double stencil_walls_magnitude(const stencil_field *field);
 
@@ -21,10 +22,10 @@ typedef struct {
 
 void stencil_ghosts_release(stencil_ghosts *ghosts);
 
-/* Enqueues the refreshing of `memory`, which has the field's layout. Constant ghost cells need it only once, so axes
- * that have no others are skipped unless `constants`. */
+/* Enqueues the refreshing of `memory`, which has the field's layout. Its table is number `place` of `walls`. Constant
+ * ghost cells need it only once, so axes that have no others are skipped unless `constants`. */
 stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_field *field, const stencil_memory *walls,
-                                      stencil_memory *memory, bool constants);
+                                      int place, stencil_memory *memory, bool constants);
 
 /* Enqueues the filling of a buffer's margins along the periodic `axes`, which have a bit each. `shifts` may be NULL. */
 stencil_status stencil_ghosts_wrap(stencil_ghosts *ghosts, unsigned axes, const stencil_store *store,

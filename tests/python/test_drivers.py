@@ -136,3 +136,16 @@ def test_each_compilation_is_reported_once(python):
     *reports, count = python(program).splitlines()
     assert len(reports) == int(count) > 0
     assert all("compiling the kernel stencil_" in report for report in reports)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("schedule", "stages"), [("wavefront", 2), ("pointwise", 2), ("march", 1)])
+def test_the_most_fields_that_a_stencil_can_have_fit_in_the_least_that_a_device_allows(python, schedule, stages):
+    program = f"""
+        grid = st.Grid((3, 4))
+        fields = {{f"u{{n}}": st.Field(grid, 4.0**n, dtype="float16", boundary=st.Fixed(4.0**n)) for n in range(32)}}
+        code = "".join(f"u{{n}}_next = u{{n}}(1, 0) + {{f'u{{n}}_prev' if n < 12 else 0}};" for n in range(32))
+        st.Stencil([code, "u0_next = u0;"][:{stages}], fields=fields, schedule="{schedule}").step(1)
+        print(*(field.max() / 4.0**n for n, field in enumerate(fields.values())))
+    """
+    assert python(program, **stand_in(arguments=1024)).split() == ["2.0"] * 12 + ["1.0"] * 20
