@@ -20,6 +20,18 @@ endif
 
 # segyio has no pkg-config file, and Debian's CMake file for it does not say where the library is.
 segyio = cc.find_library('segyio', has_headers: 'segyio/segy.h', required: get_option('segy'))
+if segyio.found() and not cc.compiles(
+  '''#include <segyio/segy.h>
+  int first(segy_file *file, char *header) {
+      return (segy_set_format)(file, SEGY_LSB) + (segy_set_field)(header, 1, 1) + (segy_readtrace)(file, 0, header, 0, 0);
+  }''',
+  name: 'the interface of segyio 1',
+)
+  refusal = 'libstencil-segy needs segyio 1.8 or 1.9, and the one that was found has the interface of version 2'
+  assert(not get_option('segy').enabled(), refusal)
+  warning(refusal + ': building without SEG-Y')
+  segyio = dependency('', required: false)
+endif
 mpi = dependency('mpi', language: 'c', required: get_option('mpi'))
 
 subdir('include')

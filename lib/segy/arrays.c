@@ -1,11 +1,22 @@
 #include "segy/arrays.h"
 
+#include <inttypes.h>
+
 #include "base/error.h"
 #include "base/options.h"
 
 stencil_status stencil_segy_check_ndim(int ndim) {
     if (ndim != 2 && ndim != 3)
         return stencil_fail(STENCIL_INVALID, "ndim is %d: SEG-Y holds 2 axes (x, depth) or 3 (x, y, depth)", ndim);
+    return STENCIL_OK;
+}
+
+stencil_status stencil_segy_check_room(const void *output, uint64_t bytes, int64_t count, size_t each) {
+    if (!output)
+        return stencil_fail(STENCIL_INVALID, "the output is NULL");
+    if (bytes != (uint64_t)count * each)
+        return stencil_fail(STENCIL_INVALID, "the output has %" PRIu64 " bytes, but %" PRId64 " values take %" PRIu64,
+                            bytes, count, (uint64_t)count * each);
     return STENCIL_OK;
 }
 

@@ -10,6 +10,9 @@
 #include "base/host.h"
 #include "base/options.h"
 #include "segy/arrays.h"
+#include "segy/chart.h"
+#include "segy/components.h"
+#include "segy/samples.h"
 #include "segy/words.h"
 
 static int compare(double a, double b) { return (a > b) - (a < b); }
@@ -18,9 +21,9 @@ static int compare_shots(const stencil_segy_header *a, const stencil_segy_header
     if (!by_source)
         return compare(a->record, b->record);
     int order = 0;
-    for (int axis = 0; axis < 3 && !order; axis++)
+    for (int axis = 0; axis < 2 && !order; axis++)
         order = compare(a->points[STENCIL_SEGY_SOURCE][axis], b->points[STENCIL_SEGY_SOURCE][axis]);
-    return order;
+    return order ? order : compare(a->depths[STENCIL_SEGY_SOURCE], b->depths[STENCIL_SEGY_SOURCE]);
 }
 
 static int compare_traces(const stencil_segy_header *a, const stencil_segy_header *b, bool by_source) {
@@ -34,6 +37,37 @@ static int record_order(const void *a, const void *b) { return compare_traces(a,
 
 static int file_order(const void *a, const void *b) {
     return compare(((const stencil_segy_gather *)a)->headers->index, ((const stencil_segy_gather *)b)->headers->index);
+}
+
+static int memory_order(const void *a, const void *b) {
+    ptrdiff_t apart = ((const stencil_segy_gather *)a)->headers - ((const stencil_segy_gather *)b)->headers;
+    return (apart > 0) - (apart < 0);
+}
+
+static int row_order(const void *a, const void *b) {
+    return compare((double)((const stencil_segy_gather *)a)->first, (double)((const stencil_segy_gather *)b)->first);
+}
+
+static void count_rows(stencil_segy_gathers *gathers) {
+    for (int64_t shot = 0, rows = 0; shot < gathers->info.shots; rows += gathers->shots[shot++].count)
+        gathers->shots[shot].first = rows;
+}
+
+void stencil_segy_gathers_close_up(stencil_segy_gathers *gathers) {
+    stencil_segy_gather *shots = gathers->shots;
+    int64_t kept = 0, traces = 0;
+    qsort(shots, (size_t)gathers->info.shots, sizeof *shots, memory_order);
+    for (const stencil_segy_gather *shot = shots; shot < shots + gathers->info.shots; shot++) {
+        if (!shot->count)
+            continue;
+        memmove(gathers->headers + traces, shot->headers, (size_t)shot->count * sizeof *shot->headers);
+        shots[kept] = (stencil_segy_gather){gathers->headers + traces, shot->count, shot->first};
+        traces += shots[kept++].count;
+    }
+    qsort(shots, (size_t)kept, sizeof *shots, row_order);
+    gathers->info.shots = kept;
+    gathers->info.traces = traces;
+    count_rows(gathers);
 }
 
 static stencil_status group(stencil_segy_gathers *gathers, bool by_source) {
@@ -51,20 +85,8 @@ static stencil_status group(stencil_segy_gathers *gathers, bool by_source) {
         gathers->shots[shot].count++;
     }
     qsort(gathers->shots, (size_t)shots, sizeof *gathers->shots, file_order);
-    for (int64_t shot = 1; shot < shots; shot++)
-        gathers->shots[shot].first = gathers->shots[shot - 1].first + gathers->shots[shot - 1].count;
     gathers->info.shots = shots;
-    return STENCIL_OK;
-}
-
-static stencil_status keep_live(stencil_segy_gathers *gathers) {
-    for (int i = 0; i < gathers->input.traces; i++)
-        if (gathers->headers[i].live)
-            gathers->headers[gathers->info.traces++] = gathers->headers[i];
-    gathers->info.skipped = gathers->input.traces - gathers->info.traces;
-    if (!gathers->info.traces)
-        return stencil_fail(STENCIL_INVALID, "%s has only dead, dummy and auxiliary traces, by bytes 29-30",
-                            gathers->input.path);
+    count_rows(gathers);
     return STENCIL_OK;
 }
 
@@ -86,18 +108,17 @@ static stencil_status read_times(stencil_segy_gathers *gathers, const stencil_se
 
 static stencil_status load(stencil_segy_gathers *gathers, const char *path,
                            const stencil_segy_gathers_options *options) {
-    STENCIL_TRY(stencil_segy_input_open(&gathers->input, path));
+    stencil_segy_gathers_info *info = &gathers->info;
+    STENCIL_TRY(stencil_segy_input_open(&gathers->input, path, options->moves));
     STENCIL_TRY(stencil_segy_headers_read(&gathers->input, &gathers->headers));
-    STENCIL_TRY(keep_live(gathers));
+    STENCIL_TRY(stencil_segy_component_keep(&gathers->input, options->component, gathers->headers, &info->traces));
     STENCIL_TRY(read_times(gathers, options));
-    const stencil_segy_header *headers = gathers->headers;
-    int64_t count = gathers->info.traces;
-    bool has_y = stencil_segy_headers_have(headers, count, STENCIL_SEGY_SOURCE, 1) ||
-                 stencil_segy_headers_have(headers, count, STENCIL_SEGY_RECEIVER, 1) ||
-                 strstr(gathers->input.text, STENCIL_SEGY_THREE_AXES);
-    gathers->info.ndim = options->ndim ? options->ndim : 2 + has_y;
+    STENCIL_TRY(group(gathers, options->by_source));
+    info->skipped = gathers->input.traces - info->traces;
+    info->ndim = options->ndim ? options->ndim : stencil_segy_chart_count_axes(gathers);
     gathers->feet = options->feet;
-    return group(gathers, options->by_source);
+    gathers->statics = (int)options->statics;
+    return STENCIL_OK;
 }
 
 stencil_status stencil_segy_gathers_open(const char *path, const stencil_segy_gathers_options *options,
@@ -113,6 +134,10 @@ stencil_status stencil_segy_gathers_open(const char *path, const stencil_segy_ga
                             ours.sample_interval);
     if (ours.start_time && !isfinite(*ours.start_time))
         return stencil_fail(STENCIL_INVALID, "start_time is %g: it must be finite", *ours.start_time);
+    if (ours.statics < -1 || ours.statics > 1)
+        return stencil_fail(STENCIL_INVALID, "statics is %" PRId64 ": it must be 1, -1 or 0", ours.statics);
+    if (ours.component < STENCIL_SEGY_ALL)
+        return stencil_fail(STENCIL_INVALID, "component is %" PRId64 ": it must be a positive code", ours.component);
     stencil_segy_gathers *opened = stencil_host_allocate(1, sizeof *opened, "gathers");
     stencil_status status = opened ? load(opened, path, &ours) : STENCIL_NO_MEMORY;
     if (status == STENCIL_OK)
@@ -125,7 +150,9 @@ stencil_status stencil_segy_gathers_open(const char *path, const stencil_segy_ga
 stencil_status stencil_segy_gathers_get_info(const stencil_segy_gathers *gathers, stencil_segy_gathers_info *info) {
     STENCIL_REQUIRE(gathers);
     STENCIL_REQUIRE(info);
-    return stencil_options_write(info, &gathers->info, sizeof *info, "stencil_segy_gathers_info");
+    stencil_segy_gathers_info ours = gathers->info;
+    ours.offsets_only = stencil_segy_chart_make(gathers, NULL).anchor == STENCIL_SEGY_POINTS;
+    return stencil_options_write(info, &ours, sizeof ours, "stencil_segy_gathers_info");
 }
 
 static stencil_status check_shot(const stencil_segy_gathers *gathers, int64_t shot) {
@@ -146,6 +173,62 @@ stencil_status stencil_segy_gathers_get_shot(const stencil_segy_gathers *gathers
     return stencil_options_write(info, &ours, sizeof ours, "stencil_segy_shot_info");
 }
 
+/* The shots that `shot` stands for, once an output has room for a value of each of their traces. */
+static stencil_status choose(const stencil_segy_gathers *gathers, int64_t shot, const void *output, uint64_t bytes,
+                             const stencil_segy_gather *range[2]) {
+    bool all = shot == STENCIL_SEGY_ALL;
+    STENCIL_TRY(all ? STENCIL_OK : check_shot(gathers, shot));
+    range[0] = gathers->shots + (all ? 0 : shot);
+    range[1] = gathers->shots + (all ? gathers->info.shots : shot + 1);
+    return stencil_segy_check_room(output, bytes, all ? gathers->info.traces : range[0]->count, sizeof(double));
+}
+
+stencil_status stencil_segy_gathers_get_indices(const stencil_segy_gathers *gathers, int64_t shot, int64_t *indices,
+                                                uint64_t bytes) {
+    STENCIL_REQUIRE(gathers);
+    const stencil_segy_gather *range[2];
+    STENCIL_TRY(choose(gathers, shot, indices, bytes, range));
+    for (const stencil_segy_gather *gather = range[0]; gather < range[1]; gather++)
+        for (int64_t i = 0; i < gather->count; i++)
+            *indices++ = gather->headers[i].index;
+    return STENCIL_OK;
+}
+
+/* Of the header in hand. A total that stands alone was applied by other means, and leaves nothing to do. */
+static double static_left(const stencil_segy_input *input) {
+    double source = stencil_segy_headers_time(input, SEGY_TR_SOURCE_STATIC_CORR);
+    double group = stencil_segy_headers_time(input, SEGY_TR_GROUP_STATIC_CORR);
+    double applied = stencil_segy_headers_time(input, SEGY_TR_TOT_STATIC_APPLIED);
+    return source == 0 && group == 0 ? 0 : (source + group - applied) / 1e3;
+}
+
+/* What lies at `spot`, or without one the statics. */
+static stencil_status read_words(stencil_segy_gathers *gathers, int64_t shot, const stencil_segy_spot *spot,
+                                 double *words, uint64_t bytes) {
+    const stencil_segy_gather *range[2];
+    STENCIL_TRY(choose(gathers, shot, words, bytes, range));
+    for (const stencil_segy_gather *gather = range[0]; gather < range[1]; gather++)
+        for (int64_t i = 0; i < gather->count; i++) {
+            STENCIL_TRY(stencil_segy_input_seek(&gathers->input, gather->headers[i].index));
+            *words++ = spot ? stencil_segy_input_at(&gathers->input, *spot) : static_left(&gathers->input);
+        }
+    return STENCIL_OK;
+}
+
+stencil_status stencil_segy_gathers_read_header(stencil_segy_gathers *gathers, int64_t shot, int64_t byte,
+                                                int64_t format, double *words, uint64_t bytes) {
+    STENCIL_REQUIRE(gathers);
+    stencil_segy_spot spot;
+    STENCIL_TRY(stencil_segy_input_spot(&gathers->input, byte, format, STENCIL_SEGY_I32, &spot));
+    return read_words(gathers, shot, &spot, words, bytes);
+}
+
+stencil_status stencil_segy_gathers_read_statics(stencil_segy_gathers *gathers, int64_t shot, double *statics,
+                                                 uint64_t bytes) {
+    STENCIL_REQUIRE(gathers);
+    return read_words(gathers, shot, NULL, statics, bytes);
+}
+
 stencil_status stencil_segy_gathers_read(stencil_segy_gathers *gathers, int64_t shot, stencil_dtype dtype, void *traces,
                                          uint64_t bytes) {
     STENCIL_REQUIRE(gathers);
@@ -154,8 +237,13 @@ stencil_status stencil_segy_gathers_read(stencil_segy_gathers *gathers, int64_t 
     const int64_t shape[3] = {gather->count, 1, gathers->info.samples};
     stencil_view view;
     STENCIL_TRY(stencil_view_of_output(traces, dtype, bytes, NULL, 2, shape, &view));
-    for (int64_t at[3] = {0}; at[0] < gather->count; at[0]++)
-        STENCIL_TRY(stencil_segy_input_read(&gathers->input, gather->headers[at[0]].index, &view, at));
+    for (int64_t at[3] = {0}; at[0] < gather->count; at[0]++) {
+        int trace = gather->headers[at[0]].index;
+        STENCIL_TRY(gathers->statics ? stencil_segy_input_seek(&gathers->input, trace) : STENCIL_OK);
+        double delay = gathers->statics ? gathers->statics * static_left(&gathers->input) : 0;
+        STENCIL_TRY(
+            stencil_segy_samples_read(&gathers->input, trace, delay / gathers->info.sample_interval, &view, at));
+    }
     return STENCIL_OK;
 }
 
@@ -163,8 +251,6 @@ void stencil_segy_gathers_release(stencil_segy_gathers *gathers) {
     if (!gathers)
         return;
     stencil_segy_input_close(&gathers->input);
-    for (int point = 0; point < STENCIL_SEGY_POINTS; point++)
-        free(gathers->supplied[point]);
     free(gathers->shots);
     free(gathers->headers);
     free(gathers);

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/options.h"
 #include "segy/arrays.h"
+#include "segy/labels.h"
 #include "segy/output.h"
 #include "segy/words.h"
 
@@ -36,15 +37,14 @@ static stencil_status lay_out(const stencil_segy_image_options *image, stencil_s
                                     .sorting = STACKED,
                                     .title = "DEPTH IMAGE. THE RECORDING DELAY IS THE DEPTH OF THE FIRST SAMPLE",
                                     .note = STENCIL_SEGY_THOUSANDTHS};
-    if (!stencil_segy_fit_short(image->spacing[last] * 1000, &layout->interval)) {
+    double step = image->spacing[last];
+    if (step * 1000 > INT16_MAX + 0.5 && stencil_segy_fit(step, INT16_MAX, &layout->interval))
         layout->note = STENCIL_SEGY_WHOLE_UNITS;
-        stencil_segy_fit_short(image->spacing[last], &layout->interval);
-    }
-    if (!layout->interval)
+    else if (!stencil_segy_fit(step * 1000, INT32_MAX, &layout->interval) || !layout->interval)
         return stencil_fail(STENCIL_INVALID,
-                            "the spacing in depth is %.10g, but SEG-Y holds whole thousandths up to 32.767, or whole "
-                            "numbers up to 32767: resample the image, or use other units",
-                            image->spacing[last]);
+                            "the spacing in depth is %.10g, but SEG-Y holds whole thousandths, up to 2 million units: "
+                            "resample the image, or use other units",
+                            step);
     if (!stencil_segy_fit_scaled(image->origin[last], &layout->delay, &layout->delay_scalar))
         return stencil_fail(STENCIL_INVALID,
                             "the origin in depth is %.10g, but SEG-Y holds only digits up to 32767, with at most four "
@@ -73,20 +73,38 @@ static stencil_status choose_scalar(const stencil_segy_image_options *image, int
     return STENCIL_OK;
 }
 
+static stencil_status check_labels(const stencil_segy_image_options *image, int64_t cells) {
+    if (image->labels ? image->traces < 1 || image->traces > cells : image->traces != 0)
+        return stencil_fail(STENCIL_INVALID,
+                            "traces is %" PRId64 ": it counts the labels, of which there may be %" PRId64,
+                            image->traces, image->labels ? cells : 0);
+    for (int64_t i = 0; i < image->traces; i++)
+        if (image->labels[i * STENCIL_SEGY_LABEL] < 0 || image->labels[i * STENCIL_SEGY_LABEL] >= cells)
+            return stencil_fail(STENCIL_INVALID, "label %" PRId64 " is for cell %d, but the image has %" PRId64, i,
+                                image->labels[i * STENCIL_SEGY_LABEL], cells);
+    return STENCIL_OK;
+}
+
+/* A scalar of 0 says that the labels have the coordinates. */
 static stencil_status write_traces(stencil_segy_output *output, const stencil_segy_image_options *image,
                                    const stencil_view *view, int32_t scalar) {
-    STENCIL_TRY(stencil_segy_output_check(output, view->shape[0] * view->shape[1]));
-    for (int32_t i = 0; i < view->shape[0]; i++)
-        for (int32_t j = 0; j < view->shape[1]; j++) {
-            char header[SEGY_TRACE_HEADER_SIZE] = {0};
-            segy_set_field(header, SEGY_TR_ENSEMBLE, output->traces + 1);
-            segy_set_field(header, SEGY_TR_INLINE, image->ndim == 3 ? i + 1 : 1);
-            segy_set_field(header, SEGY_TR_CROSSLINE, image->ndim == 3 ? j + 1 : i + 1);
-            segy_set_field(header, SEGY_TR_SOURCE_GROUP_SCALAR, scalar);
-            segy_set_field(header, SEGY_TR_CDP_X, stencil_segy_word(coordinate(image, 0, i), scalar));
-            segy_set_field(header, SEGY_TR_CDP_Y, stencil_segy_word(coordinate(image, 1, j), scalar));
-            STENCIL_TRY(stencil_segy_output_add(output, header, view, (int64_t[]){i, j, 0}));
-        }
+    int64_t count = image->labels ? image->traces : view->shape[0] * view->shape[1];
+    STENCIL_TRY(stencil_segy_output_check(output, count));
+    for (int64_t trace = 0; trace < count; trace++) {
+        const int32_t *label = image->labels ? image->labels + trace * STENCIL_SEGY_LABEL : NULL;
+        int64_t cell = label ? label[0] : trace;
+        int32_t i = (int32_t)(cell / view->shape[1]), j = (int32_t)(cell % view->shape[1]);
+        char header[SEGY_TRACE_HEADER_SIZE] = {0};
+        segy_set_field(header, SEGY_TR_ENSEMBLE, output->traces + 1);
+        segy_set_field(header, SEGY_TR_INLINE, image->ndim == 3 ? i + 1 : 1);
+        segy_set_field(header, SEGY_TR_CROSSLINE, image->ndim == 3 ? j + 1 : i + 1);
+        segy_set_field(header, SEGY_TR_SOURCE_GROUP_SCALAR, scalar);
+        segy_set_field(header, SEGY_TR_CDP_X, stencil_segy_word(coordinate(image, 0, i), scalar));
+        segy_set_field(header, SEGY_TR_CDP_Y, stencil_segy_word(coordinate(image, 1, j), scalar));
+        if (label)
+            stencil_segy_label_write(label, !scalar, header);
+        STENCIL_TRY(stencil_segy_output_add(output, header, view, (int64_t[]){i, j, 0}));
+    }
     return stencil_segy_output_finish(output, 1);
 }
 
@@ -103,7 +121,9 @@ stencil_status stencil_segy_image_write(const char *path, const stencil_segy_ima
     STENCIL_TRY(lay_out(&image, &layout));
     const int64_t shape[3] = {image.shape[0], image.ndim == 3 ? image.shape[1] : 1, layout.samples};
     STENCIL_TRY(stencil_segy_view(values, "the image", image.ndim, shape, STENCIL_F32, &view));
-    STENCIL_TRY(choose_scalar(&image, &scalar));
+    STENCIL_TRY(check_labels(&image, shape[0] * shape[1]));
+    if (!stencil_segy_labels_are_placed(image.labels, image.traces))
+        STENCIL_TRY(choose_scalar(&image, &scalar));
     stencil_segy_output output = {0};
     stencil_status status = stencil_segy_output_open(&output, path, &layout);
     if (status == STENCIL_OK)

@@ -1,97 +1,148 @@
 #include "segy/lattice.h"
 
 #include <math.h>
+#include <string.h>
 
-#include "segy/words.h"
+const stencil_segy_point stencil_segy_model_points[] = {STENCIL_SEGY_MIDPOINT, STENCIL_SEGY_SOURCE,
+                                                        STENCIL_SEGY_RECEIVER};
 
 typedef struct {
-    const double *corner;
-    double step[2][2]; /* In x and y, for each axis. */
-    double slack;      /* What the rounding of the words explains. */
-} plane;
+    const stencil_segy_header *headers;
+    int64_t count;
+    stencil_segy_point point;
+} traces;
 
-static plane through_corners(const stencil_segy_header *headers, stencil_segy_point point,
-                             const stencil_segy_lattice *lattice) {
-    plane fit = {.corner = headers->points[point]};
-    for (int64_t i = 0; i < lattice->shape[0] * lattice->shape[1]; i++)
-        fit.slack = fmax(fit.slack, 2 * stencil_segy_scaled(1, headers[i].scalar));
-    for (int axis = 0; axis < 2; axis++) {
-        int64_t steps = lattice->shape[axis] - 1;
-        for (int c = 0; c < 2 && steps; c++)
-            fit.step[axis][c] =
-                (headers[steps * lattice->stride[axis]].points[point][c] - fit.corner[c]) / (double)steps;
-    }
-    return fit;
+static int64_t cell_of(const traces *all, const stencil_segy_lattice *lattice, int64_t trace, int axis) {
+    return lattice->ndim == 3 ? all->headers[trace].line[axis] : axis ? 0 : trace;
 }
 
-static bool is_regular(const stencil_segy_header *headers, stencil_segy_point point,
-                       const stencil_segy_lattice *lattice, const plane *fit) {
+static const double *point_at(const traces *all, const stencil_segy_lattice *lattice, int64_t i, int64_t j) {
+    for (int64_t trace = 0; trace < all->count; trace++)
+        if (cell_of(all, lattice, trace, 0) == i && cell_of(all, lattice, trace, 1) == j)
+            return all->headers[trace].points[all->point];
+    return NULL;
+}
+
+/* Through the corners, so that the grid ends exactly at them, unless the outline is ragged there. */
+static stencil_segy_plane find_plane(const traces *all, const stencil_segy_lattice *lattice) {
+    const int64_t *shape = lattice->shape;
+    const double *corner = point_at(all, lattice, 0, 0);
+    const double *ends[2] = {point_at(all, lattice, shape[0] - 1, 0), point_at(all, lattice, 0, shape[1] - 1)};
+    stencil_segy_plane plane = {0};
+    if (corner && ends[0] && ends[1]) {
+        memcpy(plane.corner, corner, sizeof plane.corner);
+        for (int axis = 0; axis < 2; axis++)
+            for (int c = 0; c < 2 && shape[axis] > 1; c++)
+                plane.step[axis][c] = (ends[axis][c] - corner[c]) / (double)(shape[axis] - 1);
+        return plane;
+    }
+    stencil_segy_sums sums = {0};
+    for (int64_t i = 0; i < all->count; i++)
+        stencil_segy_sums_add(&sums, all->headers[i].line[0], all->headers[i].line[1],
+                              all->headers[i].points[all->point]);
+    plane = stencil_segy_plane_fit(&sums);
+    /* What the sums' own rounding left goes, so that 25 stays 25. */
+    for (int c = 0; c < 2; c++) {
+        plane.corner[c] = round(plane.corner[c] * 1e6) / 1e6 + 0;
+        for (int axis = 0; axis < 2; axis++)
+            plane.step[axis][c] = round(plane.step[axis][c] * 1e8) / 1e8;
+    }
+    return plane;
+}
+
+static bool is_regular(const traces *all, stencil_segy_lattice *lattice) {
+    const stencil_segy_plane *plane = &lattice->plane;
     double least = INFINITY;
-    for (int axis = 0; axis < 2; axis++)
-        if (lattice->shape[axis] > 1)
-            least = fmin(least, lattice->spacing[axis]);
+    lattice->plane = find_plane(all, lattice);
+    lattice->slack = 2 * stencil_segy_headers_unit(all->headers, all->count);
+    for (int axis = 0; axis < 2; axis++) {
+        lattice->spacing[axis] = hypot(plane->step[axis][0], plane->step[axis][1]);
+        least = lattice->shape[axis] > 1 ? fmin(least, lattice->spacing[axis]) : least;
+    }
     /* However coarse the words are, a missing trace must show. */
-    double tolerance = fmin(fmax(fit->slack, least / 100), least / 4);
-    for (int64_t i = 0; i < lattice->shape[0]; i++)
-        for (int64_t j = 0; j < lattice->shape[1]; j++)
-            for (int c = 0; c < 2; c++) {
-                double expected = fit->corner[c] + (double)i * fit->step[0][c] + (double)j * fit->step[1][c];
-                if (fabs(headers[i * lattice->shape[1] + j].points[point][c] - expected) > tolerance)
-                    return false;
-            }
+    double tolerance = fmin(fmax(lattice->slack, least / 100), least / 4);
+    for (int64_t i = 0; i < all->count; i++)
+        for (int c = 0; c < 2; c++) {
+            double expected = plane->corner[c] + (double)cell_of(all, lattice, i, 0) * plane->step[0][c] +
+                              (double)cell_of(all, lattice, i, 1) * plane->step[1][c];
+            if (!(fabs(all->headers[i].points[all->point][c] - expected) <= tolerance))
+                return false;
+        }
     return least > 0;
 }
 
+/* Finds the first kind of point that lies on a grid, or says why none does. */
+static const char *choose_point(traces *all, stencil_segy_lattice *lattice) {
+    const char *reason = "has no coordinates, as bytes 73-88 and 181-188 are zero in every trace";
+    for (int choice = 0; choice < STENCIL_SEGY_POINTS; choice++) {
+        all->point = stencil_segy_model_points[choice];
+        if (!stencil_segy_headers_have(all->headers, all->count, all->point))
+            continue;
+        for (int64_t i = 0; i < all->count; i++)
+            if (all->headers[i].angles)
+                return STENCIL_SEGY_ANGLES;
+        if (is_regular(all, lattice))
+            return NULL;
+        reason = "has traces that are not evenly spaced";
+    }
+    return reason;
+}
+
+bool stencil_segy_lattice_is_line(const stencil_segy_header *headers, int64_t count) {
+    return !choose_point(&(traces){.headers = headers, .count = count},
+                         &(stencil_segy_lattice){.ndim = 2, .shape = {count, 1}});
+}
+
 /* Whether `axis` keeps coordinate `c` the same from end to end. */
-static bool keeps(const stencil_segy_lattice *lattice, const plane *fit, int axis, int c) {
-    double drift = fabs(fit->step[axis][c]) * (double)(lattice->shape[axis] - 1);
-    return drift <= fmin(fit->slack / 2, lattice->spacing[axis] / 4);
+static bool keeps(const stencil_segy_lattice *lattice, int axis, int c) {
+    double drift = fabs(lattice->plane.step[axis][c]) * (double)(lattice->shape[axis] - 1);
+    return drift <= fmin(lattice->slack / 2, lattice->spacing[axis] / 4);
 }
 
 /* Makes the old axis `along_x` the first, and both rise. */
-static void turn(stencil_segy_lattice *lattice, const plane *fit, int along_x) {
-    stencil_segy_lattice old = *lattice;
+static void turn(stencil_segy_header *headers, const traces *all, stencil_segy_lattice *lattice, int along_x) {
+    const stencil_segy_lattice old = *lattice;
+    int64_t first[2];
+    lattice->plane = (stencil_segy_plane){.corner = {old.plane.corner[0], old.plane.corner[1]}};
     for (int c = 0; c < 2; c++) {
         int axis = c ^ along_x;
-        int64_t reversed = fit->step[axis][c] < 0 ? old.shape[axis] - 1 : 0;
+        first[axis] = old.plane.step[axis][c] < 0 ? old.shape[axis] - 1 : 0;
         lattice->shape[c] = old.shape[axis];
-        lattice->spacing[c] = old.spacing[axis];
-        lattice->stride[c] = reversed ? -old.stride[axis] : old.stride[axis];
-        lattice->first += reversed * old.stride[axis];
+        lattice->spacing[c] = lattice->plane.step[c][c] = old.spacing[axis];
+        lattice->plane.corner[c] += (double)first[axis] * old.plane.step[axis][c];
+    }
+    const double *corner = point_at(all, &old, first[0], first[1]);
+    for (int c = 0; c < 2; c++)
+        lattice->origin[c] = lattice->plane.corner[c] = corner ? corner[c] : lattice->plane.corner[c];
+    for (int64_t i = 0; i < all->count; i++) {
+        const int32_t cell[2] = {headers[i].line[0], headers[i].line[1]};
+        for (int axis = 0; axis < 2; axis++)
+            headers[i].line[axis ^ along_x] = first[axis] ? (int32_t)first[axis] - cell[axis] : cell[axis];
     }
 }
 
-static stencil_segy_lattice unplaced(stencil_segy_lattice lattice, const char *reason) {
-    lattice.no_spacing = lattice.no_origin = reason;
-    return lattice;
+static double start_of_line(const traces *all) {
+    const double *first = all->headers[0].points[all->point], *last = all->headers[all->count - 1].points[all->point];
+    stencil_segy_line line = stencil_segy_line_fit(all->headers, all->count, all->point, all->point);
+    line.tolerance = 0;
+    stencil_segy_line_aim(&line, first, last);
+    return stencil_segy_dot(line.direction, first) + 0;
 }
 
-stencil_segy_lattice stencil_segy_lattice_fit(const stencil_segy_header *headers, int ndim, const int64_t shape[2]) {
-    stencil_segy_lattice lattice = {.shape = {shape[0], shape[1]}, .stride = {shape[1], 1}};
-    int64_t count = shape[0] * shape[1];
-    stencil_segy_point point = STENCIL_SEGY_MIDPOINT;
-    while (point < STENCIL_SEGY_POINTS && !stencil_segy_headers_have(headers, count, point, 0) &&
-           !stencil_segy_headers_have(headers, count, point, 1))
-        point++;
-    if (point == STENCIL_SEGY_POINTS)
-        return unplaced(lattice, "has no coordinates, as bytes 73-88 and 181-188 are zero in every trace");
-    for (int64_t i = 0; i < count; i++)
-        if (headers[i].angles)
-            return unplaced(lattice, "gives coordinates in degrees or seconds of arc");
-    plane fit = through_corners(headers, point, &lattice);
-    for (int axis = 0; axis < 2; axis++)
-        lattice.spacing[axis] = hypot(fit.step[axis][0], fit.step[axis][1]);
-    if (!is_regular(headers, point, &lattice, &fit))
-        return unplaced(lattice, "has traces that are not evenly spaced");
-    if (keeps(&lattice, &fit, 0, 1) && keeps(&lattice, &fit, 1, 0))
-        turn(&lattice, &fit, 0);
-    else if (ndim == 3 && keeps(&lattice, &fit, 0, 0) && keeps(&lattice, &fit, 1, 1))
-        turn(&lattice, &fit, 1);
+void stencil_segy_lattice_fit(stencil_segy_header *headers, int64_t count, stencil_segy_lattice *lattice) {
+    traces all = {.headers = headers, .count = count};
+    if ((lattice->no_spacing = lattice->no_origin = choose_point(&all, lattice))) {
+        lattice->plane = (stencil_segy_plane){0};
+        return;
+    }
+    if (keeps(lattice, 0, 1) && keeps(lattice, 1, 0))
+        turn(headers, &all, lattice, 0);
+    else if (lattice->ndim == 2)
+        lattice->origin[0] = start_of_line(&all);
+    else if (keeps(lattice, 0, 0) && keeps(lattice, 1, 1))
+        turn(headers, &all, lattice, 1);
     else
-        lattice.no_origin = "has a grid that is rotated from x and y, so it has no origin on them";
-    for (int c = 0; c < 2; c++)
-        lattice.origin[c] = headers[lattice.first].points[point][c];
-    if (shape[0] == 1 || (ndim == 3 && shape[1] == 1))
-        lattice.no_spacing = "has an axis with only one trace, which shows no spacing";
-    return lattice;
+        lattice->no_origin = "has a grid that is rotated from x and y, so it has no origin on them";
+    if (lattice->shape[0] == 1 || (lattice->ndim == 3 && lattice->shape[1] == 1))
+        lattice->no_spacing = "has an axis with only one trace, which shows no spacing";
 }

@@ -2,16 +2,25 @@
 #ifndef STENCIL_SEGY_LATTICE_H
 #define STENCIL_SEGY_LATTICE_H
 
-#include "segy/headers.h"
+#include "segy/fit.h"
 
 typedef struct {
-    int64_t shape[2];
-    int64_t first, stride[2]; /* Cell (i, j) is header first + i * stride[0] + j * stride[1]. */
+    int ndim;
+    int64_t shape[2]; /* The second count is 1 in 2D. */
     double spacing[2], origin[2];
+    stencil_segy_plane plane;           /* Zeros if there is none. */
+    double slack;                       /* What the rounding of the words explains. */
     const char *no_spacing, *no_origin; /* Why the file does not give it, to follow the file's name, or NULL. */
 } stencil_segy_lattice;
 
-/* `headers` lie in C order over `shape`, whose second count is 1 in 2D. A grid along x and y is turned to rise. */
-stencil_segy_lattice stencil_segy_lattice_fit(const stencil_segy_header *headers, int ndim, const int64_t shape[2]);
+/* The points that may give a model's positions, in the order in which they are tried. */
+extern const stencil_segy_point stencil_segy_model_points[STENCIL_SEGY_POINTS];
+
+/* Whether traces in the file's order are evenly spaced along a straight line. */
+bool stencil_segy_lattice_is_line(const stencil_segy_header *headers, int64_t count);
+
+/* Fills in a lattice that has its ndim and shape, from traces that have their cells. A grid along x and y is turned to
+ * rise, and the cells with it. */
+void stencil_segy_lattice_fit(stencil_segy_header *headers, int64_t count, stencil_segy_lattice *lattice);
 
 #endif

@@ -1,73 +1,40 @@
 /* Reads models and images. */
-#include <inttypes.h>
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <stencil/segy.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/host.h"
 #include "base/options.h"
 #include "segy/arrays.h"
-#include "segy/lattice.h"
+#include "segy/cells.h"
+#include "segy/labels.h"
+#include "segy/samples.h"
 #include "segy/words.h"
 
 struct stencil_segy_model {
     stencil_segy_input input;
-    stencil_segy_header *headers;
+    stencil_segy_header *headers; /* In the file's order. */
     stencil_segy_lattice lattice;
     int ndim;
     bool feet;
+    double fill;
 };
 
-static int line_order(const void *a, const void *b) {
-    const int32_t *first = ((const stencil_segy_header *)a)->line, *second = ((const stencil_segy_header *)b)->line;
-    int axis = first[0] == second[0];
-    return (first[axis] > second[axis]) - (first[axis] < second[axis]);
-}
-
-static bool varies(const stencil_segy_model *model, int axis) {
-    for (int i = 1; i < model->input.traces; i++)
-        if (model->headers[i].line[axis] != model->headers[0].line[axis])
-            return true;
-    return false;
-}
-
-/* Sorts the traces, and checks that evenly numbered inlines and crosslines meet in one trace each. */
-static stencil_status arrange_cube(stencil_segy_model *model, int64_t shape[2]) {
-    stencil_segy_header *headers = model->headers;
-    int64_t count = model->input.traces, across = 1;
-    qsort(headers, (size_t)count, sizeof *headers, line_order);
-    while (across < count && headers[across].line[0] == headers[0].line[0])
-        across++;
-    int64_t step[2] = {across < count ? (int64_t)headers[across].line[0] - headers[0].line[0] : 1,
-                       across > 1 ? (int64_t)headers[1].line[1] - headers[0].line[1] : 1};
-    for (int64_t i = 0; i < count || i % across; i++) {
-        int64_t line[2] = {headers[0].line[0] + i / across * step[0], headers[0].line[1] + i % across * step[1]};
-        bool twice = i > 0 && i < count && !line_order(&headers[i - 1], &headers[i]);
-        if (twice || i >= count || headers[i].line[0] != line[0] || headers[i].line[1] != line[1])
-            return stencil_fail(STENCIL_INVALID,
-                                "%s is not a full cube: it has %s at inline %" PRId64 ", crossline %" PRId64
-                                ". It may be truncated, or ndim 2 reads its traces in the file's order",
-                                model->input.path, twice ? "several traces" : "no trace",
-                                twice ? headers[i].line[0] : line[0], twice ? headers[i].line[1] : line[1]);
-    }
-    shape[0] = count / across;
-    shape[1] = across;
-    return STENCIL_OK;
-}
-
 static stencil_status load(stencil_segy_model *model, const char *path, const stencil_segy_model_options *options) {
-    STENCIL_TRY(stencil_segy_input_open(&model->input, path));
+    STENCIL_TRY(stencil_segy_input_open(&model->input, path, options->moves));
     STENCIL_TRY(stencil_segy_headers_read(&model->input, &model->headers));
-    STENCIL_TRY(stencil_segy_headers_check_delay(&model->input, model->headers, model->input.traces,
-                                                 "a model's traces must start at one depth"));
-    bool cube = (varies(model, 0) && varies(model, 1)) || strstr(model->input.text, STENCIL_SEGY_THREE_AXES);
-    model->ndim = options->ndim ? options->ndim : 2 + cube;
+    STENCIL_TRY(stencil_segy_headers_check_delay(
+        &model->input, model->headers, model->input.traces,
+        "a model's traces must start at one depth. If they do, ignore the word delay (byte 109)"));
+    model->lattice.ndim = options->ndim;
+    STENCIL_TRY(stencil_segy_cells_assign(&model->input, model->headers, options->fill, &model->lattice));
+    stencil_segy_lattice_fit(model->headers, model->input.traces, &model->lattice);
+    model->ndim = model->lattice.ndim;
     model->feet = options->feet;
-    int64_t shape[2] = {model->input.traces, 1};
-    if (model->ndim == 3)
-        STENCIL_TRY(arrange_cube(model, shape));
-    model->lattice = stencil_segy_lattice_fit(model->headers, model->ndim, shape);
+    model->fill = options->fill ? *options->fill : 0;
     return STENCIL_OK;
 }
 
@@ -93,6 +60,7 @@ stencil_status stencil_segy_model_get_info(const stencil_segy_model *model, sten
     STENCIL_REQUIRE(info);
     stencil_segy_model_info ours = {.ndim = model->ndim, .shape = {model->lattice.shape[0], model->lattice.shape[1]}};
     ours.shape[model->ndim - 1] = model->input.samples;
+    ours.traces = model->input.traces;
     return stencil_options_write(info, &ours, sizeof ours, "stencil_segy_model_info");
 }
 
@@ -101,6 +69,8 @@ stencil_status stencil_segy_model_get_info(const stencil_segy_model *model, sten
 static stencil_status depth_step(const stencil_segy_model *model, double *step) {
     const stencil_segy_input *input = &model->input;
     double interval = 0;
+    if ((*step = input->steps[0]) > 0)
+        return STENCIL_OK;
     STENCIL_TRY(stencil_segy_headers_interval(input, model->headers, input->traces, "supply the spacing", &interval));
     bool whole = strstr(input->text, STENCIL_SEGY_WHOLE_UNITS);
     if (!whole && interval < 1000 && !strstr(input->text, STENCIL_SEGY_THOUSANDTHS))
@@ -118,7 +88,9 @@ stencil_status stencil_segy_model_get_spacing(const stencil_segy_model *model, d
     if (model->lattice.no_spacing)
         return stencil_fail(STENCIL_INVALID, "%s %s: supply the spacing", model->input.path, model->lattice.no_spacing);
     STENCIL_TRY(stencil_segy_input_check_unit(&model->input, model->feet));
-    STENCIL_TRY(depth_step(model, &spacing[model->ndim - 1]));
+    double depth = 0;
+    STENCIL_TRY(depth_step(model, &depth));
+    spacing[model->ndim - 1] = depth;
     memcpy(spacing, model->lattice.spacing, (size_t)(model->ndim - 1) * sizeof *spacing);
     return STENCIL_OK;
 }
@@ -130,7 +102,42 @@ stencil_status stencil_segy_model_get_origin(const stencil_segy_model *model, do
         return stencil_fail(STENCIL_INVALID, "%s %s: supply the origin", model->input.path, model->lattice.no_origin);
     STENCIL_TRY(stencil_segy_input_check_unit(&model->input, model->feet));
     memcpy(origin, model->lattice.origin, (size_t)(model->ndim - 1) * sizeof *origin);
-    origin[model->ndim - 1] = model->headers->delay;
+    origin[model->ndim - 1] = model->input.firsts[0] != 0 ? model->input.firsts[0] : model->headers->delay;
+    return STENCIL_OK;
+}
+
+stencil_status stencil_segy_model_get_frame(const stencil_segy_model *model, stencil_segy_frame *frame) {
+    STENCIL_REQUIRE(model);
+    STENCIL_REQUIRE(frame);
+    const stencil_segy_lattice *lattice = &model->lattice;
+    stencil_segy_frame ours = {.ndim = model->ndim,
+                               .shape = {lattice->shape[0], lattice->shape[1]},
+                               .spacing = {NAN, NAN, NAN},
+                               .origin = {NAN, NAN, NAN},
+                               .corner = {lattice->plane.corner[0], lattice->plane.corner[1]},
+                               .rounding = lattice->slack / 2};
+    ours.shape[model->ndim - 1] = model->input.samples;
+    /* That these fail is no failure of this call. */
+    char message[STENCIL_MESSAGE_BYTES];
+    (void)snprintf(message, sizeof message, "%s", stencil_last_error());
+    (void)stencil_segy_model_get_spacing(model, ours.spacing);
+    (void)stencil_segy_model_get_origin(model, ours.origin);
+    stencil_set_last_error(message);
+    for (int axis = 0; axis < model->ndim - 1 && !lattice->no_spacing; axis++)
+        for (int c = 0; c < 2; c++)
+            ours.directions[axis][c] = lattice->plane.step[axis][c] / lattice->spacing[axis];
+    return stencil_options_write(frame, &ours, sizeof ours, "stencil_segy_frame");
+}
+
+stencil_status stencil_segy_model_read_labels(stencil_segy_model *model, int32_t *labels, uint64_t bytes) {
+    STENCIL_REQUIRE(model);
+    STENCIL_TRY(
+        stencil_segy_check_room(labels, bytes, model->input.traces * (int64_t)STENCIL_SEGY_LABEL, sizeof *labels));
+    for (int64_t i = 0; i < model->input.traces; i++) {
+        const stencil_segy_header *header = &model->headers[i];
+        int64_t cell = header->line[0] * model->lattice.shape[1] + header->line[1];
+        STENCIL_TRY(stencil_segy_label_read(&model->input, header, cell, labels + i * STENCIL_SEGY_LABEL));
+    }
     return STENCIL_OK;
 }
 
@@ -140,11 +147,18 @@ stencil_status stencil_segy_model_read(stencil_segy_model *model, stencil_dtype 
     const int64_t shape[3] = {lattice->shape[0], lattice->shape[1], model->input.samples};
     stencil_view view;
     STENCIL_TRY(stencil_view_of_output(values, dtype, bytes, NULL, model->ndim, shape, &view));
-    for (int64_t i = 0; i < shape[0]; i++)
-        for (int64_t j = 0; j < shape[1]; j++) {
-            int trace = model->headers[lattice->first + i * lattice->stride[0] + j * lattice->stride[1]].index;
-            STENCIL_TRY(stencil_segy_input_read(&model->input, trace, &view, (int64_t[]){i, j, 0}));
-        }
+    if (dtype == STENCIL_F32 && isfinite(model->fill) && fabs(model->fill) > FLT_MAX)
+        return stencil_fail(STENCIL_INVALID, "fill is %g, which is too large for float32", model->fill);
+    if (shape[0] * shape[1] > model->input.traces) {
+        stencil_view fill = view;
+        fill.data = NULL;
+        fill.number = model->fill;
+        stencil_view_copy(&view, &fill);
+    }
+    for (int trace = 0; trace < model->input.traces; trace++) {
+        const int32_t *cell = model->headers[trace].line;
+        STENCIL_TRY(stencil_segy_samples_read(&model->input, trace, 0, &view, (int64_t[]){cell[0], cell[1], 0}));
+    }
     return STENCIL_OK;
 }
 

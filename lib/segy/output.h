@@ -1,4 +1,5 @@
-/* A file being written: revision 1, big-endian, IEEE float32. It has a temporary name until it is finished. */
+/* A file being written: big-endian IEEE float32, in revision 1 unless its sampling needs revision 2. It has a
+ * temporary name until it is finished. */
 #ifndef STENCIL_SEGY_OUTPUT_H
 #define STENCIL_SEGY_OUTPUT_H
 
@@ -31,7 +32,8 @@ stencil_status stencil_segy_output_open(stencil_segy_output *output, const char 
 /* Refuses a file that is no longer open, or that has no room for `count` more traces. */
 stencil_status stencil_segy_output_check(const stencil_segy_output *output, int64_t count);
 
-/* Adds the row of `view` that starts at `at`. It fills in the words of `header` that all our traces have. */
+/* Adds the row of `view` that starts at `at`. It fills in the words of `header` that all our traces have,
+ * where they are zero. */
 stencil_status stencil_segy_output_add(stencil_segy_output *output, char header[SEGY_TRACE_HEADER_SIZE],
                                        const stencil_view *view, const int64_t at[3]);
 

@@ -35,10 +35,10 @@ static stencil_status lay_out(const stencil_segy_writer_options *options, stenci
                                     .sorting = AS_RECORDED,
                                     .title = "SHOT GATHERS, ONE FOR EACH FIELD RECORD",
                                     .note = STENCIL_SEGY_POSITIONS};
-    if (!stencil_segy_fit_short(options->sample_interval * 1e6, &layout->interval) || layout->interval < 1)
+    if (!stencil_segy_fit(options->sample_interval * 1e6, INT32_MAX, &layout->interval) || layout->interval < 1)
         return stencil_fail(STENCIL_INVALID,
-                            "sample_interval is %.10g s, but SEG-Y holds whole microseconds from 1 to 32767: record "
-                            "or resample the traces at such an interval",
+                            "sample_interval is %.10g s, but SEG-Y's readers take whole microseconds, up to 2147 s: "
+                            "record or resample the traces at such an interval",
                             options->sample_interval);
     if (!stencil_segy_fit_scaled(options->start_time * 1e3, &layout->delay, &layout->delay_scalar))
         return stencil_fail(STENCIL_INVALID,

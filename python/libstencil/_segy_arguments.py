@@ -1,14 +1,75 @@
 """Turns the arguments of `segy` into what its C library takes."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _arguments as arguments
+from . import _segy_native as native
 from ._errors import ArgumentError
+
+Word = str | int | tuple[int, str]
+Words = Mapping[str | int, Word | None]
+
+# The first byte of each word that has a name.
+_BYTES = {
+    "record": 9, "channel": 13, "source_point": 17, "ensemble": 21, "kind": 29, "offset": 37,
+    "receiver_elevation": 41, "source_elevation": 45, "source_depth": 49, "elevation_scalar": 69,
+    "coordinate_scalar": 71, "source_x": 73, "source_y": 77, "receiver_x": 81, "receiver_y": 85,
+    "coordinate_units": 89, "source_static": 99, "receiver_static": 101, "total_static": 103, "delay": 109,
+    "samples": 115, "interval": 117, "weighting": 169, "x": 181, "y": 185, "inline": 189, "crossline": 193,
+    "shot_point": 197, "time_scalar": 215,
+}  # fmt: skip
+_FLOATS = {"ibm": 1, "float32": 5, "float64": 6}
+_FORMATS = _FLOATS | {
+    "int8": 8, "int16": 3, "int32": 2, "int64": 9, "uint8": 16, "uint16": 11, "uint32": 10, "uint64": 12,
+}  # fmt: skip
+_COMPONENTS = {
+    "all": native.ALL, "seismic": 1, "pressure": 11, "vertical": 12, "crossline": 13, "inline": 14,
+    "rotated_vertical": 15, "transverse": 16, "radial": 17,
+}  # fmt: skip
+
+
+def _byte(value: object) -> int:
+    if isinstance(value, str):
+        return arguments.choice(value, _BYTES, "a word")
+    byte = arguments.integer(value, "a word's byte")
+    if byte < 1:
+        raise ArgumentError(f"a word's byte is {byte}: bytes count from 1")
+    return byte
+
+
+def word(value: object) -> tuple[int, int]:
+    """Its byte, and the code of its format or else 0."""
+    if isinstance(value, tuple | list) and len(value) == 2:
+        return _byte(value[0]), arguments.choice(value[1], _FORMATS, "a word's type")
+    return _byte(value), 0
+
+
+def typed(words: NDArray[np.float64], code: int) -> NDArray[Any]:
+    """C gives every word as a double, which holds an integer exactly only up to 2 ** 53."""
+    return words if code in _FLOATS.values() or np.abs(words).max() >= 2**53 else words.astype(np.int64)
+
+
+def places(words: object) -> dict[int, tuple[int, int]]:
+    """Where the file keeps each word that the caller names. Byte 0 stands for nowhere."""
+    if words is not None and not isinstance(words, Mapping):
+        raise ArgumentError(f'words must say where each word lies, as in {{"inline": 9}}, but is {words!r:.80}')
+    return {_byte(name): (0, 0) if place is None else word(place) for name, place in (words or {}).items()}
+
+
+def moves(words: object) -> Any:
+    entries = [native.Move(byte, *place) for byte, place in places(words).items()]
+    return (native.Move * (len(entries) + 1))(*entries)
+
+
+def component(value: object) -> int:
+    if isinstance(value, str):
+        return arguments.choice(value, _COMPONENTS, "component")
+    return 0 if value is None else arguments.count(value, "component")
 
 
 def ndim(value: object) -> int:

@@ -14,18 +14,56 @@ from ._errors import ArgumentError, Error
 from ._structs import Array, Counts, Lengths, Sized
 
 _AXES = (("ndim", c_int32), ("feet", c_int32))
+ALL = -1
+LABEL = 19
+
+
+class Move(ctypes.Structure):
+    _fields_ = (("word", c_int64), ("byte", c_int64), ("format", c_int64))
+
+
+class TracesOptions(Sized):
+    _fields_ = (("moves", POINTER(Move)),)
+
+
+class TracesInfo(Sized):
+    _fields_ = (("traces", c_int64), ("samples", c_int64))
 
 
 class ModelOptions(Sized):
-    _fields_ = _AXES
+    _fields_ = (*_AXES, ("moves", POINTER(Move)), ("fill", POINTER(c_double)))
 
 
 class ModelInfo(Sized):
-    _fields_ = (("ndim", c_int64), ("shape", Counts))
+    _fields_ = (("ndim", c_int64), ("shape", Counts), ("traces", c_int64))
+
+
+class Frame(Sized):
+    _fields_ = (
+        ("ndim", c_int64),
+        ("shape", Counts),
+        ("spacing", Lengths),
+        ("origin", Lengths),
+        ("corner", c_double * 2),
+        ("directions", c_double * 2 * 2),
+        ("rounding", c_double),
+    )
 
 
 class GathersOptions(Sized):
-    _fields_ = (*_AXES, ("by_source", c_int64), ("sample_interval", c_double), ("start_time", POINTER(c_double)))
+    _fields_ = (
+        *_AXES,
+        ("by_source", c_int64),
+        ("sample_interval", c_double),
+        ("start_time", POINTER(c_double)),
+        ("moves", POINTER(Move)),
+        ("component", c_int64),
+        ("statics", c_int64),
+    )
+
+
+class PlaceOptions(Sized):
+    _fields_ = (("drop_outside", c_int64), ("max_aside", c_double))
 
 
 class GathersInfo(Sized):
@@ -37,6 +75,8 @@ class GathersInfo(Sized):
         ("samples", c_int64),
         ("sample_interval", c_double),
         ("start_time", c_double),
+        ("dropped", c_int64),
+        ("offsets_only", c_int64),
     )
 
 
@@ -45,7 +85,14 @@ class ShotInfo(Sized):
 
 
 class ImageOptions(Sized):
-    _fields_ = (*_AXES, ("shape", Counts), ("spacing", Lengths), ("origin", Lengths))
+    _fields_ = (
+        *_AXES,
+        ("shape", Counts),
+        ("spacing", Lengths),
+        ("origin", Lengths),
+        ("traces", c_int64),
+        ("labels", c_void_p),
+    )
 
 
 class WriterOptions(Sized):
@@ -64,10 +111,16 @@ class Shot(Sized):
 
 # The arguments of each function that returns a status.
 _ARGUMENTS: dict[str, tuple[Any, ...]] = {
+    "traces_open": (c_char_p, POINTER(TracesOptions), POINTER(c_void_p)),
+    "traces_get_info": (c_void_p, POINTER(TracesInfo)),
+    "traces_read": (c_void_p, c_int64, c_int64, c_int, c_void_p, c_uint64),
+    "traces_read_header": (c_void_p, c_int64, c_int64, c_void_p, c_uint64),
     "model_open": (c_char_p, POINTER(ModelOptions), POINTER(c_void_p)),
     "model_get_info": (c_void_p, POINTER(ModelInfo)),
     "model_get_spacing": (c_void_p, POINTER(c_double)),
     "model_get_origin": (c_void_p, POINTER(c_double)),
+    "model_get_frame": (c_void_p, POINTER(Frame)),
+    "model_read_labels": (c_void_p, c_void_p, c_uint64),
     "model_read": (c_void_p, c_int, c_void_p, c_uint64),
     "gathers_open": (c_char_p, POINTER(GathersOptions), POINTER(c_void_p)),
     "gathers_get_info": (c_void_p, POINTER(GathersInfo)),
@@ -75,6 +128,10 @@ _ARGUMENTS: dict[str, tuple[Any, ...]] = {
     "gathers_get_sources": (c_void_p, c_void_p, c_uint64),
     "gathers_get_receivers": (c_void_p, c_void_p, c_uint64),
     "gathers_set_positions": (c_void_p, POINTER(Array), POINTER(Array)),
+    "gathers_place": (c_void_p, POINTER(Frame), POINTER(PlaceOptions)),
+    "gathers_get_indices": (c_void_p, c_int64, c_void_p, c_uint64),
+    "gathers_read_header": (c_void_p, c_int64, c_int64, c_int64, c_void_p, c_uint64),
+    "gathers_read_statics": (c_void_p, c_int64, c_void_p, c_uint64),
     "gathers_read": (c_void_p, c_int64, c_int, c_void_p, c_uint64),
     "image_write": (c_char_p, POINTER(ImageOptions), POINTER(Array)),
     "writer_create": (c_char_p, POINTER(WriterOptions), POINTER(c_void_p)),

@@ -113,14 +113,74 @@ TEST(a_cube_comes_back_with_its_grid) {
     assert_int_equal(unlink(path), 0);
 }
 
-TEST(a_file_cut_inside_a_trace_or_its_headers_is_refused) {
+TEST(gathers_go_on_a_models_grid_and_an_image_takes_its_labels) {
+    enum { CELLS = 5 };
+    int32_t labels[CELLS][STENCIL_SEGY_LABEL] = {0}, back[CELLS][STENCIL_SEGY_LABEL];
+    /* A line along (3, 4), 5 apart, with its crosslines, and its x and y at bytes 181 and 185. */
+    for (int32_t i = 0; i < CELLS; i++)
+        memcpy(labels[i],
+               (int32_t[STENCIL_SEGY_LABEL]){i, 9, [7] = 1, [9] = 70 + i, [12] = 1, [17] = 600 + 3 * i, 800 + 4 * i},
+               sizeof *labels);
+    stencil_segy_model *model = NULL;
+    stencil_segy_frame frame = {.size = sizeof frame};
+    assert_ok(stencil_segy_image_write(
+        path, STENCIL_SEGY_IMAGE(.ndim = 2, .shape = {CELLS, 4}, .spacing = {5, 5}, .traces = CELLS, .labels = *labels),
+        STENCIL_NUMBER(1)));
+    assert_ok(stencil_segy_model_open(path, NULL, &model));
+    assert_ok(stencil_segy_model_get_frame(model, &frame));
+    assert_ok(stencil_segy_model_read_labels(model, *back, sizeof back));
+    assert_memory_equal(back, labels, sizeof back);
+    stencil_segy_model_release(model);
+    assert_int_equal(unlink(path), 0);
+
+    stencil_segy_gathers *gathers = NULL;
+    stencil_segy_gathers_info info = {.size = sizeof info};
+    const double sources[] = {603, 804, 0, 900, 900, 0},
+                 places[] = {606, 808, 5, 0, 0, 0, 612, 816, 15, 0, 0, 0, 0, 0, 0};
+    double receivers[2][2], channels[2];
+    int64_t indices[2];
+    stencil_segy_gathers_release(make_gathers());
+    assert_ok(stencil_segy_gathers_open(path, STENCIL_SEGY_GATHERS(.ndim = 3), &gathers));
+    assert_ok(stencil_segy_gathers_set_positions(gathers, STENCIL_DOUBLES(sources, 6), STENCIL_DOUBLES(places, 15)));
+    assert_refused(stencil_segy_gathers_place(gathers, &frame, NULL), "3 of the 5 traces");
+    frame.origin[0] = 0;
+    assert_ok(stencil_segy_gathers_place(gathers, &frame, STENCIL_SEGY_PLACE(.drop_outside = 1)));
+    assert_refused(stencil_segy_gathers_place(gathers, &frame, NULL), "placed already");
+    assert_ok(stencil_segy_gathers_get_info(gathers, &info));
+    assert_true(info.ndim == 2 && info.shots == 1 && info.traces == 2 && info.dropped == 3);
+    assert_ok(stencil_segy_gathers_get_receivers(gathers, *receivers, sizeof receivers));
+    assert_ok(stencil_segy_gathers_get_indices(gathers, 0, indices, sizeof indices));
+    assert_ok(stencil_segy_gathers_read_header(gathers, STENCIL_SEGY_ALL, 13, 0, channels, sizeof channels));
+    for (int i = 0; i < 2; i++) {
+        assert_near(receivers[i][0], 10 + 10 * i, 1e-12);
+        assert_true(receivers[i][1] == 5 + 10 * i && indices[i] == 2L * i && channels[i] == 1 + 2 * i);
+    }
+    stencil_segy_gathers_release(gathers);
+    assert_int_equal(unlink(path), 0);
+}
+
+TEST(any_run_of_traces_reads_in_the_files_order) {
+    stencil_segy_traces *traces = NULL;
+    float values[8];
+    double records[5];
+    stencil_segy_gathers_release(make_gathers());
+    assert_ok(stencil_segy_traces_open(path, STENCIL_SEGY_TRACES(.moves = STENCIL_SEGY_MOVES({169, 9, 0})), &traces));
+    assert_ok(stencil_segy_traces_read(traces, 2, 2, STENCIL_F32, values, sizeof values));
+    assert_true(values[0] == samples[8] / 2 && values[4] == samples[4] / 4);
+    assert_ok(stencil_segy_traces_read_header(traces, 9, 0, records, sizeof records));
+    assert_memory_equal(records, ((double[]){1, 1, 1, 2, 2}), sizeof records);
+    assert_refused(stencil_segy_traces_read(traces, 4, 2, STENCIL_F32, values, sizeof values), "traces 0 to 4");
+    assert_refused(stencil_segy_traces_read_header(traces, 9, 0, records, 8), "5 values take 40");
+    stencil_segy_traces_release(traces);
+    assert_int_equal(unlink(path), 0);
+}
+
+TEST(a_file_cut_anywhere_is_refused) {
     enum { HEADERS = 3600, TRACE = 240 + 4 * sizeof(float) };
     stencil_segy_gathers_release(make_gathers());
-    for (int bytes = HEADERS + 5 * TRACE - 1; bytes >= 0; bytes -= 7) {
+    for (int bytes = HEADERS + 5 * TRACE - 1; bytes >= 0; bytes--) {
         stencil_segy_gathers *gathers = NULL;
         stencil_segy_model *model = NULL;
-        if (bytes > HEADERS && (bytes - HEADERS) % TRACE == 0)
-            continue;
         assert_int_equal(truncate(path, bytes), 0);
         assert_refused(stencil_segy_gathers_open(path, NULL, &gathers), "truncated");
         assert_refused(stencil_segy_model_open(path, NULL, &model), "truncated");
@@ -176,7 +236,9 @@ int main(void) {
         IN_FOLDER(shots_of_unequal_size_come_back_with_their_geometry),
         IN_FOLDER(supplied_positions_are_taken_whole_or_not_at_all),
         IN_FOLDER(a_cube_comes_back_with_its_grid),
-        IN_FOLDER(a_file_cut_inside_a_trace_or_its_headers_is_refused),
+        IN_FOLDER(gathers_go_on_a_models_grid_and_an_image_takes_its_labels),
+        IN_FOLDER(any_run_of_traces_reads_in_the_files_order),
+        IN_FOLDER(a_file_cut_anywhere_is_refused),
         IN_FOLDER(refused_shots_add_nothing_and_an_unfinished_file_is_removed),
         IN_FOLDER(a_write_that_runs_out_of_room_leaves_no_file),
         IN_FOLDER(bad_arguments_are_refused),

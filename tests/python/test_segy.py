@@ -1,43 +1,20 @@
 """Reading SEG-Y: public files, and files that are packed here by the standard's byte positions."""
 
 import os
-import struct
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import libstencil as st
+from segy_files import RAMP, REVISION_1, REVISION_2, packer
 
 segyio = pytest.importorskip("segyio")
-
-# Each trace header word's first byte, and its type.
-WORDS = {
-    "record": (9, "i"), "kind": (29, "h"), "gelev": (41, "i"), "selev": (45, "i"), "sdepth": (49, "i"),
-    "scalel": (69, "h"), "scalco": (71, "h"), "sx": (73, "i"), "sy": (77, "i"), "gx": (81, "i"), "gy": (85, "i"),
-    "units": (89, "h"), "delay": (109, "h"), "ns": (115, "H"), "dt": (117, "H"), "x": (181, "i"), "y": (185, "i"),
-    "inline": (189, "i"), "crossline": (193, "i"), "scalt": (215, "h"),
-}  # fmt: skip
-TYPES = {1: "u4", 2: "i4", 3: "i2", 5: "f4", 6: "f8", 8: "i1"}
-RAMP = np.arange(24).reshape(6, 4) - 9
 
 
 @pytest.fixture
 def pack(tmp_path):
-    def write(traces=RAMP, *, order=">", code=5, interval=4000, binary=(), **words):
-        head = bytearray(3600)
-        for byte, kind, value in [(3217, "H", interval), (3221, "H", len(traces[0])), (3225, "h", code), *binary]:
-            struct.pack_into(order + kind, head, byte - 1, value)
-        for index, trace in enumerate(traces):
-            header = bytearray(240)
-            for name, values in words.items():
-                byte, kind = WORDS[name]
-                struct.pack_into(order + kind, header, byte - 1, np.broadcast_to(values, len(traces))[index])
-            head += header + np.asarray(trace, order + TYPES[code]).tobytes()
-        (tmp_path / "packed.sgy").write_bytes(head)
-        return tmp_path / "packed.sgy"
-
-    return write
+    return packer(tmp_path)
 
 
 @pytest.mark.parametrize("name", ["small.sgy", "small-lsb.sgy"])
@@ -94,7 +71,8 @@ def test_the_time_scalar_applies_to_the_delay(data):
 def test_each_format_and_scalar_reads_in_each_byte_order(pack, order, code):
     place = {"scalco": [-100, 10, 0] * 2, "sx": [12000, 12, 120] * 2, "gx": 7, "gy": -3}
     depths = {"scalel": -10, "selev": 20, "sdepth": 75, "gelev": -15}
-    gathers = st.segy.Gathers(pack(order=order, code=code, interval=40000, delay=-3, scalt=10, **place, **depths))
+    times = {"interval": 40000, "delay": -3, "scalt": 10, "binary": [REVISION_1]}
+    gathers = st.segy.Gathers(pack(order=order, code=code, **times, **place, **depths))
     np.testing.assert_array_equal(gathers[0], RAMP)
     assert (gathers.sample_interval, gathers.start_time) == (0.04, -0.03)
     assert gathers.sources.tolist() == [[120, 0, 5.5]]
@@ -196,14 +174,15 @@ def test_a_model_with_an_unclear_spacing_still_gives_its_values(pack, words, mes
         ({"inline": [1, 1, 1, 1, 2, 2], "crossline": [1, 2, 3, 4, 1, 2]}, "no trace at inline 2, crossline 3"),
         ({"inline": [1, 1, 1, 2, 2, 2], "crossline": [1, 1, 2, 1, 1, 2]}, "several traces at inline 1, crossline 1"),
         ({"delay": range(6)}, "start at one depth"),
-        ({"ns": [4, 4, 4, 3, 5, 4]}, "pad them to one length"),
-        ({"code": 6}, "sample format 6"),
+        ({"traces": [[1] * 4, [1] * 3, [1] * 5], "ns": [4, 3, 5]}, "pad them to one length"),
+        ({"traces": [[1] * 4, [1] * 3, [1] * 3], "ns": [4, 3, 3]}, "pad them to one length"),
+        ({"code": 4}, "sample format 4"),
         ({"binary": [(3225, "h", 0)]}, "not SEG-Y"),
         ({"binary": [(3221, "h", 5)]}, "truncated"),
-        ({"binary": [(3505, "h", 3)]}, "truncated"),
-        ({"binary": [(3505, "h", -1)]}, "extended textual headers"),
-        ({"binary": [(3501, "B", 2), (3513, "Q", 7)]}, "truncated: it has 6 of its 7 traces"),
-        ({"binary": [(3501, "B", 2), (3507, "i", 1)]}, "extra trace headers"),
+        ({"binary": [REVISION_1, (3505, "h", 3)]}, "truncated"),
+        ({"binary": [REVISION_1, (3505, "h", -1)]}, "extended textual headers"),
+        ({"binary": [REVISION_2, (3513, "Q", 7)]}, "truncated: it has 6 of its 7 traces"),
+        ({"binary": [REVISION_2, (3507, "i", 1)]}, "truncated.*extra trace headers"),
     ],
 )
 def test_a_faulty_file_is_refused(pack, words, message):

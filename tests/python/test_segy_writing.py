@@ -1,6 +1,7 @@
 """Writing SEG-Y, checked with segyio's Python package and by reading it back."""
 
 import shutil
+import struct
 import tracemalloc
 from pathlib import Path
 
@@ -49,6 +50,34 @@ def test_gathers_open_in_segyio_and_read_back(path, ndim):
     np.testing.assert_allclose(np.vstack(gathers.receivers), np.vstack(receivers), rtol=1e-12)
 
 
+@pytest.mark.parametrize(("interval", "samples"), [(0.05, 9), (1.0, 9), (600.0, 9), (1.25e-4, 40000), (0.01, 70000)])
+def test_slow_and_long_traces_are_written_as_revision_2(path, interval, samples):
+    data = np.random.default_rng(0).normal(size=(1, 2, samples)).astype("f4")
+    st.segy.write_gathers(path, data, [(0, 0)], [(1, 0), (2, 0)], sample_interval=interval)
+    head = path.read_bytes()[:3600]
+    assert (head[3500], *struct.unpack_from(">id", head, 3268)) == (2, samples, round(interval * 1e6))
+    with segyio.open(path, ignore_geometry=True) as file:
+        np.testing.assert_array_equal(file.trace.raw[:], data[0])
+    gathers = st.segy.Gathers(path)
+    np.testing.assert_equal([gathers.sample_interval, gathers[0]], [interval, data[0]])
+
+
+@pytest.mark.parametrize("kind", ["gathers", "line", "cube"])
+def test_our_file_is_refused_when_cut_between_traces_but_not_when_some_are_chosen(path, kind):
+    if kind == "gathers":
+        st.segy.write_gathers(path, np.ones((3, 2, 4)), np.ones((3, 2)), np.ones((2, 2)), sample_interval=0.004)
+    else:
+        st.segy.write_image(path, np.ones((6, 4) if kind == "line" else (3, 2, 4)), spacing=10)
+    whole, each = path.read_bytes(), 240 + 16
+    for traces in range(1, 6):
+        path.write_bytes(whole[: 3600 + traces * each])
+        for read in (st.segy.Gathers, st.segy.read_traces, lambda path: st.segy.read_model(path, fill=0)):
+            with pytest.raises(st.ArgumentError, match=f"cut after {traces} of its 6 traces"):
+                read(path)
+    path.write_bytes(whole[:3600] + whole[3600 + 2 * each :])
+    assert st.segy.read_traces(path).shape == (4, 4)
+
+
 def test_positions_that_are_zero_still_read_back(path):
     st.segy.write_gathers(path, np.ones((2, 1, 4)), np.zeros((2, 3)), [[0, 0, 5]], sample_interval=0.004)
     gathers = st.segy.Gathers(path)
@@ -61,6 +90,8 @@ def test_positions_that_are_zero_still_read_back(path):
         ((7, 5), (12.5, 2.5), (-100, 12.25)),
         ((7, 5), (0.5, 0.25), (0, 0)),
         ((7, 5), (50, 50), (0, -100)),
+        ((7, 5), (50, 37.5), (0, 0)),
+        ((2, 70000), (50, 87.5), (0, 0)),
         ((4, 3, 5), (25, 12.5, 10), (620000.5, 6074000, 40000)),
     ],
 )
@@ -113,7 +144,7 @@ def failing():
         ({"data": iter([GOOD])}, "data has 1 shots, but sources has 2"),
         ({"data": iter([GOOD] * 3)}, "more shots"),
         ({"data": failing()}, "the solver failed"),
-        ({"data": np.zeros((2, 3, 40000))}, "40000 samples"),
+        ({"data": np.zeros((2, 3, 0))}, "0 samples"),
         ({"receivers": np.ones((3, 3))}, r"has shape \(3, 3\), but \(3, 2\) is expected"),
         ({"receivers": [np.ones((3, 2))] * 3}, "3 sets, but there are 2 shots"),
         ({"sources": [[0, 0], [np.inf, 0]]}, "source of shot 1 is inf"),
@@ -121,7 +152,7 @@ def failing():
         ({"sources": np.zeros((2, 2)), "receivers": np.full((3, 2), 3e-5)}, "too small"),
         ({"records": [4, 4]}, "record 4 is in use"),
         ({"sample_interval": 0.0012345}, "whole microseconds"),
-        ({"sample_interval": 0.04}, "whole microseconds"),
+        ({"sample_interval": 3000}, "whole microseconds"),
         ({"start_time": 1 / 3}, "start_time"),
     ],
 )
