@@ -10,9 +10,10 @@ extern "C" {
 
 typedef struct stencil_table stencil_table;
 
-/* Reads a line for each row, in ASCII or UTF-8. Numbers have a decimal point, and spaces, tabs, commas or semicolons
- * between them. Blank lines, comments after a # and titles above the rows are skipped. A comment "# rows columns" above
- * them is checked. Anything that could be a damaged row is STENCIL_INVALID, and the message names its line. */
+/* Reads a line for each row, in ASCII or UTF-8. Spaces, tabs, commas or semicolons part the numbers, which may have
+ * decimal commas between semicolons or tabs. Empty rows, comments after a # and titles above the rows are skipped. A
+ * comment "# rows columns" above them is checked. A missing value, an index, and anything that could be a damaged row
+ * are STENCIL_INVALID, and the message names the line. */
 STENCIL_API stencil_status stencil_table_open(const char *path, stencil_table **table);
 STENCIL_API void stencil_table_release(stencil_table *table);
 

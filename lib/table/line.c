@@ -1,78 +1,116 @@
 #include "table/line.h"
 
-#include <stdlib.h>
+#include <inttypes.h>
 #include <string.h>
-#include <strings.h>
 
-#include "base/integers.h"
+#include "base/error.h"
 
-enum { LONGEST_QUOTE = 60 };
+enum { WIDEST_COLUMN = 24 };
 
-static bool is_among(char c, const char *set) { return c && strchr(set, c); }
-
-static const char *skip(const char *text, const char *end, const char *set) {
-    while (text < end && is_among(*text, set))
-        text++;
-    return text;
+bool stencil_cursor_next(stencil_cursor *at) {
+    if (at->end && !*at->end)
+        return false;
+    at->text = at->end ? at->end + 1 + (at->end[0] == '\r' && at->end[1] == '\n') : at->text;
+    at->end = at->text;
+    while (*at->end && *at->end != '\r' && *at->end != '\n')
+        at->end++;
+    at->number++;
+    return true;
 }
 
-static const char *skip_back(const char *text, const char *end, const char *set) {
-    while (end > text && is_among(end[-1], set))
-        end--;
-    return end;
+stencil_status stencil_cursor_refuse(const stencil_cursor *at, stencil_entry entry, const char *advice) {
+    if (entry.starts_as_number && memchr(entry.text, ',', (size_t)entry.length))
+        advice = ": save it with a decimal point, and no commas in numbers. Decimal commas need semicolons or tabs "
+                 "between the numbers";
+    if (stencil_entry_is_grouped(entry.text, entry.end, ' '))
+        advice = ": save it with no spaces between the thousands";
+    if (entry.length == 0)
+        return stencil_fail(STENCIL_INVALID, "%s, line %" PRId64 ": a cell is empty%s", at->path, at->number, advice);
+    return stencil_fail(STENCIL_INVALID, "%s, line %" PRId64 ": \"%.*s\" is not a finite number such as 1234.5%s%s",
+                        at->path, at->number, entry.length, entry.text, entry.is_absent ? ", but a missing value" : "",
+                        advice);
+}
+
+static const char *find(const char *text, const char *end, const char *set) {
+    while (text < end && !strchr(set, *text))
+        text++;
+    return text;
 }
 
 /* Whether `mark` alone parts the cells. In "1,5 2,5" a comma does not, since spaces do. */
 static bool separates(char mark, const char *text, const char *end) {
     const char *blanks = mark == '\t' ? " " : " \t";
-    for (const char *c = skip(text, end, blanks); c < end; c++) {
-        const char *after = skip(c, end, blanks);
+    if (!memchr(text, mark, (size_t)(end - text)))
+        return false;
+    for (const char *c = stencil_skip(text, end, blanks); c < end; c++) {
+        const char *after = stencil_skip(c, end, blanks);
         if (after > c && c[-1] != mark && *after != mark)
             return false;
         c = after;
     }
-    return text < end && memchr(text, mark, (size_t)(end - text));
+    return true;
 }
 
-static char find_separator(const char *text, const char *end) {
-    if (text < end && memchr(text, ';', (size_t)(end - text)))
+static bool has_spaced_thousands(const char *text, const char *end) {
+    for (const char *stop = text; text < end; text = stop + 1) {
+        stop = find(text, end, "\t");
+        const char *first = stencil_skip(text, stop, " \"");
+        if (stencil_entry_is_grouped(first, stencil_skip_back(first, stop, " \""), ' '))
+            return true;
+    }
+    return false;
+}
+
+/* `whole` is the end before empty cells were cut off: "1,5;" has one number. */
+static char find_separator(const char *text, const char *end, const char *whole) {
+    if (memchr(text, ';', (size_t)(whole - text)))
         return ';';
     if (separates(',', text, end))
         return ',';
-    return separates('\t', text, end) ? '\t' : ' ';
+    const char *first = stencil_skip(text, end, " \t");
+    bool tabs = separates('\t', text, end) || (find(first, end, "\t") < end && has_spaced_thousands(text, end));
+    return tabs ? '\t' : ' ';
 }
 
-/* Some text that is no number is still a row's, and no title's. */
-static bool starts_as_number(const char *text, const char *end) {
-    static const char minus[] = "\xE2\x88\x92";
-    static const char *const absent[] = {"NA", "N/A", "#N/A"};
-    for (size_t i = 0; i < sizeof absent / sizeof *absent; i++)
-        if ((size_t)(end - text) == strlen(absent[i]) && strncasecmp(text, absent[i], strlen(absent[i])) == 0)
-            return true;
-    const char *digits = skip(text + (strncmp(text, minus, 3) == 0 ? 3 : 0), end, "+-.");
-    return digits < end && is_among(*digits, "0123456789");
+/* Whether what follows a # is the rest of a row: a spreadsheet's error, and then only numbers and missing values. A
+ * word in capitals may be an error in some language, and so may a rule of #, but only where the row needs it. */
+static bool goes_on_as_row(const stencil_cursor *at, const char *mark, bool opens_line) {
+    static const char breaks[] = " \t,;\"";
+    const char *stop = find(mark, at->end, breaks);
+    bool error = stencil_entry_is_error(mark, stop), rule = stencil_skip(mark, stop, "#") == stop;
+    if (error && !rule)
+        return true;
+    bool capitals = stop > mark + 2 && find(mark, stop, "abcdefghijklmnopqrstuvwxyz." STENCIL_DIGITS) == stop;
+    if (!error && !(capitals && opens_line))
+        return false;
+    int64_t cells = 1;
+    for (const char *text = NULL; (text = stencil_skip(stop, at->end, breaks)) < at->end; cells++) {
+        stencil_entry entry = stencil_entry_read(text, stop = find(text, at->end, breaks), false, at->plain);
+        if (!entry.starts_as_number && !entry.is_absent && *text != '#')
+            return false;
+    }
+    if (cells > 1)
+        return error || cells == at->columns || find(mark, at->end, ";\t") < at->end;
+    return error && at->end - mark <= WIDEST_COLUMN &&
+           (!opens_line || at->columns == 1 || find(mark, at->end, ",;") < at->end);
 }
 
-/* Such as #N/A and #DIV/0!, which stand where a number would. */
-static bool is_spreadsheet_error(const char *mark, const char *end) {
-    const char *after = skip(mark + 1, end, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
-    return strncmp(mark, "#N/A", 4) == 0 || (after > mark + 1 && is_among(*after, "!?"));
+static bool starts_comment(const stencil_cursor *at, const char *mark) {
+    bool opens_line = stencil_skip(at->text, mark, " \t\"") == mark;
+    return (opens_line || strchr(" \t", mark[-1]) || mark + 1 == at->end || strchr(" \t", mark[1])) &&
+           !goes_on_as_row(at, mark, opens_line);
 }
 
-static bool starts_comment(const char *text, const char *mark, const char *end) {
-    return !is_spreadsheet_error(mark, end) && (skip(text, end, " \t\"") == mark || is_among(mark[-1], " \t") ||
-                                                mark + 1 == end || is_among(mark[1], " \t"));
+stencil_line stencil_line_open(const stencil_cursor *at) {
+    const char *text = at->text, *mark = memchr(text, '#', (size_t)(at->end - text));
+    const char *whole = mark && starts_comment(at, mark) ? mark : at->end;
+    const char *end = stencil_skip_back(text, whole, " \t,;\"");
+    char separator = find_separator(text, end, whole);
+    text = stencil_skip(text, end, separator == '\t' ? " " : " \t");
+    return (stencil_line){text < end ? text : NULL, end, separator, at->plain};
 }
 
-stencil_line stencil_line_open(const char *text, const char *end) {
-    const char *mark = memchr(text, '#', (size_t)(end - text));
-    end = skip_back(text, mark && starts_comment(text, mark, end) ? mark : end, " \t,;\"");
-    char separator = find_separator(text, end);
-    text = skip(text, end, separator == '\t' ? " " : " \t");
-    return (stencil_line){text < end ? text : NULL, end, separator};
-}
-
-bool stencil_line_next(stencil_line *line, locale_t plain, stencil_entry *entry) {
+bool stencil_line_next(stencil_line *line, stencil_entry *entry) {
     if (!line->next)
         return false;
     const char *stop = line->next;
@@ -81,13 +119,9 @@ bool stencil_line_next(stencil_line *line, locale_t plain, stencil_entry *entry)
         if (!quoted && (*stop == line->separator || (line->separator == ' ' && *stop == '\t')))
             break;
     }
-    const char *text = skip(line->next, stop, " \t\"");
-    const char *end = skip_back(text, stop, " \t\"");
-    char *parsed = NULL;
-    *entry = (stencil_entry){.text = text, .length = (int)stencil_min(end - text, LONGEST_QUOTE)};
-    entry->value = text < end ? strtod_l(text, &parsed, plain) : 0;
-    entry->is_number = parsed == end;
-    entry->starts_as_number = entry->is_number || starts_as_number(text, end);
-    line->next = stop < line->end ? skip(stop + 1, line->end, line->separator == '\t' ? " " : " \t") : NULL;
+    const char *text = stencil_skip(line->next, stop, " \t\"");
+    *entry = stencil_entry_read(text, stencil_skip_back(text, stop, " \t\""),
+                                line->separator == ';' || line->separator == '\t', line->plain);
+    line->next = stop < line->end ? stencil_skip(stop + 1, line->end, line->separator == '\t' ? " " : " \t") : NULL;
     return true;
 }

@@ -1,30 +1,36 @@
-/* One line of a text grid, as cells. */
+/* The lines of a text grid, as cells. */
 #ifndef STENCIL_TABLE_LINE_H
 #define STENCIL_TABLE_LINE_H
 
-#include <locale.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include <stencil/base.h>
+
+#include "table/cell.h"
+
+typedef struct {
+    const char *path;
+    locale_t plain;
+    const char *text, *end; /* Of the line in hand. `end` starts as NULL. */
+    int64_t number;
+    int64_t columns; /* Of the first row, or 0 while that is not known. */
+} stencil_cursor;
 
 typedef struct {
     const char *next; /* NULL after the last cell. */
     const char *end;
     char separator; /* A space stands for any run of spaces and tabs. */
+    locale_t plain;
 } stencil_line;
 
-typedef struct {
-    const char *text;
-    int length;
-    bool is_number; /* NaN and infinity too. */
-    bool starts_as_number;
-    double value;
-} stencil_entry;
+/* Moves to the next line, if there is one. */
+bool stencil_cursor_next(stencil_cursor *at);
 
-/* The text up to `end`, without its comment and its empty cells at the end. Something that ends a number must follow.
- */
-stencil_line stencil_line_open(const char *text, const char *end);
+/* Fails for a cell of the line in hand that is no finite number. `advice` ends the message. */
+stencil_status stencil_cursor_refuse(const stencil_cursor *at, stencil_entry entry, const char *advice);
 
-/* Takes the next cell, if there is one. `plain` is the C locale. */
-bool stencil_line_next(stencil_line *line, locale_t plain, stencil_entry *entry);
+/* The line in hand, without its comment and its empty cells at the end. */
+stencil_line stencil_line_open(const stencil_cursor *at);
+
+/* Takes the next cell, if there is one. */
+bool stencil_line_next(stencil_line *line, stencil_entry *entry);
 
 #endif

@@ -14,8 +14,9 @@ from ._native import Handle, call
 def read_table(path: str | os.PathLike[str]) -> NDArray[np.float64]:
     """A text file's numbers, of shape (rows, columns).
 
-    Numbers have a decimal point, and spaces, tabs, commas or semicolons between them. Blank lines, comments after a #
-    and titles above the rows are skipped. Anything that could be a damaged row is refused, with its line.
+    Spaces, tabs, commas or semicolons part the numbers, which may have decimal commas between semicolons or tabs. Empty
+    rows, comments after a # and titles above the rows are skipped. A missing value, an index, and anything that could
+    be a damaged row are refused, with the line.
     """
     table, info = Handle(), c.TableInfo()
     table._create("table", "table_open", arguments.path(path))

@@ -36,6 +36,10 @@ def read(tmp_path):
         '"# 2 3",,\n' + COMMAS,
         "# 1 2 3\n# run 12\n" + PLAIN,
         '"1","-2","3.5"\n"4E-03","+5","1200."\n',
+        *(PLAIN.replace(".", ",").replace(" ", between) for between in (";", " ; ", "\t")),
+        '"1";"-2";"3,5"\r\n;;\r\n"4,0E-03";"5";"1200,000"\r\n',
+        "#########\n### Plate 7 ###\n#DATA\n#1,2,3\n" + COMMAS + "####\n",
+        "Plate - A\n*****\nx    y    z\n---  ---  ---\n" + PLAIN,
         "   1   -2  3.5\n .004    5 1200\n",
     ],
 )
@@ -49,8 +53,21 @@ def test_each_form_gives_the_same_numbers(read, text):
         ("", "no line of numbers"),
         ("x,y\n", "no line of numbers"),
         (PLAIN.replace("3.5", "3,5"), 'line 1: "3,5" is not'),
-        ("1,5;2\n3,5;4\n", 'line 1: "1,5" is not .* a decimal point'),
-        ("1,5\t2,5\n", 'line 1: "1,5" is not'),
+        ("1,5;2\n3.5;4\n", 'line 1: "1,5" has a comma, but "3.5" in line 2 has a point'),
+        ("1.234,5;2\n", 'line 1: "1.234,5" is not'),
+        ("1,500\t2,000\n900\t3,250\n", 'line 1: the comma in "1,500" may mark decimals or thousands'),
+        ("1,5;2,5\n3,5;\n", "line 2: it has 1 numbers"),
+        ("1,5\t2,5\n3,5\n", "line 2: .* decimal commas"),
+        ("3,5\n1,5\t2,5\n", "line 2: .* decimal commas"),
+        ("1,25\n2,05\n", 'line 2: "2,05" looks like one number'),
+        ("1 500\t2 250\n1 750\t2 500\n", 'line 1: "1 500" .* spaces between the thousands'),
+        ("900\t950\n1 500,5\t800\n", 'line 2: "1 500,5" .* thousands'),
+        ("1 500  2 000\n", 'line 1: "2 000" looks like one number'),
+        ("a,b,c\n1,2,\n3,4,\n", "line 2: a cell is empty"),
+        ("1 2 #N/A\n3 4 #N/A\n", 'line 1: "#N/A"'),
+        ("1\t####\n3\t####\n", 'line 1: "####"'),
+        ("1\n####\n3\n", 'line 2: "####"'),
+        ("#NV\n2\n3\n", 'line 1: "#NV"'),
         (PLAIN.replace("1200", "1,200"), 'line 2: "1,200" is not'),
         (PLAIN.replace("-2", "\N{MINUS SIGN}2"), 'line 1: .*2" is not'),
         (PLAIN.replace("-2", "n/a"), 'line 1: "n/a" .* start it with #'),
@@ -77,6 +94,37 @@ def test_each_form_gives_the_same_numbers(read, text):
 def test_what_could_be_misread_is_refused_with_its_line(read, text, cause):
     with pytest.raises(st.ArgumentError, match=cause):
         read(text)
+
+
+@pytest.mark.parametrize("between", [",", ";", "\t", " "])
+@pytest.mark.parametrize("mark", ["#NV", "####", "-", "#WERT!", "#¡VALOR!", "#FEIL", "NA", "?", "null", "*****"])
+def test_a_row_with_missing_values_is_refused_wherever_it_is(read, between, mark):
+    for cells in ([mark, "4"], ["4", mark], [mark, mark]):
+        for line in range(3):
+            rows = [["1.5", "2"], ["3", "4.5"]]
+            rows.insert(line, cells)
+            with pytest.raises(st.ArgumentError, match=r"line \d"):
+                read("".join(between.join(row) + "\n" for row in rows))
+
+
+@pytest.mark.parametrize("between", [",", ";", "\t", " "])
+@pytest.mark.parametrize(
+    ("header", "index"),
+    [(["", "a", "b"], 0), (["", "0", "1"], 0), (["a", "b"], 1), (["index", "a", "b"], 0), (["0", "1"], None)],
+)
+def test_the_index_or_the_header_of_a_data_frame_is_not_taken_for_data(read, between, header, index):
+    rows = [header, *(([] if index is None else [str(index + n)]) + ["1.5", "2.0"] for n in range(3))]
+    with pytest.raises(st.ArgumentError, match=r"line \d.*(index|header|the first row has)"):
+        read("".join(between.join(row) + "\n" for row in rows))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_column_that_counts_is_data_if_the_file_says_so_and_is_doubted_if_not(read):
+    rows, values = "0,1.5\n1,2.5\n2,3.5\n", [[0, 1.5], [1, 2.5], [2, 3.5]]
+    with pytest.warns(st.InputWarning, match="counts the rows"):
+        assert read(rows).tolist() == values
+    assert read("step,u\n" + rows).tolist() == read("# 3 2\n" + rows).tolist() == values
+    assert read("# 2 2\n0 1\n0.5 1.5\n").tolist() == [[0, 1], [0.5, 1.5]]
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 5000), (5000, 1), (300, 211)])
