@@ -72,6 +72,36 @@ def _entry(time: float, file: str) -> bytes:
     return f'<DataSet timestep="{time!r}" file={quoteattr(file)}/>\n'.encode()
 
 
+def _read_index(path: Path, *, strict: bool) -> list[tuple[float, str]]:
+    """Each time and its file, as far as the index is whole."""
+    entries = []
+    try:
+        with path.open("rb") as file:
+            for _, entry in ElementTree.iterparse(file):
+                if entry.tag == "DataSet":
+                    entries.append((float(entry.attrib["timestep"]), entry.attrib["file"]))
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    except (ElementTree.ParseError, KeyError, ValueError) as error:
+        if strict and not entries:
+            raise ArgumentError(f"{path} is not a series that can be continued: {error}") from error
+    return entries
+
+
+def _extend_index(path: Path, end: int, entry: bytes) -> None:
+    """Writes over the tail, so that a frame costs the same however many came before. A failure puts the tail back."""
+    try:
+        with path.open("r+b") as index:
+            index.seek(end)
+            index.write(entry + _TAIL)
+    except BaseException:
+        with contextlib.suppress(OSError), path.open("r+b") as index:
+            index.truncate(end + len(_TAIL))
+            index.seek(end)
+            index.write(_TAIL)
+        raise
+
+
 def _check_fields(fields: object) -> Grid:
     if not isinstance(fields, Mapping) or not fields:
         raise ArgumentError(f'a series takes a solver, or fields by name as in {{"u": u}}, not {fields!r:.80}')
@@ -87,40 +117,45 @@ def _check_fields(fields: object) -> Grid:
 class VtkSeries:
     """A time series for ParaView: the file `path`, which ends in .pvd, and a folder of that name with an image a time.
 
-    The first `add` replaces an old series. With `append`, it keeps the times before its own, as a resumed run needs.
-    The files are whole after each `add`. Ranks all call that, and rank 0 writes.
+    The first `add` keeps an old series' times before its own, as a resumed run needs, and `append=False` keeps none.
+    The files are whole after each `add`, even one that fails. Ranks all call that, and rank 0 writes.
     """
 
     def __init__(self, path: str | os.PathLike[str], *, append: bool | None = None) -> None:
         self._path = Path(os.fsdecode(arguments.path(path))).absolute()
         if self._path.suffix != ".pvd" or not self._path.name.isprintable():
             raise ArgumentError(f"the path is {os.fspath(path)!r}: ParaView needs a printable name that ends in .pvd")
-        self._append, self._count, self._time = bool(append), 0, -math.inf
+        self._append, self._time = append, -math.inf
+        self._entries: list[bytes] | None = None
+        self._number = 0
+        self._end = 0  # Where the index's tail starts, or 0 while the index has to be written whole.
 
-    def _earlier(self, time: float) -> list[bytes]:
-        if not (self._append and self._path.exists()):
-            return []
-        try:
-            sets = ElementTree.parse(self._path).iterfind("Collection/DataSet")
-            entries = [(float(entry.attrib["timestep"]), entry.attrib["file"]) for entry in sets]
-        except (ElementTree.ParseError, KeyError, ValueError) as error:
-            raise ArgumentError(f"{self._path} is not a series that can be continued: {error}") from error
-        return [_entry(*entry) for entry in entries if entry[0] < time]
+    def _take_over(self, time: float) -> list[bytes]:
+        old = _read_index(self._path, strict=bool(self._append)) if self._append is None or self._append else []
+        earlier = [_entry(*entry) for entry in old if entry[0] < time]
+        # A resumed run writes over no image, not even one of a time that it runs again.
+        stems = [image.stem for image in self._path.with_suffix("").glob("*.vti")] if earlier else []
+        self._number = max((int(stem) + 1 for stem in stems if stem.isdecimal()), default=0)
+        return earlier
 
     def _write(self, time: float, grid: Grid, arrays: Mapping[str, NDArray[Any]]) -> None:
-        if self._count == 0:
-            earlier = self._earlier(time)
-            self._path.with_suffix("").mkdir(parents=True, exist_ok=True)
-            with _replacing(self._path) as file:
-                file.write(_HEAD + b"".join(earlier) + _TAIL)
-            self._count = len(earlier)
-        name = f"{self._path.stem}/{self._count:06}.vti"
-        with _replacing(self._path.parent / name) as file:
-            _write_image(file, grid, arrays)
-        with self._path.open("r+b") as index:
-            index.seek(-len(_TAIL), os.SEEK_END)
-            index.write(_entry(time, name) + _TAIL)
-        self._count += 1
+        entries = self._take_over(time) if self._entries is None else self._entries
+        name = f"{self._path.stem}/{self._number:06}.vti"
+        entry, end, self._end = _entry(time, name), self._end, 0
+        self._path.with_suffix("").mkdir(parents=True, exist_ok=True)
+        with contextlib.ExitStack() as stack:
+            # A new index takes the old one's place only after its image is whole.
+            if not end:
+                index = stack.enter_context(_replacing(self._path))
+                index.write(b"".join([_HEAD, *entries, entry, _TAIL]))
+                index.flush()
+            with _replacing(self._path.parent / name) as file:
+                _write_image(file, grid, arrays)
+            if end:
+                _extend_index(self._path, end, entry)
+        self._end = (end or len(_HEAD) + sum(map(len, entries))) + len(entry)
+        entries.append(entry)
+        self._entries, self._number = entries, self._number + 1
 
     @collective
     def add(self, fields: Solver | NamedFields, *, time: float | None = None) -> None:

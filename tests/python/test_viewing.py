@@ -3,6 +3,7 @@
 import base64
 import io
 import re
+import resource
 import sys
 from xml.etree import ElementTree
 
@@ -143,7 +144,8 @@ def test_a_fluid_gives_vectors(tmp_path):
 
 def test_a_resumed_series_keeps_its_earlier_times(tmp_path):
     path, u = tmp_path / "run.pvd", ramp()
-    for append, times, kept in ((None, [0, 1, 2], []), (True, [2, 3], [0, 1]), (None, [5], [])):
+    runs = [(None, [0, 1, 2], []), (True, [2, 3], [0, 1]), (None, [4], [0, 1, 2, 3]), (None, [0], []), (False, [5], [])]
+    for append, times, kept in runs:
         output = st.VtkSeries(path, append=append)
         for time in times:
             u.write(time)
@@ -153,6 +155,41 @@ def test_a_resumed_series_keeps_its_earlier_times(tmp_path):
         output.add({"u": u}, time=5)
     with pytest.raises(st.FileError, match="could not be written"):
         st.VtkSeries(path / "inside.pvd").add({"u": u}, time=0)
+
+
+def test_a_resumed_series_writes_over_no_image_and_mends_a_cut_index(tmp_path):
+    path, u = tmp_path / "run.pvd", ramp()
+    first = st.VtkSeries(path)
+    for time in range(4):
+        first.add({"u": u}, time=time)
+    images = {image: image.read_bytes() for image in (tmp_path / "run").iterdir()}
+    path.write_bytes(path.read_bytes()[:-35])
+    u.write(7)
+    st.VtkSeries(path).add({"u": u}, time=2.5)
+    assert [time for time, _ in series(path)] == [0, 1, 2, 2.5]
+    assert {image: image.read_bytes() for image in images} == images
+
+
+@pytest.mark.parametrize("failing", ["index", "image", "replacement"])
+def test_a_series_whose_write_fails_part_way_still_opens_and_goes_on(tmp_path, failing):
+    path, u = tmp_path / "run.pvd", ramp((2,))
+    output = st.VtkSeries(path)
+    for time in range(20):
+        output.add({"u": u}, time=time)
+    room = path.stat().st_size + 10 if failing == "index" else 300
+    output = st.VtkSeries(path, append=False) if failing == "replacement" else output
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        with pytest.raises(st.FileError, match="could not be written"):
+            output.add({"u": u}, time=20)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [(time, image.GetNumberOfPoints()) for time, image in series(path)] == [(time, 2) for time in range(20)]
+    for time in (20, 21):
+        output.add({"u": u}, time=time)
+    assert [time for time, _ in series(path)] == list(range(20 if failing == "replacement" else 0, 22))
+    assert not list(tmp_path.rglob("*.partial"))
 
 
 @pytest.mark.parametrize("style", [{"limits": (0, 7), "colormap": "thermal"}, {"clim": (0, 7), "cmap": "inferno"}])
