@@ -9,7 +9,7 @@ stencil_status stencil_segy_cells_assign(const stencil_segy_input *input, stenci
                                          stencil_segy_lattice *lattice);
 
 /* Finds the grid on which the traces' `point` lies, in any order and at any angle, or returns false. The plane's cells
- * count from some trace in the middle, and its second axis is the one along which the file starts. */
+ * count from some trace, and its second axis is the one along which the file starts. */
 bool stencil_segy_cells_search(const stencil_segy_header *headers, int64_t count, stencil_segy_point point,
                                stencil_segy_plane *plane);
 

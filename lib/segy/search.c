@@ -3,6 +3,8 @@
 
 #include "segy/cells.h"
 
+enum { STARTS = 5 };
+
 typedef struct {
     const stencil_segy_header *headers;
     int64_t count;
@@ -24,18 +26,21 @@ static const double *nearest(const cloud *all, const double from[2], const doubl
     return best;
 }
 
+/* The shortest steps from any of a few traces, since one may have gaps for neighbours. */
 static bool first_guess(const cloud *all, stencil_segy_plane *plane) {
-    double mean[2] = {0};
-    for (int64_t i = 0; i < all->count; i++)
-        for (int c = 0; c < 2; c++)
-            mean[c] += all->headers[i].points[all->point][c] / (double)all->count;
-    const double *middle = nearest(all, mean, NULL), *next = middle ? nearest(all, middle, NULL) : NULL;
-    const double *across = next ? nearest(all, middle, next) : NULL;
-    if (across)
-        *plane = (stencil_segy_plane){
-            {middle[0], middle[1]},
-            {{next[0] - middle[0], next[1] - middle[1]}, {across[0] - middle[0], across[1] - middle[1]}}};
-    return across;
+    double least = INFINITY;
+    for (int64_t start = 0; start < STARTS; start++) {
+        const double *from = all->headers[(2 * start + 1) * all->count / STARTS / 2].points[all->point];
+        const double *next = nearest(all, from, NULL), *across = next ? nearest(all, from, next) : NULL;
+        if (!across)
+            continue;
+        const stencil_segy_plane guess = {
+            {from[0], from[1]}, {{next[0] - from[0], next[1] - from[1]}, {across[0] - from[0], across[1] - from[1]}}};
+        double size = hypot(guess.step[0][0], guess.step[0][1]) * hypot(guess.step[1][0], guess.step[1][1]);
+        *plane = size < least ? guess : *plane;
+        least = fmin(least, size);
+    }
+    return least < INFINITY;
 }
 
 /* Fits the plane anew to the points within `reach` cells, and gives their count. `misfit` is the old plane's. */
@@ -54,10 +59,24 @@ static int64_t refine(const cloud *all, double reach, stencil_segy_plane *plane,
     return (int64_t)sums.count;
 }
 
-/* Rounding may have made a neighbour on the diagonal look the nearest. */
-static void square_up(stencil_segy_plane *plane) {
-    double(*step)[2] = plane->step,
-    shear = round(stencil_segy_dot(step[0], step[1]) / stencil_segy_dot(step[0], step[0]));
+/* How many cells the first axis would span, if `shear` of its steps were taken from the second. */
+static double span(const cloud *all, const stencil_segy_plane *plane, double shear) {
+    double low = INFINITY, high = -INFINITY, cell[2];
+    for (int64_t i = 0; i < all->count; i++) {
+        stencil_segy_plane_locate(plane, all->headers[i].points[all->point], cell);
+        low = fmin(low, cell[0] + shear * cell[1]);
+        high = fmax(high, cell[0] + shear * cell[1]);
+    }
+    return high - low;
+}
+
+/* Rounding may have made a neighbour on the diagonal look the nearest. Where it blurs the angle too, the outline tells.
+ */
+static void square_up(const cloud *all, stencil_segy_plane *plane) {
+    double(*step)[2] = plane->step, exact = stencil_segy_dot(step[0], step[1]) / stencil_segy_dot(step[0], step[0]);
+    double shear = round(exact);
+    if (fabs(exact - shear) > 0.1)
+        shear = span(all, plane, floor(exact)) < span(all, plane, ceil(exact)) ? floor(exact) : ceil(exact);
     for (int c = 0; c < 2; c++)
         step[1][c] -= shear * step[0][c];
 }
@@ -84,12 +103,12 @@ bool stencil_segy_cells_search(const stencil_segy_header *headers, int64_t count
     int64_t reach = 1;
     if (!first_guess(&all, plane))
         return false;
-    for (; refine(&all, (double)reach, plane, &misfit) < count; reach *= 2)
+    for (; refine(&all, (double)reach, plane, &misfit) < count; reach *= reach < 8 ? 2 : 4)
         if (reach > count)
             return false;
     if (refine(&all, (double)reach + 1, plane, &misfit) < count || misfit > 0.25)
         return false;
-    square_up(plane);
+    square_up(&all, plane);
     follow_file(&all, plane);
     return true;
 }

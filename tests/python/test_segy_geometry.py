@@ -73,6 +73,14 @@ def test_a_ragged_cube_is_filled_or_a_true_gap_is_named(pack, numbered):
     np.testing.assert_equal([st.segy.read_traces(path), st.segy.read_header(path, "y")], [values[live], 50 * j[live]])
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_a_cube_with_scattered_gaps_is_found_from_its_coordinates(pack, seed):
+    values, i, j = cube()
+    live = np.random.default_rng(seed).random(i.shape) > 0.2
+    model = st.segy.read_model(pack(values[live], x=1000 + 25 * i[live], y=100 * j[live]), fill=0)
+    np.testing.assert_array_equal(model.values, values * live[..., np.newaxis])
+
+
 def test_a_stray_line_number_does_not_make_a_vast_cube(pack):
     with pytest.raises(st.ArgumentError, match="nearly all of it empty"):
         st.segy.read_model(pack(inline=[1, 1, 1, 2, 2, 2**30], crossline=[1, 2, 3, 1, 2, 3]), fill=0)
