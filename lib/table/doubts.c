@@ -47,6 +47,9 @@ stencil_status stencil_doubts_see(stencil_doubts *doubts, const stencil_cursor *
     doubts->other_column |= column == 0 && !(whole && entry.value == doubts->first_value + (double)row);
     doubts->whole[0] += whole && row > 0;
     doubts->whole[1] += whole && column > 0;
+    doubts->apart |=
+        !whole ||
+        (column > 0 && (entry.text != doubts->before.end + 1 || *doubts->before.end != ',' || *entry.text == '-'));
     doubts->before = entry;
     return STENCIL_OK;
 }
@@ -67,6 +70,46 @@ static stencil_status check_commas(const stencil_doubts *doubts, const char *pat
     return STENCIL_OK;
 }
 
+static stencil_status check_tails(const stencil_doubts *doubts, const stencil_titles *titles, const char *path,
+                                  int64_t rows, int64_t columns) {
+    const stencil_entry *padded = &doubts->padded.entry;
+    if (doubts->padded.line && !doubts->fixed_width)
+        return stencil_fail(STENCIL_INVALID,
+                            "%s, line %" PRId64 ": \"%.*s\" looks like one number, with a decimal comma or a mark "
+                            "between its thousands: save it without those. If it is two, " SHAPE_ADVICE,
+                            path, doubts->padded.line, (int)(padded->end - padded->text), padded->text, rows, columns);
+    if (columns == 2 && !doubts->apart && titles->names != 2)
+        stencil_diagnose(STENCIL_DOUBTFUL,
+                         "%s is read as two columns, but could be one with decimal commas. If it is two, " SHAPE_ADVICE,
+                         path, rows, columns);
+    return STENCIL_OK;
+}
+
+/* Counting numbers stand out only among decimals. Among whole numbers they may well be data. */
+static stencil_status check_counters(const stencil_doubts *doubts, const stencil_titles *titles, const char *path,
+                                     int64_t rows, int64_t columns) {
+    bool header = rows > 1 && !doubts->other_row && !titles->last;
+    bool counts =
+        columns > 1 && !doubts->other_column && (doubts->first_value == 0 || (doubts->first_value == 1 && rows > 1));
+    bool index = counts && doubts->first_value == 0 && rows > 1 && !titles->last;
+    if (header && columns > 1 && !doubts->whole[0])
+        return stencil_fail(STENCIL_INVALID,
+                            "%s, line %" PRId64 ": it counts the columns from 0, as a header does: save the grid "
+                            "without it (in pandas, header=False). If it is a row, " SHAPE_ADVICE,
+                            path, doubts->first_line, rows, columns);
+    if ((counts && titles->skips_first) || (index && columns > 2 && !doubts->whole[1]))
+        return stencil_fail(STENCIL_INVALID,
+                            "%s, line %" PRId64 ": the first column counts the rows and has no name, as an index does: "
+                            "save the grid without it (in pandas, index=False). If it is data, " SHAPE_ADVICE,
+                            path, doubts->first_line, rows, columns);
+    if (header || index)
+        stencil_diagnose(STENCIL_DOUBTFUL, "the first %s, and is read as data. If it is data in %s, " SHAPE_ADVICE,
+                         header ? "row counts the columns, as a header does"
+                                : "column counts the rows, as an index does",
+                         path, rows, columns);
+    return STENCIL_OK;
+}
+
 stencil_status stencil_doubts_settle(const stencil_doubts *doubts, const stencil_titles *titles, const char *path,
                                      int64_t rows, int64_t columns) {
     STENCIL_TRY(check_commas(doubts, path));
@@ -74,29 +117,8 @@ stencil_status stencil_doubts_settle(const stencil_doubts *doubts, const stencil
         return stencil_fail(STENCIL_INVALID,
                             "%s says %" PRId64 " x %" PRId64 " values, but holds %" PRId64 " x %" PRId64, path,
                             titles->stated[0], titles->stated[1], rows, columns);
-    if (titles->stated[0] || columns == 1)
+    if (titles->stated[0])
         return STENCIL_OK;
-    const stencil_entry *padded = &doubts->padded.entry;
-    if (doubts->padded.line && !doubts->fixed_width)
-        return stencil_fail(STENCIL_INVALID,
-                            "%s, line %" PRId64 ": \"%.*s\" looks like one number, with a decimal comma or a mark "
-                            "between its thousands: save it without those. If it is two, " SHAPE_ADVICE,
-                            path, doubts->padded.line, (int)(padded->end - padded->text), padded->text, rows, columns);
-    if (rows > 1 && !doubts->other_row && !doubts->whole[0] && !titles->last)
-        return stencil_fail(STENCIL_INVALID,
-                            "%s, line %" PRId64 ": it counts the columns from 0, as a header does: save the grid "
-                            "without it (in pandas, header=False). If it is a row, " SHAPE_ADVICE,
-                            path, doubts->first_line, rows, columns);
-    bool counts = !doubts->other_column && (doubts->first_value == 0 || (doubts->first_value == 1 && rows > 1));
-    if (counts && titles->skips_first)
-        return stencil_fail(STENCIL_INVALID,
-                            "%s, line %" PRId64 ": by this title the first column is an index, and it counts the rows: "
-                            "save the grid without it (in pandas, index=False). If it is data, " SHAPE_ADVICE,
-                            path, titles->last, rows, columns);
-    if (counts && doubts->first_value == 0 && rows > 2 && !titles->last && !doubts->whole[1])
-        stencil_diagnose(STENCIL_DOUBTFUL,
-                         "the first column of %s counts the rows, as an index does, and is read as data. If it is "
-                         "data, " SHAPE_ADVICE,
-                         path, rows, columns);
-    return STENCIL_OK;
+    STENCIL_TRY(check_counters(doubts, titles, path, rows, columns));
+    return check_tails(doubts, titles, path, rows, columns);
 }

@@ -18,6 +18,7 @@ typedef struct {
     stencil_witness point, comma; /* The first number with each. */
     stencil_witness padded;       /* Digits that could be the tail of the number before them, as in 1,05. */
     bool fixed_width;             /* Whether a row starts with such zeros too. */
+    bool apart;                   /* Whether some row is more than digits on both sides of a comma. */
     bool sure_comma;              /* Whether some comma cannot part thousands. */
     double first_value;
     bool other_row, other_column; /* Whether the first row, or the first column, does other than count. */

@@ -110,7 +110,7 @@ def test_a_row_with_missing_values_is_refused_wherever_it_is(read, between, mark
 @pytest.mark.parametrize("between", [",", ";", "\t", " "])
 @pytest.mark.parametrize(
     ("header", "index"),
-    [(["", "a", "b"], 0), (["", "0", "1"], 0), (["a", "b"], 1), (["index", "a", "b"], 0), (["0", "1"], None)],
+    [(["", "a", "b"], 0), (["", "0", "1"], 0), (["a", "b"], 1), (["index", "a", "b"], 0), (["0", "1"], None), ([], 0)],
 )
 def test_the_index_or_the_header_of_a_data_frame_is_not_taken_for_data(read, between, header, index):
     rows = [header, *(([] if index is None else [str(index + n)]) + ["1.5", "2.0"] for n in range(3))]
@@ -123,6 +123,9 @@ def test_a_column_that_counts_is_data_if_the_file_says_so_and_is_doubted_if_not(
     rows, values = "0,1.5\n1,2.5\n2,3.5\n", [[0, 1.5], [1, 2.5], [2, 3.5]]
     with pytest.warns(st.InputWarning, match="counts the rows"):
         assert read(rows).tolist() == values
+    for text, doubt in (("0,1,2\n5,7,9\n", "counts the columns"), ("1,5\n2,25\n", "decimal commas")):
+        with pytest.warns(st.InputWarning, match=doubt):
+            assert len(read(text)) == 2
     assert read("step,u\n" + rows).tolist() == read("# 3 2\n" + rows).tolist() == values
     assert read("# 2 2\n0 1\n0.5 1.5\n").tolist() == [[0, 1], [0.5, 1.5]]
 
