@@ -31,6 +31,14 @@ if segyio.found()
   test('segy', program)
 endif
 
+program = executable(
+  'test_fuzz',
+  'c/test_fuzz.c',
+  c_args: ['-D_GNU_SOURCE', segyio.found() ? '-DWITH_SEGY' : []],
+  dependencies: [segyio.found() ? libstencil_segy_dep : libstencil_dep, cmocka, libm],
+)
+test('fuzz', program, timeout: 600)
+
 # These reach the engine, which the shared library hides.
 internals = libstencil.extract_all_objects(recursive: true)
 foreach name : ['engine', 'plan', 'replan']

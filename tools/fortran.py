@@ -20,6 +20,7 @@ _NUMBERS = {
 }
 # C does not say whether a pointer is to one value or to several. Among numbers and handles, these are to several.
 _LISTS = {"strides", "wavelet", "indices", "pixels", "spacing", "origin", "positions", "events"}
+_LISTS |= {"labels", "statics", "words"}
 
 _PIECES = [piece for name in headers.ORDER + headers.SEPARATE for piece in headers.pieces(name)]
 _TYPES = {piece.code.split()[2]: piece for piece in _PIECES if piece.kind == "type" and piece.code[0] == "t"}
