@@ -126,7 +126,7 @@ double stencil_scale_to_one(const double *values, int64_t count, double factor);
 
 /* The arrays of the forward and the adjoint solver after the wave's own, and their signals. */
 enum { STENCIL_CHANGE = 2, STENCIL_TALLY };
-enum { STENCIL_SLOT, STENCIL_STORING, STENCIL_IMAGING, STENCIL_LIGHTING };
+enum { STENCIL_SLOT, STENCIL_STORING, STENCIL_IMAGING, STENCIL_LIGHTING, STENCIL_REVERSED };
 /* The Born solver's. */
 enum { STENCIL_SCATTERED = 2, STENCIL_SCATTER };
 
@@ -141,8 +141,13 @@ stencil_status stencil_task_fire(const stencil_task *task, stencil_solver *solve
 stencil_status stencil_task_step(stencil_task *task, stencil_solver *solver, int64_t steps);
 /* Resamples the receivers' traces from sample `first` on into the shot's, times `scale`. */
 stencil_status stencil_task_listen(stencil_task *task, const stencil_receivers *receivers, int64_t first, double scale);
-/* Adds a solver's tally, times `scale`, to `sum`. */
+/* Adds a solver's tally, times `scale`, to `sum`. A layer's cells add to the edge cell that they continue. */
 stencil_status stencil_task_tally(const stencil_solver *solver, double scale, double *sum);
+
+/* layers.c */
+/* Adds the layers' own terms of the imaging condition to a model that is otherwise whole. */
+void stencil_layer_images_describe(stencil_model *model);
+stencil_status stencil_layer_images_load(stencil_change *change, const stencil_solver *solver, double velocity);
 
 /* migrate.c and tables.c */
 void stencil_forward_store_release(stencil_survey *survey);

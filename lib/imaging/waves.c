@@ -19,19 +19,15 @@ static void add_leapfrog(stencil_model *model, const stencil_file *file, int sta
 
 /* Forward and adjoint runs differ only in their signals, so they share one program. */
 static void describe_wave(stencil_model *model) {
-    static const char *const signals[] = {"slot", "storing", "imaging", "lighting"};
-    int grid = stencil_model_add_region(model, (stencil_region){model->arrays[0].field->interior, .central = true});
-    stencil_model_add_array(model,
-                            (stencil_array_spec){STENCIL_HISTORY, .name = "changes", .slots = 1, .region = grid});
-    stencil_model_add_array(model,
-                            (stencil_array_spec){STENCIL_IN_PLACE, .name = "sums", .tally = true, .region = grid});
+    static const char *const signals[] = {"slot", "storing", "imaging", "lighting", "reversed"};
+    int grid = stencil_model_add_region(model, (stencil_region){.box = model->arrays[0].field->interior});
+    stencil_model_add_array(model, (stencil_array_spec){STENCIL_HISTORY, .name = "changes", .slots = 1});
+    stencil_model_add_array(model, (stencil_array_spec){STENCIL_IN_PLACE, .name = "sums", .tally = true});
     const stencil_binding u = {"u", 0, false};
     const stencil_binding tally = {"tally", STENCIL_TALLY, true};
     const stencil_update updates[] = {
-        {&stencil_file_survey_store, .region = grid, .bindings = {u, {"change", STENCIL_CHANGE, true}},
-         STENCIL_STORING},
-        {&stencil_file_survey_image, .region = grid, .bindings = {u, {"change", STENCIL_CHANGE, false}, tally},
-         STENCIL_IMAGING},
+        {&stencil_file_survey_store, .bindings = {u, {"change", STENCIL_CHANGE, true}}, STENCIL_STORING},
+        {&stencil_file_survey_image, .bindings = {u, {"change", STENCIL_CHANGE, false}, tally}, STENCIL_IMAGING},
         {&stencil_file_survey_light, .region = grid, .bindings = {u, tally}, STENCIL_LIGHTING}};
     for (size_t i = 0; i < sizeof updates / sizeof *updates; i++)
         stencil_model_add_update(model, updates[i]);
@@ -40,13 +36,12 @@ static void describe_wave(stencil_model *model) {
 }
 
 static void describe_scattering(stencil_model *model, stencil_field *scattered) {
-    int grid = stencil_model_add_region(model, (stencil_region){.box = scattered->interior});
     stencil_model_add_array(model, (stencil_array_spec){STENCIL_DOUBLE_BUFFERED, scattered, "du",
                                                         .owner = STENCIL_SCATTERED, .remembered = true});
     stencil_model_add_array(
         model, (stencil_array_spec){STENCIL_COEFFICIENT, .name = "-c^2 dm", .central = true, .axes = STENCIL_ALL_AXES});
     add_leapfrog(model, &stencil_file_wave, 0, STENCIL_SCATTERED);
-    stencil_model_add_update(model, (stencil_update){&stencil_file_survey_scatter, .region = grid,
+    stencil_model_add_update(model, (stencil_update){&stencil_file_survey_scatter,
                                                      .bindings = {{"u", STENCIL_SCATTERED, true},
                                                                   {"incident", 0, false},
                                                                   {"scatter", STENCIL_SCATTER, false}}});
@@ -69,6 +64,8 @@ static stencil_status create(stencil_survey *survey, stencil_solver **solver, st
         add_leapfrog(&model, &stencil_file_wave, 0, 0);
         add_leapfrog(&model, &stencil_file_wave_source, STENCIL_STAGE_SOURCES, 0);
         stencil_layers_describe(&model, STENCIL_WAVE_COURANT, (stencil_binding){0});
+        if (!fields[1])
+            stencil_layer_images_describe(&model);
         status = stencil_solver_create(&model, survey->dt, survey->schedule,
                                        survey->tiling.size ? &survey->tiling : NULL, created);
     }
@@ -77,15 +74,22 @@ static stencil_status create(stencil_survey *survey, stencil_solver **solver, st
     return status;
 }
 
+/* The damping is constant between the Courant numbers that are powers of 2^(1/4). Round velocities often lie just on
+ * one, where a misfit would jump and have no derivative, so the largest counts as a little less. */
+static double damped_velocity(const stencil_task *task) {
+    return task->survey->max_velocity != 0 ? task->survey->max_velocity : 0.995 * task->fastest;
+}
+
 static stencil_status load(const stencil_task *task, stencil_solver *solver, bool scatters) {
     const stencil_survey *survey = task->survey;
     stencil_coefficient scatter = {
         .view = &task->perturbation, .scale = task->scale, .power = 1, .name = "the perturbation"};
     stencil_change change = {0};
-    stencil_status status = stencil_wave_change_velocity(
-        &change, solver, &task->velocity, survey->max_velocity != 0 ? survey->max_velocity : task->fastest);
-    if (status == STENCIL_OK && scatters)
-        status = stencil_change_add(&change, solver, STENCIL_SCATTER, scatter);
+    double damped = damped_velocity(task);
+    stencil_status status = stencil_wave_change_velocity(&change, solver, &task->velocity, damped);
+    if (status == STENCIL_OK)
+        status = scatters ? stencil_change_add(&change, solver, STENCIL_SCATTER, scatter)
+                          : stencil_layer_images_load(&change, solver, damped);
     for (int s = 0; s < stencil_model_signal_count(&solver->model) && status == STENCIL_OK; s++) {
         free(solver->signals[s].values);
         solver->signals[s] =
@@ -135,8 +139,9 @@ stencil_status stencil_task_ready(const stencil_task *task, stencil_solver **sol
 
 stencil_status stencil_task_restart(stencil_solver *solver) {
     static const stencil_saved start;
-    if (solver->model.arrays[STENCIL_TALLY].tally)
-        STENCIL_TRY(stencil_memory_clear(solver->arrays[STENCIL_TALLY].levels[STENCIL_NOW]));
+    for (int array = 0; array < solver->model.array_count; array++)
+        if (solver->model.arrays[array].tally)
+            STENCIL_TRY(stencil_memory_clear(solver->arrays[array].levels[STENCIL_NOW]));
     STENCIL_TRY(stencil_solver_clear_sources(solver));
     return stencil_solver_restore_state(solver, &start);
 }
@@ -197,13 +202,18 @@ stencil_status stencil_task_listen(stencil_task *task, const stencil_receivers *
 }
 
 stencil_status stencil_task_tally(const stencil_solver *solver, double scale, double *sum) {
+    const stencil_field *field = solver->model.arrays[0].field;
+    const int64_t *shape = solver->grid->shape;
+    stencil_store store = stencil_solver_level(solver, STENCIL_TALLY, STENCIL_NOW);
     stencil_window window;
     double values[STENCIL_PIECE];
-    STENCIL_TRY(stencil_solver_open_array(solver, STENCIL_TALLY, 0, &window));
-    for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(&window.view, at, n)); sum += n) {
+    STENCIL_TRY(stencil_window_open(&store, solver->grid->ndim, stencil_store_domain(&store), STENCIL_READ, &window));
+    for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(&window.view, at, n));) {
+        int64_t row = stencil_field_nearest(field, 0, at[0]) * shape[1] + stencil_field_nearest(field, 1, at[1]);
+        int64_t first = at[2] - field->interior.begin[2];
         stencil_view_load(&window.view, at, n, values);
         for (int64_t i = 0; i < n; i++)
-            sum[i] += scale * values[i];
+            sum[row * shape[2] + stencil_clamp(first + i, 0, shape[2] - 1)] += scale * values[i];
     }
     return stencil_window_close(&window, STENCIL_OK);
 }

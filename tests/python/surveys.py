@@ -15,10 +15,6 @@ def smooth_noise(random, shape):
     return noise / abs(noise).max()
 
 
-def off_the_edges(values):
-    return np.pad(values[(slice(1, -1),) * values.ndim], 1)
-
-
 class Problem:
     """Random spacings, velocities and points. Odd seeds have a free surface, and seeds from 2 on are resampled."""
 

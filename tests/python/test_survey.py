@@ -10,7 +10,7 @@ from scipy.sparse.linalg import lsqr
 
 import libstencil as st
 import reference
-from surveys import Problem, dot_product_error, flat, off_the_edges, rms_error, smooth_noise
+from surveys import Problem, dot_product_error, flat, rms_error, smooth_noise
 
 slow = pytest.mark.slow
 
@@ -46,14 +46,43 @@ def test_migration_is_the_adjoint_of_born(seed, ndim, dtype, tolerance):
     assert dot_product_error(survey.born, survey.migrate, problem, survey) < tolerance
 
 
+def check_ends(survey, velocity, data):
+    """The gradient against central differences, on all cells and on each face, edge and corner."""
+    gradient = survey.gradient(velocity, data)[1]
+    for where in itertools.product([slice(None), 0, -1], repeat=velocity.ndim):
+        change = np.zeros(velocity.shape)
+        change[where] = 0.01
+        high, low = (flat(survey.model(velocity + sign * change)) for sign in (1, -1))
+        expected = (high - low) @ ((high + low) / 2 - flat(data)) / 2
+        assert np.vdot(gradient, change) == pytest.approx(expected, rel=1e-5, abs=0), where
+
+
+@pytest.mark.parametrize(("seed", "ndim"), [(0, 1), (2, 2), pytest.param(0, 3, marks=slow)])
+def test_the_gradient_is_exact_on_edge_cells_and_corners(seed, ndim):
+    problem = Problem(seed, ndim, steps=700 // ndim)
+    survey = problem.survey(dtype="float64")
+    check_ends(survey, problem.velocity, survey.model(problem.velocity + 50))
+
+
+@slow
+def test_the_gradient_is_exact_under_every_default_at_a_round_courant_number():
+    """c dt / h is 1/4, and the layers' damping must not step there."""
+    shot = st.Grid((40, 30), spacing=10.0), [53, 12], [(30, 12), (370, 280)], st.ricker(20, 1e-3, 400), 1e-3
+    survey, velocity = st.Survey(*shot, dtype="float64"), np.full((40, 30), 2500.0)
+    data = survey.model(2400)
+    check_ends(survey, velocity, data)
+    assert rms_error(*(each.gradient(velocity, data)[1] for each in (st.Survey(*shot), survey))) < 1e-4
+
+
 @slow
 @pytest.mark.parametrize(
     "side", [st.Fixed(), st.Dirichlet(), st.Neumann(), st.Periodic(), st.FreeSurface(), st.Robin(1, 20)], ids=repr
 )
-def test_migration_is_the_adjoint_of_born_beside_every_kind_of_side(side):
+def test_derivatives_are_exact_beside_every_kind_of_side(side):
     problem = Problem(2, 2)
     survey = problem.survey(dtype="float64", boundary=[side, st.Absorbing(5)], order=2 if "Robin" in repr(side) else 8)
     assert dot_product_error(survey.born, survey.migrate, problem, survey) < 1e-10
+    check_ends(survey, problem.velocity, survey.model(problem.velocity + 50))
 
 
 def orders(errors):
@@ -64,7 +93,7 @@ def orders(errors):
 def test_born_and_the_gradient_leave_errors_of_second_order(seed, ndim):
     problem = Problem(seed, ndim)
     survey, velocity = problem.survey(dtype="float64"), problem.velocity
-    direction = off_the_edges(smooth_noise(problem.random, problem.shape))
+    direction = smooth_noise(problem.random, problem.shape)
     sizes = 0.5 ** np.arange(5)
     data, change = flat(survey.model(velocity)), 1e-9 * direction
     scattered = flat(survey.born(velocity, change))
@@ -88,7 +117,7 @@ def test_a_misfit_of_the_users_own_has_its_gradient():
         seen.append(shot)
         return (shot + 1) * np.sum(traces**4), (shot + 1) * 4 * traces**3
 
-    direction = 0.01 * off_the_edges(smooth_noise(problem.random, problem.shape))
+    direction = 0.01 * smooth_noise(problem.random, problem.shape)
     value, gradient = survey.gradient(problem.velocity, misfit=fourth_power)
     first, second = survey.model(problem.velocity)
     assert (value, seen) == (pytest.approx(np.sum(first**4) + 2 * np.sum(second**4)), [0, 1])
@@ -242,6 +271,6 @@ def test_scipy_minimizes_the_misfit():
     problem = Problem(0, 2)
     problem.wavelet *= 1e5
     survey, start = problem.survey(), problem.velocity.ravel()
-    data = survey.model(problem.velocity + 60 * off_the_edges(smooth_noise(problem.random, problem.shape)))
+    data = survey.model(problem.velocity + 60 * smooth_noise(problem.random, problem.shape))
     result = minimize(survey.gradient, start, args=(data,), jac=True, method="L-BFGS-B", options={"maxiter": 15})
     assert result.fun < 0.1 * survey.gradient(start, data)[0]
