@@ -80,54 +80,45 @@ STENCIL_INLINE void stencil_visit(const stencil_mesh *mesh, const stencil_long *
     }
 }
 
-/* `backwards` has a bit for each axis. */
-STENCIL_INLINE void stencil_sweep(const stencil_mesh *mesh, int backwards, STENCIL_GLOBAL real *tau,
-                                  STENCIL_GLOBAL const real *slowness, STENCIL_GLOBAL const real *table, real *moved) {
-    const stencil_long *size = mesh->size, planes = STENCIL_GROUP > 1 ? size[0] + size[1] + size[2] - 2 : 1;
-    STENCIL_PLAIN
-    for (stencil_long plane = 0; plane < planes; plane++) {
-        STENCIL_PLAIN
-        for (stencil_long row = stencil_thread_in_group(0); row < size[0] * size[1]; row += STENCIL_GROUP) {
-            const stencil_long i = STENCIL_NDIM == 3 ? row / size[1] : row, j = row - i * size[1];
-            const stencil_long begin = STENCIL_GROUP > 1 ? plane - i - j : 0,
-                               end = STENCIL_GROUP > 1 ? begin + 1 : size[2];
-            STENCIL_PLAIN
-            for (stencil_long k = stencil_max(begin, 0); k < stencil_min(end, size[2]); k++) {
-                const stencil_long at[3] = {backwards & 1 ? size[0] - 1 - i : i, backwards & 2 ? size[1] - 1 - j : j,
-                                            backwards & 4 ? size[2] - 1 - k : k};
-                stencil_visit(mesh, at, tau, slowness, table, moved);
-            }
-        }
-#if STENCIL_GROUP > 1
-        barrier(CLK_GLOBAL_MEM_FENCE);
-#endif
-    }
+/* A sweep has a turn for each cell of each row, or with many work-items for each row in each diagonal plane. */
+STENCIL_INLINE void stencil_take_turn(const stencil_mesh *mesh, int backwards, stencil_long outer, stencil_long inner,
+                                      STENCIL_GLOBAL real *tau, STENCIL_GLOBAL const real *slowness,
+                                      STENCIL_GLOBAL const real *table, real *moved) {
+    const stencil_long *size = mesh->size, row = STENCIL_GROUP > 1 ? inner : outer;
+    const stencil_long i = STENCIL_NDIM == 3 ? row / size[1] : row, j = row - i * size[1];
+    const stencil_long k = STENCIL_GROUP > 1 ? outer - i - j : inner;
+    const stencil_long at[3] = {backwards & 1 ? size[0] - 1 - i : i, backwards & 2 ? size[1] - 1 - j : j,
+                                backwards & 4 ? size[2] - 1 - k : k};
+    if (STENCIL_GROUP == 1 || (k >= 0 && k < size[2]))
+        stencil_visit(mesh, at, tau, slowness, table, moved);
 }
 
-/* One sweep in each direction. `slowest` is the largest slowness in the first round, and zero afterwards. */
+/* Takes a share of one sweep's turns. `backwards` has a bit for each axis. If `slowest` is not zero, it is the largest
+ * slowness, and a share of the cells get their first values instead. */
 STENCIL_GROUP_KERNEL(STENCIL_GROUP, 1)
 stencil_eikonal(STENCIL_MESH_ARGUMENTS, STENCIL_GLOBAL real *tau, STENCIL_GLOBAL real *table,
-                STENCIL_GLOBAL const real *restrict slowness, real slowest) {
+                STENCIL_GLOBAL const real *restrict slowness, real slowest, stencil_long backwards,
+                STENCIL_SHARE_ARGUMENTS) {
     const stencil_mesh mesh = STENCIL_MESH;
+    const stencil_long length = STENCIL_GROUP > 1 ? n0 * n1 : n2, end = slowest != 0 ? 0 : share_end;
     real moved[STENCIL_LANES] = {0};
     tau += stencil_group(0) * n0 * n1 * n2 * STENCIL_LANES;
     table += stencil_group(0) * STENCIL_ROWS * STENCIL_LANES;
     STENCIL_PLAIN
-    for (stencil_long cell = stencil_thread_in_group(0); slowest != 0 && cell < n0 * n1 * n2; cell += STENCIL_GROUP)
+    for (stencil_long cell = share_begin + stencil_thread_in_group(0); slowest != 0 && cell < share_end;
+         cell += STENCIL_GROUP)
         for (int lane = 0; lane < STENCIL_LANES; lane++)
             tau[cell * STENCIL_LANES + lane] = slowest / table[STENCIL_SLOWNESS * STENCIL_LANES + lane];
-#if STENCIL_GROUP > 1
-    barrier(CLK_GLOBAL_MEM_FENCE);
-#endif
     STENCIL_PLAIN
-    for (int turn = 0; turn < 1 << STENCIL_NDIM; turn++) {
-        /* Each sweep reverses one axis, and the last axis changes least often. */
-        const int code = turn ^ turn >> 1;
-        stencil_sweep(&mesh,
-                      STENCIL_NDIM == 3   ? code
-                      : STENCIL_NDIM == 2 ? (code & 1) | (code & 2) << 1
-                                          : code << 2,
-                      tau, slowness, table, moved);
+    for (stencil_long outer = share_begin / length; outer * length < end; outer++) {
+        const stencil_long last = stencil_min(end - outer * length, length);
+        STENCIL_PLAIN
+        for (stencil_long inner = stencil_max(share_begin - outer * length, 0) + stencil_thread_in_group(0);
+             inner < last; inner += STENCIL_GROUP)
+            stencil_take_turn(&mesh, (int)backwards, outer, inner, tau, slowness, table, moved);
+#if STENCIL_GROUP > 1
+        barrier(CLK_GLOBAL_MEM_FENCE);
+#endif
     }
     for (int lane = 0; lane < STENCIL_LANES; lane++)
         if (moved[lane] != 0)
@@ -137,11 +128,12 @@ stencil_eikonal(STENCIL_MESH_ARGUMENTS, STENCIL_GLOBAL real *tau, STENCIL_GLOBAL
 /* Writes the times of `count` sources to their places in `times`. A work-item takes `length` cells of a row. */
 STENCIL_KERNEL stencil_unfactor(STENCIL_MESH_ARGUMENTS, STENCIL_GLOBAL const real *restrict tau,
                                 STENCIL_GLOBAL const real *restrict table, STENCIL_GLOBAL const stencil_long *places,
-                                stencil_long count, stencil_long length, STENCIL_GLOBAL real *restrict times) {
-    const stencil_long pieces = (n2 + length - 1) / length, row = stencil_thread(0) / pieces, cells = n0 * n1 * n2;
-    const stencil_long begin = stencil_thread(0) % pieces * length;
+                                stencil_long count, stencil_long length, STENCIL_GLOBAL real *restrict times, STENCIL_SHARE_ARGUMENTS) {
+    const stencil_long item = share_begin + stencil_thread(0);
+    const stencil_long pieces = (n2 + length - 1) / length, row = item / pieces, cells = n0 * n1 * n2;
+    const stencil_long begin = item % pieces * length;
     STENCIL_PLAIN
-    for (stencil_long source = 0; source < count && row < n0 * n1; source++) {
+    for (stencil_long source = 0; source < count && item < share_end; source++) {
         const stencil_long group = source / STENCIL_LANES, lane = source % STENCIL_LANES;
         STENCIL_GLOBAL const real *own = table + group * STENCIL_ROWS * STENCIL_LANES + lane;
         const real x = ((real)(row / n1) - own[0]) * h0, y = ((real)(row % n1) - own[STENCIL_LANES]) * h1;

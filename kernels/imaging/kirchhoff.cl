@@ -90,12 +90,13 @@ STENCIL_INLINE stencil_tap stencil_tap_at(const stencil_ray *ray, int k) {
 }
 
 /* A work-item takes `length` cells of each of `rows` rows, which share the samples that they read. */
-STENCIL_KERNEL stencil_migrate(STENCIL_SUM_ARGUMENTS, stencil_long rows, stencil_long length) {
+STENCIL_KERNEL stencil_migrate(STENCIL_SUM_ARGUMENTS, stencil_long rows, stencil_long length, STENCIL_SHARE_ARGUMENTS) {
     const stencil_mesh mesh = STENCIL_MESH;
-    const stencil_long pieces = (n2 + length - 1) / length, first = stencil_thread(0) / pieces * rows;
-    const int begin = stencil_thread(0) % pieces * length, count = stencil_min(length, n2 - begin);
+    const stencil_long item = share_begin + stencil_thread(0);
+    const stencil_long pieces = (n2 + length - 1) / length, first = item / pieces * rows;
+    const int begin = item % pieces * length, count = stencil_min(length, n2 - begin);
     STENCIL_PLAIN
-    for (stencil_long trace = 0; trace < traces; trace++) {
+    for (stencil_long trace = 0; trace < traces && item < share_end; trace++) {
         STENCIL_GLOBAL const real *bank = banks + trace * levels * times;
         STENCIL_PLAIN
         for (stencil_long row = first; row < stencil_min(first + rows, n0 * n1); row++) {
@@ -113,20 +114,21 @@ STENCIL_KERNEL stencil_migrate(STENCIL_SUM_ARGUMENTS, stencil_long rows, stencil
     }
 }
 
-/* A work-item adds every cell to one trace's bank, so the sums have a fixed order and need no atomics. */
+/* A work-item adds a share of the cells to one trace's bank, so the sums have a fixed order and need no atomics. */
 #define STENCIL_BATCH (STENCIL_LANES > 1 ? 256 : 1)
-STENCIL_KERNEL stencil_demigrate(STENCIL_SUM_ARGUMENTS) {
+STENCIL_KERNEL stencil_demigrate(STENCIL_SUM_ARGUMENTS, STENCIL_SHARE_ARGUMENTS) {
     const stencil_mesh mesh = STENCIL_MESH;
     const stencil_long trace = stencil_thread(0);
     STENCIL_GLOBAL real *bank = banks + trace * levels * times;
     int samples[STENCIL_BATCH];
     real early[STENCIL_BATCH], late[STENCIL_BATCH];
     STENCIL_PLAIN
-    for (stencil_long row = 0; row < n0 * n1 && trace < traces; row++) {
+    for (stencil_long row = share_begin / n2; row * n2 < share_end && trace < traces; row++) {
+        const int end = stencil_min(share_end - row * n2, n2);
         STENCIL_RAY(trace, row);
         STENCIL_PLAIN
-        for (int begin = 0; begin < n2 && ray.taper != 0; begin += STENCIL_BATCH) {
-            const int count = stencil_min(STENCIL_BATCH, n2 - begin);
+        for (int begin = stencil_max(share_begin - row * n2, 0); begin < end && ray.taper != 0; begin += STENCIL_BATCH) {
+            const int count = stencil_min(STENCIL_BATCH, end - begin);
             STENCIL_GLOBAL const real *cells = image + row * n2 + begin;
             STENCIL_MASKED(STENCIL_LANES)
             for (int n = 0; n < count; n++) {
@@ -149,11 +151,12 @@ STENCIL_KERNEL stencil_demigrate(STENCIL_SUM_ARGUMENTS) {
 STENCIL_KERNEL stencil_filter(STENCIL_GLOBAL const real *in, stencil_long in_first, stencil_long in_pitch,
                               STENCIL_GLOBAL real *out, stencil_long out_first, stencil_long out_pitch,
                               STENCIL_GLOBAL const real *restrict taps, stencil_long first, stencil_long count,
-                              stencil_long shift, stencil_long stride, stencil_long adds, stencil_long traces,
-                              stencil_long times, stencil_long length) {
-    const stencil_long pieces = (times + length - 1) / length, trace = stencil_thread(0) / pieces;
-    const stencil_long begin = stencil_thread(0) % pieces * length, end = stencil_min(begin + length, times);
-    if (trace >= traces)
+                              stencil_long shift, stencil_long stride, stencil_long adds,
+ stencil_long times, stencil_long length, STENCIL_SHARE_ARGUMENTS) {
+    const stencil_long item = share_begin + stencil_thread(0);
+    const stencil_long pieces = (times + length - 1) / length, trace = item / pieces;
+    const stencil_long begin = item % pieces * length, end = stencil_min(begin + length, times);
+    if (item >= share_end)
         return;
     in += in_first + trace * in_pitch;
     out += out_first + trace * out_pitch;

@@ -10,3 +10,6 @@ typedef struct {
     { \
         {n0, n1, n2}, { h0, h1, h2 } \
     }
+
+/* The share of a job that one launch takes. Unless a kernel says otherwise, these count its items. */
+#define STENCIL_SHARE_ARGUMENTS stencil_long share_begin, stencil_long share_end

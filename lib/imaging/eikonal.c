@@ -7,11 +7,13 @@
 #include "base/host.h"
 #include "base/integers.h"
 #include "field/input.h"
+#include "imaging/media.h"
 #include "kernel_files.h"
 
 /* As in the kernel. */
 enum { SLOWNESS = 3, ACTIVE, MOVED, ROWS };
-enum { GPU_GROUP = 256, GPU_GROUPS_PER_CORE = 4 };
+enum { GPU_GROUP = 256, GPU_GROUPS_PER_CORE = 4, CELLS_PER_CPU_ITEM = 4096 };
+enum { TAPS_PER_VISIT = 8 };
 
 static int64_t cells_of(const stencil_grid *grid) { return grid->shape[0] * grid->shape[1] * grid->shape[2]; }
 
@@ -78,21 +80,51 @@ static double slowness_at(const stencil_eikonal *eikonal, const double at[3]) {
     return sum;
 }
 
-/* Sweeps until no source's times move. Each then stands still, so it ends as it would alone. */
-static stencil_status settle(const stencil_eikonal *eikonal, int64_t groups, double *table, stencil_task *task) {
+/* A sweep with a bit in `backwards` for each axis, or with `starts` the first values. */
+static stencil_status sweep(const stencil_eikonal *eikonal, int64_t groups, int64_t backwards, bool starts) {
     const stencil_mesh *mesh = &eikonal->mesh;
+    const int64_t *shape = mesh->grid->shape;
     stencil_kernel *kernel = eikonal->kernels[0];
-    int64_t lanes = eikonal->lanes;
-    bool moving = true;
-    for (int round = 0; moving; round++) {
-        STENCIL_TRY(stencil_mesh_write(mesh, eikonal->table, groups * ROWS * lanes, 1, table));
+    bool by_planes = eikonal->group > 1 && !starts;
+    int64_t rows = shape[0] * shape[1];
+    int64_t turns = rows * (by_planes ? shape[0] + shape[1] + shape[2] - 2 : shape[2]);
+    int64_t most = stencil_mesh_most_work(mesh, groups) / TAPS_PER_VISIT;
+    /* Work-items without a row wait for the others. */
+    most = by_planes ? most * rows / stencil_round_up(rows, eikonal->group) : most;
+    for (int64_t first = 0; first < turns; first += most) {
         stencil_mesh_pass(mesh, kernel);
         stencil_kernel_pass_memory(kernel, eikonal->tau);
         stencil_kernel_pass_memory(kernel, eikonal->table);
         stencil_kernel_pass_memory(kernel, eikonal->medium);
-        stencil_mesh_pass_real(mesh, kernel, round ? 0 : eikonal->slowest);
-        STENCIL_TRY(stencil_kernel_launch(kernel, (int64_t[]){groups * eikonal->group, 1, 1},
-                                          (int64_t[]){eikonal->group, 1, 1}));
+        stencil_mesh_pass_real(mesh, kernel, starts ? eikonal->slowest : 0);
+        stencil_kernel_pass_long(kernel, backwards);
+        STENCIL_TRY(stencil_mesh_launch(mesh, kernel, first, stencil_min(first + most, turns), groups * eikonal->group,
+                                        eikonal->group));
+    }
+    return STENCIL_OK;
+}
+
+/* Each sweep reverses one axis, and the last axis changes least often. */
+static stencil_status sweep_every_way(const stencil_eikonal *eikonal, int64_t groups) {
+    int ndim = eikonal->mesh.grid->ndim;
+    for (int turn = 0; turn < 1 << ndim; turn++) {
+        int64_t backwards = 0;
+        for (int axis = 0; axis < ndim; axis++)
+            backwards |= ((turn ^ turn >> 1) >> axis & 1) << stencil_axis_inner(ndim, axis);
+        STENCIL_TRY(sweep(eikonal, groups, backwards, false));
+    }
+    return STENCIL_OK;
+}
+
+/* Sweeps until no source's times move. Each then stands still, so it ends as it would alone. */
+static stencil_status settle(const stencil_eikonal *eikonal, int64_t groups, double *table, stencil_task *task) {
+    const stencil_mesh *mesh = &eikonal->mesh;
+    int64_t lanes = eikonal->lanes;
+    bool moving = true;
+    for (int round = 0; moving; round++) {
+        STENCIL_TRY(stencil_mesh_write(mesh, eikonal->table, groups * ROWS * lanes, 1, table));
+        STENCIL_TRY(round ? STENCIL_OK : sweep(eikonal, groups, 0, true));
+        STENCIL_TRY(sweep_every_way(eikonal, groups));
         STENCIL_TRY(stencil_mesh_read(mesh, eikonal->table, groups * ROWS * lanes, table));
         moving = false;
         for (int64_t source = 0; source < groups * lanes; source++) {
@@ -111,17 +143,24 @@ static stencil_status unfactor(const stencil_eikonal *eikonal, int64_t count, co
                                stencil_memory *times) {
     const stencil_mesh *mesh = &eikonal->mesh;
     stencil_kernel *kernel = eikonal->kernels[1];
-    int64_t length = mesh->fine ? 1 : mesh->grid->shape[2];
+    const int64_t *shape = mesh->grid->shape;
+    int64_t length = mesh->fine ? 1 : stencil_min(shape[2], CELLS_PER_CPU_ITEM);
+    int64_t items = shape[0] * shape[1] * stencil_divide_up(shape[2], length);
+    int64_t most = stencil_mesh_most_items(mesh, length * count);
     int64_t *copy = stencil_host_copy(places, count, sizeof *places, "travel times");
     STENCIL_TRY(copy ? stencil_memory_send(eikonal->places, copy, (size_t)count * sizeof *places) : STENCIL_NO_MEMORY);
-    stencil_mesh_pass(mesh, kernel);
-    stencil_kernel_pass_memory(kernel, eikonal->tau);
-    stencil_kernel_pass_memory(kernel, eikonal->table);
-    stencil_kernel_pass_memory(kernel, eikonal->places);
-    stencil_kernel_pass_long(kernel, count);
-    stencil_kernel_pass_long(kernel, length);
-    stencil_kernel_pass_memory(kernel, times);
-    return stencil_mesh_launch(mesh, kernel, cells_of(mesh->grid) / length);
+    for (int64_t first = 0; first < items; first += most) {
+        int64_t taken = stencil_min(most, items - first);
+        stencil_mesh_pass(mesh, kernel);
+        stencil_kernel_pass_memory(kernel, eikonal->tau);
+        stencil_kernel_pass_memory(kernel, eikonal->table);
+        stencil_kernel_pass_memory(kernel, eikonal->places);
+        stencil_kernel_pass_long(kernel, count);
+        stencil_kernel_pass_long(kernel, length);
+        stencil_kernel_pass_memory(kernel, times);
+        STENCIL_TRY(stencil_mesh_launch(mesh, kernel, first, first + taken, taken, 0));
+    }
+    return STENCIL_OK;
 }
 
 stencil_status stencil_eikonal_solve(stencil_eikonal *eikonal, stencil_positions sources, const int64_t *places,
@@ -174,7 +213,7 @@ static stencil_status find_on_whole(stencil_grid *grid, const stencil_array *vel
     STENCIL_TRY(stencil_view_of_output(times, dtype, bytes, NULL, grid->ndim, grid->shape, &output));
     STENCIL_TRY(stencil_input_open(position, 0, "the position", 1, (int64_t[]){1, 1, grid->ndim}, &given));
     STENCIL_TRY(stencil_window_close(&given, stencil_positions_place(grid, &given.view, "source", 0, &source)));
-    STENCIL_TRY(stencil_input_copy(velocity, 0, "velocity", grid->ndim, grid->shape, STENCIL_F64, false, &copy));
+    STENCIL_TRY(stencil_medium_copy(grid, velocity, "velocity", STENCIL_F64, &copy));
     stencil_eikonal eikonal = {.mesh = {grid, dtype, stencil_context_traits(grid->context)->kind != STENCIL_CPU}};
     stencil_status status = find_times(&eikonal, (stencil_positions){1, &source}, &copy, &output);
     stencil_eikonal_release(&eikonal);

@@ -15,6 +15,8 @@
 /* The taps are three for each level of a bank, and then the wavelet's derivative. */
 enum { FIRST_TAP = 3 * STENCIL_MOST_LEVELS };
 enum { CELLS_PER_ITEM = 4096, SAMPLES_PER_ITEM = 1024 }; /* On a CPU. */
+/* A GPU's work-item takes about a microsecond over a tap, however few others run. */
+enum { LONGEST_GPU_ITEM = 1 << 16, PRODUCTS_PER_TAP = 8 };
 
 /* One shot on its way, a source and a group of its receivers at a time. */
 typedef struct {
@@ -74,12 +76,10 @@ static stencil_status take_wavelet(run *r, int64_t source) {
     return stencil_mesh_write(&r->tables->mesh, r->tables->taps, FIRST_TAP + r->length, 1, r->taps);
 }
 
-/* Filters from one level of the banks to another. Level -1 is the traces themselves. */
-static stencil_status filter(const run *r, int64_t from, int64_t to) {
+static void pass_filter(const run *r, int64_t from, int64_t to) {
     const stencil_time_tables *tables = r->tables;
     stencil_kernel *kernel = tables->kernels[STENCIL_FILTER];
     int64_t level = stencil_max(from, to);
-    int64_t length = tables->mesh.fine ? 1 : SAMPLES_PER_ITEM;
     for (int end = 0; end < 2; end++) {
         int64_t own = end ? to : from;
         stencil_kernel_pass_memory(kernel, own < 0 ? tables->samples : tables->banks);
@@ -91,17 +91,29 @@ static stencil_status filter(const run *r, int64_t from, int64_t to) {
     const int64_t by_wavelet[] = {FIRST_TAP, r->length, (to - from) * r->delay, to - from, false};
     for (int i = 0; i < 5; i++)
         stencil_kernel_pass_long(kernel, level ? smoothing[i] : by_wavelet[i]);
-    stencil_kernel_pass_long(kernel, r->count);
     stencil_kernel_pass_long(kernel, r->times);
-    stencil_kernel_pass_long(kernel, length);
-    return stencil_mesh_launch(&tables->mesh, kernel, r->count * stencil_divide_up(r->times, length));
 }
 
-static stencil_status sum(const run *r, int way) {
+/* Filters from one level of the banks to another. Level -1 is the traces themselves. */
+static stencil_status filter(const run *r, int64_t from, int64_t to) {
+    const stencil_mesh *mesh = &r->tables->mesh;
+    stencil_kernel *kernel = r->tables->kernels[STENCIL_FILTER];
+    int64_t length = mesh->fine ? 1 : SAMPLES_PER_ITEM;
+    int64_t items = r->count * stencil_divide_up(r->times, length);
+    int64_t products = length * (stencil_max(from, to) ? 3 : r->length);
+    int64_t most = stencil_mesh_most_items(mesh, products / PRODUCTS_PER_TAP);
+    for (int64_t first = 0; first < items; first += most) {
+        int64_t count = stencil_min(most, items - first);
+        pass_filter(r, from, to);
+        stencil_kernel_pass_long(kernel, length);
+        STENCIL_TRY(stencil_mesh_launch(mesh, kernel, first, first + count, count, 0));
+    }
+    return STENCIL_OK;
+}
+
+static void pass_sum(const run *r, stencil_kernel *kernel) {
     const stencil_time_tables *tables = r->tables;
     const stencil_mesh *mesh = &tables->mesh;
-    const int64_t *shape = mesh->grid->shape;
-    stencil_kernel *kernel = tables->kernels[way];
     stencil_mesh_pass(mesh, kernel);
     stencil_kernel_pass_memory(kernel, tables->times);
     stencil_kernel_pass_memory(kernel, tables->stations);
@@ -112,14 +124,36 @@ static stencil_status sum(const run *r, int way) {
     stencil_mesh_pass_real(mesh, kernel, mesh->grid->least_spacing / 2 / r->task->fastest / r->task->survey->dt);
     stencil_kernel_pass_memory(kernel, tables->banks);
     stencil_kernel_pass_memory(kernel, tables->image);
-    if (way == STENCIL_DEMIGRATE)
-        return stencil_mesh_launch(mesh, kernel, r->count);
+}
+
+static stencil_status sum_into_image(const run *r) {
+    const stencil_mesh *mesh = &r->tables->mesh;
+    const int64_t *shape = mesh->grid->shape;
+    stencil_kernel *kernel = r->tables->kernels[STENCIL_MIGRATE];
     int64_t length = mesh->fine ? 1 : stencil_min(shape[2], CELLS_PER_ITEM);
     int64_t rows = mesh->fine ? 1 : CELLS_PER_ITEM / length;
-    stencil_kernel_pass_long(kernel, rows);
-    stencil_kernel_pass_long(kernel, length);
-    return stencil_mesh_launch(mesh, kernel,
-                               stencil_divide_up(shape[0] * shape[1], rows) * stencil_divide_up(shape[2], length));
+    int64_t items = stencil_divide_up(shape[0] * shape[1], rows) * stencil_divide_up(shape[2], length);
+    int64_t most = stencil_mesh_most_items(mesh, rows * length * r->count);
+    for (int64_t first = 0; first < items; first += most) {
+        int64_t count = stencil_min(most, items - first);
+        pass_sum(r, kernel);
+        stencil_kernel_pass_long(kernel, rows);
+        stencil_kernel_pass_long(kernel, length);
+        STENCIL_TRY(stencil_mesh_launch(mesh, kernel, first, first + count, count, 0));
+    }
+    return STENCIL_OK;
+}
+
+static stencil_status sum_into_banks(const run *r) {
+    const stencil_mesh *mesh = &r->tables->mesh;
+    stencil_kernel *kernel = r->tables->kernels[STENCIL_DEMIGRATE];
+    int64_t cells = stencil_cells_count(stencil_grid_all(mesh->grid));
+    int64_t most = stencil_min(stencil_mesh_most_work(mesh, r->count), mesh->fine ? LONGEST_GPU_ITEM : cells);
+    for (int64_t first = 0; first < cells; first += most) {
+        pass_sum(r, kernel);
+        STENCIL_TRY(stencil_mesh_launch(mesh, kernel, first, stencil_min(first + most, cells), r->count, 0));
+    }
+    return STENCIL_OK;
 }
 
 static stencil_status migrate_group(const run *r) {
@@ -130,14 +164,14 @@ static stencil_status migrate_group(const run *r) {
     STENCIL_TRY(stencil_mesh_write(&r->tables->mesh, r->tables->samples, r->count * r->times, 1, r->samples));
     for (int64_t level = 0; level < r->levels; level++)
         STENCIL_TRY(filter(r, level - 1, level));
-    return sum(r, STENCIL_MIGRATE);
+    return sum_into_image(r);
 }
 
 static stencil_status demigrate_group(const run *r) {
     const stencil_shot *shot = &r->task->shot;
     double *trace = r->samples + r->tables->traces * r->times;
     STENCIL_TRY(stencil_memory_clear(r->tables->banks));
-    STENCIL_TRY(sum(r, STENCIL_DEMIGRATE));
+    STENCIL_TRY(sum_into_banks(r));
     for (int64_t level = r->levels - 1; level >= 0; level--)
         STENCIL_TRY(filter(r, level, level - 1));
     STENCIL_TRY(stencil_mesh_read(&r->tables->mesh, r->tables->samples, r->count * r->times, r->samples));

@@ -51,9 +51,26 @@ void stencil_mesh_pass(const stencil_mesh *mesh, stencil_kernel *kernel) {
                                stencil_grid_has_axis(grid, axis) ? grid->spacing[axis] / grid->least_spacing : 1);
 }
 
-stencil_status stencil_mesh_launch(const stencil_mesh *mesh, stencil_kernel *kernel, int64_t items) {
-    return stencil_kernel_launch(kernel, (int64_t[]){items, 1, 1},
-                                 (int64_t[]){mesh->fine ? STENCIL_LIST_GROUP : 1, 1, 1});
+/* A GPU's work-items share nothing along a row, which doubles their work. */
+static int64_t core_work(const stencil_mesh *mesh) { return (int64_t)1 << (mesh->fine ? 22 : 23); }
+
+int64_t stencil_mesh_most_items(const stencil_mesh *mesh, int64_t work) {
+    return stencil_context_traits(mesh->grid->context)->cores * stencil_max(core_work(mesh) / stencil_max(work, 1), 1);
+}
+
+int64_t stencil_mesh_most_work(const stencil_mesh *mesh, int64_t items) {
+    int64_t each = stencil_divide_up(items, stencil_context_traits(mesh->grid->context)->cores);
+    return stencil_max(core_work(mesh) / each, 1);
+}
+
+stencil_status stencil_mesh_launch(const stencil_mesh *mesh, stencil_kernel *kernel, int64_t begin, int64_t end,
+                                   int64_t items, int64_t group) {
+    int64_t usual = mesh->fine ? STENCIL_LIST_GROUP : 1;
+    stencil_kernel_pass_long(kernel, begin);
+    stencil_kernel_pass_long(kernel, end);
+    STENCIL_TRY(stencil_kernel_launch(kernel, (int64_t[]){items, 1, 1}, (int64_t[]){group ? group : usual, 1, 1}));
+    /* A driver may time all that it is handed at once. */
+    return stencil_context_flush(mesh->grid->context, NULL);
 }
 
 static stencil_status open_list(const stencil_mesh *mesh, stencil_memory *memory, int64_t count, stencil_access access,

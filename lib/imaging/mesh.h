@@ -20,7 +20,15 @@ stencil_status stencil_mesh_compile(const stencil_mesh *mesh, const stencil_file
                                     const char *const *names, stencil_kernel **kernels);
 void stencil_mesh_pass(const stencil_mesh *mesh, stencil_kernel *kernel);
 void stencil_mesh_pass_real(const stencil_mesh *mesh, stencil_kernel *kernel, double value);
-stencil_status stencil_mesh_launch(const stencil_mesh *mesh, stencil_kernel *kernel, int64_t items);
+
+/* A display's driver resets a kernel that runs for a second or two, so each launch has a bounded share of the work.
+ * That is counted in taps: adding a trace to a cell takes one. A slow core takes about 0.1 s over its share.
+ * The first gives the most items of `work` each, and the second the most work for each of `items`. */
+int64_t stencil_mesh_most_items(const stencil_mesh *mesh, int64_t work);
+int64_t stencil_mesh_most_work(const stencil_mesh *mesh, int64_t items);
+/* Passes `begin` and `end` as the last arguments, and starts `items` work-items. A `group` of 0 is the usual one. */
+stencil_status stencil_mesh_launch(const stencil_mesh *mesh, stencil_kernel *kernel, int64_t begin, int64_t end,
+                                   int64_t items, int64_t group);
 
 /* Between doubles and the first `count` reals of a buffer, times `scale`. Both wait. */
 stencil_status stencil_mesh_write(const stencil_mesh *mesh, stencil_memory *memory, int64_t count, double scale,
