@@ -27,24 +27,29 @@ typedef struct stencil_survey_options {
     const stencil_array *receivers; /* Their count in all x ndim. */
     int64_t wavelet_count;          /* 1 (the default), or one for each shot, or one for each source. */
     int64_t wavelet_samples;
-    const stencil_array *wavelets; /* wavelet_count x wavelet_samples, from t = 0. */
+    const stencil_array *wavelets; /* wavelet_count x wavelet_samples, from `wavelet_start`. */
     double dt;                     /* Of the steps and the wavelets. Each call checks that it is stable. */
     int64_t order;                 /* In space: even, from 2 to 16. Default: 8. */
     int64_t dtype;                 /* STENCIL_F32 (the default) or STENCIL_F64. */
     /* As for a field, but the default is STENCIL_ABSORBING and values must be zero. */
     const stencil_boundary *boundary;
     const stencil_boundary *sides[STENCIL_MAX_AXES][2];
-    /* The data's sample m is at start_time + m * sample_interval. Defaults: dt, and as many as the wavelet lasts. */
+    /* The data's sample m is at start_time + m * sample_interval. Defaults: dt, and as many as end with the wavelet. */
     double sample_interval;
     int64_t samples;
     double start_time;
     double max_velocity; /* Fixes the layers' damping. Default: the largest velocity of each call. */
     /* The most bytes of the device that a migration or a gradient takes, beside the points' weights and samples and
-     * the waves that stencil_survey_born keeps. Default: half of what is free. */
+     * the waves that stencil_survey_born keeps. Default: half of what is free, which parts on one device share. */
     uint64_t memory;
-    int64_t store_every; /* Only every nth step enters an image or a gradient, which is then approximate. Default: 1. */
+    /* Only every nth step enters an image or a gradient. More than the wavelets allow is refused. Default: 1. */
+    int64_t store_every;
     int64_t schedule;    /* A stencil_schedule. */
     const stencil_tiling *tiling;
+    /* The time of the wavelets' first sample, on the data's clock. For zero-phase data it is minus their delay. */
+    double wavelet_start;
+    /* 2 (the default) for leapfrog's own traces, or 4 for those without its dispersion in time. */
+    int64_t time_order;
 } stencil_survey_options;
 
 #define STENCIL_SURVEY(...) STENCIL_OPTIONS(stencil_survey_options, __VA_ARGS__)
@@ -90,7 +95,7 @@ enum { STENCIL_NO_ANTIALIASING = -1 };
 /* What a call works on. It refuses members that it has no use for. */
 typedef struct stencil_job {
     uint64_t size;
-    const stencil_array *velocity;     /* Over the grid. */
+    const stencil_array *velocity;     /* Over the grid. A field whose cells lie elsewhere is refused. */
     const stencil_array *perturbation; /* Of 1 / c^2, over the grid. */
     int64_t shot_count;
     const int64_t *shots;        /* Optional: the numbers of the shots to take, in order. Default: all. */
@@ -120,7 +125,7 @@ typedef struct stencil_job {
 /* The traces in the job's velocity. */
 STENCIL_API stencil_status stencil_survey_model(stencil_survey *survey, const stencil_job *job, stencil_dtype dtype,
                                                 void *data, uint64_t bytes);
-/* Their first-order change with the job's perturbation. The layers' medium stays as it is. */
+/* Their first-order change with the job's perturbation. The layers' medium moves with the edge cells. */
 STENCIL_API stencil_status stencil_survey_born(stencil_survey *survey, const stencil_job *job, stencil_dtype dtype,
                                                void *data, uint64_t bytes);
 /* Reverse time migration: the adjoint of stencil_survey_born. */

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "field/field.h"
 #include "field/input.h"
+#include "imaging/media.h"
 
 static stencil_status filter_whole(stencil_grid *grid, const stencil_array *image, stencil_dtype dtype, void *filtered,
                                    uint64_t bytes) {
@@ -10,6 +11,7 @@ static stencil_status filter_whole(stencil_grid *grid, const stencil_array *imag
     stencil_view output;
     stencil_window input;
     STENCIL_TRY(stencil_view_of_output(filtered, dtype, bytes, NULL, grid->ndim, grid->shape, &output));
+    STENCIL_TRY(stencil_medium_check_place(grid, image, "the image"));
     STENCIL_TRY(stencil_input_open(image, 0, "the image", grid->ndim, grid->shape, &input));
     STENCIL_TRY(
         stencil_window_close(&input, stencil_view_check(&input.view, "the image", STENCIL_FINITE, dtype, NULL)));

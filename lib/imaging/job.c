@@ -11,6 +11,7 @@
 #include "base/integers.h"
 #include "base/options.h"
 #include "field/input.h"
+#include "imaging/media.h"
 #include "imaging/survey.h"
 #include "models/wave.h"
 
@@ -148,31 +149,11 @@ double stencil_scale_to_one(const double *values, int64_t count, double factor) 
     return isnormal(largest * factor) ? ldexp(1, -ilogb(largest * factor)) : 1;
 }
 
-/* Every part takes the whole model, so a field that is split like the survey is added up from the parts' cells. */
-static stencil_status copy_model(const stencil_survey *survey, const stencil_array *array, const char *name,
-                                 stencil_dtype dtype, stencil_view *copy) {
-    const stencil_grid *part = survey->part;
-    const int64_t *shape = survey->grid->shape;
-    stencil_array given;
-    stencil_window own;
-    STENCIL_TRY(stencil_options_read(array, &given, sizeof given, name));
-    const stencil_field *field = part->team ? stencil_team_own(given.field) : NULL;
-    if (!field || field->grid != part)
-        return stencil_input_copy(array, 0, name, part->ndim, shape, dtype, false, copy);
-    STENCIL_TRY(stencil_input_copy(NULL, 0, name, part->ndim, shape, dtype, false, copy));
-    STENCIL_TRY(stencil_input_open_part(part, NULL, array, 0, name, &own));
-    stencil_view cells = stencil_view_part(*copy, (int64_t[3]){0}, stencil_grid_own(part));
-    stencil_view_copy(&cells, &own.view);
-    STENCIL_TRY(stencil_window_close(&own, STENCIL_OK));
-    STENCIL_TRY(stencil_team_sum(part->team, (double *)copy->data, stencil_cells_count(stencil_grid_all(part))));
-    return stencil_view_check(copy, name, STENCIL_FINITE, dtype, NULL);
-}
-
 static stencil_status open_models(stencil_task *task) {
     const stencil_survey *survey = task->survey;
     const stencil_grid *grid = survey->grid;
     double dt = survey->dt;
-    STENCIL_TRY(copy_model(survey, task->job.velocity, "velocity", survey->dtype, &task->velocity));
+    STENCIL_TRY(stencil_medium_copy(survey->part, task->job.velocity, "velocity", survey->dtype, &task->velocity));
     STENCIL_TRY(stencil_view_check(&task->velocity, "velocity", STENCIL_POSITIVE, survey->dtype, &task->fastest));
     if (!(task->kind & STENCIL_TRACES_RAYS))
         STENCIL_TRY(stencil_wave_settle_dt(grid, task->fastest, survey->order, &dt));
@@ -182,7 +163,7 @@ static stencil_status open_models(stencil_task *task) {
                             task->fastest, survey->max_velocity);
     if (!task->job.perturbation)
         return STENCIL_OK;
-    return copy_model(survey, task->job.perturbation, "the perturbation", STENCIL_F64, &task->perturbation);
+    return stencil_medium_copy(survey->part, task->job.perturbation, "the perturbation", STENCIL_F64, &task->perturbation);
 }
 
 /* Everything that can be refused is, before the first shot. */
@@ -263,6 +244,8 @@ static stencil_status work(stencil_task *task, const stencil_method *method, con
     uint64_t hash = stencil_hash_words(STENCIL_HASH_START, (int64_t[]){job->shot_count, !job->write, !task->light}, 3);
     hash = stencil_hash_words(hash, job->shots, job->shots ? (size_t)job->shot_count : 0);
     STENCIL_TRY(stencil_team_compare(team, hash, "the shots that they take, or the results that they want"));
+    if (task->kind & (STENCIL_READS | STENCIL_TRACES_RAYS))
+        STENCIL_TRY(stencil_survey_make_room(task->survey, task->kind & STENCIL_TRACES_RAYS));
     STENCIL_TRY(stencil_team_agree(team, work_alone(task, method->prepare, false)));
     for (int64_t place = 0; place < job->shot_count; place++) {
         turn_to(task, place);

@@ -66,7 +66,6 @@ static stencil_status make_store(stencil_survey *survey) {
 
 static stencil_status prepare(stencil_task *task) {
     stencil_survey *survey = task->survey;
-    stencil_time_tables_release(survey);
     STENCIL_TRY(stencil_task_ready(task, &survey->forward));
     stencil_status status = survey->store.histories ? STENCIL_OK : make_store(survey);
     if (status != STENCIL_OK) {

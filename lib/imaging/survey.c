@@ -1,4 +1,4 @@
-/* A survey's life, and its budget of memory. */
+/* A survey's life. */
 #include "imaging/survey.h"
 
 #include <float.h>
@@ -23,6 +23,8 @@ static stencil_status check_numbers(const stencil_survey_options *options) {
             return stencil_fail(STENCIL_INVALID, "%s is %g: it must be finite and positive", names[i], values[i]);
     if (!isfinite(options->start_time))
         return stencil_fail(STENCIL_INVALID, "start_time is %g: it must be finite", options->start_time);
+    if (!isfinite(options->wavelet_start))
+        return stencil_fail(STENCIL_INVALID, "wavelet_start is %g: it must be finite", options->wavelet_start);
     if (options->dtype && options->dtype != STENCIL_F32 && options->dtype != STENCIL_F64)
         return stencil_fail(STENCIL_INVALID, "a survey computes in float32 or float64");
     return stencil_order_check(options->order);
@@ -31,14 +33,15 @@ static stencil_status check_numbers(const stencil_survey_options *options) {
 static stencil_status choose_samples(stencil_survey *survey, const stencil_survey_options *options) {
     survey->sample_interval = options->sample_interval != 0 ? options->sample_interval : options->dt;
     survey->start_time = options->start_time;
-    double start = survey->start_time / survey->dt;
+    /* Step 0 is at the wavelet's first sample. */
+    double start = (survey->start_time - options->wavelet_start) / survey->dt;
     double interval = survey->sample_interval / survey->dt;
     /* The interval may have been rounded to float32. */
     double lasting = floor(((double)(options->wavelet_samples - 1) - start) / interval * (1 + FLT_EPSILON) + 1e-6) + 1;
     if (!options->samples && !(lasting >= 1 && lasting < INT32_MAX))
         return stencil_fail(STENCIL_INVALID,
                             "the wavelet ends at %g, which leaves %g samples of %g from start_time %g: give samples",
-                            (double)(options->wavelet_samples - 1) * survey->dt, fmax(lasting, 0),
+                            options->wavelet_start + (double)(options->wavelet_samples - 1) * survey->dt, fmax(lasting, 0),
                             survey->sample_interval, survey->start_time);
     STENCIL_TRY(stencil_resampler_make(start, interval, options->samples ? options->samples : (int64_t)lasting,
                                        &survey->resampler));
@@ -84,6 +87,7 @@ static stencil_status set_up(stencil_survey *survey, const stencil_survey_option
     survey->tiling.size = options->tiling ? sizeof survey->tiling : 0;
     uint64_t hash =
         stencil_positions_hash(survey->geometry.sources) ^ stencil_positions_hash(survey->geometry.receivers) << 1;
+    hash = stencil_hash_reals(hash, &options->wavelet_start, 1);
     return stencil_team_compare(survey->part->team,
                                 stencil_hash_words(hash, (int64_t[]){survey->steps, survey->resampler.samples}, 2),
                                 "the survey's shots or sampling, which must be those of all the ranks");
@@ -148,28 +152,4 @@ stencil_status stencil_survey_get_info(const stencil_survey *survey, stencil_sur
                                   .checkpoints = plan->checkpoints,
                                   .forward_steps = plan->forward_steps};
     return stencil_options_write(info, &filled, sizeof filled, "stencil_survey_info");
-}
-
-static stencil_device_info device_of(const stencil_survey *survey) {
-    stencil_device_info device = {.size = sizeof device};
-    stencil_context_get_device(survey->grid->context, &device);
-    return device;
-}
-
-int64_t stencil_survey_budget(const stencil_survey *survey, int64_t holds) {
-    stencil_device_info device = device_of(survey);
-    int64_t unused = (int64_t)(device.memory - device.memory_in_use);
-    /* The points' tables and vectors need room too. */
-    return survey->memory ? stencil_min(survey->memory, holds + unused / 10 * 9) : holds + unused / 2;
-}
-
-int64_t stencil_survey_largest_array(const stencil_survey *survey) { return (int64_t)device_of(survey).max_allocation; }
-
-stencil_status stencil_survey_want(const stencil_survey *survey, int64_t budget, int64_t least) {
-    if (budget == survey->memory)
-        return stencil_fail(STENCIL_INVALID, "a memory of %s is too small: this needs at least %s",
-                            stencil_phrase_bytes(budget).text, stencil_phrase_bytes(least).text);
-    return stencil_fail(STENCIL_NO_MEMORY, "this needs a memory of at least %s, and %s has %s for it%s",
-                        stencil_phrase_bytes(least).text, device_of(survey).name, stencil_phrase_bytes(budget).text,
-                        survey->memory ? "" : ", which is half of what is free: give the survey's memory to take more");
 }

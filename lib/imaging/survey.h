@@ -40,6 +40,7 @@ struct stencil_survey {
     stencil_resampler resampler;
     int64_t steps; /* One more than the resampler's times, since a change is seen a step later. */
     int64_t memory, every;
+    int64_t room, sharers; /* This part's share of the free memory, with what `forward` has, and how many share it. */
     int64_t schedule;
     stencil_tiling tiling;
 
@@ -57,7 +58,9 @@ stencil_positions stencil_shot_sources(const stencil_survey *survey, int64_t sho
 stencil_positions stencil_shot_receivers(const stencil_survey *survey, int64_t shot);
 const double *stencil_shot_wavelet(const stencil_survey *survey, int64_t shot, int64_t source);
 
-/* survey.c */
+/* budget.c */
+/* Lets go of what the other kind of migration holds, and finds the survey's room. All the parts call it at once. */
+stencil_status stencil_survey_make_room(stencil_survey *survey, bool rays);
 /* The bytes that a migration may take, of which it `holds` some already. */
 int64_t stencil_survey_budget(const stencil_survey *survey, int64_t holds);
 int64_t stencil_survey_largest_array(const stencil_survey *survey);

@@ -141,7 +141,6 @@ stencil_status stencil_time_tables_ready(stencil_task *task) {
     stencil_status status = STENCIL_OK;
     bool changed = false;
     if (!survey->tables) {
-        stencil_forward_store_release(survey);
         survey->tables = stencil_host_allocate(1, sizeof *survey->tables, "travel times");
         if (!survey->tables)
             return STENCIL_NO_MEMORY;

@@ -44,8 +44,8 @@ def _wavelets(wavelet: object, shots: int, each: int) -> NDArray[Any]:
     return values.reshape(-1, values.shape[-1])
 
 
-def pack(sources: object, receivers: object, wavelet: object, ndim: int) -> tuple[c.SurveyOptions, tuple[int, ...]]:
-    """Also returns the count of receivers in each set."""
+def pack(sources: object, receivers: object, wavelet: object, ndim: int) -> tuple[c.SurveyOptions, NDArray[Any], list[NDArray[Any]]]:
+    """Also returns each shot's sources, and the one set of receivers or each shot's."""
     points = _sources(sources, ndim)
     shots, each, _ = points.shape
     sets = _receiver_sets(receivers, shots, ndim)
@@ -64,4 +64,4 @@ def pack(sources: object, receivers: object, wavelet: object, ndim: int) -> tupl
         options.receiver_count = counts[0]
     else:
         options.receiver_counts = (ctypes.c_int64 * shots)(*counts)
-    return options, counts
+    return options, points, sets

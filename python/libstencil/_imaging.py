@@ -9,6 +9,7 @@ from ._errors import ArgumentError
 from ._field import locked
 from ._grid import Grid
 from ._native import call
+from ._placement import check_model
 from ._points import as_positions
 from ._solver import Coefficient
 
@@ -18,6 +19,7 @@ def traveltime(
 ) -> NDArray[Any]:
     """The time at which the first wave from `position` reaches each cell."""
     handle = arguments.handle(grid, Grid, "grid")
+    check_model(grid, velocity, "velocity")
     points = as_positions(position, grid.ndim, "position")
     if len(points) != 1:
         raise ArgumentError(f"position holds {len(points)} points: give one")
@@ -34,6 +36,7 @@ def laplacian_filter(grid: Grid, image: Coefficient, *, dtype: DTypeLike | None 
     `dtype` defaults to float64 for an image in float64, and otherwise to float32.
     """
     handle = arguments.handle(grid, Grid, "grid")
+    check_model(grid, image, "the image")
     if dtype is None and getattr(image, "dtype", None) == "float64":
         dtype = "float64"
     filtered = arguments.empty(grid.shape, arguments.dtype(dtype), "the image")

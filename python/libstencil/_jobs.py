@@ -74,6 +74,10 @@ class Job:
             raise ArgumentError(f"data has {length} shots, but the survey has {whole}{subset}")
         return range(taken) if length == taken else self._shots
 
+    def shots_by_place(self, length: int) -> dict[int, int]:
+        """The shots that are taken, by where they lie in data of that length."""
+        return dict(zip(self._places(length), self._shots, strict=True))
+
     def _exactly(self, data: Iterable[object]) -> Iterator[object]:
         items = iter(data)
         for place in range(len(self._shots)):

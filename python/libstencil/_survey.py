@@ -19,9 +19,11 @@ from ._field import Field
 from ._grid import Grid
 from ._jobs import Job, shot_numbers
 from ._native import Handle, call
+from ._placement import check_gathers, check_model
 from ._progress import Progress
 from ._ranks import collective
 from ._solver import Coefficient, Tiling, pack_tiling
+from .segy import Gathers
 
 Shots: TypeAlias = int | slice | Sequence[int] | NDArray[Any]
 Write: TypeAlias = Callable[[int, NDArray[Any]], object]
@@ -62,9 +64,10 @@ class Survey(Handle):
     `sources` is (shots, ndim), or (shots, n, ndim) for several that fire together. `receivers` is one (n, ndim) set,
     or one for each shot. `wavelet` is sampled at `dt`, and may differ by shot or by source.
 
-    The data's sample m is at `start_time + m * sample_interval`. `max_velocity` fixes the layers' damping, as an
-    inversion needs. `memory` is the most bytes of the device that a migration's grids take. With `store_every`,
-    only every nth step enters an image or a gradient.
+    The data's sample m is at `start_time + m * sample_interval`, and the wavelet's first sample is at `wavelet_start`.
+    For zero-phase data, that is minus the wavelet's delay. `time_order=4` takes leapfrog's dispersion out of the
+    traces. `max_velocity` fixes the layers' damping. `memory` is the most bytes of the device that a migration's grids
+    take. With `store_every`, only every nth step enters an image or a gradient.
 
     Each call takes `shots`, the numbers of a subset, and `progress`, as in `Solver.step`. Data comes as an array of
     (shots, receivers, samples), or as a list of arrays if the shots' receivers differ in number. With `write`, a
@@ -87,6 +90,8 @@ class Survey(Handle):
         sample_interval: float | None = None,
         samples: int | None = None,
         start_time: float | None = None,
+        wavelet_start: float | None = None,
+        time_order: int | None = None,
         max_velocity: float | None = None,
         memory: float | None = None,
         store_every: int | None = None,
@@ -95,19 +100,23 @@ class Survey(Handle):
     ) -> None:
         handle = arguments.handle(grid, Grid, "grid")
         self._grid, self._dtype, self._dt = grid, arguments.dtype(dtype), arguments.real(dt, "dt")
-        options, counts = geometry.pack(sources, receivers, wavelet, grid.ndim)
+        options, points, sets = geometry.pack(sources, receivers, wavelet, grid.ndim)
         sides = pairs(Absorbing() if boundary is None else boundary, grid.ndim)
         options.sides = pack([side for pair in sides for side in pair])
         options.dt, options.dtype, options.order = self._dt, c.DTYPES[self._dtype], _count(order, "order")
         options.sample_interval = _positive(sample_interval, "sample_interval")
         options.samples = _count(samples, "samples")
         options.start_time = 0 if start_time is None else arguments.real(start_time, "start_time")
+        options.wavelet_start = 0 if wavelet_start is None else arguments.real(wavelet_start, "wavelet_start")
+        options.time_order = _count(time_order, "time_order")
         options.max_velocity = _positive(max_velocity, "max_velocity")
         options.memory, options.store_every = _bytes(memory), _count(store_every, "store_every")
         options.schedule = arguments.choice("auto" if schedule is None else schedule, c.SCHEDULES, "schedule")
         options.tiling = pack_tiling(tiling, grid.ndim)
         self._create("survey", "survey_create", handle, options)
-        self._counts = counts * options.shots if len(counts) == 1 else counts
+        self._sources = points.astype(float)
+        self._receivers = [own.astype(float) for own in sets] * (options.shots // len(sets))
+        self._counts = tuple(map(len, self._receivers))
 
     def _info(self) -> c.SurveyInfo:
         info = c.SurveyInfo()
@@ -162,16 +171,19 @@ class Survey(Handle):
     def _job(self, shots: object, **models: Any) -> Job:
         job = Job(self._counts, self._info().samples, self._dtype, shots)
         for member, values in models.items():
+            check_model(self._grid, values, member)
             job.take(member, values.reshape(self._grid.shape) if self._is_flat(values) else values)
         return job
 
     def _read(self, job: Job, data: object) -> None:
-        """A file knows its own sampling, and another would put every reflector in the wrong place."""
+        """A file knows its own sampling and positions, and others would put every reflector in the wrong place."""
         info = self._info()
         for name, span in (("sample_interval", info.samples), ("start_time", 1)):
             own, given = getattr(info, name), getattr(data, name, None)
             if isinstance(given, float) and abs(given - own) * span > 0.01 * info.sample_interval:
                 raise ArgumentError(f"the data's {name} is {given:g}, but the survey's is {own:g}: give it to Survey")
+        if isinstance(data, Gathers):
+            check_gathers(self._grid, data, job.shots_by_place(len(data)), self._sources, self._receivers)
         job.read(data)
 
     def _run(self, name: str, job: Job, progress: object, light: object, *outputs: object) -> None:
@@ -343,6 +355,7 @@ class Survey(Handle):
     ) -> Any:
         from scipy.sparse.linalg import LinearOperator
 
+        check_model(self._grid, velocity, "velocity")
         held = velocity.read() if isinstance(velocity, Field) else arguments.numbers(velocity, "velocity").copy()
         numbers, samples = shot_numbers(shots, len(self)), self._info().samples
         ends = np.cumsum([0, *(self._counts[shot] for shot in numbers)])
