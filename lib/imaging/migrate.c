@@ -87,7 +87,7 @@ static stencil_status take(const run *r, stencil_solver *solver, int64_t begin, 
         solver->signals[STENCIL_SLOT].values[step] = meets ? (double)slot : 0;
         solver->signals[forward ? STENCIL_STORING : STENCIL_IMAGING].values[step] = meets && k % survey->every == 0;
         solver->signals[STENCIL_REVERSED].values[step] = !forward;
-        solver->signals[STENCIL_LIGHTING].values[step] = r->task->light && r->first_pass && k < survey->resampler.times;
+        solver->signals[STENCIL_LIGHTING].values[step] = r->task->light && r->first_pass && k < survey->lead + survey->resampler.times;
     }
     return stencil_task_step(r->task, solver, end - begin);
 }
@@ -135,7 +135,7 @@ static stencil_status turn_back(run *r) {
     stencil_task *task = r->task;
     const stencil_survey *survey = task->survey;
     const stencil_shot *shot = &task->shot;
-    int64_t times = survey->resampler.times;
+    int64_t times = survey->times;
     r->first_pass = false;
     if (r->receivers) {
         STENCIL_TRY(stencil_task_listen(task, r->receivers, 0, 1 / r->forward_scale));
@@ -151,7 +151,8 @@ static stencil_status turn_back(run *r) {
     for (int64_t receiver = 0; wavelets && receiver < shot->receivers; receiver++) {
         double *wavelet = wavelets + receiver * times;
         stencil_resample_adjoint(&survey->resampler, r->adjoint_scale, shot->traces + receiver * shot->samples,
-                                 wavelet);
+                                 wavelet + survey->lead);
+        stencil_warp_apply_adjoint(&survey->trace_warp, wavelet);
         for (int64_t n = 0; n < times / 2; n++) {
             double early = wavelet[n];
             wavelet[n] = wavelet[times - 1 - n];
@@ -199,11 +200,11 @@ static stencil_status take_shot(stencil_task *task) {
     stencil_receivers_release(r.receivers);
     STENCIL_TRY(status);
     if (task->light)
-        STENCIL_TRY(stencil_task_tally(survey->forward, 1 / r.forward_scale / r.forward_scale, task->light));
+        STENCIL_TRY(stencil_task_tally(survey->forward, false, 1 / r.forward_scale / r.forward_scale, task->light));
     /* The engine divides a source by the cell's volume, which the adjoint of a receiver does not. */
     double ratio = survey->grid->least_spacing / survey->dt;
     double factor = -ratio * ratio / stencil_source_strength(survey->grid) * (double)survey->every;
-    return stencil_task_tally(survey->adjoint, factor / r.forward_scale / r.adjoint_scale, task->image);
+    return stencil_task_tally(survey->adjoint, true, factor / r.forward_scale / r.adjoint_scale, task->image);
 }
 
 /* From the derivative by 1 / c^2 to that by c. */

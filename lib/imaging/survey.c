@@ -12,7 +12,11 @@
 #include "base/host.h"
 #include "base/integers.h"
 #include "base/options.h"
+#include "models/sampling.h"
 #include "models/wave.h"
+
+/* Of the peak of a wavelet's spectrum. A Ricker wavelet falls to it just below three times its peak frequency. */
+static const double harmless_share = 0.004;
 
 static stencil_status check_numbers(const stencil_survey_options *options) {
     const char *const names[] = {"dt", "sample_interval", "max_velocity", "samples", "store_every"};
@@ -27,6 +31,8 @@ static stencil_status check_numbers(const stencil_survey_options *options) {
         return stencil_fail(STENCIL_INVALID, "wavelet_start is %g: it must be finite", options->wavelet_start);
     if (options->dtype && options->dtype != STENCIL_F32 && options->dtype != STENCIL_F64)
         return stencil_fail(STENCIL_INVALID, "a survey computes in float32 or float64");
+    if (options->time_order != 0 && options->time_order != 2 && options->time_order != 4)
+        return stencil_fail(STENCIL_INVALID, "time_order is %" PRId64 ": it must be 2 or 4", options->time_order);
     return stencil_order_check(options->order);
 }
 
@@ -43,13 +49,39 @@ static stencil_status choose_samples(stencil_survey *survey, const stencil_surve
                             "the wavelet ends at %g, which leaves %g samples of %g from start_time %g: give samples",
                             options->wavelet_start + (double)(options->wavelet_samples - 1) * survey->dt, fmax(lasting, 0),
                             survey->sample_interval, survey->start_time);
-    STENCIL_TRY(stencil_resampler_make(start, interval, options->samples ? options->samples : (int64_t)lasting,
-                                       &survey->resampler));
-    survey->steps = survey->resampler.times + 1;
-    survey->every = stencil_max(options->store_every, 1);
+    return stencil_resampler_make(start, interval, options->samples ? options->samples : (int64_t)lasting,
+                                  &survey->resampler);
+}
+
+static stencil_status choose_steps(stencil_survey *survey, bool transforms) {
+    survey->lead = transforms ? STENCIL_DISPERSION_LEAD : 0;
+    survey->times = survey->lead + survey->resampler.times;
+    survey->times += transforms ? stencil_dispersion_margin(survey->times) : 0;
+    survey->steps = survey->times + 1;
+    if (!transforms)
+        return STENCIL_OK;
+    STENCIL_TRY(stencil_warp_make(survey->steps, false, &survey->wavelet_warp));
+    return stencil_warp_make(survey->times, true, &survey->trace_warp);
+}
+
+/* An image sums a product of two fields, so the stored steps must sample twice their highest frequency. */
+static stencil_status check_storing(const stencil_survey *survey) {
+    const stencil_shots *geometry = &survey->geometry;
+    double highest = 0;
     if (survey->every >= survey->steps)
         return stencil_fail(STENCIL_INVALID, "store_every is %" PRId64 ", but a shot has only %" PRId64 " steps",
                             survey->every, survey->steps - 1);
+    for (int64_t w = 0; w < geometry->wavelet_count && survey->every > 1; w++) {
+        stencil_band band;
+        STENCIL_TRY(stencil_wavelet_band(geometry->wavelets + w * geometry->wavelet_samples, geometry->wavelet_samples,
+                                         harmless_share, &band));
+        highest = fmax(highest, band.highest);
+    }
+    if (highest > 0 && (double)survey->every > floor(0.5 / highest))
+        return stencil_fail(STENCIL_INVALID,
+                            "store_every is %" PRId64 ", which would alias the image: the wavelet reaches the "
+                            "frequency %.3g, so at dt %g the largest that would do is %.0f",
+                            survey->every, highest / survey->dt, survey->dt, floor(0.5 / highest));
     return STENCIL_OK;
 }
 
@@ -77,9 +109,12 @@ static stencil_status set_up(stencil_survey *survey, const stencil_survey_option
     survey->dt = options->dt;
     survey->max_velocity = options->max_velocity;
     survey->memory = options->memory > INT64_MAX / 2 ? INT64_MAX / 2 : (int64_t)options->memory;
+    survey->every = stencil_max(options->store_every, 1);
     survey->schedule = options->schedule;
     STENCIL_TRY(stencil_shots_read(survey->grid, options, &survey->geometry));
     STENCIL_TRY(choose_samples(survey, options));
+    STENCIL_TRY(choose_steps(survey, options->time_order == 4));
+    STENCIL_TRY(check_storing(survey));
     STENCIL_TRY(make_field(survey, options));
     stencil_wave_begin(&model, survey->field, survey->order, true);
     STENCIL_TRY(stencil_wishes_read(&model, options->schedule, options->tiling, &wishes));
@@ -133,6 +168,8 @@ void stencil_survey_release(stencil_survey *survey) {
     stencil_solver_release(survey->born);
     stencil_field_release(survey->field);
     stencil_resampler_release(&survey->resampler);
+    stencil_warp_release(&survey->wavelet_warp);
+    stencil_warp_release(&survey->trace_warp);
     stencil_shots_release(&survey->geometry);
     stencil_grid_release(survey->grid);
     stencil_grid_release(survey->part);

@@ -3,6 +3,7 @@
 #define STENCIL_IMAGING_SURVEY_H
 
 #include "engine/solver.h"
+#include "imaging/dispersion.h"
 #include "imaging/replay.h"
 #include "imaging/resample.h"
 #include "imaging/turns.h"
@@ -38,7 +39,11 @@ struct stencil_survey {
     int order;
     double dt, sample_interval, start_time, max_velocity;
     stencil_resampler resampler;
-    int64_t steps; /* One more than the resampler's times, since a change is seen a step later. */
+    /* A wave's traces have `times` samples, of which the resampler takes its own from `lead` on. */
+    int64_t times, lead;
+    int64_t steps;                         /* One more than the times, since a change is seen a step later. */
+    stencil_warp wavelet_warp, trace_warp; /* Zeroed for leapfrog's own traces. */
+    double sampled_velocity;               /* The least for which the wavelets' sampling has been looked at, or 0. */
     int64_t memory, every;
     int64_t room, sharers; /* This part's share of the free memory, with what `forward` has, and how many share it. */
     int64_t schedule;
@@ -144,8 +149,8 @@ stencil_status stencil_task_fire(const stencil_task *task, stencil_solver *solve
 stencil_status stencil_task_step(stencil_task *task, stencil_solver *solver, int64_t steps);
 /* Resamples the receivers' traces from sample `first` on into the shot's, times `scale`. */
 stencil_status stencil_task_listen(stencil_task *task, const stencil_receivers *receivers, int64_t first, double scale);
-/* Adds a solver's tally, times `scale`, to `sum`. A layer's cells add to the edge cell that they continue. */
-stencil_status stencil_task_tally(const stencil_solver *solver, double scale, double *sum);
+/* Adds a solver's tally, times `scale`, to `sum`. With `layers`, their cells add to the edge cell that they continue. */
+stencil_status stencil_task_tally(const stencil_solver *solver, bool layers, double scale, double *sum);
 
 /* layers.c */
 /* Adds the layers' own terms of the imaging condition to a model that is otherwise whole. */

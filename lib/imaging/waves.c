@@ -20,7 +20,6 @@ static void add_leapfrog(stencil_model *model, const stencil_file *file, int sta
 /* Forward and adjoint runs differ only in their signals, so they share one program. */
 static void describe_wave(stencil_model *model) {
     static const char *const signals[] = {"slot", "storing", "imaging", "lighting", "reversed"};
-    int grid = stencil_model_add_region(model, (stencil_region){.box = model->arrays[0].field->interior});
     stencil_model_add_array(model, (stencil_array_spec){STENCIL_HISTORY, .name = "changes", .slots = 1});
     stencil_model_add_array(model, (stencil_array_spec){STENCIL_IN_PLACE, .name = "sums", .tally = true});
     const stencil_binding u = {"u", 0, false};
@@ -28,7 +27,7 @@ static void describe_wave(stencil_model *model) {
     const stencil_update updates[] = {
         {&stencil_file_survey_store, .bindings = {u, {"change", STENCIL_CHANGE, true}}, STENCIL_STORING},
         {&stencil_file_survey_image, .bindings = {u, {"change", STENCIL_CHANGE, false}, tally}, STENCIL_IMAGING},
-        {&stencil_file_survey_light, .region = grid, .bindings = {u, tally}, STENCIL_LIGHTING}};
+        {&stencil_file_survey_light, .bindings = {u, tally}, STENCIL_LIGHTING}};
     for (size_t i = 0; i < sizeof updates / sizeof *updates; i++)
         stencil_model_add_update(model, updates[i]);
     for (size_t s = 0; s < sizeof signals / sizeof *signals; s++)
@@ -93,7 +92,7 @@ static stencil_status load(const stencil_task *task, stencil_solver *solver, boo
     for (int s = 0; s < stencil_model_signal_count(&solver->model) && status == STENCIL_OK; s++) {
         free(solver->signals[s].values);
         solver->signals[s] =
-            (stencil_signal){stencil_host_allocate(survey->steps, sizeof(double), "the steps"), survey->steps, 0};
+            (stencil_signal){.values = stencil_host_allocate(survey->steps, sizeof(double), "the steps"), .count = survey->steps};
         status = solver->signals[s].values ? STENCIL_OK : STENCIL_NO_MEMORY;
     }
     return stencil_change_end(&change, solver, status);
@@ -163,8 +162,9 @@ stencil_status stencil_task_fire(const stencil_task *task, stencil_solver *solve
     for (int64_t source = 0; source < sources.count; source++) {
         const double *given = stencil_shot_wavelet(survey, task->shot.number, source);
         double *wavelet = wavelets + source * samples;
-        for (int64_t n = 0; n < stencil_min(samples, survey->geometry.wavelet_samples); n++)
-            wavelet[n] = given[n];
+        for (int64_t n = 0; n < stencil_min(samples - survey->lead, survey->geometry.wavelet_samples); n++)
+            wavelet[survey->lead + n] = given[n];
+        stencil_warp_apply(&survey->wavelet_warp, wavelet);
         for (int turn = 0; differenced && turn < 2; turn++)
             for (int64_t n = samples - 1; n > 0; n--)
                 wavelet[n] -= wavelet[n - 1];
@@ -194,26 +194,31 @@ stencil_status stencil_task_listen(stencil_task *task, const stencil_receivers *
     stencil_status status = count ? stencil_receivers_read(receivers, STENCIL_F64, traces,
                                                            (uint64_t)(count * survey->steps) * sizeof *traces)
                                   : STENCIL_OK;
-    for (int64_t r = 0; r < count && status == STENCIL_OK; r++)
-        stencil_resample(&survey->resampler, scale, traces + r * survey->steps + first,
-                         task->shot.traces + r * task->shot.samples);
+    for (int64_t r = 0; r < count && status == STENCIL_OK; r++) {
+        double *trace = traces + r * survey->steps + first;
+        stencil_warp_apply(&survey->trace_warp, trace);
+        stencil_resample(&survey->resampler, scale, trace + survey->lead, task->shot.traces + r * task->shot.samples);
+    }
     free(traces);
     return status;
 }
 
-stencil_status stencil_task_tally(const stencil_solver *solver, double scale, double *sum) {
-    const stencil_field *field = solver->model.arrays[0].field;
+stencil_status stencil_task_tally(const stencil_solver *solver, bool layers, double scale, double *sum) {
+    const stencil_cells *grid = &solver->model.arrays[0].field->interior;
     const int64_t *shape = solver->grid->shape;
     stencil_store store = stencil_solver_level(solver, STENCIL_TALLY, STENCIL_NOW);
+    stencil_cells box = layers ? stencil_store_domain(&store) : *grid;
     stencil_window window;
     double values[STENCIL_PIECE];
-    STENCIL_TRY(stencil_window_open(&store, solver->grid->ndim, stencil_store_domain(&store), STENCIL_READ, &window));
+    STENCIL_TRY(stencil_window_open(&store, solver->grid->ndim, box, STENCIL_READ, &window));
     for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(&window.view, at, n));) {
-        int64_t row = stencil_field_nearest(field, 0, at[0]) * shape[1] + stencil_field_nearest(field, 1, at[1]);
-        int64_t first = at[2] - field->interior.begin[2];
+        int64_t cell[3];
+        for (int axis = 0; axis < 3; axis++)
+            cell[axis] = box.begin[axis] + at[axis] - grid->begin[axis];
+        int64_t row = stencil_clamp(cell[0], 0, shape[0] - 1) * shape[1] + stencil_clamp(cell[1], 0, shape[1] - 1);
         stencil_view_load(&window.view, at, n, values);
         for (int64_t i = 0; i < n; i++)
-            sum[row * shape[2] + stencil_clamp(first + i, 0, shape[2] - 1)] += scale * values[i];
+            sum[row * shape[2] + stencil_clamp(cell[2] + i, 0, shape[2] - 1)] += scale * values[i];
     }
     return stencil_window_close(&window, STENCIL_OK);
 }

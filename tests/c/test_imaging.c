@@ -22,7 +22,8 @@ static stencil_survey *make_survey(uint64_t memory) {
         STENCIL_SURVEY(.shots = 2, .sources = STENCIL_DOUBLES(sources, 4), .receiver_counts = counts,
                        .receivers = STENCIL_DOUBLES(receivers, 10), .wavelet_samples = SAMPLES,
                        .wavelets = STENCIL_DOUBLES(wavelet, SAMPLES), .dt = 2e-3, .order = 4, .dtype = STENCIL_F64,
-                       .boundary = STENCIL_BOUNDARY(.kind = STENCIL_ABSORBING, .cells = 5), .memory = memory),
+                       .boundary = STENCIL_BOUNDARY(.kind = STENCIL_ABSORBING, .cells = 5), .memory = memory,
+ .wavelet_start = -0.05, .samples = SAMPLES, .time_order = memory ? 2 : 4),
         &survey));
     stencil_grid_release(grid);
     return survey;
@@ -134,6 +135,26 @@ TEST(a_bad_job_is_refused_with_its_cause) {
     stencil_survey_release(NULL);
 }
 
+TEST(a_field_that_lies_elsewhere_is_refused) {
+    stencil_survey *survey = make_survey(0);
+    stencil_grid *grid = NULL;
+    double data[VALUES], cells[CELLS];
+    stencil_field *field =
+        make_field(STENCIL_GRID(.ndim = 2, .shape = {WIDTH, DEPTH}, .spacing = {10, 10}, .origin = {0, 5}),
+                   STENCIL_FIELD(.values = &velocity));
+    const stencil_array other = {.size = sizeof other, .field = field};
+    const char *both = "has spacing (10, 10) and origin (0, 5), but the grid has spacing (10, 10) and origin (0, 0)";
+    assert_ok(stencil_grid_create(NULL, STENCIL_GRID(.ndim = 2, .shape = {WIDTH, DEPTH}, .spacing = {10, 10}), &grid));
+    assert_refused(stencil_survey_model(survey, STENCIL_JOB(.velocity = &other), STENCIL_F64, data, sizeof data), both);
+    assert_refused(stencil_survey_born(survey, STENCIL_JOB(.velocity = &velocity, .perturbation = &other), STENCIL_F64,
+                                       data, sizeof data), both);
+    assert_refused(stencil_grid_traveltime(grid, &other, STENCIL_DOUBLES(sources, 2), STENCIL_F64, cells, sizeof cells), both);
+    assert_refused(stencil_grid_laplacian_filter(grid, &other, STENCIL_F64, cells, sizeof cells), both);
+    stencil_grid_release(grid);
+    stencil_field_release(field);
+    stencil_survey_release(survey);
+}
+
 TEST(a_wave_crosses_one_material_in_straight_lines) {
     stencil_grid *grid = NULL;
     float times[WIDTH][DEPTH];
@@ -148,6 +169,7 @@ int main(void) {
         cmocka_unit_test(each_migration_is_an_adjoint_even_in_little_memory),
         cmocka_unit_test(callbacks_stand_in_for_arrays_and_can_cancel),
         cmocka_unit_test(a_bad_job_is_refused_with_its_cause),
+        cmocka_unit_test(a_field_that_lies_elsewhere_is_refused),
         cmocka_unit_test(a_wave_crosses_one_material_in_straight_lines),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

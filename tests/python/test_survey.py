@@ -79,7 +79,7 @@ def test_the_gradient_is_exact_under_every_default_at_a_round_courant_number():
     "side", [st.Fixed(), st.Dirichlet(), st.Neumann(), st.Periodic(), st.FreeSurface(), st.Robin(1, 20)], ids=repr
 )
 def test_derivatives_are_exact_beside_every_kind_of_side(side):
-    problem = Problem(2, 2)
+    problem = Problem(2, 2, steps=400)
     survey = problem.survey(dtype="float64", boundary=[side, st.Absorbing(5)], order=2 if "Robin" in repr(side) else 8)
     assert dot_product_error(survey.born, survey.migrate, problem, survey) < 1e-10
     check_ends(survey, problem.velocity, survey.model(problem.velocity + 50))
@@ -197,9 +197,9 @@ def test_storing_fewer_steps_is_harmless_while_they_sample_the_product_of_the_fi
     """The product holds up to twice the wavelet's highest frequency, which is about 3 * 35 Hz."""
     problem = Problem(0, 2, steps=400)
     data = problem.survey().born(problem.velocity, problem.perturbation)
-    images = {every: problem.survey(store_every=every).migrate(problem.velocity, data) for every in (1, 4, 16)}
-    assert rms_error(images[4], images[1]) < 1e-3
-    assert rms_error(images[16], images[1]) > 0.1
+    assert rms_error(*(problem.survey(store_every=every).migrate(problem.velocity, data) for every in (4, 1))) < 1e-3
+    with pytest.raises(st.ArgumentError, match=r"store_every is 16, .* the largest that would do is 4$"):
+        problem.survey(store_every=16)
 
 
 @pytest.mark.parametrize(("length", "time", "loudness"), [(1e-5, 1e-5, 1e-15), (1e-3, 1, 1e15)])

@@ -194,6 +194,10 @@ def test_a_bad_call_is_refused_with_its_cause(survey, records, call, message):
         ({"sample_interval": 4}, "sample_interval is 4000 times dt.* in one unit"),
         ({"sample_interval": 1, "samples": 1000}, "sample_interval is 1000 times dt.* in one unit"),
         ({"start_time": 4e6, "samples": 1000}, "the data ends at step.* in one unit"),
+        ({"wavelet_start": np.inf}, "wavelet_start is inf"),
+        ({"wavelet_start": -150}, "the wavelet ends at -149.851"),
+        ({"wavelet_start": 150, "samples": 100}, "the data ends at step.* wavelet_start.* in one unit"),
+        ({"time_order": 3}, "time_order is 3: it must be 2 or 4"),
         ({"memory": -5}, "memory is -5"),
         ({"store_every": 0}, "store_every is 0"),
     ],
@@ -248,3 +252,24 @@ def test_an_interval_in_float32_loses_no_sample(interval, samples):
 def test_what_would_give_no_usable_result_is_refused(act, words):
     with pytest.raises(ValueError, match=words):
         act(np.random.default_rng(0).normal(size=(1, 1, 150)))
+
+
+# The whole forward field would take 600 MB, of a device of 1074 MB. No step is taken.
+SHARING = """
+    def fail(shot):
+        raise KeyError
+
+    grid = st.Grid((300, 300), spacing=10.0, %s)
+    survey = st.Survey(grid, [[900, 50]] * 4, [900, 90], st.ricker(8, 1e-3, 1200), 1e-3, memory=%s)
+    try:
+        survey.migrate(2000, fail)
+    except (KeyError, st.ArgumentError):
+        print(survey.replay.memory / 2**30)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("parts", "memory", "share"), [(1, None, 0.5), (2, None, 0.25), (4, 1e9, 0.24)])
+def test_parts_on_one_device_share_its_memory(python, parts, memory, share):
+    program = SHARING % (f"context=st.Context(devices=[0] * {parts})", memory)
+    assert share / 2 < float(python(program, POCL_MEMORY_LIMIT="1")) <= 1.03 * share
