@@ -13,7 +13,6 @@
 #include "field/input.h"
 #include "imaging/media.h"
 #include "imaging/survey.h"
-#include "models/sampling.h"
 #include "models/wave.h"
 
 static const double seconds_between_reports = 0.05;
@@ -150,21 +149,6 @@ double stencil_scale_to_one(const double *values, int64_t count, double factor) 
     return isnormal(largest * factor) ? ldexp(1, -ilogb(largest * factor)) : 1;
 }
 
-/* The small changes of an inversion are not looked at again. */
-static stencil_status doubt_sampling(const stencil_task *task) {
-    stencil_survey *survey = task->survey;
-    const stencil_shots *geometry = &survey->geometry;
-    const double *velocity = (const double *)task->velocity.data;
-    double slowest = task->fastest;
-    for (int64_t cell = stencil_cells_count(stencil_grid_all(survey->grid)) - 1; cell >= 0; cell--)
-        slowest = velocity[cell] < slowest ? velocity[cell] : slowest;
-    if (survey->sampled_velocity != 0 && slowest > 0.98 * survey->sampled_velocity)
-        return STENCIL_OK;
-    survey->sampled_velocity = slowest;
-    return stencil_wave_doubt_sampling(survey->grid, survey->order, slowest, survey->dt, geometry->wavelets,
-                                       geometry->wavelet_count, geometry->wavelet_samples);
-}
-
 static stencil_status open_models(stencil_task *task) {
     const stencil_survey *survey = task->survey;
     const stencil_grid *grid = survey->grid;
@@ -259,7 +243,7 @@ static stencil_status work(stencil_task *task, const stencil_method *method, con
     const stencil_job *job = &task->job;
     uint64_t hash = stencil_hash_words(STENCIL_HASH_START, (int64_t[]){job->shot_count, !job->write, !task->light}, 3);
     hash = stencil_hash_words(hash, job->shots, job->shots ? (size_t)job->shot_count : 0);
-    STENCIL_TRY(task->kind & STENCIL_TRACES_RAYS ? STENCIL_OK : doubt_sampling(task));
+    STENCIL_TRY(task->kind & STENCIL_TRACES_RAYS ? STENCIL_OK : stencil_task_check_sampling(task));
     STENCIL_TRY(stencil_team_compare(team, hash, "the shots that they take, or the results that they want"));
     if (task->kind & (STENCIL_READS | STENCIL_TRACES_RAYS))
         STENCIL_TRY(stencil_survey_make_room(task->survey, task->kind & STENCIL_TRACES_RAYS));

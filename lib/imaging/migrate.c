@@ -44,8 +44,9 @@ static stencil_status make_store(stencil_survey *survey) {
                                       (int64_t)stencil_dtype_bytes(survey->dtype),
                                   stencil_saved_bytes(survey->forward)};
     STENCIL_TRY(stencil_solver_get_info(survey->forward, &info));
-    int64_t solvers = 2 * (int64_t)info.memory;
-    int64_t budget = stencil_survey_budget(survey, solvers / 2);
+    /* The forward solver gives up its own slot before the adjoint one is made. */
+    int64_t solvers = 2 * (int64_t)info.memory - costs.slot_bytes;
+    int64_t budget = stencil_survey_budget(survey, (int64_t)info.memory);
     store->plan = stencil_replay_plan(&costs, budget - solvers);
     if (!store->plan.slots)
         return stencil_survey_want(survey, budget, solvers + stencil_replay_least(&costs));
@@ -61,6 +62,7 @@ static stencil_status make_store(stencil_survey *survey) {
         STENCIL_TRY(stencil_memory_create(survey->grid->context, (size_t)(slots * costs.slot_bytes), NULL,
                                           "the forward field", &store->histories[h]));
     }
+    stencil_solver_lend(survey->forward, STENCIL_CHANGE, store->histories[0]);
     return STENCIL_OK;
 }
 
@@ -153,6 +155,7 @@ static stencil_status turn_back(run *r) {
         stencil_resample_adjoint(&survey->resampler, r->adjoint_scale, shot->traces + receiver * shot->samples,
                                  wavelet + survey->lead);
         stencil_warp_apply_adjoint(&survey->trace_warp, wavelet);
+        stencil_low_pass_apply(&survey->low_pass, wavelet);
         for (int64_t n = 0; n < times / 2; n++) {
             double early = wavelet[n];
             wavelet[n] = wavelet[times - 1 - n];

@@ -12,11 +12,7 @@
 #include "base/host.h"
 #include "base/integers.h"
 #include "base/options.h"
-#include "models/sampling.h"
 #include "models/wave.h"
-
-/* Of the peak of a wavelet's spectrum. A Ricker wavelet falls to it just below three times its peak frequency. */
-static const double harmless_share = 0.004;
 
 static stencil_status check_numbers(const stencil_survey_options *options) {
     const char *const names[] = {"dt", "sample_interval", "max_velocity", "samples", "store_every"};
@@ -54,35 +50,17 @@ static stencil_status choose_samples(stencil_survey *survey, const stencil_surve
 }
 
 static stencil_status choose_steps(stencil_survey *survey, bool transforms) {
+    STENCIL_TRY(stencil_low_pass_choose(survey, &survey->low_pass));
     survey->lead = transforms ? STENCIL_DISPERSION_LEAD : 0;
     survey->times = survey->lead + survey->resampler.times;
     survey->times += transforms ? stencil_dispersion_margin(survey->times) : 0;
+    survey->times += survey->low_pass.reach;
     survey->steps = survey->times + 1;
+    STENCIL_TRY(stencil_low_pass_make(survey->times, &survey->low_pass));
     if (!transforms)
         return STENCIL_OK;
     STENCIL_TRY(stencil_warp_make(survey->steps, false, &survey->wavelet_warp));
     return stencil_warp_make(survey->times, true, &survey->trace_warp);
-}
-
-/* An image sums a product of two fields, so the stored steps must sample twice their highest frequency. */
-static stencil_status check_storing(const stencil_survey *survey) {
-    const stencil_shots *geometry = &survey->geometry;
-    double highest = 0;
-    if (survey->every >= survey->steps)
-        return stencil_fail(STENCIL_INVALID, "store_every is %" PRId64 ", but a shot has only %" PRId64 " steps",
-                            survey->every, survey->steps - 1);
-    for (int64_t w = 0; w < geometry->wavelet_count && survey->every > 1; w++) {
-        stencil_band band;
-        STENCIL_TRY(stencil_wavelet_band(geometry->wavelets + w * geometry->wavelet_samples, geometry->wavelet_samples,
-                                         harmless_share, &band));
-        highest = fmax(highest, band.highest);
-    }
-    if (highest > 0 && (double)survey->every > floor(0.5 / highest))
-        return stencil_fail(STENCIL_INVALID,
-                            "store_every is %" PRId64 ", which would alias the image: the wavelet reaches the "
-                            "frequency %.3g, so at dt %g the largest that would do is %.0f",
-                            survey->every, highest / survey->dt, survey->dt, floor(0.5 / highest));
-    return STENCIL_OK;
 }
 
 static stencil_status make_field(stencil_survey *survey, const stencil_survey_options *options) {
@@ -114,7 +92,6 @@ static stencil_status set_up(stencil_survey *survey, const stencil_survey_option
     STENCIL_TRY(stencil_shots_read(survey->grid, options, &survey->geometry));
     STENCIL_TRY(choose_samples(survey, options));
     STENCIL_TRY(choose_steps(survey, options->time_order == 4));
-    STENCIL_TRY(check_storing(survey));
     STENCIL_TRY(make_field(survey, options));
     stencil_wave_begin(&model, survey->field, survey->order, true);
     STENCIL_TRY(stencil_wishes_read(&model, options->schedule, options->tiling, &wishes));
@@ -170,6 +147,7 @@ void stencil_survey_release(stencil_survey *survey) {
     stencil_resampler_release(&survey->resampler);
     stencil_warp_release(&survey->wavelet_warp);
     stencil_warp_release(&survey->trace_warp);
+    stencil_low_pass_release(&survey->low_pass);
     stencil_shots_release(&survey->geometry);
     stencil_grid_release(survey->grid);
     stencil_grid_release(survey->part);

@@ -26,6 +26,17 @@ typedef struct {
     stencil_saved *checkpoints; /* The first is the start. */
 } stencil_forward_store;
 
+/* If only some steps are stored, data above their Nyquist frequency would alias into the image, to which it otherwise
+ * adds nothing. This takes it out, and is zeroed if all steps are stored. */
+typedef struct {
+    double edge, width; /* Where its gain falls, in cycles a step. */
+    int64_t reach;      /* The steps for which it rings. */
+    int64_t length, bins;
+    stencil_spectrum plan;
+    double *gains;
+    stencil_complex *values;
+} stencil_low_pass;
+
 typedef struct stencil_time_tables stencil_time_tables;
 
 struct stencil_survey {
@@ -43,6 +54,7 @@ struct stencil_survey {
     int64_t times, lead;
     int64_t steps;                         /* One more than the times, since a change is seen a step later. */
     stencil_warp wavelet_warp, trace_warp; /* Zeroed for leapfrog's own traces. */
+    stencil_low_pass low_pass;
     double sampled_velocity;               /* The least for which the wavelets' sampling has been looked at, or 0. */
     int64_t memory, every;
     int64_t room, sharers; /* This part's share of the free memory, with what `forward` has, and how many share it. */
@@ -151,6 +163,16 @@ stencil_status stencil_task_step(stencil_task *task, stencil_solver *solver, int
 stencil_status stencil_task_listen(stencil_task *task, const stencil_receivers *receivers, int64_t first, double scale);
 /* Adds a solver's tally, times `scale`, to `sum`. With `layers`, their cells add to the edge cell that they continue. */
 stencil_status stencil_task_tally(const stencil_solver *solver, bool layers, double scale, double *sum);
+
+/* band.c */
+/* Refuses steps that rounding would spoil, and reports a grid that is too coarse for the wavelets. */
+stencil_status stencil_task_check_sampling(const stencil_task *task);
+/* The first refuses a store_every that the wavelets do not allow, and sets the edge, the width and the reach. The
+ * second readies the filter for series of `length`. */
+stencil_status stencil_low_pass_choose(const stencil_survey *survey, stencil_low_pass *filter);
+stencil_status stencil_low_pass_make(int64_t length, stencil_low_pass *filter);
+void stencil_low_pass_release(stencil_low_pass *filter);
+void stencil_low_pass_apply(const stencil_low_pass *filter, double *series);
 
 /* layers.c */
 /* Adds the layers' own terms of the imaging condition to a model that is otherwise whole. */

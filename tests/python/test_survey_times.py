@@ -111,8 +111,20 @@ def test_the_refusal_of_store_every_names_one_that_keeps_the_gradient(name, most
     with pytest.raises(st.ArgumentError, match="would alias"):
         problem.survey(store_every=largest + 1)
     surveys = [problem.survey(store_every=every, samples=900) for every in (largest, 1)]
-    data = surveys[1].model(problem.velocity + 50)
-    assert rms_error(*(survey.gradient(problem.velocity, data)[1] for survey in surveys)) < 0.01
+    clean = surveys[1].model(problem.velocity + 50)
+    for data in clean, clean + 0.1 * clean.std() * np.array(problem.noise(surveys[1])):
+        assert rms_error(*(survey.gradient(problem.velocity, data)[1] for survey in surveys)) < 0.005
+
+
+def test_steps_too_small_for_float32_are_refused_and_the_named_dt_will_do():
+    def survey(dt, dtype=None):
+        wavelet = st.ricker(8, dt, round(0.6 / dt))
+        return st.Survey(st.Grid(80, spacing=10.0), [203.0], [613.0], wavelet, dt, dtype=dtype, sample_interval=4e-3)
+
+    with pytest.raises(st.ArgumentError, match=r"float32 would lose this wave .* use float64") as refusal:
+        survey(2e-5).model(2000)
+    dt = float(re.search(r"a dt of at least (.*)", str(refusal.value))[1])
+    assert rms_error(survey(dt).model(2000), survey(2e-5, "float64").model(2000)) < 0.01
 
 
 def test_too_few_cells_to_a_wavelength_are_reported_once_for_a_velocity():
