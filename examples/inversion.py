@@ -20,7 +20,7 @@ import libstencil as st
 def run(fine: earth.Model, spacing: float, options: argparse.Namespace) -> None:
     smooth = earth.read_model(options.start, options)[0] if options.start else 1 / gaussian_filter(1 / fine, 12)
     true, h = fine[::2, ::2], 2 * spacing
-    # The sea is known, and stays as it is. So do the edge cells, on which the gradient is not exact.
+    # The sea is known, and stays as it is.
     sea = earth.find_sea(true)
     start = np.where(sea, true, smooth[::2, ::2])
     width = len(true)
@@ -38,7 +38,7 @@ def run(fine: earth.Model, spacing: float, options: argparse.Namespace) -> None:
     first, _ = survey.gradient(start, data, illumination=light)
 
     # The unknowns are scaled so that each moves the data about as much, however deep and dark its cell is.
-    free = np.pad(~sea[1:-1, 1:-1], 1)
+    free = ~sea
     scale = (start**1.5 / np.sqrt(gaussian_filter(light, 3)))[free]
     scale *= 1000 / scale.mean()
 

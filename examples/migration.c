@@ -47,17 +47,29 @@ static stencil_survey *make_survey(const earth *model, stencil_grid *grid, int64
             }
     }
     stencil_survey *survey = NULL;
-    check(stencil_wavelet_ricker(frequency, dt, steps, 1.5 / frequency, wavelet));
+    double delay = 1.5 / frequency; /* The data is of zero phase: its time zero is at the wavelet's peak. */
+    check(stencil_wavelet_ricker(frequency, dt, steps, delay, wavelet));
     check(stencil_survey_create(
         grid,
         STENCIL_SURVEY(.shots = SHOTS, .sources = STENCIL_DOUBLES(sources[0], (int64_t)2 * SHOTS),
                        .receiver_counts = counts, .receivers = STENCIL_DOUBLES(receivers[0], 2 * *traces),
                        .wavelet_samples = steps, .wavelets = STENCIL_DOUBLES(wavelet, steps), .dt = dt,
-                       .sample_interval = 0.1 / frequency),
+                       .wavelet_start = -delay, .sample_interval = 0.1 / frequency),
         &survey));
     free(receivers);
     free(wavelet);
     return survey;
+}
+
+/* An edge cell also holds the layer beyond it, so it takes its neighbour's value instead. */
+static void trim(const earth *model, float *image) {
+    int64_t depth = model->depth, cells = model->width * depth;
+    for (int64_t top = 0; top < cells; top += depth) {
+        image[top] = image[top + 1];
+        image[top + depth - 1] = image[top + depth - 2];
+    }
+    memcpy(image, image + depth, depth * sizeof *image);
+    memcpy(image + cells - depth, image + cells - 2 * depth, depth * sizeof *image);
 }
 
 /* Waves weaken on their way down, and as much again on their way up, so each depth gets a gain. */
@@ -108,6 +120,7 @@ int main(int argc, char **argv) {
                                              .illumination_bytes = bytes),
                                  STENCIL_F32, image, bytes));
     printf("%d shots: reverse time %.1f s\n", SHOTS, seconds() - began);
+    trim(&model, image);
     check(stencil_grid_laplacian_filter(grid, STENCIL_FLOATS(image, cells), STENCIL_F32, image, bytes));
     draw(&model, image, light);
 

@@ -26,16 +26,17 @@ def run(velocity: earth.Model, h: float, options: argparse.Namespace) -> None:
     sources = np.array([(h * x, h) for x in np.linspace(0, width - 1, 2 * options.shots + 1)[1::2]])
     line = np.array([(h * x, h) for x in range(0, width, 2)])
     receivers = [line[abs(line[:, 0] - x) <= h * depth] for x, _ in sources]
-    survey = st.Survey(grid, sources, receivers, wavelet, dt, sample_interval=min(round(0.1 / frequency, 6), 0.032))
+    interval, start = min(round(0.1 / frequency, 6), 0.032), -1.5 / frequency  # Time zero is at the wavelet's peak.
+    survey = st.Survey(grid, sources, receivers, wavelet, dt, wavelet_start=start, sample_interval=interval)
 
     with TemporaryDirectory() as folder:
         # Taking away the waves that the smooth model has too leaves the reflections.
         data = (survey.model(velocity, shots=n)[0] - survey.model(smooth, shots=n)[0] for n in range(len(survey)))
-        st.segy.write_gathers(Path(folder, "shots.sgy"), data, sources, receivers, sample_interval=survey.times[1])
+        st.segy.write_gathers(Path(folder, "shots.sgy"), data, sources, receivers, sample_interval=interval)
 
-        # From here on, it is as with shots from the field.
+        # From here on, it is as with zero-phase shots from the field.
         with st.segy.Gathers(Path(folder, "shots.sgy")) as shots:
-            survey = st.Survey(grid, shots.sources, shots.receivers, wavelet, dt, **shots.sampling)
+            survey = st.Survey(grid, shots.sources, shots.receivers, wavelet, dt, wavelet_start=start, **shots.sampling)
             light, began = np.empty(grid.shape), time.perf_counter()
             images = {"Reverse time": survey.migrate(smooth, shots, illumination=light, progress=True)}
             between = time.perf_counter()
@@ -46,8 +47,9 @@ def run(velocity: earth.Model, h: float, options: argparse.Namespace) -> None:
     earth.draw(axes[0], velocity, h, "The true velocity", cmap="YlGnBu")
     truth = st.laplacian_filter(grid, gaussian_filter(velocity**-2 - smooth**-2, 1))[:, depth // 10 :]
     for panel, (name, raw) in zip(axes[1:], images.items(), strict=True):
-        # Waves weaken on their way down, and as much again on their way up.
-        image = images[name] = st.laplacian_filter(grid, raw) / gaussian_filter(light, 5) ** 2
+        # Edge cells also hold the layers beyond them. Waves weaken on their way down, and as much again on the way up.
+        inner = np.pad(raw[1:-1, 1:-1], 1, "edge")
+        image = images[name] = st.laplacian_filter(grid, inner) / gaussian_filter(light, 5) ** 2
         clip = np.percentile(abs(image), 98)
         earth.draw(panel, image, h, f"{name} migration", cmap="gray", vmin=-clip, vmax=clip)
         likeness = np.corrcoef(image[:, depth // 10 :].ravel(), truth.ravel())[0, 1]
