@@ -44,7 +44,7 @@ typedef struct stencil_survey_options {
     uint64_t memory;
     /* Only every nth step enters an image or a gradient. More than the wavelets allow is refused. Default: 1. */
     int64_t store_every;
-    int64_t schedule;    /* A stencil_schedule. */
+    int64_t schedule; /* A stencil_schedule. */
     const stencil_tiling *tiling;
     /* The time of the wavelets' first sample, on the data's clock. For zero-phase data it is minus their delay. */
     double wavelet_start;

@@ -128,7 +128,8 @@ stencil_eikonal(STENCIL_MESH_ARGUMENTS, STENCIL_GLOBAL real *tau, STENCIL_GLOBAL
 /* Writes the times of `count` sources to their places in `times`. A work-item takes `length` cells of a row. */
 STENCIL_KERNEL stencil_unfactor(STENCIL_MESH_ARGUMENTS, STENCIL_GLOBAL const real *restrict tau,
                                 STENCIL_GLOBAL const real *restrict table, STENCIL_GLOBAL const stencil_long *places,
-                                stencil_long count, stencil_long length, STENCIL_GLOBAL real *restrict times, STENCIL_SHARE_ARGUMENTS) {
+                                stencil_long count, stencil_long length, STENCIL_GLOBAL real *restrict times,
+                                STENCIL_SHARE_ARGUMENTS) {
     const stencil_long item = share_begin + stencil_thread(0);
     const stencil_long pieces = (n2 + length - 1) / length, row = item / pieces, cells = n0 * n1 * n2;
     const stencil_long begin = item % pieces * length;

@@ -127,7 +127,8 @@ STENCIL_KERNEL stencil_demigrate(STENCIL_SUM_ARGUMENTS, STENCIL_SHARE_ARGUMENTS)
         const int end = stencil_min(share_end - row * n2, n2);
         STENCIL_RAY(trace, row);
         STENCIL_PLAIN
-        for (int begin = stencil_max(share_begin - row * n2, 0); begin < end && ray.taper != 0; begin += STENCIL_BATCH) {
+        for (int begin = stencil_max(share_begin - row * n2, 0); begin < end && ray.taper != 0;
+             begin += STENCIL_BATCH) {
             const int count = stencil_min(STENCIL_BATCH, end - begin);
             STENCIL_GLOBAL const real *cells = image + row * n2 + begin;
             STENCIL_MASKED(STENCIL_LANES)
@@ -151,8 +152,8 @@ STENCIL_KERNEL stencil_demigrate(STENCIL_SUM_ARGUMENTS, STENCIL_SHARE_ARGUMENTS)
 STENCIL_KERNEL stencil_filter(STENCIL_GLOBAL const real *in, stencil_long in_first, stencil_long in_pitch,
                               STENCIL_GLOBAL real *out, stencil_long out_first, stencil_long out_pitch,
                               STENCIL_GLOBAL const real *restrict taps, stencil_long first, stencil_long count,
-                              stencil_long shift, stencil_long stride, stencil_long adds,
- stencil_long times, stencil_long length, STENCIL_SHARE_ARGUMENTS) {
+                              stencil_long shift, stencil_long stride, stencil_long adds, stencil_long times,
+                              stencil_long length, STENCIL_SHARE_ARGUMENTS) {
     const stencil_long item = share_begin + stencil_thread(0);
     const stencil_long pieces = (times + length - 1) / length, trace = item / pieces;
     const stencil_long begin = item % pieces * length, end = stencil_min(begin + length, times);

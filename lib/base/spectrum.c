@@ -12,7 +12,8 @@ stencil_status stencil_spectrum_plan(int64_t least, stencil_spectrum *plan) {
     int64_t half = 1;
     while (2 * half < least)
         half *= 2;
-    *plan = (stencil_spectrum){.count = 2 * half, .series = stencil_host_allocate(2 * half, sizeof(double), "a spectrum"),
+    *plan = (stencil_spectrum){.count = 2 * half,
+                               .series = stencil_host_allocate(2 * half, sizeof(double), "a spectrum"),
                                .turns = stencil_host_allocate(3 * half + 1, sizeof(stencil_complex), "a spectrum")};
     if (!plan->series || !plan->turns)
         return STENCIL_NO_MEMORY;

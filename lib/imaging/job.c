@@ -163,7 +163,8 @@ static stencil_status open_models(stencil_task *task) {
                             task->fastest, survey->max_velocity);
     if (!task->job.perturbation)
         return STENCIL_OK;
-    return stencil_medium_copy(survey->part, task->job.perturbation, "the perturbation", STENCIL_F64, &task->perturbation);
+    return stencil_medium_copy(survey->part, task->job.perturbation, "the perturbation", STENCIL_F64,
+                               &task->perturbation);
 }
 
 /* Everything that can be refused is, before the first shot. */

@@ -39,9 +39,9 @@ void stencil_layer_images_describe(stencil_model *model) {
         int region = find_region(model, axis);
         if (!region)
             continue;
-        weights[axis] = stencil_model_add_array(
-            model, (stencil_array_spec){STENCIL_COEFFICIENT, .name = "a layer's inverse", .central = true,
-                                        .components = 2, .axes = 1U << axis});
+        weights[axis] =
+            stencil_model_add_array(model, (stencil_array_spec){STENCIL_COEFFICIENT, .name = "a layer's inverse",
+                                                                .central = true, .components = 2, .axes = 1U << axis});
         stencil_update update = {
             &stencil_file_survey_image_layer, .region = region, .axis = axis, .gate = STENCIL_REVERSED,
             .bindings = {{"u", 0, false}, {"change", STENCIL_CHANGE, false}, {"tally", STENCIL_TALLY, true}}};

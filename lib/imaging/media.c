@@ -27,13 +27,12 @@ stencil_status stencil_medium_check_place(const stencil_grid *grid, const stenci
         double first = own->origin[axis] - grid->origin[axis];
         double last = first + (own->spacing[axis] - grid->spacing[axis]) * (double)(grid->whole[axis] - 1);
         if (stencil_grid_has_axis(grid, axis) && fmax(fabs(first), fabs(last)) > largest_shift * grid->spacing[axis])
-            return stencil_fail(STENCIL_INVALID,
-                                "%s has spacing %s and origin %s, but the grid has spacing %s and origin %s: "
-                                "resample it, or use its own grid",
-                                name, phrase_lengths(grid->ndim, own->spacing).text,
-                                phrase_lengths(grid->ndim, own->origin).text,
-                                phrase_lengths(grid->ndim, grid->spacing).text,
-                                phrase_lengths(grid->ndim, grid->origin).text);
+            return stencil_fail(
+                STENCIL_INVALID,
+                "%s has spacing %s and origin %s, but the grid has spacing %s and origin %s: "
+                "resample it, or use its own grid",
+                name, phrase_lengths(grid->ndim, own->spacing).text, phrase_lengths(grid->ndim, own->origin).text,
+                phrase_lengths(grid->ndim, grid->spacing).text, phrase_lengths(grid->ndim, grid->origin).text);
     }
     return STENCIL_OK;
 }

@@ -9,6 +9,6 @@ stencil_status stencil_medium_check_place(const stencil_grid *grid, const stenci
 
 /* Checks an input over the whole grid, and copies all of it into new doubles, on every part. */
 stencil_status stencil_medium_copy(const stencil_grid *part, const stencil_array *array, const char *name,
-                                        stencil_dtype dtype, stencil_view *copy);
+                                   stencil_dtype dtype, stencil_view *copy);
 
 #endif

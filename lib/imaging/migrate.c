@@ -89,7 +89,8 @@ static stencil_status take(const run *r, stencil_solver *solver, int64_t begin, 
         solver->signals[STENCIL_SLOT].values[step] = meets ? (double)slot : 0;
         solver->signals[forward ? STENCIL_STORING : STENCIL_IMAGING].values[step] = meets && k % survey->every == 0;
         solver->signals[STENCIL_REVERSED].values[step] = !forward;
-        solver->signals[STENCIL_LIGHTING].values[step] = r->task->light && r->first_pass && k < survey->lead + survey->resampler.times;
+        solver->signals[STENCIL_LIGHTING].values[step] =
+            r->task->light && r->first_pass && k < survey->lead + survey->resampler.times;
     }
     return stencil_task_step(r->task, solver, end - begin);
 }

@@ -32,11 +32,10 @@ stencil_status stencil_resampler_make(double start, double interval, int64_t sam
                             "sample_interval is %g times dt, and the most is %g: give them in one unit", interval,
                             longest_interval);
     if (!(end >= 0 && end + reach < most_times))
-        return stencil_fail(
-            STENCIL_INVALID,
-            "the data ends at step %g, which must be from 0 to %g: give start_time, wavelet_start, "
-            "sample_interval and dt in one unit",
-            end, most_times);
+        return stencil_fail(STENCIL_INVALID,
+                            "the data ends at step %g, which must be from 0 to %g: give start_time, wavelet_start, "
+                            "sample_interval and dt in one unit",
+                            end, most_times);
     int64_t times = (int64_t)(end + reach) + 1;
     int64_t width = stencil_min((int64_t)(2 * reach) + 1, times);
     *resampler =

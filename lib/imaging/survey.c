@@ -43,8 +43,8 @@ static stencil_status choose_samples(stencil_survey *survey, const stencil_surve
     if (!options->samples && !(lasting >= 1 && lasting < INT32_MAX))
         return stencil_fail(STENCIL_INVALID,
                             "the wavelet ends at %g, which leaves %g samples of %g from start_time %g: give samples",
-                            options->wavelet_start + (double)(options->wavelet_samples - 1) * survey->dt, fmax(lasting, 0),
-                            survey->sample_interval, survey->start_time);
+                            options->wavelet_start + (double)(options->wavelet_samples - 1) * survey->dt,
+                            fmax(lasting, 0), survey->sample_interval, survey->start_time);
     return stencil_resampler_make(start, interval, options->samples ? options->samples : (int64_t)lasting,
                                   &survey->resampler);
 }

@@ -55,7 +55,7 @@ struct stencil_survey {
     int64_t steps;                         /* One more than the times, since a change is seen a step later. */
     stencil_warp wavelet_warp, trace_warp; /* Zeroed for leapfrog's own traces. */
     stencil_low_pass low_pass;
-    double sampled_velocity;               /* The least for which the wavelets' sampling has been looked at, or 0. */
+    double sampled_velocity; /* The least for which the wavelets' sampling has been looked at, or 0. */
     int64_t memory, every;
     int64_t room, sharers; /* This part's share of the free memory, with what `forward` has, and how many share it. */
     int64_t schedule;
@@ -161,7 +161,8 @@ stencil_status stencil_task_fire(const stencil_task *task, stencil_solver *solve
 stencil_status stencil_task_step(stencil_task *task, stencil_solver *solver, int64_t steps);
 /* Resamples the receivers' traces from sample `first` on into the shot's, times `scale`. */
 stencil_status stencil_task_listen(stencil_task *task, const stencil_receivers *receivers, int64_t first, double scale);
-/* Adds a solver's tally, times `scale`, to `sum`. With `layers`, their cells add to the edge cell that they continue. */
+/* Adds a solver's tally, times `scale`, to `sum`. With `layers`, their cells add to the edge cell that they continue.
+ */
 stencil_status stencil_task_tally(const stencil_solver *solver, bool layers, double scale, double *sum);
 
 /* band.c */

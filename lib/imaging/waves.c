@@ -40,10 +40,10 @@ static void describe_scattering(stencil_model *model, stencil_field *scattered) 
     stencil_model_add_array(
         model, (stencil_array_spec){STENCIL_COEFFICIENT, .name = "-c^2 dm", .central = true, .axes = STENCIL_ALL_AXES});
     add_leapfrog(model, &stencil_file_wave, 0, STENCIL_SCATTERED);
-    stencil_model_add_update(model, (stencil_update){&stencil_file_survey_scatter,
-                                                     .bindings = {{"u", STENCIL_SCATTERED, true},
-                                                                  {"incident", 0, false},
-                                                                  {"scatter", STENCIL_SCATTER, false}}});
+    stencil_model_add_update(
+        model, (stencil_update){&stencil_file_survey_scatter, .bindings = {{"u", STENCIL_SCATTERED, true},
+                                                                           {"incident", 0, false},
+                                                                           {"scatter", STENCIL_SCATTER, false}}});
     model->recorded = 1U << STENCIL_SCATTERED;
 }
 
@@ -91,24 +91,11 @@ static stencil_status load(const stencil_task *task, stencil_solver *solver, boo
                           : stencil_layer_images_load(&change, solver, damped);
     for (int s = 0; s < stencil_model_signal_count(&solver->model) && status == STENCIL_OK; s++) {
         free(solver->signals[s].values);
-        solver->signals[s] =
-            (stencil_signal){.values = stencil_host_allocate(survey->steps, sizeof(double), "the steps"), .count = survey->steps};
+        solver->signals[s] = (stencil_signal){
+            .values = stencil_host_allocate(survey->steps, sizeof(double), "the steps"), .count = survey->steps};
         status = solver->signals[s].values ? STENCIL_OK : STENCIL_NO_MEMORY;
     }
     return stencil_change_end(&change, solver, status);
-}
-
-static bool all_on_free_surface(const stencil_survey *survey, stencil_positions points) {
-    for (int64_t p = 0; p < points.count; p++) {
-        bool on = false;
-        for (int axis = 0; axis < 3; axis++)
-            for (int side = 0; side < 2 && stencil_grid_has_axis(survey->grid, axis); side++)
-                on |= survey->field->faces[axis][side].kind == STENCIL_FREE_SURFACE &&
-                      points.at[p].cell[axis] == (double)(side * (survey->grid->shape[axis] - 1));
-        if (!on)
-            return false;
-    }
-    return points.count > 0;
 }
 
 /* A file without depths puts every point at 0, which would give an image of zeros. */
@@ -116,8 +103,8 @@ static stencil_status check_audible(const stencil_task *task) {
     const stencil_survey *survey = task->survey;
     for (int64_t place = 0; place < task->job.shot_count; place++) {
         int64_t shot = stencil_task_shot_number(task, place);
-        bool sources = all_on_free_surface(survey, stencil_shot_sources(survey, shot));
-        if (sources || all_on_free_surface(survey, stencil_shot_receivers(survey, shot)))
+        bool sources = stencil_points_are_silent(survey->field, stencil_shot_sources(survey, shot));
+        if (sources || stencil_points_are_silent(survey->field, stencil_shot_receivers(survey, shot)))
             return stencil_fail(STENCIL_INVALID,
                                 "every %s of shot %" PRId64 " lies on a free surface, where the wave is always zero: "
                                 "give their depths below it, or make that side absorbing",

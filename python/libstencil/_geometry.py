@@ -44,7 +44,9 @@ def _wavelets(wavelet: object, shots: int, each: int) -> NDArray[Any]:
     return values.reshape(-1, values.shape[-1])
 
 
-def pack(sources: object, receivers: object, wavelet: object, ndim: int) -> tuple[c.SurveyOptions, NDArray[Any], list[NDArray[Any]]]:
+def pack(
+    sources: object, receivers: object, wavelet: object, ndim: int
+) -> tuple[c.SurveyOptions, NDArray[Any], list[NDArray[Any]]]:
     """Also returns each shot's sources, and the one set of receivers or each shot's."""
     points = _sources(sources, ndim)
     shots, each, _ = points.shape

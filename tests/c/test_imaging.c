@@ -23,7 +23,7 @@ static stencil_survey *make_survey(uint64_t memory) {
                        .receivers = STENCIL_DOUBLES(receivers, 10), .wavelet_samples = SAMPLES,
                        .wavelets = STENCIL_DOUBLES(wavelet, SAMPLES), .dt = 2e-3, .order = 4, .dtype = STENCIL_F64,
                        .boundary = STENCIL_BOUNDARY(.kind = STENCIL_ABSORBING, .cells = 5), .memory = memory,
- .wavelet_start = -0.05, .samples = SAMPLES, .time_order = memory ? 2 : 4),
+                       .wavelet_start = -0.05, .samples = SAMPLES, .time_order = memory ? 2 : 4),
         &survey));
     stencil_grid_release(grid);
     return survey;
@@ -147,8 +147,10 @@ TEST(a_field_that_lies_elsewhere_is_refused) {
     assert_ok(stencil_grid_create(NULL, STENCIL_GRID(.ndim = 2, .shape = {WIDTH, DEPTH}, .spacing = {10, 10}), &grid));
     assert_refused(stencil_survey_model(survey, STENCIL_JOB(.velocity = &other), STENCIL_F64, data, sizeof data), both);
     assert_refused(stencil_survey_born(survey, STENCIL_JOB(.velocity = &velocity, .perturbation = &other), STENCIL_F64,
-                                       data, sizeof data), both);
-    assert_refused(stencil_grid_traveltime(grid, &other, STENCIL_DOUBLES(sources, 2), STENCIL_F64, cells, sizeof cells), both);
+                                       data, sizeof data),
+                   both);
+    assert_refused(stencil_grid_traveltime(grid, &other, STENCIL_DOUBLES(sources, 2), STENCIL_F64, cells, sizeof cells),
+                   both);
     assert_refused(stencil_grid_laplacian_filter(grid, &other, STENCIL_F64, cells, sizeof cells), both);
     stencil_grid_release(grid);
     stencil_field_release(field);

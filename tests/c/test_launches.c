@@ -17,9 +17,11 @@ typedef cl_int enqueue(cl_command_queue, cl_kernel, cl_uint, const size_t *, con
                        const cl_event *, cl_event *);
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): they differ between versions of the headers.
-__attribute__((visibility("default"))) cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes, const size_t *offset,
-                              const size_t *items, const size_t *group, cl_uint waits, const cl_event *awaited,
-                              cl_event *done) {
+__attribute__((visibility("default"))) cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel,
+                                                                     cl_uint axes, const size_t *offset,
+                                                                     const size_t *items, const size_t *group,
+                                                                     cl_uint waits, const cl_event *awaited,
+                                                                     cl_event *done) {
     char name[64] = "";
     enqueue *real = NULL;
     *(void **)&real = dlsym(RTLD_NEXT, "clEnqueueNDRangeKernel");
