@@ -1,5 +1,6 @@
 /* How much of its device's memory a survey may take. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -31,7 +32,7 @@ static void divide(stencil_survey *survey, const claim *claims, int64_t count, i
         unused -= counted ? 0 : claims[part].bytes_in_use;
         survey->sharers++;
     }
-    survey->room = stencil_max((int64_t)unused, 0) / survey->sharers;
+    survey->room = (int64_t)fmax(unused / (double)survey->sharers, 0);
 }
 
 stencil_status stencil_survey_make_room(stencil_survey *survey, bool rays) {

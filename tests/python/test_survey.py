@@ -53,8 +53,9 @@ def check_ends(survey, velocity, data):
         change = np.zeros(velocity.shape)
         change[where] = 0.01
         high, low = (flat(survey.model(velocity + sign * change)) for sign in (1, -1))
-        expected = (high - low) @ ((high + low) / 2 - flat(data)) / 2
-        assert np.vdot(gradient, change) == pytest.approx(expected, rel=1e-5, abs=0), where
+        residual = (high + low) / 2 - flat(data)
+        rounding = 1e-15 * np.linalg.norm(high) * np.linalg.norm(residual)
+        assert np.vdot(gradient, change) == pytest.approx((high - low) @ residual / 2, rel=1e-5, abs=rounding), where
 
 
 @pytest.mark.parametrize(("seed", "ndim"), [(0, 1), (2, 2), pytest.param(0, 3, marks=slow)])
