@@ -44,8 +44,9 @@ static stencil_status make_store(stencil_survey *survey) {
                                       (int64_t)stencil_dtype_bytes(survey->dtype),
                                   stencil_saved_bytes(survey->forward)};
     STENCIL_TRY(stencil_solver_get_info(survey->forward, &info));
-    int64_t solvers = 2 * (int64_t)info.memory;
-    int64_t budget = stencil_survey_budget(survey, solvers / 2);
+    /* The forward solver gives up its own slot before the adjoint one is made. */
+    int64_t solvers = 2 * (int64_t)info.memory - costs.slot_bytes;
+    int64_t budget = stencil_survey_budget(survey, (int64_t)info.memory);
     store->plan = stencil_replay_plan(&costs, budget - solvers);
     if (!store->plan.slots)
         return stencil_survey_want(survey, budget, solvers + stencil_replay_least(&costs));
@@ -61,12 +62,12 @@ static stencil_status make_store(stencil_survey *survey) {
         STENCIL_TRY(stencil_memory_create(survey->grid->context, (size_t)(slots * costs.slot_bytes), NULL,
                                           "the forward field", &store->histories[h]));
     }
+    stencil_solver_lend(survey->forward, STENCIL_CHANGE, store->histories[0]);
     return STENCIL_OK;
 }
 
 static stencil_status prepare(stencil_task *task) {
     stencil_survey *survey = task->survey;
-    stencil_time_tables_release(survey);
     STENCIL_TRY(stencil_task_ready(task, &survey->forward));
     stencil_status status = survey->store.histories ? STENCIL_OK : make_store(survey);
     if (status != STENCIL_OK) {
@@ -87,7 +88,9 @@ static stencil_status take(const run *r, stencil_solver *solver, int64_t begin, 
         int64_t slot = (k - begin) / survey->every;
         solver->signals[STENCIL_SLOT].values[step] = meets ? (double)slot : 0;
         solver->signals[forward ? STENCIL_STORING : STENCIL_IMAGING].values[step] = meets && k % survey->every == 0;
-        solver->signals[STENCIL_LIGHTING].values[step] = r->task->light && r->first_pass && k < survey->resampler.times;
+        solver->signals[STENCIL_REVERSED].values[step] = !forward;
+        solver->signals[STENCIL_LIGHTING].values[step] =
+            r->task->light && r->first_pass && k < survey->lead + survey->resampler.times;
     }
     return stencil_task_step(r->task, solver, end - begin);
 }
@@ -135,7 +138,7 @@ static stencil_status turn_back(run *r) {
     stencil_task *task = r->task;
     const stencil_survey *survey = task->survey;
     const stencil_shot *shot = &task->shot;
-    int64_t times = survey->resampler.times;
+    int64_t times = survey->times;
     r->first_pass = false;
     if (r->receivers) {
         STENCIL_TRY(stencil_task_listen(task, r->receivers, 0, 1 / r->forward_scale));
@@ -151,7 +154,9 @@ static stencil_status turn_back(run *r) {
     for (int64_t receiver = 0; wavelets && receiver < shot->receivers; receiver++) {
         double *wavelet = wavelets + receiver * times;
         stencil_resample_adjoint(&survey->resampler, r->adjoint_scale, shot->traces + receiver * shot->samples,
-                                 wavelet);
+                                 wavelet + survey->lead);
+        stencil_warp_apply_adjoint(&survey->trace_warp, wavelet);
+        stencil_low_pass_apply(&survey->low_pass, wavelet);
         for (int64_t n = 0; n < times / 2; n++) {
             double early = wavelet[n];
             wavelet[n] = wavelet[times - 1 - n];
@@ -199,11 +204,11 @@ static stencil_status take_shot(stencil_task *task) {
     stencil_receivers_release(r.receivers);
     STENCIL_TRY(status);
     if (task->light)
-        STENCIL_TRY(stencil_task_tally(survey->forward, 1 / r.forward_scale / r.forward_scale, task->light));
+        STENCIL_TRY(stencil_task_tally(survey->forward, false, 1 / r.forward_scale / r.forward_scale, task->light));
     /* The engine divides a source by the cell's volume, which the adjoint of a receiver does not. */
     double ratio = survey->grid->least_spacing / survey->dt;
     double factor = -ratio * ratio / stencil_source_strength(survey->grid) * (double)survey->every;
-    return stencil_task_tally(survey->adjoint, factor / r.forward_scale / r.adjoint_scale, task->image);
+    return stencil_task_tally(survey->adjoint, true, factor / r.forward_scale / r.adjoint_scale, task->image);
 }
 
 /* From the derivative by 1 / c^2 to that by c. */

@@ -3,6 +3,7 @@
 #define STENCIL_IMAGING_SURVEY_H
 
 #include "engine/solver.h"
+#include "imaging/dispersion.h"
 #include "imaging/replay.h"
 #include "imaging/resample.h"
 #include "imaging/turns.h"
@@ -25,6 +26,17 @@ typedef struct {
     stencil_saved *checkpoints; /* The first is the start. */
 } stencil_forward_store;
 
+/* If only some steps are stored, data above their Nyquist frequency would alias into the image, to which it otherwise
+ * adds nothing. This takes it out, and is zeroed if all steps are stored. */
+typedef struct {
+    double edge, width; /* Where its gain falls, in cycles a step. */
+    int64_t reach;      /* The steps for which it rings. */
+    int64_t length, bins;
+    stencil_spectrum plan;
+    double *gains;
+    stencil_complex *values;
+} stencil_low_pass;
+
 typedef struct stencil_time_tables stencil_time_tables;
 
 struct stencil_survey {
@@ -38,8 +50,14 @@ struct stencil_survey {
     int order;
     double dt, sample_interval, start_time, max_velocity;
     stencil_resampler resampler;
-    int64_t steps; /* One more than the resampler's times, since a change is seen a step later. */
+    /* A wave's traces have `times` samples, of which the resampler takes its own from `lead` on. */
+    int64_t times, lead;
+    int64_t steps;                         /* One more than the times, since a change is seen a step later. */
+    stencil_warp wavelet_warp, trace_warp; /* Zeroed for leapfrog's own traces. */
+    stencil_low_pass low_pass;
+    double sampled_velocity; /* The least for which the wavelets' sampling has been looked at, or 0. */
     int64_t memory, every;
+    int64_t room, sharers; /* This part's share of the free memory, with what `forward` has, and how many share it. */
     int64_t schedule;
     stencil_tiling tiling;
 
@@ -57,7 +75,9 @@ stencil_positions stencil_shot_sources(const stencil_survey *survey, int64_t sho
 stencil_positions stencil_shot_receivers(const stencil_survey *survey, int64_t shot);
 const double *stencil_shot_wavelet(const stencil_survey *survey, int64_t shot, int64_t source);
 
-/* survey.c */
+/* budget.c */
+/* Lets go of what the other kind of migration holds, and finds the survey's room. All the parts call it at once. */
+stencil_status stencil_survey_make_room(stencil_survey *survey, bool rays);
 /* The bytes that a migration may take, of which it `holds` some already. */
 int64_t stencil_survey_budget(const stencil_survey *survey, int64_t holds);
 int64_t stencil_survey_largest_array(const stencil_survey *survey);
@@ -126,7 +146,7 @@ double stencil_scale_to_one(const double *values, int64_t count, double factor);
 
 /* The arrays of the forward and the adjoint solver after the wave's own, and their signals. */
 enum { STENCIL_CHANGE = 2, STENCIL_TALLY };
-enum { STENCIL_SLOT, STENCIL_STORING, STENCIL_IMAGING, STENCIL_LIGHTING };
+enum { STENCIL_SLOT, STENCIL_STORING, STENCIL_IMAGING, STENCIL_LIGHTING, STENCIL_REVERSED };
 /* The Born solver's. */
 enum { STENCIL_SCATTERED = 2, STENCIL_SCATTER };
 
@@ -141,8 +161,24 @@ stencil_status stencil_task_fire(const stencil_task *task, stencil_solver *solve
 stencil_status stencil_task_step(stencil_task *task, stencil_solver *solver, int64_t steps);
 /* Resamples the receivers' traces from sample `first` on into the shot's, times `scale`. */
 stencil_status stencil_task_listen(stencil_task *task, const stencil_receivers *receivers, int64_t first, double scale);
-/* Adds a solver's tally, times `scale`, to `sum`. */
-stencil_status stencil_task_tally(const stencil_solver *solver, double scale, double *sum);
+/* Adds a solver's tally, times `scale`, to `sum`. With `layers`, their cells add to the edge cell that they continue.
+ */
+stencil_status stencil_task_tally(const stencil_solver *solver, bool layers, double scale, double *sum);
+
+/* band.c */
+/* Refuses steps that rounding would spoil, and reports a grid that is too coarse for the wavelets. */
+stencil_status stencil_task_check_sampling(const stencil_task *task);
+/* The first refuses a store_every that the wavelets do not allow, and sets the edge, the width and the reach. The
+ * second readies the filter for series of `length`. */
+stencil_status stencil_low_pass_choose(const stencil_survey *survey, stencil_low_pass *filter);
+stencil_status stencil_low_pass_make(int64_t length, stencil_low_pass *filter);
+void stencil_low_pass_release(stencil_low_pass *filter);
+void stencil_low_pass_apply(const stencil_low_pass *filter, double *series);
+
+/* layers.c */
+/* Adds the layers' own terms of the imaging condition to a model that is otherwise whole. */
+void stencil_layer_images_describe(stencil_model *model);
+stencil_status stencil_layer_images_load(stencil_change *change, const stencil_solver *solver, double velocity);
 
 /* migrate.c and tables.c */
 void stencil_forward_store_release(stencil_survey *survey);
