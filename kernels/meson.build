@@ -53,6 +53,7 @@ kernel_files = custom_target(
     'update/rule_source.cl',
     'update/rule_start.cl',
     'update/survey_image.cl',
+    'update/survey_image_layer.cl',
     'update/survey_light.cl',
     'update/survey_scatter.cl',
     'update/survey_store.cl',

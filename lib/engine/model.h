@@ -5,7 +5,7 @@
 #include "code/code.h"
 #include "field/field.h"
 
-enum { STENCIL_MAX_UPDATES = 72, STENCIL_MAX_BINDINGS = 48, STENCIL_MAX_SIGNALS = 4, STENCIL_MAX_NUMBERS = 96 };
+enum { STENCIL_MAX_UPDATES = 72, STENCIL_MAX_BINDINGS = 48, STENCIL_MAX_SIGNALS = 5, STENCIL_MAX_NUMBERS = 96 };
 
 typedef enum {
     STENCIL_COEFFICIENT,     /* Only read. Unless it is a field, it continues the edge or wraps beyond the grid. */

@@ -77,13 +77,11 @@ void stencil_layers_describe(stencil_model *model, int courant, stencil_binding 
  * cell is unstable at high orders, and the cap stays at half of where that begins. */
 static double strongest_damping(double courant, double cells) { return fmin(4 * courant, fmax(cells / 5, 1)); }
 
-typedef struct {
-    double a, b;
-} damping;
-
-/* At a cell of the whole grid's domain, or else at the nearest. `courant` is c dt / h, and rates here are for each
- * step. */
-static damping damping_at(const stencil_field *field, int axis, double courant, int64_t cell) {
+stencil_damping stencil_layer_damping(const stencil_solver *solver, int axis, double velocity, int64_t cell) {
+    const stencil_field *field = solver->model.arrays[0].field;
+    /* Rates here are for each step. Rounding c dt / h up to a power of 2^(1/4) lets a small change of velocity leave
+     * the layer as it is. */
+    double courant = exp2(ceil(4 * log2(velocity * solver->dt / solver->grid->spacing[axis]) - 1e-6) / 4);
     int64_t last = stencil_field_length(field, axis) - 1;
     cell = stencil_clamp(cell, 0, last);
     double alpha = 0.02 * courant;
@@ -95,28 +93,27 @@ static damping damping_at(const stencil_field *field, int axis, double courant, 
             sigma = strongest_damping(courant, cells) * pow(depth / cells, 3);
     }
     double a = exp(-(sigma + alpha));
-    return (damping){a, sigma * (a - 1) / (sigma + alpha)};
+    return (stencil_damping){a, sigma * (a - 1) / (sigma + alpha)};
 }
 
 /* Fills each component in turn, on the `count` cells that the region stores along its axis. */
-static void make_profile(const stencil_model *model, const stencil_region *region, double courant, int64_t count,
+static void make_profile(const stencil_solver *solver, const stencil_region *region, double velocity, int64_t count,
                          double *profile) {
+    const stencil_model *model = &solver->model;
     const stencil_field *field = model->arrays[0].field;
     int axis = region->axis;
     int radius = model->order / 2;
     int64_t skipped = region->box.end[axis] - region->box.begin[axis] - count;
-    /* Rounding up to a power of 2^(1/4) lets a small change of velocity leave the layer as it is. */
-    courant = exp2(ceil(4 * log2(courant) - 1e-6) / 4);
     for (int64_t i = 0; i < count; i++) {
         int64_t cell = region->box.begin[axis] + i;
         cell += (cell >= region->gap_begin ? skipped : 0) + stencil_field_offset(field, axis);
-        damping own = damping_at(field, axis, courant, cell);
+        stencil_damping own = stencil_layer_damping(solver, axis, velocity, cell);
         profile[PROFILE_A * count + i] = own.a;
         profile[PROFILE_B * count + i] = own.b;
         for (int k = 1; k <= radius; k++) {
             double weight = stencil_taylor_weight(2, radius, k) / 4;
-            double above = damping_at(field, axis, courant, cell + k).b;
-            double below = damping_at(field, axis, courant, cell - k).b;
+            double above = stencil_layer_damping(solver, axis, velocity, cell + k).b;
+            double below = stencil_layer_damping(solver, axis, velocity, cell - k).b;
             int64_t even = PROFILE_WEIGHTS + 2 * (k - 1);
             profile[even * count + i] = weight * (2 * own.b + (above + below));
             profile[(even + 1) * count + i] = weight * (above - below);
@@ -133,8 +130,7 @@ static stencil_status load_axis(stencil_change *change, const stencil_solver *so
     double *profile = stencil_host_allocate(spec->components * count, sizeof *profile, spec->name);
     if (!profile)
         return STENCIL_NO_MEMORY;
-    make_profile(&solver->model, &solver->model.regions[update->region],
-                 velocity * solver->dt / solver->grid->spacing[update->axis], count, profile);
+    make_profile(solver, &solver->model.regions[update->region], velocity, count, profile);
     stencil_view views[MOST_COMPONENTS];
     for (int c = 0; c < spec->components; c++)
         views[c] = stencil_view_dense(profile + c * count, STENCIL_F64, solver->grid->ndim, shape);

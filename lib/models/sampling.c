@@ -5,9 +5,9 @@
 
 #include "base/diagnostics.h"
 #include "base/error.h"
-#include "base/fourier.h"
 #include "base/host.h"
 #include "base/integers.h"
+#include "base/spectrum.h"
 #include "engine/model.h"
 
 /* Zeros after a short wavelet bring its frequencies close enough together. */
@@ -15,31 +15,37 @@ enum { SHORTEST_TRANSFORM = 4096, MOST_WAVELETS = 16 };
 /* A wavelet is doubtful if a tenth of its spectrum's peak travels this share too slowly. */
 static const double audible_share = 0.1, largest_lag = 0.01;
 
+static stencil_status measure(const stencil_spectrum *plan, double share, stencil_band *band) {
+    stencil_complex *spectrum = stencil_host_allocate(plan->count / 2 + 1, sizeof *spectrum, "a wavelet's spectrum");
+    if (!spectrum)
+        return STENCIL_NO_MEMORY;
+    stencil_spectrum_find(plan, plan->count / 2 + 1, spectrum);
+    double largest = 0;
+    for (int64_t k = 0; k <= plan->count / 2; k++) {
+        double power = spectrum[k].re * spectrum[k].re + spectrum[k].im * spectrum[k].im;
+        band->peak = power > largest ? (double)k / (double)plan->count : band->peak;
+        largest = fmax(largest, power);
+        band->highest = power >= share * share * largest ? (double)k / (double)plan->count : band->highest;
+    }
+    free(spectrum);
+    return STENCIL_OK;
+}
+
 stencil_status stencil_wavelet_band(const double *wavelet, int64_t samples, double share, stencil_band *band) {
-    int64_t count = SHORTEST_TRANSFORM;
+    stencil_spectrum plan;
     double loudest = 0;
     *band = (stencil_band){0};
     for (int64_t n = 0; n < samples; n++)
         loudest = fmax(loudest, fabs(wavelet[n]));
     if (loudest == 0)
         return STENCIL_OK;
-    while (count < 2 * samples)
-        count *= 2;
-    double(*spectrum)[2] = stencil_host_allocate(count, sizeof *spectrum, "a wavelet's spectrum");
-    if (!spectrum)
-        return STENCIL_NO_MEMORY;
-    for (int64_t n = 0; n < samples; n++)
-        spectrum[n][0] = wavelet[n] / loudest;
-    stencil_fourier_transform(spectrum, count);
-    double largest = 0;
-    for (int64_t k = 0; k <= count / 2; k++) {
-        double power = spectrum[k][0] * spectrum[k][0] + spectrum[k][1] * spectrum[k][1];
-        band->peak = power > largest ? (double)k / (double)count : band->peak;
-        largest = fmax(largest, power);
-        band->highest = power >= share * share * largest ? (double)k / (double)count : band->highest;
-    }
-    free(spectrum);
-    return STENCIL_OK;
+    stencil_status status = stencil_spectrum_plan(stencil_max(2 * samples, SHORTEST_TRANSFORM), &plan);
+    for (int64_t n = 0; n < samples && status == STENCIL_OK; n++)
+        plan.series[n] = wavelet[n] / loudest;
+    if (status == STENCIL_OK)
+        status = measure(&plan, share, band);
+    stencil_spectrum_release(&plan);
+    return status;
 }
 
 /* The cells to a wavelength, in tenths, at which differences of this order let a wave lag by no more than that. */

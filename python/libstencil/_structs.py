@@ -414,6 +414,8 @@ class SurveyOptions(Sized):
         ("store_every", c_int64),
         ("schedule", c_int64),
         ("tiling", POINTER(Tiling)),
+        ("wavelet_start", c_double),
+        ("time_order", c_int64),
     )
 
 

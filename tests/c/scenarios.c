@@ -150,7 +150,7 @@ static stencil_status make_survey(scene *s) {
                                                 .receivers = STENCIL_DOUBLES(place, 2), .wavelet_samples = SAMPLES,
                                                 .wavelets = STENCIL_DOUBLES(pulse, SAMPLES), .dt = 0.5, .order = 2,
                                                 .boundary = STENCIL_BOUNDARY(.kind = STENCIL_FIXED),
-                                                .sample_interval = 0.4, .samples = SAMPLES),
+                                                .sample_interval = 0.4, .samples = SAMPLES, .time_order = 4),
                                  &s->survey);
 }
 

@@ -59,6 +59,14 @@ def check_a_refusal_on_one_rank_is_everyones(team):
     assert heat.steps == 2
 
 
+def check_surveys_share_a_device(team):
+    """The whole forward field would take over half of the device's 1 GiB. No step is taken."""
+    survey = st.Survey(team.grid((300, 300), spacing=10), [[900, 50]] * 2, [900, 90], st.ricker(8, 1e-3, 1200), 1e-3)
+    with pytest.raises((ZeroDivisionError, st.Error), match="division by zero"):
+        survey.migrate(2000, lambda _: 1 / 0)
+    assert 2**28 < comm.allreduce(survey.replay.memory) < 1.03 * 2**29
+
+
 def check_a_failure_in_progress_is_everyones(team):
     grid = team.grid((40, 10))
     u = st.Field(grid, 1)

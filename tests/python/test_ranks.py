@@ -66,6 +66,13 @@ def test_a_rank_takes_about_its_share_of_memory_even_for_a_checkpoint(tmp_path):
     run([*MPIEXEC, "-n", "2", *program(tmp_path, "check_a_ranks_memory_is_its_share")])
 
 
+@pytest.mark.slow
+def test_ranks_on_one_device_share_its_memory_among_their_surveys(tmp_path):
+    if [device.platform for device in st.devices()] != ["Portable Computing Language"]:
+        pytest.skip("only PoCL can be asked for less memory")
+    run([*MPIEXEC, "-n", "2", *program(tmp_path, "check_surveys_share_a_device")], POCL_MEMORY_LIMIT="1")
+
+
 def test_the_ranks_of_a_node_take_turns_at_its_devices(tmp_path):
     if [device.platform for device in st.devices()] != ["Portable Computing Language"]:
         pytest.skip("only PoCL can be asked for several devices")
