@@ -18,7 +18,8 @@ class _Model(Solver):
         handle = arguments.handle(field, Field, "field")
         for member, value in inputs.items():
             setattr(options, member, arguments.array(value, member.removesuffix("_array")))
-        self._fields = {"u": field}
+        self._fields, self._grid = {"u": field}, field.grid
+        self._check_places(inputs)
         self._open(function, (handle,), options, list(inputs.values()), *shared)
 
 

@@ -22,10 +22,12 @@ from ._field import Field, NamedFields, VectorField, locked
 from ._grid import Grid
 from ._kernels import Compiled, Export
 from ._native import call
+from ._placement import check_model
 from ._points import Receivers, as_positions
 from ._progress import Progress, reporter, watch
 from ._ranks import collective, reporting_together
 from ._snapshots import Snapshots
+from .segy import Model
 
 if TYPE_CHECKING:
     from matplotlib.animation import FuncAnimation
@@ -137,6 +139,11 @@ class Solver(Compiled):
         with self._locked(*inputs):
             self._create("solver", function, *handles, options)
             self._call("solver_set_check_every", interval)
+
+    def _check_places(self, inputs: Mapping[str, object]) -> None:
+        for name, value in inputs.items():
+            if isinstance(value, Model):
+                check_model(self.grid, value, name.removesuffix("_array"))
 
     def _locked(self, *others: object) -> AbstractContextManager[None]:
         return locked(self, *self._fields.values(), *others)
@@ -374,6 +381,7 @@ class Solver(Compiled):
         A coefficient that is a `Field` is followed, here as in a constructor: a write to it counts from the next step.
         """
         given = {name: value for name, value in inputs.items() if value is not None}
+        self._check_places(given)
         keys = (ctypes.c_char_p * len(given))(*(names.text(name, "a name") for name in given))
         values = (ctypes.POINTER(c.Array) * len(given))(*(arguments.array(given[name], name) for name in given))
         with self._locked(*given.values()):

@@ -207,3 +207,13 @@ def test_a_velocity_that_is_a_field_is_followed():
     with pytest.raises(st.ArgumentError, match="unstable"):
         following.step(1)
     assert following.steps == 14
+
+
+def test_a_model_from_a_file_must_lie_on_the_grid(tmp_path):
+    st.segy.write_image(tmp_path / "v.sgy", np.full((8, 5), 2000.0), spacing=25.0)
+    model = st.segy.read_model(tmp_path / "v.sgy")
+    assert st.Wave(st.Field(model.grid()), velocity=model).dt == pytest.approx(0.9 * 0.5546 * 25 / 2000, rel=1e-4)
+    p = st.Field(st.Grid((8, 5), spacing=10.0))
+    for take in lambda: st.Wave(p, velocity=model), lambda: st.Wave(p, velocity=3000).set(velocity=model):
+        with pytest.raises(st.ArgumentError, match=r"velocity has spacing \(25, 25\).*spacing \(10, 10\)"):
+            take()
