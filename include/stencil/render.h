@@ -45,8 +45,9 @@ typedef struct stencil_rendering {
 } stencil_rendering;
 
 /* Colours a field on its device, so that only pixels cross to the host. They are height x width x RGBA, from the top
- * row down, and `bytes` must be exact. A pixel shows the mean of the cells that it covers, and is transparent if that
- * is not finite. Ranks call it together, and each gets the picture. `options` and `rendering` may be NULL. */
+ * row down, and `bytes` must be exact. A pixel shows the mean of the cells that it covers. If that is not finite it
+ * is pure green, or where your own colours come near that, the pure colour that is farthest from them. Ranks call it
+ * together, and each gets the picture. `options` and `rendering` may be NULL. */
 STENCIL_API stencil_status stencil_field_render(const stencil_field *field, const stencil_render_options *options,
                                                 uint8_t *pixels, uint64_t bytes, stencil_rendering *rendering);
 

@@ -42,7 +42,8 @@ STENCIL_KERNEL stencil_range(STENCIL_GLOBAL const real *restrict means, stencil_
     ends[2 * share + 1] = high;
 }
 
-/* The palette has 256 colours from `low` to `high`. Halving keeps the difference of those finite. */
+/* The palette has 256 colours from `low` to `high`, and then one for what is not finite. Halving keeps the difference
+ * of the ends finite. */
 STENCIL_KERNEL stencil_colour(STENCIL_GLOBAL const real *restrict means, stencil_long count, real low, real high,
                               STENCIL_GLOBAL const unsigned *restrict palette,
                               STENCIL_GLOBAL unsigned *restrict pixels) {
@@ -50,5 +51,8 @@ STENCIL_KERNEL stencil_colour(STENCIL_GLOBAL const real *restrict means, stencil
     if (pixel >= count)
         return;
     real mean = means[pixel], level = (mean / 2 - low / 2) / (high / 2 - low / 2) * 256;
-    pixels[pixel] = mean > -INFINITY && mean < INFINITY ? palette[level > 255 ? 255 : level > 0 ? (int)level : 0] : 0;
+    pixels[pixel] = palette[!(mean > -INFINITY && mean < INFINITY) ? 256
+                            : level > 255                          ? 255
+                            : level > 0                            ? (int)level
+                                                                   : 0];
 }

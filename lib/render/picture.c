@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 
 #include "base/error.h"
@@ -15,6 +16,28 @@ static const uint8_t thermal[][4] = {{4, 4, 16, 255},    {44, 16, 84, 255},   {1
 static const uint8_t diverging[][4] = {
     {20, 56, 132, 255}, {108, 164, 212, 255}, {252, 252, 252, 255}, {232, 132, 104, 255}, {132, 12, 32, 255}};
 static const uint8_t gray[][4] = {{0, 0, 0, 255}, {255, 255, 255, 255}};
+
+/* Pure green, unless the palette comes near it: then the corner of the colour cube that is farthest from them all. */
+static void choose_alarm(stencil_picture *picture) {
+    enum { GREEN = 2, NEAR = 128 * 128 };
+    int distances[8];
+    int best = GREEN;
+    for (int corner = 0; corner < 8; corner++) {
+        distances[corner] = INT_MAX;
+        for (int entry = 0; entry < STENCIL_PALETTE_COLOURS; entry++) {
+            int distance = 0;
+            for (int i = 0; i < 3; i++) {
+                int gap = picture->palette[entry][i] - 255 * (corner >> i & 1);
+                distance += gap * gap;
+            }
+            distances[corner] = (int)stencil_min(distances[corner], distance);
+        }
+    }
+    for (int corner = 0; corner < 8 && distances[GREEN] < NEAR; corner++)
+        best = distances[corner] > distances[best] ? corner : best;
+    for (int i = 0; i < 4; i++)
+        picture->palette[STENCIL_PALETTE_COLOURS][i] = i == 3 || best >> i & 1 ? 255 : 0;
+}
 
 static stencil_status read_palette(const stencil_render_options *given, stencil_picture *picture) {
     const uint8_t *const built_in[] = {thermal[0], diverging[0], gray[0]};
@@ -36,6 +59,7 @@ static stencil_status read_palette(const stencil_render_options *given, stencil_
         for (int i = 0; i < 4; i++)
             picture->palette[entry][i] = (uint8_t)lround(below[i] + (place - (double)gap) * (below[4 + i] - below[i]));
     }
+    choose_alarm(picture);
     picture->centred = given->colormap == STENCIL_DIVERGING;
     return STENCIL_OK;
 }

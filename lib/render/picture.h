@@ -13,7 +13,7 @@ typedef struct {
     int64_t pixels[2];
     bool ranged, centred; /* Whether the caller gave the range, and whether zero should be in its middle. */
     double low, high;
-    uint8_t palette[STENCIL_PALETTE_COLOURS][4];
+    uint8_t palette[STENCIL_PALETTE_COLOURS + 1][4]; /* The last is for what is not finite. */
 } stencil_picture;
 
 stencil_status stencil_picture_read(const stencil_field *field, const stencil_render_options *options,

@@ -10,7 +10,7 @@ from . import _arguments as arguments
 from ._boxes import Box
 from ._errors import ArgumentError
 from ._extras import need
-from ._plots import colour_scale, draw_slice, read_slice
+from ._plots import colour_scale, draw_slice, mark_lost, read_slice
 from ._progress import reporter
 from ._ranks import reporting_together
 from ._slices import Slice, take_slice
@@ -23,11 +23,13 @@ _USUAL_FRAMES, _MOST_CELLS, _USUAL_FPS = 50, 1024, 20
 
 
 def _frame(field: "Field | VectorField", shown: Slice) -> NDArray[Any]:
-    """A long side keeps evenly spread cells."""
+    """A long side keeps evenly spread cells. Each is NaN if any of those that it stands for is not finite."""
     values = read_slice(field, shown)
     kept = [min(cells, _MOST_CELLS) if values.ndim > 1 else cells for cells in values.shape]
     picks = ((2 * np.arange(few) + 1) * cells // (2 * few) for few, cells in zip(kept, values.shape, strict=True))
-    return np.asarray(values[np.ix_(*picks)])
+    frame, lost = np.asarray(values[np.ix_(*picks)]), np.nonzero(~np.isfinite(values))
+    frame[tuple(at * few // cells for at, few, cells in zip(lost, kept, values.shape, strict=True))] = np.nan
+    return frame
 
 
 def _play(shown: Slice, frames: list[NDArray[Any]], times: list[float], fps: float, style: dict[str, Any]) -> Any:
@@ -37,7 +39,7 @@ def _play(shown: Slice, frames: list[NDArray[Any]], times: list[float], fps: flo
     if "inline" in pyplot.get_backend():
         pyplot.close(figure)
     # Each frame has its say, without a copy of them all.
-    extremes = [[frame.min(), frame.max()] for frame in frames]
+    extremes = [[np.fmin.reduce(frame, None), np.fmax.reduce(frame, None)] for frame in frames]
     sample = np.concatenate([np.ravel(extremes), *(frame.ravel()[:: frame.size // 9973 + 1] for frame in frames)])
     # A norm of the caller's takes its range from the first values that it is shown.
     artist = draw_slice(ax, shown, frames[0] if frames[0].ndim == 1 else sample[None], colour_scale(sample), style)
@@ -46,7 +48,13 @@ def _play(shown: Slice, frames: list[NDArray[Any]], times: list[float], fps: flo
         ax.autoscale_view()
 
     def show(index: int) -> None:
-        (artist.set_ydata if len(shown.axes) == 1 else artist.set_data)(frames[index])
+        if len(shown.axes) == 1:
+            artist.set_ydata(frames[index])
+            for marks in list(ax.collections):
+                marks.remove()
+            mark_lost(ax, artist.get_xdata(), frames[index])
+        else:
+            artist.set_data(frames[index])
         ax.set_title(", ".join(filter(None, (shown.place(), f"t = {times[index]:.4g}"))))
 
     show(0)

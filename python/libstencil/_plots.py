@@ -1,5 +1,6 @@
 """Fields and traces on matplotlib's axes, in the user's units."""
 
+import itertools
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from ._field import Field, VectorField
 
 _COLORMAPS = {"thermal": "inferno", "diverging": "RdBu_r"}
+_GREEN = (0.0, 1.0, 0.0)
 _MOST_CURVES = 8
 _LONGEST_PROPORTION = 12
 
@@ -59,12 +61,29 @@ def _in_matplotlibs_words(style: dict[str, Any]) -> dict[str, Any]:
     return style
 
 
+def mark_lost(ax: "Axes", places: NDArray[Any], values: NDArray[Any]) -> None:
+    """A curve only has gaps where it is not finite, so those get a line from the bottom of the axes to the top."""
+    if (lost := places[~np.isfinite(values)]).size:
+        ax.vlines(lost, 0, 1, transform=ax.get_xaxis_transform(), colors=[_GREEN], zorder=1)
+
+
+def _with_alarm(colours: Any) -> Any:
+    """Gives what is not finite a colour of its own, as `render` does, unless the caller's colormap has one."""
+    if colours(np.nan)[3] > 0:
+        return colours
+    corners = np.array([_GREEN, *itertools.product((0.0, 1.0), repeat=3)])
+    distances = np.linalg.norm(colours(np.linspace(0, 1, 256))[:, None, :3] - corners, axis=2).min(axis=0)
+    return colours.with_extremes(bad=corners[0 if distances[0] >= 0.5 else distances.argmax()])
+
+
 def _draw_curve(ax: "Axes", places: NDArray[Any], values: NDArray[Any], style: dict[str, Any]) -> Any:
     style = _in_matplotlibs_words(style)
     style.pop("cmap", None)
     if "clim" in style:
         ax.set_ylim(style.pop("clim"))
-    return ax.plot(places, values, **style)[0]
+    curve = ax.plot(places, values, **style)[0]
+    mark_lost(ax, places, values)
+    return curve
 
 
 def _show(ax: "Axes", values: NDArray[Any], defaults: dict[str, Any], style: dict[str, Any]) -> Any:
@@ -72,6 +91,7 @@ def _show(ax: "Axes", values: NDArray[Any], defaults: dict[str, Any], style: dic
     if "norm" in style or "clim" in style:
         defaults = {key: value for key, value in defaults.items() if key not in ("vmin", "vmax")}
     image = ax.imshow(values, **defaults | style)
+    image.set_cmap(_with_alarm(image.get_cmap()))
     ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.035, 1)))
     return image
 

@@ -44,6 +44,15 @@ TEST(a_refused_picture_leaves_the_pixels_alone) {
     stencil_field_release(u);
 }
 
+TEST(nan_is_opaque_green) {
+    stencil_field *u = make_field(STENCIL_GRID(.ndim = 1, .shape = {2}),
+                                  STENCIL_FIELD(.values = STENCIL_FLOATS(((float[]){1, NAN}), 2)));
+    uint8_t pixels[2][4];
+    assert_ok(stencil_field_render(u, NULL, *pixels, sizeof pixels, NULL));
+    assert_memory_equal(pixels[1], ((uint8_t[]){0, 255, 0, 255}), 4);
+    stencil_field_release(u);
+}
+
 TEST(a_field_gives_its_grid) {
     stencil_field *u = make_field(STENCIL_GRID(.ndim = 1, .shape = {7}), NULL);
     stencil_grid_options info = {.size = sizeof info};
@@ -59,6 +68,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(by_default_a_cell_is_a_pixel_and_the_second_axis_runs_up),
         cmocka_unit_test(a_refused_picture_leaves_the_pixels_alone),
+        cmocka_unit_test(nan_is_opaque_green),
         cmocka_unit_test(a_field_gives_its_grid),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -61,10 +61,28 @@ def test_one_side_keeps_the_grids_proportions_and_one_axis_gives_a_strip():
     np.testing.assert_array_equal(strip[..., 0], [51 * np.arange(6)] * 2)
 
 
-def test_what_is_not_finite_is_transparent_and_leaves_the_range_alone():
-    pixels = st.Field(st.Grid(5), [np.nan, -3e38, np.inf, 3e38, -np.inf]).render(colormap=[(1.0, 0, 0), (0, 0, 1)])
-    assert pixels[0].tolist() == [[0] * 4, [255, 0, 0, 255], [0] * 4, [0, 0, 255, 255], [0] * 4]
-    assert not st.Field(st.Grid(2), np.nan).render().any()
+def test_what_is_not_finite_has_a_colour_of_its_own_and_leaves_the_range_alone():
+    u, green = st.Field(st.Grid(5), [np.nan, -3e38, np.inf, 3e38, -np.inf]), [0, 255, 0, 255]
+    pixels = u.render(colormap=[(1.0, 0, 0), (0, 0, 1)])
+    assert pixels[0].tolist() == [green, [255, 0, 0, 255], green, [0, 0, 255, 255], green]
+    for colormap in "thermal", "diverging", "gray":
+        assert u.render(colormap=colormap, width=1, height=1).tolist() == [[green]]
+    assert u.render(colormap=[(0, 255, 0), (0, 128, 0)])[0, 0].tolist() == [255, 0, 255, 255]
+
+
+def test_plots_show_what_is_not_finite_in_that_colour():
+    figures = pytest.importorskip("matplotlib.figure")
+    backend = pytest.importorskip("matplotlib.backends.backend_agg")
+
+    def green_pixels(values):
+        figure = figures.Figure()
+        st.Field(st.Grid(values.shape), values).plot(ax=figure.subplots())
+        return backend.FigureCanvasAgg(figure).print_to_buffer()[0].count(b"\0\xff\0\xff")
+
+    for values in np.arange(36.0).reshape(6, 6), np.arange(6.0):
+        assert green_pixels(values) == 0
+        values.flat[2] = np.nan
+        assert green_pixels(values) > 100
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
