@@ -1,7 +1,7 @@
 /* What every formula knows: its arguments, and a segment of a row in each of its fields.
  *
  * The table holds the grid's shape over three axes, and then for each field the element of its first cell and its
- * pitches along the first two axes. Reals follow: a reduction's identity, each field's float16 factor, and the numbers.
+ * pitches along the first two axes. Reals follow: each field's float16 factor, and the numbers.
  *
  * Work-groups take the segments in equal shares. On a CPU a group is one work-item with STENCIL_LANES vector lanes, and
  * on a GPU it is many work-items with one lane each. */
@@ -16,7 +16,6 @@ typedef struct {
     STENCIL_EACH_NUMBER(STENCIL_NUMBER_MEMBERS)
     STENCIL_GLOBAL const stencil_long *table;
     STENCIL_GLOBAL const real *positions;
-    real identity;
     stencil_long i, j, k;       /* Of the segment's first cell. */
     stencil_long second, third; /* Where the positions of those axes start. */
     int count;
@@ -29,15 +28,15 @@ typedef struct {
 #define STENCIL_FORMULA_ARGUMENTS \
     STENCIL_EACH_FIELD(STENCIL_FIELD_ARGUMENTS) STENCIL_TABLE_ARGUMENT STENCIL_GLOBAL const real *restrict positions
 #define stencil_reals ((STENCIL_GLOBAL const real *)(table + 3 + 3 * STENCIL_FIELDS))
-#define STENCIL_NUMBER_VALUES(number) stencil_reals[1 + STENCIL_FIELDS + (number)],
+#define STENCIL_NUMBER_VALUES(number) stencil_reals[STENCIL_FIELDS + (number)],
 #endif
 
-#define STENCIL_FIELD_VALUES(field, type) cells_##field, stencil_reals[1 + (field)],
+#define STENCIL_FIELD_VALUES(field, type) cells_##field, stencil_reals[field],
 #define STENCIL_LAUNCHED_SEGMENT \
     { \
         STENCIL_EACH_FIELD(STENCIL_FIELD_VALUES) \
         STENCIL_EACH_NUMBER(STENCIL_NUMBER_VALUES) \
-        table, positions, stencil_reals[0], 0, 0, 0, table[0], table[0] + table[1], 0 \
+        table, positions, 0, 0, 0, table[0], table[0] + table[1], 0 \
     }
 
 typedef struct {

@@ -68,7 +68,6 @@ static stencil_status add_tables(const stencil_formula *formula, stencil_text *o
         stencil_text_add_longs(out, (int64_t[]){0, grid->shape[1] * grid->shape[2], grid->shape[2]},
                                sizeof grid->shape);
     stencil_text_add(out, "};\nSTENCIL_CONSTANT const real stencil_reals[] = {");
-    stencil_text_add_reals(out, &formula->identity, STENCIL_F64, 1);
     for (int f = 0; f < formula->field_count; f++)
         stencil_text_add(out, " 1,");
     stencil_text_add(out, "};\nSTENCIL_CONSTANT const real positions[] = {");

@@ -50,6 +50,7 @@ void stencil_formula_compose(const stencil_formula *formula, const stencil_trait
     stencil_code_include_head(formula->code, source);
     add_function("STENCIL_EXPRESSION", &formula->code->parts[0], source);
     if (formula->kind == STENCIL_REDUCTION) {
+        stencil_text_add(source, "#define STENCIL_SUMS %d\n", formula->sums);
         add_function("STENCIL_COMBINATION(stencil_combine, real)", &formula->code->parts[1], source);
         add_function("STENCIL_COMBINATION(stencil_combine_wide, stencil_wide)", &formula->code->parts[1], source);
     }

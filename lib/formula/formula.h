@@ -20,7 +20,7 @@ struct stencil_formula {
     int field_count;
     uint64_t used;
     double numbers[STENCIL_NUMBER_PARAMETERS + STENCIL_MAX_PARAMETERS];
-    double identity;
+    bool sums; /* Whether a reduction has the default rule. */
 
     int64_t group, groups; /* Of the launch. */
     stencil_kernel *kernel;

@@ -11,7 +11,7 @@
 static stencil_status send_table(stencil_formula *formula, const stencil_borrowed *cells, int exponent) {
     int64_t longs = 3 + 3 * (int64_t)formula->field_count;
     int64_t numbers = STENCIL_NUMBER_PARAMETERS + formula->code->parameter_count;
-    int64_t reals = 1 + formula->field_count + numbers;
+    int64_t reals = formula->field_count + numbers;
     size_t bytes = (size_t)longs * sizeof(int64_t) + (size_t)reals * stencil_dtype_bytes(formula->dtype);
     if (!formula->table)
         STENCIL_TRY(stencil_memory_create(formula->grid->context, bytes, NULL, "a formula", &formula->table));
@@ -21,7 +21,6 @@ static stencil_status send_table(stencil_formula *formula, const stencil_borrowe
     stencil_view view = stencil_view_dense(table + longs, formula->dtype, 1, (int64_t[]){1, 1, reals});
     for (int axis = 0; axis < 3; axis++)
         table[axis] = formula->grid->shape[axis];
-    stencil_view_store(&view, (int64_t[3]){0}, 1, &formula->identity);
     for (int f = 0; f < formula->field_count; f++) {
         const stencil_store *store = &cells[f].buffer;
         int64_t *place = table + 3 + 3 * (int64_t)f;
@@ -29,13 +28,13 @@ static stencil_status send_table(stencil_formula *formula, const stencil_borrowe
         place[1] = store->layout.pitch[0];
         place[2] = store->layout.pitch[1];
         double factor = ldexp(1, f < formula->code->field_count ? -store->exponent : exponent);
-        stencil_view_store(&view, (int64_t[]){0, 0, 1 + f}, 1, &factor);
+        stencil_view_store(&view, (int64_t[]){0, 0, f}, 1, &factor);
     }
-    stencil_view_store(&view, (int64_t[]){0, 0, 1 + formula->field_count}, numbers, formula->numbers);
+    stencil_view_store(&view, (int64_t[]){0, 0, formula->field_count}, numbers, formula->numbers);
     return stencil_memory_send(formula->table, table, bytes);
 }
 
-/* A reduction's later launches combine the `finishing` values that are among its partials, and read no cells. */
+/* A reduction's later launches read no cells. They combine its partials, which `finishing` counts as in fold.cl. */
 static stencil_status launch(const stencil_formula *formula, const stencil_borrowed *cells, int64_t finishing) {
     stencil_kernel *kernel = formula->kernel;
     for (int f = 0; f < formula->field_count; f++)
@@ -76,16 +75,11 @@ static stencil_view view_of_partials(const stencil_formula *formula, void *memor
 }
 
 static stencil_status fetch_result(const stencil_formula *formula, double *result) {
-    double stored[2] = {0};
-    stencil_view view = view_of_partials(formula, stored, 2);
+    double stored = 0;
+    stencil_view view = view_of_partials(formula, &stored, 1);
     size_t bytes = (size_t)view.stride[1];
-    STENCIL_TRY(stencil_memory_fetch(formula->partials, 0, bytes, bytes, 1, stored));
+    STENCIL_TRY(stencil_memory_fetch(formula->partials, 0, bytes, bytes, 1, &stored));
     STENCIL_TRY(stencil_context_finish(formula->grid->context));
-    if (stencil_view_get(&view, (int64_t[]){0, 0, 1}) != 0)
-        return stencil_fail(STENCIL_INVALID,
-                            "%g is no identity of combine: it must leave every value unchanged, itself included, as 0 "
-                            "does in a sum and 1 in a product",
-                            formula->identity);
     *result = stencil_view_get(&view, (int64_t[3]){0});
     return STENCIL_OK;
 }
@@ -102,7 +96,7 @@ static stencil_status combine_parts(const stencil_formula *formula, double *all,
         stencil_view view = view_of_partials(formula, mapped, 1 + team->count);
         stencil_view_store(&view, (int64_t[]){0, 0, 1}, team->count, all);
         STENCIL_TRY(stencil_memory_unmap(formula->partials, mapped));
-        STENCIL_TRY(launch(formula, NULL, team->count));
+        STENCIL_TRY(launch(formula, NULL, -team->count));
         STENCIL_TRY(fetch_result(formula, result));
     }
     return stencil_team_broadcast(team, result, sizeof *result, 0);

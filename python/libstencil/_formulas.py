@@ -71,8 +71,8 @@ class Map(Formula):
 class Reduction(Formula):
     """Combines an expression's values over every cell. The result repeats exactly from run to run.
 
-    `combine` is an expression of x and y that gives the same in any order and grouping, and `identity` is the value
-    that it leaves others unchanged with. Without them it is the sum.
+    `combine` is an expression of x and y that gives the same in any order and grouping, and defaults to the sum.
+    The result is NaN if any cell's value is. `identity` is not needed, and has no effect.
     """
 
     @collective

@@ -58,8 +58,6 @@ def arrays(named: object, what: str) -> Any:
 def formula(
     expression: object, named: object, params: object, preamble: object, combine: object = None, identity: object = None
 ) -> c.FormulaOptions:
-    if combine is not None and identity is None:
-        raise ArgumentError('combine needs its identity: the value that changes nothing, as 0 does in "x + y"')
     return c.FormulaOptions(
         expression=None if expression is None else text(expression, "the expression"),
         preamble=None if preamble is None else text(preamble, "preamble"),

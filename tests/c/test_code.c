@@ -71,12 +71,11 @@ TEST(a_search_lists_its_cells_in_c_order) {
     stencil_formula_release(search);
 }
 
-TEST(a_reduction_takes_its_own_combination) {
+TEST(a_reduction_takes_its_own_combination_and_needs_no_identity) {
     pair p = make_pair();
     double factorial = 0;
     assert_ok(stencil_formula_reduce(
-        STENCIL_FORMULA(.expression = "u + 1", .fields = STENCIL_FIELDS({"u", p.u}), .combine = "x * y", .identity = 1),
-        &factorial));
+        STENCIL_FORMULA(.expression = "u + 1", .fields = STENCIL_FIELDS({"u", p.u}), .combine = "x * y"), &factorial));
     assert_near(factorial, tgamma(CELLS + 1), 0.5);
     release_pair(p);
 }
@@ -162,7 +161,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_rule_runs_its_stages_with_the_parameters_of_the_moment),
         cmocka_unit_test(a_search_lists_its_cells_in_c_order),
-        cmocka_unit_test(a_reduction_takes_its_own_combination),
+        cmocka_unit_test(a_reduction_takes_its_own_combination_and_needs_no_identity),
         cmocka_unit_test(heat_runs_until_it_has_spread_evenly),
         cmocka_unit_test(a_build_and_an_export_outlive_their_solver),
         cmocka_unit_test(code_that_is_cut_short_anywhere_is_refused),
