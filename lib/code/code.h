@@ -47,8 +47,9 @@ typedef struct {
     uint32_t bare;         /* Named without offsets. */
     uint32_t written, recalled;
     int reach;
-    bool diagonal; /* Whether a read may leave the axes. */
-    bool time, coordinates, maths, laplace;
+    bool diagonal;                  /* Whether a read may leave the axes. */
+    unsigned coordinates, spacings; /* A bit for each of the caller's axes. `diff` reads a spacing too. */
+    bool time, dt, maths, laplace;
     bool addresses; /* Whether it may keep a cell's variables in memory, which the lanes of a vector would share. */
 } stencil_usage;
 

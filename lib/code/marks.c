@@ -1,6 +1,9 @@
-/* What the marks around an operator say of it. Nothing here parses an expression. */
+/* What a number, or the marks around an operator, say of it. Nothing here parses an expression. */
+#include <float.h>
+#include <locale.h>
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "code/reading.h"
 
 static bool is_type(const stencil_token *token) {
@@ -41,6 +44,19 @@ stencil_status stencil_reading_check_trap(const stencil_reading *reading, const 
     if (bottom && top % bottom)
         return stencil_reading_refuse(reading, mark, "%lld / %lld is %lld in C: write %lld.0 / %lld", top, bottom,
                                       top / bottom, top, bottom);
+    return STENCIL_OK;
+}
+
+stencil_status stencil_reading_check_fraction(const stencil_reading *reading, const stencil_token *number) {
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain)
+        return stencil_fail(STENCIL_NO_MEMORY, "no memory to read the numbers in the code");
+    double value = strtod_l(number->text, NULL, plain);
+    freelocale(plain);
+    bool narrow = !reading->writing->float64 || strchr("fF", number->text[number->length - 1]);
+    if (value != 0 && (narrow ? (float)value < FLT_MIN : value < DBL_MIN))
+        return stencil_reading_refuse(reading, number, "%.*s is too small for %s", number->length, number->text,
+                                      narrow ? "float32: use other units or float64" : "float64: use other units");
     return STENCIL_OK;
 }
 

@@ -78,6 +78,8 @@ stencil_status stencil_reading_check(stencil_reading *reading, int part);
 /* marks.c */
 /* Refuses valid C that does not mean what it does in mathematics. */
 stencil_status stencil_reading_check_trap(const stencil_reading *reading, const stencil_token *mark);
+/* Refuses a number that is too small to keep its digits, since solvers take those for zero. */
+stencil_status stencil_reading_check_fraction(const stencil_reading *reading, const stencil_token *number);
 /* Whether the mark may keep the compiler from holding a variable in a register. It errs towards yes. */
 bool stencil_reading_takes_address(const stencil_reading *reading, const stencil_token *mark);
 

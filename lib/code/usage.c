@@ -102,7 +102,9 @@ static stencil_status check_provided(const stencil_reading *reading, const stenc
         (axis->kind != STENCIL_INTEGER || stencil_token_is(axis - 1, "-") || strtoll(axis->text, NULL, 0) >= ndim))
         return stencil_reading_refuse(reading, name, "%.*s names no axis of the grid: they are numbered from 0 to %d",
                                       call_length(name), name->text, ndim - 1);
-    usage->coordinates |= stencil_token_is(name, "coord");
+    unsigned axes = axis ? 1U << strtoll(axis->text, NULL, 0) : (1U << ndim) - 1;
+    usage->coordinates |= stencil_token_is(name, "coord") ? axes : 0;
+    usage->spacings |= stencil_token_among(name, "spacing diff") ? axes : 0;
     usage->laplace |= !has_axis;
     if (!differences)
         return STENCIL_OK;
@@ -174,6 +176,7 @@ static stencil_status check_word(const stencil_reading *reading, const stencil_t
         return stencil_reading_refuse(reading, word, "%.*s takes %d argument%s", word->length, word->text, wanted,
                                       wanted > 1 ? "s" : "");
     usage->time |= !word->symbol && in_cell && stencil_token_is(word, "t");
+    usage->dt |= !word->symbol && in_cell && stencil_token_is(word, "dt");
     usage->maths |= !word->symbol && stencil_word_needs_maths(word);
     if (provided)
         return check_provided(reading, word, usage);
@@ -204,8 +207,10 @@ static void merge(stencil_usage *to, const stencil_usage *from) {
                           (to->recalled | from->recalled) & (to->read | from->read),
                           (int)stencil_max(to->reach, from->reach),
                           to->diagonal || from->diagonal,
+                          to->coordinates | from->coordinates,
+                          to->spacings | from->spacings,
                           to->time || from->time,
-                          to->coordinates || from->coordinates,
+                          to->dt || from->dt,
                           to->maths || from->maths,
                           to->laplace || from->laplace,
                           to->addresses || from->addresses};
@@ -223,6 +228,8 @@ stencil_status stencil_reading_check(stencil_reading *reading, int part) {
         stencil_usage *counted = token->directive ? &reading->in_macros : usage;
         if (token->kind == STENCIL_WORD)
             STENCIL_TRY(check_word(reading, token, in_cell || token->directive, counted));
+        else if (token->kind == STENCIL_FRACTION)
+            STENCIL_TRY(stencil_reading_check_fraction(reading, token));
         else
             STENCIL_TRY(check_mark(reading, token, counted));
     }

@@ -46,9 +46,52 @@ static stencil_status add_field(stencil_named *named, const stencil_named_field 
 }
 
 stencil_status stencil_parameter_check(const char *name, double value, stencil_dtype dtype) {
-    if (isnan(value) || (isfinite(value) && dtype != STENCIL_F64 && fabs(value) > FLT_MAX))
-        return stencil_fail(STENCIL_INVALID, "%.80s is %g: it must be a number within the range of %s", name, value,
-                            stencil_dtype_name(dtype));
+    bool narrow = dtype != STENCIL_F64;
+    bool held = narrow ? fabs(value) <= FLT_MAX && fabsf((float)value) >= FLT_MIN : fabs(value) >= DBL_MIN;
+    if (!held && value != 0 && !isinf(value))
+        return stencil_fail(STENCIL_INVALID, "%.80s is %g: it must be a number within the range of %s%s", name, value,
+                            stencil_dtype_name(dtype),
+                            narrow && !isnan(value) ? ", from 1.2e-38 to 3.4e38 in size. Use other units or float64"
+                                                    : "");
+    return STENCIL_OK;
+}
+
+/* Rounding may move a cell by a thousandth of the spacing. On a long axis it may move it as far as it would with an
+ * origin of zero, as long as cells stay apart. */
+static stencil_status check_coordinates(const stencil_grid *grid, int outer) {
+    int axis = stencil_axis_inner(grid->ndim, outer);
+    double spacing = grid->spacing[axis];
+    double allowed = spacing * fmin(fmax(1e-3, FLT_EPSILON * (double)grid->whole[axis]), 0.25);
+    for (int64_t cell = grid->whole[axis] - 1; cell >= 0; cell--) {
+        double position = grid->origin[axis] + (double)cell * spacing;
+        if (fabs(position) > FLT_MAX || fabs((float)position - position) > allowed)
+            return stencil_fail(STENCIL_INVALID,
+                                "coord(%d) is too coarse in float32, which rounds %.12g to %.12g at a spacing of %g: "
+                                "use float64, or a grid whose origin is near zero",
+                                outer, position, (float)position, spacing);
+    }
+    return STENCIL_OK;
+}
+
+stencil_status stencil_named_check_grid(const stencil_named *named, const stencil_usage *usage) {
+    const stencil_grid *grid = named->grid;
+    if (named->writing.float64)
+        return STENCIL_OK;
+    /* The least weight of a difference must stay a normal number when it is divided by the spacing, or its square. */
+    if (usage->laplace && (grid->least_spacing < 1e-18 || grid->least_spacing > 1e15))
+        return stencil_fail(STENCIL_INVALID,
+                            "at a spacing of %g, laplace leaves the range of float32: use other units or float64",
+                            grid->least_spacing);
+    for (int outer = 0; outer < grid->ndim; outer++) {
+        double spacing = named->numbers[STENCIL_NUMBER_SPACING + outer];
+        if ((usage->spacings | usage->coordinates) >> outer & 1 && (spacing < 1e-36 || spacing > 1e32))
+            return stencil_fail(STENCIL_INVALID,
+                                "at a spacing of %g, coord, spacing and diff leave the range of float32: use other "
+                                "units or float64",
+                                spacing);
+        if (usage->coordinates >> outer & 1)
+            STENCIL_TRY(check_coordinates(grid, outer));
+    }
     return STENCIL_OK;
 }
 

@@ -16,8 +16,11 @@ typedef struct {
 stencil_status stencil_named_read(const stencil_named_field *fields, const stencil_parameter *parameters,
                                   const stencil_field *out, stencil_named *named);
 
-/* Refuses NaN, and a finite number that `dtype` cannot hold. */
+/* Refuses NaN, and a finite number that `dtype` cannot hold with all its digits. */
 stencil_status stencil_parameter_check(const char *name, double value, stencil_dtype dtype);
+
+/* Refuses code that reads a spacing or coordinates which its `real` cannot hold. */
+stencil_status stencil_named_check_grid(const stencil_named *named, const stencil_usage *usage);
 
 /* The grid of the first field, or NULL. */
 const stencil_grid *stencil_named_grid(const stencil_named_field *fields);

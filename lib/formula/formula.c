@@ -55,6 +55,7 @@ static stencil_status set_up(stencil_formula *formula, stencil_named *named, con
     writing->kinds[1] = STENCIL_COMBINATION;
     STENCIL_TRY(stencil_code_create(writing, &formula->code));
     STENCIL_TRY(stencil_team_compare(named->grid->team, formula->code->digest, "the expression"));
+    STENCIL_TRY(stencil_named_check_grid(named, &formula->code->usage));
     formula->used |= formula->code->usage.read;
     stencil_formula_plan(formula, stencil_context_traits(context));
     STENCIL_TRY(compile(formula));
@@ -77,15 +78,13 @@ static stencil_status create(stencil_formula_kind kind, stencil_field *out, cons
     if (kind != STENCIL_REDUCTION && (options->combine || options->identity != 0))
         return stencil_fail(STENCIL_INVALID, "only a reduction takes combine and identity");
     STENCIL_TRY(stencil_named_read(options->fields, options->parameters, out, &named));
-    STENCIL_TRY(
-        stencil_parameter_check("identity", options->identity, named.writing.float64 ? STENCIL_F64 : STENCIL_F32));
     stencil_formula *created = stencil_host_allocate(1, sizeof *created, "a formula");
     if (!created)
         return STENCIL_NO_MEMORY;
     *created = (stencil_formula){.kind = kind,
                                  .grid = named.grid,
                                  .dtype = named.writing.float64 ? STENCIL_F64 : STENCIL_F32,
-                                 .identity = options->identity,
+                                 .sums = !options->combine,
                                  .found = -1};
     memcpy(created->numbers, named.numbers, sizeof named.numbers);
     for (int f = 0; f < named.writing.field_count; f++)
@@ -108,8 +107,8 @@ static stencil_status create_part(stencil_call *call) {
     stencil_formula *created = NULL;
     STENCIL_TRY(create(kind, out, &given, &created));
     call->made = created;
-    /* The larger magnitude, or NaN. */
-    given.combine = "x != x || (x < 0 ? -x : x) > (y < 0 ? -y : y) ? x : y";
+    /* The larger magnitude. */
+    given.combine = "(x < 0 ? -x : x) > (y < 0 ? -y : y) ? x : y";
     return out && out->store.dtype == STENCIL_F16 ? create(STENCIL_REDUCTION, out, &given, &created->probe)
                                                   : STENCIL_OK;
 }

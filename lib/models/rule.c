@@ -1,4 +1,5 @@
 /* The user's own stencils: their code, described to the engine like any other model. */
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@
 #include "field/input.h"
 #include "field/named.h"
 #include "kernel_files.h"
+#include "models/rule_twin.h"
 
 /* Each can take two more arrays and updates. */
 enum { MOST_RECALLED = 12 };
@@ -75,6 +77,18 @@ static stencil_status set(stencil_solver *solver, const stencil_array *const *va
 static void reset(stencil_solver *solver) {
     for (int input = solver->model.code->parameter_count; input < solver->model.input_count; input++)
         stencil_solver_set_number(solver, STENCIL_NUMBER_PARAMETERS + input, 0);
+}
+
+/* Up to this many steps, float32 holds a time to half a step. */
+static stencil_status check_times(stencil_solver *solver, int64_t steps) {
+    const int64_t most = INT64_C(1) << (FLT_MANT_DIG - 1);
+    if (solver->dtype != STENCIL_F64 && steps > most - solver->steps)
+        return stencil_fail(STENCIL_INVALID,
+                            "cannot take %" PRId64 " steps from step %" PRId64
+                            ": the code reads t, which float32 holds to half a step only until step %" PRId64
+                            ". Use float64",
+                            steps, solver->steps, most);
+    return stencil_parameter_check("t", ((double)solver->steps + (double)steps) * solver->dt, solver->dtype);
 }
 
 /* ---- The description ---- */
@@ -165,11 +179,18 @@ static void describe(rule *r) {
     model->number_count = STENCIL_NUMBER_PARAMETERS + code->input_count;
     model->state_numbers = code->input_count - code->parameter_count;
     model->source_scale = 1;
-    model->interpolation = (stencil_interpolation)r->options.interpolation;
+    /* A sinc's negative weights would give a compact stencil, such as diffusion, new extremes. */
+    bool compact = model->order == 2 && model->radius == 1;
+    model->interpolation_default = r->options.interpolation == 0;
+    model->interpolation = r->options.interpolation == STENCIL_MULTILINEAR || (model->interpolation_default && compact)
+                               ? STENCIL_MULTILINEAR
+                               : STENCIL_SINC;
     model->inputs = code->inputs;
     model->input_count = code->input_count;
     model->set = set;
     model->reset = reset;
+    model->check_steps = code->usage.time ? check_times : NULL;
+    model->make_twin = stencil_rule_make_twin;
     stencil_model_add_sourced(model, 0);
 }
 
@@ -184,7 +205,7 @@ static stencil_status read_options(const stencil_rule_options *options, stencil_
     STENCIL_TRY(stencil_order_check(options->order));
     if (!isfinite(options->dt))
         return stencil_fail(STENCIL_INVALID, "dt is %g: it must be finite", options->dt);
-    if (options->interpolation != STENCIL_SINC && options->interpolation != STENCIL_MULTILINEAR)
+    if (options->interpolation < 0 || options->interpolation > STENCIL_ALWAYS_SINC)
         return stencil_fail(STENCIL_INVALID, "%" PRId64 " is no stencil_interpolation", options->interpolation);
     for (const char *const *stage = options->code ? (const char *[]){options->code, NULL} : options->stages; *stage;
          stage++) {
@@ -266,12 +287,9 @@ static stencil_status create(rule *r, stencil_solver **solver) {
     STENCIL_TRY(stencil_code_create(&r->named.writing, &r->code));
     if (r->code->input_count - r->code->parameter_count > MOST_RECALLED)
         return stencil_fail(STENCIL_INVALID, "the code reads the past of more than %d fields", MOST_RECALLED);
-    /* The least weight of a difference must stay a normal number when it is divided by the spacing's square. */
-    double spacing = r->named.grid->least_spacing;
-    if (r->code->usage.laplace && !r->named.writing.float64 && (spacing < 1e-18 || spacing > 1e15))
-        return stencil_fail(STENCIL_INVALID,
-                            "at a spacing of %g, laplace leaves the range of float32: use other units or float64",
-                            spacing);
+    STENCIL_TRY(stencil_named_check_grid(&r->named, &r->code->usage));
+    if (r->code->usage.dt || r->code->usage.time)
+        STENCIL_TRY(stencil_parameter_check("dt", options->dt, r->named.writing.float64 ? STENCIL_F64 : STENCIL_F32));
     for (int f = 0; f < r->code->field_count; f++)
         STENCIL_TRY(check_field(r, f));
     for (const stencil_named_array *previous = options->previous; previous && previous->name; previous++)

@@ -11,12 +11,18 @@ from ._field import NamedFields, unfolded
 from ._ranks import collective
 from ._solver import Coefficient, Solver, Tiling
 
+_ALWAYS_SINC = 2
+
 
 def _radius(radius: object) -> int:
     whole = arguments.integer(radius, "radius")
     if whole < 0:
         raise ArgumentError(f"the radius is {whole}: it cannot be negative")
     return whole or c.CENTER_ONLY
+
+
+def _interpolation(name: object) -> int:
+    return 0 if name is None else arguments.choice(name, c.INTERPOLATIONS, "interpolation") or _ALWAYS_SINC
 
 
 class Stencil(Solver):
@@ -28,8 +34,11 @@ class Stencil(Solver):
     `params`, and the helper functions in `preamble`.
 
     `radius` bounds every offset, and defaults to the largest that is written as a number. `order` is that of `laplace`
-    and `diff`, and defaults to 2. `dt` defaults to 1, and is not checked for stability. Sources and receivers between
-    cells take the `interpolation` "sinc", which is the default, or "multilinear".
+    and `diff`, and defaults to 2. `dt` defaults to 1. Its stability cannot be known beforehand, but a field that
+    becomes NaN or infinite raises `NotFiniteError`, unless `check_every=0`.
+
+    Sources and receivers between cells take the `interpolation` "multilinear" or "sinc", and either way their weights
+    sum to 1. The default is "multilinear" at order 2 with a radius of up to 1, and otherwise "sinc".
     """
 
     @collective
@@ -50,7 +59,6 @@ class Stencil(Solver):
         tiling: Tiling | None = None,
     ) -> None:
         stages = [names.text(stage, "the code") for stage in (code if isinstance(code, list | tuple) else [code])]
-        spread = "sinc" if interpolation is None else interpolation
         options = c.RuleOptions(
             stages=(ctypes.c_char_p * (len(stages) + 1))(*stages),
             preamble=None if preamble is None else names.text(preamble, "preamble"),
@@ -59,7 +67,7 @@ class Stencil(Solver):
             previous=names.arrays(previous, "previous"),
             radius=0 if radius is None else _radius(radius),
             order=0 if order is None else arguments.count(order, "order"),
-            interpolation=arguments.choice(spread, c.INTERPOLATIONS, "interpolation"),
+            interpolation=_interpolation(interpolation),
         )
         if not fields:
             raise ArgumentError('a stencil needs its fields, by name: give them as fields={"u": u}')

@@ -301,3 +301,24 @@ def test_a_build_shows_the_program_that_runs(schedule):
     assert "-cl-denorms-are-zero" in build.options
     assert "error" not in build.log
     assert first.name.encode() in build.binary
+
+
+@pytest.mark.parametrize(
+    ("code", "options", "linear"),
+    [
+        ("u_next = u + 0 * laplace(u);", {}, True),
+        ("u_next = u + 0 * laplace(u);", {"interpolation": "sinc"}, False),
+        ("u_next = u + 0 * laplace(u);", {"order": 4}, False),
+        ("u_next = u + 0 * u(2);", {}, False),
+        ("u_next = u + 0 * u(2);", {"interpolation": "multilinear"}, True),
+    ],
+)
+def test_points_are_multilinear_by_default_only_in_a_compact_stencil(code, options, linear):
+    u = st.Field(st.Grid(20))
+    rule = st.Stencil(code, fields={"u": u}, **options)
+    rule.add_sources([[9.25]], [[1000]])
+    rule.step(1)
+    if linear:
+        np.testing.assert_array_equal(u.read(), np.bincount([9, 10], [750, 250], 20))
+    else:
+        assert np.count_nonzero(u.read()) == 8
