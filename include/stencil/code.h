@@ -13,7 +13,8 @@ extern "C" {
 
 /* ---- Names ----
  * Each list ends at an entry whose name is NULL, which the macros add: STENCIL_FIELDS({"u", u}, {"v", v}). A name is a
- * C identifier of at most 63 characters. There may be 32 fields, all on one grid, and 64 parameters. */
+ * C identifier of at most 63 characters. There may be 32 fields, all on one grid, and 64 parameters. A
+ * parameter is refused if it is too large for `real`, or too small to keep all its digits. */
 
 typedef struct stencil_named_field {
     const char *name;
@@ -42,6 +43,8 @@ typedef struct stencil_named_array {
 /* ---- Rules: the user's own stencils ---- */
 
 enum { STENCIL_CENTER_ONLY = -1 };
+/* Sinc weights at any order. STENCIL_SINC is zero, so to a rule it means the default. */
+enum { STENCIL_ALWAYS_SINC = 2 };
 
 typedef struct stencil_rule_options {
     uint64_t size;
@@ -53,10 +56,12 @@ typedef struct stencil_rule_options {
     const stencil_named_array *previous; /* Fields' values at t = -dt. Default: those when the first step begins. */
     /* The bound on every offset: up to 8, or STENCIL_CENTER_ONLY. Default: the largest that is written as a number. */
     int64_t radius;
-    int64_t order;         /* Of laplace and diff: even, from 2 (the default) to 16. */
-    double dt;             /* Default: 1. It is not checked for stability. */
-    int64_t interpolation; /* A stencil_interpolation, for sources and receivers. */
-    int64_t schedule;      /* A stencil_schedule. */
+    int64_t order; /* Of laplace and diff: even, from 2 (the default) to 16. */
+    double dt;     /* Default: 1. It is not checked for stability. */
+    /* For sources and receivers: STENCIL_MULTILINEAR or STENCIL_ALWAYS_SINC. Default: multilinear at order 2 with a
+     * radius of up to 1, and otherwise sinc. */
+    int64_t interpolation;
+    int64_t schedule; /* A stencil_schedule. */
     const stencil_tiling *tiling;
 } stencil_rule_options;
 
@@ -78,9 +83,10 @@ typedef struct stencil_formula_options {
     const char *preamble;
     const stencil_named_field *fields;
     const stencil_parameter *parameters;
-    /* Reductions only: an expression of x and y that gives the same in any order and grouping. Default: "x + y". */
+    /* Reductions only: an expression of x and y that gives the same in any order and grouping. Default: "x + y".
+     * Whatever it is, the result is NaN if any cell's value is. */
     const char *combine;
-    double identity; /* The value that changes nothing when it is combined with another. */
+    double identity; /* Not needed, and of no effect. */
 } stencil_formula_options;
 
 #define STENCIL_FORMULA(...) STENCIL_OPTIONS(stencil_formula_options, __VA_ARGS__)
@@ -107,16 +113,17 @@ STENCIL_API stencil_status stencil_formula_set(stencil_formula *formula, const s
  */
 STENCIL_API stencil_status stencil_where_read(stencil_formula *formula, int64_t *indices, uint64_t bytes);
 
-/* ---- Running until a reduction is small ---- */
+/* ---- Running to a steady state, or until a reduction is small ---- */
 
 typedef struct stencil_until_options {
     uint64_t size;
-    double tolerance;  /* The run ends once the reduction is below this. */
+    double tolerance;  /* The run ends once the distance from the steady state, or the reduction, is below this. */
     int64_t max_steps; /* Or else after this many. */
-    int64_t every;     /* Steps between reductions. Default: 100. The last step also has one. */
+    int64_t every;     /* It can end at multiples of this many steps, and at the last. Default: 100. */
     /* Beside its own fields and parameters, this sees dt, t, the solver's by their names, which for heat and waves is
-     * u, and u_prev for a field's value a step ago. Without `combine` it takes the largest value. Default: the largest
-     * change that one step makes in a solver's only written field, "fabs(u - u_prev)". */
+     * u, and u_prev for a field's value a step ago. Without `combine` it takes the largest value. Without an expression
+     * none of it is used: the run then estimates the largest distance of any cell from its steady state, over the
+     * written fields or a fluid's velocity. docs/stencils.md says how. */
     const stencil_formula_options *reduction;
     stencil_progress progress; /* Optional, as for stencil_solver_run. */
     void *user;
@@ -126,9 +133,9 @@ typedef struct stencil_until_options {
 
 typedef struct stencil_convergence {
     uint64_t size;     /* Set by the caller. */
-    int64_t converged; /* Whether the reduction fell below the tolerance. */
+    int64_t converged; /* Whether the value fell below the tolerance. */
     int64_t steps;     /* That the call took. */
-    double value;      /* Of the last reduction, or NaN if there was none. */
+    double value;      /* The last distance or reduction, or NaN. A distance that nothing bounds is infinite. */
 } stencil_convergence;
 
 /* Running out of steps is no failure: see `converged`. A reduction that is NaN, or is small though a written field has

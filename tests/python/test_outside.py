@@ -137,7 +137,7 @@ def test_a_plate_between_four_temperatures_settles_to_its_fourier_series(solver)
     grid = st.Grid.from_bounds((0, 1), (100, 100))
     walls = [(st.Dirichlet(85), st.Dirichlet(5)), (st.Dirichlet(20), st.Dirichlet(70))]
     u = st.Field(grid, 65, dtype="float64", boundary=walls)
-    settled = solver(u, 0.24 * grid.spacing[0] ** 2).run_until(tolerance=1e-8, max_steps=100_000)
+    settled = solver(u, 0.24 * grid.spacing[0] ** 2).run_until(tolerance=1e-5, max_steps=100_000)
     assert settled
 
     x, y = grid.coordinates()
