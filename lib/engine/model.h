@@ -88,6 +88,7 @@ typedef struct {
 } stencil_update;
 
 struct stencil_sources;
+struct stencil_settling;
 
 /* What a caller may leave to a default, which then follows a checkpoint. */
 typedef struct {
@@ -138,7 +139,10 @@ typedef struct {
     const char *const *derived;
     int derived_count;
     stencil_status (*derive)(stencil_solver *solver);
-    const char *change; /* An expression for how much they changed in the last step. */
+    /* Both optional, for a run to the steady state: what engine/settling.h describes, and a copy of the solver as it
+     * stands, in float64 and without sources. The first is called on each part, and the second from outside them. */
+    stencil_status (*settling)(const stencil_solver *solver, struct stencil_settling *settling);
+    stencil_status (*make_twin)(const stencil_solver *solver, stencil_solver **twin);
     /* The names that stencil_solver_set takes, and what applies them. `values` has an entry, or NULL, for each name. */
     const char *const *inputs;
     int input_count;

@@ -159,12 +159,13 @@ stencil_status stencil_field_make_own(stencil_grid *grid, int64_t dtype, unsigne
     return set_up(*field, &options);
 }
 
-stencil_status stencil_field_make_layered(stencil_field *field, const int64_t layers[3][2], stencil_field **scratch) {
+static stencil_status make_like(stencil_field *field, stencil_dtype dtype, const int64_t layers[3][2],
+                                stencil_field **scratch) {
     stencil_field *created = stencil_host_allocate(1, sizeof *created, "a field");
     if (!created)
         return STENCIL_NO_MEMORY;
     *created = (stencil_field){.grid = stencil_grid_retain(field->grid),
-                               .store.dtype = field->store.dtype,
+                               .store.dtype = dtype,
                                .components = field->components,
                                .original = stencil_field_retain(field->original ? field->original : field),
                                .values_version = 1,
@@ -176,8 +177,16 @@ stencil_status stencil_field_make_layered(stencil_field *field, const int64_t la
     place_faces(created);
     *scratch = created;
     STENCIL_TRY(allocate(created));
-    created->asked = field->asked;
+    created->asked = dtype == field->store.dtype ? field->asked : STENCIL_BUFFER;
     return STENCIL_OK;
+}
+
+stencil_status stencil_field_make_layered(stencil_field *field, const int64_t layers[3][2], stencil_field **scratch) {
+    return make_like(field, field->store.dtype, layers, scratch);
+}
+
+stencil_status stencil_field_make_scratch_as(stencil_field *field, stencil_dtype dtype, stencil_field **scratch) {
+    return make_like(field, dtype, NULL, scratch);
 }
 
 stencil_status stencil_field_make_scratch(stencil_field *field, stencil_field **scratch) {

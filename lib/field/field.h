@@ -71,6 +71,8 @@ stencil_status stencil_field_make_own(stencil_grid *grid, int64_t dtype, unsigne
 
 /* A zeroed field like `field`, in a buffer. Release it even after a failure. */
 stencil_status stencil_field_make_scratch(stencil_field *field, stencil_field **scratch);
+/* The same in another type. */
+stencil_status stencil_field_make_scratch_as(stencil_field *field, stencil_dtype dtype, stencil_field **scratch);
 
 /* The same with layers of these widths. */
 stencil_status stencil_field_make_layered(stencil_field *field, const int64_t layers[3][2], stencil_field **scratch);

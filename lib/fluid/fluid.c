@@ -106,10 +106,7 @@ static void describe(const making *m, stencil_model *model) {
     model->derived = ndim == 3 ? deep : flat;
     model->derived_count = ndim + 1;
     model->derive = stencil_fluid_derive;
-    model->change =
-        ndim == 3
-            ? "abs(velocity0 - velocity0_prev) + abs(velocity1 - velocity1_prev) + abs(velocity2 - velocity2_prev)"
-            : "abs(velocity0 - velocity0_prev) + abs(velocity1 - velocity1_prev)";
+    model->settling = stencil_fluid_settling;
     model->inputs = stencil_fluid_input_names;
     model->input_count = stencil_fluid_input_count(ndim);
     model->set = set;

@@ -47,6 +47,10 @@ typedef struct {
 
 stencil_units stencil_fluid_units(const stencil_solver *solver);
 
+/* ---- settling.c ---- */
+
+stencil_status stencil_fluid_settling(const stencil_solver *solver, struct stencil_settling *settling);
+
 /* ---- inputs.c ---- */
 
 /* In the order of the names that stencil_solver_set takes. Those of each axis follow each other. */

@@ -10,8 +10,8 @@
 #include "field/input.h"
 #include "kernel_files.h"
 #include "models/heat_limit.h"
+#include "models/heat_settling.h"
 
-enum { U, RESISTIVITY, RATE, HEATING, MASK };
 /* The solver's numbers: a uniform capacity, and whether dt is the default for its material. */
 enum { UNIFORM_CAPACITY, OWN_DT };
 enum { DIFFUSIVITY, CONDUCTIVITY, CAPACITY, SOURCE, HELD, POWER, INPUTS };
@@ -175,6 +175,7 @@ static void describe(stencil_field *field, const heat_inputs *in, stencil_model 
     model->input_count = INPUTS;
     model->followed = (1U << POWER) - 1;
     model->set = set;
+    model->settling = stencil_heat_settling;
 }
 
 static stencil_status create(stencil_field *field, stencil_heat_options options, heat_inputs *in,

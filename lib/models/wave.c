@@ -137,6 +137,7 @@ static void describe(stencil_field *field, stencil_field *ahead, int order, bool
     model->input_count = INPUTS;
     model->followed = 1U << VELOCITY;
     model->set = set;
+    model->settling = stencil_wave_settling;
     model->check_sources = stencil_wave_check_sources;
     model->check_steps = stencil_wave_check_rounding;
 }

@@ -37,4 +37,6 @@ stencil_status stencil_wave_check_sources(stencil_solver *solver, const stencil_
 
 stencil_status stencil_wave_check_rounding(stencil_solver *solver, int64_t steps);
 
+stencil_status stencil_wave_settling(const stencil_solver *solver, struct stencil_settling *settling);
+
 #endif

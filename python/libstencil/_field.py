@@ -159,7 +159,7 @@ class Field(Bounded):
         """RGBA pixels of shape (height, width, 4), which the device colours, so that only they cross to the host.
 
         Given only one of `width` and `height`, it keeps the grid's proportions. Given neither, a cell is a pixel. A
-        pixel shows the mean of its cells, and is transparent if that is not finite.
+        pixel shows the mean of its cells, and is pure green if that is not finite.
 
         `orientation` is "xy" (the default), where the first axis runs right and the second up; "depth", where the
         second runs down; or "matrix", as an array prints. On three axes these show the middle slice across axis 2, 1

@@ -71,11 +71,11 @@ class Convergence:
     """What `Solver.run_until` did. It is true if the run converged."""
 
     converged: bool
-    """Whether the reduction fell below the tolerance."""
+    """Whether the value fell below the tolerance."""
     steps: int
     """That the call took."""
     value: float
-    """Of the last reduction, or NaN if there was none."""
+    """The last distance from the steady state or reduction, or NaN. A distance that nothing bounds is infinite."""
 
     def __bool__(self) -> bool:
         return self.converged
@@ -276,11 +276,14 @@ class Solver(Compiled):
         preamble: str | None = None,
         progress: bool | Progress | None = None,
     ) -> Convergence:
-        """Steps until a reduction is below `tolerance`, or `max_steps` are taken. It looks after `every` (100) steps.
+        """Steps until the fields are estimated to be within `tolerance` of their steady state, or for `max_steps`.
 
-        The reduction is as in `Reduction`, but takes the largest value unless `combine` is given. It also sees `dt`,
-        `t`, the solver's fields and parameters by name, and `u_prev` for a field's value a step ago. The default
-        expression is `fabs(u - u_prev)`, for the only field that is written. `progress` is as in `step`.
+        That is over every cell of the written fields, or of a fluid's velocity. It stops at a multiple of `every` (100)
+        steps. `progress` is as in `step`.
+
+        With an `expression` it waits instead for that reduction to be below `tolerance`. This is as in `Reduction`, but
+        takes the largest value unless `combine` is given. It also sees `dt`, `t`, the solver's fields and parameters by
+        name, and `u_prev` for a field's value a step ago.
         """
         result, goes_on = c.Convergence(), reporting_together(self._grid, reporter(progress))
         options = c.UntilOptions(

@@ -131,7 +131,8 @@ array of float32 (3) at (0): u_prev
 def test_a_stencils_set_up_keeps_the_text_of_version_1_whatever_its_spaces_and_comments(tmp_path):
     for stages in ["u_next = u_prev + k;", "u_next *= 2;"], ["u_next=u_prev+k; // Again.", "u_next *=\n 2;"]:
         grid = st.Grid(3, spacing=0.1, origin=-1)
-        rule = st.Stencil(stages, fields={"k": st.Field(grid, boundary=st.Neumann(0)), "u": st.Field(grid)})
+        fields = {"k": st.Field(grid, boundary=st.Neumann(0)), "u": st.Field(grid)}
+        rule = st.Stencil(stages, fields=fields, interpolation="sinc")
         rule.save(tmp_path / "a")
         assert (tmp_path / "a").read_bytes()[48:].startswith(STENCIL_SET_UP)
     with pytest.raises(ValueError, match='it has "code '):

@@ -205,10 +205,10 @@ def test_a_vector_is_not_repeated_as_a_tuple_would_be():
 def test_a_run_can_stop_at_a_time_or_when_it_is_steady(devices):
     flow = cavity(grid=on_devices(devices))
     assert flow.run_until("1 - t", tolerance=0, max_steps=1000, every=1).steps == np.ceil(1 / flow.dt)
-    assert flow.run_until(tolerance=1e-6, max_steps=100000)
+    assert flow.run_until(tolerance=1e-4, max_steps=100000)
     before = flow.velocity.read()
-    flow.step(1)
-    assert np.abs(flow.velocity.read() - before).max() < 2e-6
+    flow.step(20000)
+    assert np.abs(flow.velocity.read() - before).max() < 1e-4
 
 
 def test_tuning_keeps_the_flow():

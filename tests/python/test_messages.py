@@ -138,8 +138,6 @@ def test_fields_that_do_not_go_together_are_refused(fields):
         ("sin", {}, "line 1 of the expression: "),
         ("u", {"combine": "max", "identity": 0}, "line 1 of combine: "),
         ("u", {"combine": "x + z", "identity": 0}, "line 1 of combine: use of undeclared identifier 'z'"),
-        ("u", {"combine": "x + y"}, "combine needs its identity"),
-        ("u", {"combine": "x + y", "identity": 1}, "1 is no identity of combine"),
     ],
 )
 def test_a_bad_formula_is_refused_with_its_cause(fields, expression, options, cause):
