@@ -48,6 +48,7 @@ kernel_files = custom_target(
     'update/fluid.cl',
     'update/heat.cl',
     'update/heat_dither.cl',
+    'update/heat_side.cl',
     'update/heat_source.cl',
     'update/rule_keep.cl',
     'update/rule_source.cl',

@@ -115,6 +115,7 @@ sources = files(
   'models/heat.c',
   'models/heat_limit.c',
   'models/heat_settling.c',
+  'models/heat_sides.c',
   'models/layer.c',
   'models/rule.c',
   'models/rule_twin.c',

@@ -58,8 +58,8 @@ typedef struct stencil_rule_options {
     int64_t radius;
     int64_t order; /* Of laplace and diff: even, from 2 (the default) to 16. */
     double dt;     /* Default: 1. It is not checked for stability. */
-    /* For sources and receivers: STENCIL_MULTILINEAR or STENCIL_ALWAYS_SINC. Default: multilinear at order 2 with a
-     * radius of up to 1, and otherwise sinc. */
+    /* For sources and receivers: STENCIL_MULTILINEAR or STENCIL_ALWAYS_SINC. Default: multilinear at order 2, and
+     * otherwise sinc. */
     int64_t interpolation;
     int64_t schedule; /* A stencil_schedule. */
     const stencil_tiling *tiling;

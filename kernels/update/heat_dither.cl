@@ -5,7 +5,7 @@
 /* Between -1/2 and 1/2, and never 0. Each 256 steps take one number from each 256th of that range, in a random order,
  * which keeps their sum far closer to zero than chance would. `stream` tells apart the roundings of one step. */
 STENCIL_INLINE real stencil_draw(stencil_long step, uint stream) {
-    uint key = ((uint)(step >> 8) * 2 + stream + 1) * 0x9e3779b9U;
+    uint key = ((uint)(step >> 8) * 8 + stream + 1) * 0x9e3779b9U;
     key = (key ^ key >> 16) * 0x85ebca6bU;
     key = (key ^ key >> 13) * 0xc2b2ae35U;
     uint slot = ((uint)step + (key >> 24)) * 0xb5 & 255;

@@ -1,4 +1,4 @@
-/* Coefficients that were given as fields. A write to one counts from the next step. */
+/* Coefficients that were given as fields, or that come from a field's sides. A change counts from the next step. */
 #include "base/error.h"
 #include "base/options.h"
 #include "engine/solver.h"
@@ -26,6 +26,10 @@ stencil_status stencil_solver_catch_up(stencil_solver *solver) {
     stencil_array arrays[STENCIL_MAX_FOLLOWED];
     const stencil_array *values[STENCIL_MAX_INPUTS] = {0};
     bool any = false;
+    uint64_t sides = solver->model.arrays[0].field->faces_version;
+    STENCIL_TRY(solver->model.take_sides && sides != solver->sides_version ? solver->model.take_sides(solver)
+                                                                           : STENCIL_OK);
+    solver->sides_version = sides;
     for (int input = 0; input < STENCIL_MAX_FOLLOWED && solver->model.followed >> input; input++) {
         const stencil_followed *followed = &solver->followed[input];
         /* On a split grid, every part follows the same inputs, and a write may have reached only some of them. */

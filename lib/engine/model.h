@@ -151,6 +151,8 @@ typedef struct {
     /* Optional: these refuse a group of sources before it is added, and steps before they are taken. */
     stencil_status (*check_sources)(stencil_solver *solver, const struct stencil_sources *sources);
     stencil_status (*check_steps)(stencil_solver *solver, int64_t steps);
+    /* Optional: takes the values of array 0's sides, at first and before a step for which they have changed. */
+    stencil_status (*take_sides)(stencil_solver *solver);
     void (*reset)(stencil_solver *solver); /* Optional. */
     /* Optional: fails if the run has left the range in which the method works. It is called on every part, with the
      * queue finished, as often as keeps one more pass over the arrays to a small share of the time. */

@@ -78,6 +78,7 @@ struct stencil_solver {
     stencil_array_state arrays[STENCIL_MAX_ARRAYS];
     stencil_signal signals[STENCIL_MAX_SIGNALS];
     stencil_followed followed[STENCIL_MAX_FOLLOWED]; /* For each input. */
+    uint64_t sides_version;                          /* Of the sides that the model last took. */
     stencil_points points;
     double numbers[STENCIL_MAX_NUMBERS];
     stencil_scale scales[STENCIL_MAX_ARRAYS];
@@ -213,7 +214,7 @@ stencil_status stencil_solver_make(const stencil_model *model, double dt, const 
 stencil_status stencil_solver_apply(stencil_solver *solver, const stencil_array *const *values);
 
 /* follow.c */
-/* Takes the followed fields that have been written. */
+/* Takes the followed fields that have been written, and the sides that have changed. */
 stencil_status stencil_solver_catch_up(stencil_solver *solver);
 
 /* arrays.c */

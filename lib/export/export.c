@@ -47,6 +47,7 @@ stencil_status stencil_solver_export(stencil_solver *solver, stencil_language la
     STENCIL_REQUIRE(solver);
     STENCIL_REQUIRE(exported);
     STENCIL_TRY(stencil_grid_check_whole(solver->grid, "an export"));
+    STENCIL_TRY(stencil_solver_catch_up(solver));
     STENCIL_TRY(begin(language, &created));
     stencil_references_add(&solver->references);
     created->solver = solver;

@@ -351,3 +351,8 @@ int64_t stencil_field_nearest(const stencil_field *field, int axis, int64_t coor
     int64_t cells = field->halo[axis][0] + field->grid->shape[axis] + field->halo[axis][1];
     return stencil_field_is_periodic(field, axis) ? stencil_wrap(index, cells) : stencil_clamp(index, 0, cells - 1);
 }
+
+int64_t stencil_field_column(const stencil_field *field, int axis, int64_t coordinate) {
+    int64_t cell = field->grid->start[axis] - field->halo[axis][0] + stencil_field_nearest(field, axis, coordinate);
+    return stencil_wrap(cell, field->grid->whole[axis]);
+}

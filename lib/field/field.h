@@ -58,6 +58,9 @@ stencil_cells stencil_field_covered(const stencil_field *field);
  * one, or on a periodic axis the one that it repeats. */
 int64_t stencil_field_nearest(const stencil_field *field, int axis, int64_t coordinate);
 
+/* The same cell, counted in the whole grid. */
+int64_t stencil_field_column(const stencil_field *field, int axis, int64_t coordinate);
+
 /* Moves the field to a domain with these halos, unless it has them. Their cells are then zero. */
 stencil_status stencil_field_widen(stencil_field *field, const int64_t halo[3][2]);
 

@@ -88,12 +88,6 @@ static int64_t describe_walls(const stencil_field *field, int64_t skipped, stenc
     return pairs;
 }
 
-/* The cell of the whole grid whose boundary values a coordinate of the domain takes. */
-static int64_t column_of(const stencil_field *field, int axis, int64_t coordinate) {
-    int64_t cell = field->grid->start[axis] - field->halo[axis][0] + stencil_field_nearest(field, axis, coordinate);
-    return stencil_wrap(cell, field->grid->whole[axis]);
-}
-
 /* Appends a face's pairs to `pairs`, in C order. */
 static void store_pairs(const stencil_field *field, int axis, int side, const stencil_view *pairs, int64_t at[3]) {
     const stencil_face *face = &field->faces[axis][side];
@@ -101,7 +95,8 @@ static void store_pairs(const stencil_field *field, int axis, int side, const st
     for (int64_t i = columns.begin[0]; i < columns.end[0]; i++)
         for (int64_t j = columns.begin[1]; j < columns.end[1]; j++)
             for (int64_t k = columns.begin[2]; k < columns.end[2]; k++, at[2] += 2) {
-                int64_t cell[3] = {column_of(field, 0, i), column_of(field, 1, j), column_of(field, 2, k)};
+                int64_t cell[3] = {stencil_field_column(field, 0, i), stencil_field_column(field, 1, j),
+                                   stencil_field_column(field, 2, k)};
                 const double *pair = stencil_face_pair(face, cell);
                 stencil_view_store(pairs, at, 2, (double[]){pair[0], ldexp(pair[1], field->store.exponent)});
             }

@@ -1,4 +1,6 @@
 /* Heat: C du/dt = div(k grad u) + s(t) q. */
+#include "models/heat.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -10,7 +12,6 @@
 #include "field/input.h"
 #include "kernel_files.h"
 #include "models/heat_limit.h"
-#include "models/heat_settling.h"
 
 /* The solver's numbers: a uniform capacity, and whether dt is the default for its material. */
 enum { UNIFORM_CAPACITY, OWN_DT };
@@ -175,6 +176,7 @@ static void describe(stencil_field *field, const heat_inputs *in, stencil_model 
     model->input_count = INPUTS;
     model->followed = (1U << POWER) - 1;
     model->set = set;
+    model->take_sides = field->store.dtype == STENCIL_F64 ? NULL : stencil_heat_take_sides;
     model->settling = stencil_heat_settling;
 }
 
@@ -195,7 +197,8 @@ static stencil_status create(stencil_field *field, stencil_heat_options options,
     model.retime = own_dt ? retime : NULL;
     STENCIL_TRY(stencil_solver_create(&model, options.dt, options.schedule, options.tiling, &created));
     created->numbers[OWN_DT] = own_dt;
-    return stencil_solver_finish(created, close_inputs(in, load(created, in)), solver);
+    stencil_status status = close_inputs(in, load(created, in));
+    return stencil_solver_finish(created, status == STENCIL_OK ? stencil_solver_catch_up(created) : status, solver);
 }
 
 static stencil_status create_part(stencil_call *call) {

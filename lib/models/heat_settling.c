@@ -2,20 +2,18 @@
  * line of cells to even out, and then through its sides and held cells to reach their level.
  *
  * Everything is in the kernel's units, in which that product is a number of steps. */
-#include "models/heat_settling.h"
-
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/host.h"
+#include "models/heat.h"
 
 /* Sums over the cells that conduct and are not held. */
 enum {
     CAPACITY,
     GROUND, /* The conductance to fixed temperatures. */
-    LEAK,   /* That of the sides whose ghost cells must hold a small difference from the edge's. */
     NET,    /* Of the heat that comes in, with its sign and without. */
     GROSS,
     VOIDS,
@@ -30,8 +28,7 @@ typedef struct {
     double power; /* Once its series has ended. */
     /* The totals, and then for each axis the resistance and the capacity of each of the whole grid's lines. */
     double *sums;
-    int64_t lines[4];         /* Where those of each axis start, and where the last end. */
-    double leakiest, weakest; /* Of any one such side's cells: the conductance, and that over the one to the ground. */
+    int64_t lines[4]; /* Where those of each axis start, and where the last end. */
 } survey;
 
 static void add_heat(survey *s, double heat) {
@@ -45,11 +42,6 @@ static void add_side(survey *s, int axis, int side, const int64_t cell[3], doubl
     s->sums[LOOSE + axis] += pair[0] > -0.5;
     s->sums[GROUND] += conductance * (1 - pair[0]);
     add_heat(s, conductance * pair[1]);
-    if (pair[0] > 0 && (pair[0] < 1 || pair[1] != 0)) {
-        s->sums[LEAK] += conductance;
-        s->leakiest = fmax(s->leakiest, conductance);
-        s->weakest = fmax(s->weakest, pair[0] < 1 ? 1 / (1 - pair[0]) : INFINITY);
-    }
 }
 
 /* `values` are those of the model's arrays. */
@@ -106,17 +98,12 @@ static stencil_status add_cells(survey *s) {
 
 static stencil_status conclude(survey *s, struct stencil_settling *settling) {
     const double *sums = s->sums;
-    double sides[] = {s->leakiest, s->weakest};
-    double resistance = 0;
     double tied = INFINITY;
     STENCIL_TRY(stencil_team_sum(s->solver->grid->team, s->sums, s->lines[3]));
-    STENCIL_TRY(stencil_team_maximum(s->solver->grid->team, sides, 2));
     for (int axis = 0; axis < 3; axis++) {
         double slowest = 0;
-        for (const double *line = sums + s->lines[axis]; line < sums + s->lines[axis + 1]; line += 2) {
-            resistance = fmax(resistance, line[0]);
+        for (const double *line = sums + s->lines[axis]; line < sums + s->lines[axis + 1]; line += 2)
             slowest = fmax(slowest, line[0] * line[1]);
-        }
         settling->steps = fmax(settling->steps, slowest);
         /* A line that is tied at both ends needs no other way out, and has two halves side by side. */
         if (slowest > 0 && sums[LOOSE + axis] == 0 && sums[VOIDS] == 0)
@@ -130,11 +117,9 @@ static stencil_status conclude(survey *s, struct stencil_settling *settling) {
         settling->steps = INFINITY;
     /* Between voids, heat may have to go a long way round. */
     settling->sure = sums[VOIDS] == 0;
-    /* A ghost cell that is a unit off lets in heat, which must find its way out. */
-    settling->ulps = fmin(sides[1], sums[LEAK] * outward + sides[0] * resistance);
     settling->dithered = s->solver->model.arrays[U].dtype != STENCIL_F64;
     /* The dither's errors walk at random for as long as the body remembers them. The factor is a measured one. */
-    settling->ulps += settling->dithered ? sqrt(settling->steps) / 32 : 0;
+    settling->ulps = settling->dithered ? sqrt(settling->steps) / 32 : 0;
     return STENCIL_OK;
 }
 

@@ -180,7 +180,7 @@ static void describe(rule *r) {
     model->state_numbers = code->input_count - code->parameter_count;
     model->source_scale = 1;
     /* A sinc's negative weights would give a compact stencil, such as diffusion, new extremes. */
-    bool compact = model->order == 2 && model->radius == 1;
+    bool compact = model->order == 2;
     model->interpolation_default = r->options.interpolation == 0;
     model->interpolation = r->options.interpolation == STENCIL_MULTILINEAR || (model->interpolation_default && compact)
                                ? STENCIL_MULTILINEAR

@@ -38,7 +38,7 @@ class Stencil(Solver):
     becomes NaN or infinite raises `NotFiniteError`, unless `check_every=0`.
 
     Sources and receivers between cells take the `interpolation` "multilinear" or "sinc", and either way their weights
-    sum to 1. The default is "multilinear" at order 2 with a radius of up to 1, and otherwise "sinc".
+    sum to 1. The default is "multilinear" at order 2, and otherwise "sinc".
     """
 
     @collective

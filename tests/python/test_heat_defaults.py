@@ -46,6 +46,25 @@ def test_a_long_bar_of_one_material_reaches_the_temperature_of_its_end():
     assert 350 - 1e-3 < u.min() <= u.max() <= 350
 
 
+@pytest.mark.parametrize(
+    ("insulated", "side"),
+    [(st.Robin(0, 400), st.Robin(10, 400, 10 * 300)), (st.Neumann(0), st.Neumann(-0.005))],
+    ids=["convection", "flux"],
+)
+def test_copper_loses_a_little_heat_through_its_sides_as_in_float64(insulated, side):
+    def run(dtype):
+        u = st.Field(st.Grid((4, 3), spacing=1e-3), 301, dtype=dtype, boundary=insulated)
+        heat = st.Heat(u, conductivity=COPPER[0], capacity=COPPER[1])
+        heat.step(1)
+        u.boundary = side
+        heat.step(300_000)
+        return u.read()
+
+    narrow, wide = both_types(run)
+    assert wide.max() < 300.9
+    np.testing.assert_allclose(narrow, wide, rtol=0, atol=0.003)
+
+
 def test_a_cold_float16_square_reaches_its_walls():
     u = st.Field(st.Grid((128, 128)), dtype="float16", boundary=st.Dirichlet(100))
     st.Heat(u, diffusivity=1).step(40_000)
