@@ -14,16 +14,17 @@ typedef struct stencil_fluid_options {
     uint64_t size;
     double viscosity; /* Kinematic. */
     const stencil_array *viscosity_array;
-    /* Default: what gives the largest speed in the inputs Mach 0.1, up to a relaxation time of 1. Refused are Mach
-     * numbers over 0.4, and relaxation times over 10 or, without the turbulence model, under 0.502.
-     * There is no default if only a body force drives the flow. */
+    /* Default: what gives the largest speed in the inputs Mach 0.1, and Bernoulli's between the outflows' pressures
+     * Mach 0.15, up to a relaxation time of 1. Refused are Mach numbers over 0.4, and relaxation times over 10 or,
+     * without the turbulence model, under 0.502. There is no default if only a body force drives the flow. A default
+     * follows a checkpoint that is loaded. */
     double dt;
     /* For all sides: STENCIL_WALL, STENCIL_INFLOW, STENCIL_OUTFLOW or STENCIL_PERIODIC. Default: resting walls. */
     const stencil_boundary *boundary;
     const stencil_boundary *sides[STENCIL_MAX_AXES][2]; /* In place of `boundary`. */
     const stencil_array *solid;                         /* Cells where this is not zero are resting obstacles. */
     const stencil_array *velocity[STENCIL_MAX_AXES];    /* At the start. */
-    const stencil_array *pressure;                      /* At the start, less the ambient pressure. Default: 0. */
+    const stencil_array *pressure;                      /* At the start. Default: the outflows' lowest, or 0. */
     const stencil_array *body_force[STENCIL_MAX_AXES];  /* For each unit of volume. */
     double density;                                     /* Default: 1. */
     double smagorinsky; /* The constant of the turbulence model, usually 0.1 to 0.2. Default: no model. */
@@ -34,26 +35,28 @@ typedef struct stencil_fluid_options {
 
 #define STENCIL_FLUID(...) STENCIL_OPTIONS(stencil_fluid_options, __VA_ARGS__)
 
-/* A run that diverges stops with STENCIL_NOT_FINITE, unless its steps are enqueued. A fluid takes no sources or
- * receivers.
+/* A run that diverges, or speeds up past Mach 0.4, stops with STENCIL_NOT_FINITE unless its steps are enqueued. Only
+ * differences in pressure matter. A fluid takes no sources or receivers.
  *
  * stencil_solver_get_field gives "pressure", and "velocity0", "velocity1" and "velocity2" along the axes. Each takes
  * memory from the first time that it is asked for, and is then kept up to date. They are zero in obstacles, and cannot
  * be written. Beyond an axis that is not periodic, they repeat the edge. They are float32 unless the fluid is float64.
  *
  * stencil_solver_set takes "viscosity", "smagorinsky", "body_force0" and so on, and the names of those fields. Setting
- * any component of the force zeroes those that are left out. The same holds among the velocities and the pressure,
- * which start the flow anew. */
+ * any component of the force zeroes those that are left out. The velocities and the pressure start the flow anew,
+ * and those that are left out take their defaults. */
 STENCIL_API stencil_status stencil_fluid_create(stencil_grid *grid, const stencil_fluid_options *options,
                                                 stencil_solver **solver);
 
-/* Changes the sides' velocities and pressures between steps, as stencil_field_set_boundaries does a field's values. */
+/* Changes the sides' velocities and pressures between steps, as stencil_field_set_boundaries does a field's values.
+ * The whole fluid's pressure moves with the outflows' lowest. */
 STENCIL_API stencil_status stencil_fluid_set_boundaries(stencil_solver *solver, const stencil_boundary *const *sides,
                                                         int64_t count);
 
 /* The force on the solid cells during the last step, along each axis. On two axes it is for each unit of depth. `box`
- * may be NULL, or picks the obstacles inside it, with a cell to spare around them. Ranks call it together. It is
- * refused while snapshots are being taken, and so is asking for a field for the first time. */
+ * may be NULL, or picks the solid cells inside it. Pressures count from the outflows' lowest, or with no outflow from
+ * the middle of the start's. Ranks call it together. It is refused while snapshots are being taken, and so is asking
+ * for a field for the first time. */
 STENCIL_API stencil_status stencil_fluid_get_force(stencil_solver *solver, const stencil_box *box,
                                                    double force[STENCIL_MAX_AXES]);
 

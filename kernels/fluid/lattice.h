@@ -21,6 +21,12 @@
 /* The link's velocity along an axis: -1, 0 or 1. */
 #define stencil_link_along(link, axis) (stencil_link_leads(link, axis, 1) - stencil_link_leads(link, axis, 0))
 
+/* The link that runs along an axis, and the two such links that a diagonal one is the sum of. */
+#define stencil_link_on(axis, high) (((axis) == 0 ? 2 : (axis) == 1 ? 10 : 4) - (high))
+#define stencil_link_part(link, axis) stencil_link_on(axis, stencil_link_leads(link, axis, 1))
+#define stencil_first_part(link) stencil_link_part(link, stencil_link_along(link, 0) ? 0 : 1)
+#define stencil_second_part(link) stencil_link_part(link, stencil_link_along(link, 2) ? 2 : 1)
+
 /* The link's weight, times 36. */
 #define stencil_link_is_straight(link) ((link) < 5 || (link) == 9 || (link) == 10)
 #define stencil_link_share(ndim, link) \
@@ -35,6 +41,21 @@ enum {
     STENCIL_CELL_WALL,
     STENCIL_CELL_INFLOW
 };
+
+/* The update's variant has a bit for each side that is an outflow, one for whether any is an inflow, and one for
+ * whether any link is pinched: it joins two fluid cells, between two solid ones that touch at an edge. */
+#define STENCIL_OUTFLOWS 63
+#define STENCIL_FED 64
+#define STENCIL_PINCHES 128
+
+/* The part of the way that an outflow's links go in a step. It evens out the swing from step to step that stresses have
+ * in a thin fluid. */
+#define STENCIL_FOLLOWS 0.3125f
+
+/* Some cells, of which a box's first cell lies `at` from the first. Along an axis with a period they repeat. */
+typedef struct {
+    stencil_long at[3], size[3], period[3];
+} stencil_picked;
 
 /* Where each link of a box's first cell lies. The even ones from 2 on may be in a second buffer. */
 typedef struct {
@@ -53,6 +74,18 @@ STENCIL_DECLARE(sqrt, (real))
 
 /* Both values are at hand before the choice. Otherwise compilers choose between their addresses, and gather. */
 STENCIL_INLINE real stencil_pick(bool first, real a, real b) { return first ? a : b; }
+
+STENCIL_INLINE real stencil_larger(real a, real b) { return a > b ? a : b; }
+STENCIL_INLINE real stencil_smaller(real a, real b) { return a < b ? a : b; }
+STENCIL_INLINE real stencil_within(real value, real low, real high) {
+    return stencil_smaller(stencil_larger(value, low), high);
+}
+
+/* The magnitude of a velocity's largest component. */
+STENCIL_INLINE real stencil_fastest(const real *u) {
+    const real flat = stencil_larger(stencil_driver(fabs)(u[0]), stencil_driver(fabs)(u[2]));
+    return STENCIL_NDIM == 3 ? stencil_larger(flat, stencil_driver(fabs)(u[1])) : flat;
+}
 
 /* Sums start from minus zero, which the compiler drops. It could not drop a product with zero. */
 STENCIL_INLINE real stencil_add_signed(real sum, int sign, real term) {
@@ -93,6 +126,88 @@ STENCIL_INLINE real stencil_moments(const real *arrived, real *momentum) {
 STENCIL_INLINE real stencil_even_equilibrium(int link, real base, real speed) {
     return stencil_mad(4.5f * stencil_weight(link) * speed, speed, stencil_weight(link) * base);
 }
+
+/* The rates at which a pair's mean and its half difference relax. `lag` is the relaxation time less a half. A product
+ * of the two lags of 3/16 puts walls exactly half way along the links. Below a lag of 0.1 the other would grow so long
+ * that thin fluids diverge, so it shrinks. */
+STENCIL_INLINE real stencil_even_rate(real lag) { return 1 / (lag + 0.5f); }
+STENCIL_INLINE real stencil_odd_rate(real lag) {
+    const real shrunk = 18.75f * lag * lag;
+    return lag / stencil_mad(0.5f, lag, shrunk < 0.1875f ? shrunk : 0.1875f);
+}
+
+/* If `wanted`, moves an amount to a diagonal link from its two parts, with no change of mass or momentum. */
+STENCIL_INLINE void stencil_shift_link(real *links, int link, bool wanted, real amount) {
+    const int first = stencil_first_part(link), second = stencil_second_part(link);
+    links[link] = stencil_pick(wanted, links[link] + amount, links[link]);
+    links[first] = stencil_pick(wanted, links[first] - amount, links[first]);
+    links[second] = stencil_pick(wanted, links[second] - amount, links[second]);
+    links[0] = stencil_pick(wanted, links[0] + amount, links[0]);
+}
+
+/* The link that has the same velocity along an axis, and the opposite one across it. */
+STENCIL_INLINE int stencil_link_twin(int link, int axis) {
+    int twins = -1;
+    STENCIL_UNROLLED
+    for (int n = 0; n < 3; n++) {
+        const int along = n == axis ? stencil_link_along(link, n) : -stencil_link_along(link, n);
+        twins &=
+            along ? stencil_links_towards(n, along > 0) : ~(stencil_links_towards(n, 0) | stencil_links_towards(n, 1));
+    }
+    return stencil_popcount((twins & -twins) - 1);
+}
+
+/* Whether a link can leave by any of the sides that have a bit. */
+STENCIL_INLINE bool stencil_link_crosses(int link, int sides) {
+    bool crosses = false;
+    STENCIL_UNROLLED
+    for (int side = 0; side < 6; side++)
+        crosses |= sides >> side & 1 && stencil_link_leads(link, side / 2, side % 2);
+    return crosses;
+}
+
+/* How far a link that comes in by an outflow is from that of a developed flow, with `lacking` more density than this
+ * cell's on the side. `stresses` are the links' even parts less their equilibrium. `drops` are what the collision takes
+ * from their odd parts, which in a steady flow is how much the even equilibrium falls along each.
+ *
+ * A pressure does not determine what enters. So the velocity along the side is drawn back by as much as it has strayed
+ * from the range that the fluid is given. So is the velocity across the side, for the part of it over `damped`. */
+STENCIL_INLINE real stencil_outflow_miss(int link, int side, real lacking, const real *u, const real *stray,
+                                         real damped, real even, const real *stresses, const real *drops) {
+    const int straight = stencil_link_on(side / 2, side % 2), twin = stencil_link_twin(link, side / 2);
+    const real out = stencil_project(straight, u), weight = stencil_weight(link);
+    real normal = stencil_mad(2, lacking, drops[straight] * (1 / stencil_weight(straight)));
+    normal = stencil_mad(3 * stencil_larger(-out - damped, 0), stencil_project(straight, stray), normal);
+    if (link == straight)
+        return weight * normal;
+    /* Along the side, the equilibrium falls with the pressure, and changes with the shear of what crosses. */
+    const int across = stencil_first_part(link) == straight ? stencil_second_part(link) : stencil_first_part(link);
+    const real odd = stencil_mad(-2 * even * out, stresses[link] - stresses[twin], drops[link] - drops[twin]);
+    normal = stencil_mad(3 * stencil_larger(-out, 0), stencil_project(across, stray), normal);
+    return stencil_mad(0.5f, odd - (stresses[link] + stresses[twin]), weight * normal);
+}
+
+#if STENCIL_HALF
+/* Float16 would drop a change of under half of its last place, step after step. So links get noise before they are
+ * rounded, evenly spread over a whole number of places, which makes the rounding right on average. This is that of a
+ * diagonal link. The others get multiples of it that leave the mass, the momentum and the stress as they were. */
+STENCIL_INLINE real stencil_dither(stencil_long step, real density, const real *u) {
+    unsigned hash = (unsigned)step * 0x9e3779b9u;
+    hash = (hash ^ hash >> 16) * 0x85ebca6bu;
+    hash = (hash ^ hash >> 13) * 0xc2b2ae35u;
+    real speed = stencil_driver(fabs)(u[0]) + stencil_driver(fabs)(u[2]);
+    speed = STENCIL_NDIM == 3 ? speed + stencil_driver(fabs)(u[1]) : speed;
+    /* This bounds each link over its multiple. D2Q9's other links are heavier, and its multiples smaller. */
+    const real size = stencil_driver(fabs)(density);
+    union {
+        float value;
+        unsigned bits;
+    } power = {STENCIL_NDIM == 3 ? stencil_mad(3.5f, speed, size) / 32 : stencil_mad(1.75f, speed, size) / 8};
+    power.bits &= 0x7f800000u;
+    return power.value * (((real)(int)(hash >> 16) - 32767.5f) * 0x1p-26f);
+}
+#define stencil_dither_share(link) (!stencil_link_is_straight(link) ? 1 : STENCIL_NDIM == 3 ? -4 : -2)
+#endif
 #endif
 
 #endif

@@ -75,7 +75,7 @@ STENCIL_KERNEL stencil_start(STENCIL_LATTICE_ARGUMENTS, STENCIL_GLOBAL const rea
     }
 }
 
-/* Fills the velocities and then the pressure. Any of them may be NULL. */
+/* Fills the velocities and then the pressure, which the links hold less `level`. Any of them may be NULL. */
 #define STENCIL_OUTPUT_ARGUMENTS(n) STENCIL_GLOBAL real *restrict out_##n, stencil_layout box_##n
 #define STENCIL_OUTPUT(outer) \
     for (int n = 0; n < count && (outer) <= STENCIL_NDIM && out_##outer; n++) \
@@ -83,7 +83,7 @@ STENCIL_KERNEL stencil_start(STENCIL_LATTICE_ARGUMENTS, STENCIL_GLOBAL const rea
 
 STENCIL_KERNEL stencil_derive(STENCIL_LATTICE_ARGUMENTS, STENCIL_FORCE_ARGUMENTS, STENCIL_OUTPUT_ARGUMENTS(0),
                               STENCIL_OUTPUT_ARGUMENTS(1), STENCIL_OUTPUT_ARGUMENTS(2), STENCIL_OUTPUT_ARGUMENTS(3),
-                              real speed_unit, real pressure_unit) {
+                              real level, real speed_unit, real pressure_unit) {
     stencil_cell cell;
     real values[STENCIL_NDIM + 1][STENCIL_SPAN];
     const int count = stencil_find_span(box, STENCIL_SPAN, &cell);
@@ -109,9 +109,9 @@ STENCIL_KERNEL stencil_derive(STENCIL_LATTICE_ARGUMENTS, STENCIL_FORCE_ARGUMENTS
             values[outer][n] +=
                 0.5f * force[stencil_place(force_box, cell) + outer * force_box.length + n * force_box.pitch[2]];
         for (int n = 0; n < count; n++)
-            values[outer][n] = kinds[n] == STENCIL_CELL_SOLID
-                                   ? 0
-                                   : values[outer][n] * (outer < STENCIL_NDIM ? speed_unit : pressure_unit);
+            values[outer][n] = kinds[n] == STENCIL_CELL_SOLID ? 0
+                               : outer < STENCIL_NDIM         ? values[outer][n] * speed_unit
+                                                              : stencil_mad(values[outer][n], pressure_unit, level);
     }
     STENCIL_OUTPUT(0);
     STENCIL_OUTPUT(1);
@@ -119,8 +119,37 @@ STENCIL_KERNEL stencil_derive(STENCIL_LATTICE_ARGUMENTS, STENCIL_FORCE_ARGUMENTS
     STENCIL_OUTPUT(3);
 }
 
-/* For each STENCIL_SUMMED cells of a row, the momentum that they send towards solid cells along the three axes. */
-STENCIL_KERNEL stencil_impacts(STENCIL_LATTICE_ARGUMENTS, STENCIL_GLOBAL stencil_wide *restrict sums) {
+/* Takes a uniform density from the fluid. */
+STENCIL_KERNEL stencil_lower(STENCIL_LATTICE_ARGUMENTS, real density) {
+    stencil_cell cell;
+    const int count = stencil_find_span(box, STENCIL_SPAN, &cell);
+    const stencil_long first = stencil_place(box, cell);
+    STENCIL_PLAIN
+    for (stencil_long at = first; at < first + count; at++)
+        for (int link = 0; link < STENCIL_LINKS && kinds[at] != STENCIL_CELL_SOLID; link++)
+            stencil_stored_store(stencil_link_at(link, at), stencil_stored_load(stencil_link_at(link, at)) -
+                                                                stencil_weight(link) * density / unscale);
+}
+
+/* Whether a link of a box's cell leads to one of the picked cells. */
+STENCIL_INLINE bool stencil_leads_into(stencil_picked picked, stencil_long i, stencil_long j, stencil_long k,
+                                       int link) {
+    const stencil_long cell[3] = {i, j, k};
+    bool inside = true;
+    STENCIL_UNROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        const stencil_long period = picked.period[axis];
+        stencil_long at = picked.at[axis] + cell[axis] + stencil_link_along(link, axis);
+        at += at < 0 ? period : at >= period ? -period : 0;
+        inside &= at >= 0 && at < picked.size[axis];
+    }
+    return inside;
+}
+
+/* For each STENCIL_SUMMED cells of a row, the momentum that they send towards the picked solid cells, along the three
+ * axes. */
+STENCIL_KERNEL stencil_impacts(STENCIL_LATTICE_ARGUMENTS, stencil_picked picked,
+                               STENCIL_GLOBAL stencil_wide *restrict sums) {
     stencil_cell cell;
     stencil_wide sum[3] = {0, 0, 0};
     const int count = stencil_find_span(box, STENCIL_SUMMED, &cell);
@@ -131,11 +160,39 @@ STENCIL_KERNEL stencil_impacts(STENCIL_LATTICE_ARGUMENTS, STENCIL_GLOBAL stencil
             continue;
         STENCIL_UNROLLED
         for (int link = 1; link < STENCIL_LINKS; link++)
-            if (kinds[at + stencil_stride(box, link)] == STENCIL_CELL_SOLID)
+            if (kinds[at + stencil_stride(box, link)] == STENCIL_CELL_SOLID &&
+                stencil_leads_into(picked, cell.i, cell.j, cell.k + at - first, link))
                 for (int axis = 0; axis < 3; axis++)
                     sum[axis] +=
                         stencil_link_along(link, axis) * stencil_stored_load(stencil_link_at(link, at)) * unscale;
     }
     for (int axis = 0; axis < 3 && count; axis++)
         sums[3 * stencil_thread(0) + axis] = sum[axis];
+}
+
+/* For each STENCIL_SUMMED cells of a row, the largest square of a speed. It takes what leaves a cell, which needs no
+ * margins, and so skips the cells where an inflow or an outflow has changed that. */
+STENCIL_KERNEL stencil_speeds(STENCIL_LATTICE_ARGUMENTS, STENCIL_GLOBAL real *restrict largest) {
+    stencil_cell cell;
+    real squares[STENCIL_SUMMED], most = 0;
+    const int count = stencil_find_span(box, STENCIL_SUMMED, &cell);
+    const stencil_long first = stencil_place(box, cell);
+    kinds += first;
+    STENCIL_MASKED(16)
+    for (int n = 0; n < count; n++) {
+        real left[STENCIL_LINKS], u[3];
+        bool counts = kinds[n] != STENCIL_CELL_SOLID;
+        STENCIL_UNROLLED
+        for (int link = 0; link < STENCIL_LINKS; link++) {
+            const int beyond = link && stencil_link_is_straight(link) ? kinds[n + stencil_stride(box, link)] : 0;
+            counts &= (beyond != STENCIL_CELL_OUTFLOW) & (beyond != STENCIL_CELL_INFLOW);
+            left[link] = stencil_stored_load(stencil_link_at(link, first + n));
+        }
+        stencil_moments(left, u);
+        squares[n] = stencil_pick(counts, stencil_dot(u, u), 0);
+    }
+    for (int n = 0; n < count; n++)
+        most = squares[n] > most ? squares[n] : most;
+    if (count)
+        largest[stencil_thread(0)] = most * unscale * unscale;
 }

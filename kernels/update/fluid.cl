@@ -1,7 +1,8 @@
-/* Lattice Boltzmann with two relaxation times. fluid/lattice.h has the lattice, and what `f` holds. `lag` is the
- * relaxation time less a half, and `eddy` is 18 times the square of Smagorinsky's constant. Each side holds what it
- * adds to the links that cross it, or one zero if it is a resting wall. STENCIL_VARIANT says whether any is an outflow.
- */
+/* Lattice Boltzmann with two relaxation times. fluid/lattice.h has the lattice, what `f` holds, and the variants. `lag`
+ * is the relaxation time less a half, and `eddy` is 18 times the square of Smagorinsky's constant. Each side holds what
+ * it adds to the links that cross it, or one zero if it is a resting wall. lib/fluid/fluid.h lists the numbers. */
+#define kind_ahead(link) stencil_call(kind, stencil_ahead(link))
+
 real arrived[STENCIL_LINKS], u[3];
 arrived[0] = f(0, 0, 0, 0);
 STENCIL_UNROLLED
@@ -17,7 +18,7 @@ if (stencil_guarded) {
     }
 }
 
-const real density = stencil_moments(arrived, u);
+const real rested = arrived[0], density = stencil_moments(arrived, u);
 #ifdef force
 /* Guo's forcing: the velocity is that of the middle of the step. */
 const real push[3] = {force(0, 0, 0, 0), STENCIL_NDIM == 3 ? force(1, 0, 0, 0) : 0, force(STENCIL_NDIM - 1, 0, 0, 0)};
@@ -26,6 +27,37 @@ for (int n = 0; n < 3; n++)
     u[n] = stencil_mad(0.5f, push[n], u[n]);
 #endif
 const real base = stencil_mad(-1.5f, stencil_dot(u, u), density);
+
+#if STENCIL_VARIANT & STENCIL_PINCHES
+/* In place, a pinched link cannot be sent back, since its memory is the other cell's next. What would leave along it
+ * comes back on its two straight parts instead, which keeps its mass and momentum. Here it is split from them again, as
+ * the amount that this step will send if the flow is steady. */
+bool pinched[STENCIL_LINKS] = {false};
+if (stencil_guarded) {
+    const real even = stencil_even_rate(lag(0, 0, 0)), odd = stencil_odd_rate(lag(0, 0, 0));
+    const real kept = 1 - 0.5f * (even + odd), gain = 1 / (1 - 0.5f * (odd - even));
+    real moved[STENCIL_LINKS];
+    STENCIL_UNROLLED
+    for (int link = 5; link < STENCIL_LINKS; link++)
+        pinched[link] = !stencil_link_is_straight(link) &&
+                        (kind(0, 0, 0) != STENCIL_CELL_SOLID) & (kind_ahead(link) < STENCIL_CELL_SOLID) &
+                            (kind_ahead(stencil_first_part(link)) == STENCIL_CELL_SOLID) &
+                            (kind_ahead(stencil_second_part(link)) == STENCIL_CELL_SOLID);
+    STENCIL_UNROLLED
+    for (int link = 5; link < STENCIL_LINKS; link++) {
+        const real speed = stencil_project(link, u), mean = stencil_even_equilibrium(link, base, speed);
+        real sent = stencil_mad(kept, stencil_pick(pinched[stencil_opposite(link)], mean, arrived[link]),
+                                stencil_mad(3 * stencil_weight(link) * odd, speed, even * mean));
+#ifdef force
+        sent = stencil_mad((1 - 0.5f * odd) * (3 * stencil_weight(link)), stencil_project(link, push), sent);
+#endif
+        moved[link] = stencil_mad(sent, gain, -arrived[stencil_opposite(link)]);
+    }
+    STENCIL_UNROLLED
+    for (int link = 5; link < STENCIL_LINKS; link++)
+        stencil_shift_link(arrived, stencil_opposite(link), pinched[link], moved[link]);
+}
+#endif
 
 /* Of each link and its opposite. */
 real sums[STENCIL_LINKS / 2], speeds[STENCIL_LINKS / 2];
@@ -54,17 +86,39 @@ const real time = even_lag + 0.5f, strain = eddy(0, 0, 0) * stencil_driver(sqrt)
 even_lag += strain / (2 * (time + stencil_driver(sqrt)(stencil_mad(time, time, strain))));
 #endif
 
-/* The rates at which a pair's mean and its half difference relax. A product of the two lags of 3/16 puts walls exactly
- * half way along the links. Below a lag of 0.1 the other would grow so long that thin fluids diverge, so it shrinks. */
-const real shrunk = 18.75f * even_lag * even_lag, product = shrunk < 0.1875f ? shrunk : 0.1875f;
-const real even = 1 / (even_lag + 0.5f), odd = even_lag / stencil_mad(0.5f, even_lag, product);
+#if STENCIL_VARIANT & STENCIL_OUTFLOWS
+/* The wavefront keeps the outflows' work from the rows that lie beside none. A row's first cell shows that of every
+ * side but the one beyond its end. */
+#define stencil_kind_at(array, i, j, k) stencil_load(now, array, 0, i, j, k)
+#define stencil_opens(side, i, j, k) \
+    (STENCIL_VARIANT >> (side)&1 && stencil_kind_at(STENCIL_GUARD, i, j, k) == STENCIL_CELL_OUTFLOW)
+#define stencil_has_rare(count) \
+    (stencil_opens(0, -1, 0, 0) || stencil_opens(1, 1, 0, 0) || stencil_opens(2, 0, -1, 0) || \
+     stencil_opens(3, 0, 1, 0) || stencil_opens(4, 0, 0, -1) || stencil_opens(5, 0, 0, count))
+#define is_open(side) stencil_call(stencil_opens, side, stencil_ahead(stencil_link_on((side) / 2, (side) % 2)))
+const int openings = stencil_guarded ? is_open(0) + is_open(1) + is_open(2) + is_open(3) + is_open(4) + is_open(5) : 0;
+const bool by_outflow = STENCIL_WAVEFRONT ? !stencil_s->usual : openings > 0;
+/* Viscosity damps what an outflow stirs up, as far as a cell's Reynolds number of 15, which is this speed. Cells that
+ * go faster there are made thicker. */
+const real damped = 5 * lag(0, 0, 0);
+if (by_outflow)
+    even_lag = stencil_pick(openings > 0, stencil_larger(1.375f * (stencil_fastest(u) - damped), even_lag), even_lag);
+#endif
+const real even = stencil_even_rate(even_lag), odd = stencil_odd_rate(even_lag);
+#if STENCIL_HALF
+const real dither = stencil_dither(stencil_s->step, density, u);
+#endif
 
 /* The resting link takes what the others leave, so the rounding of the weights makes no mass. */
 real means[2] = {-(real)0, -(real)0};
 STENCIL_UNROLLED
 for (int link = 1; link < STENCIL_LINKS; link += 2) {
     const real speed = speeds[link / 2], weight = stencil_weight(link);
-    real mean = stencil_mad(0.5f - 0.5f * even, sums[link / 2], even * weight * base);
+    real mean = even * weight * base;
+#if STENCIL_HALF
+    mean = stencil_mad(stencil_dither_share(link), dither, mean);
+#endif
+    mean = stencil_mad(0.5f - 0.5f * even, sums[link / 2], mean);
     mean = stencil_mad(4.5f * weight * even * speed, speed, mean);
     real apart = stencil_mad(3 * weight * odd, speed, (0.5f - 0.5f * odd) * (arrived[link] - arrived[link + 1]));
 #ifdef force
@@ -78,32 +132,106 @@ for (int link = 1; link < STENCIL_LINKS; link += 2) {
 }
 f_next[0] = stencil_mad(-2, means[0] + means[1], density);
 
-/* What leaves through a side is changed now into what the side will send back. */
-#define cross(side, axis, high, beyond) \
-    if (side##_varies && stencil_link_leads(link, axis, high)) { \
-        const real term = side(stencil_popcount(stencil_links_towards(axis, high) & ((1 << link) - 1)), 0, 0, 0); \
-        leaving[link] = stencil_pick((beyond) >= STENCIL_CELL_OUTFLOW, leaving[link] + term, leaving[link]); \
-    }
 if (stencil_guarded) {
-    real leaving[STENCIL_LINKS];
+    real leaving[STENCIL_LINKS], terms[STENCIL_LINKS];
     STENCIL_UNROLLED
-    for (int link = 0; link < STENCIL_LINKS; link++) {
+    for (int link = 0; link < STENCIL_LINKS; link++)
         leaving[link] = f_next[link];
-        if (STENCIL_VARIANT && link) {
-            /* The cell beyond an outflow has this one's velocity, and the pressure that mirrors its own. Its even part
-             * is in equilibrium: with any of this cell's stress, thin fluids diverge there. */
-            const real open = stencil_mad(0.5f, f_next[stencil_opposite(link)] - f_next[link],
-                                          stencil_even_equilibrium(link, base - 2 * density, speeds[(link - 1) / 2]));
-            leaving[link] =
-                stencil_pick(stencil_call(kind, stencil_ahead(link)) == STENCIL_CELL_OUTFLOW, open, leaving[link]);
-        }
-        cross(low_0, 0, 0, kind(-1, 0, 0));
-        cross(high_0, 0, 1, kind(1, 0, 0));
-        cross(low_1, 1, 0, kind(0, -1, 0));
-        cross(high_1, 1, 1, kind(0, 1, 0));
-        cross(low_2, 2, 0, kind(0, 0, -1));
-        cross(high_2, 2, 1, kind(0, 0, 1));
+#if STENCIL_VARIANT & STENCIL_PINCHES
+    STENCIL_UNROLLED
+    for (int link = 5; link < STENCIL_LINKS; link++)
+        stencil_shift_link(leaving, link, pinched[link], -f_next[link]);
+#endif
+
+        /* What leaves through a side is changed now into what the side will send back. */
+#define cross(side, number, beyond) \
+    if (side##_varies && stencil_link_leads(link, number / 2, number % 2)) { \
+        const int before = stencil_popcount(stencil_links_towards(number / 2, number % 2) & ((1 << link) - 1)); \
+        real *sum = STENCIL_VARIANT >> number & 1 ? &terms[link] : &leaving[link]; \
+        *sum = stencil_pick((beyond) >= STENCIL_CELL_OUTFLOW, \
+                            stencil_mad(side(before, 0, 0, 0), STENCIL_NUMBER(number), *sum), *sum); \
     }
+    STENCIL_UNROLLED
+    for (int link = 1; link < STENCIL_LINKS; link++) {
+        terms[link] = -(real)0;
+        cross(low_0, 0, kind(-1, 0, 0));
+        cross(high_0, 1, kind(1, 0, 0));
+        cross(low_1, 2, kind(0, -1, 0));
+        cross(high_1, 3, kind(0, 1, 0));
+        cross(low_2, 4, kind(0, 0, -1));
+        cross(high_2, 5, kind(0, 0, 1));
+    }
+
+#if STENCIL_VARIANT & STENCIL_OUTFLOWS
+    /* An outflow sends back what it sent the step before, which makes the links its memory, and moves that a part of
+     * the way to a flow that is developed and at its pressure. `misses` is the whole way. */
+    if (by_outflow) {
+        const real outsides[] = {STENCIL_NUMBER(6), STENCIL_NUMBER(7),  STENCIL_NUMBER(8),
+                                 STENCIL_NUMBER(9), STENCIL_NUMBER(10), STENCIL_NUMBER(11)};
+        const real lows[] = {STENCIL_NUMBER(13), STENCIL_NUMBER(14), STENCIL_NUMBER(15),
+                             STENCIL_NUMBER(19), STENCIL_NUMBER(20), STENCIL_NUMBER(21)};
+        const real highs[] = {STENCIL_NUMBER(16), STENCIL_NUMBER(17), STENCIL_NUMBER(18),
+                              STENCIL_NUMBER(22), STENCIL_NUMBER(23), STENCIL_NUMBER(24)};
+        real stray[3], stresses[STENCIL_LINKS], drops[STENCIL_LINKS], misses[STENCIL_LINKS];
+        STENCIL_UNROLLED
+        for (int n = 0; n < 3; n++) {
+            const bool fed = STENCIL_VARIANT & STENCIL_FED;
+            stray[n] = u[n] - stencil_within(u[n], fed ? lows[n] : stencil_smaller(lows[n], lows[3 + n]),
+                                             fed ? highs[n] : stencil_larger(highs[n], highs[3 + n]));
+        }
+        stresses[0] = stencil_mad(-stencil_weight(0), base, arrived[0]);
+        STENCIL_UNROLLED
+        for (int link = 1; link < STENCIL_LINKS; link += 2) {
+            stresses[link] = stresses[link + 1] =
+                stencil_mad(0.5f, sums[link / 2], -stencil_even_equilibrium(link, base, speeds[link / 2]));
+            drops[link] = 0.5f * ((arrived[link] - arrived[link + 1]) - (f_next[link] - f_next[link + 1]));
+            drops[link + 1] = -drops[link];
+        }
+        real missed = -(real)0, weights = -(real)0, flux = -(real)0, stretch = -(real)0;
+        STENCIL_UNROLLED
+        for (int link = 1; link < STENCIL_LINKS; link++) {
+            if (!stencil_link_crosses(link, STENCIL_VARIANT))
+                continue;
+            real miss = 0;
+            STENCIL_UNROLLED
+            for (int side = 0; side < 6; side++)
+                if (stencil_link_crosses(link, STENCIL_VARIANT & 1 << side))
+                    miss = stencil_pick(is_open(side),
+                                        stencil_outflow_miss(link, side, outsides[side] - density, u, stray, damped,
+                                                             even, stresses, drops),
+                                        miss);
+            /* Where outflows meet, nothing else would settle the velocity along each. */
+            misses[link] = terms[link] + stencil_pick(openings > 1, miss - stresses[link], miss);
+            const bool open = kind_ahead(link) == STENCIL_CELL_OUTFLOW;
+            missed = stencil_pick(open, missed + misses[link], missed);
+            weights = stencil_pick(open, weights + stencil_weight(link), weights);
+            flux = stencil_pick(open, stencil_mad(stencil_weight(link), stencil_project(link, u), flux), flux);
+            stretch = stencil_pick(open, stretch + stresses[link], stretch);
+        }
+
+        /* The links' sum is the sound that comes in, so it moves only slowly. With that sum fixed, the outflow would be
+         * stiffer than the fluid, so it also yields to the density, whose change the resting link shows. An eddy is no
+         * sound: the sum may move as fast as is needed for the stream to carry out the divergence along the side. */
+        const real share = 1 / stencil_pick(openings > 0, weights, 1);
+        const real spread = even * stencil_mad(2 / stencil_weight(0) * weights, stresses[0], stretch);
+        const real carried = stencil_within(-2 * stencil_larger(flux, 0) * share * spread,
+                                            stencil_smaller(0.1875f * missed, 0), stencil_larger(0.1875f * missed, 0));
+        const real common = stencil_mad(stencil_mad(STENCIL_NUMBER(12) - STENCIL_FOLLOWS, missed, carried), share,
+                                        -0.40625f / stencil_weight(0) * (leaving[0] - rested));
+        STENCIL_UNROLLED
+        for (int link = 1; link < STENCIL_LINKS; link++) {
+            if (!stencil_link_crosses(link, STENCIL_VARIANT))
+                continue;
+            real change = stencil_mad(STENCIL_FOLLOWS, misses[link], stencil_weight(link) * common);
+#if STENCIL_HALF
+            change = stencil_mad(stencil_dither_share(link), dither, change);
+#endif
+            leaving[link] = stencil_pick(kind_ahead(link) == STENCIL_CELL_OUTFLOW,
+                                         arrived[stencil_opposite(link)] + change, leaving[link]);
+        }
+    }
+#endif
+
     STENCIL_UNROLLED
     for (int link = 0; link < STENCIL_LINKS; link++)
         f_next[link] = stencil_pick(kind(0, 0, 0) == STENCIL_CELL_SOLID, link ? arrived[stencil_opposite(link)] : 0,

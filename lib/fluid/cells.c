@@ -1,6 +1,7 @@
 /* The kind of each of a fluid's cells, and of those just beyond its domain. */
 #include <stdlib.h>
 
+#include "base/hash.h"
 #include "base/host.h"
 #include "fluid/fluid.h"
 
@@ -20,7 +21,7 @@ static void mark_solids(const stencil_view *inside, const stencil_view *solid) {
 
 /* Beyond a cut, any kind will do that keeps the cells there from being read. */
 static uint8_t kind_beyond(const stencil_solver *solver, int axis, int side) {
-    double boundary = solver->numbers[FLUID_BOUNDARIES + 2 * axis + side];
+    stencil_boundary_kind boundary = stencil_regime_kept(solver).sides[2 * axis + side].kind;
     return boundary == STENCIL_INFLOW    ? STENCIL_CELL_INFLOW
            : boundary == STENCIL_OUTFLOW ? STENCIL_CELL_OUTFLOW
                                          : STENCIL_CELL_WALL;
@@ -65,7 +66,58 @@ static void mark_shores(const stencil_view *inside) {
     }
 }
 
-stencil_status stencil_fluid_load_kinds(stencil_solver *solver, const stencil_view *solid) {
+static uint8_t kind_ahead(const stencil_view *inside, const uint8_t *cell, int link) {
+    return cell[stencil_link_along(link, 0) * inside->stride[0] + stencil_link_along(link, 1) * inside->stride[1] +
+                stencil_link_along(link, 2)];
+}
+
+static bool is_pinched(const stencil_view *inside, const uint8_t *cell) {
+    for (int link = 1; link < stencil_links(inside->ndim); link++)
+        if (!stencil_link_is_straight(link) && kind_ahead(inside, cell, link) < STENCIL_CELL_SOLID &&
+            kind_ahead(inside, cell, stencil_first_part(link)) == STENCIL_CELL_SOLID &&
+            kind_ahead(inside, cell, stencil_second_part(link)) == STENCIL_CELL_SOLID)
+            return true;
+    return false;
+}
+
+static bool is_on_inflow(const stencil_view *inside, const uint8_t *cell) {
+    for (int i = 0; i < 6; i++)
+        if ((inside->ndim == 3 || i / 2 != 1) &&
+            kind_ahead(inside, cell, stencil_link_on(i / 2, i % 2)) == STENCIL_CELL_INFLOW)
+            return true;
+    return false;
+}
+
+/* Finds what all the parts' own cells have. The obstacles' hash is a sum over their cells, so that the parts' add up.
+ */
+static stencil_status survey(stencil_solver *solver, const stencil_view *inside, stencil_regime *regime) {
+    const int64_t *start = solver->grid->start;
+    stencil_view own = stencil_view_part(*inside, (int64_t[3]){0}, solver->model.arrays[FLUID_LINKS].field->interior);
+    uint64_t hash = 0;
+    bool pinched = false;
+    bool screened = false;
+    for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(&own, at, n));) {
+        const uint8_t *row = cell_at(&own, at);
+        for (int64_t i = 0; i < n; i++) {
+            pinched = pinched || (row[i] == STENCIL_CELL_SHORE && is_pinched(&own, row + i));
+            if (row[i] != STENCIL_CELL_SOLID)
+                continue;
+            /* The zeros stir the last coordinate in. */
+            const int64_t place[] = {start[0] + at[0], start[1] + at[1], start[2] + at[2] + i, 0, 0};
+            hash += stencil_hash_words(STENCIL_HASH_START, place, sizeof place / sizeof *place);
+            screened = screened || is_on_inflow(&own, row + i);
+        }
+    }
+    /* Doubles add the halves exactly. */
+    double sums[] = {(double)(hash >> 32), (double)(hash & UINT32_MAX), pinched, screened};
+    STENCIL_TRY(stencil_team_sum(solver->grid->team, sums, 4));
+    regime->obstacles = ((uint64_t)sums[0] << 32) + (uint64_t)sums[1];
+    regime->screened = sums[3] > 0;
+    solver->model.updates[0].variant |= sums[2] > 0 ? STENCIL_PINCHES : 0;
+    return STENCIL_OK;
+}
+
+stencil_status stencil_fluid_load_kinds(stencil_solver *solver, const stencil_view *solid, stencil_regime *regime) {
     stencil_cells domain = solver->model.regions[0].box;
     int64_t corner[3];
     int64_t shape[3];
@@ -88,6 +140,8 @@ stencil_status stencil_fluid_load_kinds(stencil_solver *solver, const stencil_vi
     stencil_coefficient values = {&kinds, 1, 1, "solid", STENCIL_ALL_AXES, .rimmed = true};
     stencil_status status =
         stencil_change_end(&change, solver, stencil_change_add(&change, solver, FLUID_KINDS, values));
+    if (status == STENCIL_OK)
+        status = survey(solver, &inside, regime);
     free(kinds.data);
     return status;
 }

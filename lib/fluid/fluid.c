@@ -22,13 +22,24 @@ typedef struct {
     stencil_store room;
 } making;
 
+static stencil_status measure_change(const stencil_solver *solver, stencil_fluid_inputs *in, stencil_regime *regime) {
+    stencil_window kinds = {0};
+    bool masked = in->windows[FLUID_PRESSURE].view.data;
+    STENCIL_TRY(masked ? stencil_solver_open_array(solver, FLUID_KINDS, 0, &kinds) : STENCIL_OK);
+    return stencil_window_close(&kinds,
+                                stencil_fluid_inputs_measure(solver->model.arrays[FLUID_LINKS].field, in,
+                                                             masked ? &kinds.view : NULL, STENCIL_CELL_SHORE, regime));
+}
+
 static stencil_status set(stencil_solver *solver, const stencil_array *const *values) {
     stencil_regime regime = stencil_regime_kept(solver);
     stencil_fluid_inputs in = {0};
     stencil_store room = {0};
-    stencil_status status = stencil_fluid_inputs_open(solver->model.arrays[FLUID_LINKS].field, values, &regime, &in);
+    stencil_status status = stencil_fluid_inputs_open(solver->model.arrays[FLUID_LINKS].field, values, &in);
     if (status == STENCIL_OK)
-        status = stencil_regime_check(solver, &regime);
+        status = measure_change(solver, &in, &regime);
+    if (status == STENCIL_OK)
+        status = stencil_regime_check(solver, &regime, &in.start);
     if (status == STENCIL_OK && in.starts)
         status = stencil_fluid_prepare_start(solver, &room);
     if (status == STENCIL_OK)
@@ -37,16 +48,6 @@ static stencil_status set(stencil_solver *solver, const stencil_array *const *va
         status = stencil_fluid_start(solver, &in, room);
     stencil_memory_release(room.memory);
     return stencil_fluid_inputs_close(&in, status);
-}
-
-static void add_set_up(const stencil_solver *solver, stencil_text *text) {
-    int ndim = solver->grid->ndim;
-    stencil_text_add(text, "density %.17g\nsides:", solver->numbers[FLUID_DENSITY]);
-    for (int i = 0; i < 2 * ndim; i++) {
-        double kind = solver->numbers[FLUID_BOUNDARIES + 2 * stencil_axis_inner(ndim, i / 2) + i % 2];
-        stencil_text_add(text, " %s", stencil_face_kind_name((stencil_boundary_kind)kind));
-    }
-    stencil_text_add(text, "\n");
 }
 
 static void add_coefficient(stencil_model *model, stencil_update *update, const char *accessor,
@@ -85,7 +86,9 @@ static void describe_step(const making *m, stencil_model *model) {
     for (int i = 0; i < 6; i++) {
         add_coefficient(model, &update, accessors[i],
                         (stencil_array_spec){.name = "what a side adds", .central = true, .components = 2 * ndim - 1});
-        update.variant |= m->sides[i].kind == STENCIL_OUTFLOW;
+        update.variant |= m->sides[i].kind == STENCIL_OUTFLOW  ? 1 << i
+                          : m->sides[i].kind == STENCIL_INFLOW ? STENCIL_FED
+                                                               : 0;
     }
     stencil_model_add_update(model, update);
 }
@@ -101,6 +104,10 @@ static void describe(const making *m, stencil_model *model) {
     for (int i = 0; i < 6; i++)
         model->towards[i / 2][i % 2] = stencil_links_towards(i / 2, i % 2) & ((1U << stencil_links(ndim)) - 1);
     model->sourced = model->recorded = 0;
+    model->number_count = FLUID_NUMBERS;
+    model->state_numbers = FLUID_NUMBERS - FLUID_STARTED;
+    model->state_numbers_since = 2;
+    model->check = stencil_fluid_check_speed;
     model->limit = LIMIT;
     model->remedy = "use a finer spacing, a smaller dt if the flow got fast, or the Smagorinsky model";
     model->derived = ndim == 3 ? deep : flat;
@@ -113,7 +120,9 @@ static void describe(const making *m, stencil_model *model) {
     model->inputs = stencil_fluid_input_names;
     model->input_count = stencil_fluid_input_count(ndim);
     model->set = set;
-    model->add_set_up = add_set_up;
+    model->add_set_up = stencil_fluid_add_set_up;
+    model->migrate = stencil_fluid_migrate;
+    model->retime = m->options.dt == 0 ? stencil_fluid_retime : NULL;
 }
 
 static stencil_status check_options(const stencil_grid *grid, const stencil_fluid_options *options) {
@@ -164,17 +173,17 @@ static stencil_status open_inputs(making *m) {
         arrays[FLUID_VELOCITY + 2 * outer] = options->velocity[outer];
         arrays[FLUID_BODY_FORCE + 2 * outer] = options->body_force[outer];
     }
-    STENCIL_TRY(stencil_fluid_inputs_open(m->field, arrays, &m->regime, &m->inputs));
-    return stencil_halo_open_input(m->field, options->solid, 0, "solid", STENCIL_FINITE, STENCIL_F64, NULL, &m->solid);
+    STENCIL_TRY(stencil_fluid_inputs_open(m->field, arrays, &m->inputs));
+    STENCIL_TRY(
+        stencil_halo_open_input(m->field, options->solid, 0, "solid", STENCIL_FINITE, STENCIL_F64, NULL, &m->solid));
+    return stencil_fluid_inputs_measure(m->field, &m->inputs, &m->solid.view, 0, &m->regime);
 }
 
-static stencil_status load(stencil_solver *solver, const making *m) {
-    solver->numbers[FLUID_DENSITY] = m->regime.density;
-    for (int i = 0; i < 6; i++)
-        solver->numbers[FLUID_BOUNDARIES + i] = m->sides[i].kind;
+static stencil_status load(stencil_solver *solver, making *m) {
+    stencil_regime_keep(solver, &m->regime);
     STENCIL_TRY(stencil_fluid_inputs_load(solver, &m->inputs, &m->regime));
-    STENCIL_TRY(stencil_fluid_load_kinds(solver, &m->solid.view));
-    return stencil_fluid_sides_load(solver, m->sides);
+    STENCIL_TRY(stencil_fluid_load_kinds(solver, &m->solid.view, &m->regime));
+    return stencil_fluid_sides_load(solver, m->sides, &m->regime);
 }
 
 /* Release the solver even after a failure. */
@@ -185,14 +194,15 @@ static stencil_status create(stencil_grid *grid, making *m, stencil_solver **sol
     m->regime.density = m->options.density != 0 ? m->options.density : 1;
     STENCIL_TRY(make_field(grid, m));
     STENCIL_TRY(open_inputs(m));
-    if (m->options.dt == 0 && m->inputs.pushes && m->regime.speed == 0)
+    if (m->options.dt == 0 && m->regime.pushed && stencil_regime_speed(&m->regime, &m->inputs.start) == 0)
         return stencil_fail(STENCIL_INVALID,
                             "dt has no default, since the speed that a body force gives is unknown: for Mach 0.1, give "
                             "%.3g over the largest speed that you expect",
                             0.1 * grid->least_spacing / sqrt(3));
-    STENCIL_TRY(stencil_regime_settle(&m->regime, grid->least_spacing, &m->options.dt));
+    double dt = m->options.dt;
+    STENCIL_TRY(stencil_regime_settle(&m->regime, &m->inputs.start, grid->least_spacing, &dt));
     describe(m, &model);
-    STENCIL_TRY(stencil_solver_create(&model, m->options.dt, m->options.schedule, m->options.tiling, &created));
+    STENCIL_TRY(stencil_solver_create(&model, dt, m->options.schedule, m->options.tiling, &created));
     STENCIL_TRY(stencil_solver_finish(created, load(created, m), solver));
     /* Zeros are a fluid at rest. */
     if (!m->inputs.starts && !m->inputs.pushes)

@@ -12,23 +12,99 @@ static void list_components(const stencil_fluid_inputs *in, int first, stencil_v
         views[outer] = in->windows[first + 2 * outer].view;
 }
 
-static stencil_status measure(const stencil_grid *grid, const stencil_fluid_inputs *in, stencil_regime *regime) {
+stencil_status stencil_fluid_measure(const stencil_grid *grid, const stencil_view *views, int count,
+                                     const stencil_view *solid, double fluid, stencil_extremes *extremes) {
+    double most[] = {-INFINITY, -INFINITY};
+    const stencil_view *cells = &(stencil_view){.shape = {1, 1, 1}};
+    for (int v = 0; v < count; v++)
+        cells = views[v].data && views[v].shape[0] * views[v].shape[1] * views[v].shape[2] > 1 ? &views[v] : cells;
+    for (int64_t at[3] = {0}, n = 0; count && (n = stencil_view_next(cells, at, n));) {
+        double values[3][STENCIL_PIECE];
+        double mask[STENCIL_PIECE];
+        bool masked = solid && cells->data;
+        for (int v = 0; v < count; v++)
+            stencil_view_load(&views[v], at, n, values[v]);
+        if (masked)
+            stencil_view_load(solid, at, n, mask);
+        for (int64_t i = 0; i < n; i++) {
+            double value = 0;
+            for (int v = 0; v < count; v++)
+                value += count > 1 ? values[v][i] * values[v][i] : values[v][i];
+            if (masked && fabs(mask[i]) > fluid)
+                continue;
+            most[0] = -value > most[0] ? -value : most[0];
+            most[1] = value > most[1] ? value : most[1];
+        }
+    }
+    STENCIL_TRY(stencil_team_maximum(grid->team, most, 2));
+    *extremes = most[1] == -INFINITY ? (stencil_extremes){0}
+                : count > 1          ? (stencil_extremes){sqrt(-most[0]), sqrt(most[1])}
+                                     : (stencil_extremes){-most[0], most[1]};
+    return STENCIL_OK;
+}
+
+/* Of a view's cells along the sides that are outflows. */
+static stencil_status measure_edges(const stencil_field *field, const stencil_regime *regime, stencil_view view,
+                                    stencil_extremes *extremes) {
+    bool first = true;
+    for (int i = 0; i < 6; i++) {
+        stencil_cells edge = {.end = {view.shape[0], view.shape[1], view.shape[2]}};
+        stencil_extremes found;
+        if (regime->sides[i].kind != STENCIL_OUTFLOW)
+            continue;
+        edge.begin[i / 2] = i % 2 ? edge.end[i / 2] - 1 : 0;
+        edge.end[i / 2] = edge.begin[i / 2] + 1;
+        stencil_view cells = view.data ? stencil_view_part(view, (int64_t[3]){0}, edge) : view;
+        STENCIL_TRY(stencil_fluid_measure(field->grid, &cells, !field->halo[i / 2][i % 2], NULL, 0, &found));
+        extremes->lowest = first ? found.lowest : fmin(extremes->lowest, found.lowest);
+        extremes->highest = first ? found.highest : fmax(extremes->highest, found.highest);
+        first = false;
+    }
+    return STENCIL_OK;
+}
+
+static stencil_status measure_start(const stencil_field *field, stencil_fluid_inputs *in, const stencil_view *solid,
+                                    double fluid, const stencil_regime *regime) {
+    const stencil_grid *grid = field->grid;
     stencil_view velocity[3];
-    double eddy = 0;
+    stencil_extremes speeds;
     list_components(in, FLUID_VELOCITY, velocity);
-    STENCIL_TRY(stencil_regime_measure(grid, velocity, grid->ndim, NULL, &regime->speed));
-    STENCIL_TRY(stencil_regime_measure(grid, &in->windows[FLUID_PRESSURE].view, 1, NULL, &regime->pressure));
-    STENCIL_TRY(stencil_regime_measure(grid, &in->windows[FLUID_SMAGORINSKY].view, 1, NULL, &eddy));
-    regime->modelled = in->given[FLUID_SMAGORINSKY] ? eddy > 0 : regime->modelled;
-    if (!in->given[FLUID_VISCOSITY])
-        return STENCIL_OK;
-    regime->thinnest = INFINITY;
-    regime->thickest = 0;
-    return stencil_regime_measure(grid, &in->windows[FLUID_VISCOSITY].view, 1, &regime->thinnest, &regime->thickest);
+    for (int outer = 0; outer < grid->ndim; outer++)
+        STENCIL_TRY(
+            measure_edges(field, regime, velocity[outer], &in->start.edges[stencil_axis_inner(grid->ndim, outer)]));
+    STENCIL_TRY(stencil_fluid_measure(grid, velocity, grid->ndim, NULL, 0, &speeds));
+    in->start.speed = speeds.highest;
+    in->start.pressed = in->given[FLUID_PRESSURE];
+    return stencil_fluid_measure(grid, &in->windows[FLUID_PRESSURE].view, 1, solid, fluid, &in->start.pressures);
+}
+
+stencil_status stencil_fluid_inputs_measure(const stencil_field *field, stencil_fluid_inputs *in,
+                                            const stencil_view *solid, double fluid, stencil_regime *regime) {
+    const stencil_grid *grid = field->grid;
+    stencil_extremes found;
+    STENCIL_TRY(in->starts ? measure_start(field, in, solid, fluid, regime) : STENCIL_OK);
+    if (in->pushes) {
+        stencil_view force[3];
+        list_components(in, FLUID_BODY_FORCE, force);
+        STENCIL_TRY(stencil_fluid_measure(grid, force, grid->ndim, NULL, 0, &found));
+        regime->pushed = found.highest > 0;
+        for (int outer = 0; outer < 3; outer++)
+            regime->push[outer] = force[outer].number;
+    }
+    if (in->given[FLUID_SMAGORINSKY]) {
+        STENCIL_TRY(stencil_fluid_measure(grid, &in->windows[FLUID_SMAGORINSKY].view, 1, NULL, 0, &found));
+        regime->modelled = found.highest > 0;
+    }
+    if (in->given[FLUID_VISCOSITY]) {
+        STENCIL_TRY(stencil_fluid_measure(grid, &in->windows[FLUID_VISCOSITY].view, 1, NULL, 0, &found));
+        regime->thinnest = found.lowest;
+        regime->thickest = found.highest;
+    }
+    return STENCIL_OK;
 }
 
 stencil_status stencil_fluid_inputs_open(const stencil_field *field, const stencil_array *const *arrays,
-                                         stencil_regime *regime, stencil_fluid_inputs *in) {
+                                         stencil_fluid_inputs *in) {
     int count = stencil_fluid_input_count(field->grid->ndim);
     uint64_t given = 0;
     for (int i = 0; i < count; i++) {
@@ -46,7 +122,7 @@ stencil_status stencil_fluid_inputs_open(const stencil_field *field, const stenc
         STENCIL_TRY(stencil_halo_open_input(field, arrays[i], 0, stencil_fluid_input_names[i], range,
                                             stencil_dtype_real(field->store.dtype), NULL, &in->windows[i]));
     }
-    return measure(field->grid, in, regime);
+    return STENCIL_OK;
 }
 
 stencil_status stencil_fluid_inputs_close(stencil_fluid_inputs *in, stencil_status status) {
@@ -77,8 +153,8 @@ stencil_status stencil_fluid_inputs_load(stencil_solver *solver, const stencil_f
         if (coefficients[i].given)
             status = stencil_change_add(&change, solver, coefficients[i].array, coefficients[i].values);
     STENCIL_TRY(stencil_change_end(&change, solver, status));
-    solver->numbers[FLUID_THINNEST] = regime->thinnest;
-    solver->numbers[FLUID_THICKEST] = regime->thickest;
-    solver->numbers[FLUID_MODELLED] = regime->modelled;
+    stencil_regime_keep(solver, regime);
+    if (in->starts)
+        stencil_start_keep(solver, &in->start);
     return STENCIL_OK;
 }

@@ -6,12 +6,12 @@
 #include "fluid/fluid.h"
 #include "kernel_files.h"
 
-typedef enum { CONVERT, START, DERIVE, IMPACTS } job;
+typedef enum { CONVERT, START, DERIVE, LOWER, IMPACTS, SPEEDS } job;
 
 enum { CPU_SPAN = 256, SUMMED = 256 };
 
 static int64_t span_of(const stencil_solver *solver, job which) {
-    return which == IMPACTS                                                     ? SUMMED
+    return which >= IMPACTS                                                     ? SUMMED
            : stencil_context_traits(solver->grid->context)->kind == STENCIL_CPU ? CPU_SPAN
                                                                                 : 1;
 }
@@ -23,7 +23,8 @@ static int64_t count_spans(const stencil_solver *solver, job which, stencil_cell
 }
 
 static stencil_status create_kernel(stencil_solver *solver, job which) {
-    static const char *const names[] = {"stencil_convert", "stencil_start", "stencil_derive", "stencil_impacts"};
+    static const char *const names[] = {"stencil_convert", "stencil_start",   "stencil_derive",
+                                        "stencil_lower",   "stencil_impacts", "stencil_speeds"};
     stencil_text source = {0};
     stencil_source_begin(&source, solver->grid->context, solver->model.arrays[FLUID_LINKS].dtype);
     stencil_text_add(&source, "#define STENCIL_NDIM %d\n#define STENCIL_SPAN %d\n#define STENCIL_SUMMED %d\n",
@@ -82,14 +83,29 @@ static stencil_status launch_with_units(const stencil_solver *solver, job which,
     return stencil_kernel_launch_list(solver->own_kernels[which], count_spans(solver, which, box));
 }
 
+/* The level goes before the device's type can round the pressure. */
+static stencil_status write_pressure(const stencil_solver *solver, const stencil_fluid_inputs *in, stencil_store room) {
+    stencil_window target;
+    double values[STENCIL_PIECE];
+    double level = in->given[FLUID_PRESSURE] ? stencil_fluid_level(solver) : 0;
+    STENCIL_TRY(stencil_window_open(&room, solver->grid->ndim, solver->model.regions[0].box, STENCIL_REPLACE, &target));
+    for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(&target.view, at, n));) {
+        stencil_view_load(&in->windows[FLUID_PRESSURE].view, at, n, values);
+        for (int64_t i = 0; i < n; i++)
+            values[i] -= level;
+        stencil_view_store(&target.view, at, n, values);
+    }
+    return stencil_window_close(&target, STENCIL_OK);
+}
+
 stencil_status stencil_fluid_start(stencil_solver *solver, const stencil_fluid_inputs *in, stencil_store given) {
     int ndim = solver->grid->ndim;
     stencil_cells domain = solver->model.regions[0].box;
-    for (int outer = 0; outer <= ndim; outer++) {
+    for (int outer = 0; outer < ndim; outer++) {
         stencil_store component = stencil_store_component(given, outer);
-        STENCIL_TRY(stencil_store_write(&component, domain,
-                                        &in->windows[outer < ndim ? FLUID_VELOCITY + 2 * outer : FLUID_PRESSURE].view));
+        STENCIL_TRY(stencil_store_write(&component, domain, &in->windows[FLUID_VELOCITY + 2 * outer].view));
     }
+    STENCIL_TRY(write_pressure(solver, in, stencil_store_component(given, ndim)));
     stencil_kernel_pass_memory(begin(solver, CONVERT, domain), given.memory);
     STENCIL_TRY(launch_with_units(solver, CONVERT, domain));
     STENCIL_TRY(
@@ -119,38 +135,81 @@ stencil_status stencil_fluid_derive(stencil_solver *solver) {
         stencil_kernel_pass_memory(kernel, field ? field->store.memory : NULL);
         pass_box(kernel, field ? &field->store.layout : &(stencil_layout){0}, field ? field->interior : own);
     }
+    pass_real(solver, kernel, stencil_fluid_level(solver));
     return launch_with_units(solver, DERIVE, own);
 }
 
-/* Adds the impacts on the cells of `box`, for which `sums` has room, along the inner axes. */
-static stencil_status add_impacts(const stencil_solver *solver, stencil_cells box, stencil_memory *memory,
-                                  stencil_view sums, double total[3]) {
+stencil_status stencil_fluid_lower(stencil_solver *solver, double pressure) {
+    stencil_cells own = solver->model.arrays[FLUID_LINKS].field->interior;
+    STENCIL_TRY(need_kernel(solver, LOWER));
+    pass_real(solver, begin(solver, LOWER, own), pressure / stencil_fluid_units(solver).pressure);
+    return stencil_kernel_launch_list(solver->own_kernels[LOWER], count_spans(solver, LOWER, own));
+}
+
+/* Launches a kernel that lacks only its last argument: room for a row of `results` for each span. It folds the rows
+ * into `total`, in order. */
+static stencil_status fold_spans(stencil_kernel *kernel, stencil_memory *memory, stencil_view results,
+                                 double (*fold)(double, double), double *total) {
     void *mapped = NULL;
-    stencil_kernel_pass_memory(begin(solver, IMPACTS, box), memory);
-    STENCIL_TRY(stencil_kernel_launch_list(solver->own_kernels[IMPACTS], sums.shape[0]));
+    stencil_kernel_pass_memory(kernel, memory);
+    STENCIL_TRY(stencil_kernel_launch_list(kernel, results.shape[0]));
     STENCIL_TRY(stencil_memory_map(memory, 0, stencil_memory_bytes(memory), STENCIL_READ, &mapped));
-    sums.data = mapped;
-    for (int64_t span = 0; span < sums.shape[0]; span++) {
-        double sum[3];
-        stencil_view_load(&sums, (int64_t[]){span, 0, 0}, 3, sum);
-        for (int axis = 0; axis < 3; axis++)
-            total[axis] += sum[axis];
+    results.data = mapped;
+    for (int64_t span = 0; span < results.shape[0]; span++) {
+        double row[3];
+        stencil_view_load(&results, (int64_t[]){span, 0, 0}, results.shape[2], row);
+        for (int64_t n = 0; n < results.shape[2]; n++)
+            total[n] = fold(total[n], row[n]);
     }
     return stencil_memory_unmap(memory, mapped);
 }
 
-static stencil_status sum_impacts(stencil_solver *solver, stencil_cells box, double total[3]) {
+static double add(double a, double b) { return a + b; }
+
+/* Over a box of the domain: the impacts on the picked cells along the inner axes, or with none the squared speed. */
+static stencil_status gather(stencil_solver *solver, stencil_cells box, const stencil_picked *picked, double *total) {
+    job which = picked ? IMPACTS : SPEEDS;
     stencil_dtype wide = stencil_context_traits(solver->grid->context)->float64 ? STENCIL_F64 : STENCIL_F32;
-    stencil_view sums = stencil_view_dense(NULL, wide, 2, (int64_t[]){count_spans(solver, IMPACTS, box), 1, 3});
+    stencil_view results = stencil_view_dense(NULL, picked ? wide : solver->dtype, 2,
+                                              (int64_t[]){count_spans(solver, which, box), 1, picked ? 3 : 1});
     stencil_memory *memory = NULL;
-    if (sums.shape[0] == 0)
+    if (results.shape[0] == 0)
         return STENCIL_OK;
-    STENCIL_TRY(need_kernel(solver, IMPACTS));
-    STENCIL_TRY(stencil_memory_create(solver->grid->context, (size_t)(sums.shape[0] * sums.stride[0]), NULL,
-                                      "the force", &memory));
-    stencil_status status = add_impacts(solver, box, memory, sums, total);
+    STENCIL_TRY(need_kernel(solver, which));
+    STENCIL_TRY(stencil_memory_create(solver->grid->context, (size_t)(results.shape[0] * results.stride[0]), NULL,
+                                      picked ? "the force" : "the check of the speed", &memory));
+    stencil_kernel *kernel = begin(solver, which, box);
+    if (picked)
+        stencil_kernel_pass_value(kernel, picked, sizeof *picked);
+    stencil_status status = fold_spans(kernel, memory, results, picked ? add : fmax, total);
     stencil_memory_release(memory);
     return status;
+}
+
+stencil_status stencil_fluid_check_speed(stencil_solver *solver) {
+    double square = 0;
+    STENCIL_TRY(gather(solver, solver->model.arrays[FLUID_LINKS].field->interior, NULL, &square));
+    STENCIL_TRY(stencil_team_maximum(solver->grid->team, &square, 1));
+    return stencil_regime_check_speed(solver, sqrt(square));
+}
+
+/* The fluid that hits the solid cells of a box of the grid lies up to a cell outside it, or across a periodic side. */
+static stencil_status sum_impacts(stencil_solver *solver, stencil_cells cells, double total[3]) {
+    const stencil_field *field = solver->model.arrays[FLUID_LINKS].field;
+    stencil_cells near;
+    stencil_picked picked;
+    for (int axis = 0; axis < 3; axis++) {
+        int64_t whole = solver->grid->whole[axis];
+        picked.period[axis] = field->sides[axis][0].kind == STENCIL_PERIODIC ? whole : 0;
+        picked.size[axis] = cells.end[axis] - cells.begin[axis];
+        bool wraps = picked.period[axis] && (cells.begin[axis] == 0 || cells.end[axis] == whole);
+        near.begin[axis] = wraps ? 0 : stencil_max(cells.begin[axis] - 1, 0);
+        near.end[axis] = wraps ? whole : stencil_min(cells.end[axis] + 1, whole);
+    }
+    stencil_cells own = stencil_field_locate(field, near);
+    for (int axis = 0; axis < 3; axis++)
+        picked.at[axis] = stencil_field_offset(field, axis) + own.begin[axis] - cells.begin[axis];
+    return gather(solver, own, &picked, total);
 }
 
 static stencil_status get_force_part(stencil_call *call) {
@@ -172,7 +231,7 @@ stencil_status stencil_fluid_get_force(stencil_solver *solver, const stencil_box
     STENCIL_TRY(stencil_grid_read_box(grid, box, &cells));
     STENCIL_TRY(stencil_team_compare(grid->team, stencil_hash_words(STENCIL_HASH_START, (const int64_t *)&cells, 6),
                                      "the box for the force"));
-    STENCIL_TRY(sum_impacts(solver, stencil_field_locate(solver->model.arrays[FLUID_LINKS].field, cells), total));
+    STENCIL_TRY(sum_impacts(solver, cells, total));
     STENCIL_TRY(stencil_team_sum(grid->team, total, 3));
     /* What hits a solid comes back, which gives it twice the momentum. */
     for (int outer = 0; outer < STENCIL_MAX_AXES; outer++)

@@ -19,17 +19,25 @@ static bool is_zero(const stencil_view *view) {
     return true;
 }
 
-static stencil_status measure(const stencil_grid *grid, stencil_fluid_side *side, stencil_regime *regime) {
+static stencil_status measure(const stencil_grid *grid, stencil_fluid_side *side, stencil_side_regime *found) {
+    stencil_extremes speeds;
     const stencil_view *views = side->values;
     uint64_t hash = (uint64_t)side->kind;
     for (int v = 0; v <= grid->ndim; v++) {
         hash = stencil_hash_reals(hash, (const double *)views[v].data, (size_t)count_values(&side->values[v]));
     }
     STENCIL_TRY(stencil_team_compare(grid->team, hash, "their boundaries, which must be those of the whole grid"));
-    STENCIL_TRY(stencil_regime_measure(grid, views, grid->ndim, NULL, &side->speed));
-    STENCIL_TRY(stencil_regime_measure(grid, &views[grid->ndim], 1, NULL, &side->pressure));
-    regime->speed = fmax(regime->speed, side->speed);
-    regime->pressure = fmax(regime->pressure, side->pressure);
+    *found = (stencil_side_regime){.kind = side->kind};
+    if (side->kind == STENCIL_OUTFLOW) {
+        side->acts = true;
+        return stencil_fluid_measure(grid, &views[grid->ndim], 1, NULL, 0, &found->pressures);
+    }
+    for (int outer = 0; outer < grid->ndim; outer++)
+        STENCIL_TRY(stencil_fluid_measure(grid, &views[outer], 1, NULL, 0,
+                                          &found->velocities[stencil_axis_inner(grid->ndim, outer)]));
+    STENCIL_TRY(stencil_fluid_measure(grid, views, grid->ndim, NULL, 0, &speeds));
+    found->speed = speeds.highest;
+    side->acts = found->speed > 0;
     return STENCIL_OK;
 }
 
@@ -44,14 +52,12 @@ static stencil_status read_side(const stencil_grid *grid, int number, const sten
                             "%s is %s, which is for fields: a fluid takes Wall, Inflow, Outflow or Periodic",
                             where.text, stencil_face_kind_name((stencil_boundary_kind)given.kind));
     side->kind = (stencil_boundary_kind)given.kind;
-    side->acts = side->kind == STENCIL_OUTFLOW;
     for (int outer = 0; outer < grid->ndim; outer++) {
         stencil_phrase name = stencil_phrase_format("the velocity along axis %d on %s", outer, where.text);
         STENCIL_TRY(stencil_face_copy(grid, axis, given.velocity_arrays[outer], given.velocity[outer], name.text,
                                       &side->values[outer]));
-        bool moves = !is_zero(&side->values[outer]);
-        side->acts |= moves;
-        if (moves && side->kind == STENCIL_WALL && stencil_axis_inner(grid->ndim, outer) == axis)
+        if (side->kind == STENCIL_WALL && stencil_axis_inner(grid->ndim, outer) == axis &&
+            !is_zero(&side->values[outer]))
             return stencil_fail(
                 STENCIL_INVALID,
                 "the Wall on %s has a velocity along that axis, and can only slide: use Inflow to let fluid through",
@@ -70,7 +76,7 @@ stencil_status stencil_fluid_sides_read(const stencil_grid *grid, const stencil_
     for (int i = 0; i < 2 * grid->ndim; i++) {
         int number = 2 * stencil_axis_inner(grid->ndim, i / 2) + i % 2;
         STENCIL_TRY(given[i] ? read_side(grid, number, given[i], &sides[number]) : STENCIL_OK);
-        STENCIL_TRY(given[i] ? measure(grid, &sides[number], regime) : STENCIL_OK);
+        STENCIL_TRY(given[i] ? measure(grid, &sides[number], &regime->sides[number]) : STENCIL_OK);
     }
     return STENCIL_OK;
 }
@@ -84,6 +90,7 @@ void stencil_fluid_sides_free(stencil_fluid_side sides[6]) {
 typedef struct {
     const stencil_solver *solver;
     const stencil_fluid_side *side;
+    const stencil_side_regime *regime;
     int axis, high;
     stencil_window kinds; /* Of the cells along it, with their rim. */
     int64_t corner[3];    /* Of that window, in the domain. */
@@ -114,7 +121,8 @@ static bool owns(const face *f, int other, int beside) {
     return beside < own || (beside == own && other < f->axis);
 }
 
-static double find_term(const face *f, const stencil_units *units, int link, const int64_t cell[3]) {
+/* In units of the side's largest speed, or of the range of its pressures, so that it holds for any dt and level. */
+static double find_term(const face *f, int link, const int64_t cell[3]) {
     int ndim = f->solver->grid->ndim;
     int64_t beside[3];
     int64_t seen[3];
@@ -124,19 +132,24 @@ static double find_term(const face *f, const stencil_units *units, int link, con
         seen[axis] = axis == f->axis ? 0 : beside[axis] - f->corner[axis];
         other = beside[axis] != cell[axis] ? axis : other;
     }
-    if (!owns(f, other, (int)stencil_view_get(&f->kinds.view, seen)))
+    if (!f->side->acts || !owns(f, other, (int)stencil_view_get(&f->kinds.view, seen)))
         return 0;
     /* The link meets the wall half way between the two cells. */
-    double sum = (value_at(f, ndim, cell) + value_at(f, ndim, beside)) / units->pressure;
-    for (int outer = 0; outer < ndim; outer++)
+    double speed = f->regime->speed;
+    stencil_extremes range = f->regime->pressures;
+    bool open = f->side->kind == STENCIL_OUTFLOW;
+    double sum = open && range.highest > range.lowest
+                     ? ((value_at(f, ndim, cell) - range.lowest) + (value_at(f, ndim, beside) - range.lowest)) /
+                           (range.highest - range.lowest)
+                     : 0;
+    for (int outer = 0; outer < ndim && !open; outer++)
         sum -= 3 * stencil_link_along(link, stencil_axis_inner(ndim, outer)) *
-               (value_at(f, outer, cell) + value_at(f, outer, beside)) / units->speed;
+               (value_at(f, outer, cell) + value_at(f, outer, beside)) / speed;
     return sum * stencil_link_share(ndim, link) / 36;
 }
 
 /* `terms` has room for the links that cross the side, at each of its cells. */
 static stencil_status load_terms(stencil_change *change, const face *f, const int64_t shape[3], double *terms) {
-    stencil_units units = stencil_fluid_units(f->solver);
     stencil_view views[MOST_CROSSING];
     int count = 0;
     for (int link = 1; link < stencil_links(f->solver->grid->ndim); link++) {
@@ -144,8 +157,7 @@ static stencil_status load_terms(stencil_change *change, const face *f, const in
             continue;
         views[count++] = stencil_view_dense(terms, STENCIL_F64, f->solver->grid->ndim, shape);
         for (int64_t n = 0; n < shape[0] * shape[1] * shape[2]; n++)
-            *terms++ =
-                find_term(f, &units, link, (int64_t[]){n / shape[2] / shape[1], n / shape[2] % shape[1], n % shape[2]});
+            *terms++ = find_term(f, link, (int64_t[]){n / shape[2] / shape[1], n / shape[2] % shape[1], n % shape[2]});
     }
     stencil_coefficient values = {views, 1, 1, "a side", STENCIL_ALL_AXES & ~(1U << f->axis), .rimmed = false};
     return stencil_change_add(change, f->solver, FLUID_SIDES + 2 * f->axis + f->high, values);
@@ -168,7 +180,8 @@ static stencil_status load_side(stencil_change *change, face *f) {
     return stencil_window_close(&f->kinds, status);
 }
 
-stencil_status stencil_fluid_sides_load(stencil_solver *solver, const stencil_fluid_side sides[6]) {
+stencil_status stencil_fluid_sides_load(stencil_solver *solver, const stencil_fluid_side sides[6],
+                                        const stencil_regime *regime) {
     stencil_view zeros[MOST_CROSSING] = {0};
     stencil_change change = {0};
     stencil_status status = STENCIL_OK;
@@ -176,17 +189,13 @@ stencil_status stencil_fluid_sides_load(stencil_solver *solver, const stencil_fl
         const stencil_array_spec *spec = &solver->model.arrays[FLUID_SIDES + i];
         /* A wall that comes to rest keeps its array, which saves a compilation. */
         if (sides[i].acts || (sides[i].kind && spec->axes))
-            status = load_side(&change, &(face){solver, &sides[i], i / 2, .high = i % 2});
+            status = load_side(&change, &(face){solver, &sides[i], &regime->sides[i], i / 2, .high = i % 2});
         else if (!solver->arrays[FLUID_SIDES + i].levels[STENCIL_NOW])
             status = stencil_change_add(&change, solver, FLUID_SIDES + i,
                                         (stencil_coefficient){zeros, 1, 1, .name = "a side"});
     }
     STENCIL_TRY(stencil_change_end(&change, solver, status));
-    for (int i = 0; i < 6; i++)
-        if (sides[i].kind) {
-            solver->numbers[FLUID_SPEEDS + i] = sides[i].speed;
-            solver->numbers[FLUID_PRESSURES + i] = sides[i].pressure;
-        }
+    stencil_regime_keep(solver, regime);
     return STENCIL_OK;
 }
 
@@ -195,14 +204,17 @@ static stencil_status replace(stencil_solver *solver, const stencil_boundary *co
     stencil_regime regime = stencil_regime_kept(solver);
     STENCIL_TRY(stencil_fluid_sides_read(solver->grid, given, &regime, sides));
     for (int i = 0; i < 6; i++) {
-        stencil_boundary_kind kind = (stencil_boundary_kind)solver->numbers[FLUID_BOUNDARIES + i];
+        stencil_boundary_kind kind = stencil_regime_kept(solver).sides[i].kind;
         if (sides[i].kind && sides[i].kind != kind)
             return stencil_fail(STENCIL_INVALID,
                                 "%s is %s, and only its values can change: make a new fluid for another kind",
                                 stencil_face_name(solver->grid, i / 2, i % 2).text, stencil_face_kind_name(kind));
     }
-    STENCIL_TRY(stencil_regime_check(solver, &regime));
-    return stencil_fluid_sides_load(solver, sides);
+    STENCIL_TRY(stencil_regime_check(solver, &regime, &(stencil_start){0}));
+    double level = stencil_fluid_level(solver);
+    STENCIL_TRY(stencil_fluid_sides_load(solver, sides, &regime));
+    /* In a fluid that cannot be compressed, all pressures move with the outflows' at once. */
+    return stencil_fluid_level(solver) == level ? STENCIL_OK : stencil_solver_derive(solver, true);
 }
 
 static stencil_status set_part(stencil_call *call) {

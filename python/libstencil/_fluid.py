@@ -25,15 +25,16 @@ _VECTORS = ("velocity", "body_force")
 class Fluid(Solver, Bounded):
     """Incompressible flow on two or three axes of equal spacing, by lattice Boltzmann, in the caller's own units.
 
-    `viscosity` is kinematic, and `density` defaults to 1. `velocity` and `pressure` are those at the start, and
-    `body_force` is for each unit of volume. A vector has a number, an array or a Field for each axis. `solid` is a mask
-    of resting obstacles. `boundary` is made of Wall, which is the default, Inflow, Outflow and Periodic.
+    `viscosity` is kinematic, and `density` defaults to 1. `velocity` and `pressure` are those at the start: by default
+    at rest, at the outflows' lowest pressure or else at 0. Only differences in pressure matter. `body_force` is for
+    each unit of volume. A vector has a number, an array or a Field for each axis. `solid` is a mask of resting
+    obstacles. `boundary` is made of Wall, which is the default, Inflow, Outflow and Periodic.
     `smagorinsky` is the constant of the turbulence model, usually 0.1 to 0.2. `dtype` is as for a Field.
 
     `dt` defaults to what gives the largest speed in these inputs Mach 0.1, up to a relaxation time of 1, and must
-    be given if only a body force drives the flow. A run that diverges raises NotFiniteError. `set` takes `viscosity`,
-    `smagorinsky` and `body_force`, and also `velocity` and `pressure`, which start the flow anew, with zero for the one
-    that is left out.
+    be given if only a body force drives the flow. A run that diverges, or speeds up past Mach 0.4, raises
+    NotFiniteError. `set` takes `viscosity`, `smagorinsky` and `body_force`, and also `velocity` and `pressure`, which
+    start the flow anew, with the default for the one that is left out.
     """
 
     _boundary_setter = "fluid_set_boundaries"
@@ -92,7 +93,7 @@ class Fluid(Solver, Bounded):
 
     @property
     def pressure(self) -> Field:
-        """Less the ambient pressure. The rest is as for `velocity`."""
+        """As for `velocity`, it follows the steps and cannot be written."""
         return self._derive("pressure")
 
     @property
@@ -111,7 +112,7 @@ class Fluid(Solver, Bounded):
 
     @collective
     def force_in(self, box: Box | None) -> NDArray[Any]:
-        """The same for the obstacles in a box such as `np.s_[10:50, :]`, which needs a cell to spare around them."""
+        """The same for the solid cells in a box, such as `np.s_[10:50, :]`."""
         force = c.Lengths()
         self._call("fluid_get_force", locate(box, self.grid.shape)[0], force)
         return np.array(force[: self.grid.ndim])

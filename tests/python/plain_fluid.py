@@ -26,10 +26,29 @@ class PlainFluid:
         self.inputs |= inputs
         self.push = self.vector(self.inputs["body_force"]) * self.dt / (self.density * self.speed)
         if velocity is not None:
-            self.f = self.equilibrium(self.compress(pressure), self.vector(velocity) / self.speed - self.push / 2)
+            self.start = self.vector(velocity) / self.speed
+            pressures = np.broadcast_to(pressure, self.shape)[~self.solid]
+            self.middle = (pressures.min() + pressures.max()) / 2 if pressures.size else 0
+            self.f = self.equilibrium(self.compress(pressure), self.start - self.push / 2)
+
+    def sides(self, *kinds):
+        """Each with its axis, and the direction along that in which it lies."""
+        pairs = enumerate(self.boundary)
+        return [
+            (side, axis, way)
+            for axis, pair in pairs
+            for side, way in zip(pair, (-1, 1), strict=True)
+            if isinstance(side, kinds)
+        ]
+
+    def outflow_pressures(self):
+        return np.concatenate([[], *(np.ravel(side.pressure) for side, _, _ in self.sides(st.Outflow))])
+
+    def level(self):
+        return min(self.outflow_pressures(), default=self.middle)
 
     def compress(self, pressure):
-        return 1 + 3 * np.asarray(pressure, float) / (self.density * self.speed**2)
+        return 1 + 3 * (np.asarray(pressure, float) - self.level()) / (self.density * self.speed**2)
 
     def along(self, vector):
         return np.tensordot(self.links, vector, 1)
@@ -43,20 +62,33 @@ class PlainFluid:
     def read(self):
         """The velocities, and then the pressure."""
         rho, u = self.moments()
-        return np.array([*(u * self.speed), (rho - 1) * self.density * self.speed**2 / 3]) * ~self.solid
+        pressure = self.level() + (rho - 1) * self.density * self.speed**2 / 3
+        return np.array([*(u * self.speed), pressure]) * ~self.solid
 
-    def collide(self, rho, u):
+    def lag(self):
+        viscosity = np.broadcast_to(self.inputs["viscosity"], self.shape)
+        return 3 * viscosity * self.dt / self.spacing**2
+
+    def find_time(self, rho, u):
+        """The relaxation time, with the turbulence model's part and that of fast cells beside outflows."""
         excess = self.f - self.equilibrium(rho, u)
         stress = np.einsum("la,lb,l...->ab...", self.links, self.links, excess)
-        time = 0.5 + 3 * np.asarray(self.inputs["viscosity"], float) * self.dt / self.spacing**2
+        time = 0.5 + self.lag()
         time = (
             time + np.sqrt(time**2 + 18 * self.inputs["smagorinsky"] ** 2 * np.sqrt(2 * (stress**2).sum((0, 1))))
         ) / 2
+        for _, axis, way in self.sides(st.Outflow):
+            edge = (slice(None),) * axis + (-(way > 0),)
+            time[edge] = np.maximum(time, 0.5 + 1.375 * (np.abs(u).max(0) - 5 * self.lag()))[edge]
+        return time
+
+    def collide(self, f, rho, u, time):
+        excess = f - self.equilibrium(rho, u)
         other = 0.5 + np.minimum(3 / 16 / (time - 0.5), 18.75 * (time - 0.5))
         source = self.weights * (3 * self.along(self.push) * (1 + 3 * self.along(u)) - 3 * (u * self.push).sum(0))
         # The links are in an order whose reverse has their opposites.
         lost = excess + source / 2
-        return self.f + source - (lost + lost[::-1]) / (2 * time) - (lost - lost[::-1]) / (2 * other)
+        return f + source - (lost + lost[::-1]) / (2 * time) - (lost - lost[::-1]) / (2 * other)
 
     def crossed(self, cell):
         """The axes along which a cell lies beyond a side, with those sides."""
@@ -74,32 +106,138 @@ class PlainFluid:
         values = self.vector(parts, tuple(np.delete(self.shape, axis)))
         return np.mean([values[(..., *np.delete(self.nearest(end), axis))] for end in (cell, beyond)], axis=0)
 
-    def send_back(self, out, link, cell, beyond, mirrored):
-        crossed, weight = self.crossed(beyond), self.weights.flat[link]
-        there, back = (link, *cell), (-1 - link, *cell)
-        axis, side = max(crossed, key=lambda entry: (CLAIMS[type(entry[1])], entry[0]))
-        if isinstance(side, st.Outflow):
-            rho = self.compress(self.on_side([side.pressure], axis, cell, beyond)[0])
-            return (mirrored[there] + mirrored[back] + out[back] - out[there]) / 2 + 2 * weight * rho
-        walls = sum(isinstance(other, st.Wall) for _, other in crossed)
+    def link_of(self, step):
+        return int(np.flatnonzero((self.links == step).all(1))[0])
+
+    def is_solid(self, cell):
+        return not self.crossed(cell) and self.solid[tuple(self.nearest(cell))]
+
+    def find_pinches(self):
+        """The links, with their cells, that pass between two solid cells to a fluid one."""
+        return [
+            (link, *cell)
+            for link, step in enumerate(self.links)
+            for cell in np.argwhere(~self.solid)
+            if np.abs(step).sum() == 2
+            and not (self.crossed(cell + step) or self.is_solid(cell + step))
+            and all(self.is_solid(cell + part) for part in np.diag(step) if part.any())
+        ]
+
+    def move(self, f, link, cell, amount):
+        """To a diagonal link from its straight parts."""
+        for step in self.links[link], 0:
+            f[(self.link_of(step), *cell)] += amount
+        for part in np.diag(self.links[link]):
+            f[(self.link_of(part), *cell)] -= amount * part.any()
+
+    def split_pinches(self, pinches, rho, u):
+        """What comes back along each is what the collision then sends: the fixed point of a line."""
+        tried = [self.f.copy(), self.f.copy()]
+        even = (self.equilibrium(rho, u) + self.equilibrium(rho, -u)) / 2
+        push = self.weights * 3 * self.along(self.push) * (1 + 3 * self.along(u)) - self.weights * 3 * (
+            u * self.push
+        ).sum(0)
+        time, moves = 0.5 + self.lag(), []
+        for link, *cell in pinches:
+            there, back = (link, *cell), (-1 - link, *cell)
+            sent = []
+            for value, f in enumerate(tried):
+                f[back] = value
+                f[there] = even[there] if (len(self.links) - 1 - link, *cell) in pinches else self.f[there]
+                forced = (1 - 1 / (2 * time[tuple(cell)])) * (push[there] + push[back]) / 2
+                sent.append(self.collide(f, rho, u, time)[there] - forced)
+            moves.append(sent[0] / (1 - sent[1] + sent[0]) - self.f[back])
+        for (link, *cell), amount in zip(pinches, moves, strict=True):
+            self.move(self.f, -1 - link, cell, amount)
+
+    def owner(self, beyond):
+        return max(self.crossed(beyond), key=lambda entry: (CLAIMS[type(entry[1])], entry[0]))
+
+    def bounce(self, out, link, cell, beyond):
+        axis, side = self.owner(beyond)
+        walls = sum(isinstance(other, st.Wall) for _, other in self.crossed(beyond))
         rests = isinstance(side, st.Wall) and (walls > 1 or self.solid[tuple(self.nearest(beyond))])
         velocity = (
             np.zeros(self.ndim) if rests or side.velocity is None else self.on_side(side.velocity, axis, cell, beyond)
         )
-        return out[there] - 6 * weight * self.links[link] @ velocity / self.speed
+        return out[(link, *cell)] - 6 * self.weights.flat[link] * self.links[link] @ velocity / self.speed
+
+    def find_stray(self, u):
+        """How far the velocities lie outside those that the fluid is given."""
+        given = [[] for _ in self.shape]
+        for side, axis, way in self.sides(st.Wall, st.Inflow):
+            screened = isinstance(side, st.Inflow) and np.take(self.solid, -(way > 0), axis).any()
+            for values, part in zip(given, side.velocity or [0] * self.ndim, strict=True):
+                values += [*np.ravel(part) / self.speed, *[0] * int(screened)]
+        for _, axis, way in [] if self.sides(st.Inflow) else self.sides(st.Outflow):
+            for values, part in zip(given, self.start, strict=True):
+                values += [*np.take(part, -(way > 0), axis).flat]
+        return np.array([part - np.clip(part, min(values), max(values)) for part, values in zip(u, given, strict=True)])
+
+    def find_return(self):
+        forces = np.ptp(self.outflow_pressures()) > 0 or self.push.any()
+        if forces and len(self.sides(st.Outflow)) > 1 and not self.sides(st.Inflow):
+            return 0.3125
+        return min(0.3125, 0.7 / max(self.shape[axis] for _, axis, _ in self.sides(st.Outflow, st.Wall, st.Inflow)))
+
+    def let_out(self, cell, links, rho, u, time, stray, out, rested):
+        """What comes back along a cell's links that leave by outflows. `rested` is the change in its resting link."""
+        at, weights = (..., *cell), self.weights.ravel()
+        excess, taken = (self.f - self.equilibrium(rho, u))[at], (self.f - out)[at]
+        stress, drop = (excess + excess[::-1]) / 2, (taken - taken[::-1]) / 2
+        u, stray, rate, misses = u[at], stray[at], 1 / time[at], []
+        corner = (
+            sum(
+                bool(self.crossed(cell + way * np.eye(self.ndim, dtype=int)[axis]))
+                for _, axis, way in self.sides(st.Outflow)
+            )
+            > 1
+        )
+        for link in links:
+            step = self.links[link]
+            axis, side = self.owner(cell + step)
+            normal = step * (np.arange(self.ndim) == axis)
+            straight, twin, speed = self.link_of(normal), self.link_of(2 * normal - step), normal @ u
+            outside = self.compress(self.on_side([side.pressure], axis, cell, cell + step)[0])
+            miss = 2 * (outside - rho[at]) + drop[straight] / weights[straight]
+            miss += (
+                3 * max(-speed - 5 * self.lag()[at], 0) * normal @ stray + 3 * max(-speed, 0) * (step - normal) @ stray
+            )
+            miss = weights[link] * miss - corner * stress[link]
+            if link != straight:
+                miss += (drop[link] - drop[twin] - stress[link] - stress[twin]) / 2
+                miss -= rate * speed * (stress[link] - stress[twin])
+            misses.append(miss)
+        rest, missed, share = len(weights) // 2, sum(misses), weights[links] / weights[links].sum()
+        spread = rate * (stress[links].sum() + 2 * weights[links].sum() * stress[rest] / weights[rest])
+        carried = np.clip(-2 * max(share @ self.links[links] @ u, 0) * spread, *sorted([0, 0.1875 * missed]))
+        change = 0.3125 * (misses - share * missed) + share * (self.find_return() * missed + carried)
+        return self.f[at][::-1][links] + change - 0.40625 * weights[links] * rested / weights[rest]
 
     def step(self, steps):
+        axes, rest, pinches = tuple(range(self.ndim)), len(self.links) // 2, self.find_pinches()
         for _ in range(steps):
-            rho, u = self.moments()
-            out, mirrored, self.force = self.collide(rho, u), self.equilibrium(-rho, u), np.zeros(self.ndim)
-            axes = tuple(range(self.ndim))
-            self.f = np.array([np.roll(values, link, axes) for values, link in zip(out, self.links, strict=True)])
-            for link, step in enumerate(self.links):
-                for cell in np.argwhere(~self.solid):
-                    if self.crossed(cell + step):
-                        self.f[(-1 - link, *cell)] = self.send_back(out, link, cell, cell + step, mirrored)
-                    elif self.solid[tuple(self.nearest(cell + step))]:
-                        self.f[(-1 - link, *cell)] = out[(link, *cell)]
+            (rho, u), rested = self.moments(), self.f[rest].copy()
+            self.split_pinches(pinches, rho, u)
+            time = self.find_time(rho, u)
+            collided = self.collide(self.f, rho, u, time)
+            out, self.force = collided.copy(), np.zeros(self.ndim)
+            for link, *cell in pinches:
+                self.move(out, link, cell, self.weights.flat[link] - collided[(link, *cell)])
+            f = np.array([np.roll(values, link, axes) for values, link in zip(out, self.links, strict=True)])
+            stray = self.find_stray(u) if self.sides(st.Outflow) else None
+            for cell in np.argwhere(~self.solid):
+                leaving = []
+                for link, step in enumerate(self.links):
+                    if self.is_solid(cell + step):
+                        f[(-1 - link, *cell)] = out[(link, *cell)]
                         self.force += 2 * step * (out[(link, *cell)] - self.weights.flat[link])
-            self.f = np.where(self.solid, self.weights, self.f)
+                    elif self.crossed(cell + step) and isinstance(self.owner(cell + step)[1], st.Outflow):
+                        leaving.append(link)
+                    elif self.crossed(cell + step):
+                        f[(-1 - link, *cell)] = self.bounce(out, link, cell, cell + step)
+                if leaving:
+                    change = (out[rest] - rested)[tuple(cell)]
+                    f[::-1][(leaving, *cell)] = self.let_out(cell, leaving, rho, u, time, stray, collided, change)
+            self.f = np.where(self.solid, self.weights, f)
             self.force *= self.density * self.speed**2 * self.spacing ** (self.ndim - 1)

@@ -1,5 +1,6 @@
 """Seeded random flows. A family fixes what is compiled into a program, and everything else is drawn."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,25 +17,40 @@ class Family:
     forced: bool = False
     modelled: bool = False
     varying: bool = False
+    pinched: bool = False
+    """Whether solid cells may touch at just an edge."""
 
     def __str__(self):
         return "-".join(
-            [*self.sides, self.dtype, *(name for name in ("forced", "modelled", "varying") if getattr(self, name))]
+            [
+                *self.sides,
+                self.dtype,
+                *(name for name in ("forced", "modelled", "varying", "pinched") if getattr(self, name)),
+            ]
         )
 
 
 QUICK = [
-    Family(("io", "ws"), "float64", forced=True, modelled=True, varying=True),
+    Family(("io", "ws"), "float64", forced=True, modelled=True, varying=True, pinched=True),
     Family(("pp", "sw", "io"), "float32", forced=True),
     Family(("ss", "pp"), "float16"),
 ]
 MORE = [
     Family(("ss", "ss", "sw"), "float64", modelled=True),
-    Family(("io", "oi", "is"), "float64", forced=True, varying=True),
-    Family(("pp", "pp", "pp"), "float16", modelled=True),
+    Family(("io", "oi", "is"), "float64", forced=True, varying=True, pinched=True),
+    Family(("pp", "pp", "pp"), "float16", modelled=True, pinched=True),
     Family(("pp", "pp"), "float32", forced=True),
     Family(("oo", "oi"), "float32"),
 ]
+
+
+def find_pinching(solid):
+    """One of each two solid cells that touch at just an edge, with every axis taken as periodic."""
+    found = np.zeros_like(solid)
+    for (first, second), way in itertools.product(itertools.combinations(range(solid.ndim), 2), (-1, 1)):
+        one, other = np.roll(solid, 1, first), np.roll(solid, way, second)
+        found |= solid & np.roll(one, way, second) & ~one & ~other
+    return found
 
 
 class Flow:
@@ -49,7 +65,7 @@ class Flow:
             "dt": dt,
             "density": density,
             "boundary": self.draw_boundary(),
-            "solid": rng.random(self.shape) < rng.choice([0.002, 0.1]),
+            "solid": self.draw_solid(rng.choice([0.002, 0.1])),
             "velocity": self.draw(0.03 * self.speed, (self.ndim, *self.shape)),
             "pressure": self.draw(0.003 * self.pressure, self.shape),
             **self.draw_coefficients(),
@@ -59,6 +75,15 @@ class Flow:
 
     def draw(self, largest, shape):
         return self.rng.uniform(-largest, largest, shape)
+
+    def draw_solid(self, share):
+        solid = self.rng.random(self.shape) < share
+        if self.family.pinched:
+            corner = solid[(0,) * (self.ndim - 2)][:2, -2:]
+            corner[...] = np.eye(*corner.shape)
+        while not self.family.pinched and (pinching := find_pinching(solid)).any():
+            solid &= ~pinching
+        return solid
 
     def draw_coefficients(self):
         shape = self.shape if self.family.varying else ()

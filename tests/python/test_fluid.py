@@ -121,6 +121,88 @@ def test_a_box_picks_one_obstacle():
     assert first + second == pytest.approx(flow.force, rel=1e-6)
 
 
+@pytest.mark.parametrize("devices", [1, 2])
+def test_a_box_that_just_holds_a_body_has_all_of_its_force_and_none_of_another(devices):
+    """One body lies on a periodic side, and only a cell from the other."""
+    solid = np.zeros((16, 12), bool)
+    solid[:3, 4:7] = solid[4:9, 3:6] = True
+    sides = [st.Periodic(), (st.Wall(), st.Wall((1, 0)))]
+    flow = st.Fluid(on_devices(devices)((16, 12)), viscosity=1, solid=solid, boundary=sides)
+    flow.step(200)
+    first, second = flow.force_in(np.s_[:3, 4:7]), flow.force_in(np.s_[4:9, 3:6])
+    assert first + second == pytest.approx(flow.force, rel=1e-6)
+    assert second == pytest.approx(flow.force_in(np.s_[3:11, :]), rel=1e-6)
+    assert min(abs(first[0]), abs(second[0])) > 0
+    assert not flow.force_in(np.s_[9:, :]).any()
+
+
+@pytest.mark.parametrize(
+    ("shape", "slope"),
+    [((30, 10), (1, -1)), ((30, 10), (1, 1)), pytest.param((30, 5, 5), (1, 1, -1), marks=slow)],
+)
+def test_a_diagonal_wall_one_cell_thick_holds_and_bears_the_pressure(shape, slope):
+    """The duct is of solid cells too, so that no side takes any of the force."""
+    wall = np.tensordot(slope, np.indices(shape), 1) == 14
+    wall = np.pad(wall, [(0, 0), *[(1, 1)] * (len(shape) - 1)], constant_values=True)
+    sides = [(st.Outflow(1e-3), st.Outflow()), *[st.Wall()] * (len(shape) - 1)]
+    flow = st.Fluid(st.Grid(wall.shape), viscosity=1 / 6, dt=1, solid=wall, boundary=sides)
+    flow.step(6000)
+    assert not flow.pressure.read()[24:].any()
+    assert np.abs(flow.velocity.read()).max() < 1e-7
+    assert flow.force[0] == pytest.approx(1e-3 * np.prod(shape[1:]), rel=1e-4)
+
+
+@pytest.mark.parametrize("viscosity", [0.5, 0.01])
+def test_a_steady_flow_along_a_thin_diagonal_wall_is_that_along_a_thick_one(viscosity):
+    def run(period):
+        lane = np.subtract(*np.indices((period, period))) % period
+        flow = st.Fluid(
+            st.Grid(lane.shape),
+            viscosity=viscosity,
+            dt=1,
+            solid=lane >= 9,
+            body_force=(1e-5, 1e-5),
+            boundary=st.Periodic(),
+        )
+        flow.step(10000)
+        return flow.velocity.read()[:, :9, 0]
+
+    np.testing.assert_allclose(run(10), run(12), rtol=2e-3)
+
+
+def test_a_flow_that_speeds_up_past_the_limit_is_stopped_with_a_dt_that_works():
+    """The force alone takes a fluid to 3 m/s in the 3 s."""
+
+    def run(dt):
+        flow = st.Fluid(st.Grid((8, 8), spacing=0.01), viscosity=1e-3, dt=dt, body_force=(1, 0), boundary=st.Periodic())
+        flow.step(round(3 / dt))
+        return flow.velocity.max() / flow.time
+
+    with pytest.raises(st.NotFiniteError, match=r"sped up to .* the limit is 0\.4") as caught:
+        run(1e-3)
+    assert run(float(re.search(r"use a dt of (\S+)\. ", str(caught.value))[1])) == pytest.approx(1, rel=0.01)
+
+
+def test_float16_does_not_stall_on_a_weak_force():
+    """A step adds under a three-thousandth of the final speed, which is less than float16 resolves."""
+    y = (np.arange(32) + 0.5) / 32
+    sides = [st.Periodic(), st.Wall()]
+    flow = st.Fluid(st.Grid((4, 32)), viscosity=0.035, dt=1, body_force=(1e-5, 0), boundary=sides, dtype="float16")
+    flow.step(30000)
+    exact = 1e-5 * 32**2 / (2 * 0.035) * y * (1 - y)
+    assert np.abs(flow.velocity[0].read() - exact).max() < 0.02 * exact.max()
+
+
+def test_float16_does_not_stall_a_slow_decay():
+    wave = 0.05 * np.sin(2 * np.pi * np.arange(128) / 128) + np.zeros((4, 1))
+    flow = st.Fluid(
+        st.Grid((4, 128)), viscosity=0.02, dt=1, velocity=(wave, 0), boundary=st.Periodic(), dtype="float16"
+    )
+    flow.step(20000)
+    exact = wave * np.exp(-0.02 * (2 * np.pi / 128) ** 2 * 20000)
+    assert np.abs(flow.velocity[0].read() - exact).max() < 0.02 * exact.max()
+
+
 def test_fields_take_memory_once_asked_for_and_then_follow_every_change(tmp_path):
     flow, twin = cavity(), cavity()
     before = flow.memory
@@ -234,6 +316,11 @@ def test_the_default_dt_gives_mach_a_tenth_or_a_relaxation_time_of_one():
     assert cavity(viscosity=10).dt * 3 * 10 * 16**2 == pytest.approx(0.5)
 
 
+def test_the_default_dt_leaves_room_for_the_speed_that_a_drop_in_pressure_gives():
+    flow = cavity(density=2, boundary=[(st.Outflow(109), st.Outflow(100)), st.Wall()])
+    assert 3 * flow.dt * 16 * np.sqrt(3) == pytest.approx(0.15)
+
+
 def test_mach_a_fifth_and_a_relaxation_time_of_053_work():
     dt = 0.2 / np.sqrt(3) / 64
     flow = cavity(64, dt=dt, viscosity=0.01 / 64**2 / dt)
@@ -283,7 +370,7 @@ def test_a_run_that_diverges_says_so_and_the_turbulence_model_saves_it():
         ({"velocity": 1}, "each of the 2 axes"),
         ({"velocity": (np.nan, 0)}, "velocity0"),
         ({"solid": np.zeros((3, 3))}, "solid has shape"),
-        ({"pressure": 101325, "dt": 0.005}, "leave the ambient pressure out"),
+        ({"pressure": 101325, "dt": 0.005, "boundary": st.Outflow()}, "the same ambient pressure"),
         ({"body_force": (1, 0), "boundary": st.Wall()}, "dt has no default"),
         ({"density": -1}, "density"),
         ({"smagorinsky": True}, "not a switch"),

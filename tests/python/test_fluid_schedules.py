@@ -22,7 +22,7 @@ def test_a_flow_equals_the_plain_loop(family, tmp_path):
     tolerance = {"float64": 1e-13, "float32": 3e-7, "float16": 3e-4}[family.dtype]
     for seed in range(3):
         flow = Flow(family, seed, longest={2: [7, 9], 3: [4, 4, 5]}[len(family.sides)])
-        flow.inputs["solid"] |= flow.rng.random(flow.shape) < 0.1
+        flow.inputs["solid"] = flow.draw_solid(0.15)
         (fields, force), (plain_fields, plain_force) = flow.solve(tmp_path / "run"), flow.solve_plainly()
         units = np.reshape([flow.speed] * flow.ndim + [flow.pressure], (-1, *[1] * flow.ndim))
         np.testing.assert_allclose(fields / units, plain_fields / units, rtol=0, atol=tolerance)
