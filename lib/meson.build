@@ -103,6 +103,8 @@ sources = files(
   'fluid/fluid.c',
   'fluid/inputs.c',
   'fluid/moments.c',
+  'fluid/regime.c',
+  'fluid/resume.c',
   'fluid/sides.c',
   'fluid/units.c',
   'models/heat.c',

@@ -22,6 +22,7 @@ typedef struct {
     stencil_long step;                  /* Since the solver's start. */
     stencil_long row;                   /* Since the batch's start. */
     real amount;                        /* What the sources give this cell, while they are added. */
+    bool usual;                         /* Whether the wavefront has found no rare cell among these. */
 #if STENCIL_CARRIED
     real *made;                      /* This cell's next value in each lane. */
     const real *past;                /* Its previous value. */

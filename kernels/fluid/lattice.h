@@ -47,6 +47,8 @@ enum {
 #define STENCIL_OUTFLOWS 63
 #define STENCIL_FED 64
 #define STENCIL_PINCHES 128
+/* From this bit on, it has one for each side that is an inflow through which any fluid leaves. */
+#define STENCIL_DRAINS 8
 
 /* The part of the way that an outflow's links go in a step. It evens out the swing from step to step that stresses have
  * in a thin fluid. */

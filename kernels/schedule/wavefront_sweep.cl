@@ -42,8 +42,27 @@ STENCIL_INLINE bool STENCIL_OWN(stencil_is_plain)(const stencil_state *stencil_s
 }
 #endif
 
+/* Any part of one row, from where the pointers have been moved to. */
+STENCIL_INLINE void STENCIL_OWN(stencil_sweep_cells)(stencil_state state, int count, bool usual) {
+    state.usual = usual;
+    STENCIL_MASKED(STENCIL_LANES)
+    for (int n = 0; n < count; n++)
+        STENCIL_OWN(stencil_update)(&state, stencil_patch_cell(0, n, false));
+}
+
+/* An update may define stencil_has_rare(count), if few of the guarded cells need the costliest care. It tells whether
+ * any of so many cells of a row does, and the text gives that care unless the state is `usual`. Patches must be one
+ * plane. */
+#ifdef stencil_has_rare
+STENCIL_INLINE bool STENCIL_OWN(stencil_is_rare)(const stencil_state *stencil_s, int count) {
+    const stencil_cell stencil_c = stencil_patch_cell(0, 0, false);
+    return stencil_has_rare(count);
+}
+#endif
+
 STENCIL_INLINE void STENCIL_OWN(stencil_sweep_patch)(stencil_state state, stencil_cell first, stencil_long vectors) {
     stencil_move(&state, first, STENCIL_USED);
+    state.usual = true;
     STENCIL_PLAIN
     for (; vectors > 0; vectors--) {
         if (STENCIL_AHEAD)
@@ -53,17 +72,24 @@ STENCIL_INLINE void STENCIL_OWN(stencil_sweep_patch)(stencil_state state, stenci
             STENCIL_OWN(stencil_sweep_vector)(&state, true);
         else
 #endif
+#ifdef stencil_has_rare
+            if (STENCIL_OWN(stencil_is_rare)(&state, STENCIL_LANES))
+            STENCIL_OWN(stencil_sweep_cells)(state, STENCIL_LANES, false);
+        else
+#endif
             STENCIL_OWN(stencil_sweep_vector)(&state, false);
         stencil_move(&state, stencil_patch_cell(0, STENCIL_LANES, false), STENCIL_USED);
     }
 }
 
-/* Any part of one row. */
 STENCIL_INLINE void STENCIL_OWN(stencil_sweep_row)(stencil_state state, stencil_cell first, int count) {
     stencil_move(&state, first, STENCIL_USED);
-    STENCIL_MASKED(STENCIL_LANES)
-    for (int n = 0; n < count; n++)
-        STENCIL_OWN(stencil_update)(&state, stencil_patch_cell(0, n, false));
+#ifdef stencil_has_rare
+    if (STENCIL_OWN(stencil_is_rare)(&state, count))
+        STENCIL_OWN(stencil_sweep_cells)(state, count, false);
+    else
+#endif
+        STENCIL_OWN(stencil_sweep_cells)(state, count, true);
 }
 
 STENCIL_INLINE void STENCIL_OWN(stencil_sweep_box)(const stencil_state *state, stencil_cells box, int piece) {

@@ -87,7 +87,7 @@ struct stencil_solver {
     bool rows_wrapped; /* Whether the last pass left the margins of a periodic last axis filled. */
 
     stencil_field *derived[STENCIL_MAX_DERIVED]; /* NULL until asked for. */
-    stencil_kernel *own_kernels[4];              /* For the model to make and use outside steps. */
+    stencil_kernel *own_kernels[6];              /* For the model to make and use outside steps. */
 
     /* On a split grid: */
     int64_t fresh_steps;    /* That the halos will last. */

@@ -78,6 +78,17 @@ static void keep_velocities(stencil_solver *solver, int first, int axis, stencil
     stencil_solver_set_number(solver, first + 3 + axis, velocities.highest / unit);
 }
 
+static void keep_drains(stencil_solver *solver, const stencil_regime *regime) {
+    int *variant = &solver->model.updates[0].variant;
+    int drains = 0;
+    for (int i = 0; i < 6; i++) {
+        stencil_extremes across = regime->sides[i].velocities[i / 2];
+        drains |= (regime->sides[i].kind == STENCIL_INFLOW && (i % 2 ? across.highest > 0 : across.lowest < 0)) << i;
+    }
+    solver->compiled.current &= drains == *variant >> STENCIL_DRAINS;
+    *variant = *variant % (1 << STENCIL_DRAINS) | drains << STENCIL_DRAINS;
+}
+
 void stencil_regime_keep(stencil_solver *solver, const stencil_regime *regime) {
     memcpy(solver->numbers + FLUID_NUMBERS, regime, sizeof *regime);
     stencil_units units = stencil_fluid_units(solver);
@@ -91,6 +102,7 @@ void stencil_regime_keep(stencil_solver *solver, const stencil_regime *regime) {
         stencil_solver_set_number(solver, FLUID_OUTSIDES + i,
                                   open ? (side->pressures.lowest - level) / units.pressure : 0);
     }
+    keep_drains(solver, regime);
     stencil_solver_set_number(solver, FLUID_RETURN, find_return(solver->grid, regime));
     for (int axis = 0; axis < 3; axis++) {
         /* No flow comes near a cell a step, so that range is empty. */

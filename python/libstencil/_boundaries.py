@@ -125,7 +125,7 @@ class Inflow(Boundary):
 
 @dataclass(frozen=True)
 class Outflow(Boundary):
-    """A fluid has this `pressure` on the wall, less the ambient one, and crosses it freely in either direction."""
+    """A fluid has this `pressure` on the wall, and crosses it freely in either direction."""
 
     _kind = 9
     pressure: ArrayLike = 0
