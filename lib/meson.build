@@ -109,6 +109,8 @@ sources = files(
   'fluid/fluid.c',
   'fluid/inputs.c',
   'fluid/moments.c',
+  'fluid/regime.c',
+  'fluid/resume.c',
   'fluid/settling.c',
   'fluid/sides.c',
   'fluid/units.c',
