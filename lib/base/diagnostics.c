@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/text.h"
 
 typedef struct {
@@ -14,6 +15,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static listener current;
 
 void stencil_set_diagnostics(stencil_diagnostic_callback callback, void *user) {
+    STENCIL_ENTER();
     pthread_mutex_lock(&lock);
     current = (listener){callback, user};
     pthread_mutex_unlock(&lock);
@@ -30,5 +32,5 @@ void stencil_diagnose(stencil_diagnostic kind, const char *format, ...) {
     va_start(arguments, format);
     stencil_format_list(message, sizeof message, format, arguments);
     va_end(arguments);
-    own.callback(own.user, kind, message);
+    STENCIL_CALL_BACK(own.callback(own.user, kind, message));
 }

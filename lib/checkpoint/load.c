@@ -217,6 +217,7 @@ static stencil_status load(loading *l) {
 static stencil_status load_part(stencil_call *call) { return stencil_solver_load(call->handle, call->options); }
 
 stencil_status stencil_solver_load(stencil_solver *solver, const char *path) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(solver);
     STENCIL_ON_EACH_PART(solver, load_part, path);
     STENCIL_TRY(stencil_checkpoint_begin(solver, path, __func__));

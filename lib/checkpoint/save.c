@@ -87,6 +87,7 @@ static stencil_status save(saving *s) {
 static stencil_status save_part(stencil_call *call) { return stencil_solver_save(call->handle, call->options); }
 
 stencil_status stencil_solver_save(stencil_solver *solver, const char *path) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(solver);
     STENCIL_ON_EACH_PART(solver, save_part, path);
     STENCIL_TRY(stencil_checkpoint_begin(solver, path, __func__));

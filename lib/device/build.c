@@ -68,6 +68,7 @@ stencil_status stencil_build_create(int count, stencil_kernel *const *kernels, c
 }
 
 void stencil_build_release(stencil_build *build) {
+    STENCIL_ENTER();
     if (!build)
         return;
     stencil_context_release(build->context);
@@ -77,6 +78,7 @@ void stencil_build_release(stencil_build *build) {
 }
 
 stencil_status stencil_build_get_info(const stencil_build *build, stencil_build_info *info) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(build);
     STENCIL_REQUIRE(info);
     stencil_build_info filled = {0, build->program->source, build->program->options.text, build->log, build->count};
@@ -84,6 +86,7 @@ stencil_status stencil_build_get_info(const stencil_build *build, stencil_build_
 }
 
 stencil_status stencil_build_get_kernel(const stencil_build *build, int64_t index, stencil_kernel_info *info) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(build);
     STENCIL_REQUIRE(info);
     if (index < 0 || index >= build->count)
@@ -136,6 +139,7 @@ static stencil_status load_binary(stencil_build *build) {
 }
 
 stencil_status stencil_build_get_binary(stencil_build *build, const void **data, uint64_t *bytes) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(build);
     STENCIL_REQUIRE(data);
     STENCIL_REQUIRE(bytes);

@@ -164,6 +164,7 @@ stencil_status stencil_context_create_in_turn(int64_t turn, stencil_context **co
 }
 
 stencil_status stencil_context_create(const stencil_context_options *options, stencil_context **context) {
+    STENCIL_ENTER();
     stencil_context_options given;
     stencil_context *first = NULL;
     STENCIL_REQUIRE(context);
@@ -188,6 +189,7 @@ stencil_status stencil_context_create(const stencil_context_options *options, st
 }
 
 stencil_status stencil_context_adopt(cl_command_queue queue, stencil_context **context) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(queue);
     STENCIL_REQUIRE(context);
     STENCIL_TRY(stencil_process_claim());
@@ -203,6 +205,7 @@ stencil_context *stencil_context_retain(stencil_context *context) {
 static void release_sibling(void *context) { stencil_context_release(context); }
 
 void stencil_context_release(stencil_context *context) {
+    STENCIL_ENTER();
     if (!context || !stencil_references_drop(&context->references))
         return;
     stencil_siblings_release(&context->siblings, release_sibling);
@@ -220,6 +223,7 @@ void stencil_context_release(stencil_context *context) {
 }
 
 stencil_status stencil_context_get_device(const stencil_context *context, stencil_device_info *info) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(context);
     return stencil_device_get_info(context->device->info.index, info);
 }
@@ -229,6 +233,7 @@ const stencil_traits *stencil_context_traits(const stencil_context *context) { r
 const char *stencil_context_reason(const stencil_context *context) { return context->reason; }
 
 stencil_status stencil_context_get_queue(const stencil_context *context, cl_command_queue *queue) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(context);
     STENCIL_REQUIRE(queue);
     *queue = context->queue;

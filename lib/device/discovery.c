@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/options.h"
 #include "device/driver.h"
 
@@ -148,6 +149,7 @@ static void discover(void) {
 }
 
 stencil_status stencil_device_count(int64_t *count) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(count);
     STENCIL_TRY(stencil_process_claim());
     pthread_once(&discovered, discover);
@@ -170,6 +172,7 @@ stencil_status stencil_device_find(int64_t index, stencil_device **device) {
 }
 
 stencil_status stencil_device_get_info(int64_t index, stencil_device_info *info) {
+    STENCIL_ENTER();
     stencil_device *device = NULL;
     STENCIL_REQUIRE(info);
     STENCIL_TRY(stencil_device_find(index, &device));

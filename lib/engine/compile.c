@@ -95,6 +95,7 @@ stencil_status stencil_solver_compile(stencil_solver *solver) {
 }
 
 stencil_status stencil_solver_get_build(stencil_solver *solver, stencil_build **build) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(solver);
     STENCIL_REQUIRE(build);
     const stencil_compiled *compiled = &solver->compiled;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "engine/solver.h"
 
 static int count_places(const stencil_model *model) {
@@ -88,6 +89,7 @@ static stencil_status create_derived(stencil_solver *solver, int place) {
 }
 
 stencil_status stencil_solver_get_field(stencil_solver *solver, const char *name, stencil_field **field) {
+    STENCIL_ENTER();
     stencil_phrase known = {""};
     STENCIL_REQUIRE(solver);
     STENCIL_REQUIRE(name);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/integers.h"
 #include "base/options.h"
 #include "engine/solver.h"
@@ -24,6 +25,7 @@ static uint64_t count_bytes(const stencil_solver *solver, uint64_t bytes[KINDS])
 }
 
 stencil_status stencil_solver_get_info(const stencil_solver *solver, stencil_solver_info *info) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(solver);
     STENCIL_REQUIRE(info);
     const stencil_plan *plan = &solver->plan;
@@ -59,6 +61,7 @@ static stencil_phrase name_storage(const stencil_image *image) {
 }
 
 stencil_status stencil_solver_describe(stencil_solver *solver, const char **text) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(solver);
     STENCIL_REQUIRE(text);
     const stencil_plan *plan = &solver->plan;

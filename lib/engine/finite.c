@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/integers.h"
 #include "engine/solver.h"
 
@@ -17,6 +18,7 @@ static stencil_status check_every_part(stencil_call *call) {
 }
 
 stencil_status stencil_solver_set_check_every(stencil_solver *solver, int64_t steps) {
+    STENCIL_ENTER();
     STENCIL_ON_EACH_PART(solver, check_every_part, .number = steps);
     STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
     if (steps < STENCIL_CHECK_AUTOMATICALLY)

@@ -40,6 +40,7 @@ static stencil_status add_part(stencil_call *call) {
 
 stencil_status stencil_solver_add_receivers(stencil_solver *solver, const stencil_receiver_options *options,
                                             stencil_receivers **receivers) {
+    STENCIL_ENTER();
     stencil_receiver_options given;
     stencil_positions positions = {0};
     int array = 0;
@@ -92,6 +93,7 @@ void stencil_chunks_free(stencil_chunk *chunk) {
 }
 
 void stencil_receivers_release(stencil_receivers *receivers) {
+    STENCIL_ENTER();
     if (!receivers || !stencil_references_drop(&receivers->references))
         return;
     /* Samples may still be on their way. */
@@ -163,6 +165,7 @@ stencil_status stencil_receivers_reserve(stencil_points *points, int64_t steps) 
 }
 
 stencil_status stencil_receivers_get_shape(const stencil_receivers *receivers, int64_t *count, int64_t *samples) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(receivers);
     STENCIL_REQUIRE(count);
     STENCIL_REQUIRE(samples);
@@ -188,6 +191,7 @@ static void read_chunk(const stencil_receivers *receivers, const stencil_chunk *
 
 stencil_status stencil_receivers_read(const stencil_receivers *receivers, stencil_dtype dtype, void *data,
                                       uint64_t bytes) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(receivers);
     int64_t first = receivers->samples;
     stencil_view output;
@@ -211,6 +215,7 @@ void stencil_receivers_forget(stencil_receivers *receivers) {
 }
 
 stencil_status stencil_receivers_drain(stencil_receivers *receivers, stencil_dtype dtype, void *data, uint64_t bytes) {
+    STENCIL_ENTER();
     STENCIL_TRY(stencil_receivers_read(receivers, dtype, data, bytes));
     stencil_receivers_forget(receivers);
     return STENCIL_OK;

@@ -93,6 +93,7 @@ static stencil_status create(stencil_solver *solver, const stencil_snapshot_opti
 
 stencil_status stencil_snapshots_create(stencil_solver *solver, const stencil_snapshot_options *options,
                                         stencil_snapshots **snapshots) {
+    STENCIL_ENTER();
     stencil_snapshots *created = NULL;
     STENCIL_REQUIRE(solver);
     STENCIL_REQUIRE(options);
@@ -106,6 +107,7 @@ stencil_status stencil_snapshots_create(stencil_solver *solver, const stencil_sn
 }
 
 void stencil_snapshots_release(stencil_snapshots *snapshots) {
+    STENCIL_ENTER();
     if (!snapshots)
         return;
     /* Derived fields stay at the snapshot in hand while steps run ahead. A failure here shows at the next call. */
@@ -156,6 +158,7 @@ static stencil_status take(stencil_snapshots *run, const void **values) {
 }
 
 stencil_status stencil_snapshots_advance(stencil_snapshots *snapshots, stencil_snapshot *snapshot) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(snapshots);
     STENCIL_REQUIRE(snapshot);
     stencil_solver *solver = snapshots->solver;
@@ -185,7 +188,7 @@ static stencil_status deliver(stencil_snapshots *run, stencil_snapshot_callback 
     stencil_snapshot snapshot = {.size = sizeof snapshot};
     do {
         STENCIL_TRY(stencil_snapshots_advance(run, &snapshot));
-        bool cancels = snapshot.values && !callback(user, &snapshot) && snapshot.remaining > 0;
+        bool cancels = snapshot.values && !STENCIL_CALL_BACK(callback(user, &snapshot)) && snapshot.remaining > 0;
         STENCIL_TRY(
             stencil_grid_agree(run->solver->grid, cancels ? stencil_fail(STENCIL_CANCELLED,
                                                                          "cancelled at the snapshot of step %" PRId64
@@ -198,6 +201,7 @@ static stencil_status deliver(stencil_snapshots *run, stencil_snapshot_callback 
 
 stencil_status stencil_solver_record(stencil_solver *solver, const stencil_snapshot_options *options,
                                      stencil_snapshot_callback callback, void *user) {
+    STENCIL_ENTER();
     stencil_snapshots *run = NULL;
     STENCIL_REQUIRE(callback);
     STENCIL_TRY(stencil_snapshots_create(solver, options, &run));

@@ -119,6 +119,7 @@ stencil_status stencil_solver_create_parts(const stencil_grid *grid, stencil_cal
 }
 
 void stencil_solver_release(stencil_solver *solver) {
+    STENCIL_ENTER();
     if (!solver || !stencil_references_drop(&solver->references))
         return;
     stencil_siblings_release(&solver->siblings, release_part);
@@ -186,6 +187,7 @@ static stencil_status set_part(stencil_call *call) {
 
 stencil_status stencil_solver_set_many(stencil_solver *solver, int64_t count, const char *const *names,
                                        const stencil_array *const *values) {
+    STENCIL_ENTER();
     const stencil_array *by_input[STENCIL_MAX_INPUTS] = {0};
     uint64_t hash = 0;
     STENCIL_ON_EACH_PART(solver, set_part, names, count, (void *)values);
@@ -209,12 +211,14 @@ stencil_status stencil_solver_set_many(stencil_solver *solver, int64_t count, co
 }
 
 stencil_status stencil_solver_set(stencil_solver *solver, const char *name, const stencil_array *value) {
+    STENCIL_ENTER();
     return stencil_solver_set_many(solver, 1, &name, &value);
 }
 
 static stencil_status reset_part(stencil_call *call) { return stencil_solver_reset(call->handle); }
 
 stencil_status stencil_solver_reset(stencil_solver *solver) {
+    STENCIL_ENTER();
     STENCIL_ON_EACH_PART(solver, reset_part, .number = 0);
     STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
     STENCIL_TRY(stencil_team_agree(solver->grid->team, STENCIL_OK));

@@ -51,6 +51,7 @@ static stencil_status read_sources(stencil_solver *solver, const stencil_source_
 static stencil_status add_part(stencil_call *call) { return stencil_solver_add_sources(call->handle, call->options); }
 
 stencil_status stencil_solver_add_sources(stencil_solver *solver, const stencil_source_options *options) {
+    STENCIL_ENTER();
     stencil_source_options given;
     STENCIL_ON_EACH_PART(solver, add_part, options);
     STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
@@ -108,6 +109,7 @@ void stencil_sources_release(stencil_points *points) {
 static stencil_status clear_part(stencil_call *call) { return stencil_solver_clear_sources(call->handle); }
 
 stencil_status stencil_solver_clear_sources(stencil_solver *solver) {
+    STENCIL_ENTER();
     STENCIL_ON_EACH_PART(solver, clear_part, .number = 0);
     STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
     STENCIL_TRY(stencil_team_agree(solver->grid->team, STENCIL_OK));
@@ -116,6 +118,7 @@ stencil_status stencil_solver_clear_sources(stencil_solver *solver) {
 }
 
 stencil_status stencil_wavelet_ricker(double frequency, double dt, int64_t samples, double delay, double *wavelet) {
+    STENCIL_ENTER();
     if (!(frequency > 0 && dt > 0 && isfinite(frequency) && isfinite(dt) && isfinite(delay)) || samples < 0)
         return stencil_fail(
             STENCIL_INVALID,

@@ -154,6 +154,7 @@ static stencil_status advance_part(stencil_call *call) {
 }
 
 stencil_status stencil_solver_advance(stencil_solver *solver, int64_t *remaining) {
+    STENCIL_ENTER();
     STENCIL_ON_EACH_PART(solver, advance_part, .number = remaining ? *remaining : 0, .more = remaining);
     STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
     STENCIL_REQUIRE(remaining);
@@ -178,6 +179,7 @@ stencil_status stencil_solver_run_ahead(stencil_solver *solver, int64_t *remaini
 
 stencil_status stencil_solver_enqueue(stencil_solver *solver, int64_t steps, int64_t count, const cl_event *events,
                                       cl_event *done) {
+    STENCIL_ENTER();
     STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
     STENCIL_TRY(stencil_grid_check_whole(solver->grid, "enqueueing steps"));
     if (stencil_solver_is_half(solver))
@@ -197,6 +199,7 @@ stencil_status stencil_solver_enqueue(stencil_solver *solver, int64_t steps, int
 }
 
 stencil_status stencil_solver_run(stencil_solver *solver, int64_t steps, stencil_progress progress, void *user) {
+    STENCIL_ENTER();
     int64_t remaining = steps;
     double reported = stencil_host_seconds();
     do {
@@ -205,7 +208,7 @@ stencil_status stencil_solver_run(stencil_solver *solver, int64_t steps, stencil
         if (remaining > 0 && !stencil_grid_has_ranks(solver->grid) &&
             stencil_host_seconds() - reported < usual_seconds / 2)
             continue;
-        bool cancels = progress && !progress(user, steps - remaining, steps) && remaining > 0;
+        bool cancels = progress && !STENCIL_CALL_BACK(progress(user, steps - remaining, steps)) && remaining > 0;
         STENCIL_TRY(stencil_grid_agree(
             solver->grid, cancels ? stencil_fail(STENCIL_CANCELLED, "cancelled after %" PRId64 " of %" PRId64 " steps",
                                                  steps - remaining, steps)
@@ -216,5 +219,6 @@ stencil_status stencil_solver_run(stencil_solver *solver, int64_t steps, stencil
 }
 
 stencil_status stencil_solver_step(stencil_solver *solver, int64_t steps) {
+    STENCIL_ENTER();
     return stencil_solver_run(solver, steps, NULL, NULL);
 }

@@ -53,7 +53,7 @@ static stencil_status report(const search *s) {
     const stencil_tune_options *options = s->options;
     int64_t total = llround(1000 * options->seconds);
     int64_t done = stencil_min(llround(1000 * (stencil_host_seconds() - s->began)), total);
-    if (options->progress && !options->progress(options->user, done, total))
+    if (options->progress && !STENCIL_CALL_BACK(options->progress(options->user, done, total)))
         return stencil_fail(STENCIL_CANCELLED, "tuning was cancelled");
     return STENCIL_OK;
 }
@@ -198,6 +198,7 @@ static stencil_status apply(stencil_solver *solver, stencil_wishes wishes) {
 
 stencil_status stencil_solver_tune(stencil_solver *solver, const stencil_tune_options *options,
                                    stencil_tuning *tuning) {
+    STENCIL_ENTER();
     stencil_tune_options given;
     stencil_tuning result = {0};
     STENCIL_TRY(stencil_solver_check_idle(solver, __func__));

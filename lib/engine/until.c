@@ -33,8 +33,9 @@ static stencil_status report(run *r, bool last) {
     if (!last && !stencil_grid_has_ranks(r->solver->grid) &&
         stencil_host_seconds() - r->reported < seconds_between_reports)
         return STENCIL_OK;
-    bool goes_on = !options->progress ||
-                   options->progress(options->user, r->result.steps, last ? r->result.steps : options->max_steps);
+    bool goes_on =
+        !options->progress || STENCIL_CALL_BACK(options->progress(options->user, r->result.steps,
+                                                                  last ? r->result.steps : options->max_steps));
     r->reported = stencil_host_seconds();
     return stencil_grid_agree(
         r->solver->grid, goes_on || last
@@ -224,6 +225,7 @@ static stencil_status converge(run *r) {
 
 stencil_status stencil_solver_run_until(stencil_solver *solver, const stencil_until_options *options,
                                         stencil_convergence *convergence) {
+    STENCIL_ENTER();
     run r = {.solver = solver, .result.value = NAN, .reported = stencil_host_seconds()};
     STENCIL_REQUIRE(solver);
     STENCIL_REQUIRE(convergence);

@@ -43,6 +43,7 @@ static stencil_status end(stencil_export *created, stencil_status status, stenci
 }
 
 stencil_status stencil_solver_export(stencil_solver *solver, stencil_language language, stencil_export **exported) {
+    STENCIL_ENTER();
     stencil_export *created = NULL;
     STENCIL_REQUIRE(solver);
     STENCIL_REQUIRE(exported);
@@ -57,6 +58,7 @@ stencil_status stencil_solver_export(stencil_solver *solver, stencil_language la
 
 stencil_status stencil_formula_export(const stencil_formula *formula, stencil_language language,
                                       stencil_export **exported) {
+    STENCIL_ENTER();
     stencil_export *created = NULL;
     STENCIL_REQUIRE(formula);
     STENCIL_REQUIRE(exported);
@@ -66,6 +68,7 @@ stencil_status stencil_formula_export(const stencil_formula *formula, stencil_la
 }
 
 void stencil_export_release(stencil_export *exported) {
+    STENCIL_ENTER();
     if (!exported)
         return;
     stencil_solver_release(exported->solver);
@@ -74,6 +77,7 @@ void stencil_export_release(stencil_export *exported) {
 }
 
 stencil_status stencil_export_get_info(const stencil_export *exported, stencil_export_info *info) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(exported);
     STENCIL_REQUIRE(info);
     stencil_export_info filled = {0, exported->source.data, exported->argument_count, exported->twin.model.stage_count,
@@ -88,6 +92,7 @@ static stencil_status check_index(const char *noun, int64_t index, int count) {
 }
 
 stencil_status stencil_export_get_array(const stencil_export *exported, int64_t index, stencil_export_array *array) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(exported);
     STENCIL_REQUIRE(array);
     STENCIL_TRY(check_index("array", index, exported->argument_count));
@@ -96,6 +101,7 @@ stencil_status stencil_export_get_array(const stencil_export *exported, int64_t 
 }
 
 stencil_status stencil_export_get_launch(const stencil_export *exported, int64_t index, stencil_export_launch *launch) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(exported);
     STENCIL_REQUIRE(launch);
     STENCIL_TRY(check_index("launch", index, exported->twin.model.stage_count));
@@ -142,6 +148,7 @@ static stencil_status read_level(const stencil_export *exported, const stencil_a
 }
 
 stencil_status stencil_export_read(stencil_export *exported, int64_t index, void *data, uint64_t bytes) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(exported);
     STENCIL_REQUIRE(data);
     STENCIL_TRY(check_index("array", index, exported->argument_count));

@@ -125,6 +125,7 @@ static stencil_status measure(probe *p, double *bytes_per_second) {
 
 stencil_status stencil_context_measure(stencil_context *context, const stencil_bandwidth_options *options,
                                        double *bytes_per_second) {
+    STENCIL_ENTER();
     probe p = {.context = context};
     STENCIL_REQUIRE(context);
     STENCIL_REQUIRE(bytes_per_second);

@@ -125,6 +125,7 @@ static stencil_status create_part(stencil_call *call) {
 static void release_part(void *field) { stencil_field_release(field); }
 
 stencil_status stencil_field_create(stencil_grid *grid, const stencil_field_options *options, stencil_field **field) {
+    STENCIL_ENTER();
     stencil_field_options given;
     STENCIL_REQUIRE(grid);
     STENCIL_REQUIRE(field);
@@ -236,6 +237,7 @@ const char *stencil_storage_name(stencil_storage storage) {
 }
 
 stencil_status stencil_field_get_info(const stencil_field *field, stencil_field_info *info) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(field);
     STENCIL_REQUIRE(info);
     stencil_field_info filled = {.dtype = field->store.dtype, .storage = stencil_store_storage(&field->store)};
@@ -243,6 +245,7 @@ stencil_status stencil_field_get_info(const stencil_field *field, stencil_field_
 }
 
 stencil_status stencil_field_get_grid(const stencil_field *field, stencil_grid **grid) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(field);
     STENCIL_REQUIRE(grid);
     *grid = stencil_grid_retain(field->grid);
@@ -270,6 +273,7 @@ stencil_field *stencil_field_retain(stencil_field *field) {
 }
 
 void stencil_field_release(stencil_field *field) {
+    STENCIL_ENTER();
     while (field && stencil_references_drop(&field->references)) {
         stencil_field *original = field->original;
         stencil_siblings_release(&field->siblings, release_part);
@@ -300,6 +304,7 @@ static stencil_status set_boundaries_part(stencil_call *call) {
 }
 
 stencil_status stencil_field_set_boundaries(stencil_field *field, const stencil_boundary *const *sides, int64_t count) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(field);
     STENCIL_ON_EACH_PART(field, set_boundaries_part, sides, count);
     STENCIL_REQUIRE(sides);

@@ -136,6 +136,7 @@ stencil_status stencil_grid_read_box(const stencil_grid *grid, const stencil_box
 }
 
 stencil_status stencil_grid_get_context(const stencil_grid *grid, stencil_context **context) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(grid);
     STENCIL_REQUIRE(context);
     *context = stencil_context_retain(grid->context);
@@ -143,6 +144,7 @@ stencil_status stencil_grid_get_context(const stencil_grid *grid, stencil_contex
 }
 
 stencil_status stencil_grid_get_info(const stencil_grid *grid, stencil_grid_options *info) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(grid);
     STENCIL_REQUIRE(info);
     stencil_grid_options filled = {.ndim = grid->ndim};
@@ -170,12 +172,13 @@ stencil_grid *stencil_grid_retain(stencil_grid *grid) {
 static void release_sibling(void *grid) { stencil_grid_release(grid); }
 
 void stencil_grid_release(stencil_grid *grid) {
+    STENCIL_ENTER();
     if (!grid || !stencil_references_drop(&grid->references))
         return;
     stencil_siblings_release(&grid->siblings, release_sibling);
     /* A forked process must leave its parent's transport alone. */
     if (grid->members.transport.release && !stencil_process_forked())
-        grid->members.transport.release(grid->members.transport.user);
+        STENCIL_CALL_BACK(grid->members.transport.release(grid->members.transport.user));
     stencil_context_release(grid->context);
     free(grid->boxes);
     free(grid);

@@ -2,10 +2,12 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/options.h"
 #include "field/field.h"
 
 stencil_status stencil_field_lend(stencil_field *field, int writes, stencil_loan *loan) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(field);
     STENCIL_REQUIRE(loan);
     if (!stencil_grid_has_ranks(field->grid))
@@ -32,6 +34,7 @@ stencil_status stencil_field_lend(stencil_field *field, int writes, stencil_loan
 }
 
 stencil_status stencil_field_take_back(stencil_field *field, int64_t count, const cl_event *events) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(field);
     return stencil_context_follow(field->grid->context, count, events);
 }

@@ -56,6 +56,7 @@ static void release_part(void *grid) { stencil_grid_release(grid); }
 stencil_status stencil_grid_create_split(stencil_context *context, const stencil_grid_options *options,
                                          const stencil_split *split, const stencil_transport *transport,
                                          stencil_grid **grid) {
+    STENCIL_ENTER();
     order asked = {options, split, .grid = grid};
     stencil_status status = find_team(context, transport, &asked.team);
     if (status == STENCIL_OK)
@@ -72,6 +73,7 @@ stencil_status stencil_grid_create_split(stencil_context *context, const stencil
 }
 
 stencil_status stencil_grid_create(stencil_context *context, const stencil_grid_options *options, stencil_grid **grid) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(options);
     STENCIL_REQUIRE(grid);
     return context && stencil_sibling(context, 1) ? stencil_grid_create_split(context, options, NULL, NULL, grid)
@@ -79,6 +81,7 @@ stencil_status stencil_grid_create(stencil_context *context, const stencil_grid_
 }
 
 stencil_status stencil_grid_get_split(const stencil_grid *grid, stencil_split_info *info) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(grid);
     STENCIL_REQUIRE(info);
     bool ranks = stencil_grid_has_ranks(grid);
@@ -95,6 +98,7 @@ stencil_status stencil_grid_get_split(const stencil_grid *grid, stencil_split_in
 static stencil_status pass_status(stencil_call *call) { return (stencil_status)call->number; }
 
 stencil_status stencil_grid_agree(const stencil_grid *grid, stencil_status status) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(grid);
     return stencil_grid_has_ranks(grid)
                ? stencil_team_run(grid->team, (stencil_call){"agree", pass_status, .number = status})

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/integers.h"
 #include "field/cells.h"
 #include "field/field.h"
@@ -132,6 +133,7 @@ static stencil_status reduce_part(stencil_call *call) {
 }
 
 stencil_status stencil_field_reduce(const stencil_field *field, stencil_reduction reduction, double *result) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(field);
     STENCIL_ON_EACH_PART(field, reduce_part, NULL, reduction, result);
     STENCIL_REQUIRE(result);

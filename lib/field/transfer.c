@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "field/cells.h"
 #include "field/halo.h"
 #include "field/input.h"
@@ -83,6 +84,7 @@ static stencil_status write_part(stencil_call *call) {
 }
 
 stencil_status stencil_field_write(stencil_field *field, const stencil_box *box, const stencil_array *values) {
+    STENCIL_ENTER();
     static const char name[] = "the array of values";
     stencil_cells cells;
     stencil_window input;
@@ -153,12 +155,14 @@ static stencil_status read_box(const stencil_field *field, const stencil_box *bo
 
 stencil_status stencil_field_read(const stencil_field *field, const stencil_box *box, stencil_dtype dtype, void *data,
                                   uint64_t bytes) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(field);
     return read_box(field, box, dtype, data, bytes, NULL);
 }
 
 stencil_status stencil_field_read_strided(const stencil_field *field, const stencil_box *box, stencil_dtype dtype,
                                           void *data, const int64_t *strides) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(field);
     STENCIL_REQUIRE(strides);
     return read_box(field, box, dtype, data, 0, strides);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/hash.h"
+#include "base/host.h"
 #include "base/options.h"
 #include "field/halo.h"
 #include "kernel_files.h"
@@ -216,6 +217,7 @@ static stencil_status create_part(stencil_call *call) {
 }
 
 stencil_status stencil_fluid_create(stencil_grid *grid, const stencil_fluid_options *options, stencil_solver **solver) {
+    STENCIL_ENTER();
     making m = {0};
     stencil_solver *created = NULL;
     STENCIL_REQUIRE(grid);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "base/host.h"
 #include "fluid/fluid.h"
 #include "kernel_files.h"
 
@@ -218,6 +219,7 @@ static stencil_status get_force_part(stencil_call *call) {
 }
 
 stencil_status stencil_fluid_get_force(stencil_solver *solver, const stencil_box *box, double force[STENCIL_MAX_AXES]) {
+    STENCIL_ENTER();
     stencil_cells cells;
     double total[3] = {0};
     STENCIL_ON_EACH_PART(solver, get_force_part, box, .more = force);

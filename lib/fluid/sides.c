@@ -223,6 +223,7 @@ static stencil_status set_part(stencil_call *call) {
 
 stencil_status stencil_fluid_set_boundaries(stencil_solver *solver, const stencil_boundary *const *sides,
                                             int64_t count) {
+    STENCIL_ENTER();
     stencil_fluid_side read[6] = {0};
     STENCIL_ON_EACH_PART(solver, set_part, sides, count);
     STENCIL_TRY(stencil_fluid_check(solver, __func__));

@@ -127,22 +127,26 @@ static stencil_status create_parts(stencil_formula_kind kind, stencil_field *out
 
 stencil_status stencil_map_create(stencil_field *out, const stencil_formula_options *options,
                                   stencil_formula **formula) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(out);
     STENCIL_REQUIRE(formula);
     return create_parts(STENCIL_MAP, out, options, formula);
 }
 
 stencil_status stencil_reduction_create(const stencil_formula_options *options, stencil_formula **formula) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(formula);
     return create_parts(STENCIL_REDUCTION, NULL, options, formula);
 }
 
 stencil_status stencil_where_create(const stencil_formula_options *options, stencil_formula **formula) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(formula);
     return create_parts(STENCIL_WHERE, NULL, options, formula);
 }
 
 void stencil_formula_release(stencil_formula *formula) {
+    STENCIL_ENTER();
     while (formula) {
         stencil_formula *probe = formula->probe;
         stencil_siblings_release(&formula->siblings, release_part);
@@ -162,6 +166,7 @@ void stencil_formula_release(stencil_formula *formula) {
 static stencil_status set_part(stencil_call *call) { return stencil_formula_set(call->handle, call->options); }
 
 stencil_status stencil_formula_set(stencil_formula *formula, const stencil_parameter *parameters) {
+    STENCIL_ENTER();
     STENCIL_ON_EACH_PART(formula, set_part, parameters);
     STENCIL_REQUIRE(formula);
     const stencil_code *code = formula->code;
@@ -183,6 +188,7 @@ stencil_status stencil_formula_set(stencil_formula *formula, const stencil_param
 }
 
 stencil_status stencil_formula_get_build(stencil_formula *formula, stencil_build **build) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(formula);
     STENCIL_REQUIRE(build);
     const int64_t groups[2][3] = {{formula->group}, {formula->group}};
@@ -197,12 +203,14 @@ static stencil_status run_once(stencil_formula *formula, double *result) {
 }
 
 stencil_status stencil_field_map(stencil_field *out, const stencil_formula_options *options) {
+    STENCIL_ENTER();
     stencil_formula *formula = NULL;
     STENCIL_TRY(stencil_map_create(out, options, &formula));
     return run_once(formula, NULL);
 }
 
 stencil_status stencil_formula_reduce(const stencil_formula_options *options, double *result) {
+    STENCIL_ENTER();
     stencil_formula *formula = NULL;
     STENCIL_REQUIRE(result);
     STENCIL_TRY(stencil_reduction_create(options, &formula));

@@ -149,6 +149,7 @@ static stencil_status run_part(stencil_call *call) {
 }
 
 stencil_status stencil_formula_run(stencil_formula *formula, double *result) {
+    STENCIL_ENTER();
     double unwanted = 0;
     STENCIL_ON_EACH_PART(formula, run_part, .more = result);
     STENCIL_REQUIRE(formula);

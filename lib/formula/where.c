@@ -90,6 +90,7 @@ static stencil_status read_part(stencil_call *call) {
 }
 
 stencil_status stencil_where_read(stencil_formula *formula, int64_t *indices, uint64_t bytes) {
+    STENCIL_ENTER();
     STENCIL_ON_EACH_PART(formula, read_part, .number = (int64_t)bytes, .more = indices);
     STENCIL_REQUIRE(formula);
     if (formula->found < 0)

@@ -223,6 +223,7 @@ static stencil_status find_on_whole(stencil_grid *grid, const stencil_array *vel
 
 stencil_status stencil_grid_traveltime(stencil_grid *grid, const stencil_array *velocity, const stencil_array *position,
                                        stencil_dtype dtype, void *times, uint64_t bytes) {
+    STENCIL_ENTER();
     stencil_grid *whole = NULL;
     STENCIL_REQUIRE(grid);
     STENCIL_REQUIRE(velocity);

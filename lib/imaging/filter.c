@@ -1,5 +1,6 @@
 /* The Laplacian filter of an image, as one step of a rule. */
 #include "base/error.h"
+#include "base/host.h"
 #include "field/field.h"
 #include "field/input.h"
 #include "imaging/media.h"
@@ -33,6 +34,7 @@ static stencil_status filter_whole(stencil_grid *grid, const stencil_array *imag
 
 stencil_status stencil_grid_laplacian_filter(stencil_grid *grid, const stencil_array *image, stencil_dtype dtype,
                                              void *filtered, uint64_t bytes) {
+    STENCIL_ENTER();
     stencil_grid *whole = NULL;
     STENCIL_REQUIRE(grid);
     STENCIL_REQUIRE(image);

@@ -96,7 +96,7 @@ stencil_status stencil_task_call(stencil_task *task, stencil_shot_callback callb
     stencil_shot lent = task->shot;
     int64_t place = task->job.misfit || stencil_grid_has_ranks(task->survey->part) ? -1 : task->shot.place;
     bool stopped = !stencil_turn_begin(task->turns, place);
-    bool goes_on = !stopped && callback(task->job.user, &lent);
+    bool goes_on = !stopped && STENCIL_CALL_BACK(callback(task->job.user, &lent));
     stencil_turn_end(task->turns, place, !goes_on);
     if (!goes_on)
         return refuse_turn(task, stopped);
@@ -135,8 +135,9 @@ stencil_status stencil_task_advance(stencil_task *task, int64_t work) {
     if (task->done * task->parts >= task->total || stencil_host_seconds() - task->reported < seconds_between_reports)
         return STENCIL_OK;
     bool stopped = !stencil_turn_begin(task->turns, -1);
-    bool goes_on = !stopped && (!task->job.progress || !task->leads ||
-                                task->job.progress(task->job.user, task->done * task->parts, task->total));
+    bool goes_on =
+        !stopped && (!task->job.progress || !task->leads ||
+                     STENCIL_CALL_BACK(task->job.progress(task->job.user, task->done * task->parts, task->total)));
     stencil_turn_end(task->turns, -1, !goes_on);
     task->reported = stencil_host_seconds();
     return goes_on ? STENCIL_OK : refuse_turn(task, stopped);
@@ -318,7 +319,7 @@ stencil_status stencil_survey_run(stencil_survey *survey, const stencil_method *
     status =
         stencil_team_run(survey->part->team, (stencil_call){method->name, run_part, .handle = survey, .more = &asked});
     if (status == STENCIL_OK && asked.job.progress)
-        asked.job.progress(asked.job.user, asked.total, asked.total);
+        STENCIL_CALL_BACK(asked.job.progress(asked.job.user, asked.total, asked.total));
     if (status == STENCIL_OK && misfit)
         *misfit = asked.misfit;
     atomic_store(&survey->busy, false);

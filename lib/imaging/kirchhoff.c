@@ -281,6 +281,7 @@ static stencil_status prepare(stencil_task *task) {
 
 stencil_status stencil_survey_demigrate(stencil_survey *survey, const stencil_job *job, stencil_dtype dtype, void *data,
                                         uint64_t bytes) {
+    STENCIL_ENTER();
     static const stencil_method method = {"demigrate", STENCIL_PERTURBS | STENCIL_TRACES_RAYS, prepare, take_shot,
                                           NULL};
     return stencil_survey_run(survey, &method, job, dtype, data, bytes, NULL);
@@ -288,6 +289,7 @@ stencil_status stencil_survey_demigrate(stencil_survey *survey, const stencil_jo
 
 stencil_status stencil_survey_kirchhoff(stencil_survey *survey, const stencil_job *job, stencil_dtype dtype,
                                         void *image, uint64_t bytes) {
+    STENCIL_ENTER();
     static const stencil_method method = {"kirchhoff", STENCIL_READS | STENCIL_TRACES_RAYS, prepare, take_shot, NULL};
     return stencil_survey_run(survey, &method, job, dtype, image, bytes, NULL);
 }

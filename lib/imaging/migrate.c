@@ -221,12 +221,14 @@ static void finish_gradient(stencil_task *task) {
 
 stencil_status stencil_survey_migrate(stencil_survey *survey, const stencil_job *job, stencil_dtype dtype, void *image,
                                       uint64_t bytes) {
+    STENCIL_ENTER();
     static const stencil_method migrate = {"migrate", STENCIL_READS | STENCIL_LIGHTS, prepare, take_shot, NULL};
     return stencil_survey_run(survey, &migrate, job, dtype, image, bytes, NULL);
 }
 
 stencil_status stencil_survey_gradient(stencil_survey *survey, const stencil_job *job, stencil_dtype dtype,
                                        void *gradient, uint64_t bytes, double *misfit) {
+    STENCIL_ENTER();
     static const stencil_method method = {"gradient", STENCIL_READS | STENCIL_FITS | STENCIL_LIGHTS, prepare, take_shot,
                                           finish_gradient};
     STENCIL_REQUIRE(misfit);

@@ -1,5 +1,6 @@
 /* The calls that record a wave: modelling, and Born's approximation. */
 #include "base/error.h"
+#include "base/host.h"
 #include "imaging/survey.h"
 
 static stencil_status record(stencil_task *task, stencil_solver *solver, bool scattered, double *scale) {
@@ -51,12 +52,14 @@ static stencil_status born_shot(stencil_task *task) {
 
 stencil_status stencil_survey_model(stencil_survey *survey, const stencil_job *job, stencil_dtype dtype, void *data,
                                     uint64_t bytes) {
+    STENCIL_ENTER();
     static const stencil_method model = {"model", STENCIL_LIGHTS, prepare_model, model_shot, NULL};
     return stencil_survey_run(survey, &model, job, dtype, data, bytes, NULL);
 }
 
 stencil_status stencil_survey_born(stencil_survey *survey, const stencil_job *job, stencil_dtype dtype, void *data,
                                    uint64_t bytes) {
+    STENCIL_ENTER();
     static const stencil_method born = {"born", STENCIL_PERTURBS, prepare_born, born_shot, NULL};
     return stencil_survey_run(survey, &born, job, dtype, data, bytes, NULL);
 }

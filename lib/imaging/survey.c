@@ -116,6 +116,7 @@ static void release_part(void *survey) { stencil_survey_release(survey); }
 
 stencil_status stencil_survey_create(stencil_grid *grid, const stencil_survey_options *options,
                                      stencil_survey **survey) {
+    STENCIL_ENTER();
     stencil_survey_options given;
     STENCIL_REQUIRE(grid);
     STENCIL_REQUIRE(options);
@@ -137,6 +138,7 @@ stencil_status stencil_survey_create(stencil_grid *grid, const stencil_survey_op
 }
 
 void stencil_survey_release(stencil_survey *survey) {
+    STENCIL_ENTER();
     if (!survey)
         return;
     stencil_siblings_release(&survey->siblings, release_part);
@@ -155,6 +157,7 @@ void stencil_survey_release(stencil_survey *survey) {
 }
 
 stencil_status stencil_survey_get_info(const stencil_survey *survey, stencil_survey_info *info) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(survey);
     STENCIL_REQUIRE(info);
     const stencil_replay *plan = &survey->store.plan;

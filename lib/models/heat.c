@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/host.h"
 #include "base/options.h"
 #include "engine/solver.h"
 #include "field/halo.h"
@@ -209,6 +210,7 @@ static stencil_status create_part(stencil_call *call) {
 }
 
 stencil_status stencil_heat_create(stencil_field *field, const stencil_heat_options *options, stencil_solver **solver) {
+    STENCIL_ENTER();
     stencil_heat_options given;
     heat_inputs in = {0};
     STENCIL_REQUIRE(field);

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/host.h"
 #include "base/integers.h"
 #include "base/options.h"
 #include "engine/solver.h"
@@ -316,6 +317,7 @@ static stencil_status create_part(stencil_call *call) {
 }
 
 stencil_status stencil_rule_create(const stencil_rule_options *options, stencil_solver **solver) {
+    STENCIL_ENTER();
     rule r = {0};
     STENCIL_REQUIRE(options);
     STENCIL_REQUIRE(solver);

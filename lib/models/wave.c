@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/options.h"
 #include "field/halo.h"
 #include "kernel_files.h"
@@ -241,6 +242,7 @@ static stencil_status create_part(stencil_call *call) {
 }
 
 stencil_status stencil_wave_create(stencil_field *field, const stencil_wave_options *options, stencil_solver **solver) {
+    STENCIL_ENTER();
     stencil_wave_options given;
     stencil_window velocity = {0};
     STENCIL_REQUIRE(field);

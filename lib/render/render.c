@@ -183,6 +183,7 @@ static stencil_status render_part(stencil_call *call) {
 
 stencil_status stencil_field_render(const stencil_field *field, const stencil_render_options *options, uint8_t *pixels,
                                     uint64_t bytes, stencil_rendering *rendering) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(field);
     request asked = {options, NULL, bytes, rendering};
     asked.pixels = pixels;

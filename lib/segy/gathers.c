@@ -123,6 +123,7 @@ static stencil_status load(stencil_segy_gathers *gathers, const char *path,
 
 stencil_status stencil_segy_gathers_open(const char *path, const stencil_segy_gathers_options *options,
                                          stencil_segy_gathers **gathers) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(path);
     STENCIL_REQUIRE(gathers);
     stencil_segy_gathers_options ours;
@@ -148,6 +149,7 @@ stencil_status stencil_segy_gathers_open(const char *path, const stencil_segy_ga
 }
 
 stencil_status stencil_segy_gathers_get_info(const stencil_segy_gathers *gathers, stencil_segy_gathers_info *info) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(gathers);
     STENCIL_REQUIRE(info);
     stencil_segy_gathers_info ours = gathers->info;
@@ -164,6 +166,7 @@ static stencil_status check_shot(const stencil_segy_gathers *gathers, int64_t sh
 
 stencil_status stencil_segy_gathers_get_shot(const stencil_segy_gathers *gathers, int64_t shot,
                                              stencil_segy_shot_info *info) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(gathers);
     STENCIL_REQUIRE(info);
     STENCIL_TRY(check_shot(gathers, shot));
@@ -185,6 +188,7 @@ static stencil_status choose(const stencil_segy_gathers *gathers, int64_t shot, 
 
 stencil_status stencil_segy_gathers_get_indices(const stencil_segy_gathers *gathers, int64_t shot, int64_t *indices,
                                                 uint64_t bytes) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(gathers);
     const stencil_segy_gather *range[2];
     STENCIL_TRY(choose(gathers, shot, indices, bytes, range));
@@ -217,6 +221,7 @@ static stencil_status read_words(stencil_segy_gathers *gathers, int64_t shot, co
 
 stencil_status stencil_segy_gathers_read_header(stencil_segy_gathers *gathers, int64_t shot, int64_t byte,
                                                 int64_t format, double *words, uint64_t bytes) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(gathers);
     stencil_segy_spot spot;
     STENCIL_TRY(stencil_segy_input_spot(&gathers->input, byte, format, STENCIL_SEGY_I32, &spot));
@@ -225,12 +230,14 @@ stencil_status stencil_segy_gathers_read_header(stencil_segy_gathers *gathers, i
 
 stencil_status stencil_segy_gathers_read_statics(stencil_segy_gathers *gathers, int64_t shot, double *statics,
                                                  uint64_t bytes) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(gathers);
     return read_words(gathers, shot, NULL, statics, bytes);
 }
 
 stencil_status stencil_segy_gathers_read(stencil_segy_gathers *gathers, int64_t shot, stencil_dtype dtype, void *traces,
                                          uint64_t bytes) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(gathers);
     STENCIL_TRY(check_shot(gathers, shot));
     const stencil_segy_gather *gather = &gathers->shots[shot];
@@ -248,6 +255,7 @@ stencil_status stencil_segy_gathers_read(stencil_segy_gathers *gathers, int64_t 
 }
 
 void stencil_segy_gathers_release(stencil_segy_gathers *gathers) {
+    STENCIL_ENTER();
     if (!gathers)
         return;
     stencil_segy_input_close(&gathers->input);

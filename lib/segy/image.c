@@ -5,6 +5,7 @@
 #include <stencil/segy.h>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/options.h"
 #include "segy/arrays.h"
 #include "segy/labels.h"
@@ -110,6 +111,7 @@ static stencil_status write_traces(stencil_segy_output *output, const stencil_se
 
 stencil_status stencil_segy_image_write(const char *path, const stencil_segy_image_options *options,
                                         const stencil_array *values) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(path);
     STENCIL_REQUIRE(options);
     stencil_segy_image_options image;

@@ -40,6 +40,7 @@ static stencil_status load(stencil_segy_model *model, const char *path, const st
 
 stencil_status stencil_segy_model_open(const char *path, const stencil_segy_model_options *options,
                                        stencil_segy_model **model) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(path);
     STENCIL_REQUIRE(model);
     stencil_segy_model_options ours;
@@ -56,6 +57,7 @@ stencil_status stencil_segy_model_open(const char *path, const stencil_segy_mode
 }
 
 stencil_status stencil_segy_model_get_info(const stencil_segy_model *model, stencil_segy_model_info *info) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(model);
     STENCIL_REQUIRE(info);
     stencil_segy_model_info ours = {.ndim = model->ndim, .shape = {model->lattice.shape[0], model->lattice.shape[1]}};
@@ -83,6 +85,7 @@ static stencil_status depth_step(const stencil_segy_model *model, double *step) 
 }
 
 stencil_status stencil_segy_model_get_spacing(const stencil_segy_model *model, double *spacing) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(model);
     STENCIL_REQUIRE(spacing);
     if (model->lattice.no_spacing)
@@ -96,6 +99,7 @@ stencil_status stencil_segy_model_get_spacing(const stencil_segy_model *model, d
 }
 
 stencil_status stencil_segy_model_get_origin(const stencil_segy_model *model, double *origin) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(model);
     STENCIL_REQUIRE(origin);
     if (model->lattice.no_origin)
@@ -107,6 +111,7 @@ stencil_status stencil_segy_model_get_origin(const stencil_segy_model *model, do
 }
 
 stencil_status stencil_segy_model_get_frame(const stencil_segy_model *model, stencil_segy_frame *frame) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(model);
     STENCIL_REQUIRE(frame);
     const stencil_segy_lattice *lattice = &model->lattice;
@@ -130,6 +135,7 @@ stencil_status stencil_segy_model_get_frame(const stencil_segy_model *model, ste
 }
 
 stencil_status stencil_segy_model_read_labels(stencil_segy_model *model, int32_t *labels, uint64_t bytes) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(model);
     STENCIL_TRY(
         stencil_segy_check_room(labels, bytes, model->input.traces * (int64_t)STENCIL_SEGY_LABEL, sizeof *labels));
@@ -142,6 +148,7 @@ stencil_status stencil_segy_model_read_labels(stencil_segy_model *model, int32_t
 }
 
 stencil_status stencil_segy_model_read(stencil_segy_model *model, stencil_dtype dtype, void *values, uint64_t bytes) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(model);
     const stencil_segy_lattice *lattice = &model->lattice;
     const int64_t shape[3] = {lattice->shape[0], lattice->shape[1], model->input.samples};
@@ -163,6 +170,7 @@ stencil_status stencil_segy_model_read(stencil_segy_model *model, stencil_dtype 
 }
 
 void stencil_segy_model_release(stencil_segy_model *model) {
+    STENCIL_ENTER();
     if (!model)
         return;
     stencil_segy_input_close(&model->input);

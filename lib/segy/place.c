@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/options.h"
 #include "segy/arrays.h"
 #include "segy/chart.h"
@@ -110,6 +111,7 @@ static void keep_inside(stencil_segy_gather *shot, const bounds *model) {
 
 stencil_status stencil_segy_gathers_place(stencil_segy_gathers *gathers, const stencil_segy_frame *frame,
                                           const stencil_segy_place_options *options) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(gathers);
     STENCIL_REQUIRE(frame);
     stencil_segy_frame grid;

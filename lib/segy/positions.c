@@ -1,5 +1,6 @@
 /* The sources and receivers of gathers, from the file or from the caller. */
 #include "base/error.h"
+#include "base/host.h"
 #include "segy/arrays.h"
 #include "segy/chart.h"
 
@@ -27,12 +28,14 @@ static stencil_status get(const stencil_segy_gathers *gathers, stencil_segy_poin
 
 stencil_status stencil_segy_gathers_get_sources(const stencil_segy_gathers *gathers, double *positions,
                                                 uint64_t bytes) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(gathers);
     return get(gathers, STENCIL_SEGY_SOURCE, positions, bytes);
 }
 
 stencil_status stencil_segy_gathers_get_receivers(const stencil_segy_gathers *gathers, double *positions,
                                                   uint64_t bytes) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(gathers);
     return get(gathers, STENCIL_SEGY_RECEIVER, positions, bytes);
 }
@@ -54,6 +57,7 @@ static void supply(stencil_segy_gathers *gathers, stencil_segy_point point, cons
 
 stencil_status stencil_segy_gathers_set_positions(stencil_segy_gathers *gathers, const stencil_array *sources,
                                                   const stencil_array *receivers) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(gathers);
     const stencil_array *arrays[2] = {sources, receivers};
     stencil_view views[2];

@@ -21,6 +21,7 @@ static stencil_status load(stencil_segy_input *input, const char *path, const st
 
 stencil_status stencil_segy_traces_open(const char *path, const stencil_segy_traces_options *options,
                                         stencil_segy_traces **traces) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(path);
     STENCIL_REQUIRE(traces);
     stencil_segy_traces_options ours;
@@ -35,6 +36,7 @@ stencil_status stencil_segy_traces_open(const char *path, const stencil_segy_tra
 }
 
 stencil_status stencil_segy_traces_get_info(const stencil_segy_traces *traces, stencil_segy_traces_info *info) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(traces);
     STENCIL_REQUIRE(info);
     stencil_segy_traces_info ours = {.traces = traces->input.traces, .samples = traces->input.samples};
@@ -43,6 +45,7 @@ stencil_status stencil_segy_traces_get_info(const stencil_segy_traces *traces, s
 
 stencil_status stencil_segy_traces_read(stencil_segy_traces *traces, int64_t first, int64_t count, stencil_dtype dtype,
                                         void *values, uint64_t bytes) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(traces);
     stencil_segy_input *input = &traces->input;
     stencil_view view;
@@ -58,6 +61,7 @@ stencil_status stencil_segy_traces_read(stencil_segy_traces *traces, int64_t fir
 
 stencil_status stencil_segy_traces_read_header(stencil_segy_traces *traces, int64_t byte, int64_t format, double *words,
                                                uint64_t bytes) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(traces);
     stencil_segy_input *input = &traces->input;
     stencil_segy_spot spot;
@@ -71,6 +75,7 @@ stencil_status stencil_segy_traces_read_header(stencil_segy_traces *traces, int6
 }
 
 void stencil_segy_traces_release(stencil_segy_traces *traces) {
+    STENCIL_ENTER();
     if (traces)
         stencil_segy_input_close(&traces->input);
     free(traces);

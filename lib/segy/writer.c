@@ -50,6 +50,7 @@ static stencil_status lay_out(const stencil_segy_writer_options *options, stenci
 
 stencil_status stencil_segy_writer_create(const char *path, const stencil_segy_writer_options *options,
                                           stencil_segy_writer **writer) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(path);
     STENCIL_REQUIRE(options);
     STENCIL_REQUIRE(writer);
@@ -153,6 +154,7 @@ static void describe(const checked_shot *shot, int32_t receiver, char *header) {
 }
 
 stencil_status stencil_segy_writer_add(stencil_segy_writer *writer, const stencil_segy_shot *shot) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(writer);
     STENCIL_REQUIRE(shot);
     stencil_segy_shot ours;
@@ -172,6 +174,7 @@ stencil_status stencil_segy_writer_add(stencil_segy_writer *writer, const stenci
 }
 
 stencil_status stencil_segy_writer_finish(stencil_segy_writer *writer) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(writer);
     STENCIL_TRY(stencil_segy_output_check(&writer->output, 0));
     if (!writer->shots)
@@ -180,6 +183,7 @@ stencil_status stencil_segy_writer_finish(stencil_segy_writer *writer) {
 }
 
 void stencil_segy_writer_release(stencil_segy_writer *writer) {
+    STENCIL_ENTER();
     if (!writer)
         return;
     stencil_segy_output_close(&writer->output);

@@ -95,6 +95,7 @@ static stencil_status read_file(const char *path, stencil_table *table) {
 }
 
 stencil_status stencil_table_open(const char *path, stencil_table **table) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(path);
     STENCIL_REQUIRE(table);
     stencil_table *created = stencil_host_allocate(1, sizeof *created, "a text grid");
@@ -107,12 +108,14 @@ stencil_status stencil_table_open(const char *path, stencil_table **table) {
 }
 
 void stencil_table_release(stencil_table *table) {
+    STENCIL_ENTER();
     if (table)
         free(table->values);
     free(table);
 }
 
 stencil_status stencil_table_get_info(const stencil_table *table, stencil_table_info *info) {
+    STENCIL_ENTER();
     STENCIL_REQUIRE(table);
     STENCIL_REQUIRE(info);
     stencil_table_info filled = {.rows = table->rows, .columns = table->columns, .values = table->values};
