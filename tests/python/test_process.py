@@ -12,6 +12,9 @@ from outside import ROOT
 
 def test_200_rounds_keep_memory_flat_and_compile_once(python):
     python("""
+        import warnings
+        warnings.simplefilter("ignore", st.InputWarning)
+
         def resident():
             return int(open("/proc/self/statm").read().split()[1]) * 4096
 

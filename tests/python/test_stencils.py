@@ -282,7 +282,7 @@ def test_the_check_names_the_field_and_the_steps():
     with pytest.raises(st.NotFiniteError, match="the field v became NaN or infinite between steps 3 and 6"):
         rule.step(100)
     assert rule.steps == 6
-    rule.check_every = None
+    rule.check_every = 0
     rule.step(4)
     assert rule.steps == 10
 
