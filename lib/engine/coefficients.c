@@ -60,6 +60,14 @@ static stencil_status fill(const stencil_model *model, const stencil_coefficient
     return STENCIL_OK;
 }
 
+static stencil_status store_part(const stencil_solver *solver, const stencil_coefficient *values,
+                                 stencil_store *store) {
+    stencil_cells extent = stencil_layout_extent(&store->layout);
+    stencil_window target;
+    STENCIL_TRY(stencil_window_open(store, solver->grid->ndim, extent, STENCIL_REPLACE, &target));
+    return stencil_window_close(&target, fill(&solver->model, values, &target.view, extent.begin));
+}
+
 stencil_status stencil_change_add(stencil_change *change, const stencil_solver *solver, int array,
                                   stencil_coefficient coefficient) {
     const stencil_array_spec *spec = &solver->model.arrays[array];
@@ -74,12 +82,13 @@ stencil_status stencil_change_add(stencil_change *change, const stencil_solver *
         stencil_memory_create(solver->grid->context, bytes, NULL, "a coefficient", &state->levels[STENCIL_NOW]));
 
     stencil_store store = {state->levels[STENCIL_NOW], state->layout, spec->dtype, 0};
-    stencil_cells extent = stencil_layout_extent(&state->layout);
     for (int64_t part = 0; part < stencil_model_parts(&solver->model, array); part++, coefficient.view++) {
         stencil_store own = stencil_store_component(store, part);
-        stencil_window target;
-        STENCIL_TRY(stencil_window_open(&own, solver->grid->ndim, extent, STENCIL_REPLACE, &target));
-        STENCIL_TRY(stencil_window_close(&target, fill(&solver->model, &coefficient, &target.view, extent.begin)));
+        stencil_window old = {0};
+        bool kept = coefficient.kept >> part & 1;
+        STENCIL_TRY(kept ? stencil_solver_open_array(solver, array, part, &old) : STENCIL_OK);
+        stencil_coefficient values = kept ? (stencil_coefficient){&old.view, 1, 1, .name = spec->name} : coefficient;
+        STENCIL_TRY(stencil_window_close(&old, store_part(solver, &values, &own)));
     }
     return STENCIL_OK;
 }

@@ -39,5 +39,8 @@ stencil_status stencil_solver_catch_up(stencil_solver *solver) {
         values[input] = written != 0 ? &arrays[input] : NULL;
         any |= written != 0;
     }
-    return any ? stencil_solver_apply(solver, values) : STENCIL_OK;
+    solver->catching_up = true;
+    stencil_status status = any ? stencil_solver_apply(solver, values) : STENCIL_OK;
+    solver->catching_up = false;
+    return status;
 }

@@ -78,7 +78,8 @@ struct stencil_solver {
     stencil_array_state arrays[STENCIL_MAX_ARRAYS];
     stencil_signal signals[STENCIL_MAX_SIGNALS];
     stencil_followed followed[STENCIL_MAX_FOLLOWED]; /* For each input. */
-    uint64_t sides_version;                          /* Of the sides that the model last took. */
+    bool catching_up;       /* Whether the model is given only those of them that have been written. */
+    uint64_t sides_version; /* Of the sides that the model last took. */
     stencil_points points;
     double numbers[STENCIL_MAX_NUMBERS];
     stencil_scale scales[STENCIL_MAX_ARRAYS];
@@ -138,7 +139,8 @@ typedef struct {
     const char *name;
     /* Not zero: the view is over the cells that the array's region stores, and varies along these axes, a bit each. */
     unsigned profile;
-    bool rimmed; /* Whether a profile has one more cell beyond each end, for the margin there. */
+    bool rimmed;   /* Whether a profile has one more cell beyond each end, for the margin there. */
+    unsigned kept; /* A bit for each component that keeps the values which it has, and needs no view. */
 } stencil_coefficient;
 
 /* New coefficients, which take effect together or not at all. Start it zeroed. */

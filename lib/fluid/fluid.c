@@ -21,6 +21,8 @@ typedef struct {
     stencil_fluid_inputs inputs;
     stencil_window solid;
     stencil_store room;
+    stencil_array numbers[2]; /* The viscosity and Smagorinsky's constant. */
+    const stencil_array *arrays[FLUID_INPUTS];
 } making;
 
 static stencil_status measure_change(const stencil_solver *solver, stencil_fluid_inputs *in, stencil_regime *regime) {
@@ -37,6 +39,8 @@ static stencil_status set(stencil_solver *solver, const stencil_array *const *va
     stencil_fluid_inputs in = {0};
     stencil_store room = {0};
     stencil_status status = stencil_fluid_inputs_open(solver->model.arrays[FLUID_LINKS].field, values, &in);
+    for (int outer = 0; outer < solver->grid->ndim && solver->catching_up; outer++)
+        in.kept |= (unsigned)!values[FLUID_BODY_FORCE + 2 * outer] << outer;
     if (status == STENCIL_OK)
         status = measure_change(solver, &in, &regime);
     if (status == STENCIL_OK)
@@ -48,7 +52,11 @@ static stencil_status set(stencil_solver *solver, const stencil_array *const *va
     if (status == STENCIL_OK && in.starts)
         status = stencil_fluid_start(solver, &in, room);
     stencil_memory_release(room.memory);
-    return stencil_fluid_inputs_close(&in, status);
+    STENCIL_TRY(stencil_fluid_inputs_close(&in, status));
+    /* The components of a force that the caller left out are now zero. */
+    for (int input = FLUID_BODY_FORCE; input < FLUID_INPUTS && in.pushes && !solver->catching_up; input += 2)
+        stencil_solver_unfollow(solver, input);
+    return STENCIL_OK;
 }
 
 static void add_coefficient(stencil_model *model, stencil_update *update, const char *accessor,
@@ -117,6 +125,9 @@ static void describe(const making *m, stencil_model *model) {
     model->settling = stencil_fluid_settling;
     model->inputs = stencil_fluid_input_names;
     model->input_count = stencil_fluid_input_count(ndim);
+    model->followed = 1U << FLUID_VISCOSITY | 1U << FLUID_SMAGORINSKY;
+    for (int outer = 0; outer < ndim; outer++)
+        model->followed |= 1U << (FLUID_BODY_FORCE + 2 * outer);
     model->set = set;
     model->add_set_up = stencil_fluid_add_set_up;
     model->migrate = stencil_fluid_migrate;
@@ -163,10 +174,12 @@ static stencil_status make_field(stencil_grid *grid, making *m) {
 
 static stencil_status open_inputs(making *m) {
     const stencil_fluid_options *options = &m->options;
-    const stencil_array *viscosity = STENCIL_NUMBER(options->viscosity);
-    const stencil_array *smagorinsky = STENCIL_NUMBER(options->smagorinsky);
-    const stencil_array *arrays[FLUID_INPUTS] = {options->viscosity_array ? options->viscosity_array : viscosity,
-                                                 options->smagorinsky != 0 ? smagorinsky : NULL, options->pressure};
+    const stencil_array **arrays = m->arrays;
+    m->numbers[0] = *STENCIL_NUMBER(options->viscosity);
+    m->numbers[1] = *STENCIL_NUMBER(options->smagorinsky);
+    arrays[FLUID_VISCOSITY] = options->viscosity_array ? options->viscosity_array : &m->numbers[0];
+    arrays[FLUID_SMAGORINSKY] = options->smagorinsky != 0 ? &m->numbers[1] : NULL;
+    arrays[FLUID_PRESSURE] = options->pressure;
     for (int outer = 0; outer < STENCIL_MAX_AXES; outer++) {
         arrays[FLUID_VELOCITY + 2 * outer] = options->velocity[outer];
         arrays[FLUID_BODY_FORCE + 2 * outer] = options->body_force[outer];
@@ -202,6 +215,7 @@ static stencil_status create(stencil_grid *grid, making *m, stencil_solver **sol
     describe(m, &model);
     STENCIL_TRY(stencil_solver_create(&model, dt, m->options.schedule, m->options.tiling, &created));
     STENCIL_TRY(stencil_solver_finish(created, load(created, m), solver));
+    stencil_solver_follow(created, m->arrays);
     /* Zeros are a fluid at rest. */
     if (!m->inputs.starts && !m->inputs.pushes)
         return STENCIL_OK;

@@ -106,6 +106,7 @@ typedef struct {
     bool given[FLUID_INPUTS];
     bool pushes, starts; /* Whether there is any body force, and any velocity or pressure. */
     stencil_window windows[FLUID_INPUTS];
+    unsigned kept; /* A bit for each component of the force that stays as it is. */
     stencil_start start;
 } stencil_fluid_inputs;
 

@@ -87,7 +87,7 @@ stencil_status stencil_fluid_inputs_measure(const stencil_field *field, stencil_
         stencil_view force[3];
         list_components(in, FLUID_BODY_FORCE, force);
         STENCIL_TRY(stencil_fluid_measure(grid, force, grid->ndim, NULL, 0, &found));
-        regime->pushed = found.highest > 0;
+        regime->pushed = found.highest > 0 || (in->kept && regime->pushed);
         for (int outer = 0; outer < 3; outer++)
             regime->push[outer] = force[outer].number;
     }
@@ -140,13 +140,14 @@ stencil_status stencil_fluid_inputs_load(stencil_solver *solver, const stencil_f
         bool given;
         int array;
         stencil_coefficient values;
-    } coefficients[] = {{in->given[FLUID_VISCOSITY],
-                         FLUID_LAG,
-                         {&in->windows[FLUID_VISCOSITY].view, 3 / units.viscosity, 1, .name = "viscosity"}},
-                        {in->given[FLUID_SMAGORINSKY],
-                         FLUID_EDDY,
-                         {&in->windows[FLUID_SMAGORINSKY].view, 18, 2, .name = "smagorinsky"}},
-                        {in->pushes, FLUID_FORCE, {force, 1 / units.body_force, 1, .name = "body_force"}}};
+    } coefficients[] = {
+        {in->given[FLUID_VISCOSITY],
+         FLUID_LAG,
+         {&in->windows[FLUID_VISCOSITY].view, 3 / units.viscosity, 1, .name = "viscosity"}},
+        {in->given[FLUID_SMAGORINSKY],
+         FLUID_EDDY,
+         {&in->windows[FLUID_SMAGORINSKY].view, 18, 2, .name = "smagorinsky"}},
+        {in->pushes, FLUID_FORCE, {force, 1 / units.body_force, 1, .name = "body_force", .kept = in->kept}}};
     stencil_change change = {0};
     stencil_status status = STENCIL_OK;
     for (size_t i = 0; i < sizeof coefficients / sizeof *coefficients && status == STENCIL_OK; i++)

@@ -11,6 +11,7 @@ import pytest
 import flows
 import libstencil as st
 from flows import coordinates
+from splits import Devices
 
 slow = pytest.mark.slow
 LID = [st.Wall(), (st.Wall(), st.Wall(velocity=(1, 0)))]
@@ -413,3 +414,30 @@ def test_a_refused_call_leaves_the_flow_as_it_was(act, cause):
     flow.step(3)
     twin.step(6)
     np.testing.assert_array_equal(flow.velocity, twin.velocity)
+
+
+@pytest.mark.parametrize("parts", [1, 2])
+@pytest.mark.parametrize("other", [2e-5, np.linspace(0, 4e-5, 96).reshape(12, 8)], ids=["number", "array"])
+def test_fields_that_give_the_viscosity_or_a_part_of_the_force_are_followed(parts, other):
+    grid = Devices([st.Context().devices[0]] * 2).grid((12, 8)) if parts == 2 else st.Grid((12, 8))
+    thickness, lift = st.Field(grid, 0.1), st.Field(grid, 0)
+    flow = st.Fluid(grid, viscosity=thickness, body_force=(other, lift), dt=1)
+    twin = st.Fluid(grid, viscosity=thickness.read(), body_force=(other, lift.read()), dt=1)
+
+    def assert_alike():
+        flow.step(5)
+        twin.step(5)
+        assert twin.velocity.read().any()
+        np.testing.assert_array_equal(flow.velocity, twin.velocity)
+
+    assert_alike()
+    st.map(lift, "1e-5 * coord(0)")
+    twin.set(body_force=(other, lift.read()))
+    assert_alike()
+    thickness.write(0.25)
+    twin.set(viscosity=thickness.read())
+    assert_alike()
+    for each in flow, twin:
+        each.set(body_force=(other, 0))
+    lift.write(1e-3)
+    assert_alike()
