@@ -160,7 +160,12 @@ class PlainFluid:
         velocity = (
             np.zeros(self.ndim) if rests or side.velocity is None else self.on_side(side.velocity, axis, cell, beyond)
         )
-        return out[(link, *cell)] - 6 * self.weights.flat[link] * self.links[link] @ velocity / self.speed
+        back = out[(link, *cell)] - 6 * self.weights.flat[link] * self.links[link] @ velocity / self.speed
+        draining = any(
+            self.links[link, along] == way and np.max(way * np.asarray(inflow.velocity[along])) > 0
+            for inflow, along, way in self.sides(st.Inflow)
+        )
+        return (back + self.f[(-1 - link, *cell)]) / 2 if draining and isinstance(side, st.Inflow) else back
 
     def find_stray(self, u):
         """How far the velocities lie outside those that the fluid is given."""

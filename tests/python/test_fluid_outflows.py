@@ -33,6 +33,24 @@ def test_a_wake_leaves(reynolds, degrees):
     assert 15 < fastest(flow, 8000) < 25
 
 
+@pytest.mark.parametrize(
+    ("entry", "across", "reynolds"), [(st.Outflow(), st.Wall(), 100), (st.Inflow((10, 0)), st.Periodic(), 1e3)]
+)
+def test_a_wake_leaves_by_an_inflow_that_draws_the_fluid_out(entry, across, reynolds):
+    grid = st.Grid((120, 64), spacing=0.01)
+    x, y = grid.coordinates()
+    flow = st.Fluid(
+        grid,
+        viscosity=10 * 0.12 / reynolds,
+        smagorinsky=0.15,
+        velocity=(10, 0),
+        solid=np.hypot(x - 0.5, y - 0.303) < 0.06,
+        boundary=[(entry, st.Inflow((10, 0))), across],
+    )
+    assert 15 < fastest(flow, 8000) < 25
+    assert flow.velocity[0].read()[100].mean() == pytest.approx(10, rel=0.02)
+
+
 @slow
 def test_a_wake_leaves_by_the_edges_and_corners_of_a_box():
     grid, stream = st.Grid((48, 28, 28), spacing=0.01), (9, 3, -2)
