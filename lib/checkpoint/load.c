@@ -80,7 +80,7 @@ static stencil_status follow_defaults(loading *l) {
     const stencil_model *model = &l->solver->model;
     stencil_solver *other = NULL;
     STENCIL_TRY(stencil_settings_follow(l->solver, &l->preamble, (const char *)l->header, &l->settings));
-    if (l->settings.time_order == model->time_order &&
+    if (l->settings.time_order == model->time_order && l->settings.broadband == model->broadband &&
         memcmp(l->settings.layers, model->layers, sizeof model->layers) == 0)
         return STENCIL_OK;
     STENCIL_TRY(model->reshape(l->solver, &l->settings, &other));

@@ -77,6 +77,8 @@ stencil_status stencil_set_up_describe(const stencil_solver *solver, const stenc
     add_reals(grid, "spacing", grid->spacing, text);
     add_reals(grid, "origin", grid->origin, text);
     stencil_text_add(text, "dt %.17g\n", settings->dt);
+    if (settings->broadband)
+        stencil_text_add(text, "layers broadband\n");
     if (settings->time_order == 4)
         stencil_text_add(text, "order in time 4\n");
     if (model->add_set_up)

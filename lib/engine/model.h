@@ -96,6 +96,7 @@ typedef struct {
     stencil_interpolation interpolation;
     int time_order;       /* A wave's. */
     int64_t layers[3][2]; /* The cells of each side's absorbing layer. */
+    bool broadband;       /* Whether the layers' frequency shift suits the grid's size, as it does by default. */
 } stencil_settings;
 
 typedef struct {
@@ -103,6 +104,7 @@ typedef struct {
     stencil_code *code; /* Optional: the user's own. Each solver holds a reference. */
     int order;          /* Of the differences. */
     int time_order;     /* A wave's. */
+    bool broadband;     /* As in stencil_settings. */
     int radius;         /* It bounds every read in every stage, and is at least 1. */
     bool star;          /* Whether every read is along one axis, which lets a march take several steps at once. */
     /* Not zero: array 0 streams. These have a bit for each of its components that moves a cell towards the low or the

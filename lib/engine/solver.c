@@ -107,7 +107,8 @@ stencil_status stencil_solver_finish(stencil_solver *created, stencil_status sta
 }
 
 stencil_settings stencil_solver_settings(const stencil_solver *solver) {
-    stencil_settings settings = {solver->dt, solver->model.interpolation, .time_order = solver->model.time_order};
+    stencil_settings settings = {solver->dt, solver->model.interpolation, .time_order = solver->model.time_order,
+                                 .broadband = solver->model.broadband};
     memcpy(settings.layers, solver->model.layers, sizeof settings.layers);
     return settings;
 }

@@ -138,13 +138,14 @@ static stencil_status make_pairs(const stencil_grid *grid, stencil_dtype dtype, 
 }
 
 /* A wave that grazes a layer of n cells for a length L crosses it at an angle of about n / L, and the damping on that
- * way is n times the angle. So the width grows as the root of the longest path, which is the side's diagonal. */
+ * way is n times the angle. So the width grows as the root of the longest path, which is the side's diagonal. A long
+ * axis holds long waves, for which a layer must be gentle, so a quarter of its length counts too. */
 static int64_t default_layer(const stencil_grid *grid, int axis) {
     double diagonal = 0;
     for (int other = 0; other < 3; other++)
         if (other != axis)
             diagonal = hypot(diagonal, (double)(grid->whole[other] - 1) * grid->spacing[other]);
-    double cells = sqrt(diagonal / grid->spacing[axis]);
+    double cells = sqrt(fmax(diagonal / grid->spacing[axis], (double)grid->whole[axis] / 4));
     return (int64_t)fmin(fmax(ceil(cells), NARROWEST_DEFAULT), WIDEST_LAYER);
 }
 

@@ -77,6 +77,25 @@ void stencil_layers_describe(stencil_model *model, int courant, stencil_binding 
  * cell is unstable at high orders, and the cap stays at half of where that begins. */
 static double strongest_damping(double courant, double cells) { return fmin(4 * courant, fmax(cells / 5, 1)); }
 
+/* In units of c / h. Waves of a lower frequency cross the layer undamped, so the default keeps it far below any that
+ * fits in the grid. But it is all that holds a field at rest there, and with too little that field grows. */
+static double frequency_shift(const stencil_solver *solver, int axis, double cells) {
+    const stencil_grid *grid = solver->grid;
+    stencil_dtype dtype = solver->model.arrays[0].dtype;
+    if (!solver->model.broadband || cells < 20 || dtype == STENCIL_F16)
+        return 0.02;
+    double longest = 0;
+    for (int outer = 0; outer < grid->ndim; outer++) {
+        int other = stencil_axis_inner(grid->ndim, outer);
+        longest = fmax(longest, (double)grid->whole[other] * grid->spacing[other]);
+    }
+    /* About three times what the step's eigenvalues need, which is more where wide differences meet a steep profile. */
+    double stable = (solver->model.order > 8 ? 2e-3 : 2e-4) * pow(20 / cells, 3);
+    /* Measured against rounding. An axis of a larger spacing also has a rounded weight. */
+    double rounding = dtype == STENCIL_F64 ? 1e-7 : stencil_grid_aspect(grid, axis) == 1 ? 3e-4 : 1e-3;
+    return fmin(fmax(0.05 * grid->spacing[axis] / longest, fmax(stable, rounding)), 0.02);
+}
+
 stencil_damping stencil_layer_damping(const stencil_solver *solver, int axis, double velocity, int64_t cell) {
     const stencil_field *field = solver->model.arrays[0].field;
     /* Rates here are for each step. Rounding c dt / h up to a power of 2^(1/4) lets a small change of velocity leave
@@ -89,8 +108,10 @@ stencil_damping stencil_layer_damping(const stencil_solver *solver, int axis, do
     for (int side = 0; side < 2; side++) {
         double cells = (double)field->sides[axis][side].cells;
         double depth = cells - (double)(side ? last - cell : cell);
-        if (depth > 0)
+        if (depth > 0) {
             sigma = strongest_damping(courant, cells) * pow(depth / cells, 3);
+            alpha = frequency_shift(solver, axis, cells) * courant;
+        }
     }
     double a = exp(-(sigma + alpha));
     return (stencil_damping){a, sigma * (a - 1) / (sigma + alpha)};

@@ -86,6 +86,8 @@ void stencil_wave_begin(stencil_model *model, stencil_field *field, int order, b
     model->star = true;
     model->gain = COURANT;
     model->interpolation = STENCIL_SINC;
+    for (int i = 0; i < 6; i++)
+        model->broadband |= field->sides[i / 2][i % 2].automatic;
 }
 
 void stencil_update_bind_ahead(const stencil_model *model, stencil_update *update) {
@@ -194,6 +196,7 @@ static stencil_status reshape(const stencil_solver *solver, const stencil_settin
     STENCIL_TRY(status);
     created->model.retime = model->retime;
     created->model.reshape = reshape;
+    created->model.broadband = settings->broadband;
     created->model.time_order_default = model->time_order_default;
     status = stencil_solver_finish(created, copy_medium(created, solver, solver->dt), &created);
     stencil_status agreed = stencil_team_agree(solver->grid->team, status);

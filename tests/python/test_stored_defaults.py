@@ -15,7 +15,7 @@ THEN = {
     (1, "wave"): {"dt": WAVE_DT, "layer": 20},
     (1, "heat"): {"dt": 0.9 * 3.4e6 * 1e-6 / (4 * 400)},
     (1, "stencil"): {"interpolation": "sinc"},
-    (2, "wave"): {"dt": WAVE_DT, "layer": 25, "time_order": 4},
+    (2, "wave"): {"dt": WAVE_DT, "time_order": 4},
     (2, "heat"): {"dt": 0.9 * 3.4e6 * 1e-6 / (6 * 400)},
     (2, "stencil"): {"interpolation": "multilinear"},
 }

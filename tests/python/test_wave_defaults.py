@@ -217,3 +217,36 @@ def test_a_model_from_a_file_must_lie_on_the_grid(tmp_path):
     for take in lambda: st.Wave(p, velocity=model), lambda: st.Wave(p, velocity=3000).set(velocity=model):
         with pytest.raises(st.ArgumentError, match=r"velocity has spacing \(25, 25\).*spacing \(10, 10\)"):
             take()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(("cells", "width"), [(200, 20), (1000, 50), (4000, 200)])
+def test_a_broad_pulse_leaves_a_line_and_stays_away(cells, width, dtype):
+    start = np.exp(-(((np.arange(cells) - cells / 2) / width) ** 2))
+    p = st.Field(st.Grid(cells), start, dtype=dtype, boundary=st.Absorbing())
+    wave = st.Wave(p, velocity=1)
+    for _ in range(3):
+        wave.step(round(cells / wave.dt))
+        assert abs(p.read()).max() < 1e-3 * 0.5
+
+
+def test_a_wave_that_is_longer_than_the_grid_leaves():
+    """On a line, a point's field is half the integral of its wavelet, for a Ricker s exp(-(pi f s)^2)."""
+    wave = st.Wave(st.Field(st.Grid(500), boundary=st.Absorbing()), velocity=1)
+    steps = round(5000 / wave.dt)
+    wave.add_sources([250], st.ricker(1e-3, wave.dt, steps))
+    line = wave.add_receivers([[400]])
+    wave.step(steps)
+    s = np.arange(steps) * wave.dt - 1500 - 150
+    exact = s * np.exp(-((np.pi * 1e-3 * s) ** 2)) / 2
+    np.testing.assert_allclose(line.traces[0], exact, rtol=0, atol=1e-3 * exact.max())
+
+
+@pytest.mark.parametrize(
+    ("order", "dtype"), [(8, "float32"), (8, "float16"), (8, "float64"), (12, "float32"), (16, "float64")]
+)
+def test_nothing_grows_in_a_default_layer(order, dtype):
+    p = st.Field(st.Grid(400), np.exp(-((np.arange(400) - 150) ** 2) / 100), dtype=dtype, boundary=st.Absorbing())
+    wave = st.Wave(p, velocity=1, order=order)
+    wave.step(300_000)
+    assert abs(p.read()).max() < 2e-3
