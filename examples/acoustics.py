@@ -29,7 +29,7 @@ def build() -> st.Stencil:
     rho = np.broadcast_to(np.where(z < FLOOR, LIGHT, DENSE), grid.shape)
     fields = {name: st.Field(grid) for name in ("p", "vx", "vz")}
     fields |= {"rho": st.Field(grid, rho, boundary=st.Neumann(0)), "keep": st.Field(grid, keep)}
-    rule = st.Stencil([VELOCITY, PRESSURE], fields=fields, params={"c": SPEED}, dt=dt)
+    rule = st.Stencil([VELOCITY, PRESSURE], fields=fields, params={"c": SPEED}, dt=dt, interpolation="sinc")
     rule.add_sources([400, 351], st.ricker(20.0, dt, 200), field="p")
     return rule
 

@@ -17,6 +17,7 @@ TRACE_TOLERANCE = 0.05
 
 OTHER_PARTS = """other parts, as tests/bench/run PART, each with a --help of its own:
   solo        libstencil's settings against each other
+  commit      this checkout against another commit
   sweep       sizes, shapes, orders and precisions against Devito, on one core and on all
   accuracy    the default wave against leapfrog and Devito, at equal error
   latency     one step of a small grid, called from C

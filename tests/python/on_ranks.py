@@ -109,7 +109,7 @@ def check_the_hosts_messages_and_groups_stay_its_own(team):
 
 
 def check_too_small_a_grid(team):
-    same_error(lambda: splits.shoot(team.grid((10, 10)), [(5, 5)]), "a step reaches 4 cells, but a part has only 3")
+    same_error(lambda: splits.shoot(team.grid((10, 10)), [(5, 5)]), "a step reaches 8 cells, but a part has only 3")
     splits.assert_same(*(splits.shoot(grid((10, 10)), [(5, 5)], order=6) for grid in (team.grid, st.Grid)), "")
 
 
@@ -167,6 +167,8 @@ def check_fluids(team):
 
 
 def check_a_ranks_memory_is_its_share(team):
+    """A wave of fourth order in time has four arrays."""
+
     def status(name):
         lines = Path("/proc/self/status").read_text().splitlines()
         return next(1024 * int(line.split()[1]) for line in lines if line.startswith(name))
@@ -180,7 +182,7 @@ def check_a_ranks_memory_is_its_share(team):
         wave.step(2)
         wave.save(folder / "large")
         wave.load(folder / "large")
-        assert not measured or 0.9 < (status("VmHWM") - before) / (3 * own.nbytes) < 1.25
+        assert not measured or 0.9 < (status("VmHWM") - before) / (4 * own.nbytes) < 1.25
         del wave
 
 

@@ -114,6 +114,7 @@ class Case(Problem):
             radius=program.radius,
             order=program.order,
             dt=0.25,
+            interpolation="sinc",
             **options,
         )
 
@@ -221,7 +222,7 @@ class PlainStencil:
                 field.zero_surfaces()
                 self.previous.setdefault(name, field.u.copy())
                 for weights, samples in field.receivers:
-                    samples.append([np.sum(w * field.u) for w in weights])
+                    samples.append([np.sum(w * field.u) + offset for w, offset in weights])
             before = {name: field.u.copy() for name, field in self.fields.items()}
             for stage in self.program.stages:
                 self.run_stage(stage)

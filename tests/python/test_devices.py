@@ -133,7 +133,7 @@ def mixed(grid):
         (lambda grid: grid(9, shares=[1, 2]), "2 shares for 3 devices"),
         (lambda grid: grid(9, shares=[1, 0, 2]), "share 1 is 0"),
         (lambda grid: grid(9, box=np.s_[:3]), "for a grid on ranks"),
-        (lambda grid: st.Wave(st.Field(grid(10)), velocity=1), "reaches 4 cells, but a part has only 3"),
+        (lambda grid: st.Wave(st.Field(grid(10)), velocity=1), "reaches 8 cells, but a part has only 3"),
         (lambda grid: mixed(grid(30)), "leave that axis whole"),
         (lambda grid: st.Field(st.Grid(9), st.Field(grid(9))), "a field of a split grid"),
         (lambda grid: st.map(st.Field(grid(9)), "a", fields={"a": st.Field(grid(9))}), "from one grid"),

@@ -41,7 +41,7 @@ AROUND = {
     ),
     "docs/export.md": (
         WAVE + "solver, end, launches, upload = wave, 8, [], np.copy\nlaunch = lambda *given: launches.append(given)",
-        "assert sum(given[-1] for given in launches) == end",
+        "assert sum(given[-1] for given in launches) == end * len(export.launches)",
     ),
     "docs/fluids.md": ("", "assert len(probe) == 100"),
     "docs/gpu.md": (WAVE, "assert tuning.timed > 0"),

@@ -118,16 +118,21 @@ def test_the_transposed_problem_gives_the_transposed_answer():
     np.testing.assert_allclose(turned_traces, traces, rtol=0, atol=1e-13)
 
 
-def test_a_source_and_a_receiver_can_change_places():
+@pytest.mark.parametrize(
+    ("time_order", "side", "tolerance"),
+    [(2, st.Absorbing(8), 1e-11), (4, st.Neumann(0), 1e-11), (4, st.Absorbing(8), 1e-4)],
+)
+def test_a_source_and_a_receiver_can_change_places(time_order, side, tolerance):
+    """The fourth order's own term is not stretched in a layer, so there it holds only to well within the echo."""
     velocity = np.random.default_rng(3).uniform(1, 2, (40, 50))
 
     def trace(source, receiver):
-        p = st.Field(st.Grid((40, 50), spacing=(2, 1)), dtype="float64", boundary=st.Absorbing(8))
-        wave = st.Wave(p, velocity=velocity)
+        p = st.Field(st.Grid((40, 50), spacing=(2, 1)), dtype="float64", boundary=side)
+        wave = st.Wave(p, velocity=velocity, time_order=time_order)
         wave.add_sources(source, st.ricker(0.08, wave.dt, 200))
         line = wave.add_receivers(receiver)
         wave.step(600)
         return line.traces
 
     forward = trace([0.6, 3.3], [61.1, 48.7])
-    np.testing.assert_allclose(trace([61.1, 48.7], [0.6, 3.3]), forward, rtol=0, atol=1e-11 * np.abs(forward).max())
+    np.testing.assert_allclose(trace([61.1, 48.7], [0.6, 3.3]), forward, rtol=0, atol=tolerance * np.abs(forward).max())

@@ -56,7 +56,7 @@ def test_heat_as_a_stencil_equals_the_built_in_one(shape, spacing, dtype):
 def test_the_wave_as_a_stencil_equals_the_built_in_one_with_its_points(shape, spacing, order, dtype):
     grid, velocity, past = st.Grid(shape, spacing=spacing), 2000 + 500 * noise(shape, 1), noise(shape, 2)
     ours, theirs = (st.Field(grid, noise(shape), dtype=dtype, boundary=st.Neumann(0)) for _ in range(2))
-    wave = st.Wave(theirs, velocity=velocity, order=order, previous=past)
+    wave = st.Wave(theirs, velocity=velocity, order=order, previous=past, time_order=2)
     rule = st.Stencil(
         "u_next = 2 * u - u_prev + dt * dt * c * c * laplace(u);",
         fields={"u": ours, "c": st.Field(grid, velocity, dtype=dtype)},
@@ -309,11 +309,11 @@ def test_a_build_shows_the_program_that_runs(schedule):
         ("u_next = u + 0 * laplace(u);", {}, True),
         ("u_next = u + 0 * laplace(u);", {"interpolation": "sinc"}, False),
         ("u_next = u + 0 * laplace(u);", {"order": 4}, False),
-        ("u_next = u + 0 * u(2);", {}, False),
-        ("u_next = u + 0 * u(2);", {"interpolation": "multilinear"}, True),
+        ("u_next = u + 0 * u(2);", {}, True),
+        ("u_next = u + 0 * laplace(u);", {"order": 4, "interpolation": "multilinear"}, True),
     ],
 )
-def test_points_are_multilinear_by_default_only_in_a_compact_stencil(code, options, linear):
+def test_points_are_multilinear_by_default_only_at_order_2(code, options, linear):
     u = st.Field(st.Grid(20))
     rule = st.Stencil(code, fields={"u": u}, **options)
     rule.add_sources([[9.25]], [[1000]])
