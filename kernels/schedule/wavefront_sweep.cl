@@ -92,6 +92,19 @@ STENCIL_INLINE void STENCIL_OWN(stencil_sweep_row)(stencil_state state, stencil_
         STENCIL_OWN(stencil_sweep_cells)(state, count, true);
 }
 
+#if STENCIL_COLUMN
+/* A region with one cell in each row has no use for vectors, and a masked store would hold up the next read of it. */
+STENCIL_INLINE void STENCIL_OWN(stencil_sweep_box)(const stencil_state *state, stencil_cells box, int piece) {
+    STENCIL_PLAIN
+    for (stencil_long i = box.begin[0]; i < box.end[0]; i++) {
+        STENCIL_PLAIN
+        for (stencil_long j = box.begin[1]; j < box.end[1]; j++) {
+            const stencil_cell cell = {i, j, box.begin[2], piece, false, false};
+            STENCIL_OWN(stencil_update)(state, cell);
+        }
+    }
+}
+#else
 STENCIL_INLINE void STENCIL_OWN(stencil_sweep_box)(const stencil_state *state, stencil_cells box, int piece) {
     /* The patches cover the box up to these, and single rows take the rest. */
     const unsigned vectors = (unsigned)(box.end[2] - box.begin[2]) / STENCIL_LANES;
@@ -114,6 +127,7 @@ STENCIL_INLINE void STENCIL_OWN(stencil_sweep_box)(const stencil_state *state, s
         }
     }
 }
+#endif
 
 /* Updates the cells of `box` that lie in the region. */
 STENCIL_INLINE void STENCIL_OWN(stencil_sweep)(const stencil_state *state, stencil_cells box) {

@@ -17,20 +17,28 @@ STENCIL_INLINE real stencil_draw(stencil_long step, uint stream) {
 /* A value times this is between a half and a whole gap. */
 #define STENCIL_HALF_GAP (STENCIL_HALF ? 0x1.004p-11f : 0x1.000002p-24f)
 
-/* Cells that gain and cells that lose take their rare steps together, or else the total heat would wander. */
-STENCIL_INLINE real stencil_add_share(real value, real change, real gap, real draw) {
-    const real share = draw < 0 ? -draw : draw;
-    return value + stencil_mad(change < 0 ? -share : share, gap, change);
+#if STENCIL_REAL_BITS == 64
+#define stencil_dithered(value, factor, change, stream) stencil_mad(factor, change, value)
+#else
+/* Cells that gain and cells that lose take their rare steps together, or else the total heat would wander. So the share
+ * takes the change's sign. One material needs two operations less: the factor is divided out of the share, and the sign
+ * is a bit, since no insulator makes a change minus zero. */
+STENCIL_INLINE real stencil_add_share(real value, real factor, real change, real gap, real draw, bool one_material) {
+    const real share = draw < 0 ? -draw : draw, divided = factor > 0x1p-40f ? 0x1.ffffp-1f * share / factor : 0;
+    union {
+        real value;
+        uint bits;
+    } turned = {gap}, sign = {change};
+    turned.bits ^= sign.bits & 0x80000000U;
+    return one_material ? stencil_mad(factor, stencil_mad(turned.value, divided, change), value)
+                        : value + stencil_mad(change < 0 ? -share : share, gap, factor * change);
 }
 
 /* `value + factor * change`. The gap is that to the next stored number, away from zero or towards it as drawn, since
  * the two differ at a power of two. So no change is no change. */
-#if STENCIL_REAL_BITS == 64
-#define stencil_dithered(value, factor, change, stream) stencil_mad(factor, change, value)
-#else
 #define stencil_gap(value, draw) \
     (u_stored(stencil_mad(value, (draw) < 0 ? -STENCIL_HALF_GAP : STENCIL_HALF_GAP, value)) - (value))
 #define stencil_dithered(value, factor, change, stream) \
-    stencil_add_share(value, (factor) * (change), stencil_gap(value, stencil_draw(stencil_s->step, stream)), \
-                      stencil_draw(stencil_s->step, stream))
+    stencil_add_share(value, factor, change, stencil_gap(value, stencil_draw(stencil_s->step, stream)), \
+                      stencil_draw(stencil_s->step, stream), !rate_varies && !resistivity_varies)
 #endif

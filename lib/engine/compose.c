@@ -103,6 +103,9 @@ static void define_outputs(const stencil_model *model, int u, stencil_text *sour
     int slot = 0;
     stencil_text_add(source, "#define STENCIL_OWN(name) name##_%d\n#define STENCIL_REGION %d\n", u, update->region);
     stencil_text_add(source, "#define STENCIL_GUARD %d\n#define STENCIL_VARIANT %d\n", update->guard, update->variant);
+    const stencil_region *region = &model->regions[update->region];
+    bool column = update->region && region->axis == 2 && region->box.end[2] - region->box.begin[2] <= 1;
+    stencil_text_add(source, "#define STENCIL_COLUMN %d\n", column);
     stencil_text_add(source, "#define STENCIL_GATE %d\n#define STENCIL_EACH_OUTPUT(X)", update->gate);
     for (const stencil_binding *name = update->bindings; name < update->bindings + STENCIL_MAX_BINDINGS; name++)
         for (int c = 0; name->output && c < stencil_max(model->arrays[name->array].components, 1); c++)
@@ -189,7 +192,7 @@ static void add_update(const stencil_solver *solver, int u, stencil_text *source
     stencil_text_add(source, "#undef STENCIL_OWN\n#undef STENCIL_ACROSS\n#undef STENCIL_REGION\n#undef "
                              "STENCIL_EACH_OUTPUT\n#undef STENCIL_OUTPUTS\n"
                              "#undef STENCIL_EACH_STREAM\n#undef STENCIL_MARCHING\n#undef STENCIL_GATE\n#undef "
-                             "STENCIL_GUARD\n#undef STENCIL_VARIANT\n#undef STENCIL_USED\n");
+                             "STENCIL_GUARD\n#undef STENCIL_VARIANT\n#undef STENCIL_USED\n#undef STENCIL_COLUMN\n");
 }
 
 static void include_if(bool wanted, const stencil_file *file, stencil_text *source) {

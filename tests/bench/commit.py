@@ -23,7 +23,7 @@ class Cooled(Ours):
 
     def __init__(self, job):
         self.job, self.line = job, None
-        self.u = st.Field(st.Grid(job.shape), boundary=st.Robin(0.01, 1))
+        self.u = st.Field(st.Grid(job.shape), boundary=st.Robin(1e-4, 1))
         self.solver = self.make_solver(job, dt=job.dt)
 
 

@@ -45,10 +45,13 @@ class Job:
     def operations(self):
         """The least that our update takes for a cell. A fused multiply-add counts as one, and so does a division."""
         ndim, radius = len(self.shape), self.order // 2
+        dither = 4 * (self.dtype != "float64")
         if self.conductivity is not None:
-            return 5 * ndim
+            return 5 * ndim + dither
+        if self.velocity is None:
+            return 4 * ndim - 1 + dither
         # In 3D the centre's multiple is rounded by itself.
-        return (ndim == 3) + (2 * ndim + 1 if self.velocity is None else radius * (2 * ndim + 1) + 2)
+        return (ndim == 3) + radius * (2 * ndim + 1) + 2
 
 
 @dataclass
