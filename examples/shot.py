@@ -16,7 +16,7 @@ import libstencil as st
 def run(velocity: earth.Model, h: float, _: argparse.Namespace) -> None:
     slowest, fastest = float(velocity.min()), float(velocity.max())
     width, depth = velocity.shape
-    p = st.Field(st.Grid(velocity.shape, spacing=h), boundary=st.Absorbing(20))
+    p = st.Field(st.Grid(velocity.shape, spacing=h), boundary=st.Absorbing())
     wave = st.Wave(p, velocity=velocity)
 
     # Ten cells to a wavelength at the source, and time for echoes from the bottom.

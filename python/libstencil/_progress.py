@@ -17,6 +17,7 @@ from . import _structs as c
 from ._errors import ArgumentError, CancelledError
 from ._native import call, share
 from ._ranks import needs_one_thread, tell
+from ._reports import WORKER, warn_of_doubts
 
 
 @runtime_checkable
@@ -126,6 +127,7 @@ def _conclude(grid: Any, future: Future[None]) -> None:
     if _all_listen(grid, future):
         call("grid_agree", grid._handle, 0)
     future.result()
+    warn_of_doubts()
 
 
 def relay(work: Callable[[Ask], None], grid: Any = None) -> None:
@@ -145,7 +147,7 @@ def relay(work: Callable[[Ask], None], grid: Any = None) -> None:
         return not stopped.is_set() and answers.get()
 
     future: Future[None] | None = None
-    with ThreadPoolExecutor(1) as worker:
+    with ThreadPoolExecutor(1, WORKER) as worker:
         try:
             future = worker.submit(work, ask)
             future.add_done_callback(lambda _: questions.put(None))

@@ -4,11 +4,13 @@ import collections
 import contextlib
 import inspect
 import logging
+import threading
 import warnings
 from ctypes import CFUNCTYPE, c_char_p, c_int64, c_void_p
 
 from ._errors import InputWarning
 
+WORKER = "libstencil-worker"  # What the names of the package's own threads start with.
 _DOUBTFUL = 2
 _doubts: collections.deque[str] = collections.deque()
 
@@ -32,8 +34,8 @@ def _callers_level() -> int:
 
 
 def warn_of_doubts() -> None:
-    """A warning may raise, which cannot pass through C, so it waits until the call has returned."""
-    while _doubts:
+    """A warning may raise, which cannot pass through C, so it waits until the call has returned to its caller."""
+    while _doubts and not threading.current_thread().name.startswith(WORKER):
         with contextlib.suppress(IndexError):  # Another thread may have taken it.
             warnings.warn(_doubts.popleft(), InputWarning, stacklevel=_callers_level())
 

@@ -85,6 +85,7 @@ int main(void) {
     printf("%-8s %8s %8s %8s\n", "solver", "median", "10%", "90%");
     require(stencil_heat_create(u, STENCIL_HEAT(.diffusivity = 1), &solver));
     report_solver("heat", solver);
+    require(stencil_field_write(u, NULL, STENCIL_NUMBER(0)));
     require(stencil_wave_create(u, STENCIL_WAVE(.velocity = 1), &solver));
     report_solver("wave", solver);
     report_driver(grid);

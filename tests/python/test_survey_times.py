@@ -134,6 +134,9 @@ def test_too_few_cells_to_a_wavelength_are_reported_once_for_a_velocity():
         warnings.simplefilter("error")
         survey.model(velocity)
         velocity[40] = 1500
-        with pytest.warns(st.InputWarning, match=r"velocity 1500 and spacing 20 has 2\.2\d cells.* spacing of at most"):
+        with pytest.warns(
+            st.InputWarning, match=r"velocity 1500 and spacing 20 has 2\.2\d cells.* spacing of at most"
+        ) as heard:
             survey.model(velocity)
+        assert [warning.filename for warning in heard] == [__file__]
         survey.model(velocity - 1)
