@@ -161,7 +161,7 @@ if (stencil_guarded) {
         cross(low_2, 4, kind(0, 0, -1));
         cross(high_2, 5, kind(0, 0, 1));
 #if STENCIL_VARIANT >> STENCIL_DRAINS
-        /* A momentum that alternates from step to step would be carried to a drain, and pile up there. This evens it. */
+        /* A momentum that alternates from step to step would be carried to a drain and pile up, so it is evened. */
         if (stencil_link_crosses(link, STENCIL_VARIANT >> STENCIL_DRAINS))
             leaving[link] = stencil_pick(kind_ahead(link) == STENCIL_CELL_INFLOW,
                                          0.5f * (leaving[link] + arrived[stencil_opposite(link)]), leaving[link]);
