@@ -209,7 +209,7 @@ static stencil_status load(loading *l) {
                             "%s changed or failed while it was loaded, so the solver's values are lost: load it again",
                             l->stream.path);
     STENCIL_TRY(status);
-    if (l->stream.version < STENCIL_CHECKPOINT_VERSION && l->solver->model.migrate)
+    if (l->solver->model.migrate)
         STENCIL_TRY(l->solver->model.migrate(l->solver, l->stream.version));
     return stencil_solver_derive(l->solver, true);
 }

@@ -167,7 +167,7 @@ typedef struct {
     stencil_status (*retime)(stencil_solver *solver, double dt);
     /* Optional: makes the same solver with other layers or another order in time, on a zeroed field of its own. */
     stencil_status (*reshape)(const stencil_solver *solver, const stencil_settings *settings, stencil_solver **other);
-    /* Optional: completes the values of an older version of the format, once they are in. */
+    /* Optional: derives what follows from a file's values once they are in, and completes those of an older format. */
     stencil_status (*migrate)(stencil_solver *solver, int version);
 } stencil_model;
 

@@ -217,8 +217,9 @@ stencil_status stencil_taps_make(const stencil_model *model, const int64_t halo[
     qsort(list.taps, (size_t)list.count, sizeof(tap), compare_taps);
 
     int64_t slots = 0;
-    for (const stencil_position *at = positions.at; at && at < positions.at + positions.count; at++)
-        taps->crossing |= stencil_spread_crosses(model->arrays[at->array].field, model->interpolation, at->cell);
+    for (int64_t p = 0; p < positions.count; p++)
+        taps->crossing |= stencil_spread_crosses(model->arrays[positions.at[p].array].field, model->interpolation,
+                                                 positions.at[p].cell);
     taps->heaviest = find_heaviest(&list, gain);
     stencil_status status = upload_runs(&list, grid->context, taps, &slots);
     uint64_t fields = sources ? model->sourced : model->recorded;

@@ -93,7 +93,8 @@ stencil_spread stencil_spread_point(const stencil_field *field, stencil_interpol
 
 bool stencil_spread_crosses(const stencil_field *field, stencil_interpolation interpolation, const double at[3]) {
     for (int i = 0; i < 6 && interpolation == STENCIL_SINC; i++) {
-        double inside = i % 2 ? (double)(field->grid->whole[i / 2] - 1) - at[i / 2] : at[i / 2];
+        int64_t last = field->grid->whole[i / 2] - 1;
+        double inside = i % 2 ? (double)last - at[i / 2] : at[i / 2];
         if (field->sides[i / 2][i % 2].kind <= STENCIL_ROBIN && inside < STENCIL_UNDAMPED_CELLS &&
             inside != floor(inside))
             return true;

@@ -80,10 +80,9 @@ static bool is_pinched(const stencil_view *inside, const uint8_t *cell) {
     return false;
 }
 
-static bool is_on_inflow(const stencil_view *inside, const uint8_t *cell) {
+static bool is_on(int kind, const stencil_view *inside, const uint8_t *cell) {
     for (int i = 0; i < 6; i++)
-        if ((inside->ndim == 3 || i / 2 != 1) &&
-            kind_ahead(inside, cell, stencil_link_on(i / 2, i % 2)) == STENCIL_CELL_INFLOW)
+        if ((inside->ndim == 3 || i / 2 != 1) && kind_ahead(inside, cell, stencil_link_on(i / 2, i % 2)) == kind)
             return true;
     return false;
 }
@@ -96,6 +95,7 @@ static stencil_status survey(stencil_solver *solver, const stencil_view *inside,
     uint64_t hash = 0;
     bool pinched = false;
     bool screened = false;
+    bool lined = false;
     for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(&own, at, n));) {
         const uint8_t *row = cell_at(&own, at);
         for (int64_t i = 0; i < n; i++) {
@@ -105,14 +105,16 @@ static stencil_status survey(stencil_solver *solver, const stencil_view *inside,
             /* The zeros stir the last coordinate in. */
             const int64_t place[] = {start[0] + at[0], start[1] + at[1], start[2] + at[2] + i, 0, 0};
             hash += stencil_hash_words(STENCIL_HASH_START, place, sizeof place / sizeof *place);
-            screened = screened || is_on_inflow(&own, row + i);
+            screened = screened || is_on(STENCIL_CELL_INFLOW, &own, row + i);
+            lined = lined || is_on(STENCIL_CELL_OUTFLOW, &own, row + i);
         }
     }
     /* Doubles add the halves exactly. */
-    double sums[] = {(double)(hash >> 32), (double)(hash & UINT32_MAX), pinched, screened};
-    STENCIL_TRY(stencil_team_sum(solver->grid->team, sums, 4));
+    double sums[] = {(double)(hash >> 32), (double)(hash & UINT32_MAX), pinched, screened, lined};
+    STENCIL_TRY(stencil_team_sum(solver->grid->team, sums, 5));
     regime->obstacles = ((uint64_t)sums[0] << 32) + (uint64_t)sums[1];
     regime->screened = sums[3] > 0;
+    regime->lined = sums[4] > 0;
     solver->model.updates[0].variant |= sums[2] > 0 ? STENCIL_PINCHES : 0;
     return STENCIL_OK;
 }

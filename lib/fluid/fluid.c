@@ -192,8 +192,8 @@ static stencil_status open_inputs(making *m) {
 
 static stencil_status load(stencil_solver *solver, making *m) {
     stencil_regime_keep(solver, &m->regime);
-    STENCIL_TRY(stencil_fluid_inputs_load(solver, &m->inputs, &m->regime));
     STENCIL_TRY(stencil_fluid_load_kinds(solver, &m->solid.view, &m->regime));
+    STENCIL_TRY(stencil_fluid_inputs_load(solver, &m->inputs, &m->regime));
     return stencil_fluid_sides_load(solver, m->sides, &m->regime);
 }
 

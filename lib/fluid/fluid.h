@@ -18,6 +18,8 @@ enum {
     /* The rest come from the start, and belong to a checkpoint. */
     FLUID_STARTED = 19, /* The same of the cells beside the outflows. */
     FLUID_LEVEL = 25,   /* The middle of the pressures. */
+    FLUID_HOLDS,        /* Whether the outflows hold their pressure at every step. */
+    FLUID_CHANGED,      /* One more than the step at which an inflow first changed, or 0. */
     FLUID_NUMBERS
 };
 
@@ -45,7 +47,8 @@ typedef struct {
     uint64_t obstacles; /* Their hash. */
     bool modelled;      /* Whether there is a model of turbulence, */
     bool pushed;        /* any body force, */
-    bool screened;      /* and any obstacle on an inflow. */
+    bool screened;      /* any obstacle on an inflow, */
+    bool lined;         /* and any on an outflow. */
 } stencil_regime;
 
 /* The extremes of the velocity and the pressure with which a flow starts. All are zero if there is no start. */
@@ -59,7 +62,9 @@ typedef struct {
 stencil_regime stencil_regime_kept(const stencil_solver *solver);
 /* These set the numbers that follow from it and the solver's dt. */
 void stencil_regime_keep(stencil_solver *solver, const stencil_regime *regime);
-void stencil_start_keep(stencil_solver *solver, const stencil_start *start);
+void stencil_start_keep(stencil_solver *solver, const stencil_regime *regime, const stencil_start *start);
+/* Notes how the sides have changed, before `regime` is kept. */
+void stencil_regime_note_change(stencil_solver *solver, const stencil_regime *regime);
 /* The pressure that the links count from: the outflows' lowest, or with no outflow the middle of the start's. */
 double stencil_fluid_level(const stencil_solver *solver);
 /* The furthest that a pressure lies from that, and the largest speed. */

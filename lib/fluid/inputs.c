@@ -154,8 +154,8 @@ stencil_status stencil_fluid_inputs_load(stencil_solver *solver, const stencil_f
         if (coefficients[i].given)
             status = stencil_change_add(&change, solver, coefficients[i].array, coefficients[i].values);
     STENCIL_TRY(stencil_change_end(&change, solver, status));
-    stencil_regime_keep(solver, regime);
     if (in->starts)
-        stencil_start_keep(solver, &in->start);
+        stencil_start_keep(solver, regime, &in->start);
+    stencil_regime_keep(solver, regime);
     return STENCIL_OK;
 }

@@ -60,16 +60,47 @@ double stencil_regime_speed(const stencil_regime *regime, const stencil_start *s
     return speed;
 }
 
-/* A flow from one outflow to another, which nothing but forces drives, would be slowed by any inertia that they had. */
-static double find_return(const stencil_grid *grid, const stencil_regime *regime) {
-    stencil_extremes pressures = find_pressures(regime, 0);
+static double find_length(const stencil_grid *grid, const stencil_regime *regime) {
     double longest = 1;
     for (size_t axis = 0; axis < 3; axis++)
         if (regime->sides[2 * axis].kind != STENCIL_PERIODIC)
             longest = fmax(longest, (double)grid->whole[axis]);
-    bool driven = count_sides(regime, STENCIL_OUTFLOW) > 1 && !count_sides(regime, STENCIL_INFLOW) &&
-                  (regime->pushed || pressures.highest > pressures.lowest);
-    return driven ? STENCIL_FOLLOWS : fmin(STENCIL_FOLLOWS, returns_per_length / longest);
+    return longest;
+}
+
+/* Whether forces or friction settle how much crosses each outflow, which any inertia that they had would change. Around
+ * a body in an open stream, that inertia only stands for the fluid beyond. */
+static bool shares_flow(const stencil_regime *regime, double speed) {
+    stencil_extremes pressures = find_pressures(regime, 0);
+    bool ducted = count_sides(regime, STENCIL_WALL) || regime->lined ||
+                  (regime->obstacles && !count_sides(regime, STENCIL_INFLOW));
+    return count_sides(regime, STENCIL_OUTFLOW) > 1 &&
+           (regime->pushed || pressures.highest > pressures.lowest || (ducted && speed > 0));
+}
+
+/* An inflow that is still changing after sound has crossed the grid a few times would push against that inertia too. */
+void stencil_regime_note_change(stencil_solver *solver, const stencil_regime *regime) {
+    stencil_regime old = stencil_regime_kept(solver);
+    double now = (double)solver->steps + 1;
+    bool changed = false;
+    for (int i = 0; i < 6; i++) {
+        stencil_extremes before = old.sides[i].velocities[i / 2];
+        stencil_extremes after = regime->sides[i].velocities[i / 2];
+        changed |=
+            old.sides[i].kind == STENCIL_INFLOW && (after.lowest != before.lowest || after.highest != before.highest);
+    }
+    if (changed && solver->numbers[FLUID_CHANGED] == 0)
+        stencil_solver_set_number(solver, FLUID_CHANGED, now);
+    if (changed && fabs(now - solver->numbers[FLUID_CHANGED]) > 4 * find_length(solver->grid, regime))
+        stencil_solver_set_number(solver, FLUID_HOLDS, 1);
+}
+
+/* What has set a flow going may stop while the flow goes on, so outflows that hold do so until the next start. */
+static void keep_return(stencil_solver *solver, const stencil_regime *regime) {
+    if (shares_flow(regime, stencil_regime_speed(regime, &(stencil_start){0})))
+        stencil_solver_set_number(solver, FLUID_HOLDS, 1);
+    double rate = solver->numbers[FLUID_HOLDS] != 0 ? 1 : returns_per_length / find_length(solver->grid, regime);
+    stencil_solver_set_number(solver, FLUID_RETURN, fmin(STENCIL_FOLLOWS, rate));
 }
 
 static void keep_velocities(stencil_solver *solver, int first, int axis, stencil_extremes velocities) {
@@ -103,7 +134,7 @@ void stencil_regime_keep(stencil_solver *solver, const stencil_regime *regime) {
                                   open ? (side->pressures.lowest - level) / units.pressure : 0);
     }
     keep_drains(solver, regime);
-    stencil_solver_set_number(solver, FLUID_RETURN, find_return(solver->grid, regime));
+    keep_return(solver, regime);
     for (int axis = 0; axis < 3; axis++) {
         /* No flow comes near a cell a step, so that range is empty. */
         stencil_extremes given =
@@ -115,8 +146,14 @@ void stencil_regime_keep(stencil_solver *solver, const stencil_regime *regime) {
     }
 }
 
-void stencil_start_keep(stencil_solver *solver, const stencil_start *start) {
-    for (int axis = 0; axis < 3; axis++)
+void stencil_start_keep(stencil_solver *solver, const stencil_regime *regime, const stencil_start *start) {
+    double crossing = 0;
+    for (int axis = 0; axis < 3; axis++) {
         keep_velocities(solver, FLUID_STARTED, axis, start->edges[axis]);
+        crossing = fmax(crossing, fmax(-start->edges[axis].lowest, start->edges[axis].highest));
+    }
+    /* The tail of a pulse is no flow. */
+    stencil_solver_set_number(solver, FLUID_HOLDS, shares_flow(regime, crossing - 1e-3 * start->speed));
+    stencil_solver_set_number(solver, FLUID_CHANGED, 0);
     stencil_solver_set_number(solver, FLUID_LEVEL, middle(start->pressures));
 }

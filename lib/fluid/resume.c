@@ -59,6 +59,8 @@ stencil_status stencil_fluid_retime(stencil_solver *solver, double dt) {
 
 /* In version 1, the links hold the whole pressure. */
 stencil_status stencil_fluid_migrate(stencil_solver *solver, int version) {
+    stencil_regime regime = stencil_regime_kept(solver);
+    stencil_regime_keep(solver, &regime);
     double level = stencil_fluid_level(solver);
     return version > 1 || level == 0 ? STENCIL_OK : stencil_fluid_lower(solver, level);
 }

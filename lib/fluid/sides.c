@@ -195,6 +195,7 @@ stencil_status stencil_fluid_sides_load(stencil_solver *solver, const stencil_fl
                                         (stencil_coefficient){zeros, 1, 1, .name = "a side"});
     }
     STENCIL_TRY(stencil_change_end(&change, solver, status));
+    stencil_regime_note_change(solver, regime);
     stencil_regime_keep(solver, regime);
     return STENCIL_OK;
 }

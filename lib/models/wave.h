@@ -12,9 +12,9 @@ enum {
     STENCIL_WAVE_FASTEST,
     STENCIL_WAVE_SLOWEST,
     STENCIL_WAVE_BURDEN,
-    STENCIL_WAVE_TURN,
-    STENCIL_WAVE_BEGUN,
-    STENCIL_WAVE_SAFE_STEPS
+    STENCIL_WAVE_NUMBER,
+    STENCIL_WAVE_PACE,
+    STENCIL_WAVE_BEGUN
 };
 
 /* Starts a model with the field and that array, and no updates. */

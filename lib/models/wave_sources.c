@@ -8,9 +8,10 @@
 bool stencil_points_are_silent(const stencil_field *field, stencil_positions points) {
     for (int64_t p = 0; p < points.count; p++) {
         bool on = false;
-        for (int i = 0; i < 6; i++)
-            on |= field->sides[i / 2][i % 2].kind == STENCIL_FREE_SURFACE &&
-                  points.at[p].cell[i / 2] == (double)(i % 2 * (field->grid->whole[i / 2] - 1));
+        for (int i = 0; i < 6; i++) {
+            int64_t edge = i % 2 * (field->grid->whole[i / 2] - 1);
+            on |= field->sides[i / 2][i % 2].kind == STENCIL_FREE_SURFACE && points.at[p].cell[i / 2] == (double)edge;
+        }
         if (!on)
             return false;
     }

@@ -180,8 +180,8 @@ class PlainFluid:
         return np.array([part - np.clip(part, min(values), max(values)) for part, values in zip(u, given, strict=True)])
 
     def find_return(self):
-        forces = np.ptp(self.outflow_pressures()) > 0 or self.push.any()
-        if forces and len(self.sides(st.Outflow)) > 1 and not self.sides(st.Inflow):
+        """Random flows have outflows that differ, and change their inflows once. So there is no other cause to hold."""
+        if np.ptp(self.outflow_pressures()) > 0 and len(self.sides(st.Outflow)) > 1:
             return 0.3125
         return min(0.3125, 0.7 / max(self.shape[axis] for _, axis, _ in self.sides(st.Outflow, st.Wall, st.Inflow)))
 

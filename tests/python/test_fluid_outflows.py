@@ -219,3 +219,63 @@ def test_a_closed_box_keeps_a_large_pressure_apart_too(tmp_path):
     resumed.step(100)
     twin.step(200)
     assert_alike_but_for(101325, resumed, twin)
+
+
+DUCT = (0, 0.4), (0, 0.1)
+
+
+@pytest.mark.parametrize("pumped", [True, False], ids=["after its pump stops", "from its start"])
+def test_a_flow_between_equal_outflows_slows_as_its_lowest_mode_does(pumped, tmp_path):
+    grid, rest = st.Grid.from_bounds(DUCT, (64, 16)), [st.Outflow(), st.Wall()]
+    mode = 0.05 * 32 / np.pi**3 * np.sin(np.pi * grid.coordinates()[1] / 0.1) + np.zeros(grid.shape)
+
+    def make(**options):
+        return st.Fluid(grid, **{"viscosity": 1e-3, "density": 1000, "dt": 2e-3, "boundary": rest} | options)
+
+    flow = make(boundary=[(st.Outflow(16), st.Outflow()), st.Wall()]) if pumped else make(velocity=(mode, 0))
+    flow.step(4000 * pumped)
+    flow.boundary = rest
+    flow.save(tmp_path / "run")
+    resumed = make()
+    resumed.load(tmp_path / "run")
+    for each in flow, resumed:
+        each.step(1000)
+    np.testing.assert_array_equal(flow.velocity, resumed.velocity)
+    assert flow.velocity[0].read()[32, 8] == pytest.approx(mode[32, 8] * np.exp(-1e-3 * np.pi**2 / 0.01 * 2), rel=0.1)
+
+
+def test_a_pulsating_inflow_needs_only_the_pressure_that_accelerates_the_fluid():
+    sides = [(st.Inflow((0, 0)), st.Outflow()), st.Periodic()]
+    flow = st.Fluid(st.Grid.from_bounds(DUCT, (64, 16)), viscosity=1e-3, density=1000, dt=2e-3, boundary=sides)
+    turn, ends = 2 * np.pi / 32, []
+    for _ in range(1600):
+        flow.set_boundary(st.Inflow((0.05 * (1 - np.cos(turn * (flow.time + 0.02))), 0)), axis=0, side="low")
+        flow.step(10)
+        ends.append(flow.pressure.read()[[0, -1], 8])
+        flow.step(10)
+    inlet, outlet = abs(np.fft.rfft(ends[800:], axis=0)[1]) / 400
+    assert inlet == pytest.approx(1000 * 0.4 * 0.05 * turn, rel=0.06)
+    assert outlet < 2.5 / 64 * inlet
+
+
+def test_sound_leaves_a_duct_at_rest_by_both_ends():
+    grid = st.Grid((200, 16))
+    pulse = 1e-3 * np.exp(-(((grid.coordinates()[0] - 100) / 8) ** 2)) + np.zeros(grid.shape)
+    flow = st.Fluid(grid, viscosity=0.005, dt=1, pressure=pulse, boundary=[st.Outflow(), st.Wall()])
+    flow.step(round(160 / SOUND))
+    assert np.abs(flow.pressure.read()).max() < 0.15 * 0.5e-3
+
+
+@pytest.mark.parametrize("reynolds", [1e3, 1e4])
+def test_a_wake_leaves_by_outflows_that_hold_their_pressure(reynolds):
+    grid = st.Grid((120, 64), spacing=0.01)
+    x, y = grid.coordinates()
+    flow = st.Fluid(
+        grid,
+        viscosity=10 * 0.12 / reynolds,
+        smagorinsky=0.15,
+        velocity=(10, 0),
+        solid=np.hypot(x - 0.5, y - 0.303) < 0.06,
+        boundary=[(st.Inflow((10, 0)), st.Outflow()), (st.Wall(), st.Outflow())],
+    )
+    assert 15 < fastest(flow, 20_000) < 26

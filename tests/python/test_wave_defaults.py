@@ -173,6 +173,58 @@ def test_a_badly_scaled_wave_that_is_let_run_is_within_a_percent(case, driven):
     assert abs(ring("float32", *case, driven) - exact).max() < 0.01 * abs(exact).max()
 
 
+X = np.arange(400.0)
+PULSE = np.exp(-(((X - 200) / 10) ** 2))
+
+
+@pytest.mark.parametrize(
+    ("start", "sides", "options"),
+    [
+        (101325 - 12 * X + PULSE, [(st.Dirichlet(101331), st.Dirichlet(101325 - 12 * 399.5))], {"velocity": 340}),
+        (np.sin(np.pi * (X + 0.5) / 400), st.Dirichlet(0), {"velocity": np.where(X < 5, 6000, 100)}),
+        (101325 + 0 * X, st.Neumann(0), {"velocity": 340, "previous": 101325 + 0.05 * PULSE}),
+    ],
+    ids=["on a hydrostatic ramp", "in the slow part of a medium", "given as a rate"],
+)
+def test_a_signal_that_would_be_lost_is_found_however_it_is_given(start, sides, options):
+    with pytest.raises(st.ArgumentError, match="use float64"):
+        st.Wave(st.Field(st.Grid(400), start, boundary=sides), **options).step(20_000)
+
+
+def test_a_wave_is_judged_by_its_present_velocity():
+    wave = st.Wave(st.Field(st.Grid(400), np.sin(np.pi * (X + 0.5) / 400), boundary=st.Dirichlet(0)), velocity=6000)
+    wave.step(1)
+    wave.set(velocity=60)
+    with pytest.raises(st.ArgumentError, match="use float64"):
+        wave.step(20_000)
+
+
+def test_float16_refuses_a_wave_that_its_layers_would_send_back():
+    wave = st.Wave(st.Field(st.Grid(100), dtype="float16", boundary=st.Absorbing()), velocity=1)
+    wave.add_sources([50], st.ricker(1 / 400, wave.dt, 2000))
+    with pytest.raises(st.ArgumentError, match="use float64"):
+        wave.step(2000)
+
+
+@pytest.mark.parametrize("case", ["a ramp that sloshes", "beside a nearly rigid cell", "short steps between layers"])
+def test_a_wave_that_only_looks_badly_scaled_runs_within_a_percent(case):
+    def run(dtype):
+        start, sides, options = {
+            "a ramp that sloshes": (X, st.Neumann(0), {"velocity": 1}),
+            "beside a nearly rigid cell": (PULSE, st.Neumann(0), {"velocity": np.where(X == 9, 1e-6, 1)}),
+            "short steps between layers": (0, st.Absorbing(), {"velocity": 1, "dt": 0.034}),
+        }[case]
+        wave = st.Wave(st.Field(st.Grid(400), start, dtype=dtype, boundary=sides), **options)
+        if "dt" in options:
+            wave.add_sources([200], st.ricker(1 / 68, wave.dt, 7000))
+        line = wave.add_receivers([[100]])
+        wave.step(100_000 if "dt" in options else 5000)
+        return line.traces
+
+    exact = run("float64")
+    assert abs(run("float32") - exact).max() < 0.01 * abs(exact).max()
+
+
 def test_a_small_pulse_is_found_anywhere_in_a_large_background():
     values = np.full((400, 30), 101325.0)
     values[37:41, 10:14] -= 1
