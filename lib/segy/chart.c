@@ -43,19 +43,65 @@ static double widest_spread(const stencil_segy_gathers *gathers, const stencil_s
     return ends[1]->offset - ends[0]->offset;
 }
 
+/* What writers put in the offset's word. In a well it may also be the depth, from any datum. */
+typedef enum { LEVEL, SLANT, VERTICAL, DOWN_THE_WELL, MEASURES } measure;
+
+static double measure_offset(const stencil_segy_header *header, const stencil_segy_header *first, measure way) {
+    const double *from = header->points[STENCIL_SEGY_SOURCE], *to = header->points[STENCIL_SEGY_RECEIVER];
+    double level = hypot(to[0] - from[0], to[1] - from[1]), depth = header->depths[STENCIL_SEGY_RECEIVER];
+    double vertical = fabs(depth - header->depths[STENCIL_SEGY_SOURCE]);
+    switch (way) {
+    case LEVEL: return level;
+    case SLANT: return hypot(level, vertical);
+    case VERTICAL: return vertical;
+    default: return fabs(first->offset) + depth - first->depths[STENCIL_SEGY_RECEIVER];
+    }
+}
+
 /* Whether the offsets tell receivers apart, and say that the empty words are no true zeros. */
 static bool offsets_tell(const stencil_segy_gathers *gathers) {
-    const stencil_segy_header *ends[2];
+    const stencil_segy_header *ends[2], *first = gathers->headers, *end = first + gathers->info.traces;
     if (widest_spread(gathers, ends) == 0 && gathers->info.traces > gathers->info.shots)
         return false;
-    double tolerance = 1 + stencil_segy_headers_unit(gathers->headers, gathers->info.traces);
-    for (const stencil_segy_header *header = gathers->headers; header < gathers->headers + gathers->info.traces;
-         header++) {
-        const double *from = header->points[STENCIL_SEGY_SOURCE], *to = header->points[STENCIL_SEGY_RECEIVER];
-        if (header->offset != 0 && fabs(fabs(header->offset) - hypot(to[0] - from[0], to[1] - from[1])) > tolerance)
-            return true;
+    double tolerance = 1 + stencil_segy_headers_unit(first, gathers->info.traces);
+    bool well = false;
+    for (const stencil_segy_header *header = first; header < end; header++)
+        well |= fabs(header->depths[STENCIL_SEGY_RECEIVER] - first->depths[STENCIL_SEGY_RECEIVER]) > tolerance;
+    for (measure way = LEVEL; way < (well ? MEASURES : DOWN_THE_WELL); way++) {
+        bool explained = true;
+        for (const stencil_segy_header *header = first; header < end && explained; header++)
+            explained =
+                header->offset == 0 || fabs(fabs(header->offset) - measure_offset(header, first, way)) <= tolerance;
+        if (explained)
+            return false;
     }
+    return true;
+}
+
+static bool has_offsets_of_sign(const stencil_segy_gathers *gathers, double sign) {
+    for (int64_t i = 0; i < gathers->info.traces; i++)
+        if (sign * gathers->headers[i].offset > 0)
+            return true;
     return false;
+}
+
+/* A shot whose offsets fall and then rise, as those of a split spread do if they have no signs, or else NULL. */
+static const stencil_segy_gather *find_fold(const stencil_segy_gathers *gathers) {
+    if (has_offsets_of_sign(gathers, 1) && has_offsets_of_sign(gathers, -1))
+        return NULL;
+    for (const stencil_segy_gather *shot = gathers->shots; shot < gathers->shots + gathers->info.shots; shot++) {
+        double start = fabs(shot->headers->offset), least = start;
+        for (const stencil_segy_header *header = shot->headers; header < shot->headers + shot->count; header++) {
+            if (header->kind != shot->headers->kind)
+                continue;
+            if (fabs(header->offset) > least && least < start)
+                return shot;
+            if (fabs(header->offset) > least)
+                break;
+            least = fabs(header->offset);
+        }
+    }
+    return NULL;
 }
 
 static void project(const stencil_segy_chart *chart, const stencil_segy_header *header, stencil_segy_point point,
@@ -69,6 +115,28 @@ static void project(const stencil_segy_chart *chart, const stencil_segy_header *
         position[axis] += chart->origin[axis];
 }
 
+/* The step from a trace's source to its midpoint, and its length. */
+static double find_half_way(const stencil_segy_chart *chart, const stencil_segy_header *header, double step[2]) {
+    double source[2];
+    project(chart, header, STENCIL_SEGY_SOURCE, source);
+    project(chart, header, STENCIL_SEGY_MIDPOINT, step);
+    for (int axis = 0; axis < 2; axis++)
+        step[axis] -= source[axis];
+    return hypot(step[0], step[1]);
+}
+
+/* A midpoint may be the centre of a bin, so it is good for the way to the receiver, and the offset for how far. */
+static bool midpoints_agree(const stencil_segy_chart *chart) {
+    const stencil_segy_gathers *gathers = chart->gathers;
+    double longest = 0, worst = 0, step[2];
+    for (int64_t i = 0; i < gathers->info.traces; i++) {
+        double offset = fabs(gathers->headers[i].offset);
+        longest = fmax(longest, offset);
+        worst = fmax(worst, fabs(2 * find_half_way(chart, &gathers->headers[i], step) - offset));
+    }
+    return worst <= 1 + 3 * stencil_segy_headers_unit(gathers->headers, gathers->info.traces) + longest / 4;
+}
+
 void stencil_segy_chart_locate(const stencil_segy_chart *chart, const stencil_segy_header *header,
                                stencil_segy_point point, double position[3]) {
     /* How much of the offset lies between the source and each point. */
@@ -78,8 +146,11 @@ void stencil_segy_chart_locate(const stencil_segy_chart *chart, const stencil_se
     position[2] = header->depths[point];
     if (known < STENCIL_SEGY_POINTS)
         project(chart, header, known, position);
-    for (int axis = 0; axis < 2; axis++)
-        position[axis] += (shares[point] - shares[known]) * header->offset * chart->heading[axis];
+    double step[2] = {0}, half = chart->aimed ? find_half_way(chart, header, step) : 0;
+    for (int axis = 0; axis < 2; axis++) {
+        double apart = half > 0 ? fabs(header->offset) * (step[axis] / half) : header->offset * chart->heading[axis];
+        position[axis] += (shares[point] - shares[known]) * apart;
+    }
 }
 
 /* Offsets count along the way from one trace's anchor to another's, or else along the first axis. */
@@ -121,10 +192,13 @@ static void use_offsets(stencil_segy_chart *chart) {
     bool *derived = chart->derived;
     if (derived[STENCIL_SEGY_SOURCE] && !derived[STENCIL_SEGY_RECEIVER]) {
         derived[STENCIL_SEGY_SOURCE] = try_anchor(chart, STENCIL_SEGY_RECEIVER);
+        chart->missing[STENCIL_SEGY_SOURCE] |= find_fold(gathers) != NULL;
     } else if (!derived[STENCIL_SEGY_SOURCE] || !has_coordinates(gathers, STENCIL_SEGY_MIDPOINT) ||
                !try_anchor(chart, STENCIL_SEGY_MIDPOINT)) {
         chart->anchor = derived[STENCIL_SEGY_SOURCE] ? STENCIL_SEGY_POINTS : STENCIL_SEGY_SOURCE;
         find_heading(chart, first, last);
+        chart->aimed =
+            !derived[STENCIL_SEGY_SOURCE] && has_coordinates(gathers, STENCIL_SEGY_MIDPOINT) && midpoints_agree(chart);
     }
 }
 
@@ -145,6 +219,10 @@ static stencil_segy_line find_line(const stencil_segy_chart *chart, bool *along_
     const stencil_segy_gathers *gathers = chart->gathers;
     const stencil_segy_gather *shots = gathers->shots;
     bool sources = is_read(chart, STENCIL_SEGY_SOURCE), receivers = is_read(chart, STENCIL_SEGY_RECEIVER);
+    /* One source shows no line, but its midpoints do. */
+    if (gathers->info.shots == 1 && chart->derived[STENCIL_SEGY_RECEIVER] &&
+        has_coordinates(gathers, STENCIL_SEGY_MIDPOINT))
+        sources = false;
     stencil_segy_point first = sources     ? STENCIL_SEGY_SOURCE
                                : receivers ? STENCIL_SEGY_RECEIVER
                                            : STENCIL_SEGY_MIDPOINT;
@@ -210,7 +288,7 @@ stencil_segy_chart stencil_segy_chart_make(const stencil_segy_gathers *gathers, 
         bool along_x = false;
         stencil_segy_line line = find_line(&chart, &along_x);
         chart.bent = !along_x && !(line.straight && own[0] && own[1]);
-        if (!along_x && !chart.bent && line.direction[1] != 0)
+        if (!along_x && !chart.bent && line.slants)
             lay_axis(&chart, line.direction);
     }
     if (chart.derived[STENCIL_SEGY_SOURCE] || chart.derived[STENCIL_SEGY_RECEIVER])
@@ -245,6 +323,24 @@ static stencil_status check_trace(const stencil_segy_chart *chart, stencil_segy_
     return STENCIL_OK;
 }
 
+/* Offsets without signs do not say on which side of its source a receiver is. */
+static stencil_status check_sides(const stencil_segy_chart *chart) {
+    const stencil_segy_gathers *gathers = chart->gathers;
+    const stencil_segy_gather *folded = find_fold(gathers);
+    if (folded)
+        return stencil_fail(STENCIL_INVALID,
+                            "%s has no coordinates for its receivers, and the offsets of record %d fall and then rise "
+                            "with no change of sign, so they do not say on which side each is: supply receivers",
+                            gathers->input.path, folded->headers->record);
+    if (is_read(chart, STENCIL_SEGY_SOURCE) && has_coordinates(gathers, STENCIL_SEGY_MIDPOINT) &&
+        !has_offsets_of_sign(gathers, -1))
+        return stencil_fail(STENCIL_INVALID,
+                            "%s has no coordinates for its receivers, and its offsets and midpoints disagree on them: "
+                            "supply receivers, or ignore the words x and y (bytes 181 and 185)",
+                            gathers->input.path);
+    return STENCIL_OK;
+}
+
 stencil_status stencil_segy_chart_check(const stencil_segy_chart *chart, stencil_segy_point point) {
     const stencil_segy_gathers *gathers = chart->gathers;
     const char *path = gathers->input.path;
@@ -258,6 +354,9 @@ stencil_status stencil_segy_chart_check(const stencil_segy_chart *chart, stencil
         return stencil_fail(STENCIL_INVALID, "%s has no coordinates for its %s: supply them", path,
                             point == STENCIL_SEGY_SOURCE ? "sources" : "receivers");
     STENCIL_TRY(stencil_segy_input_check_unit(&gathers->input, gathers->feet));
+    if (point == STENCIL_SEGY_RECEIVER && chart->derived[point] && chart->anchor != STENCIL_SEGY_MIDPOINT &&
+        !chart->aimed)
+        STENCIL_TRY(check_sides(chart));
     point = chart->derived[point] ? chart->anchor : point;
     if (point == STENCIL_SEGY_POINTS || (point < STENCIL_SEGY_MIDPOINT && gathers->standing[point]))
         return STENCIL_OK;

@@ -14,7 +14,8 @@ typedef struct {
     /* The point from which offsets count, or STENCIL_SEGY_POINTS if every source is taken to be at 0, and their way. */
     stencil_segy_point anchor;
     double heading[2];
-    bool bent; /* Whether two axes are wanted, but the points show no line. */
+    bool aimed; /* Whether each trace's midpoint shows the way to its receiver instead. */
+    bool bent;  /* Whether two axes are wanted, but the points show no line. */
 } stencil_segy_chart;
 
 /* For the axes of `frame`, or with NULL for the gathers' own. */

@@ -52,7 +52,9 @@ stencil_segy_line stencil_segy_line_fit(const stencil_segy_header *headers, int6
     double halves = round(angle * 360 / M_PI);
     stencil_segy_line line = {
         .direction = {fabs(halves) == 180 ? 0 : cos(halves * M_PI / 360), sin(halves * M_PI / 360)}};
-    line.tolerance = fmax(stencil_segy_headers_unit(headers, count), (high - low) / 1000);
+    double unit = stencil_segy_headers_unit(headers, count);
+    line.tolerance = fmax(unit, (high - low) / 1000);
+    line.slants = line.direction[1] != 0 || fabs(axis[1]) * (high - low) > fmax(unit, 2 * aside);
     line.straight = aside <= line.tolerance && high - low > 20 * aside;
     line.sure = middle < fmin(-low, high) - line.tolerance;
     return line;

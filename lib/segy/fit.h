@@ -27,6 +27,7 @@ typedef struct {
     double direction[2]; /* Of the nearest half degree of azimuth, so that a line's model and gathers agree on it. */
     bool straight;       /* To within the words' rounding, or a thousandth of its length. */
     bool sure;           /* Whether it has points between its ends. */
+    bool slants;         /* Whether y changes along it by more than rounding or scatter explains. */
     double tolerance;
 } stencil_segy_line;
 
