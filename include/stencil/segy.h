@@ -112,7 +112,7 @@ STENCIL_API stencil_status stencil_segy_model_get_spacing(const stencil_segy_mod
 STENCIL_API stencil_status stencil_segy_model_get_origin(const stencil_segy_model *model, double *origin);
 
 /* For stencil_segy_gathers_place. A spacing or an origin that the file does not settle is NaN, for the caller to set.
- */
+ * Traces that are crooked or uneven still give the corner and the directions, from the first trace to the last. */
 STENCIL_API stencil_status stencil_segy_model_get_frame(const stencil_segy_model *model, stencil_segy_frame *frame);
 
 /* For stencil_segy_image_write: (traces, STENCIL_SEGY_LABEL) numbers, in the file's order. */

@@ -8,8 +8,9 @@ typedef struct {
     int ndim;
     int64_t shape[2]; /* The second count is 1 in 2D. */
     double spacing[2], origin[2];
-    stencil_segy_plane plane;           /* Zeros if there is none. */
-    double slack;                       /* What the rounding of the words explains. */
+    stencil_segy_plane plane;           /* Zeros if the traces follow none, even roughly. */
+    double slack;                       /* Twice how far rounding, or a survey's errors, moved a trace. */
+    bool fitted;                        /* Whether the traces only lie about the plane. */
     const char *no_spacing, *no_origin; /* Why the file does not give it, to follow the file's name, or NULL. */
 } stencil_segy_lattice;
 

@@ -128,9 +128,11 @@ stencil_status stencil_segy_model_get_frame(const stencil_segy_model *model, ste
     (void)stencil_segy_model_get_spacing(model, ours.spacing);
     (void)stencil_segy_model_get_origin(model, ours.origin);
     stencil_set_last_error(message);
-    for (int axis = 0; axis < model->ndim - 1 && !lattice->no_spacing; axis++)
+    const double(*steps)[2] = lattice->plane.step;
+    bool mapped = (model->ndim == 2 ? hypot(steps[0][0], steps[0][1]) : stencil_segy_cross(steps[0], steps[1])) != 0;
+    for (int axis = 0; axis < model->ndim - 1 && mapped; axis++)
         for (int c = 0; c < 2; c++)
-            ours.directions[axis][c] = lattice->plane.step[axis][c] / lattice->spacing[axis];
+            ours.directions[axis][c] = steps[axis][c] / hypot(steps[axis][0], steps[axis][1]);
     return stencil_options_write(frame, &ours, sizeof ours, "stencil_segy_frame");
 }
 

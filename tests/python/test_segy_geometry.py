@@ -247,3 +247,81 @@ def test_metres_that_are_labelled_as_degrees_are_taken_when_the_caller_says_so(p
         _ = st.segy.Gathers(path).sources
     assert st.segy.Gathers(path, words=lengths).sources.tolist() == [[5, 0]]
     assert st.segy.read_model(path, words=lengths).spacing == (10, 4)
+
+
+DEPTHS = 100 + 25 * np.arange(6)
+
+
+@pytest.mark.parametrize("offset", [np.hypot(300, DEPTHS - 20), DEPTHS, DEPTHS - 20, DEPTHS + 12, -DEPTHS, 300])
+def test_a_well_at_zero_stays_there_whatever_its_offsets_measure(pack, offset):
+    gathers = st.segy.Gathers(pack(sx=300, sdepth=20, gelev=-DEPTHS, offset=np.rint(offset).astype(int)))
+    assert gathers.receivers[0].tolist() == [[0, depth] for depth in DEPTHS]
+
+
+@pytest.mark.parametrize("azimuth", [0, 37, 90, 200])
+@pytest.mark.parametrize("spread", [[-100, -150, -200], [-150, 50, 200]])
+@pytest.mark.parametrize("sources", [[500] * 6, [500] * 3 + [700] * 3])
+def test_midpoints_give_unsigned_offsets_their_side(pack, azimuth, spread, sources):
+    model, offsets = line_files(pack, azimuth)[0], np.tile(spread, 2)
+    (sx, sy), (x, y) = on_map(sources, azimuth), on_map(sources + offsets / 2, azimuth)
+    path = pack(record=sources, offset=abs(offsets), sx=sx, sy=sy, x=x, y=y, scalco=-100)
+    along = np.vstack(st.segy.Gathers(path, model=model).receivers)[:, 0] - model.origin[0]
+    np.testing.assert_allclose(along, sources + offsets, atol=0.03)
+    alone = st.segy.Gathers(path)
+    apart = np.vstack(alone.receivers)[:, 0] - np.repeat(alone.sources[:, 0], alone.counts)
+    np.testing.assert_allclose(apart * np.sign(apart[0] * offsets[0]), offsets, atol=0.03)
+
+
+def test_unsigned_offsets_that_leave_the_side_open_are_refused(pack):
+    for words in ({"sx": 500}, {}):
+        with pytest.raises(st.ArgumentError, match=r"record 0 fall and then rise.*supply receivers"):
+            _ = st.segy.Gathers(pack(offset=[125, 75, 25, 25, 75, 125], **words)).receivers
+    with pytest.raises(st.ArgumentError, match="no coordinates for its sources"):
+        _ = st.segy.Gathers(pack(offset=[125, 75, 25, 25, 75, 125], gx=range(375, 626, 50))).sources
+    path = pack(offset=[50, 100, 150] * 2, sx=SHOTS, x=7, **TWO)
+    with pytest.raises(st.ArgumentError, match=r"midpoints disagree.*ignore the words x and y"):
+        _ = st.segy.Gathers(path).receivers
+    assert st.segy.Gathers(path, words={"x": None}).receivers[0][:, 0].tolist() == [1050, 1100, 1150]
+
+
+ALONG = 12.5 * np.arange(81)
+
+
+@pytest.mark.parametrize("azimuth", [0, 37, 90, 200])
+@pytest.mark.parametrize("flaw", ["metres", "float32", 0.1, 3])
+def test_a_model_a_little_off_its_line_is_evenly_spaced(pack, azimuth, flaw):
+    words = np.array(on_map(ALONG, azimuth, 0 if isinstance(flaw, str) else flaw * np.sin(ALONG / 100))) / 100
+    x, y = np.rint(100 * {"metres": words.round(), "float32": words.astype("f4").astype(float)}.get(flaw, words))
+    model = st.segy.read_model(pack(VELOCITY, x=x.astype(int), y=y.astype(int), scalco=-100))
+    assert model.spacing[0] == pytest.approx(12.5, abs=0.01)
+    model = st.segy.read_model(pack(VELOCITY, x=x.astype(int), y=y.astype(int), scalco=-100), spacing=12.5, origin=0)
+    gathers = st.segy.Gathers(line_files(pack, azimuth)[1], model=model, drop_outside=True)
+    np.testing.assert_allclose(gathers.sources[:, 0], SOURCES, atol=0.5)
+
+
+@pytest.mark.parametrize("count", [*range(4, 12), 40])
+def test_one_missing_trace_shows_wherever_it_is(pack, count):
+    for gap in range(1, count - 1):
+        model = st.segy.read_model(pack(np.ones((count - 1, 2)), x=np.delete(100 * np.arange(count), gap)))
+        with pytest.raises(st.ArgumentError, match="not evenly spaced"):
+            _ = model.spacing
+
+
+def test_a_crooked_model_keeps_its_frame_when_its_spacing_is_supplied(pack):
+    x, y = on_map(ALONG, 37, 20 * np.sin(np.pi * ALONG / 1000))
+    path = pack(VELOCITY, x=x, y=y, scalco=-100)
+    with pytest.raises(st.ArgumentError, match="not evenly spaced"):
+        _ = st.segy.read_model(path).spacing
+    model = st.segy.read_model(path, spacing=12.5, origin=0)
+    gathers = st.segy.Gathers(line_files(pack, 37)[1], model=model, drop_outside=True)
+    np.testing.assert_allclose(gathers.sources[:, 0], SOURCES, atol=0.03)
+
+
+@pytest.mark.parametrize("azimuth", [89.8, 90.2, 269.7, 269.8, 269.9, 269.99, 270, 270.01, 270.2, 270.3])
+@pytest.mark.parametrize("unit", [1, 100])
+def test_a_model_and_its_gathers_agree_on_a_line_that_is_nearly_along_x(pack, azimuth, unit):
+    model, path = line_files(pack, azimuth, unit)
+    cells = model.origin[0] + model.spacing[0] * np.arange(81)
+    for gathers in (st.segy.Gathers(path), st.segy.Gathers(path, model=model, drop_outside=True)):
+        found = 12.5 * (np.interp(gathers.sources[:, 0], cells, model.values[:, 0]) - 2000)
+        np.testing.assert_allclose(found, SOURCES, atol=1.5)
