@@ -102,7 +102,8 @@ static stencil_status read_times(stencil_segy_gathers *gathers, const stencil_se
                                              "shift them to one start, or give start_time to ignore the delays"));
     info->samples = gathers->input.samples;
     info->sample_interval = options->sample_interval == 0 ? microseconds / 1e6 : options->sample_interval;
-    info->start_time = options->start_time ? *options->start_time : gathers->headers[0].delay / 1e3;
+    double first = gathers->input.firsts[0] != 0 ? gathers->input.firsts[0] : gathers->headers[0].delay / 1e3;
+    info->start_time = options->start_time ? *options->start_time : first;
     return STENCIL_OK;
 }
 

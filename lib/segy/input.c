@@ -22,7 +22,8 @@ static stencil_status find_words(stencil_segy_input *input, const stencil_segy_m
     /* Seismic Unix applies the factor when it takes a file in, and leaves the word. */
     if (input->seismic_unix)
         input->spots[SEGY_TR_WEIGHTING_FAC].byte = 0;
-    for (int byte = SEGY_TR_CDP_X; byte <= SEGY_TR_SHOT_POINT_SCALAR && (input->steps[0] || input->steps[1]); byte++)
+    bool axes = input->steps[0] != 0 || input->steps[1] != 0 || input->firsts[0] != 0;
+    for (int byte = SEGY_TR_CDP_X; byte <= SEGY_TR_SHOT_POINT_SCALAR && axes; byte++)
         input->spots[byte].byte = 0;
     for (const stencil_segy_move *move = moves; move && (move->word || move->byte); move++) {
         int format = stencil_segy_standard_format(move->word);

@@ -181,8 +181,11 @@ static stencil_status read_sampling(stencil_segy_input *input, const binary_head
     return STENCIL_OK;
 }
 
-static stencil_status count_traces(stencil_segy_input *input, uint64_t promised, bool trailers) {
-    int64_t each = trace_bytes(input, input->samples);
+/* The count of traces is only a least number, unless nothing else shows where the trailers start. */
+static stencil_status count_traces(stencil_segy_input *input, uint64_t promised, int64_t trailers) {
+    int64_t each = trace_bytes(input, input->samples), room = input->end - input->start - trailers * BLOCK;
+    if (promised && trailers > 0 && room > 0 && room % each == 0 && (uint64_t)(room / each) > promised)
+        promised = (uint64_t)(room / each);
     int64_t traces = (input->end - input->start) / each, rest = (input->end - input->start) % each;
     if (rest && !(promised && trailers)) {
         STENCIL_TRY(stencil_segy_layout_check_lengths(input, input->start));
@@ -196,7 +199,7 @@ static stencil_status count_traces(stencil_segy_input *input, uint64_t promised,
         return stencil_fail(STENCIL_INVALID,
                             "%s is truncated: it has %" PRId64 " of its %" PRIu64 " traces, and was cut", input->path,
                             traces, promised);
-    traces = promised ? (int64_t)promised : traces;
+    traces = promised && trailers ? (int64_t)promised : traces;
     if (traces > INT_MAX)
         return stencil_fail(STENCIL_UNSUPPORTED, "%s has over %d traces: split it", input->path, INT_MAX);
     input->traces = (int)traces;
@@ -208,7 +211,7 @@ stencil_status stencil_segy_layout_read(stencil_segy_input *input) {
     binary_header header = {.input = input};
     input->header_bytes = SEGY_TRACE_HEADER_SIZE;
     if (stencil_segy_layout_is_unix(input))
-        return count_traces(input, 0, false);
+        return count_traces(input, 0, 0);
     if (input->end < FILE_HEADERS)
         return stencil_fail(STENCIL_INVALID,
                             "%s is truncated or is not SEG-Y: it has %" PRId64 " bytes, and the headers take %d",
@@ -222,5 +225,5 @@ stencil_status stencil_segy_layout_read(stencil_segy_input *input) {
     STENCIL_TRY(read_sampling(input, &header));
     input->system = (int)word(&header, SEGY_BIN_MEASUREMENT_SYSTEM, 2);
     return count_traces(input, newer_word(&header, STENCIL_SEGY_LONG_TRACES, 8),
-                        newer_word(&header, STENCIL_SEGY_TRAILERS, 4));
+                        (int32_t)newer_word(&header, STENCIL_SEGY_TRAILERS, 4));
 }

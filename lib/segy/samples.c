@@ -36,10 +36,10 @@ static bool read_values(stencil_segy_input *input, int trace) {
     return true;
 }
 
-/* A power that no float32 would survive is a stray value. */
+/* The standard has no negative powers. Those are stray values, as is one that no float32 would survive. */
 static void weigh(stencil_segy_input *input) {
     double power = stencil_segy_input_word(input, SEGY_TR_WEIGHTING_FAC);
-    if (power == 0 || fabs(power) >= FLT_MAX_EXP || stencil_segy_input_is_noise(input))
+    if (power <= 0 || power >= FLT_MAX_EXP || stencil_segy_input_is_noise(input))
         return;
     double factor = exp2(-power);
     for (int i = 0; i < input->samples; i++)

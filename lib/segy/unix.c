@@ -43,6 +43,8 @@ static void read_axes(stencil_segy_input *input, const char *header) {
         if (step > 1e-6 && step < 1e6 && fabs(first) < 1e18) {
             input->steps[axis] = step;
             input->firsts[axis] = first;
+        } else if (axis == 0 && step == 0 && fabs(first) > 1e-6 && fabs(first) < 1e6) {
+            input->firsts[axis] = first; /* The interval's word gives the step. */
         }
     }
 }

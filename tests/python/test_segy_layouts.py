@@ -122,12 +122,12 @@ def test_a_model_of_seismic_unix_has_its_own_axes_and_a_cut_one_is_refused(pack,
 
 @pytest.mark.parametrize("code", [3, 5])
 def test_the_weighting_factor_is_applied_unless_it_is_ignored(pack, code):
-    powers = np.array([0, 1, 2, 10, 30, -2])
+    powers = np.array([0, 1, 2, 10, 30, 127])
     path = pack(code=code, weight=powers)
     for values in (st.segy.Gathers(path)[0], st.segy.read_model(path), st.segy.read_traces(path)):
         np.testing.assert_array_equal(values, RAMP / 2.0 ** powers[:, np.newaxis])
     np.testing.assert_array_equal(st.segy.Gathers(path, words={"weighting": None})[0], RAMP)
-    np.testing.assert_array_equal(st.segy.read_traces(pack(code=code, weight=5000)), RAMP)
+    np.testing.assert_array_equal(st.segy.read_traces(pack(code=code, weight=[5000, 128, -1, -2, -127, -5000])), RAMP)
 
 
 def test_statics_are_read_and_shift_the_traces_on_request(pack):
@@ -198,3 +198,25 @@ def test_any_word_can_be_named_with_its_type(pack, order):
 def test_a_word_that_cannot_be_is_refused(pack, words, message):
     with pytest.raises(st.ArgumentError, match=message):
         st.segy.read_model(pack(), words=words)
+
+
+@pytest.mark.parametrize(
+    ("binary", "tail"), [([REVISION_2], 0), ([(3502, "B", 2)], 0), ([REVISION_2, (3529, "i", 1)], 3200)]
+)
+def test_whole_traces_past_the_count_are_read(pack, binary, tail):
+    np.testing.assert_array_equal(st.segy.read_traces(pack(binary=[*binary, (3513, "Q", 2)], tail=b" " * tail)), RAMP)
+
+
+def test_traces_that_were_appended_to_our_own_file_are_read(tmp_path):
+    path = tmp_path / "slow.sgy"
+    st.segy.write_gathers(path, [RAMP], [(0, 0)], [(x, 0) for x in range(6)], sample_interval=0.05)
+    path.write_bytes(path.read_bytes() + path.read_bytes()[3600:])
+    np.testing.assert_array_equal(st.segy.read_traces(path), np.vstack([RAMP, RAMP]))
+
+
+@both_orders
+def test_seismic_unix_has_a_first_sample_without_a_step(pack, order):
+    layout = {"order": order, "skip": 3600, "ns": 4, "dt": 5000}
+    model = st.segy.read_model(pack(**layout, sx=range(0, 60, 10), other=[(185, "f", 200)]))
+    assert (model.spacing, model.origin) == ((10, 5), (0, 200))
+    assert st.segy.Gathers(pack(**layout, other=[(185, "f", -0.125)])).start_time == -0.125
