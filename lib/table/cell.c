@@ -31,15 +31,17 @@ static bool is_among(const char *text, const char *end, const char *const *words
 }
 
 bool stencil_entry_is_error(const char *text, const char *end) {
-    /* #N/A as other languages have it. The other errors all end in ! or ?. */
-    static const char *const missing[] = {"#N/A", "#NA",     "#NV",  "#N/V",      "#N/D",     "#N/B", "#I/T",
-                                          "#Н/Д", "#SAKNAS", "#YOK", "#HIÁNYZIK", "#PUUTTUU", "#Δ/Υ", NULL};
+    /* The errors that do not end in ! or ?, such as #N/A and Access's #Error in other languages. */
+    static const char *const missing[] = {
+        "#N/A",          "#NA",    "#NV",       "#N/V",     "#N/D",    "#N/B",    "#I/T",        "#Н/Д",
+        "#SAKNAS",       "#YOK",   "#HIÁNYZIK", "#PUUTTUU", "#Δ/Υ",    "#DIV/0",  "#NEDOSTUPNÝ", "#NENÍ_K_DISPOZICI",
+        "#GETTING_DATA", "#Error", "#Deleted",  "#Fehler",  "#Erreur", "#Errore", "#Erro",       "#Fout",
+        "#Feil",         "#Fejl",  "#Fel",      "#Virhe",   "#Ошибка", NULL};
     if (end - text < 3 || *text != '#')
         return false;
-    bool capitals = true;
-    for (const char *c = text + 1; c < end; c++)
-        capitals &= !(*c >= 'a' && *c <= 'z') && *c != ' ';
-    return is_among(text, end, missing) || stencil_skip(text, end, "#") == end || (capitals && strchr("!?", end[-1]));
+    bool capital_word = !(text[1] >= 'a' && text[1] <= 'z') && !memchr(text, ' ', (size_t)(end - text));
+    return is_among(text, end, missing) || stencil_skip(text, end, "#") == end ||
+           (capital_word && strchr("!?", end[-1]));
 }
 
 bool stencil_entry_is_grouped(const char *text, const char *end, char mark) {

@@ -1,6 +1,7 @@
 #include "table/doubts.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/diagnostics.h"
 #include "base/error.h"
@@ -20,6 +21,15 @@ static bool could_be_tail(stencil_entry before, stencil_entry entry, int64_t col
     if (*before.end == ',' && columns == 2 && digits > 1 && digits == entry.end - entry.text)
         return *head != '0' || before.end == head + 1;
     return (*before.end == ',' || *before.end == ' ') && digits == 3 && *head != '0' && before.end <= head + 3;
+}
+
+/* As in 1,5 and 1,5E-03, or with thousands in 1,500.5 and 1.500,5. */
+static bool could_be_one(stencil_entry head, stencil_entry tail) {
+    if (tail.text != head.end + 1 || *head.end != ',' || !strchr(STENCIL_DIGITS, *tail.text))
+        return false;
+    if (tail.decimal)
+        return stencil_entry_is_grouped(head.text, tail.end, ',');
+    return is_whole(head) || stencil_entry_is_grouped(head.text, head.end, '.');
 }
 
 stencil_status stencil_doubts_see(stencil_doubts *doubts, const stencil_cursor *at, char separator, int64_t row,
@@ -47,9 +57,9 @@ stencil_status stencil_doubts_see(stencil_doubts *doubts, const stencil_cursor *
     doubts->other_column |= column == 0 && !(whole && entry.value == doubts->first_value + (double)row);
     doubts->whole[0] += whole && row > 0;
     doubts->whole[1] += whole && column > 0;
-    doubts->apart |=
-        !whole ||
-        (column > 0 && (entry.text != doubts->before.end + 1 || *doubts->before.end != ',' || *entry.text == '-'));
+    doubts->labels += whole && column == 0;
+    doubts->quoted[column > 0] += *entry.end == '"';
+    doubts->apart |= column > 0 && !could_be_one(doubts->before, entry);
     doubts->before = entry;
     return STENCIL_OK;
 }
@@ -78,34 +88,61 @@ static stencil_status check_tails(const stencil_doubts *doubts, const stencil_ti
                             "%s, line %" PRId64 ": \"%.*s\" looks like one number, with a decimal comma or a mark "
                             "between its thousands: save it without those. If it is two, " SHAPE_ADVICE,
                             path, doubts->padded.line, (int)(padded->end - padded->text), padded->text, rows, columns);
-    if (columns == 2 && !doubts->apart && titles->names != 2)
+    if (columns == 2 && !doubts->apart && (titles->names != 2 || titles->prose))
         stencil_diagnose(STENCIL_DOUBTFUL,
                          "%s is read as two columns, but could be one with decimal commas. If it is two, " SHAPE_ADVICE,
                          path, rows, columns);
     return STENCIL_OK;
 }
 
+typedef enum { DATA, DOUBTFUL, NO_DATA } verdict;
+
 /* Counting numbers stand out only among decimals. Among whole numbers they may well be data. */
+static verdict judge_first_row(const stencil_doubts *doubts, const stencil_titles *titles, int64_t rows,
+                               int64_t columns) {
+    if (rows == 1 || doubts->other_row)
+        return DATA;
+    return columns > 1 && !doubts->whole[0] && !titles->names_all ? NO_DATA : DOUBTFUL;
+}
+
+static verdict judge_first_column(const stencil_doubts *doubts, const stencil_titles *titles, int64_t rows,
+                                  int64_t columns) {
+    if (columns == 1 || doubts->labels < rows)
+        return DATA;
+    bool from_zero = doubts->first_value == 0, decimals = !doubts->whole[1];
+    bool counts = !doubts->other_column && (rows > 1 || from_zero);
+    /* One name too few could be the words of a plain title, unless marks part them. */
+    bool too_few = titles->names > 1 && titles->names == columns - 1;
+    int signs = too_few ? counts + decimals + (doubts->separator != ' ') : 0;
+    if (signs > 1 || (counts && titles->names_index))
+        return NO_DATA;
+    if (titles->names_all)
+        return signs ? DOUBTFUL : DATA;
+    if ((doubts->quoted[0] == rows && !doubts->quoted[1]) ||
+        (counts && from_zero && decimals && rows > 1 && columns > 2))
+        return NO_DATA;
+    bool long_enough = from_zero ? rows > 1 : doubts->first_value == 1 && rows > 2;
+    return signs || (counts && (decimals || long_enough)) ? DOUBTFUL : DATA;
+}
+
 static stencil_status check_counters(const stencil_doubts *doubts, const stencil_titles *titles, const char *path,
                                      int64_t rows, int64_t columns) {
-    bool header = rows > 1 && !doubts->other_row && !titles->last;
-    bool counts =
-        columns > 1 && !doubts->other_column && (doubts->first_value == 0 || (doubts->first_value == 1 && rows > 1));
-    bool index = counts && doubts->first_value == 0 && rows > 1 && !titles->last;
-    if (header && columns > 1 && !doubts->whole[0])
+    verdict header = judge_first_row(doubts, titles, rows, columns);
+    verdict index = judge_first_column(doubts, titles, rows, columns);
+    if (header == NO_DATA)
         return stencil_fail(STENCIL_INVALID,
                             "%s, line %" PRId64 ": it counts the columns from 0, as a header does: save the grid "
                             "without it (in pandas, header=False). If it is a row, " SHAPE_ADVICE,
                             path, doubts->first_line, rows, columns);
-    if ((counts && titles->skips_first) || (index && columns > 2 && !doubts->whole[1]))
+    if (index == NO_DATA)
         return stencil_fail(STENCIL_INVALID,
                             "%s, line %" PRId64 ": the first column counts the rows and has no name, as an index does: "
                             "save the grid without it (in pandas, index=False). If it is data, " SHAPE_ADVICE,
                             path, doubts->first_line, rows, columns);
-    if (header || index)
+    if (header == DOUBTFUL || index == DOUBTFUL)
         stencil_diagnose(STENCIL_DOUBTFUL, "the first %s, and is read as data. If it is data in %s, " SHAPE_ADVICE,
-                         header ? "row counts the columns, as a header does"
-                                : "column counts the rows, as an index does",
+                         header == DOUBTFUL ? "row counts the columns, as a header does"
+                                            : "column counts the rows, as an index does",
                          path, rows, columns);
     return STENCIL_OK;
 }

@@ -18,11 +18,13 @@ typedef struct {
     stencil_witness point, comma; /* The first number with each. */
     stencil_witness padded;       /* Digits that could be the tail of the number before them, as in 1,05. */
     bool fixed_width;             /* Whether a row starts with such zeros too. */
-    bool apart;                   /* Whether some row is more than digits on both sides of a comma. */
+    bool apart;                   /* Whether some row cannot be one number with a comma in it. */
     bool sure_comma;              /* Whether some comma cannot part thousands. */
     double first_value;
     bool other_row, other_column; /* Whether the first row, or the first column, does other than count. */
     int64_t whole[2];             /* The whole numbers below the first row, and beside the first column. */
+    int64_t labels;               /* The whole numbers in the first column. */
+    int64_t quoted[2];            /* The cells in quotes in that column, and beside it. */
 } stencil_doubts;
 
 stencil_status stencil_doubts_see(stencil_doubts *doubts, const stencil_cursor *at, char separator, int64_t row,

@@ -7,10 +7,21 @@
 
 enum { WIDEST_COLUMN = 24 };
 
+/* Whether the line that starts at `text` opens with a #, and is more than a rule of them. */
+static bool is_note(const char *text) {
+    text += strspn(text, " \t");
+    size_t marks = strspn(text, "#");
+    text += marks + strspn(text + marks, " \t");
+    return marks > 0 && (marks < 3 || !strchr("\r\n", *text));
+}
+
+static const char *next_line(const char *end) { return end + (*end != 0) + (end[0] == '\r' && end[1] == '\n'); }
+
 bool stencil_cursor_next(stencil_cursor *at) {
     if (at->end && !*at->end)
         return false;
-    at->text = at->end ? at->end + 1 + (at->end[0] == '\r' && at->end[1] == '\n') : at->text;
+    at->after_note = at->end && is_note(at->text);
+    at->text = at->end ? next_line(at->end) : at->text;
     at->end = at->text;
     while (*at->end && *at->end != '\r' && *at->end != '\n')
         at->end++;
@@ -78,21 +89,25 @@ static bool goes_on_as_row(const stencil_cursor *at, const char *mark, bool open
     static const char breaks[] = " \t,;\"";
     const char *stop = find(mark, at->end, breaks);
     bool error = stencil_entry_is_error(mark, stop), rule = stencil_skip(mark, stop, "#") == stop;
-    if (error && !rule)
+    if (error && !rule && find(mark, stop, "abcdefghijklmnopqrstuvwxyz") == stop)
         return true;
     bool capitals = stop > mark + 2 && find(mark, stop, "abcdefghijklmnopqrstuvwxyz." STENCIL_DIGITS) == stop;
     if (!error && !(capitals && opens_line))
         return false;
+    /* Above the rows, a word and numbers that spaces alone part are a setting, as in "#NX 3". */
+    bool setting = at->among_titles && find(mark, at->end, ",;\t") == at->end;
     int64_t cells = 1;
     for (const char *text = NULL; (text = stencil_skip(stop, at->end, breaks)) < at->end; cells++) {
         stencil_entry entry = stencil_entry_read(text, stop = find(text, at->end, breaks), false, at->plain);
         if (!entry.starts_as_number && !entry.is_absent && *text != '#')
             return false;
+        setting &= cells > 1 || entry.starts_as_number;
     }
     if (cells > 1)
-        return error || cells == at->columns || find(mark, at->end, ";\t") < at->end;
+        return error || (cells == at->columns && !setting) || find(mark, at->end, ";\t") < at->end;
+    bool banner = rule && (at->after_note || is_note(next_line(at->end)));
     return error && at->end - mark <= WIDEST_COLUMN &&
-           (!opens_line || at->columns == 1 || find(mark, at->end, ",;") < at->end);
+           (!opens_line || (at->columns == 1 && !banner) || find(mark, at->end, ",;") < at->end);
 }
 
 static bool starts_comment(const stencil_cursor *at, const char *mark) {
@@ -105,6 +120,10 @@ stencil_line stencil_line_open(const stencil_cursor *at) {
     const char *text = at->text, *mark = memchr(text, '#', (size_t)(at->end - text));
     const char *whole = mark && starts_comment(at, mark) ? mark : at->end;
     const char *end = stencil_skip_back(text, whole, " \t,;\"");
+    /* Writers quote a single column's empty cell, to tell it from an empty row. */
+    const char *first = stencil_skip(text, whole, " \t");
+    if (at->columns == 1 && end == text && stencil_entry_is(first, stencil_skip_back(first, whole, " \t"), "\"\""))
+        return (stencil_line){first, first + 2, ',', at->plain};
     char separator = find_separator(text, end, whole);
     text = stencil_skip(text, end, separator == '\t' ? " " : " \t");
     return (stencil_line){text < end ? text : NULL, end, separator, at->plain};

@@ -11,7 +11,9 @@ typedef struct {
     locale_t plain;
     const char *text, *end; /* Of the line in hand. `end` starts as NULL. */
     int64_t number;
-    int64_t columns; /* Of the first row, or 0 while that is not known. */
+    int64_t columns;   /* Of the first row, or 0 while that is not known. */
+    bool among_titles; /* Whether the line is known to be above that row. */
+    bool after_note;   /* Whether the line before it has more than a rule after an opening #. */
 } stencil_cursor;
 
 typedef struct {

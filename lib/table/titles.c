@@ -69,15 +69,16 @@ static stencil_status check_title(const stencil_cursor *at, char separator, sten
     if (!as_row->cells)
         return STENCIL_OK;
     if (as_row->cells == at->columns && as_row->empty == 1 && !as_row->first.length && !as_row->absent)
-        return stencil_cursor_refuse(at, as_row->first, INDEX_ADVICE);
+        return stencil_cursor_refuse(at, as_row->first, at->columns > 1 ? INDEX_ADVICE : "");
     for (int way = 0; way < 2; way++)
         if (found[way].bad.text && could_be_row(found[way], at->columns))
             return stencil_cursor_refuse(at, found[way].bad, ". If the line is a title, start it with # and a space");
     const stencil_entry *first = &as_row->first;
-    titles->last = at->number;
     titles->names = as_row->cells;
-    titles->skips_first = as_row->cells == at->columns - 1 || stencil_entry_is(first->text, first->end, "index") ||
-                          stencil_entry_is(first->text, first->end, "Unnamed: 0");
+    titles->names_index =
+        stencil_entry_is(first->text, first->end, "index") || stencil_entry_is(first->text, first->end, "Unnamed: 0");
+    titles->names_all |= as_row->cells == at->columns;
+    titles->prose = strncmp(first->end, ", ", 2) == 0;
     return STENCIL_OK;
 }
 
@@ -86,6 +87,7 @@ stencil_status stencil_titles_pass(stencil_cursor *at, stencil_titles *titles) {
     find_first_row(at);
     const stencil_line row = stencil_line_open(at);
     above.columns = at->columns;
+    above.among_titles = true;
     while (stencil_cursor_next(&above) && (!at->columns || above.number < at->number)) {
         read_stated_shape(above, titles->stated);
         STENCIL_TRY(check_title(&above, row.separator, titles));

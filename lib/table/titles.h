@@ -6,9 +6,10 @@
 
 typedef struct {
     int64_t stated[2]; /* The shape that a comment gives, or zeros. */
-    int64_t last;      /* The line of the last title, or 0. */
-    int64_t names;     /* The cells of that title. */
-    bool skips_first;  /* Whether that title could name every column but the first, or calls the first an index. */
+    int64_t names;     /* The cells of the last title, or 0. */
+    bool names_index;  /* Whether that title calls the first column an index. */
+    bool names_all;    /* Whether some title has a cell for each column. */
+    bool prose;        /* Whether a space follows the last title's first cell and comma, as in "speed, m/s". */
 } stencil_titles;
 
 /* Moves `at` to the first line of numbers alone, and sets its `columns`. A line above it that could be a damaged row is

@@ -97,7 +97,10 @@ def test_what_could_be_misread_is_refused_with_its_line(read, text, cause):
 
 
 @pytest.mark.parametrize("between", [",", ";", "\t", " "])
-@pytest.mark.parametrize("mark", ["#NV", "####", "-", "#WERT!", "#¡VALOR!", "#FEIL", "NA", "?", "null", "*****"])
+@pytest.mark.parametrize(
+    "mark",
+    ["#NV", "####", "-", "#WERT!", "#¡VALOR!", "#FEIL", "NA", "?", "null", "*****", "#Num!", "#Div/0!", "#Error"],
+)
 def test_a_row_with_missing_values_is_refused_wherever_it_is(read, between, mark):
     for cells in ([mark, "4"], ["4", mark], [mark, mark]):
         for line in range(3):
@@ -141,3 +144,77 @@ def test_a_missing_file_and_a_folder_are_named(tmp_path):
     for path in (tmp_path / "absent", tmp_path):
         with pytest.raises(st.FileError, match=path.name):
             st.read_table(path)
+
+
+@pytest.mark.parametrize("title", ["Velocity model\n", "sep=;\n", "Sheet1\n\n"])
+@pytest.mark.parametrize(
+    ("rows", "cause"), [("0;1;2\n1.5;2.5;3.5\n", "as a header does"), ("0;1.5;2.5\n1;3.5;4.5\n", "as an index does")]
+)
+def test_a_plain_title_excuses_neither_a_header_nor_an_index(read, title, rows, cause):
+    with pytest.raises(st.ArgumentError, match=cause):
+        read(title + rows)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"1" 1.5 2.5\n"2" 3 4.5\n',
+        "a,b,c\n2,7.5,8.5,9.5\n3,1.25,2.5,3.75\n",
+        "a,b\n9,7.5,8.5\n4,1.25,2.5\n",
+        "     a    b\n2  7.5  8.5\n3  1.2  2.5\n",
+        "index,a\n2,7.5\n3,1.25\n",
+    ],
+)
+def test_an_index_that_starts_anywhere_is_refused_if_its_quotes_or_the_title_show_it(read, text):
+    with pytest.raises(st.ArgumentError, match="as an index does"):
+        read(text)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("text", "shape", "doubt"),
+    [
+        ("1,1.5,2.5\n2,3.5,4.5\n", (2, 3), "an index"),
+        ("7,1.5,2.5\n8,3.5,4.5\n", (2, 3), "an index"),
+        ("1 7 9\n2 5 3\n3 8 8\n", (3, 3), "an index"),
+        ("a b\n9 7.5 8.5\n4 1.25 2.5\n", (2, 3), "an index"),
+        ("0,1.5,2.5\n", (1, 3), "an index"),
+        ("Sheet1\n0,1500.5\n1,1600.5\n", (2, 2), "an index"),
+        ("Time series\n0,0.5\n1,0.7\n", (2, 2), "an index"),
+        ("Time series\n0 5 7\n1 3 4\n", (2, 3), "an index"),
+        ("t,u\n0,1\n0.1,0.9\n", (2, 2), "a header"),
+        ("1,5E-03\n4,25E-03\n", (2, 2), "could be one"),
+        ("1,500.5\n1,750.25\n", (2, 2), "could be one"),
+        ("1.500,5\n1.750,25\n", (2, 2), "could be one"),
+        ("Geschwindigkeit, m/s\n1500,5\n1600,25\n", (2, 2), "could be one"),
+    ],
+)
+def test_a_doubtful_shape_is_read_with_a_warning_that_a_comment_silences(read, text, shape, doubt):
+    with pytest.warns(st.InputWarning, match=doubt):
+        assert read(text).shape == shape
+    assert read(f"# {shape[0]} {shape[1]}\n{text}").shape == shape
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("##########\n# wavelet\n##########\n0.1\n0.2\n", [[0.1], [0.2]]),
+        ("0.1\r\n#####\r\n#tail\r\n#####\r\n0.2", [[0.1], [0.2]]),
+        ("#NX 3\n#DT 0.004\n1.5 2.5\n", [[1.5, 2.5]]),
+        ("#Error bars follow\n#Careful! In feet\n1.5 2.5 #why?\n", [[1.5, 2.5]]),
+        ("step,u,v\nin SI units\n0,1.5,2.5\n1,3.5,4.5\n", [[0, 1.5, 2.5], [1, 3.5, 4.5]]),
+        ("Velocity model\n1500 1600 1700\n1550 1650 1750\n", [[1500, 1600, 1700], [1550, 1650, 1750]]),
+    ],
+)
+def test_banners_settings_and_titles_are_no_rows(read, text, values):
+    assert read(text).tolist() == values
+
+
+@pytest.mark.parametrize("line", range(3))
+@pytest.mark.parametrize("cell", ['""', "#Num!", "#Div/0!", "#Error", "#Name?", "#Fehler", "#DIV/0", "#NEDOSTUPNÝ"])
+def test_a_missing_value_in_a_single_column_is_refused(read, cell, line):
+    rows = ["1.5", "2.5"]
+    rows.insert(line, cell)
+    with pytest.raises(st.ArgumentError, match=f"line {line + 1}"):
+        read("\n".join(rows))
