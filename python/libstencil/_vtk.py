@@ -131,10 +131,13 @@ class VtkSeries:
         self._end = 0  # Where the index's tail starts, or 0 while the index has to be written whole.
 
     def _take_over(self, time: float) -> list[bytes]:
-        old = _read_index(self._path, strict=bool(self._append)) if self._append is None or self._append else []
+        keeps = self._append is None or self._append
+        old = _read_index(self._path, strict=bool(self._append)) if keeps else []
         earlier = [_entry(*entry) for entry in old if entry[0] < time]
-        # A resumed run writes over no image, not even one of a time that it runs again.
-        stems = [image.stem for image in self._path.with_suffix("").glob("*.vti")] if earlier else []
+        # A run that may be resumed writes over no image, not even one of a time that it runs again. Without `append`,
+        # only an index that has no earlier time shows that it starts afresh.
+        resumed = keeps and (self._append or earlier or not old)
+        stems = [image.stem for image in self._path.with_suffix("").glob("*.vti")] if resumed else []
         self._number = max((int(stem) + 1 for stem in stems if stem.isdecimal()), default=0)
         return earlier
 

@@ -170,6 +170,25 @@ def test_a_resumed_series_writes_over_no_image_and_mends_a_cut_index(tmp_path):
     assert {image: image.read_bytes() for image in images} == images
 
 
+@pytest.mark.parametrize(
+    ("index", "append", "time"), [("missing", True, 5), ("missing", None, 5), ("empty", None, 5), ("whole", True, 0)]
+)
+def test_a_resumed_series_writes_over_no_image_whatever_its_index_says(tmp_path, index, append, time):
+    path, u = tmp_path / "run.pvd", ramp()
+    first = st.VtkSeries(path)
+    for earlier in range(3):
+        first.add({"u": u}, time=earlier)
+    images = {image: image.read_bytes() for image in (tmp_path / "run").iterdir()}
+    if index == "missing":
+        path.unlink()
+    elif index == "empty":
+        path.write_bytes(b"")
+    u.write(7)
+    st.VtkSeries(path, append=append).add({"u": u}, time=time)
+    assert [(time, image.GetScalarRange()[0]) for time, image in series(path)] == [(time, 7)]
+    assert {image: image.read_bytes() for image in images} == images
+
+
 @pytest.mark.parametrize("failing", ["index", "image", "replacement"])
 def test_a_series_whose_write_fails_part_way_still_opens_and_goes_on(tmp_path, failing):
     path, u = tmp_path / "run.pvd", ramp((2,))
