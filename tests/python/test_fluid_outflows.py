@@ -17,36 +17,34 @@ def slanted(degrees, speed=10):
     return speed * np.cos(np.radians(degrees)), speed * np.sin(np.radians(degrees))
 
 
+def rod(reynolds, stream, sides):
+    grid = st.Grid((120, 64), spacing=0.01)
+    x, y = grid.coordinates()
+    solid = np.hypot(x - 0.5, y - 0.303) < 0.06
+    return st.Fluid(
+        grid, viscosity=10 * 0.12 / reynolds, smagorinsky=0.15, velocity=stream, solid=solid, boundary=sides
+    )
+
+
 @pytest.mark.parametrize(("reynolds", "degrees"), [(1e3, 0), (1e4, 0), (1e4, 30)])
 def test_a_wake_leaves(reynolds, degrees):
     """The stream doubles its speed around the rod, and no eddy is much faster."""
-    grid, stream = st.Grid((120, 64), spacing=0.01), slanted(degrees)
-    x, y = grid.coordinates()
-    flow = st.Fluid(
-        grid,
-        viscosity=10 * 0.12 / reynolds,
-        smagorinsky=0.15,
-        velocity=stream,
-        solid=np.hypot(x - 0.5, y - 0.303) < 0.06,
-        boundary=[(st.Inflow(stream), st.Outflow()), st.Outflow()],
-    )
+    stream = slanted(degrees)
+    flow = rod(reynolds, stream, [(st.Inflow(stream), st.Outflow()), st.Outflow()])
     assert 15 < fastest(flow, 8000) < 25
+
+
+@pytest.mark.parametrize("reynolds", [1e3, 1e4])
+def test_a_wake_leaves_by_outflows_that_hold_their_pressure(reynolds):
+    flow = rod(reynolds, (10, 0), [(st.Inflow((10, 0)), st.Outflow()), (st.Wall(), st.Outflow())])
+    assert 15 < fastest(flow, 20_000) < 26
 
 
 @pytest.mark.parametrize(
     ("entry", "across", "reynolds"), [(st.Outflow(), st.Wall(), 100), (st.Inflow((10, 0)), st.Periodic(), 1e3)]
 )
 def test_a_wake_leaves_by_an_inflow_that_draws_the_fluid_out(entry, across, reynolds):
-    grid = st.Grid((120, 64), spacing=0.01)
-    x, y = grid.coordinates()
-    flow = st.Fluid(
-        grid,
-        viscosity=10 * 0.12 / reynolds,
-        smagorinsky=0.15,
-        velocity=(10, 0),
-        solid=np.hypot(x - 0.5, y - 0.303) < 0.06,
-        boundary=[(entry, st.Inflow((10, 0))), across],
-    )
+    flow = rod(reynolds, (10, 0), [(entry, st.Inflow((10, 0))), across])
     assert 15 < fastest(flow, 8000) < 25
     assert flow.velocity[0].read()[100].mean() == pytest.approx(10, rel=0.02)
 
@@ -264,18 +262,3 @@ def test_sound_leaves_a_duct_at_rest_by_both_ends():
     flow = st.Fluid(grid, viscosity=0.005, dt=1, pressure=pulse, boundary=[st.Outflow(), st.Wall()])
     flow.step(round(160 / SOUND))
     assert np.abs(flow.pressure.read()).max() < 0.15 * 0.5e-3
-
-
-@pytest.mark.parametrize("reynolds", [1e3, 1e4])
-def test_a_wake_leaves_by_outflows_that_hold_their_pressure(reynolds):
-    grid = st.Grid((120, 64), spacing=0.01)
-    x, y = grid.coordinates()
-    flow = st.Fluid(
-        grid,
-        viscosity=10 * 0.12 / reynolds,
-        smagorinsky=0.15,
-        velocity=(10, 0),
-        solid=np.hypot(x - 0.5, y - 0.303) < 0.06,
-        boundary=[(st.Inflow((10, 0)), st.Outflow()), (st.Wall(), st.Outflow())],
-    )
-    assert 15 < fastest(flow, 20_000) < 26

@@ -99,7 +99,7 @@ def grazing_echo(length, depth, wavelength, spacing=(1, 1)):
     """Against layers that are three times as wide, which is free space to within rounding."""
     traces, side = [], st.Absorbing()
     for _ in range(2):
-        p = st.Field(st.Grid((length + 21, depth), spacing=spacing), boundary=[st.Absorbing(20), side])
+        p = st.Field(st.Grid((length + 21, depth), spacing=spacing), boundary=[st.Absorbing(), side])
         wave = st.Wave(p, velocity=1, time_order=2)
         steps = round((length * spacing[0] + 3 * wavelength + 60) / wave.dt)
         wave.add_sources(np.multiply((10, 2), spacing), st.ricker(1 / wavelength, wave.dt, steps))
