@@ -57,7 +57,7 @@ typedef struct stencil_rule_options {
     /* The bound on every offset: up to 8, or STENCIL_CENTER_ONLY. Default: the largest that is written as a number. */
     int64_t radius;
     int64_t order; /* Of laplace and diff: even, from 2 (the default) to 16. */
-    double dt;     /* Default: 1. It is not checked for stability. */
+    double dt;     /* Default: 1. An unstable one ends in STENCIL_NOT_FINITE. */
     /* For sources and receivers: STENCIL_MULTILINEAR or STENCIL_ALWAYS_SINC. Default: multilinear at order 2, and
      * otherwise sinc. */
     int64_t interpolation;

@@ -125,7 +125,10 @@ class Inflow(Boundary):
 
 @dataclass(frozen=True)
 class Outflow(Boundary):
-    """A fluid has this `pressure` on the wall, and crosses it freely in either direction."""
+    """A fluid has this `pressure` on the wall, and crosses it freely in either direction.
+
+    Where that does not change the flow, the pressure gives way for a moment to let sound out.
+    """
 
     _kind = 9
     pressure: ArrayLike = 0
