@@ -237,6 +237,7 @@ static stencil_status assess(stencil_solver *solver, bool thorough) {
     double least = stencil_solver_is_half(solver) && has_layers(solver) ? 1e-6 : longest;
     double largest = 0;
     signal found;
+    STENCIL_TRY(stencil_solver_widen_fields(solver));
     STENCIL_TRY(measure_field(solver, thorough, find_fastest(solver), &found, &largest));
     STENCIL_TRY(measure_sources(solver, find_fastest(solver), least, &found));
     double *numbers = solver->numbers;
