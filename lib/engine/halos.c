@@ -108,16 +108,16 @@ static stencil_status pack(const stencil_solver *solver, stencil_parcel *parcel,
 
 /* Both sides leave the device in one transfer, so that neighbours do not wait for each other's copies. */
 stencil_status stencil_halos_pack(stencil_solver *solver, int axis, bool inputs, stencil_parcel parcels[4]) {
-    int64_t bytes = 0;
+    int64_t bytes[2] = {0}; /* What is received takes the place on the device of what has been sent. */
     for (int i = 0; i < 4; i++) {
-        parcels[i] = (stencil_parcel){axis, i % 2, inputs, .received = i >= 2, .offset = bytes};
+        parcels[i] = (stencil_parcel){axis, i % 2, inputs, .received = i >= 2, .offset = bytes[i / 2]};
         STENCIL_TRY(pack(solver, &parcels[i], false));
-        bytes += parcels[i].bytes;
+        bytes[i / 2] += parcels[i].bytes;
     }
-    STENCIL_TRY(stencil_packer_reserve(&solver->parcels, solver->grid->context, bytes));
+    STENCIL_TRY(stencil_packer_reserve(&solver->parcels, solver->grid->context, stencil_max(bytes[0], bytes[1]), 2));
     STENCIL_TRY(pack(solver, &parcels[0], true));
     STENCIL_TRY(pack(solver, &parcels[1], true));
-    STENCIL_TRY(stencil_packer_transfer(&solver->parcels, 0, parcels[2].offset, false));
+    STENCIL_TRY(stencil_packer_transfer(&solver->parcels, 0, bytes[0], false));
     return stencil_context_finish(solver->grid->context);
 }
 
@@ -125,15 +125,15 @@ stencil_status stencil_halos_pack(stencil_solver *solver, int axis, bool inputs,
 stencil_status stencil_halos_deliver(const stencil_solver *solver, int axis, stencil_parcel parcels[4]) {
     const stencil_field *field = solver->model.arrays[0].field;
     char *room = solver->parcels.host;
+    int64_t sent = parcels[0].bytes + parcels[1].bytes;
     for (int side = 0; side < 2; side++) {
         const stencil_parcel *out = &parcels[side];
         const stencil_parcel *in = &parcels[2 + !side];
         STENCIL_TRY(stencil_team_shift(solver->grid->team, room + out->offset, out->bytes,
-                                       stencil_field_neighbour(field, axis, side), room + in->offset, in->bytes,
+                                       stencil_field_neighbour(field, axis, side), room + sent + in->offset, in->bytes,
                                        stencil_field_neighbour(field, axis, !side)));
     }
-    STENCIL_TRY(
-        stencil_packer_transfer(&solver->parcels, parcels[2].offset, parcels[2].bytes + parcels[3].bytes, true));
+    STENCIL_TRY(stencil_packer_transfer(&solver->parcels, sent, parcels[2].bytes + parcels[3].bytes, true));
     STENCIL_TRY(pack(solver, &parcels[2], true));
     return pack(solver, &parcels[3], true);
 }

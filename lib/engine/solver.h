@@ -243,7 +243,7 @@ typedef struct {
     int axis, side;
     bool inputs;           /* Whether the fields that are only read go too. */
     bool received;         /* Otherwise it is sent. */
-    int64_t offset, bytes; /* In the solver's room. */
+    int64_t offset, bytes; /* In the solver's room on the device. */
 } stencil_parcel;
 
 /* The two halves of an exchange along one axis. Between them, work that reads no halo may be enqueued. */

@@ -18,7 +18,7 @@ void stencil_packer_release(stencil_packer *packer) {
     *packer = (stencil_packer){0};
 }
 
-stencil_status stencil_packer_reserve(stencil_packer *packer, stencil_context *context, int64_t bytes) {
+stencil_status stencil_packer_reserve(stencil_packer *packer, stencil_context *context, int64_t bytes, int rooms) {
     static const char what[] = "packed cells";
     if (packer->host && (size_t)bytes <= stencil_memory_bytes(packer->memory))
         return STENCIL_OK;
@@ -26,7 +26,7 @@ stencil_status stencil_packer_reserve(stencil_packer *packer, stencil_context *c
     STENCIL_TRY(stencil_kernel_create_op(context, STENCIL_F32, (const stencil_file *[2]){&stencil_file_packer},
                                          "stencil_copy_packed", &packer->kernel));
     STENCIL_TRY(stencil_memory_create(context, (size_t)bytes, NULL, what, &packer->memory));
-    packer->host = stencil_host_allocate(1, stencil_memory_bytes(packer->memory), what);
+    packer->host = stencil_host_allocate(rooms, stencil_memory_bytes(packer->memory), what);
     return packer->host ? STENCIL_OK : STENCIL_NO_MEMORY;
 }
 
@@ -53,6 +53,6 @@ stencil_status stencil_packer_transfer(const stencil_packer *packer, int64_t off
     size_t length = (size_t)bytes;
     if (bytes == 0)
         return STENCIL_OK;
-    return writes ? stencil_memory_put(packer->memory, (size_t)offset, length, length, 1, packer->host + offset)
-                  : stencil_memory_fetch(packer->memory, (size_t)offset, length, length, 1, packer->host + offset);
+    return writes ? stencil_memory_put(packer->memory, 0, length, length, 1, packer->host + offset)
+                  : stencil_memory_fetch(packer->memory, 0, length, length, 1, packer->host + offset);
 }

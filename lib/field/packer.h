@@ -5,7 +5,7 @@
 
 #include "field/store.h"
 
-/* Start it zeroed. It has the same room on the device and on the host. */
+/* Start it zeroed. It has room on the device, and that or a multiple of it on the host. */
 typedef struct {
     stencil_kernel *kernel;
     stencil_memory *memory;
@@ -17,8 +17,8 @@ static inline int64_t stencil_packed_bytes(stencil_cells box, stencil_dtype dtyp
     return stencil_round_up(stencil_cells_count(box) * (int64_t)stencil_dtype_bytes(dtype), sizeof(double));
 }
 
-/* Makes room for `bytes`. What the packer held is lost if it has to grow. */
-stencil_status stencil_packer_reserve(stencil_packer *packer, stencil_context *context, int64_t bytes);
+/* Makes room for `bytes`, and `rooms` times that on the host. What the packer held is lost if it has to grow. */
+stencil_status stencil_packer_reserve(stencil_packer *packer, stencil_context *context, int64_t bytes, int rooms);
 /* Waits for the queue, which may still be using the host's room. */
 void stencil_packer_release(stencil_packer *packer);
 
@@ -26,7 +26,7 @@ void stencil_packer_release(stencil_packer *packer);
  */
 stencil_status stencil_packer_copy(const stencil_packer *packer, int64_t offset, const stencil_store *store,
                                    stencil_cells box, bool writes);
-/* Enqueues the transfer of a range to the host's room, or from there if it `writes`. */
+/* Enqueues the transfer of the device's first bytes to the host's room at `offset`, or from there if it `writes`. */
 stencil_status stencil_packer_transfer(const stencil_packer *packer, int64_t offset, int64_t bytes, bool writes);
 
 #endif

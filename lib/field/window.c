@@ -67,7 +67,7 @@ static stencil_status move_packed(stencil_packer *packer, const stencil_window *
     const stencil_store *buffer = &window->borrowed.buffer;
     stencil_context *context = stencil_memory_context(buffer->memory);
     int64_t bytes = window->view.shape[0] * window->view.stride[0];
-    STENCIL_TRY(stencil_packer_reserve(packer, context, bytes));
+    STENCIL_TRY(stencil_packer_reserve(packer, context, bytes, 1));
     if (writes) {
         memcpy(packer->host, window->owned, (size_t)bytes);
         STENCIL_TRY(stencil_packer_transfer(packer, 0, bytes, true));

@@ -110,7 +110,9 @@ def check_the_hosts_messages_and_groups_stay_its_own(team):
 
 def check_too_small_a_grid(team):
     same_error(lambda: splits.shoot(team.grid((10, 10)), [(5, 5)]), "a step reaches 8 cells, but a part has only 3")
-    splits.assert_same(*(splits.shoot(grid((10, 10)), [(5, 5)], order=6) for grid in (team.grid, st.Grid)), "")
+    splits.assert_same(
+        *(splits.shoot(grid((10, 10)), [(5, 5)], order=6, time_order=2) for grid in (team.grid, st.Grid)), ""
+    )
 
 
 def check_turns_at_devices(team):
@@ -182,7 +184,8 @@ def check_a_ranks_memory_is_its_share(team):
         wave.step(2)
         wave.save(folder / "large")
         wave.load(folder / "large")
-        assert not measured or 0.9 < (status("VmHWM") - before) / (4 * own.nbytes) < 1.25
+        share = (status("VmHWM") - before) / (4 * own.nbytes)
+        assert not measured or 0.9 < share < 1.25, share
         del wave
 
 

@@ -122,8 +122,8 @@ def check_stencils(team):
         check_program(team, Program(seed))
 
 
-def shoot(grid, sources, steps=60, order=8):
-    wave = st.Wave(st.Field(grid, boundary=st.Absorbing(6)), velocity=np.ones(grid.shape), order=order)
+def shoot(grid, sources, steps=60, **options):
+    wave = st.Wave(st.Field(grid, boundary=st.Absorbing(6)), velocity=np.ones(grid.shape), **options)
     wave.add_sources(sources, st.ricker(0.1, wave.dt, steps))
     line = wave.add_receivers([(1, 2.5), (5.5, 5)])
     wave.step(steps)
