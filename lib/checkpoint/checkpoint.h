@@ -15,11 +15,6 @@ typedef struct {
     uint64_t checksum;
 } stencil_preamble;
 
-/* How many of an array's time levels a file of that version holds. */
-static inline int stencil_saved_levels(const stencil_model *model, int array, int version) {
-    return model->arrays[array].since > version ? 0 : stencil_model_live_levels(model, array);
-}
-
 /* ---- defaults.c ---- */
 
 /* Replaces those of the solver's settings that the caller left out by what a file's set-up has. */
@@ -47,7 +42,7 @@ stencil_status stencil_stream_pass(stencil_stream *stream, void *values, int64_t
 stencil_status stencil_stream_pass_body(stencil_stream *stream, const stencil_solver *solver, const int64_t *samples,
                                         int64_t offset);
 /* Where the body ends, after its padding. */
-long double stencil_body_end(const stencil_solver *solver, int version, const int64_t *samples, int64_t offset);
+long double stencil_body_end(const stencil_solver *solver, const int64_t *samples, int64_t offset);
 
 /* ---- state.c ---- */
 

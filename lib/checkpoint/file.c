@@ -69,11 +69,11 @@ typedef struct {
 } block;
 
 /* Moves on to the next block, or returns false. `number` and `at` start zeroed, but for the offset. */
-static bool next_block(const stencil_model *model, int version, int64_t *number, block *at) {
+static bool next_block(const stencil_model *model, int64_t *number, block *at) {
     at->offset += stencil_cells_count(at->box) * at->width;
     for (; at->array < model->array_count; at->array++, *number = 0) {
         int64_t parts = stencil_model_parts(model, at->array);
-        if (*number < 2 * parts * stencil_saved_levels(model, at->array, version)) {
+        if (*number < 2 * parts * stencil_model_live_levels(model, at->array)) {
             at->level = (int)(*number / 2 / parts);
             at->part = *number / 2 % parts;
             at->box = stencil_model_whole_box(model, at->array, (int)(*number % 2));
@@ -157,7 +157,7 @@ stencil_status stencil_stream_pass_body(stencil_stream *stream, const stencil_so
     stencil_status status = room ? STENCIL_OK : stencil_fail(STENCIL_NO_MEMORY, "the host has no memory left");
     block at = {.offset = offset};
     stream->checksum = 0;
-    for (int64_t number = 0; status == STENCIL_OK && next_block(&solver->model, stream->version, &number, &at);)
+    for (int64_t number = 0; status == STENCIL_OK && next_block(&solver->model, &number, &at);)
         status = pass_block(stream, solver, &at, room);
     if (status == STENCIL_OK)
         status = pass_traces(stream, solver, samples, &at.offset, room);
@@ -172,9 +172,9 @@ stencil_status stencil_stream_pass_body(stencil_stream *stream, const stencil_so
     return STENCIL_OK;
 }
 
-long double stencil_body_end(const stencil_solver *solver, int version, const int64_t *samples, int64_t offset) {
+long double stencil_body_end(const stencil_solver *solver, const int64_t *samples, int64_t offset) {
     block at = {.offset = offset};
-    for (int64_t number = 0; next_block(&solver->model, version, &number, &at);)
+    for (int64_t number = 0; next_block(&solver->model, &number, &at);)
         continue;
     long double end = at.offset;
     for (const stencil_receivers *group = solver->points.receivers; group; group = group->next)

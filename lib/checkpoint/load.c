@@ -121,8 +121,7 @@ static stencil_status read_header(loading *l) {
         stencil_words_pass(l->solver, l->stream.version, STENCIL_CHECK_WORDS, l->words) < 0)
         return refuse_damage(l, "the numbers of its run");
     l->samples = l->header + count - stencil_receiver_groups(l->solver);
-    return stencil_body_end(l->solver, l->stream.version, l->samples, l->body) + STENCIL_WORD_BYTES ==
-                   preamble->file_bytes
+    return stencil_body_end(l->solver, l->samples, l->body) + STENCIL_WORD_BYTES == preamble->file_bytes
                ? STENCIL_OK
                : refuse_damage(l, "the length of its traces");
 }
@@ -179,8 +178,7 @@ static stencil_status take_over(loading *l) {
         if (spec->transient)
             spec->field->store.exponent = solver->model.arrays[spec->owner].field->store.exponent;
         /* The file has only the cells of a region that can be other than zero, and none that stream in from a wall. */
-        bool partial = live && (spec->region || spec->since > l->stream.version ||
-                                stencil_plan_pairs(&solver->plan, &solver->model, array));
+        bool partial = live && (spec->region || stencil_plan_pairs(&solver->plan, &solver->model, array));
         for (int level = 0; level < STENCIL_LEVELS && partial; level++) {
             stencil_memory *memory = stencil_solver_level(solver, array, level).memory;
             STENCIL_TRY(memory ? stencil_memory_clear(memory) : STENCIL_OK);

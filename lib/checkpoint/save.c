@@ -68,12 +68,9 @@ static stencil_status save(saving *s) {
     stencil_words_pass(solver, version, STENCIL_GET_WORDS, s->words);
     const int64_t *samples = s->words + count - stencil_receiver_groups(solver);
     int64_t body = (int64_t)(sizeof s->preamble + s->text.length) + (count + 1) * STENCIL_WORD_BYTES;
-    s->preamble = (stencil_preamble){STENCIL_CHECKPOINT_MAGIC,
-                                     version,
-                                     (int64_t)stencil_body_end(solver, version, samples, body) + STENCIL_WORD_BYTES,
-                                     (int64_t)s->text.length,
-                                     count,
-                                     0};
+    s->preamble = (stencil_preamble){
+        STENCIL_CHECKPOINT_MAGIC, version, (int64_t)stencil_body_end(solver, samples, body) + STENCIL_WORD_BYTES,
+        (int64_t)s->text.length,  count,   0};
     STENCIL_TRY(open_file(s));
     STENCIL_TRY(stencil_stream_pass_body(&s->stream, solver, samples, body));
     STENCIL_TRY(s->first ? write_frame(s) : STENCIL_OK);

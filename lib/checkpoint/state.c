@@ -45,10 +45,10 @@ static void add_sides(const stencil_array_spec *array, stencil_text *text) {
     stencil_text_add(text, "\n");
 }
 
-static void add_blocks(const stencil_model *model, int array, int version, int ndim, stencil_text *text) {
+static void add_blocks(const stencil_model *model, int array, int ndim, stencil_text *text) {
     const stencil_array_spec *spec = &model->arrays[array];
     int64_t parts = stencil_model_parts(model, array);
-    for (int64_t i = 0; i < 2 * parts * stencil_saved_levels(model, array, version); i++) {
+    for (int64_t i = 0; i < 2 * parts * stencil_model_live_levels(model, array); i++) {
         stencil_cells box = stencil_model_whole_box(model, array, (int)(i % 2));
         int64_t shape[3];
         stencil_cells_measure(box, shape);
@@ -87,7 +87,7 @@ stencil_status stencil_set_up_describe(const stencil_solver *solver, const stenc
         if (stencil_array_is_callers(&model->arrays[array]))
             add_sides(&model->arrays[array], text);
     for (int array = 0; array < model->array_count; array++)
-        add_blocks(model, array, version, grid->ndim, text);
+        add_blocks(model, array, grid->ndim, text);
     for (const stencil_sources *group = solver->points.sources; group; group = group->next)
         add_points(solver, "sources", group->positions, group->array, text);
     for (const stencil_receivers *group = solver->points.receivers; group; group = group->next)
@@ -98,7 +98,6 @@ stencil_status stencil_set_up_describe(const stencil_solver *solver, const stenc
 
 typedef struct {
     stencil_word_errand errand;
-    int version;
     int64_t *words;
     int64_t count;
     bool wrong;
@@ -130,7 +129,7 @@ static int pass_exponent(cursor *at, int own) {
 static void pass_scales(cursor *at, stencil_solver *solver, int array) {
     const stencil_array_spec *spec = &solver->model.arrays[array];
     stencil_scale *scale = &solver->scales[array];
-    int levels = spec->dtype == STENCIL_F16 ? stencil_saved_levels(&solver->model, array, at->version) : 0;
+    int levels = spec->dtype == STENCIL_F16 ? stencil_model_live_levels(&solver->model, array) : 0;
     for (int level = 0; level < levels; level++) {
         int *exponent = spec->field && level == STENCIL_NOW ? &spec->field->store.exponent
                                                             : &solver->arrays[array].exponents[level];
@@ -145,7 +144,7 @@ static void pass_scales(cursor *at, stencil_solver *solver, int array) {
 
 int64_t stencil_words_pass(stencil_solver *solver, int version, stencil_word_errand errand, int64_t *words) {
     const stencil_model *model = &solver->model;
-    cursor at = {errand, version, .words = NULL};
+    cursor at = {errand, .words = NULL};
     at.words = words;
     solver->steps = pass_integer(&at, solver->steps, 0, most_steps);
     int64_t steps = errand == STENCIL_CHECK_WORDS ? words[0] : solver->steps;

@@ -32,7 +32,6 @@ typedef struct {
     bool transient;
     int region;          /* Where it takes memory. Fields are on region 0, and so is any coefficient but a profile. */
     bool remembered;     /* Whether updates read the previous level of this double-buffered scalar. */
-    int since;           /* The first version of the checkpoint's format that has it, unless all do. */
     stencil_dtype dtype; /* Default: its field's, or the type that the fields compute in. */
     /* Coefficients only: */
     unsigned axes;
