@@ -17,12 +17,12 @@ typedef struct {
     STENCIL_EACH_NUMBER(STENCIL_NUMBER_MEMBERS)
     STENCIL_EACH_HALF(STENCIL_SCALE_MEMBERS)
     STENCIL_GLOBAL const stencil_geometry *geometry;
-    STENCIL_GLOBAL const real *aspect;  /* For each axis, the square of the least spacing over its own. */
-    STENCIL_GLOBAL const real *signals; /* This step's row. */
-    stencil_long step;                  /* Since the solver's start. */
-    stencil_long row;                   /* Since the batch's start. */
-    real amount;                        /* What the sources give this cell, while they are added. */
-    bool usual;                         /* Whether the wavefront has found no rare cell among these. */
+    STENCIL_GLOBAL const real *aspect; /* For each axis, the square of the least spacing over its own. */
+    STENCIL_GLOBAL const real *series; /* This step's row. */
+    stencil_long step;                 /* Since the solver's start. */
+    stencil_long row;                  /* Since the batch's start. */
+    real amount;                       /* What the sources give this cell, while they are added. */
+    bool usual;                        /* Whether the wavefront has found no rare cell among these. */
 #if STENCIL_CARRIED
     real *made;                      /* This cell's next value in each lane. */
     const real *past;                /* Its previous value. */
@@ -52,7 +52,7 @@ typedef struct {
 #define STENCIL_LEVEL_PARAMETERS STENCIL_EACH_WHOLE(STENCIL_LEVEL_whole) STENCIL_EACH_LEVEL(STENCIL_LEVEL_PARAMETER)
 #define STENCIL_LEVELS STENCIL_EACH_WHOLE(STENCIL_WHOLE_NAME) STENCIL_EACH_LEVEL(STENCIL_LEVEL_NAME)
 
-/* The host passes these in pass_state, in lib/engine/launch.c. `numbers` holds the aspects, the model's own, and in
+/* The host passes these in pass_state, in lib/schedule/launch.c. `numbers` holds the aspects, the model's own, and in
  * float16 each array's scale and its inverse. Only 1024 bytes of arguments are sure to be allowed, which leaves an
  * array no more than its levels. */
 #define STENCIL_STATE_ARGUMENTS \
@@ -60,7 +60,7 @@ typedef struct {
     STENCIL_EACH_SINGLE(STENCIL_SINGLE_ARGUMENTS) \
     STENCIL_EACH_DOUBLE(STENCIL_DOUBLE_ARGUMENTS) \
     STENCIL_GLOBAL const stencil_walls *restrict walls, STENCIL_GLOBAL const stencil_geometry *restrict geometry, \
-        STENCIL_GLOBAL const real *restrict numbers, STENCIL_GLOBAL const real *restrict signals, stencil_long step, \
+        STENCIL_GLOBAL const real *restrict numbers, STENCIL_GLOBAL const real *restrict series, stencil_long step, \
         stencil_long row STENCIL_LEVEL_PARAMETERS
 
 #define STENCIL_CONSTANT_VALUES(array) now_##array,
@@ -86,7 +86,7 @@ typedef struct {
         STENCIL_EACH_FIELD(STENCIL_WALLS_VALUES) \
         STENCIL_EACH_UNIFORM(STENCIL_UNIFORM_VALUES) \
         STENCIL_EACH_NUMBER(STENCIL_NUMBER_VALUES) \
-        STENCIL_EACH_HALF(STENCIL_SCALE_VALUES) geometry, numbers, signals, step, row, 0 \
+        STENCIL_EACH_HALF(STENCIL_SCALE_VALUES) geometry, numbers, series, step, row, 0 \
     }
 
 /* The two buffers change places after each stage that writes them. `stages` has a bit for each of those. */
@@ -99,7 +99,7 @@ typedef struct {
 #define STENCIL_PICK_SLOT(array, history) \
     if (history) \
         state.now_##array += \
-            (stencil_long)state.signals[0] * STENCIL_COMPONENTS_##array * state.geometry->layout[array].length; \
+            (stencil_long)state.series[0] * STENCIL_COMPONENTS_##array * state.geometry->layout[array].length; \
     state.next_##array = state.now_##array;
 
 /* The state `steps` whole steps and then `stage` stages after the launch. */
@@ -107,7 +107,7 @@ STENCIL_INLINE stencil_state stencil_state_at(const stencil_state *launched, ste
     stencil_state state = *launched;
     state.step += steps;
     state.row += steps;
-    state.signals += state.row * STENCIL_SIGNALS;
+    state.series += state.row * STENCIL_SERIES;
     STENCIL_EACH_DOUBLE(STENCIL_FLIP)
     STENCIL_EACH_SINGLE(STENCIL_PICK_SLOT)
     return state;
@@ -117,7 +117,7 @@ STENCIL_INLINE stencil_state stencil_state_at(const stencil_state *launched, ste
  * host says whether the array is direct, carried, or a number that is read once. */
 #define STENCIL_NUMBER(number) (stencil_s->number_##number)
 #if !STENCIL_EXPORT
-#define STENCIL_SIGNAL(signal) (stencil_s->signals[signal])
+#define STENCIL_SERIES_AT(series) (stencil_s->series[series])
 #endif
 #define stencil_uniform_now(array, component, di, dj, dk) (stencil_s->uniform_##array)
 #define stencil_load(level, array, component, di, dj, dk) \

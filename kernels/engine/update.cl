@@ -24,7 +24,7 @@ STENCIL_INLINE void STENCIL_OWN(stencil_update)(const stencil_state *state,
 }
 
 STENCIL_INLINE bool STENCIL_OWN(stencil_runs_now)(const stencil_state *state) {
-    return STENCIL_GATE == 0 || state->signals[STENCIL_GATE] != 0;
+    return STENCIL_GATE == 0 || state->series[STENCIL_GATE] != 0;
 }
 
 /* Updates one cell of the domain if it lies in the region. */

@@ -1,6 +1,6 @@
 /* The streaming array, in place: Lehmann's esoteric pull. A cell writes each component where it read the opposite one.
  * So each buffer holds half of the components, and the two change roles with every step, as whole levels would. The
- * odd components lie at the cell that they go to. stencil_solver_component in lib/engine/levels.c says the same. */
+ * odd components lie at the cell that they go to. stencil_solver_component in lib/arrays/levels.c says the same. */
 
 #define stencil_leads(component, axis) \
     ((STENCIL_TOWARDS_##axis##_1 >> (component)&1) - (STENCIL_TOWARDS_##axis##_0 >> (component)&1))

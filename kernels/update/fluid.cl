@@ -1,6 +1,7 @@
 /* Lattice Boltzmann with two relaxation times. fluid/lattice.h has the lattice, what `f` holds, and the variants. `lag`
  * is the relaxation time less a half, and `eddy` is 18 times the square of Smagorinsky's constant. Each side holds what
- * it adds to the links that cross it, or one zero if it is a resting wall. lib/fluid/fluid.h lists the numbers. */
+ * it adds to the links that cross it, or one zero if it is a resting wall. lib/physics/fluid/fluid.h lists the numbers.
+ */
 #define kind_ahead(link) stencil_call(kind, stencil_ahead(link))
 
 real arrived[STENCIL_LINKS], u[3];

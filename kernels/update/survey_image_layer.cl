@@ -15,4 +15,4 @@ undo(part1, weights1);
 undo(part0, weights0);
 #endif
 #undef undo
-tally_next = stencil_mad(-imaging * own, change(0, 0, 0), tally_next);
+sum_next = stencil_mad(-imaging * own, change(0, 0, 0), sum_next);

@@ -1,2 +1,2 @@
 /* Source illumination. */
-tally_next = stencil_mad(u(0, 0, 0), u(0, 0, 0), tally_next);
+sum_next = stencil_mad(u(0, 0, 0), u(0, 0, 0), sum_next);

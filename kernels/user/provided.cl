@@ -21,7 +21,7 @@
 #define STENCIL_LENIENT
 #endif
 
-/* A condition that fails, or is not constant, stops the compiler. lib/code/report.c words its message. */
+/* A condition that fails, or is not constant, stops the compiler. lib/lang/report.c words its message. */
 #if STENCIL_EXPORT
 #define STENCIL_DEMAND(name, condition) (void)0
 #else
@@ -47,7 +47,7 @@
 #define STENCIL_PICK(axis, first, second, third) ((axis) == 0 ? (first) : (axis) == 1 ? (second) : (third))
 #endif
 
-/* The numbers are as lib/code/code.h lists them. */
+/* The numbers are as lib/lang/code.h lists them. */
 #define stencil_provided_spacing(axis) \
     STENCIL_CHECKED_AXIS(axis, STENCIL_PICK(axis, STENCIL_NUMBER(1), STENCIL_NUMBER(2), STENCIL_NUMBER(3)))
 #define stencil_provided_coord(axis) \

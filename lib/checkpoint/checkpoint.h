@@ -2,7 +2,7 @@
 #ifndef STENCIL_CHECKPOINT_CHECKPOINT_H
 #define STENCIL_CHECKPOINT_CHECKPOINT_H
 
-#include "engine/solver.h"
+#include "solver/solver.h"
 
 enum { STENCIL_CHECKPOINT_VERSION = 2, STENCIL_WORD_BYTES = 8 };
 #define STENCIL_CHECKPOINT_MAGIC "\211stencil"

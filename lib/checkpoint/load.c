@@ -152,8 +152,8 @@ static stencil_status pass_body(loading *l, stencil_errand errand, bool *whole) 
 static stencil_status take_over(loading *l) {
     stencil_solver *solver = l->solver;
     /* In version 1, every series counts from step 0. */
-    for (int s = 0; s < STENCIL_MAX_SIGNALS; s++)
-        solver->signals[s].first_step = 0;
+    for (int s = 0; s < STENCIL_MAX_SERIES; s++)
+        solver->series[s].first_step = 0;
     stencil_words_pass(solver, l->stream.version, STENCIL_SET_WORDS, l->words);
     solver->moved = true;
     solver->watch = (stencil_watch){0, solver->steps, solver->model.code ? UINT64_MAX : 0};

@@ -157,8 +157,8 @@ int64_t stencil_words_pass(stencil_solver *solver, int version, stencil_word_err
     int numbers = model->state_numbers_since > version ? 0 : model->state_numbers;
     for (int number = model->number_count - numbers; number < model->number_count; number++)
         stencil_solver_set_number(solver, number, pass_real(&at, solver->numbers[number], true));
-    for (int s = 0; s < stencil_model_signal_count(model) && version > 1; s++)
-        solver->signals[s].first_step = pass_integer(&at, solver->signals[s].first_step, 0, steps);
+    for (int s = 0; s < stencil_model_series_count(model) && version > 1; s++)
+        solver->series[s].first_step = pass_integer(&at, solver->series[s].first_step, 0, steps);
     for (stencil_sources *group = solver->points.sources; group; group = group->next)
         group->first_step = pass_integer(&at, group->first_step, 0, steps);
     for (const stencil_receivers *group = solver->points.receivers; group; group = group->next)

@@ -46,13 +46,13 @@ static stencil_status take_turn(stencil_context *context, const char *wish, int6
 
 static stencil_status choose_default(stencil_context *context, int64_t turn) {
     const char *wish = getenv("STENCIL_DEVICE"); // NOLINT(concurrency-mt-unsafe): the library never sets a variable.
-    bool wished = wish && *wish;
+    bool requested = wish && *wish;
     int64_t count = 0;
     STENCIL_TRY(stencil_device_count(&count));
     for (int64_t index = 0; index < count; index++) {
         stencil_device *device = NULL;
         STENCIL_TRY(stencil_device_find(index, &device));
-        if ((!wished || is_named(device, wish)) && (!context->device || is_better(device, context->device)))
+        if ((!requested || is_named(device, wish)) && (!context->device || is_better(device, context->device)))
             context->device = device;
     }
     if (!context->device)
@@ -60,12 +60,12 @@ static stencil_status choose_default(stencil_context *context, int64_t turn) {
                             "STENCIL_DEVICE is \"%s\", which matches no device: give an index from 0 to %" PRId64
                             ", or a part of a device's name",
                             wish, count - 1);
-    if (wished)
+    if (requested)
         context->reason = "STENCIL_DEVICE names it";
     else
         context->reason =
             count == 1 ? "it is the only one" : "a discrete GPU comes first, then any other, and then more memory";
-    return take_turn(context, wished ? wish : NULL, count, turn);
+    return take_turn(context, requested ? wish : NULL, count, turn);
 }
 
 static stencil_status open_device(stencil_context *context) {

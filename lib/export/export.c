@@ -111,9 +111,9 @@ stencil_status stencil_export_get_launch(const stencil_export *exported, int64_t
 static void read_numbers(const stencil_solver *solver, const stencil_view *numbers) {
     const stencil_model *model = &solver->model;
     stencil_solver_store_numbers(solver, numbers);
-    for (int s = 0; s < stencil_model_signal_count(model); s++)
+    for (int s = 0; s < stencil_model_series_count(model); s++)
         stencil_view_store(numbers, (int64_t[]){0, 0, 3 + model->number_count + s}, 1,
-                           (double[]){stencil_signal_at(&solver->signals[s], solver->steps)});
+                           (double[]){stencil_series_at(&solver->series[s], solver->steps)});
 }
 
 /* An export keeps float16 without a scale. */

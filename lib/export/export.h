@@ -2,8 +2,8 @@
 #ifndef STENCIL_EXPORT_EXPORT_H
 #define STENCIL_EXPORT_EXPORT_H
 
-#include "engine/solver.h"
 #include "formula/formula.h"
+#include "solver/solver.h"
 
 enum { STENCIL_MAX_ARGUMENTS = STENCIL_MAX_ARRAYS * STENCIL_LEVELS + 1 };
 

@@ -29,10 +29,10 @@ static void explain_numbers(const stencil_export *exported, stencil_text *out) {
     for (int p = 0; model->code && p < model->code->parameter_count; p++)
         stencil_text_add(out, " *   numbers[%d] is %s.\n", 3 + STENCIL_NUMBER_PARAMETERS + p,
                          model->code->parameters[p]);
-    for (int s = 0; s < stencil_model_signal_count(model); s++)
-        if (exported->solver->signals[s].slope == 0)
+    for (int s = 0; s < stencil_model_series_count(model); s++)
+        if (exported->solver->series[s].slope == 0)
             stencil_text_add(out, " *   numbers[%d] is the %s, for all the steps of a launch.\n",
-                             3 + model->number_count + s, model->signals[s]);
+                             3 + model->number_count + s, model->series[s]);
 }
 
 static void explain_launch(const stencil_export *exported, const stencil_export_launch *launch, stencil_text *out) {
@@ -104,7 +104,7 @@ static stencil_status add_constants(const stencil_export *exported, stencil_text
     stencil_text_add_longs(out, &geometry, offsetof(stencil_geometry, origin[model->array_count]));
     stencil_text_add(out,
                      "}};\nSTENCIL_CONSTANT const stencil_runs sources[1] = {}, receivers[1] = {};\n"
-                     "constexpr real *amounts = nullptr, *records = nullptr, *signals = nullptr;\n"
+                     "constexpr real *amounts = nullptr, *records = nullptr, *series = nullptr;\n"
                      "constexpr stencil_long row = 0, length = %" PRId64 ";\n",
                      twin->plan.cuts.block[0]);
     for (int array = 0; array < model->array_count; array++) {
@@ -129,13 +129,14 @@ static void add_arguments(const stencil_export *exported, stencil_text *out) {
                          argument->variable.text);
     }
     stencil_text_add(
-        out, " stencil_long step, stencil_long steps\n#define STENCIL_SIGNAL(signal) STENCIL_SIGNAL_##signal\n");
-    for (int s = 0; s < stencil_model_signal_count(&solver->model); s++)
-        if (solver->signals[s].slope != 0)
-            stencil_text_add(out, "#define STENCIL_SIGNAL_%d ((real)(stencil_s->step * %.16e))\n", s,
-                             solver->signals[s].slope);
+        out, " stencil_long step, stencil_long steps\n#define STENCIL_SERIES_AT(series) STENCIL_SERIES_AT_##series\n");
+    for (int s = 0; s < stencil_model_series_count(&solver->model); s++)
+        if (solver->series[s].slope != 0)
+            stencil_text_add(out, "#define STENCIL_SERIES_AT_%d ((real)(stencil_s->step * %.16e))\n", s,
+                             solver->series[s].slope);
         else
-            stencil_text_add(out, "#define STENCIL_SIGNAL_%d STENCIL_NUMBER(%d)\n", s, solver->model.number_count + s);
+            stencil_text_add(out, "#define STENCIL_SERIES_AT_%d STENCIL_NUMBER(%d)\n", s,
+                             solver->model.number_count + s);
 }
 
 stencil_status stencil_export_write_solver(stencil_export *exported) {

@@ -16,13 +16,13 @@ static stencil_layout dense_layout(const stencil_model *model) {
 
 static stencil_status make_twin(const stencil_solver *solver, stencil_language language, stencil_solver *twin) {
     stencil_model *model = &twin->model;
-    stencil_wishes wishes = solver->asked.schedule == STENCIL_MARCH ? solver->asked : (stencil_wishes){0};
-    wishes.storage = STENCIL_BUFFER;
+    stencil_request request = solver->asked.schedule == STENCIL_MARCH ? solver->asked : (stencil_request){0};
+    request.storage = STENCIL_BUFFER;
     *model = solver->model;
     twin->grid = solver->grid;
     twin->dtype = solver->dtype;
     twin->dt = solver->dt;
-    model->number_count += stencil_model_signal_count(model);
+    model->number_count += stencil_model_series_count(model);
     for (stencil_array_spec *spec = model->arrays; spec < model->arrays + model->array_count; spec++)
         if (spec->field && !spec->central && spec->dtype == model->arrays[0].dtype)
             spec->role = STENCIL_DOUBLE_BUFFERED;
@@ -30,7 +30,7 @@ static stencil_status make_twin(const stencil_solver *solver, stencil_language l
             return stencil_fail(STENCIL_UNSUPPORTED,
                                 "%s is read at neighbours, so to be exported it must be %s, as %s is", spec->name,
                                 stencil_dtype_name(model->arrays[0].dtype), model->arrays[0].name);
-    STENCIL_TRY(stencil_plan_make(model, stencil_export_device(), &wishes, &twin->plan));
+    STENCIL_TRY(stencil_plan_make(model, stencil_export_device(), &request, &twin->plan));
     twin->plan.language = language;
     twin->plan.constant_pitches = true;
     for (int array = 0; array < model->array_count; array++) {

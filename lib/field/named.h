@@ -2,8 +2,8 @@
 #ifndef STENCIL_FIELD_NAMED_H
 #define STENCIL_FIELD_NAMED_H
 
-#include "code/code.h"
 #include "field/field.h"
+#include "lang/code.h"
 
 typedef struct {
     stencil_writing writing; /* With its names, axes and precision. */

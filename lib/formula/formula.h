@@ -45,6 +45,6 @@ void stencil_formula_compose(const stencil_formula *formula, const stencil_trait
 /* where.c */
 int64_t stencil_where_words(const stencil_grid *grid);
 /* Turns the work-items' counts into where each starts, and finds their sum. */
-stencil_status stencil_where_tally(stencil_formula *formula);
+stencil_status stencil_where_count(stencil_formula *formula);
 
 #endif

@@ -160,7 +160,7 @@ stencil_status stencil_formula_run(stencil_formula *formula, double *result) {
         return formula->kind == STENCIL_MAP ? map(formula, result) : reduce(formula, result);
     formula->found = -1;
     STENCIL_TRY(enqueue(formula, 0));
-    STENCIL_TRY(stencil_where_tally(formula));
+    STENCIL_TRY(stencil_where_count(formula));
     *result = (double)formula->found;
     STENCIL_TRY(stencil_team_sum(formula->grid->team, result, 1));
     formula->found_in_all = (int64_t)*result;

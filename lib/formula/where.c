@@ -14,7 +14,7 @@ int64_t stencil_where_words(const stencil_grid *grid) {
     return grid->shape[0] * grid->shape[1] * stencil_divide_up(grid->shape[2], STENCIL_WORD_CELLS);
 }
 
-stencil_status stencil_where_tally(stencil_formula *formula) {
+stencil_status stencil_where_count(stencil_formula *formula) {
     int64_t items = formula->groups * formula->group;
     void *mapped = NULL;
     STENCIL_TRY(

@@ -13,7 +13,7 @@
 #include "field/input.h"
 #include "imaging/media.h"
 #include "imaging/survey.h"
-#include "models/wave.h"
+#include "physics/wave/wave.h"
 
 static const double seconds_between_reports = 0.05;
 

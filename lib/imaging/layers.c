@@ -9,7 +9,7 @@
 #include "base/host.h"
 #include "imaging/survey.h"
 #include "kernel_files.h"
-#include "models/layer.h"
+#include "physics/wave/layer.h"
 
 /* Among the bindings of an update. The part follows, and then such a pair for each later axis with layers. */
 enum { OWN_WEIGHTS = 3 };
@@ -44,8 +44,9 @@ void stencil_layer_images_describe(stencil_model *model) {
                                                                 .central = true, .components = 2, .axes = 1U << axis});
         stencil_update update = {
             &stencil_file_survey_image_layer, .region = region, .axis = axis, .gate = STENCIL_REVERSED,
-            .bindings = {{"u", 0, false}, {"change", STENCIL_CHANGE, false}, {"tally", STENCIL_TALLY, true}}};
-        stencil_array_spec part = {STENCIL_IN_PLACE, .name = "a layer's stretch", .tally = true, .region = region};
+            .bindings = {{"u", 0, false}, {"change", STENCIL_CHANGE, false}, {"sum", STENCIL_SUMS, true}}};
+        stencil_array_spec part = {STENCIL_IN_PLACE, .name = "a layer's stretch", .accumulator = true,
+                                   .region = region};
         for (int later = axis, b = OWN_WEIGHTS; later < 3; later++) {
             if (!weights[later])
                 continue;

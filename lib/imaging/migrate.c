@@ -86,10 +86,10 @@ static stencil_status take(const run *r, stencil_solver *solver, int64_t begin, 
     for (int64_t k = begin; k < end; k++) {
         int64_t step = forward ? k : survey->steps - 1 - k;
         int64_t slot = (k - begin) / survey->every;
-        solver->signals[STENCIL_SLOT].values[step] = meets ? (double)slot : 0;
-        solver->signals[forward ? STENCIL_STORING : STENCIL_IMAGING].values[step] = meets && k % survey->every == 0;
-        solver->signals[STENCIL_REVERSED].values[step] = !forward;
-        solver->signals[STENCIL_LIGHTING].values[step] =
+        solver->series[STENCIL_SLOT].values[step] = meets ? (double)slot : 0;
+        solver->series[forward ? STENCIL_STORING : STENCIL_IMAGING].values[step] = meets && k % survey->every == 0;
+        solver->series[STENCIL_REVERSED].values[step] = !forward;
+        solver->series[STENCIL_LIGHTING].values[step] =
             r->task->light && r->first_pass && k < survey->lead + survey->resampler.times;
     }
     return stencil_task_step(r->task, solver, end - begin);
@@ -204,11 +204,11 @@ static stencil_status take_shot(stencil_task *task) {
     stencil_receivers_release(r.receivers);
     STENCIL_TRY(status);
     if (task->light)
-        STENCIL_TRY(stencil_task_tally(survey->forward, false, 1 / r.forward_scale / r.forward_scale, task->light));
+        STENCIL_TRY(stencil_task_add_sums(survey->forward, false, 1 / r.forward_scale / r.forward_scale, task->light));
     /* The engine divides a source by the cell's volume, which the adjoint of a receiver does not. */
     double ratio = survey->grid->least_spacing / survey->dt;
     double factor = -ratio * ratio / stencil_source_strength(survey->grid) * (double)survey->every;
-    return stencil_task_tally(survey->adjoint, true, factor / r.forward_scale / r.adjoint_scale, task->image);
+    return stencil_task_add_sums(survey->adjoint, true, factor / r.forward_scale / r.adjoint_scale, task->image);
 }
 
 /* From the derivative by 1 / c^2 to that by c. */

@@ -24,14 +24,14 @@ static stencil_status prepare_model(stencil_task *task) {
     task->total = task->job.shot_count * survey->steps;
     STENCIL_TRY(stencil_task_ready(task, &survey->forward));
     for (int64_t step = 0; task->light && step < survey->lead + survey->resampler.times; step++)
-        survey->forward->signals[STENCIL_LIGHTING].values[step] = 1;
+        survey->forward->series[STENCIL_LIGHTING].values[step] = 1;
     return STENCIL_OK;
 }
 
 static stencil_status model_shot(stencil_task *task) {
     double scale = 1;
     STENCIL_TRY(record(task, task->survey->forward, false, &scale));
-    return task->light ? stencil_task_tally(task->survey->forward, false, scale * scale, task->light) : STENCIL_OK;
+    return task->light ? stencil_task_add_sums(task->survey->forward, false, scale * scale, task->light) : STENCIL_OK;
 }
 
 static stencil_status prepare_born(stencil_task *task) {

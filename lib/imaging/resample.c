@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "base/integers.h"
-#include "engine/points.h"
+#include "points/points.h"
 
 /* In the longer of the two intervals. With this window, frequencies below 0.79 of its Nyquist frequency keep their
  * amplitude within 2.1e-4, and those above 1.21 of it fall as low. */

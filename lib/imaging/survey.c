@@ -12,7 +12,7 @@
 #include "base/host.h"
 #include "base/integers.h"
 #include "base/options.h"
-#include "models/wave.h"
+#include "physics/wave/wave.h"
 
 static stencil_status check_numbers(const stencil_survey_options *options) {
     const char *const names[] = {"dt", "sample_interval", "max_velocity", "samples", "store_every"};
@@ -79,7 +79,7 @@ static stencil_status make_field(stencil_survey *survey, const stencil_survey_op
 
 static stencil_status set_up(stencil_survey *survey, const stencil_survey_options *options) {
     stencil_model model;
-    stencil_wishes wishes;
+    stencil_request request;
     STENCIL_TRY(check_numbers(options));
     STENCIL_TRY(stencil_grid_copy_whole(survey->part, &survey->grid));
     survey->dtype = options->dtype ? (stencil_dtype)options->dtype : STENCIL_F32;
@@ -94,7 +94,7 @@ static stencil_status set_up(stencil_survey *survey, const stencil_survey_option
     STENCIL_TRY(choose_steps(survey, options->time_order == 4));
     STENCIL_TRY(make_field(survey, options));
     stencil_wave_begin(&model, survey->field, survey->order, true);
-    STENCIL_TRY(stencil_wishes_read(&model, options->schedule, options->tiling, &wishes));
+    STENCIL_TRY(stencil_request_read(&model, options->schedule, options->tiling, &request));
     STENCIL_TRY(stencil_options_read(options->tiling, &survey->tiling, sizeof survey->tiling, "stencil_tiling"));
     survey->tiling.size = options->tiling ? sizeof survey->tiling : 0;
     uint64_t hash =

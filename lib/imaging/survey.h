@@ -2,11 +2,11 @@
 #ifndef STENCIL_IMAGING_SURVEY_H
 #define STENCIL_IMAGING_SURVEY_H
 
-#include "engine/solver.h"
+#include "adjoint/replay.h"
 #include "imaging/dispersion.h"
-#include "imaging/replay.h"
 #include "imaging/resample.h"
 #include "imaging/turns.h"
+#include "solver/solver.h"
 
 typedef struct {
     int64_t shots, per_shot; /* The second counts sources. */
@@ -144,15 +144,15 @@ double stencil_scale_to_one(const double *values, int64_t count, double factor);
 
 /* ---- waves.c: the solvers ---- */
 
-/* The arrays of the forward and the adjoint solver after the wave's own, and their signals. */
-enum { STENCIL_CHANGE = 2, STENCIL_TALLY };
+/* The arrays of the forward and the adjoint solver after the wave's own, and their series. */
+enum { STENCIL_CHANGE = 2, STENCIL_SUMS };
 enum { STENCIL_SLOT, STENCIL_STORING, STENCIL_IMAGING, STENCIL_LIGHTING, STENCIL_REVERSED };
 /* The Born solver's. */
 enum { STENCIL_SCATTERED = 2, STENCIL_SCATTER };
 
 /* Makes one of the survey's solvers if need be, and gives it the task's velocity. Born's also gets the perturbation. */
 stencil_status stencil_task_ready(const stencil_task *task, stencil_solver **solver);
-/* Returns a solver to step 0 with no sources, and with an empty tally. */
+/* Returns a solver to step 0 with no sources, and with an empty sum. */
 stencil_status stencil_task_restart(stencil_solver *solver);
 /* What a wavelet of 1 adds to a cell, over (c dt / h)^2. */
 double stencil_source_strength(const stencil_grid *grid);
@@ -161,9 +161,9 @@ stencil_status stencil_task_fire(const stencil_task *task, stencil_solver *solve
 stencil_status stencil_task_step(stencil_task *task, stencil_solver *solver, int64_t steps);
 /* Resamples the receivers' traces from sample `first` on into the shot's, times `scale`. */
 stencil_status stencil_task_listen(stencil_task *task, const stencil_receivers *receivers, int64_t first, double scale);
-/* Adds a solver's tally, times `scale`, to `sum`. With `layers`, their cells add to the edge cell that they continue.
+/* Adds a solver's sum, times `scale`, to `sum`. With `layers`, their cells add to the edge cell that they continue.
  */
-stencil_status stencil_task_tally(const stencil_solver *solver, bool layers, double scale, double *sum);
+stencil_status stencil_task_add_sums(const stencil_solver *solver, bool layers, double scale, double *sum);
 
 /* band.c */
 /* Refuses steps that rounding would spoil, and reports a grid that is too coarse for the wavelets. */

@@ -8,8 +8,8 @@
 #include "base/integers.h"
 #include "imaging/survey.h"
 #include "kernel_files.h"
-#include "models/layer.h"
-#include "models/wave.h"
+#include "physics/wave/layer.h"
+#include "physics/wave/wave.h"
 
 static void add_leapfrog(stencil_model *model, const stencil_file *file, int stage, int array) {
     stencil_model_add_update(
@@ -17,21 +17,21 @@ static void add_leapfrog(stencil_model *model, const stencil_file *file, int sta
         (stencil_update){file, stage, .bindings = {{"u", array, true}, {"courant", STENCIL_WAVE_COURANT, false}}});
 }
 
-/* Forward and adjoint runs differ only in their signals, so they share one program. */
+/* Forward and adjoint runs differ only in their series, so they share one program. */
 static void describe_wave(stencil_model *model) {
-    static const char *const signals[] = {"slot", "storing", "imaging", "lighting", "reversed"};
+    static const char *const series[] = {"slot", "storing", "imaging", "lighting", "reversed"};
     stencil_model_add_array(model, (stencil_array_spec){STENCIL_HISTORY, .name = "changes", .slots = 1});
-    stencil_model_add_array(model, (stencil_array_spec){STENCIL_IN_PLACE, .name = "sums", .tally = true});
+    stencil_model_add_array(model, (stencil_array_spec){STENCIL_IN_PLACE, .name = "sums", .accumulator = true});
     const stencil_binding u = {"u", 0, false};
-    const stencil_binding tally = {"tally", STENCIL_TALLY, true};
+    const stencil_binding sum = {"sum", STENCIL_SUMS, true};
     const stencil_update updates[] = {
         {&stencil_file_survey_store, .bindings = {u, {"change", STENCIL_CHANGE, true}}, STENCIL_STORING},
-        {&stencil_file_survey_image, .bindings = {u, {"change", STENCIL_CHANGE, false}, tally}, STENCIL_IMAGING},
-        {&stencil_file_survey_light, .bindings = {u, tally}, STENCIL_LIGHTING}};
+        {&stencil_file_survey_image, .bindings = {u, {"change", STENCIL_CHANGE, false}, sum}, STENCIL_IMAGING},
+        {&stencil_file_survey_light, .bindings = {u, sum}, STENCIL_LIGHTING}};
     for (size_t i = 0; i < sizeof updates / sizeof *updates; i++)
         stencil_model_add_update(model, updates[i]);
-    for (size_t s = 0; s < sizeof signals / sizeof *signals; s++)
-        model->signals[s] = signals[s];
+    for (size_t s = 0; s < sizeof series / sizeof *series; s++)
+        model->series[s] = series[s];
 }
 
 static void describe_scattering(stencil_model *model, stencil_field *scattered) {
@@ -89,11 +89,11 @@ static stencil_status load(const stencil_task *task, stencil_solver *solver, boo
     if (status == STENCIL_OK)
         status = scatters ? stencil_change_add(&change, solver, STENCIL_SCATTER, scatter)
                           : stencil_layer_images_load(&change, solver, damped);
-    for (int s = 0; s < stencil_model_signal_count(&solver->model) && status == STENCIL_OK; s++) {
-        free(solver->signals[s].values);
-        solver->signals[s] = (stencil_signal){
+    for (int s = 0; s < stencil_model_series_count(&solver->model) && status == STENCIL_OK; s++) {
+        free(solver->series[s].values);
+        solver->series[s] = (stencil_series){
             .values = stencil_host_allocate(survey->steps, sizeof(double), "the steps"), .count = survey->steps};
-        status = solver->signals[s].values ? STENCIL_OK : STENCIL_NO_MEMORY;
+        status = solver->series[s].values ? STENCIL_OK : STENCIL_NO_MEMORY;
     }
     return stencil_change_end(&change, solver, status);
 }
@@ -126,7 +126,7 @@ stencil_status stencil_task_ready(const stencil_task *task, stencil_solver **sol
 stencil_status stencil_task_restart(stencil_solver *solver) {
     static const stencil_saved start;
     for (int array = 0; array < solver->model.array_count; array++)
-        if (solver->model.arrays[array].tally)
+        if (solver->model.arrays[array].accumulator)
             STENCIL_TRY(stencil_memory_clear(solver->arrays[array].levels[STENCIL_NOW]));
     STENCIL_TRY(stencil_solver_clear_sources(solver));
     return stencil_solver_restore_state(solver, &start);
@@ -190,10 +190,10 @@ stencil_status stencil_task_listen(stencil_task *task, const stencil_receivers *
     return status;
 }
 
-stencil_status stencil_task_tally(const stencil_solver *solver, bool layers, double scale, double *sum) {
+stencil_status stencil_task_add_sums(const stencil_solver *solver, bool layers, double scale, double *sum) {
     const stencil_cells *grid = &solver->model.arrays[0].field->interior;
     const int64_t *shape = solver->grid->shape;
-    stencil_store store = stencil_solver_level(solver, STENCIL_TALLY, STENCIL_NOW);
+    stencil_store store = stencil_solver_level(solver, STENCIL_SUMS, STENCIL_NOW);
     stencil_cells box = layers ? stencil_store_domain(&store) : *grid;
     stencil_window window;
     double values[STENCIL_PIECE];

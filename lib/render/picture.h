@@ -1,4 +1,4 @@
-/* A caller's wishes for a picture, checked and made definite. */
+/* A caller's request for a picture, checked and made definite. */
 #ifndef STENCIL_RENDER_PICTURE_H
 #define STENCIL_RENDER_PICTURE_H
 

@@ -1,7 +1,7 @@
 /* A model that the library does not have, on every schedule: staggered acoustics in two stages and two fields, with an
  * accumulator of two components and a history. All of it is described here, and the engine knows none of it. */
 #include "check.h"
-#include "engine/solver.h"
+#include "solver/solver.h"
 
 enum { ROWS = 23, COLUMNS = 70, CELLS = ROWS * COLUMNS, SLOTS = 3, STEPS = 26 };
 enum { PRESSURE, FLOW, TOTALS, PAST };
@@ -34,7 +34,7 @@ static stencil_field *make_part(stencil_grid *grid, bool periodic, bool pressure
 
 static void describe(stencil_field *p, stencil_field *v, stencil_model *model) {
     stencil_model_begin(model, "acoustics", p, 2);
-    model->signals[0] = "slot";
+    model->series[0] = "slot";
     stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_DOUBLE_BUFFERED, .field = v});
     stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_IN_PLACE, .components = 2});
     stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_HISTORY, .slots = SLOTS});
@@ -66,7 +66,7 @@ static void read_part(const stencil_solver *solver, int array, int part, void *v
 }
 
 /* `later` may be NULL, or is a plan to move to in the middle of the run. */
-static void solve(bool periodic, stencil_schedule schedule, const stencil_tiling *tiling, const stencil_wishes *later,
+static void solve(bool periodic, stencil_schedule schedule, const stencil_tiling *tiling, const stencil_request *later,
                   arrays *a) {
     stencil_grid *grid = NULL;
     stencil_solver *solver = NULL;
@@ -81,7 +81,7 @@ static void solve(bool periodic, stencil_schedule schedule, const stencil_tiling
     double slots[STEPS];
     for (int step = 0; step < STEPS; step++)
         slots[step] = step % SLOTS;
-    assert_ok(stencil_signal_read(STENCIL_DOUBLES(slots, STEPS), "slot", STENCIL_F64, &solver->signals[0]));
+    assert_ok(stencil_series_read(STENCIL_DOUBLES(slots, STEPS), "slot", STENCIL_F64, &solver->series[0]));
     const double position[] = {SOURCE_ROW, SOURCE_COLUMN};
     assert_ok(stencil_solver_add_sources(solver, STENCIL_SOURCES(.count = 1, .positions = STENCIL_DOUBLES(position, 2),
                                                                  .samples = STEPS, .wavelets = STENCIL_NUMBER(0.5),
@@ -169,7 +169,7 @@ TEST(a_change_of_plan_keeps_every_array) {
     static arrays ours;
     static arrays plain;
     solve_plainly(true, &plain);
-    solve(true, STENCIL_WAVEFRONT, STENCIL_TILING(.steps = 3), &(stencil_wishes){STENCIL_MARCH, .block = {5, 1, 16}},
+    solve(true, STENCIL_WAVEFRONT, STENCIL_TILING(.steps = 3), &(stencil_request){STENCIL_MARCH, .block = {5, 1, 16}},
           &ours);
     assert_memory_equal(&ours, &plain, sizeof plain);
 }

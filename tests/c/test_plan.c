@@ -1,6 +1,6 @@
 /* The automatic plan, for machines and grids that are only described. */
 #include "check.h"
-#include "engine/tune.h"
+#include "tune/tune.h"
 
 static stencil_traits device_of(stencil_device_kind kind, int64_t cores) {
     return (stencil_traits){.name = "test",
@@ -27,7 +27,7 @@ static stencil_plan plan_on(stencil_traits device, int ndim, const int64_t shape
     stencil_model_begin(&model, "test", &field, order);
     stencil_model_add_update(&model, (stencil_update){0});
     model.star = true;
-    assert_ok(stencil_plan_make(&model, &device, &(stencil_wishes){0}, &plan));
+    assert_ok(stencil_plan_make(&model, &device, &(stencil_request){0}, &plan));
     return plan;
 }
 
@@ -98,24 +98,24 @@ TEST(a_march_fits_a_small_gpus_groups_and_local_memory) {
 }
 
 /* A bit for each storage that the tuner would try. */
-static unsigned storages_tried(stencil_device_kind kind, stencil_wishes asked) {
+static unsigned storages_tried(stencil_device_kind kind, stencil_request asked) {
     stencil_traits device = device_of(kind, 8);
     stencil_plan plan = plan_on(device, 2, (int64_t[]){999, 1, 999}, 2, STENCIL_FIXED);
     unsigned storages = 0;
     for (int move = 0; move < STENCIL_MOVES; move++) {
-        stencil_wishes wishes = asked;
-        if (stencil_wishes_move(&plan, &asked, &device, 2, move, &wishes))
-            storages |= 1U << (wishes.storage ? wishes.storage : STENCIL_BUFFER);
+        stencil_request request = asked;
+        if (stencil_request_move(&plan, &asked, &device, 2, move, &request))
+            storages |= 1U << (request.storage ? request.storage : STENCIL_BUFFER);
     }
     return storages;
 }
 
 TEST(the_tuner_tries_images_only_on_a_gpu_and_when_no_storage_was_named) {
     const unsigned buffer = 1U << STENCIL_BUFFER;
-    assert_int_equal(storages_tried(STENCIL_GPU, (stencil_wishes){0}),
+    assert_int_equal(storages_tried(STENCIL_GPU, (stencil_request){0}),
                      buffer | 1U << STENCIL_IMAGE | 1U << STENCIL_IMAGE_ARRAY);
-    assert_int_equal(storages_tried(STENCIL_GPU, (stencil_wishes){.storage = STENCIL_BUFFER}), buffer);
-    assert_int_equal(storages_tried(STENCIL_CPU, (stencil_wishes){0}), buffer);
+    assert_int_equal(storages_tried(STENCIL_GPU, (stencil_request){.storage = STENCIL_BUFFER}), buffer);
+    assert_int_equal(storages_tried(STENCIL_CPU, (stencil_request){0}), buffer);
 }
 
 int main(void) {

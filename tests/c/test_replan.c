@@ -1,10 +1,10 @@
 /* A solver that changes its plan between steps, for the tuner or to stay interruptible, and the tuner's copies. */
 #include "check.h"
-#include "engine/trial.h"
+#include "tune/trial.h"
 
 enum { ROWS = 13, COLUMNS = 70, CELLS = ROWS * COLUMNS, STEPS = 5 };
 
-static const stencil_wishes plans[] = {
+static const stencil_request plans[] = {
     {STENCIL_WAVEFRONT, .steps = 3},
     {STENCIL_MARCH, STENCIL_IMAGE_ARRAY, .steps = 2, .block = {4, 1, 16}},
     {STENCIL_POINTWISE, .storage = STENCIL_IMAGE},
@@ -55,8 +55,8 @@ TEST(changing_storage_and_schedule_between_steps_changes_no_bit) {
 }
 
 static void solve_flow(bool replanning, float *values) {
-    static const stencil_wishes ways[] = {{STENCIL_MARCH, .storage = STENCIL_BUFFER},
-                                          {STENCIL_WAVEFRONT, STENCIL_BUFFER, .steps = 3}};
+    static const stencil_request ways[] = {{STENCIL_MARCH, .storage = STENCIL_BUFFER},
+                                           {STENCIL_WAVEFRONT, STENCIL_BUFFER, .steps = 3}};
     const stencil_boundary *periodic = STENCIL_BOUNDARY(.kind = STENCIL_PERIODIC);
     const stencil_boundary *wall = STENCIL_BOUNDARY(.kind = STENCIL_WALL, .velocity = {0.1});
     const uint8_t solid[CELLS] = {[5] = 1, [CELLS / 2] = 1};
@@ -91,9 +91,9 @@ TEST(a_fluid_moves_between_one_level_and_two_with_its_bits) {
     assert_memory_equal(ours, plain, sizeof plain);
 }
 
-static uint64_t digest(const stencil_solver *solver, const stencil_wishes *wishes) {
+static uint64_t digest(const stencil_solver *solver, const stencil_request *request) {
     stencil_trial trial;
-    assert_ok(stencil_trial_begin(solver, wishes, &trial));
+    assert_ok(stencil_trial_begin(solver, request, &trial));
     uint64_t result = trial.digest;
     stencil_trial_end(&trial);
     return result;

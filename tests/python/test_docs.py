@@ -115,7 +115,7 @@ def test_the_contributors_equation_runs_at_its_known_speed(tmp_path):
     (source / "lib/models/fisher.c").write_text(constructor)
     (source / "front.c").write_text(program)
     edit(source / "kernels/meson.build", "'update/heat.cl',", "'update/heat.cl', 'update/fisher.cl',")
-    edit(source / "lib/meson.build", "'models/heat.c',", "'models/heat.c', 'models/fisher.c',")
+    edit(source / "lib/meson.build", "'physics/heat/heat.c',", "'physics/heat/heat.c', 'models/fisher.c',")
     edit(source / "include/stencil/solver.h", "/* ---- Checkpoints", interface + "/* ---- Checkpoints")
     build = build_for_debugging(source)
     run("cc", "front.c", "-Iinclude", "-Lbuild/lib", "-lstencil", "-o", "front", cwd=source)

@@ -1,0 +1,242 @@
+#include "model/model.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/integers.h"
+#include "kernel_files.h"
+
+int stencil_model_add_array(stencil_model *model, stencil_array_spec array) {
+    if (array.role != STENCIL_COEFFICIENT || array.field)
+        array.axes = STENCIL_ALL_AXES;
+    if (!array.dtype)
+        array.dtype = array.field ? array.field->store.dtype : stencil_dtype_real(model->arrays[0].dtype);
+    if (array.field)
+        array.components = array.field->components;
+    model->arrays[model->array_count] = array;
+    return model->array_count++;
+}
+
+/* Every part runs the same model. One that a region misses has it on the far end of a halo, which is spoilt anyway. */
+static stencil_region cut_down(const stencil_model *model, stencil_region region) {
+    int axis = region.axis;
+    int64_t offset = stencil_field_offset(model->arrays[0].field, axis);
+    int64_t size = model->regions[0].box.end[axis];
+    int64_t ends[] = {region.box.begin[axis], region.gap_begin, region.gap_end, region.box.end[axis]};
+    bool gapped = region.gap_begin < region.gap_end;
+    for (int i = 0; i < 4; i++)
+        ends[i] = stencil_clamp(ends[i] - offset, 0, size);
+    bool both = gapped && ends[0] < ends[1] && ends[2] < ends[3];
+    region.box = model->regions[0].box;
+    region.box.begin[axis] = gapped && ends[0] == ends[1] ? ends[2] : ends[0];
+    region.box.end[axis] = gapped && ends[2] == ends[3] ? ends[1] : ends[3];
+    region.gap_begin = both ? ends[1] : 0;
+    region.gap_end = both ? ends[2] : 0;
+    if (region.box.begin[axis] >= region.box.end[axis]) {
+        region.box.begin[axis] = model->halo[axis][0] ? 0 : size - 1;
+        region.box.end[axis] = region.box.begin[axis] + 1;
+    }
+    return region;
+}
+
+int stencil_model_add_region(stencil_model *model, stencil_region region) {
+    model->regions[model->region_count] = model->arrays[0].field->grid->team ? cut_down(model, region) : region;
+    return model->region_count++;
+}
+
+int stencil_model_add_update(stencil_model *model, stencil_update update) {
+    model->stage_count = (int)stencil_max(model->stage_count, update.stage + 1);
+    model->updates[model->update_count] = update;
+    return model->update_count++;
+}
+
+void stencil_model_begin(stencil_model *model, const char *name, stencil_field *field, int order) {
+    const int64_t *size = field->store.layout.size;
+    double spacing = field->grid->least_spacing;
+    *model = (stencil_model){.name = name,
+                             .order = order,
+                             .radius = order / 2,
+                             .sourced = 1,
+                             .recorded = 1,
+                             .source_scale = spacing * spacing};
+    stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_DOUBLE_BUFFERED, .field = field, .name = "u"});
+    model->regions[model->region_count++] = (stencil_region){.box.end = {size[0], size[1], size[2]}};
+    memcpy(model->halo, field->halo, sizeof model->halo);
+    for (int i = 0; i < 6; i++)
+        model->layers[i / 2][i % 2] = field->sides[i / 2][i % 2].cells;
+}
+
+stencil_status stencil_model_find_field(const stencil_model *model, const stencil_field *field, const char *what,
+                                        int *array) {
+    int count = 0;
+    field = stencil_team_own(field);
+    *array = 0;
+    if (model->derived)
+        return stencil_fail(STENCIL_UNSUPPORTED, "a %s solver has no field for %s: take snapshots of a box instead",
+                            model->name, what);
+    for (int other = 0; other < model->array_count; other++) {
+        count += stencil_array_is_callers(&model->arrays[other]);
+        if (field && model->arrays[other].field == field) {
+            *array = other;
+            return STENCIL_OK;
+        }
+    }
+    if (field)
+        return stencil_fail(STENCIL_INVALID, "the field for %s is not one of this solver's", what);
+    return count == 1 ? STENCIL_OK
+                      : stencil_fail(STENCIL_INVALID, "this solver has %d fields: name the one for %s", count, what);
+}
+
+void stencil_model_add_sourced(stencil_model *model, int array) {
+    stencil_update *last = model->updates + model->update_count - 1;
+    while (last->stage != model->stage_count - 1)
+        last--;
+    stencil_binding *binding = last->bindings;
+    while (binding->name && binding->array != array)
+        binding++;
+    *binding = (stencil_binding){
+        binding->name ? binding->name : stencil_code_accessor(model->code, model->arrays[array].name), array, true};
+    stencil_model_add_update(
+        model, (stencil_update){&stencil_file_rule_source, STENCIL_STAGE_SOURCES, .bindings = {{"u", array, true}}});
+    model->sourced |= UINT64_C(1) << array;
+}
+
+unsigned stencil_model_periodic_axes(const stencil_model *model) {
+    unsigned axes = 0;
+    for (int array = 0; array < model->array_count; array++)
+        axes |= model->arrays[array].field ? stencil_field_periodic_axes(model->arrays[array].field) : 0;
+    return axes;
+}
+
+bool stencil_model_mixes_boundaries(const stencil_model *model) {
+    unsigned periodic = stencil_model_periodic_axes(model);
+    for (const stencil_array_spec *array = model->arrays; array < model->arrays + model->array_count; array++)
+        for (int i = 0; i < 6 && array->field; i++) {
+            stencil_boundary_kind kind = array->field->faces[i / 2][i % 2].kind;
+            if (periodic >> i / 2 & 1 && kind != STENCIL_PERIODIC && !(kind == STENCIL_FIXED && array->central))
+                return true;
+        }
+    return false;
+}
+
+unsigned stencil_model_wrapped_axes(const stencil_model *model, int array) {
+    const stencil_array_spec *spec = &model->arrays[array];
+    if (spec->field && (!spec->central || stencil_model_mixes_boundaries(model)))
+        return stencil_field_periodic_axes(spec->field);
+    return stencil_model_periodic_axes(model);
+}
+
+int stencil_model_fields_before(const stencil_model *model, int array) {
+    int count = 0;
+    while (array-- > 0)
+        count += model->arrays[array].field != NULL;
+    return count;
+}
+
+bool stencil_model_writes(const stencil_model *model, int stage, int array) {
+    for (const stencil_update *update = model->updates; update < model->updates + model->update_count; update++)
+        for (int b = 0; b < STENCIL_MAX_BINDINGS && update->stage == stage && update->bindings[b].name; b++)
+            if (update->bindings[b].output && update->bindings[b].array == array)
+                return true;
+    return false;
+}
+
+unsigned stencil_model_writers(const stencil_model *model, int array) {
+    unsigned stages = 0;
+    for (int stage = 0; stage < model->stage_count; stage++)
+        stages |= (unsigned)stencil_model_writes(model, stage, array) << stage;
+    return stages;
+}
+
+int stencil_model_last_writer(const stencil_model *model, int array) {
+    int stage = model->stage_count - 1;
+    while (stage > 0 && !stencil_model_writes(model, stage, array))
+        stage--;
+    return stage;
+}
+
+unsigned stencil_model_source_stages(const stencil_model *model) {
+    unsigned stages = 0;
+    for (const stencil_update *update = model->updates; update < model->updates + model->update_count; update++)
+        if (update->stage == STENCIL_STAGE_SOURCES)
+            stages |= 1U << stencil_model_last_writer(model, update->bindings[0].array);
+    return stages;
+}
+
+bool stencil_model_has_stage(const stencil_model *model, int stage) {
+    for (int u = 0; u < model->update_count; u++)
+        if (model->updates[u].stage == stage)
+            return true;
+    return false;
+}
+
+int stencil_model_live_levels(const stencil_model *model, int array) {
+    const stencil_array_spec *spec = &model->arrays[array];
+    bool input = spec->role == STENCIL_COEFFICIENT || (spec->field && !stencil_model_writers(model, array));
+    /* A double-buffered array's other level is written before it is read, unless it is remembered. */
+    return input || spec->role == STENCIL_HISTORY || spec->accumulator || spec->transient ? 0 : 1 + spec->remembered;
+}
+
+stencil_cells stencil_model_whole_box(const stencil_model *model, int array, int piece) {
+    const stencil_region *region = &model->regions[model->arrays[array].region];
+    stencil_cells box = {0};
+    for (int axis = 0; axis < 3; axis++)
+        box.end[axis] = stencil_field_length(model->arrays[0].field, axis);
+    if (piece)
+        box.begin[region->axis] = box.end[region->axis] - region->live[1];
+    else if (region->live[0] || region->live[1])
+        box.end[region->axis] = region->live[0];
+    return box;
+}
+
+stencil_cells stencil_model_live_box(const stencil_model *model, int array, int piece) {
+    const stencil_region *region = &model->regions[model->arrays[array].region];
+    stencil_cells whole = stencil_model_whole_box(model, array, piece);
+    stencil_cells box = region->box;
+    if (piece || region->live[0] || region->live[1]) {
+        box.begin[region->axis] =
+            whole.begin[region->axis] - stencil_field_offset(model->arrays[0].field, region->axis);
+        box.end[region->axis] = box.begin[region->axis] + whole.end[region->axis] - whole.begin[region->axis];
+    }
+    return stencil_cells_common(box, region->box);
+}
+
+int64_t stencil_model_parts(const stencil_model *model, int array) {
+    return stencil_max(model->arrays[array].components, 1) * stencil_max(model->arrays[array].slots, 1);
+}
+
+int64_t stencil_model_cell_bytes(const stencil_model *model, int array) {
+    return (int64_t)stencil_dtype_bytes(model->arrays[array].dtype) * stencil_model_parts(model, array);
+}
+
+int64_t stencil_model_reads(const stencil_model *model) {
+    /* A stream's values all come from beyond the first cache, and go back there. */
+    return stencil_model_streams(model) ? 4 * stencil_model_parts(model, 0)
+                                        : 1 + (int64_t)2 * model->arrays[0].field->grid->ndim * model->radius;
+}
+
+int stencil_model_series_count(const stencil_model *model) {
+    int count = 0;
+    while (count < STENCIL_MAX_SERIES && model->series[count])
+        count++;
+    return count;
+}
+
+stencil_status stencil_order_check(int64_t order) {
+    if (order < 0 || order > (int64_t)2 * STENCIL_MAX_RADIUS || order % 2)
+        return stencil_fail(STENCIL_INVALID, "the order is %" PRId64 ": it must be even, from 2 to %d", order,
+                            2 * STENCIL_MAX_RADIUS);
+    return STENCIL_OK;
+}
+
+double stencil_taylor_weight(int derivative, int radius, int k) {
+    /* (-1)^(k + 1) R!^2 / ((R - k)! (R + k)!), times 1 / k or 2 / k^2. Both integers are exact in a double. */
+    double numerator = k % 2 ? derivative : -derivative;
+    double denominator = derivative == 1 ? k : k * k;
+    for (int m = 1; m <= k; m++) {
+        numerator *= radius - m + 1;
+        denominator *= radius + m;
+    }
+    return numerator / denominator;
+}

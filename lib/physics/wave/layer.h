@@ -1,0 +1,22 @@
+/* The perfectly matched layers of a wave. */
+#ifndef STENCIL_MODELS_LAYER_H
+#define STENCIL_MODELS_LAYER_H
+
+#include "solver/solver.h"
+
+/* For each axis with an absorbing side, adds a region, and for each field its arrays and an update to its stage.
+ * `courant` is the array that holds (c dt / h)^2, and `increment` is zeroed unless the wave keeps one. */
+void stencil_layers_describe(stencil_model *model, int courant, stencil_binding increment);
+
+/* A stretched derivative is D + psi, where psi_next = a psi + b D. */
+typedef struct {
+    double a, b;
+} stencil_damping;
+
+/* For a largest velocity, at a cell of the whole grid's domain, or else at the nearest. */
+stencil_damping stencil_layer_damping(const stencil_solver *solver, int axis, double velocity, int64_t cell);
+
+/* Adds the damping for a largest velocity to `change`. */
+stencil_status stencil_layers_load(stencil_change *change, const stencil_solver *solver, double velocity);
+
+#endif

@@ -1,0 +1,157 @@
+/* Sources and receivers. Kernels only add to runs of cells or copy from them. A sparse matrix turns wavelets into those
+ * cells' amounts before a batch of steps, and another turns the copies into traces after it. */
+#ifndef STENCIL_ENGINE_POINTS_H
+#define STENCIL_ENGINE_POINTS_H
+
+#include "model/model.h"
+
+/* ---- positions.c ---- */
+
+typedef struct {
+    double cell[3]; /* From the first of the user's grid. A point on a cell has whole numbers. */
+    int array;      /* Its field. */
+} stencil_position;
+
+typedef struct {
+    int64_t count;
+    stencil_position *at;
+} stencil_positions;
+
+/* `noun` is "source" or "receiver". Free `at` when done. */
+stencil_status stencil_positions_read(const stencil_grid *grid, const stencil_array *values, int64_t count, int array,
+                                      const char *noun, stencil_positions *positions);
+
+/* The same, from a view of shape (count, ndim) into the caller's memory. */
+stencil_status stencil_positions_place(const stencil_grid *grid, const stencil_view *view, const char *noun, int array,
+                                       stencil_position *at);
+
+/* A copy on another field. `at` is NULL if memory ran out. */
+stencil_positions stencil_positions_copy(stencil_positions positions, int array);
+
+/* Checkpoints hold it. */
+uint64_t stencil_positions_hash(stencil_positions positions);
+
+/* `all` and `capacity` start zeroed. */
+stencil_status stencil_positions_append(stencil_positions *all, stencil_positions more, int64_t *capacity);
+
+/* ---- weights.c: from positions to cells ---- */
+
+/* A sinc under Kaiser's window. */
+double stencil_windowed_sinc(double distance, double half_width, double shape);
+
+enum { STENCIL_SPREAD_CELLS = 8 };
+
+/* A point's weights along one axis, on distinct cells of the whole grid's domain. */
+typedef struct {
+    int count;
+    int64_t cell[STENCIL_SPREAD_CELLS];
+    double weight[STENCIL_SPREAD_CELLS];
+} stencil_spread;
+
+stencil_spread stencil_spread_point(const stencil_field *field, stencil_interpolation interpolation, const double at[3],
+                                    int axis);
+
+/* Whether a point's weights reach beyond a side that has values. */
+bool stencil_spread_crosses(const stencil_field *field, stencil_interpolation interpolation, const double at[3]);
+/* What those values add to a receiver's reading. */
+double stencil_spread_offset(const stencil_field *field, stencil_interpolation interpolation, const double at[3]);
+
+/* ---- taps.c: the cells and matrix of all the sources, or all the receivers ---- */
+
+typedef struct {
+    stencil_memory *runs; /* A stencil_runs table. */
+    stencil_memory *first, *column,
+        *weight;              /* The matrix, in compressed rows. A constant for each row follows the weights. */
+    stencil_memory *in, *out; /* Its vectors, for each step of a batch. */
+    int64_t run_count, rows, columns;
+    bool crossing;   /* Whether the matrix depends on the boundary's values. */
+    double heaviest; /* The largest sum of the magnitudes of one cell's weights, times its gain. */
+} stencil_taps;
+
+/* Makes all but `in` and `out`. Sources have a row for each cell in each of their fields, and a column for each point,
+ * and receivers the reverse. `gain` is over the domain. Release the taps even after a failure. */
+stencil_status stencil_taps_make(const stencil_model *model, const int64_t halo[3], stencil_positions positions,
+                                 bool sources, const stencil_view *gain, stencil_taps *taps);
+void stencil_taps_release(stencil_taps *taps);
+
+/* ---- sources.c, receivers.c, batch.c ---- */
+
+typedef struct stencil_sources {
+    struct stencil_sources *next;
+    stencil_positions positions;
+    int array;
+    int64_t samples;
+    int64_t first_step;
+    double *wavelets; /* count x samples */
+} stencil_sources;
+
+/* Some of the traces, with a row of receivers for each step. It never moves, so that the device can fill it later. */
+typedef struct stencil_chunk {
+    struct stencil_chunk *earlier;
+    int64_t samples, capacity;
+    char rows[];
+} stencil_chunk;
+
+/* With the earlier ones. */
+void stencil_chunks_free(stencil_chunk *chunk);
+
+struct stencil_receivers {
+    stencil_references references; /* The caller, and the solver. */
+    stencil_receivers *next;
+    stencil_context *context;
+    stencil_positions positions;
+    int array;
+    bool held; /* On a split grid: whether any process still had its handle, when they last voted. */
+    stencil_dtype dtype;
+    int64_t samples;
+    stencil_chunk *chunk; /* The latest. */
+};
+
+typedef struct {
+    stencil_sources *sources; /* Both lists have the newest first. */
+    stencil_receivers *receivers;
+    bool current;           /* Whether the members below match the lists. */
+    uint64_t faces_version; /* Weights fold back through the boundary. */
+    stencil_taps source_taps, receiver_taps;
+    stencil_memory *series; /* The model's, for each step of a batch. */
+    int64_t ones;           /* The steps for which those are known to be all 1. */
+    int64_t batch;          /* The steps that these vectors hold. */
+    double forcing;         /* The most that the model's forcing adds to a float16 cell in a step, before its series. */
+    stencil_kernel *multiply;
+} stencil_points;
+
+/* These add points that have been checked, on a field that the model has them for, and copy the positions. The first
+ * takes over `wavelets`, even after a failure. */
+stencil_status stencil_sources_attach(stencil_solver *solver, stencil_positions positions, int array, int64_t samples,
+                                      double *wavelets);
+stencil_status stencil_receivers_attach(stencil_solver *solver, stencil_positions positions, int array,
+                                        stencil_receivers **receivers);
+
+/* These add the other solver's sources, from their first sample, and all its receivers as one group. */
+stencil_status stencil_sources_copy(stencil_solver *solver, const stencil_solver *other);
+stencil_status stencil_receivers_copy(stencil_solver *solver, const stencil_solver *other,
+                                      stencil_receivers **receivers);
+
+void stencil_sources_release(stencil_points *points);
+
+int64_t stencil_receiver_groups(const stencil_solver *solver);
+
+/* On a split grid, the first finds which receivers are still held, and the second completes their latest `steps`. */
+stencil_status stencil_receivers_vote(stencil_solver *solver);
+stencil_status stencil_receivers_add_up(stencil_solver *solver, int64_t steps);
+
+/* Drops the receivers that the caller has released, which waits for the queue. */
+void stencil_receivers_drop_released(stencil_points *points);
+/* Gives each one's latest chunk room for `steps` more samples. */
+stencil_status stencil_receivers_reserve(stencil_points *points, int64_t steps);
+/* Empties the traces. The queue must be finished. */
+void stencil_receivers_forget(stencil_receivers *receivers);
+
+/* Brings the taps and vectors up to date. */
+stencil_status stencil_batch_prepare(stencil_solver *solver);
+/* Before and after the batch's `steps` are enqueued. Neither waits. */
+stencil_status stencil_batch_feed(stencil_solver *solver, int64_t steps);
+stencil_status stencil_batch_collect(stencil_solver *solver, int64_t steps);
+void stencil_points_release(stencil_points *points);
+
+#endif

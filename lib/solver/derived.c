@@ -1,0 +1,108 @@
+/* The fields that a caller sees: a model's own, or those that it derives from values which it keeps to itself. */
+#include <string.h>
+
+#include "base/error.h"
+#include "base/host.h"
+#include "solver/solver.h"
+
+static int count_places(const stencil_model *model) {
+    return model->derived ? model->derived_count : model->array_count;
+}
+
+static stencil_field *field_at(const stencil_solver *solver, int place) {
+    return solver->model.derived ? solver->derived[place] : solver->model.arrays[place].field;
+}
+
+/* NULL for an array that is no field. */
+static const char *name_at(const stencil_model *model, int place) {
+    return model->derived                                    ? model->derived[place]
+           : stencil_array_is_callers(&model->arrays[place]) ? model->arrays[place].name
+                                                             : NULL;
+}
+
+const char *stencil_solver_name_field(const stencil_solver *solver, const stencil_field *field) {
+    for (int place = 0; field && place < count_places(&solver->model); place++)
+        if (field_at(solver, place) == field)
+            return name_at(&solver->model, place);
+    return NULL;
+}
+
+stencil_status stencil_solver_find_field(const stencil_solver *solver, const stencil_field *field, const char *what,
+                                         const stencil_field **found) {
+    int array = 0;
+    if (solver->model.derived && !stencil_solver_name_field(solver, field))
+        return stencil_fail(STENCIL_INVALID, "the field for %s must be one that this solver has given, such as its %s",
+                            what, solver->model.derived[solver->model.derived_count - 1]);
+    STENCIL_TRY(solver->model.derived ? STENCIL_OK : stencil_model_find_field(&solver->model, field, what, &array));
+    *found = solver->model.derived ? field : solver->model.arrays[array].field;
+    return STENCIL_OK;
+}
+
+stencil_status stencil_solver_derive(stencil_solver *solver, bool changed) {
+    const stencil_field *own = solver->model.arrays[0].field;
+    bool wanted = false;
+    for (int d = 0; d < STENCIL_MAX_DERIVED; d++)
+        if (solver->derived[d]) {
+            solver->derived[d]->values_version++;
+            wanted = true;
+        }
+    if (!wanted)
+        return STENCIL_OK;
+    if (solver->grid->team && (changed || solver->fresh_steps < 1))
+        STENCIL_TRY(stencil_solver_exchange(solver, false));
+    unsigned axes = stencil_field_periodic_axes(own) & ~((unsigned)(solver->rows_wrapped && !changed) << 2);
+    STENCIL_TRY(stencil_solver_wrap_level(solver, 0, STENCIL_NOW, axes));
+    return solver->model.derive(solver);
+}
+
+static stencil_status adopt_part(stencil_call *call) {
+    stencil_solver *solver = call->handle;
+    STENCIL_TRY(stencil_team_compare(solver->grid->team, (uint64_t)call->number, "the field that they ask for"));
+    stencil_field *field = solver->derived[call->number] = stencil_field_retain(stencil_team_own(call->more));
+    field->derived = true;
+    stencil_status status = stencil_team_agree(solver->grid->team, stencil_solver_derive(solver, true));
+    if (status != STENCIL_OK) {
+        solver->derived[call->number] = NULL;
+        stencil_field_release(field);
+    }
+    return status;
+}
+
+static stencil_status create_derived(stencil_solver *solver, int place) {
+    const stencil_field *own = solver->model.arrays[0].field;
+    const stencil_boundary *kinds[] = {STENCIL_BOUNDARY(.kind = STENCIL_NEUMANN),
+                                       STENCIL_BOUNDARY(.kind = STENCIL_PERIODIC)};
+    stencil_field_options options = {sizeof options, .dtype = solver->dtype, .storage = STENCIL_BUFFER};
+    stencil_field *field = NULL;
+    for (int i = 0; i < 2 * own->grid->ndim; i++)
+        options.sides[i / 2][i % 2] =
+            kinds[own->sides[stencil_axis_inner(own->grid->ndim, i / 2)][0].kind == STENCIL_PERIODIC];
+    if (own->recording)
+        return stencil_fail(STENCIL_INVALID,
+                            "the solver is running ahead of its snapshots: ask for its %s before they begin",
+                            solver->model.derived[place]);
+    STENCIL_TRY(stencil_field_create(own->grid, &options, &field));
+    stencil_status status = stencil_team_run(
+        solver->grid->team, (stencil_call){"derive", adopt_part, .handle = solver, NULL, place, field});
+    stencil_field_release(field);
+    return status;
+}
+
+stencil_status stencil_solver_get_field(stencil_solver *solver, const char *name, stencil_field **field) {
+    STENCIL_ENTER();
+    stencil_phrase known = {""};
+    STENCIL_REQUIRE(solver);
+    STENCIL_REQUIRE(name);
+    STENCIL_REQUIRE(field);
+    for (int place = 0; place < count_places(&solver->model); place++) {
+        const char *own = name_at(&solver->model, place);
+        if (own && strcmp(own, name) == 0) {
+            STENCIL_TRY(field_at(solver, place) ? STENCIL_OK : create_derived(solver, place));
+            *field = stencil_field_retain(field_at(solver, place));
+            return STENCIL_OK;
+        }
+        known = own ? stencil_phrase_format("%s%s%s", known.text, known.text[0] ? ", " : "", own) : known;
+    }
+    return stencil_fail(STENCIL_INVALID, "a %s solver has no field \"%.80s\": it has %s", solver->model.name, name,
+                        known.text);
+}

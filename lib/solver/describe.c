@@ -1,0 +1,108 @@
+/* What a solver took, in numbers and in words. */
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "base/host.h"
+#include "base/integers.h"
+#include "base/options.h"
+#include "solver/solver.h"
+
+typedef enum { FIELDS, COEFFICIENTS, OTHERS, KINDS } array_kind;
+
+static uint64_t count_bytes(const stencil_solver *solver, uint64_t bytes[KINDS]) {
+    bytes[FIELDS] = bytes[COEFFICIENTS] = bytes[OTHERS] = 0;
+    for (int array = 0; array < solver->model.array_count; array++) {
+        const stencil_array_spec *spec = &solver->model.arrays[array];
+        array_kind kind = spec->role == STENCIL_COEFFICIENT ? COEFFICIENTS : OTHERS;
+        for (int level = stencil_plan_overwrites(&solver->plan, spec); level < STENCIL_LEVELS; level++)
+            bytes[kind == OTHERS && (spec->field || spec->dtype == STENCIL_F16 || solver->model.code) ? FIELDS
+                                                                                                      : kind] +=
+                stencil_memory_bytes(stencil_solver_level(solver, array, level).memory);
+    }
+    for (int d = 0; d < STENCIL_MAX_DERIVED; d++)
+        bytes[FIELDS] += solver->derived[d] ? stencil_memory_bytes(solver->derived[d]->store.memory) : 0;
+    return bytes[FIELDS] + bytes[COEFFICIENTS] + bytes[OTHERS];
+}
+
+stencil_status stencil_solver_get_info(const stencil_solver *solver, stencil_solver_info *info) {
+    STENCIL_ENTER();
+    STENCIL_REQUIRE(solver);
+    STENCIL_REQUIRE(info);
+    const stencil_plan *plan = &solver->plan;
+    uint64_t bytes[KINDS];
+    stencil_solver_info filled = {.steps = solver->steps,
+                                  .dt = solver->dt,
+                                  .time = (double)solver->steps * solver->dt,
+                                  .memory = count_bytes(solver, bytes),
+                                  .schedule = plan->schedule,
+                                  .check_every = solver->check_every,
+                                  .time_order = solver->model.time_order};
+    for (int i = 0; i < 2 * solver->grid->ndim; i++)
+        filled.layers[i / 2][i % 2] = solver->model.layers[stencil_axis_inner(solver->grid->ndim, i / 2)][i % 2];
+    for (int local = 1; stencil_sibling(solver, local); local++)
+        filled.memory += count_bytes(stencil_sibling(solver, local), bytes);
+    for (int axis = 0; axis < solver->grid->ndim && plan->schedule != STENCIL_POINTWISE; axis++) {
+        int inner = stencil_axis_inner(solver->grid->ndim, axis);
+        filled.tile_steps = plan->steps;
+        filled.tiles[axis] = plan->cuts.tiles[inner];
+        filled.block[axis] = plan->cuts.block[inner];
+        if (plan->schedule == STENCIL_WAVEFRONT)
+            filled.block[axis] = stencil_min(filled.block[axis], solver->model.regions[0].box.end[inner]);
+    }
+    return stencil_options_write(info, &filled, sizeof filled, "stencil_solver_info");
+}
+
+static stencil_phrase name_storage(const stencil_image *image) {
+    if (!image->storage)
+        return (stencil_phrase){"buffer"};
+    return stencil_phrase_format("%s with %s in a texel and %s", stencil_storage_name(image->storage),
+                                 image->channels == 1 ? "one cell" : "four cells",
+                                 image->read_write ? "all levels in one read-write array" : "the levels apart");
+}
+
+stencil_status stencil_solver_describe(stencil_solver *solver, const char **text) {
+    STENCIL_ENTER();
+    STENCIL_REQUIRE(solver);
+    STENCIL_REQUIRE(text);
+    const stencil_plan *plan = &solver->plan;
+    const stencil_traits *device = stencil_context_traits(solver->grid->context);
+    int ndim = solver->grid->ndim;
+    uint64_t bytes[KINDS];
+    uint64_t total = count_bytes(solver, bytes);
+    stencil_solver_info info = {.size = sizeof info};
+    STENCIL_TRY(stencil_solver_get_info(solver, &info));
+    stencil_text *out = &solver->description;
+    out->length = 0;
+    out->failed = false;
+    stencil_text_add(out, "model:    %s of order %d on %s cells of %s, dt %g%s\n", solver->model.name,
+                     solver->model.order, stencil_phrase_axes(ndim, solver->grid->whole).text,
+                     stencil_dtype_name(solver->model.arrays[0].dtype), solver->dt,
+                     solver->model.time_order == 4 ? " at fourth order" : "");
+    if (solver->grid->team)
+        stencil_text_add(
+            out, "parts:    %s, with halos for %" PRId64 " steps. The rest is about the one of %s cells at %s\n",
+            stencil_phrase_axes(ndim, solver->grid->parts).text, stencil_solver_halo_steps(solver),
+            stencil_phrase_axes(ndim, solver->grid->shape).text, stencil_phrase_axes(ndim, solver->grid->start).text);
+    stencil_text_add(out, "device:   %s with %" PRId64 " compute units, because %s\n", device->name, device->cores,
+                     stencil_context_reason(solver->grid->context));
+    stencil_text_add(out, "storage:  %s, because %s\n", name_storage(&plan->image).text, plan->why_storage.text);
+    stencil_text_add(out, "schedule: %s, because %s\n", stencil_schedule_name(plan->schedule), plan->why_schedule.text);
+    if (plan->schedule != STENCIL_POINTWISE) {
+        stencil_text_add(out, "tiles:    %s, because %s\n", stencil_phrase_axes(ndim, plan->cuts.tiles).text,
+                         plan->why_tiles.text);
+        stencil_text_add(out, "block:    %s cells for up to %" PRId64 " steps, because %s\n",
+                         stencil_phrase_tuple(ndim, info.block).text, plan->steps, plan->why_block.text);
+        stencil_text_add(out, "kernel:   %s\n",
+                         plan->constant_pitches ? "for this shape, because that repays its compilation"
+                                                : "for any shape, because that saves a compilation");
+    } else {
+        stencil_text_add(out, "tiles:    none, because each cell has its own work-item\n");
+    }
+    stencil_text_add(out, "memory:   %s: %.0f%% for time levels, %.0f%% for coefficients, %.0f%% for layers",
+                     stencil_phrase_bytes(total).text, 100.0 * (double)bytes[FIELDS] / (double)total,
+                     100.0 * (double)bytes[COEFFICIENTS] / (double)total,
+                     100.0 * (double)bytes[OTHERS] / (double)total);
+    STENCIL_TRY(stencil_text_check(out));
+    *text = out->data;
+    return STENCIL_OK;
+}

@@ -1,0 +1,249 @@
+/* A solver's life: creation, changes between steps, and release. */
+#include "solver/solver.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/host.h"
+#include "base/options.h"
+
+/* A caller may have worked the limit out in float32. */
+static const double limit_rounding = 2 * FLT_EPSILON;
+
+/* The limit in six digits, rounded so that the number in the message is itself accepted. */
+static double quotable(double limit) {
+    double unit = pow(10, floor(log10(limit)) - 5);
+    return limit > 0 ? floor(limit * (1 + limit_rounding / 2) / unit) * unit : 0;
+}
+
+stencil_status stencil_solver_settle_dt(double limit, const char *cause, double *dt) {
+    if (*dt == 0 && !(isfinite(limit) && limit > 0))
+        return stencil_fail(STENCIL_INVALID, "dt has no default, since its limit is %g for %s: give it", limit, cause);
+    if (*dt == 0)
+        *dt = 0.9 * limit;
+    if (!(*dt > 0 && isfinite(*dt)))
+        return stencil_fail(STENCIL_INVALID, "dt is %g: it must be finite and positive", *dt);
+    if (*dt > limit * (1 + limit_rounding))
+        return stencil_fail(STENCIL_INVALID, "dt %.9g is unstable: the limit is %g for %s", *dt, quotable(limit),
+                            cause);
+    return STENCIL_OK;
+}
+
+static stencil_status set_up(stencil_solver *solver) {
+    const stencil_model *model = &solver->model;
+    const stencil_traits *device = stencil_context_traits(solver->grid->context);
+    for (int array = 0; array < model->array_count; array++) {
+        const stencil_field *field = model->arrays[array].field;
+        STENCIL_TRY(field ? stencil_ghosts_check(field, model->radius) : STENCIL_OK);
+        STENCIL_TRY(field && field->derived && stencil_model_writers(model, array) ? stencil_field_check_writable(field)
+                                                                                   : STENCIL_OK);
+    }
+    uint64_t hash = stencil_hash_text(model->code ? model->code->digest : STENCIL_HASH_START, model->name);
+    hash = stencil_hash_words(
+        hash, (int64_t[]){model->order, model->array_count, model->arrays[0].dtype, model->interpolation}, 4);
+    STENCIL_TRY(stencil_team_compare(solver->grid->team, stencil_hash_reals(hash, &solver->dt, 1),
+                                     "the solver's equation, order, interpolation or dt"));
+    STENCIL_TRY(stencil_plan_make(model, device, &solver->asked, &solver->plan));
+    STENCIL_TRY(stencil_solver_check_budget(solver));
+    /* Until a batch has been timed: a core reads roughly fifty billion bytes of neighbours a second. */
+    double reads = (double)stencil_model_reads(model);
+    double bytes = (double)solver->arrays[0].layout.length * (double)stencil_dtype_bytes(solver->dtype);
+    solver->seconds_per_step = bytes * reads / 5e10 / (double)device->cores;
+    return STENCIL_OK;
+}
+
+stencil_status stencil_solver_make(const stencil_model *model, double dt, const stencil_request *request,
+                                   stencil_solver **solver) {
+    stencil_solver *created = stencil_host_allocate(1, sizeof *created, "a solver");
+    if (!created)
+        return STENCIL_NO_MEMORY;
+    created->model = *model;
+    created->grid = model->arrays[0].field->grid;
+    created->asked = *request;
+    created->dtype = stencil_dtype_real(model->arrays[0].dtype);
+    created->dt = dt;
+    /* The tuner's scratch copies step noise. */
+    created->check_every = model->arrays[0].field->original ? 0 : STENCIL_CHECK_AUTOMATICALLY;
+    stencil_code_retain(model->code);
+    for (int array = 0; array < model->array_count; array++)
+        if (model->arrays[array].field)
+            stencil_field_retain(model->arrays[array].field);
+    stencil_status status = set_up(created);
+    if (status == STENCIL_OK)
+        *solver = created;
+    else
+        stencil_solver_release(created);
+    return status;
+}
+
+stencil_status stencil_solver_create(const stencil_model *model, double dt, int64_t schedule,
+                                     const stencil_tiling *tiling, stencil_solver **solver) {
+    stencil_request request;
+    STENCIL_TRY(stencil_request_read(model, schedule, tiling, &request));
+    return stencil_solver_make(model, dt, &request, solver);
+}
+
+/* The fields are moved only when nothing is left that could be refused. */
+static stencil_status complete(stencil_solver *solver) {
+    STENCIL_TRY(stencil_solver_compile(solver));
+    STENCIL_TRY(stencil_solver_allocate(solver));
+    STENCIL_TRY(stencil_solver_launch_nothing(solver));
+    return stencil_context_finish(solver->grid->context);
+}
+
+stencil_status stencil_solver_finish(stencil_solver *created, stencil_status status, stencil_solver **solver) {
+    if (status == STENCIL_OK)
+        status = complete(created);
+    if (status == STENCIL_OK)
+        *solver = created;
+    else
+        stencil_solver_release(created);
+    return status;
+}
+
+stencil_settings stencil_solver_settings(const stencil_solver *solver) {
+    stencil_settings settings = {solver->dt, solver->model.interpolation, .time_order = solver->model.time_order,
+                                 .broadband = solver->model.broadband};
+    memcpy(settings.layers, solver->model.layers, sizeof settings.layers);
+    return settings;
+}
+
+static void release_part(void *solver) { stencil_solver_release(solver); }
+
+stencil_status stencil_solver_create_parts(const stencil_grid *grid, stencil_call call, stencil_solver **solver) {
+    return stencil_team_make(grid->team, call, release_part, solver);
+}
+
+void stencil_solver_release(stencil_solver *solver) {
+    STENCIL_ENTER();
+    if (!solver || !stencil_references_drop(&solver->references))
+        return;
+    stencil_siblings_release(&solver->siblings, release_part);
+    stencil_sources_release(&solver->points);
+    stencil_packer_release(&solver->parcels);
+    stencil_points_release(&solver->points);
+    stencil_compiled_release(&solver->compiled);
+    stencil_ghosts_release(&solver->ghosts);
+    stencil_memory_release(solver->walls);
+    for (int array = 0; array < solver->model.array_count; array++) {
+        for (int level = 0; level < STENCIL_LEVELS; level++)
+            stencil_memory_release(solver->arrays[array].levels[level]);
+        stencil_field_release(solver->model.arrays[array].field);
+    }
+    for (int input = 0; input < STENCIL_MAX_FOLLOWED; input++)
+        stencil_solver_unfollow(solver, input);
+    for (int d = 0; d < STENCIL_MAX_DERIVED; d++)
+        stencil_field_release(solver->derived[d]);
+    for (size_t k = 0; k < sizeof solver->own_kernels / sizeof(stencil_kernel *); k++)
+        stencil_kernel_release(solver->own_kernels[k]);
+    for (int s = 0; s < STENCIL_MAX_SERIES; s++)
+        free(solver->series[s].values);
+    stencil_code_release(solver->model.code);
+    free(solver->description.data);
+    free(solver);
+}
+
+stencil_status stencil_solver_check_idle(const stencil_solver *solver, const char *call) {
+    if (!solver)
+        return stencil_fail(STENCIL_INVALID, "solver is NULL in %s", call);
+    for (int i = 0; i < 6; i++)
+        if (solver->model.layers[i / 2][i % 2] != solver->model.arrays[0].field->sides[i / 2][i % 2].cells)
+            return stencil_fail(STENCIL_INVALID, "another solver has loaded a checkpoint that changed the layers of "
+                                                 "this one's field: make this solver anew");
+    for (int array = 0; array < solver->model.array_count; array++)
+        if (solver->model.arrays[array].field)
+            STENCIL_TRY(stencil_field_check_idle(solver->model.arrays[array].field));
+    for (int d = 0; d < STENCIL_MAX_DERIVED; d++)
+        STENCIL_TRY(solver->derived[d] ? stencil_field_check_idle(solver->derived[d]) : STENCIL_OK);
+    return STENCIL_OK;
+}
+
+static stencil_status find_input(const stencil_model *model, const char *name, int *input) {
+    stencil_phrase known = {""};
+    for (*input = 0; *input < model->input_count; ++*input) {
+        if (strcmp(name, model->inputs[*input]) == 0)
+            return STENCIL_OK;
+        known = stencil_phrase_format("%s%s%s", known.text, *input ? ", " : "", model->inputs[*input]);
+    }
+    return stencil_fail(STENCIL_INVALID, "a %s solver cannot set \"%s\": it takes %s", model->name, name,
+                        model->input_count ? known.text : "nothing");
+}
+
+stencil_status stencil_solver_apply(stencil_solver *solver, const stencil_array *const *values) {
+    STENCIL_TRY(stencil_solver_widen_fields(solver));
+    STENCIL_TRY(solver->model.set(solver, values));
+    stencil_solver_follow(solver, values);
+    solver->disturbed = true;
+    return stencil_solver_derive(solver, true);
+}
+
+static stencil_status set_part(stencil_call *call) {
+    return stencil_solver_set_many(call->handle, call->number, call->options, call->more);
+}
+
+stencil_status stencil_solver_set_many(stencil_solver *solver, int64_t count, const char *const *names,
+                                       const stencil_array *const *values) {
+    STENCIL_ENTER();
+    const stencil_array *by_input[STENCIL_MAX_INPUTS] = {0};
+    uint64_t hash = 0;
+    STENCIL_ON_EACH_PART(solver, set_part, names, count, (void *)values);
+    STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
+    if (count < 0)
+        return stencil_fail(STENCIL_INVALID, "cannot set %" PRId64 " inputs", count);
+    for (int64_t i = 0; i < count; i++) {
+        int input = 0;
+        if (!names || !values || !names[i] || !values[i])
+            return stencil_fail(STENCIL_INVALID, "the name or the value of input %" PRId64 " is NULL", i);
+        STENCIL_TRY(find_input(&solver->model, names[i], &input));
+        if (by_input[input])
+            return stencil_fail(STENCIL_INVALID, "%s is given twice", names[i]);
+        by_input[input] = values[i];
+        stencil_array given;
+        STENCIL_TRY(stencil_options_read(values[i], &given, sizeof given, names[i]));
+        hash += stencil_hash_word(given.field != NULL, (uint64_t)input);
+    }
+    STENCIL_TRY(stencil_team_compare(solver->grid->team, hash, "which inputs they set, or which of those are fields"));
+    return count ? stencil_solver_apply(solver, by_input) : STENCIL_OK;
+}
+
+stencil_status stencil_solver_set(stencil_solver *solver, const char *name, const stencil_array *value) {
+    STENCIL_ENTER();
+    return stencil_solver_set_many(solver, 1, &name, &value);
+}
+
+static stencil_status reset_part(stencil_call *call) { return stencil_solver_reset(call->handle); }
+
+stencil_status stencil_solver_reset(stencil_solver *solver) {
+    STENCIL_ENTER();
+    STENCIL_ON_EACH_PART(solver, reset_part, .number = 0);
+    STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
+    STENCIL_TRY(stencil_team_agree(solver->grid->team, STENCIL_OK));
+    for (int array = 0; array < solver->model.array_count; array++) {
+        const stencil_array_spec *spec = &solver->model.arrays[array];
+        stencil_array_state *state = &solver->arrays[array];
+        if (state->levels[STENCIL_PREVIOUS] && !stencil_plan_pairs(&solver->plan, &solver->model, array))
+            STENCIL_TRY(stencil_memory_clear(state->levels[STENCIL_PREVIOUS]));
+        if (spec->field)
+            STENCIL_TRY(stencil_field_clear_layers(spec->field));
+        else if (spec->role != STENCIL_COEFFICIENT && spec->role != STENCIL_HISTORY)
+            STENCIL_TRY(stencil_memory_clear(state->levels[STENCIL_NOW]));
+        state->walled = false;
+    }
+    STENCIL_TRY(stencil_context_finish(solver->grid->context));
+    for (stencil_sources *sources = solver->points.sources; sources; sources = sources->next)
+        sources->first_step = 0;
+    for (stencil_receivers *receivers = solver->points.receivers; receivers; receivers = receivers->next)
+        stencil_receivers_forget(receivers);
+    for (int s = 0; s < STENCIL_MAX_SERIES; s++)
+        solver->series[s].first_step = 0;
+    solver->steps = solver->checked = solver->watch.step = 0;
+    solver->started = false;
+    if (solver->model.reset)
+        solver->model.reset(solver);
+    return STENCIL_OK;
+}
