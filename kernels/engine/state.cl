@@ -117,7 +117,7 @@ STENCIL_INLINE stencil_state stencil_state_at(const stencil_state *launched, ste
  * host says whether the array is direct, carried, or a number that is read once. */
 #define STENCIL_NUMBER(number) (stencil_s->number_##number)
 #if !STENCIL_EXPORT
-#define STENCIL_SERIES_AT(series) (stencil_s->series[series])
+#define STENCIL_SERIES_AT(number) (stencil_s->series[number])
 #endif
 #define stencil_uniform_now(array, component, di, dj, dk) (stencil_s->uniform_##array)
 #define stencil_load(level, array, component, di, dj, dk) \
