@@ -1,4 +1,4 @@
-/* Opens a device, or adopts the caller's queue on one. */
+/* Chooses a device, and opens a context on it. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,34 +6,34 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "base/options.h"
-#include "device/program.h"
+#include "device/common.h"
 
 static int standing(const stencil_device *device) {
     static const int of_kind[] = {[STENCIL_CPU] = 0, [STENCIL_ACCELERATOR] = 1, [STENCIL_GPU] = 3};
-    return of_kind[device->info.kind] - device->traits.integrated;
+    return of_kind[device->traits.kind] - device->traits.integrated;
 }
 
 static bool is_better(const stencil_device *device, const stencil_device *best) {
     return standing(device) != standing(best) ? standing(device) > standing(best)
-                                              : device->info.memory > best->info.memory;
+                                              : device->traits.memory_bytes > best->traits.memory_bytes;
 }
 
 static bool is_named(const stencil_device *device, const char *wish) {
     char *end = NULL;
     long long index = strtoll(wish, &end, 10);
     if (*end == '\0')
-        return index == device->info.index;
-    return strcasestr(device->info.name, wish) || strcasestr(device->info.platform, wish);
+        return index == device->index;
+    return strcasestr(device->traits.name, wish) || strcasestr(device->platform, wish);
 }
 
 /* Moves on from the best device by `turn`, among those of its kind on its platform that match `wish`, if there is one.
  */
 static stencil_status take_turn(stencil_context *context, const char *wish, int64_t count, int64_t turn) {
     const stencil_device *best = context->device;
-    for (int64_t index = best->info.index + 1; turn > 0; index++) {
+    for (int64_t index = best->index + 1; turn > 0; index++) {
         stencil_device *device = NULL;
         STENCIL_TRY(stencil_device_find(index % count, &device));
-        if (standing(device) == standing(best) && strcmp(device->info.platform, best->info.platform) == 0 &&
+        if (standing(device) == standing(best) && strcmp(device->platform, best->platform) == 0 &&
             (!wish || is_named(device, wish))) {
             context->device = device;
             turn--;
@@ -69,78 +69,30 @@ static stencil_status choose_default(stencil_context *context, int64_t turn) {
 }
 
 static stencil_status open_device(stencil_context *context) {
-    stencil_scope *scope = context->scope = &context->device->scope;
-    cl_int code = CL_SUCCESS;
-    pthread_mutex_lock(&scope->lock);
-    if (!scope->context) {
-        stencil_signals signals;
+    stencil_signals signals;
+    context->backend = context->device->backend;
+    if (!context->scope)
+        context->scope = &context->device->scope;
+    pthread_mutex_lock(&context->scope->lock);
+    bool starts_driver = !context->scope->context;
+    if (starts_driver)
         stencil_signals_save(&signals);
-        scope->context = clCreateContext(NULL, 1, &scope->id, NULL, NULL, &code);
+    stencil_status status = context->backend->open(context);
+    if (starts_driver)
         stencil_signals_restore(&signals);
-    }
-    if (code == CL_SUCCESS)
-        context->queue = clCreateCommandQueue(scope->context, scope->id, 0, &code);
-    pthread_mutex_unlock(&scope->lock);
-    return stencil_driver_check(code, "open the device");
+    pthread_mutex_unlock(&context->scope->lock);
+    return status;
 }
 
-/* A part of a device counts as the whole. */
-static stencil_status find_listed(cl_device_id id, stencil_device **device) {
-    int64_t count = 0;
-    STENCIL_TRY(stencil_device_count(&count));
-    while (id) {
-        for (int64_t index = 0; index < count; index++) {
-            STENCIL_TRY(stencil_device_find(index, device));
-            if ((*device)->scope.id == id)
-                return STENCIL_OK;
-        }
-        if (clGetDeviceInfo(id, CL_DEVICE_PARENT_DEVICE, sizeof(cl_device_id), &id, NULL) != CL_SUCCESS)
-            break;
-    }
-    return stencil_fail(STENCIL_UNSUPPORTED, "the queue's device has no compiler, or is not one that libstencil's "
-                                             "OpenCL loader lists: the program must use one loader for both");
-}
-
-static stencil_status adopt(cl_command_queue queue, stencil_context *context) {
-    stencil_scope *scope = &context->adopted;
-    cl_command_queue_properties properties = 0;
-    cl_int code = clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
-    if (code == CL_SUCCESS)
-        code = clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &scope->id, NULL);
-    if (code == CL_SUCCESS)
-        code = clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &scope->context, NULL);
-    if (code == CL_INVALID_COMMAND_QUEUE)
-        return stencil_fail(STENCIL_INVALID, "the driver does not know the queue");
-    STENCIL_TRY(stencil_driver_check(code, "describe the queue"));
-    if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
-        return stencil_fail(STENCIL_INVALID,
-                            "the queue is out of order: give one in the same context that is in order");
-    STENCIL_TRY(find_listed(scope->id, &context->device));
-    STENCIL_TRY(stencil_driver_check(clRetainCommandQueue(queue), "retain the queue"));
-    /* Intel's driver forgets a context that only its queues hold. */
-    code = clRetainContext(scope->context);
-    if (code != CL_SUCCESS)
-        clReleaseCommandQueue(queue);
-    STENCIL_TRY(stencil_driver_check(code, "retain the queue's context"));
-    pthread_mutex_init(&scope->lock, NULL);
-    context->queue = queue;
-    context->scope = scope;
-    context->reason = "the caller's queue is on it";
-    return STENCIL_OK;
-}
-
-/* Completes `created` and hands it over, or releases it if that or `status` is a failure. */
-static stencil_status finish(stencil_context *created, stencil_status status, stencil_context **context) {
+stencil_status stencil_context_complete(stencil_context *created, stencil_status status, stencil_context **context) {
     const char *avoided = getenv("STENCIL_AVOID"); // NOLINT(concurrency-mt-unsafe): the library never sets a variable.
     if (status == STENCIL_OK) {
-        cl_int code = CL_SUCCESS;
         created->traits = created->device->traits;
         created->traits.read_write_images &= !avoided || !strstr(avoided, "read_write_images");
         created->traits.single_channel_images &= !avoided || !strstr(avoided, "single_channel_images");
         created->traits.fuses_text = created->traits.kind == STENCIL_CPU && created->traits.fused &&
                                      (!avoided || !strstr(avoided, "fused_products"));
-        created->set_up = clCreateCommandQueue(created->scope->context, created->scope->id, 0, &code);
-        status = stencil_driver_check(code, "open a second queue");
+        status = open_device(created);
     }
     if (status == STENCIL_OK)
         *context = created;
@@ -156,7 +108,7 @@ static stencil_status create(const int64_t *index, int64_t turn, stencil_context
         return STENCIL_NO_MEMORY;
     created->reason = "the caller chose it";
     stencil_status status = index ? stencil_device_find(*index, &created->device) : choose_default(created, turn);
-    return finish(created, status == STENCIL_OK ? open_device(created) : status, context);
+    return stencil_context_complete(created, status, context);
 }
 
 stencil_status stencil_context_create_in_turn(int64_t turn, stencil_context **context) {
@@ -188,15 +140,6 @@ stencil_status stencil_context_create(const stencil_context_options *options, st
     return STENCIL_OK;
 }
 
-stencil_status stencil_context_adopt(cl_command_queue queue, stencil_context **context) {
-    STENCIL_ENTER();
-    STENCIL_REQUIRE(queue);
-    STENCIL_REQUIRE(context);
-    STENCIL_TRY(stencil_process_claim());
-    stencil_context *created = stencil_host_allocate(1, sizeof *created, "a context");
-    return created ? finish(created, adopt(queue, created), context) : STENCIL_NO_MEMORY;
-}
-
 stencil_context *stencil_context_retain(stencil_context *context) {
     stencil_references_add(&context->references);
     return context;
@@ -211,13 +154,9 @@ void stencil_context_release(stencil_context *context) {
     stencil_siblings_release(&context->siblings, release_sibling);
     if (context->queue && !stencil_process_forked()) {
         /* A driver that is still compiling or running when the process exits can crash it. */
-        clFinish(context->queue);
-        stencil_programs_release(&context->adopted);
-        if (context->set_up)
-            clReleaseCommandQueue(context->set_up);
-        clReleaseCommandQueue(context->queue);
-        if (context->adopted.context)
-            clReleaseContext(context->adopted.context);
+        context->backend->finish(context->queue, NULL);
+        stencil_programs_release(context);
+        context->backend->close(context);
     }
     free(context);
 }
@@ -225,17 +164,9 @@ void stencil_context_release(stencil_context *context) {
 stencil_status stencil_context_get_device(const stencil_context *context, stencil_device_info *info) {
     STENCIL_ENTER();
     STENCIL_REQUIRE(context);
-    return stencil_device_get_info(context->device->info.index, info);
+    return stencil_device_get_info(context->device->index, info);
 }
 
 const stencil_traits *stencil_context_traits(const stencil_context *context) { return &context->traits; }
 
 const char *stencil_context_reason(const stencil_context *context) { return context->reason; }
-
-stencil_status stencil_context_get_queue(const stencil_context *context, cl_command_queue *queue) {
-    STENCIL_ENTER();
-    STENCIL_REQUIRE(context);
-    STENCIL_REQUIRE(queue);
-    *queue = context->queue;
-    return STENCIL_OK;
-}

@@ -1,19 +1,20 @@
-/* The device layer as the rest of the library sees it. Only this folder calls OpenCL. */
+/* The device layer as the rest of the library sees it. Only its back ends call a driver. */
 #ifndef STENCIL_DEVICE_DEVICE_H
 #define STENCIL_DEVICE_DEVICE_H
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <stencil/opencl.h>
 
 #include "base/siblings.h"
 #include "base/text.h"
+#include "device/opencl/interop.h"
 
 /* ---- Contexts: a device and one in-order queue ---- */
 
 typedef struct {
     const char *name, *driver;
     stencil_device_kind kind;
+    int language;    /* What its back end compiles: a stencil_language, or 0 for OpenCL C. */
     bool integrated; /* Whether it is a GPU in the host's memory, most of which it then reports as its own. */
     bool float64;
     bool divides;         /* Whether it can round float32 quotients and square roots correctly. */
@@ -41,12 +42,8 @@ stencil_status stencil_context_finish(stencil_context *context);
 stencil_status stencil_context_await(stencil_context *context, double seconds);
 /* The same for releases, which leave no message. */
 void stencil_context_drain(stencil_context *context);
-/* Starts what is in the queue. `done` may be NULL, or gets an event for all of it. */
-stencil_status stencil_context_flush(stencil_context *context, cl_event *done);
-/* Makes all later work wait for the caller's events. */
-stencil_status stencil_context_follow(stencil_context *context, int64_t count, const cl_event *events);
 
-/* Whether this process was forked from one that had used OpenCL. */
+/* Whether this process was forked from one that had used a driver. */
 bool stencil_process_forked(void);
 
 /* ---- Memory ---- */
@@ -61,7 +58,6 @@ stencil_status stencil_memory_create(stencil_context *context, size_t bytes, con
                                      stencil_memory **memory);
 stencil_memory *stencil_memory_retain(stencil_memory *memory);
 stencil_context *stencil_memory_context(const stencil_memory *memory);
-cl_mem stencil_memory_handle(const stencil_memory *memory);
 void stencil_memory_release(stencil_memory *memory);
 size_t stencil_memory_bytes(const stencil_memory *memory);
 /* Enqueues the zeroing of all of it. */

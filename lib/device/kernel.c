@@ -1,29 +1,16 @@
 /* Kernels, their arguments and their launches. */
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/host.h"
 #include "base/integers.h"
-#include "device/program.h"
-
-/* A kernel that states its group has been compiled to fit it, whatever limit the driver reports. */
-static cl_int find_largest_group(stencil_kernel *kernel) {
-    cl_device_id id = kernel->context->scope->id;
-    size_t stated[3] = {0};
-    cl_int code =
-        clGetKernelWorkGroupInfo(kernel->handle, id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof stated, stated, NULL);
-    kernel->largest_group = stated[0] * stated[1] * stated[2];
-    if (code != CL_SUCCESS || kernel->largest_group)
-        return code;
-    return clGetKernelWorkGroupInfo(kernel->handle, id, CL_KERNEL_WORK_GROUP_SIZE, sizeof(size_t),
-                                    &kernel->largest_group, NULL);
-}
+#include "device/common.h"
 
 stencil_status stencil_kernel_create(stencil_context *context, const stencil_text *source, unsigned flags,
                                      const char *name, stencil_kernel **kernel) {
-    const struct stencil_program *program = NULL;
-    cl_int code = CL_SUCCESS;
+    const stencil_program *program = NULL;
     STENCIL_TRY(stencil_program_get(context, source, flags, name, &program));
     stencil_kernel *created = stencil_host_allocate(1, sizeof *created, "a kernel");
     if (!created)
@@ -31,14 +18,12 @@ stencil_status stencil_kernel_create(stencil_context *context, const stencil_tex
     created->context = stencil_context_retain(context);
     created->program = program;
     created->name = stencil_phrase_format("%s", name);
-    created->handle = clCreateKernel(program->compiled, name, &code);
-    if (code == CL_SUCCESS)
-        code = find_largest_group(created);
-    if (code == CL_SUCCESS)
+    stencil_status status = context->backend->create_kernel(created, name);
+    if (status == STENCIL_OK)
         *kernel = created;
     else
         stencil_kernel_release(created);
-    return stencil_driver_check(code, "create a kernel");
+    return status;
 }
 
 stencil_status stencil_kernel_create_op(stencil_context *context, stencil_dtype dtype,
@@ -56,19 +41,31 @@ void stencil_kernel_release(stencil_kernel *kernel) {
     if (!kernel)
         return;
     if (kernel->handle && !stencil_process_forked())
-        clReleaseKernel(kernel->handle);
+        kernel->context->backend->free_kernel(kernel);
     stencil_context_release(kernel->context);
     free(kernel);
 }
 
-void stencil_kernel_pass_value(stencil_kernel *kernel, const void *value, size_t bytes) {
+/* Keeps a failure for the launch, by when other calls may have replaced the thread's message. */
+static void note(stencil_kernel *kernel, stencil_status status) {
+    kernel->status = status;
+    if (status != STENCIL_OK)
+        (void)snprintf(kernel->message, sizeof kernel->message, "%s", stencil_last_error());
+}
+
+static void pass(stencil_kernel *kernel, const stencil_memory *memory, const void *value, size_t bytes) {
+    if (kernel->status == STENCIL_OK)
+        note(kernel, kernel->context->backend->pass(kernel, memory, value, bytes));
+    kernel->passed++;
     kernel->bytes += bytes;
-    if (kernel->code == CL_SUCCESS)
-        kernel->code = clSetKernelArg(kernel->handle, kernel->passed++, bytes, value);
+}
+
+void stencil_kernel_pass_value(stencil_kernel *kernel, const void *value, size_t bytes) {
+    pass(kernel, NULL, value, bytes);
 }
 
 void stencil_kernel_pass_memory(stencil_kernel *kernel, const stencil_memory *memory) {
-    stencil_kernel_pass_value(kernel, memory ? &memory->handle : NULL, sizeof(cl_mem));
+    pass(kernel, memory, NULL, sizeof(void *));
 }
 
 void stencil_kernel_pass_long(stencil_kernel *kernel, int64_t value) {
@@ -92,20 +89,20 @@ stencil_status stencil_kernel_launch(stencil_kernel *kernel, const int64_t items
         local[axis] = (size_t)fitted[axis];
         global[axis] = (size_t)stencil_round_up(stencil_max(items[axis], 1), fitted[axis]);
     }
-    cl_int code = kernel->code;
+    stencil_status status = kernel->status;
     int64_t bytes = (int64_t)kernel->bytes;
     const stencil_traits *device = &kernel->context->traits;
     kernel->passed = 0;
     kernel->bytes = 0;
-    kernel->code = CL_SUCCESS;
+    kernel->status = STENCIL_OK;
     if (bytes > device->argument_bytes)
         return stencil_fail(STENCIL_UNSUPPORTED,
                             "the kernel %s takes %" PRId64 " bytes of arguments, and %s allows %" PRId64
                             ": use fewer fields",
                             kernel->name.text, bytes, device->name, device->argument_bytes);
-    if (code == CL_SUCCESS)
-        code = clEnqueueNDRangeKernel(kernel->context->queue, kernel->handle, 3, NULL, global, local, 0, NULL, NULL);
-    return stencil_driver_check(code, "launch a kernel");
+    if (status != STENCIL_OK)
+        return stencil_fail(status, "%s", kernel->message);
+    return kernel->context->backend->launch(kernel, global, local);
 }
 
 stencil_status stencil_kernel_launch_list(stencil_kernel *kernel, int64_t items) {

@@ -1,8 +1,8 @@
-/* Keeps OpenCL from harming the host process. */
+/* Keeps drivers from harming the host process. */
 #include <unistd.h>
 
 #include "base/error.h"
-#include "device/driver.h"
+#include "device/common.h"
 
 static atomic_int owner;
 

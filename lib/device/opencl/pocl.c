@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "device/driver.h"
+#include "device/opencl/driver.h"
 
 /* PoCL reads its variables once, as it starts. */
 static char cache[PATH_MAX];

@@ -1,0 +1,40 @@
+/* What the files that serve every back end share. No entry of a back end's table may call it. */
+#ifndef STENCIL_DEVICE_COMMON_H
+#define STENCIL_DEVICE_COMMON_H
+
+#include <signal.h>
+
+#include "device/backend.h"
+
+stencil_status stencil_device_find(int64_t index, stencil_device **device);
+
+/* Opens `created` on its device and hands it over, or releases it if that or `status` is a failure. */
+stencil_status stencil_context_complete(stencil_context *created, stencil_status status, stencil_context **context);
+
+/* Counts `bytes` against the device, for a `handle` that the caller then makes. */
+stencil_status stencil_memory_reserve(stencil_context *context, size_t bytes, const char *what,
+                                      stencil_memory **memory);
+/* A part of `whole`, likewise without a handle. */
+stencil_status stencil_memory_divide(stencil_memory *whole, int64_t start, size_t bytes, stencil_memory **part);
+
+/* Finds the program with this source, or compiles it for the kernel `name`. It lives as long as the context's scope. */
+stencil_status stencil_program_get(stencil_context *context, const stencil_text *source, unsigned flags,
+                                   const char *name, const stencil_program **program);
+/* Those of an adopted scope. */
+void stencil_programs_release(stencil_context *context);
+
+/* The largest part of `wanted` that the kernel allows. */
+void stencil_kernel_fit_group(const stencil_kernel *kernel, const int64_t wanted[3], int64_t group[3]);
+
+/* A driver hangs in the child of a process that has used it. The first call claims the drivers for this process. */
+stencil_status stencil_process_claim(void);
+
+/* Drivers install signal handlers for the whole process as they start and compile. These put the host's back. */
+typedef struct {
+    struct sigaction actions[32];
+} stencil_signals;
+
+void stencil_signals_save(stencil_signals *signals);
+void stencil_signals_restore(const stencil_signals *signals);
+
+#endif

@@ -1,0 +1,18 @@
+/* The calls behind stencil/opencl.h, which take or give OpenCL's own objects. */
+#ifndef STENCIL_DEVICE_OPENCL_INTEROP_H
+#define STENCIL_DEVICE_OPENCL_INTEROP_H
+
+#include <stencil/opencl.h>
+
+struct stencil_memory;
+
+/* Refuses `what` on another back end. Events are refused there too. */
+stencil_status stencil_context_check_opencl(const stencil_context *context, const char *what);
+/* Starts what is in the queue, on any back end. `done` may be NULL, or gets an event for all of it. */
+stencil_status stencil_context_flush(stencil_context *context, cl_event *done);
+/* Makes all later work wait for the caller's events. */
+stencil_status stencil_context_follow(stencil_context *context, int64_t count, const cl_event *events);
+/* NULL on another back end. */
+cl_mem stencil_memory_handle(const struct stencil_memory *memory);
+
+#endif
