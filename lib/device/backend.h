@@ -57,6 +57,8 @@ struct stencil_context {
     void *queue;
     void *set_up; /* A queue that fills new memory, which so never waits behind a caller's events. */
     const char *reason;
+    pthread_mutex_t pooled_lock; /* Guards the list below, and the `whole` of its members. */
+    stencil_memory *pooled;      /* The buffers in all its pools. It does not own them. */
 };
 
 struct stencil_memory {
@@ -68,6 +70,10 @@ struct stencil_memory {
     /* The pool or image array that it is a part of, which alone counts against the budget. */
     stencil_memory *whole;
     int64_t start; /* Within that: in bytes, or in layers. */
+    bool pooled;   /* Whether it is in its context's list. */
+    stencil_memory *next_pooled;
+    bool lent; /* While it is lent or mapped, it cannot move. */
+    atomic_int mappings;
 };
 
 struct stencil_channel {
@@ -77,6 +83,13 @@ struct stencil_channel {
     void *data;
     size_t bytes;
 };
+
+typedef struct stencil_offsets stencil_offsets;
+
+typedef struct {
+    unsigned index;
+    const stencil_memory *memory;
+} stencil_memory_argument;
 
 struct stencil_kernel {
     stencil_context *context;
@@ -88,6 +101,10 @@ struct stencil_kernel {
     size_t bytes;          /* What they take. */
     stencil_status status; /* Their first failure, and its message. */
     char message[STENCIL_MESSAGE_BYTES];
+    bool has_pool;
+    stencil_offsets *offsets;
+    int memory_count; /* Those that are memory, and are set again if a pool moves them. */
+    stencil_memory_argument memories[];
 };
 
 /* The callers check arguments and limits, count references, hold the scope's lock, keep the host's signal handlers and
@@ -113,6 +130,9 @@ struct stencil_backend {
     /* Fills it on `set_up`, from the `bytes` of `data` or with zeros, and waits for that. */
     stencil_status (*create_buffer)(stencil_memory *memory, const void *data, size_t bytes);
     stencil_status (*create_image)(stencil_memory *memory, int levels);
+    /* Makes the handle of a part of a buffer, from its `whole`, `start` and `bytes`. */
+    stencil_status (*create_part)(stencil_memory *part);
+    /* Work that is already queued may still use the memory. A part is freed before its whole. */
     void (*free_memory)(stencil_memory *memory);
     stencil_status (*clear)(stencil_memory *memory, void *queue);
     /* These do as their namesakes in device.h. */
@@ -145,8 +165,9 @@ struct stencil_backend {
     void (*free_kernel)(stencil_kernel *kernel);
     /* Fills the members from `largest_group` to `private_memory`. */
     stencil_status (*describe_kernel)(const stencil_kernel *kernel, stencil_kernel_info *info);
-    /* Sets argument number `passed`: to `memory` if there is one, else to `value`, else to a null pointer. */
-    stencil_status (*pass)(stencil_kernel *kernel, const stencil_memory *memory, const void *value, size_t bytes);
+    /* Sets argument number `index`: to `memory` if there is one, else to `value`, else to a null pointer. */
+    stencil_status (*pass)(stencil_kernel *kernel, unsigned index, const stencil_memory *memory, const void *value,
+                           size_t bytes);
     /* `items` are whole groups. */
     stencil_status (*launch)(stencil_kernel *kernel, const size_t items[3], const size_t group[3]);
 };

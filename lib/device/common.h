@@ -17,6 +17,15 @@ stencil_status stencil_memory_reserve(stencil_context *context, size_t bytes, co
 /* A part of `whole`, likewise without a handle. */
 stencil_status stencil_memory_divide(stencil_memory *whole, int64_t start, size_t bytes, stencil_memory **part);
 
+/* Gives the pool that holds all the buffers, or NULL if there are none. `moved` says whether it had to be made. */
+stencil_status stencil_pool_gather(stencil_context *context, stencil_memory *const *buffers, int count,
+                                   stencil_memory **pool, bool *moved);
+/* Finds or makes the table of where the buffers start in their pool. It lasts until the next call for this kernel. */
+stencil_status stencil_offsets_get(stencil_kernel *kernel, stencil_memory *const *buffers, int count,
+                                   const stencil_memory **table);
+/* With all that follow it. */
+void stencil_offsets_release(stencil_offsets *offsets);
+
 /* Finds the program with this source, or compiles it for the kernel `name`. It lives as long as the context's scope. */
 stencil_status stencil_program_get(stencil_context *context, const stencil_text *source, unsigned flags,
                                    const char *name, const stencil_program **program);

@@ -86,6 +86,7 @@ static stencil_status open_device(stencil_context *context) {
 
 stencil_status stencil_context_complete(stencil_context *created, stencil_status status, stencil_context **context) {
     const char *avoided = getenv("STENCIL_AVOID"); // NOLINT(concurrency-mt-unsafe): the library never sets a variable.
+    pthread_mutex_init(&created->pooled_lock, NULL);
     if (status == STENCIL_OK) {
         created->traits = created->device->traits;
         created->traits.read_write_images &= !avoided || !strstr(avoided, "read_write_images");

@@ -158,6 +158,14 @@ void stencil_kernel_release(stencil_kernel *kernel);
 void stencil_kernel_pass_memory(stencil_kernel *kernel, const stencil_memory *memory);
 void stencil_kernel_pass_value(stencil_kernel *kernel, const void *value, size_t bytes);
 void stencil_kernel_pass_long(stencil_kernel *kernel, int64_t value);
+/* Passes any number of buffers as two arguments, once in a launch: a pool, `global char *`, and a table, `global const
+ * ulong *`, with each buffer's offset in bytes. That of a NULL entry is 0.
+ *
+ * Buffers that are not yet in one pool move into a new one, with their contents and without waiting for the queue. So
+ * do all that share a pool with them, and no other thread may be using any of these. The move needs room for a second
+ * copy in one allocation, and refuses images and buffers that are lent or mapped. A pool is freed with its last
+ * buffer. */
+void stencil_kernel_pass_pool(stencil_kernel *kernel, stencil_memory *const *buffers, int count);
 
 /* Enqueues at least `items` work-items, in groups of `group` or the largest that the kernel allows. Kernels check their
  * own bounds. A CPU driver compiles again for each group size, so each kernel keeps to one. */

@@ -12,7 +12,9 @@ stencil_status stencil_kernel_create(stencil_context *context, const stencil_tex
                                      const char *name, stencil_kernel **kernel) {
     const stencil_program *program = NULL;
     STENCIL_TRY(stencil_program_get(context, source, flags, name, &program));
-    stencil_kernel *created = stencil_host_allocate(1, sizeof *created, "a kernel");
+    size_t most_memories = (size_t)context->traits.argument_bytes / sizeof(void *);
+    stencil_kernel *created =
+        stencil_host_allocate(1, sizeof *created + most_memories * sizeof *created->memories, "a kernel");
     if (!created)
         return STENCIL_NO_MEMORY;
     created->context = stencil_context_retain(context);
@@ -42,6 +44,7 @@ void stencil_kernel_release(stencil_kernel *kernel) {
         return;
     if (kernel->handle && !stencil_process_forked())
         kernel->context->backend->free_kernel(kernel);
+    stencil_offsets_release(kernel->offsets);
     stencil_context_release(kernel->context);
     free(kernel);
 }
@@ -55,9 +58,11 @@ static void note(stencil_kernel *kernel, stencil_status status) {
 
 static void pass(stencil_kernel *kernel, const stencil_memory *memory, const void *value, size_t bytes) {
     if (kernel->status == STENCIL_OK)
-        note(kernel, kernel->context->backend->pass(kernel, memory, value, bytes));
-    kernel->passed++;
+        note(kernel, kernel->context->backend->pass(kernel, kernel->passed, memory, value, bytes));
     kernel->bytes += bytes;
+    if (memory && (int64_t)kernel->bytes <= kernel->context->traits.argument_bytes)
+        kernel->memories[kernel->memory_count++] = (stencil_memory_argument){kernel->passed, memory};
+    kernel->passed++;
 }
 
 void stencil_kernel_pass_value(stencil_kernel *kernel, const void *value, size_t bytes) {
@@ -70,6 +75,29 @@ void stencil_kernel_pass_memory(stencil_kernel *kernel, const stencil_memory *me
 
 void stencil_kernel_pass_long(stencil_kernel *kernel, int64_t value) {
     stencil_kernel_pass_value(kernel, &value, sizeof value);
+}
+
+static stencil_status prepare_pool(stencil_kernel *kernel, stencil_memory *const *buffers, int count,
+                                   stencil_memory **pool, const stencil_memory **table) {
+    bool moved = false;
+    STENCIL_TRY(stencil_pool_gather(kernel->context, buffers, count, pool, &moved));
+    for (int i = 0; moved && i < kernel->memory_count; i++)
+        STENCIL_TRY(kernel->context->backend->pass(kernel, kernel->memories[i].index, kernel->memories[i].memory, NULL,
+                                                   sizeof(void *)));
+    return stencil_offsets_get(kernel, buffers, count, table);
+}
+
+void stencil_kernel_pass_pool(stencil_kernel *kernel, stencil_memory *const *buffers, int count) {
+    stencil_memory *pool = NULL;
+    const stencil_memory *table = NULL;
+    /* A second pool could swallow the first, whose table would then be wrong. */
+    if (kernel->status == STENCIL_OK)
+        note(kernel, kernel->has_pool
+                         ? stencil_fail(STENCIL_INVALID, "the kernel %s can take only one pool", kernel->name.text)
+                         : prepare_pool(kernel, buffers, count, &pool, &table));
+    kernel->has_pool = true;
+    stencil_kernel_pass_memory(kernel, pool);
+    stencil_kernel_pass_memory(kernel, table);
 }
 
 void stencil_kernel_fit_group(const stencil_kernel *kernel, const int64_t wanted[3], int64_t group[3]) {
@@ -94,6 +122,8 @@ stencil_status stencil_kernel_launch(stencil_kernel *kernel, const int64_t items
     const stencil_traits *device = &kernel->context->traits;
     kernel->passed = 0;
     kernel->bytes = 0;
+    kernel->memory_count = 0;
+    kernel->has_pool = false;
     kernel->status = STENCIL_OK;
     if (bytes > device->argument_bytes)
         return stencil_fail(STENCIL_UNSUPPORTED,

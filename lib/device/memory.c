@@ -63,10 +63,23 @@ stencil_memory *stencil_memory_retain(stencil_memory *memory) {
 
 stencil_context *stencil_memory_context(const stencil_memory *memory) { return memory->context; }
 
+static void unlist(stencil_memory *memory) {
+    stencil_context *context = memory->context;
+    pthread_mutex_lock(&context->pooled_lock);
+    stencil_memory **link = &context->pooled;
+    while (*link != memory)
+        link = &(*link)->next_pooled;
+    *link = memory->next_pooled;
+    pthread_mutex_unlock(&context->pooled_lock);
+}
+
 void stencil_memory_release(stencil_memory *memory) {
     while (memory && stencil_references_drop(&memory->references)) {
         stencil_memory *whole = memory->whole;
-        if (!whole && memory->handle && !stencil_process_forked())
+        bool owns_handle = memory->handle && !(whole && memory->image.storage);
+        if (memory->pooled && !stencil_process_forked())
+            unlist(memory);
+        if (owns_handle && !stencil_process_forked())
             memory->context->backend->free_memory(memory);
         if (!whole)
             atomic_fetch_sub(&memory->context->device->bytes_in_use, memory->bytes);
@@ -92,12 +105,14 @@ stencil_status stencil_memory_map(stencil_memory *memory, size_t offset, size_t 
                                   void **pointer) {
     STENCIL_TRY(stencil_process_claim());
     STENCIL_TRY(memory->context->backend->map(memory, offset, bytes, access, pointer));
+    atomic_fetch_add(&memory->mappings, 1);
     stencil_references_add(&memory->references);
     return STENCIL_OK;
 }
 
 stencil_status stencil_memory_unmap(stencil_memory *memory, void *pointer) {
     stencil_status status = memory->context->backend->unmap(memory, pointer);
+    atomic_fetch_sub(&memory->mappings, 1);
     stencil_memory_release(memory);
     return status;
 }

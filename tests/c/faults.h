@@ -74,6 +74,7 @@ static inline cl_int fault_hold_event(cl_int code, const cl_event *event) {
 #define clCreateImage(a, b, c, d, e, code) FAULT_MAKING(clCreateImage(a, b, c, d, e, code), code)
 #define clCreateKernel(a, b, code) FAULT_MAKING(clCreateKernel(a, b, code), code)
 #define clCreateProgramWithSource(a, b, c, d, code) FAULT_MAKING(clCreateProgramWithSource(a, b, c, d, code), code)
+#define clCreateSubBuffer(a, b, c, d, code) FAULT_MAKING(clCreateSubBuffer(a, b, c, d, code), code)
 #define clEnqueueMapBuffer(a, b, c, d, e, f, g, h, i, code) \
     (FAULT ? fault_refuse(code) : clEnqueueMapBuffer(a, b, c, d, e, f, g, h, i, code))
 #define clEnqueueMarkerWithWaitList(a, b, c, event) \

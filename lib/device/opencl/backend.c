@@ -11,6 +11,7 @@ const stencil_backend stencil_opencl = {
     .finish = stencil_opencl_finish,
     .create_buffer = stencil_opencl_create_buffer,
     .create_image = stencil_opencl_create_image,
+    .create_part = stencil_opencl_create_part,
     .free_memory = stencil_opencl_free_memory,
     .clear = stencil_opencl_clear,
     .copy = stencil_opencl_copy,

@@ -47,6 +47,7 @@ stencil_status stencil_opencl_flush(stencil_context *context, double seconds);
 stencil_status stencil_opencl_finish(void *queue, const char *action);
 stencil_status stencil_opencl_create_buffer(stencil_memory *memory, const void *data, size_t bytes);
 stencil_status stencil_opencl_create_image(stencil_memory *memory, int levels);
+stencil_status stencil_opencl_create_part(stencil_memory *part);
 void stencil_opencl_free_memory(stencil_memory *memory);
 stencil_status stencil_opencl_clear(stencil_memory *memory, void *queue);
 stencil_status stencil_opencl_copy(stencil_memory *to, const stencil_memory *from);
@@ -69,8 +70,8 @@ stencil_status stencil_opencl_read_binary(const stencil_context *context, const 
 stencil_status stencil_opencl_create_kernel(stencil_kernel *kernel, const char *name);
 void stencil_opencl_free_kernel(stencil_kernel *kernel);
 stencil_status stencil_opencl_describe_kernel(const stencil_kernel *kernel, stencil_kernel_info *info);
-stencil_status stencil_opencl_pass(stencil_kernel *kernel, const stencil_memory *memory, const void *value,
-                                   size_t bytes);
+stencil_status stencil_opencl_pass(stencil_kernel *kernel, unsigned index, const stencil_memory *memory,
+                                   const void *value, size_t bytes);
 stencil_status stencil_opencl_launch(stencil_kernel *kernel, const size_t items[3], const size_t group[3]);
 
 #endif

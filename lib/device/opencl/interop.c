@@ -45,6 +45,9 @@ stencil_status stencil_context_follow(stencil_context *context, int64_t count, c
     return stencil_opencl_follow(context, count, events);
 }
 
-cl_mem stencil_memory_handle(const stencil_memory *memory) {
-    return memory->context->backend == &stencil_opencl ? memory->handle : NULL;
+cl_mem stencil_memory_handle(stencil_memory *memory) {
+    memory->lent = memory->context->backend == &stencil_opencl;
+    return memory->lent ? memory->handle : NULL;
 }
+
+void stencil_memory_take_back(stencil_memory *memory) { memory->lent = false; }

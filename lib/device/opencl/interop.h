@@ -12,7 +12,8 @@ stencil_status stencil_context_check_opencl(const stencil_context *context, cons
 stencil_status stencil_context_flush(stencil_context *context, cl_event *done);
 /* Makes all later work wait for the caller's events. */
 stencil_status stencil_context_follow(stencil_context *context, int64_t count, const cl_event *events);
-/* NULL on another back end. */
-cl_mem stencil_memory_handle(const struct stencil_memory *memory);
+/* Lends the memory, which cannot move into a pool until it is taken back. NULL on another back end. */
+cl_mem stencil_memory_handle(struct stencil_memory *memory);
+void stencil_memory_take_back(struct stencil_memory *memory);
 
 #endif

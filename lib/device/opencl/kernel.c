@@ -43,9 +43,9 @@ stencil_status stencil_opencl_describe_kernel(const stencil_kernel *kernel, sten
     return STENCIL_OK;
 }
 
-stencil_status stencil_opencl_pass(stencil_kernel *kernel, const stencil_memory *memory, const void *value,
-                                   size_t bytes) {
-    cl_int code = clSetKernelArg(kernel->handle, kernel->passed, bytes, memory ? &memory->handle : value);
+stencil_status stencil_opencl_pass(stencil_kernel *kernel, unsigned index, const stencil_memory *memory,
+                                   const void *value, size_t bytes) {
+    cl_int code = clSetKernelArg(kernel->handle, index, bytes, memory ? &memory->handle : value);
     return stencil_opencl_check(code, "launch a kernel");
 }
 

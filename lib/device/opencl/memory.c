@@ -99,6 +99,13 @@ stencil_status stencil_opencl_create_image(stencil_memory *memory, int levels) {
     return stencil_opencl_check(code, "allocate an image");
 }
 
+stencil_status stencil_opencl_create_part(stencil_memory *part) {
+    cl_buffer_region region = {(size_t)part->start, part->bytes};
+    cl_int code = CL_SUCCESS;
+    part->handle = clCreateSubBuffer(part->whole->handle, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &code);
+    return stencil_opencl_check(code, "divide a pool");
+}
+
 void stencil_opencl_free_memory(stencil_memory *memory) { clReleaseMemObject(memory->handle); }
 
 stencil_status stencil_opencl_copy(stencil_memory *to, const stencil_memory *from) {
