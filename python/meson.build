@@ -12,4 +12,19 @@ foreach name, settings : add_ons
   shared_library(name, install: true, install_dir: package, kwargs: settings + linked)
 endforeach
 
-install_subdir('libstencil', install_dir: python.get_install_dir(), exclude_directories: '__pycache__')
+generated = ['_headers.py', '_segy_header.py']
+custom_target(
+  output: generated,
+  command: [find_program('../tools/structs.py'), '@OUTDIR@'],
+  depend_files: [header_files, files('../tools/headers.py')],
+  install: true,
+  install_dir: package,
+  install_tag: 'python-runtime',
+)
+
+install_subdir(
+  'libstencil',
+  install_dir: python.get_install_dir(),
+  exclude_directories: '__pycache__',
+  exclude_files: generated,
+)

@@ -3,7 +3,8 @@
 import ctypes
 import functools
 import weakref
-from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_uint64, c_void_p
+from collections.abc import Mapping
+from ctypes import c_void_p
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
@@ -23,102 +24,22 @@ from ._errors import (
 
 _Exception = TypeVar("_Exception", bound=BaseException)
 
-_HANDLE = POINTER(c_void_p)
-_COUNT = POINTER(c_int64)
-_OUTPUT = (c_int, c_void_p, c_uint64)
-
-# The arguments of each function that returns a status.
-_ARGUMENTS: dict[str, tuple[Any, ...]] = {
-    "device_count": (_COUNT,),
-    "device_get_info": (c_int64, POINTER(c.DeviceInfo)),
-    "context_create": (POINTER(c.ContextOptions), _HANDLE),
-    "context_get_device": (c_void_p, POINTER(c.DeviceInfo)),
-    "context_adopt": (c_void_p, _HANDLE),
-    "context_get_queue": (c_void_p, _HANDLE),
-    "context_measure": (c_void_p, POINTER(c.BandwidthOptions), POINTER(c_double)),
-    "grid_create_split": (c_void_p, POINTER(c.GridOptions), POINTER(c.Split), c_void_p, _HANDLE),
-    "grid_get_split": (c_void_p, POINTER(c.SplitInfo)),
-    "grid_get_context": (c_void_p, _HANDLE),
-    "grid_agree": (c_void_p, c_int),
-    "grid_get_info": (c_void_p, POINTER(c.GridOptions)),
-    "field_create": (c_void_p, POINTER(c.FieldOptions), _HANDLE),
-    "field_set_boundaries": (c_void_p, c.Sides, c_int64),
-    "field_write": (c_void_p, POINTER(c.Box), POINTER(c.Array)),
-    "field_read": (c_void_p, POINTER(c.Box), c_int, c_void_p, c_uint64),
-    "field_reduce": (c_void_p, c_int, POINTER(c_double)),
-    "field_get_info": (c_void_p, POINTER(c.FieldInfo)),
-    "field_render": (c_void_p, POINTER(c.RenderOptions), c_void_p, c_uint64, POINTER(c.Rendering)),
-    "table_open": (c_char_p, _HANDLE),
-    "table_get_info": (c_void_p, POINTER(c.TableInfo)),
-    "field_lend": (c_void_p, c_int, POINTER(c.Loan)),
-    "field_take_back": (c_void_p, c_int64, _HANDLE),
-    "heat_create": (c_void_p, POINTER(c.HeatOptions), _HANDLE),
-    "wave_create": (c_void_p, POINTER(c.WaveOptions), _HANDLE),
-    "fluid_create": (c_void_p, POINTER(c.FluidOptions), _HANDLE),
-    "fluid_set_boundaries": (c_void_p, c.Sides, c_int64),
-    "fluid_get_force": (c_void_p, POINTER(c.Box), c.Lengths),
-    "solver_get_field": (c_void_p, c_char_p, _HANDLE),
-    "rule_create": (POINTER(c.RuleOptions), _HANDLE),
-    "map_create": (c_void_p, POINTER(c.FormulaOptions), _HANDLE),
-    "reduction_create": (POINTER(c.FormulaOptions), _HANDLE),
-    "where_create": (POINTER(c.FormulaOptions), _HANDLE),
-    "where_read": (c_void_p, c_void_p, c_uint64),
-    "formula_run": (c_void_p, POINTER(c_double)),
-    "formula_set": (c_void_p, POINTER(c.Parameter)),
-    "solver_run_until": (c_void_p, POINTER(c.UntilOptions), POINTER(c.Convergence)),
-    "solver_set_check_every": (c_void_p, c_int64),
-    "solver_get_build": (c_void_p, _HANDLE),
-    "formula_get_build": (c_void_p, _HANDLE),
-    "build_get_info": (c_void_p, POINTER(c.BuildInfo)),
-    "build_get_kernel": (c_void_p, c_int64, POINTER(c.KernelInfo)),
-    "build_get_binary": (c_void_p, _HANDLE, POINTER(c_uint64)),
-    "solver_export": (c_void_p, c_int, _HANDLE),
-    "formula_export": (c_void_p, c_int, _HANDLE),
-    "export_get_info": (c_void_p, POINTER(c.ExportInfo)),
-    "export_get_array": (c_void_p, c_int64, POINTER(c.ExportArray)),
-    "export_get_launch": (c_void_p, c_int64, POINTER(c.ExportLaunch)),
-    "export_read": (c_void_p, c_int64, c_void_p, c_uint64),
-    "solver_advance": (c_void_p, _COUNT),
-    "solver_set_many": (c_void_p, c_int64, POINTER(c_char_p), POINTER(POINTER(c.Array))),
-    "solver_reset": (c_void_p,),
-    "solver_save": (c_void_p, c_char_p),
-    "solver_load": (c_void_p, c_char_p),
-    "solver_get_info": (c_void_p, POINTER(c.SolverInfo)),
-    "solver_describe": (c_void_p, POINTER(c_char_p)),
-    "solver_enqueue": (c_void_p, c_int64, c_int64, _HANDLE, _HANDLE),
-    "solver_tune": (c_void_p, POINTER(c.TuneOptions), POINTER(c.Tuning)),
-    "snapshots_create": (c_void_p, POINTER(c.SnapshotOptions), _HANDLE),
-    "snapshots_advance": (c_void_p, POINTER(c.Snapshot)),
-    "solver_add_sources": (c_void_p, POINTER(c.SourceOptions)),
-    "solver_clear_sources": (c_void_p,),
-    "solver_add_receivers": (c_void_p, POINTER(c.ReceiverOptions), _HANDLE),
-    "receivers_get_shape": (c_void_p, _COUNT, _COUNT),
-    "receivers_read": (c_void_p, c_int, c_void_p, c_uint64),
-    "receivers_drain": (c_void_p, c_int, c_void_p, c_uint64),
-    "survey_create": (c_void_p, POINTER(c.SurveyOptions), _HANDLE),
-    "survey_get_info": (c_void_p, POINTER(c.SurveyInfo)),
-    "survey_model": (c_void_p, POINTER(c.Job), *_OUTPUT),
-    "survey_born": (c_void_p, POINTER(c.Job), *_OUTPUT),
-    "survey_migrate": (c_void_p, POINTER(c.Job), *_OUTPUT),
-    "survey_gradient": (c_void_p, POINTER(c.Job), *_OUTPUT, POINTER(c_double)),
-    "survey_demigrate": (c_void_p, POINTER(c.Job), *_OUTPUT),
-    "survey_kirchhoff": (c_void_p, POINTER(c.Job), *_OUTPUT),
-    "grid_traveltime": (c_void_p, POINTER(c.Array), POINTER(c.Array), *_OUTPUT),
-    "grid_laplacian_filter": (c_void_p, POINTER(c.Array), *_OUTPUT),
-    "wavelet_ricker": (c_double, c_double, c_int64, c_double, c_void_p),
-}
-
-
 _ERRORS = {
-    1: ArgumentError,
-    2: OutOfMemoryError,
-    3: NoDeviceError,
-    4: UnsupportedError,
-    7: CancelledError,
-    8: RangeError,
-    9: NotFiniteError,
-    10: FileError,
+    c.INVALID: ArgumentError,
+    c.NO_MEMORY: OutOfMemoryError,
+    c.NO_DEVICE: NoDeviceError,
+    c.UNSUPPORTED: UnsupportedError,
+    c.CANCELLED: CancelledError,
+    c.OVERFLOW: RangeError,
+    c.NOT_FINITE: NotFiniteError,
+    c.FILE_FAILED: FileError,
 }
+
+
+def declare(library: ctypes.CDLL, functions: Mapping[str, tuple[Any, ...]]) -> None:
+    for name, (result, *parameters) in functions.items():
+        function = getattr(library, name)
+        function.restype, function.argtypes = result, parameters
 
 
 @functools.cache
@@ -130,9 +51,7 @@ def _library() -> ctypes.CDLL:
             f"libstencil could not be loaded ({error}): it needs the OpenCL loader and a driver, such as PoCL "
             "(apt install pocl-opencl-icd)"
         ) from error
-    library.stencil_last_error.restype = library.stencil_version.restype = c_char_p
-    for name, arguments in _ARGUMENTS.items():
-        getattr(library, f"stencil_{name}").argtypes = arguments
+    declare(library, c.FUNCTIONS)
     library.stencil_set_diagnostics(reports.CALLBACK, None)
     return library
 
@@ -169,7 +88,7 @@ def is_shared(error: BaseException) -> bool:
 
 
 def status_of(error: BaseException) -> int:
-    return next((status for status, kind in _ERRORS.items() if isinstance(error, kind)), 1)
+    return next((status for status, kind in _ERRORS.items() if isinstance(error, kind)), c.INVALID)
 
 
 def set_last_error(message: str) -> None:

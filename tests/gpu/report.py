@@ -72,6 +72,7 @@ def unpack():
     for program in (WORK / "bin").iterdir():
         program.chmod(0o755)
     shutil.copytree(ROOT / "python/libstencil", SITE / "libstencil", ignore=shutil.ignore_patterns("*.so"))
+    subprocess.run([sys.executable, ROOT / "tools/structs.py", SITE / "libstencil"], check=True)
     (SITE / "libstencil/libstencil.so").symlink_to(WORK / "c/lib/libstencil.so")
     put_first("PATH", WORK / "bin")
     put_first("PYTHONPATH", SITE)
