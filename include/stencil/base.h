@@ -96,7 +96,7 @@ STENCIL_API const char *stencil_version(void);
 typedef enum stencil_dtype {
     STENCIL_F32 = 1,
     STENCIL_F64 = 2,
-    STENCIL_U8 = 3, /* The integer types are for inputs only, such as masks. */
+    STENCIL_U8 = 3, /* The integer types are for masks, labels and counts: as inputs, and as fields. */
     STENCIL_I32 = 4,
     STENCIL_F16 = 5 /* A field of this type computes in float32, and the library scales it to fit. */
 } stencil_dtype;

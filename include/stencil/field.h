@@ -76,7 +76,7 @@ typedef enum stencil_storage {
 
 typedef struct stencil_field_options {
     uint64_t size;
-    int64_t dtype;                    /* STENCIL_F32 (the default), STENCIL_F64 or STENCIL_F16. */
+    int64_t dtype;                    /* Any stencil_dtype. Default: STENCIL_F32. */
     const stencil_array *values;      /* Default: 0. */
     const stencil_boundary *boundary; /* For all sides. Default: fixed at 0. */
     /* In place of `boundary`: the low and the high side of every axis. */
@@ -87,6 +87,10 @@ typedef struct stencil_field_options {
 #define STENCIL_FIELD(...) STENCIL_OPTIONS(stencil_field_options, __VA_ARGS__)
 
 /* `options` may be NULL. A field too large for the device fails with STENCIL_NO_MEMORY, and the message has its bytes.
+ *
+ * A field of STENCIL_I32 or STENCIL_U8 is always in a buffer. Its sides are STENCIL_FIXED with values that it can hold,
+ * STENCIL_PERIODIC, or STENCIL_NEUMANN with the value 0. Heat, waves and fluids take it as an input, but cannot step
+ * it.
  */
 STENCIL_API stencil_status stencil_field_create(stencil_grid *grid, const stencil_field_options *options,
                                                 stencil_field **field);
@@ -117,8 +121,9 @@ typedef struct stencil_box {
 #define STENCIL_BOX(...) STENCIL_OPTIONS(stencil_box, __VA_ARGS__)
 
 /* In these three, a NULL `box` is the whole field. A write changes the current time level only, and in float16 it must
- * be finite. Reads give STENCIL_F32 or STENCIL_F64, either in C order, where `bytes` must be exact, or with a stride in
- * bytes for each axis. */
+ * be finite. Reads give any type but STENCIL_F16, either in C order, where `bytes` must be exact, or with a stride in
+ * bytes for each axis. Nothing is rounded to an integer type: a value that it cannot hold is refused, the message names
+ * its cell, and the field stays as it was. */
 STENCIL_API stencil_status stencil_field_write(stencil_field *field, const stencil_box *box,
                                                const stencil_array *values);
 STENCIL_API stencil_status stencil_field_read(const stencil_field *field, const stencil_box *box, stencil_dtype dtype,
@@ -134,7 +139,8 @@ typedef enum stencil_reduction {
     STENCIL_NORM = 5 /* The square root of the sum of squares. */
 } stencil_reduction;
 
-/* Runs on the device, and repeats exactly from run to run. Any NaN in the field gives NaN. */
+/* Runs on the device, and repeats exactly from run to run. Any NaN in the field gives NaN. The extremes of integers
+ * are exact, and so is their sum up to 2^53. */
 STENCIL_API stencil_status stencil_field_reduce(const stencil_field *field, stencil_reduction reduction,
                                                 double *result);
 

@@ -10,7 +10,7 @@ STENCIL_INLINE void stencil_pixel_span(stencil_picture_side side, stencil_long p
 }
 
 /* Gives each pixel this part's share of its mean. */
-STENCIL_KERNEL stencil_average(STENCIL_GLOBAL const stencil_stored *restrict cells, stencil_long origin,
+STENCIL_KERNEL stencil_average(STENCIL_GLOBAL const stencil_element *restrict cells, stencil_long origin,
                                stencil_long exponent, stencil_picture_side across, stencil_picture_side down,
                                STENCIL_GLOBAL real *restrict means) {
     stencil_long pixel = stencil_thread(0), left, right, top, bottom;
@@ -22,7 +22,7 @@ STENCIL_KERNEL stencil_average(STENCIL_GLOBAL const stencil_stored *restrict cel
     for (stencil_long y = stencil_max(top, 0); y < stencil_min(bottom, down.own); y++) {
         stencil_wide row = 0;
         for (stencil_long x = stencil_max(left, 0); x < stencil_min(right, across.own); x++)
-            row += stencil_stored_load(cells + origin + y * down.pitch + x * across.pitch);
+            row += stencil_element_load(cells + origin + y * down.pitch + x * across.pitch);
         mean += row / (right - left);
     }
     means[pixel] = mean / (bottom - top) * ldexp((stencil_wide)1, (int)exponent);

@@ -40,6 +40,20 @@ const char *stencil_dtype_name(stencil_dtype dtype) {
     return names[dtype];
 }
 
+bool stencil_integer_holds(stencil_dtype dtype, double value) {
+    bool within = dtype == STENCIL_U8 ? value >= 0 && value <= UINT8_MAX : value >= INT32_MIN && value <= INT32_MAX;
+    return within && value == (int32_t)value;
+}
+
+const char *stencil_integer_range(stencil_dtype dtype) {
+    return dtype == STENCIL_U8 ? "whole numbers from 0 to 255" : "whole numbers from -2147483648 to 2147483647";
+}
+
+stencil_phrase stencil_phrase_misfit(double value) {
+    double fraction = fabs(value - round(value));
+    return stencil_phrase_format("%.*g", fraction > 0 && fraction < 0.01 ? DBL_DECIMAL_DIG : 12, value);
+}
+
 stencil_view stencil_view_dense(const void *data, stencil_dtype dtype, int ndim, const int64_t shape[3]) {
     stencil_view view = {.data = (char *)data, .dtype = dtype, .ndim = ndim, .shape = {shape[0], shape[1], shape[2]}};
     view.stride[2] = (int64_t)stencil_dtype_bytes(dtype);
@@ -96,6 +110,15 @@ stencil_status stencil_view_of_output(void *data, stencil_dtype dtype, uint64_t 
                                       const int64_t shape[3], stencil_view *view) {
     if (dtype != STENCIL_F32 && dtype != STENCIL_F64)
         return stencil_fail(STENCIL_INVALID, "results come as STENCIL_F32 or STENCIL_F64, not dtype %d", (int)dtype);
+    return stencil_view_of_reading(data, dtype, bytes, strides, ndim, shape, view);
+}
+
+stencil_status stencil_view_of_reading(void *data, stencil_dtype dtype, uint64_t bytes, const int64_t *strides,
+                                       int ndim, const int64_t shape[3], stencil_view *view) {
+    if (dtype != STENCIL_F32 && dtype != STENCIL_F64 && !stencil_dtype_is_integer(dtype))
+        return stencil_fail(STENCIL_INVALID,
+                            "results come as STENCIL_F32, STENCIL_F64, STENCIL_I32 or STENCIL_U8, not dtype %d",
+                            (int)dtype);
     if (!data && shape[0] && shape[1] && shape[2])
         return stencil_fail(STENCIL_INVALID, "the output is NULL");
     stencil_array array = {.data = data, .bytes = bytes, .dtype = dtype, .strides = strides};
@@ -182,7 +205,7 @@ void stencil_view_copy(const stencil_view *to, const stencil_view *from) {
 }
 
 static stencil_status refuse_element(const stencil_view *view, const char *name, stencil_range range,
-                                     const int64_t at[3], double value, bool too_large) {
+                                     stencil_dtype dtype, const int64_t at[3], double value) {
     static const char *const rules[] = {[STENCIL_FINITE] = "finite",
                                         [STENCIL_NOT_NEGATIVE] = "finite and not negative",
                                         [STENCIL_POSITIVE] = "finite and positive",
@@ -191,7 +214,11 @@ static stencil_status refuse_element(const stencil_view *view, const char *name,
     int64_t cell[3] = {view->first[0] + at[0], view->first[1] + at[1], view->first[2] + at[2]};
     if (view->data && view->ndim > 0)
         where = stencil_phrase_format(" at %s", stencil_phrase_axes(view->ndim, cell).text);
-    if (too_large)
+    if (stencil_dtype_is_integer(dtype) && !stencil_integer_holds(dtype, value))
+        return stencil_fail(STENCIL_INVALID, "%s is %s%s, but %s holds only %s", name,
+                            stencil_phrase_misfit(value).text, where.text, stencil_dtype_name(dtype),
+                            stencil_integer_range(dtype));
+    if (dtype != STENCIL_F64 && isfinite(value) && fabs(value) > FLT_MAX)
         return stencil_fail(STENCIL_INVALID, "%s is %g%s, which is too large for float32: use float64 or other units",
                             name, value, where.text);
     return stencil_fail(STENCIL_INVALID, "%s is %g%s: it must be %s", name, value, where.text, rules[range]);
@@ -201,6 +228,7 @@ stencil_status stencil_view_check(const stencil_view *view, const char *name, st
                                   double *largest) {
     double limit = dtype == STENCIL_F64 ? DBL_MAX : FLT_MAX;
     double least = range == STENCIL_POSITIVE ? DBL_TRUE_MIN : range == STENCIL_NOT_NEGATIVE ? 0 : -limit;
+    bool whole = stencil_dtype_is_integer(dtype);
     double most = 0;
     double values[STENCIL_PIECE];
     stencil_view distinct = *view;
@@ -210,9 +238,10 @@ stencil_status stencil_view_check(const stencil_view *view, const char *name, st
         stencil_view_load(view, at, n, values);
         for (int64_t i = 0; i < n; i++) {
             double value = values[i];
-            if (!(value >= least && value <= limit) && (range != STENCIL_ANY || isfinite(value))) {
+            if ((!(value >= least && value <= limit) && (range != STENCIL_ANY || isfinite(value))) ||
+                (whole && !stencil_integer_holds(dtype, value))) {
                 at[2] += i;
-                return refuse_element(view, name, range, at, value, isfinite(value) && fabs(value) > limit);
+                return refuse_element(view, name, range, dtype, at, value);
             }
             most = fabs(value) > most ? fabs(value) : most;
         }

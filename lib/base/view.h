@@ -34,10 +34,23 @@ const char *stencil_dtype_name(stencil_dtype dtype);
 /* As kernels spell it. */
 const char *stencil_dtype_spelling(stencil_dtype dtype);
 
+static inline bool stencil_dtype_is_integer(stencil_dtype dtype) { return dtype == STENCIL_U8 || dtype == STENCIL_I32; }
+
 /* The type in which a field of `dtype` computes. */
 static inline stencil_dtype stencil_dtype_real(stencil_dtype dtype) {
+    return dtype == STENCIL_F16 || stencil_dtype_is_integer(dtype) ? STENCIL_F32 : dtype;
+}
+
+/* The type in which a caller gets the values of a field of `dtype`, with nothing lost. */
+static inline stencil_dtype stencil_dtype_shown(stencil_dtype dtype) {
     return dtype == STENCIL_F16 ? STENCIL_F32 : dtype;
 }
+
+/* For an integer type: whether it holds `value` exactly, and "whole numbers from 0 to 255". */
+bool stencil_integer_holds(stencil_dtype dtype, double value);
+const char *stencil_integer_range(stencil_dtype dtype);
+/* A value that an integer type does not hold, with the digits that show why. */
+stencil_phrase stencil_phrase_misfit(double value);
 
 /* A view in C order. `shape` is over the inner axes. */
 stencil_view stencil_view_dense(const void *data, stencil_dtype dtype, int ndim, const int64_t shape[3]);
@@ -49,6 +62,9 @@ stencil_status stencil_view_of_array(const stencil_array *array, const char *nam
 /* Checks the memory that a caller gave for results, with its exact `bytes` or else with `strides`. */
 stencil_status stencil_view_of_output(void *data, stencil_dtype dtype, uint64_t bytes, const int64_t *strides, int ndim,
                                       const int64_t shape[3], stencil_view *view);
+/* The same for a field's cells, which may also come as integers. */
+stencil_status stencil_view_of_reading(void *data, stencil_dtype dtype, uint64_t bytes, const int64_t *strides,
+                                       int ndim, const int64_t shape[3], stencil_view *view);
 
 /* Rows are worked on in pieces of at most this many elements. */
 enum { STENCIL_PIECE = 512 };
@@ -73,8 +89,8 @@ typedef enum {
     STENCIL_ANY /* NaN and infinity too. */
 } stencil_range;
 
-/* Refuses the first element that is out of `range`, or too large for `dtype`, and names it. `largest` may be NULL, or
- * gets the largest magnitude. */
+/* Refuses the first element that is out of `range`, or that `dtype` cannot hold, and names it. `largest` may be NULL,
+ * or gets the largest magnitude. */
 stencil_status stencil_view_check(const stencil_view *view, const char *name, stencil_range range, stencil_dtype dtype,
                                   double *largest);
 

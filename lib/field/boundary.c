@@ -113,6 +113,19 @@ static stencil_status make_pair(stencil_boundary_kind kind, const double in[INPU
     return STENCIL_OK;
 }
 
+/* A ghost cell of integers must be a constant or a plain copy, since anything else could leave the type. */
+static stencil_status check_integer_side(stencil_dtype dtype, stencil_boundary_kind kind, double value,
+                                         const char *where) {
+    if (kind == STENCIL_PERIODIC || (kind == STENCIL_NEUMANN && value == 0) ||
+        (kind == STENCIL_FIXED && stencil_integer_holds(dtype, value)))
+        return STENCIL_OK;
+    bool valued = kind == STENCIL_FIXED || kind == STENCIL_NEUMANN;
+    return stencil_fail(
+        STENCIL_INVALID, "%s is %s%s%s, but a field of %s takes only Periodic, Neumann(0), and Fixed with %s", where,
+        stencil_face_kind_name(kind), valued ? " with the value " : "", valued ? stencil_phrase_misfit(value).text : "",
+        stencil_dtype_name(dtype), stencil_integer_range(dtype));
+}
+
 static stencil_status make_pairs(const stencil_grid *grid, stencil_dtype dtype, int axis,
                                  const stencil_view inputs[INPUTS], const char *where, stencil_face *face) {
     int64_t count = 1;
@@ -129,10 +142,12 @@ static stencil_status make_pairs(const stencil_grid *grid, stencil_dtype dtype, 
         double *pair = face->pairs + 2 * cell;
         for (int i = 0; i < INPUTS; i++)
             in[i] = ((const double *)inputs[i].data)[inputs[i].stride[2] ? cell : 0];
+        if (stencil_dtype_is_integer(dtype))
+            STENCIL_TRY(check_integer_side(dtype, face->kind, in[VALUE], where));
         STENCIL_TRY(make_pair(face->kind, in, grid->spacing[axis], where, pair));
-        if (!isfinite(pair[0]) || fabs(pair[1]) > (dtype == STENCIL_F32 ? FLT_MAX : DBL_MAX))
+        if (!isfinite(pair[0]) || fabs(pair[1]) > (dtype == STENCIL_F64 ? DBL_MAX : FLT_MAX))
             return stencil_fail(STENCIL_INVALID, "the value %g on %s is too large for %s", in[VALUE], where,
-                                stencil_dtype_name(dtype));
+                                stencil_dtype_name(stencil_dtype_real(dtype)));
     }
     return STENCIL_OK;
 }

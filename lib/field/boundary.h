@@ -28,7 +28,7 @@ stencil_status stencil_boundary_read(const stencil_grid *grid, const stencil_bou
 stencil_status stencil_face_copy(const stencil_grid *grid, int axis, const stencil_array *array, double number,
                                  const char *name, stencil_view *copy);
 
-/* `given` may be NULL, for a side fixed at zero. Free `pairs` when done. */
+/* `dtype` is the field's own. `given` may be NULL, for a side fixed at zero. Free `pairs` when done. */
 stencil_status stencil_face_make(const stencil_grid *grid, stencil_dtype dtype, int axis, int side,
                                  const stencil_boundary *given, stencil_face *face);
 

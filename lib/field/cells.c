@@ -20,6 +20,18 @@ bool stencil_scale_suits(double bound, int exponent) {
            (isfinite(bound) && ilogb(bound) + exponent >= LOWEST_BINADE && ilogb(bound) + exponent <= HIGHEST_BINADE);
 }
 
+stencil_dtype stencil_pass_real(const stencil_context *context, stencil_dtype dtype) {
+    return stencil_dtype_is_integer(dtype) && stencil_context_traits(context)->float64 ? STENCIL_F64
+                                                                                       : stencil_dtype_real(dtype);
+}
+
+void stencil_pass_begin(stencil_text *source, const stencil_context *context, stencil_dtype dtype) {
+    bool integer = stencil_dtype_is_integer(dtype);
+    stencil_source_begin(source, context, integer ? stencil_pass_real(context, dtype) : dtype);
+    stencil_text_add(source, "typedef %s stencil_element;\n#define stencil_element_load(pointer) %s\n",
+                     stencil_dtype_spelling(dtype), integer ? "(*(pointer))" : "stencil_stored_load(pointer)");
+}
+
 /* A CPU wants many neighbouring cells in each work-item, and a GPU one. */
 static int64_t span_of(const stencil_store *store) {
     return stencil_context_traits(stencil_memory_context(store->memory))->kind == STENCIL_CPU ? 512 : 1;
@@ -28,8 +40,9 @@ static int64_t span_of(const stencil_store *store) {
 static stencil_status create_kernel(const stencil_store *store, const char *name, stencil_kernel **kernel) {
     stencil_context *context = stencil_memory_context(store->memory);
     stencil_text source = {0};
-    stencil_source_begin(&source, context, store->dtype);
-    stencil_text_add(&source, "#define STENCIL_SPAN %d\n", (int)span_of(store));
+    stencil_pass_begin(&source, context, store->dtype);
+    stencil_text_add(&source, "#define STENCIL_SPAN %d\ntypedef %s stencil_shown;\n", (int)span_of(store),
+                     stencil_dtype_spelling(stencil_dtype_shown(store->dtype)));
     stencil_source_include(&source, &stencil_file_cells);
     stencil_status status = stencil_kernel_create(context, &source, 0, name, kernel);
     free(source.data);

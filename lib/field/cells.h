@@ -4,6 +4,12 @@
 
 #include "field/store.h"
 
+/* The reals of a pass over cells of `dtype`. Integers get float64 where the device has it, which holds them all. */
+stencil_dtype stencil_pass_real(const stencil_context *context, stencil_dtype dtype);
+/* Begins the source of such a pass. It has the cells' type as `stencil_element`, and `stencil_element_load(pointer)`,
+ * which gives an integer as it is and anything else as a real, in stored units. */
+void stencil_pass_begin(stencil_text *source, const stencil_context *context, stencil_dtype dtype);
+
 /* The largest magnitude in a box, or NaN. */
 stencil_status stencil_store_magnitude(const stencil_store *store, stencil_cells box, double *largest);
 
@@ -14,7 +20,7 @@ bool stencil_scale_suits(double bound, int exponent);
 /* Enqueues the change of a float16 store to another exponent. Its ghost cells are then stale. */
 stencil_status stencil_store_rescale(stencil_store *store, int exponent);
 
-/* Enqueues a copy of `box` into `packed`, as reals in C order from element `offset` on. */
+/* Enqueues a copy of `box` into `packed`, as values of stencil_dtype_shown in C order, from element `offset` on. */
 stencil_status stencil_store_pack(const stencil_store *store, stencil_cells box, const stencil_memory *packed,
                                   int64_t offset);
 

@@ -36,7 +36,7 @@ static stencil_status make_faces(stencil_field *field, const stencil_field_optio
         int axis = stencil_axis_inner(grid->ndim, outer);
         stencil_face *faces = field->sides[axis];
         for (int side = 0; side < 2; side++)
-            STENCIL_TRY(stencil_face_make(grid, stencil_dtype_real(field->store.dtype), axis, side,
+            STENCIL_TRY(stencil_face_make(grid, field->store.dtype, axis, side,
                                           options->boundary ? options->boundary : options->sides[outer][side],
                                           &faces[side]));
         if ((faces[0].kind == STENCIL_PERIODIC) != (faces[1].kind == STENCIL_PERIODIC))
@@ -47,12 +47,25 @@ static stencil_status make_faces(stencil_field *field, const stencil_field_optio
 
 static stencil_status choose_dtype(stencil_field *field, int64_t dtype) {
     const stencil_traits *traits = stencil_context_traits(field->grid->context);
-    if (dtype != 0 && dtype != STENCIL_F32 && dtype != STENCIL_F64 && dtype != STENCIL_F16)
-        return stencil_fail(STENCIL_INVALID,
-                            "a field holds STENCIL_F32, STENCIL_F64 or STENCIL_F16, not dtype %" PRId64, dtype);
+    if (dtype < 0 || dtype > STENCIL_F16)
+        return stencil_fail(
+            STENCIL_INVALID,
+            "a field holds STENCIL_F32, STENCIL_F64, STENCIL_F16, STENCIL_I32 or STENCIL_U8, not dtype %" PRId64,
+            dtype);
     if (dtype == STENCIL_F64 && !traits->float64)
         return stencil_fail(STENCIL_UNSUPPORTED, "%s has no float64: use float32, or another device", traits->name);
     field->store.dtype = dtype ? (stencil_dtype)dtype : STENCIL_F32;
+    return STENCIL_OK;
+}
+
+static stencil_status choose_storage(stencil_field *field, int64_t storage) {
+    bool integer = stencil_dtype_is_integer(field->store.dtype);
+    if (storage < STENCIL_ANY_STORAGE || storage > STENCIL_IMAGE_ARRAY)
+        return stencil_fail(STENCIL_INVALID, "%" PRId64 " is no stencil_storage", storage);
+    if (integer && storage > STENCIL_BUFFER)
+        return stencil_fail(STENCIL_INVALID, "a field of %s cannot be in an image: use buffer storage, or float32",
+                            stencil_dtype_name(field->store.dtype));
+    field->asked = integer ? STENCIL_BUFFER : (stencil_storage)storage;
     return STENCIL_OK;
 }
 
@@ -95,10 +108,8 @@ static stencil_status allocate(stencil_field *field) {
 }
 
 static stencil_status set_up(stencil_field *field, const stencil_field_options *options) {
-    if (options->storage < STENCIL_ANY_STORAGE || options->storage > STENCIL_IMAGE_ARRAY)
-        return stencil_fail(STENCIL_INVALID, "%" PRId64 " is no stencil_storage", options->storage);
-    field->asked = (stencil_storage)options->storage;
     STENCIL_TRY(choose_dtype(field, options->dtype));
+    STENCIL_TRY(choose_storage(field, options->storage));
     STENCIL_TRY(make_faces(field, options));
     uint64_t hash = (uint64_t)field->store.dtype;
     for (int i = 0; i < 6; i++)
@@ -252,6 +263,13 @@ stencil_status stencil_field_get_grid(const stencil_field *field, stencil_grid *
     return STENCIL_OK;
 }
 
+stencil_status stencil_dtype_check_steppable(int64_t dtype, const char *solver) {
+    if (dtype == STENCIL_I32 || dtype == STENCIL_U8)
+        return stencil_fail(STENCIL_INVALID, "%s cannot step a field of %s: use float32, float64 or float16", solver,
+                            stencil_dtype_name((stencil_dtype)dtype));
+    return STENCIL_OK;
+}
+
 stencil_status stencil_field_check_idle(const stencil_field *field) {
     if (field->recording)
         return stencil_fail(STENCIL_INVALID,
@@ -289,7 +307,7 @@ void stencil_field_release(stencil_field *field) {
 static stencil_status remake_face(const stencil_field *field, int axis, int side, const stencil_boundary *given,
                                   stencil_face *face) {
     const stencil_face *old = &field->sides[axis][side];
-    STENCIL_TRY(stencil_face_make(field->grid, stencil_dtype_real(field->store.dtype), axis, side, given, face));
+    STENCIL_TRY(stencil_face_make(field->grid, field->store.dtype, axis, side, given, face));
     face->cells = face->automatic ? old->cells : face->cells;
     face->automatic = old->automatic;
     if (face->kind != old->kind || face->cells != old->cells)

@@ -15,7 +15,7 @@ struct stencil_field {
     stencil_face faces[3][2]; /* Of the domain: those sides, or zeros at a cut. */
     int64_t halo[3][2];       /* As field/halo.h describes. */
     bool widened;             /* Whether those are new, and no solver has filled them. */
-    stencil_storage asked;    /* What the caller named, if anything. */
+    stencil_storage asked;    /* What the caller named, if anything. Integers ask for a buffer. */
     stencil_field *original;  /* Of a scratch field, which shares its faces. */
     bool recording;           /* Whether a run of snapshots is open on it. */
     int components;           /* Not zero: it is one solver's own, which gives it its memory. */
@@ -100,6 +100,9 @@ stencil_status stencil_field_clear_layers(stencil_field *field);
 
 /* Refuses a caller's array that could not be written to the whole field. */
 stencil_status stencil_field_check_values(const stencil_field *field, const stencil_array *values, const char *name);
+
+/* Refuses an integer type for the field of an equation. `solver` is such as "a wave". */
+stencil_status stencil_dtype_check_steppable(int64_t dtype, const char *solver);
 
 /* Refuses a change to the field, or to a solver on it, while snapshots are being taken. */
 stencil_status stencil_field_check_idle(const stencil_field *field);

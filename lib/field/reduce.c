@@ -14,11 +14,17 @@ typedef enum { SUM, SQUARES, MIN, MAX, MAGNITUDE } fold;
 
 enum { SEGMENT = 2048, CPU_LANES = 16, GPU_GROUP = 128, GROUPS_PER_CORE = 4 };
 
+/* Whether the kernel's partial results are 64-bit integers. A sum of squares would overflow those. */
+static bool is_exact(const stencil_store *store, fold how) {
+    return stencil_dtype_is_integer(store->dtype) && how != SQUARES;
+}
+
 static stencil_status create_kernel(const stencil_store *store, fold how, int lanes, stencil_kernel **kernel) {
     static const char *const names[] = {"SUM", "SQUARES", "MIN", "MAX", "MAGNITUDE"};
     stencil_context *context = stencil_memory_context(store->memory);
     stencil_text source = {0};
-    stencil_source_begin(&source, context, store->dtype);
+    stencil_pass_begin(&source, context, store->dtype);
+    stencil_text_add(&source, "#define STENCIL_EXACT %d\n", is_exact(store, how));
     stencil_text_add(&source, "#define STENCIL_REDUCE_%s\n#define STENCIL_SEGMENT %d\n#define STENCIL_LANES %d\n",
                      names[how], SEGMENT, lanes);
     stencil_source_include(&source, &stencil_file_reduce);
@@ -45,6 +51,17 @@ static double combine(const stencil_view *partials, fold how) {
     return (double)(isfinite(result) ? result + lost : result);
 }
 
+/* The same for pairs of integers, which have no rounding error. */
+static double combine_exact(const int64_t *partials, int64_t lanes, fold how) {
+    long double sum = 0;
+    int64_t best = partials[0];
+    for (const int64_t *lane = partials; lane < partials + 2 * lanes; lane += 2) {
+        sum += (long double)*lane;
+        best = how == MIN ? stencil_min(best, *lane) : stencil_max(best, *lane);
+    }
+    return how == SUM ? (double)sum : (double)best;
+}
+
 static stencil_status launch(const stencil_store *store, stencil_cells box, stencil_kernel *kernel, int exponent,
                              int64_t groups, int64_t group, const stencil_memory *partials) {
     stencil_borrowed cells;
@@ -65,7 +82,8 @@ static stencil_status fold_box(const stencil_store *store, stencil_cells box, fo
     int lanes = traits->kind == STENCIL_CPU ? CPU_LANES : 1;
     int64_t group = traits->kind == STENCIL_CPU ? 1 : GPU_GROUP;
     int64_t groups = GROUPS_PER_CORE * traits->cores;
-    stencil_view partials = stencil_view_dense(NULL, traits->float64 ? STENCIL_F64 : STENCIL_F32, 2,
+    bool exact = is_exact(store, how);
+    stencil_view partials = stencil_view_dense(NULL, traits->float64 || exact ? STENCIL_F64 : STENCIL_F32, 2,
                                                (int64_t[]){groups * group * lanes, 1, 2});
     size_t bytes = (size_t)(partials.shape[0] * partials.stride[0]);
     stencil_kernel *kernel = NULL;
@@ -80,7 +98,7 @@ static stencil_status fold_box(const stencil_store *store, stencil_cells box, fo
         status = stencil_memory_map(memory, 0, bytes, STENCIL_READ, &mapped);
     if (status == STENCIL_OK) {
         partials.data = mapped;
-        *result = combine(&partials, how);
+        *result = exact ? combine_exact(mapped, partials.shape[0], how) : combine(&partials, how);
         status = stencil_memory_unmap(memory, mapped);
     }
     stencil_memory_release(memory);

@@ -1,5 +1,6 @@
 /* Moves a field's values: to and from the caller, and between layouts. */
 #include <math.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/host.h"
@@ -26,13 +27,19 @@ static stencil_status check_local(const stencil_grid *grid, stencil_cells box) {
         stencil_phrase_axes(grid->ndim, grid->shape).text, stencil_phrase_axes(grid->ndim, grid->start).text);
 }
 
+/* Whether `to` is an integer type that lacks some values of `from`. */
+static bool may_not_fit(stencil_dtype from, stencil_dtype to) {
+    return stencil_dtype_is_integer(to) && from != to && from != STENCIL_U8;
+}
+
 /* `largest` gets the largest magnitude if the field is in float16. */
 static stencil_status check_view(const stencil_field *field, const stencil_view *values, const char *name,
                                  double *largest) {
     if (field->store.dtype == STENCIL_F16)
         return stencil_view_check(values, name, STENCIL_FINITE, STENCIL_F32, largest);
-    bool narrowed = values->dtype == STENCIL_F64 && field->store.dtype == STENCIL_F32;
-    return narrowed ? stencil_view_check(values, name, STENCIL_ANY, STENCIL_F32, NULL) : STENCIL_OK;
+    stencil_dtype dtype = field->store.dtype;
+    bool narrowed = (values->dtype == STENCIL_F64 && dtype == STENCIL_F32) || may_not_fit(values->dtype, dtype);
+    return narrowed ? stencil_view_check(values, name, STENCIL_ANY, dtype, NULL) : STENCIL_OK;
 }
 
 stencil_status stencil_field_check_values(const stencil_field *field, const stencil_array *values, const char *name) {
@@ -113,8 +120,13 @@ static stencil_status read_own(const stencil_field *field, stencil_cells box, co
         return STENCIL_OK;
     STENCIL_TRY(
         stencil_window_open(&field->store, field->grid->ndim, stencil_field_locate(field, box), STENCIL_READ, &source));
-    stencil_view_copy(&target, &source.view);
-    return stencil_window_close(&source, STENCIL_OK);
+    memcpy(source.view.first, own.begin, sizeof own.begin);
+    stencil_status status = may_not_fit(source.view.dtype, target.dtype)
+                                ? stencil_view_check(&source.view, "the field", STENCIL_ANY, target.dtype, NULL)
+                                : STENCIL_OK;
+    if (status == STENCIL_OK)
+        stencil_view_copy(&target, &source.view);
+    return stencil_window_close(&source, status);
 }
 
 stencil_status stencil_field_gather(const stencil_field *field, stencil_cells box, const stencil_view *output) {
@@ -138,8 +150,8 @@ static stencil_status read_part(stencil_call *call) {
     int64_t shape[3];
     STENCIL_TRY(stencil_grid_read_box(field->grid, asked->box, &cells));
     stencil_cells_measure(cells, shape);
-    STENCIL_TRY(stencil_view_of_output(asked->data, asked->dtype, asked->bytes, asked->strides, field->grid->ndim,
-                                       shape, &output));
+    STENCIL_TRY(stencil_view_of_reading(asked->data, asked->dtype, asked->bytes, asked->strides, field->grid->ndim,
+                                        shape, &output));
     if (!asked->box || !stencil_grid_has_ranks(field->grid))
         return stencil_field_gather(field, cells, &output);
     STENCIL_TRY(check_local(field->grid, cells));

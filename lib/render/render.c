@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "base/host.h"
 #include "base/options.h"
+#include "field/cells.h"
 #include "kernel_files.h"
 #include "render/picture.h"
 
@@ -31,8 +32,12 @@ typedef struct {
 } canvas;
 
 static stencil_status create_kernel(const canvas *c, const char *name, stencil_kernel **kernel) {
-    return stencil_kernel_create_op(c->context, c->field->store.dtype,
-                                    (const stencil_file *[]){&stencil_file_render, NULL}, name, kernel);
+    stencil_text source = {0};
+    stencil_pass_begin(&source, c->context, c->field->store.dtype);
+    stencil_source_include(&source, &stencil_file_render);
+    stencil_status status = stencil_kernel_create(c->context, &source, STENCIL_FLUSH_SUBNORMALS, name, kernel);
+    free(source.data);
+    return status;
 }
 
 static stencil_status create_reals(const canvas *c, int64_t count, stencil_memory **memory) {
@@ -169,7 +174,7 @@ static stencil_status paint(canvas *c, const request *asked) {
 
 static stencil_status render_part(stencil_call *call) {
     const stencil_field *field = call->handle;
-    canvas c = {field, field->grid->context, stencil_dtype_real(field->store.dtype), .count = 0};
+    canvas c = {field, field->grid->context, stencil_pass_real(field->grid->context, field->store.dtype), .count = 0};
     stencil_status status = paint(&c, call->options);
     stencil_kernel_release(c.average);
     stencil_kernel_release(c.range);

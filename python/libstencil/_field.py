@@ -33,8 +33,12 @@ class Field(Bounded):
     `values` is a number, an array or another field, and is copied. `boundary` is one for all sides, a tuple
     `(low, high)` for every axis, or a list with one of those for each axis. The default is `Fixed(0)`.
 
-    `dtype` is "float32", "float64" or "float16". The last is only how cells are stored: they are scaled to fit, and are
-    computed and read as float32. `storage` is "auto", "buffer", "image" or "image_array".
+    `dtype` is "float32" (the default, whatever `values` holds), "float64", "float16", "int32" or "uint8". Float16 is
+    only how cells are stored: they are scaled to fit, and are computed and read as float32. `storage` is "auto",
+    "buffer", "image" or "image_array".
+
+    A field of integers refuses a value that it cannot hold exactly. It is always in a buffer, and its sides are `Fixed`
+    with whole values, `Periodic` or `Neumann(0)`.
     """
 
     _boundary_setter = "field_set_boundaries"
@@ -51,8 +55,7 @@ class Field(Bounded):
     ) -> None:
         grid_handle = arguments.handle(grid, Grid, "grid")
         self._grid = grid
-        self._dtype = arguments.dtype(dtype, "float16")
-        self._real = "float64" if self._dtype == "float64" else "float32"
+        self._dtype = arguments.dtype(dtype, "float16", "int32", "uint8")
         self._take_sides(Fixed() if boundary is None else boundary)
         # C takes one thread at a time on a field, its solvers and their receivers.
         self._lock = threading.RLock()
@@ -70,7 +73,7 @@ class Field(Bounded):
         """The one that a solver derives under that name. It shares the solver's lock."""
         field = cls.__new__(cls)
         field._grid, field._lock = solver.grid, solver._lock
-        field._dtype = field._real = "float64" if dtype == "float64" else "float32"
+        field._dtype = "float64" if dtype == "float64" else "float32"
         field._sides = [side if isinstance(side, Periodic) else Neumann() for side in sides]
         field._create("field", "solver_get_field", solver._handle, name.encode())
         return field
@@ -104,9 +107,9 @@ class Field(Bounded):
 
     def _read(self, box: Box | None) -> NDArray[Any]:
         part, shape = locate(box, self.shape)
-        values = arguments.empty(shape, self._real, "a copy of the field")
+        values = arguments.empty(shape, "float32" if self._dtype == "float16" else self._dtype, "a copy of the field")
         with self._lock:
-            call("field_read", self._handle, part, c.DTYPES[self._real], values.ctypes.data, values.nbytes)
+            call("field_read", self._handle, part, *arguments.output(values))
         return values
 
     def write(self, values: "ArrayLike | Field", *, box: Box | None = None) -> None:
@@ -127,9 +130,10 @@ class Field(Bounded):
         result = ctypes.c_double()
         with self._lock:
             call("field_reduce", self._handle, c.REDUCTIONS[name], result)
-        return result.value
+        return int(result.value) if name in ("min", "max") and self.dtype.kind != "f" else result.value
 
     def sum(self) -> float:
+        """That of integers is exact up to 2**53."""
         return self._reduce("sum")
 
     def mean(self) -> float:

@@ -37,7 +37,7 @@ def read_slice(field: "Field | VectorField", shown: Slice) -> NDArray[Any]:
 
 def colour_scale(values: NDArray[Any]) -> dict[str, Any]:
     """Waves are strongest by far at their source, so signed values saturate before their very largest."""
-    finite = values[np.isfinite(values)]
+    finite = values[np.isfinite(values)].astype(np.result_type(values, np.float32), copy=False)
     if finite.size == 0:
         return {}
     low, high = float(finite.min()), float(finite.max())

@@ -46,7 +46,7 @@ class Receivers(Handle):
 
     def __init__(self, solver: "Solver", field: Field, positions: ArrayLike) -> None:
         points = as_positions(positions, field.grid.ndim)
-        self._dtype = field._real
+        self._dtype = "float64" if field.dtype == np.float64 else "float32"
         self._lock = field._lock
         self._solver = solver
         options = c.ReceiverOptions(

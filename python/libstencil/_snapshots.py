@@ -45,7 +45,6 @@ class Snapshots(Handle):
         fields = field if isinstance(field, VectorField) else (field,)
         part, shape = locate(box, field.grid.shape)
         self._shape = (len(field), *shape) if isinstance(field, VectorField) else shape
-        self._real = fields[0]._real
         self._held = held
         self._spare: deque[NDArray[Any]] = deque(maxlen=1)
         handles = (ctypes.c_void_p * len(fields))(*(each._handle for each in fields))
@@ -62,7 +61,8 @@ class Snapshots(Handle):
         taken, snapshot = c.Snapshot(), None
         call("snapshots_advance", self._handle, taken)
         if taken.values:
-            values = self._spare.pop() if self._spare else arguments.empty(self._shape, self._real, "a snapshot")
+            dtype = list(c.DTYPES)[taken.dtype - 1]
+            values = self._spare.pop() if self._spare else arguments.empty(self._shape, dtype, "a snapshot")
             ctypes.memmove(values.ctypes.data, taken.values, values.nbytes)
             snapshot = Snapshot(taken.step, taken.time, np.asarray(_Lease(values, self._spare)))
         if taken.remaining == 0:

@@ -21,6 +21,7 @@ from ._native import call
 from ._ranks import collective
 from ._solver import Solver
 
+_TYPES = {"float32": "Float32", "float64": "Float64", "int32": "Int32", "uint8": "UInt8"}
 _HEAD = b'<?xml version="1.0"?>\n<VTKFile type="Collection" version="1.0">\n<Collection>\n'
 _TAIL = b"</Collection>\n</VTKFile>\n"
 
@@ -46,7 +47,7 @@ def _write_image(file: BinaryIO, grid: Grid, arrays: Mapping[str, NDArray[Any]])
     offset = 0
     for name, values in arrays.items():
         lines.append(
-            f'<DataArray type="Float{8 * values.itemsize}" Name={quoteattr(name)} format="appended" offset="{offset}" '
+            f'<DataArray type="{_TYPES[values.dtype.name]}" Name={quoteattr(name)} format="appended" offset="{offset}" '
             f'NumberOfComponents="{values.size // math.prod(grid.shape)}"/>'
         )
         offset += 8 + values.nbytes

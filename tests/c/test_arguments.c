@@ -36,8 +36,28 @@ TEST(a_wrong_size_or_type_is_refused_and_changes_nothing) {
     assert_refused(stencil_field_write(u, STENCIL_BOX(.start = {INT64_MAX, 0}, .shape = {1, 1}), STENCIL_NUMBER(0)),
                    "leaves the grid");
     assert_refused(stencil_field_read(u, NULL, STENCIL_F64, read, sizeof read), "has 24 bytes");
-    assert_refused(stencil_field_read(u, NULL, STENCIL_I32, read, sizeof read), "results come as");
+    assert_refused(stencil_field_read(u, NULL, STENCIL_F16, read, sizeof read), "results come as");
     assert_near(reduce(u, STENCIL_SUM), 21, 0);
+    stencil_field_release(u);
+}
+
+TEST(cells_are_read_as_any_integer_type_that_holds_them) {
+    const int32_t large[] = {INT32_MIN, 255, 0, 16777217, 256, INT32_MAX};
+    stencil_field *u =
+        make_field(STENCIL_GRID(.ndim = 2, .shape = {2, 3}),
+                   STENCIL_FIELD(.dtype = STENCIL_I32,
+                                 .values = STENCIL_ARRAY(.data = large, .bytes = sizeof large, .dtype = STENCIL_I32)));
+    int32_t same[6];
+    double wide[6];
+    uint8_t narrow[2] = {0};
+    assert_ok(stencil_field_read(u, NULL, STENCIL_I32, same, sizeof same));
+    assert_ok(stencil_field_read(u, NULL, STENCIL_F64, wide, sizeof wide));
+    for (int n = 0; n < 6; n++)
+        assert_true(same[n] == large[n] && wide[n] == large[n]);
+    assert_ok(stencil_field_read(u, STENCIL_BOX(.start = {0, 1}, .shape = {1, 2}), STENCIL_U8, narrow, 2));
+    assert_refused(stencil_field_read(u, STENCIL_BOX(.start = {0, 1}, .shape = {2, 1}), STENCIL_U8, narrow, 2),
+                   "the field is 256 at (1, 1), but uint8 holds only");
+    assert_true(narrow[0] == 255 && narrow[1] == 0);
     stencil_field_release(u);
 }
 
@@ -66,7 +86,7 @@ TEST(values_outside_an_enumeration_are_refused) {
     stencil_field *u = NULL;
     stencil_solver *heat = NULL;
     assert_ok(stencil_grid_create(NULL, STENCIL_GRID(.ndim = 1, .shape = {5}), &grid));
-    assert_refused(stencil_field_create(grid, STENCIL_FIELD(.dtype = STENCIL_U8), &u), "not dtype 3");
+    assert_refused(stencil_field_create(grid, STENCIL_FIELD(.dtype = 99), &u), "not dtype 99");
     assert_refused(stencil_field_create(grid, STENCIL_FIELD(.boundary = STENCIL_BOUNDARY(.kind = 99)), &u), "kind 99");
     assert_refused(stencil_field_create(grid, STENCIL_FIELD(.boundary = STENCIL_BOUNDARY(.cells = 9)), &u),
                    "takes no cells");
@@ -101,6 +121,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(strides_carry_a_fortran_array_in_and_out),
         cmocka_unit_test(a_wrong_size_or_type_is_refused_and_changes_nothing),
+        cmocka_unit_test(cells_are_read_as_any_integer_type_that_holds_them),
         cmocka_unit_test(a_partly_filled_list_is_refused),
         cmocka_unit_test(values_outside_an_enumeration_are_refused),
         cmocka_unit_test(null_pointers_are_refused_by_name),

@@ -151,6 +151,7 @@ static stencil_status check_options(const stencil_grid *grid, const stencil_flui
         return stencil_fail(STENCIL_INVALID, "a fluid needs a positive viscosity, either as a number or as an array");
     if (!(options->density >= 0 && isfinite(options->density)))
         return stencil_fail(STENCIL_INVALID, "the density is %g: it must be finite and positive", options->density);
+    STENCIL_TRY(stencil_dtype_check_steppable(options->dtype, "a fluid"));
     STENCIL_TRY(stencil_sides_check(options->boundary, options->sides, grid->ndim));
     return stencil_team_compare(grid->team, stencil_hash_reals(options->solid != NULL, &options->density, 1),
                                 "the density, or in whether they give obstacles");

@@ -219,6 +219,7 @@ stencil_status stencil_heat_create(stencil_field *field, const stencil_heat_opti
         return stencil_solver_create_parts(field->grid, (stencil_call){__func__, create_part, .handle = field, options},
                                            solver);
     STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_heat_options"));
+    STENCIL_TRY(stencil_dtype_check_steppable(field->store.dtype, "heat"));
     STENCIL_TRY(stencil_fields_surround(&field, 1, 1, 1, given.tiling));
     const stencil_array *arrays[INPUTS] = {
         given.diffusivity_array, given.conductivity_array, given.capacity_array, given.source, given.held, given.power};

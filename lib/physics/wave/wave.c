@@ -254,6 +254,7 @@ stencil_status stencil_wave_create(stencil_field *field, const stencil_wave_opti
         return stencil_solver_create_parts(field->grid, (stencil_call){__func__, create_part, .handle = field, options},
                                            solver);
     STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_wave_options"));
+    STENCIL_TRY(stencil_dtype_check_steppable(field->store.dtype, "a wave"));
     STENCIL_TRY(stencil_order_check(given.order));
     if (given.time_order != 0 && given.time_order != 2 && given.time_order != 4)
         return stencil_fail(STENCIL_INVALID, "the order in time is %" PRId64 ": it must be 2 or 4", given.time_order);
