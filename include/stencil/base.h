@@ -102,7 +102,10 @@ typedef enum stencil_dtype {
 } stencil_dtype;
 
 /* An input: the caller's memory if `data` is set, a field's present values if `field` is, or else `value` everywhere.
- * The call that takes it says what shape it must have. Types are converted. */
+ * The call that takes it says what shape it must have. Types are converted.
+ *
+ * For the cells of a grid, a box or a side, `shape` may be any that broadcasts to that one, by NumPy's rule: axes match
+ * from the last, and one that is missing or has length 1 repeats. `bytes` and `strides` then describe `shape`. */
 typedef struct stencil_array {
     uint64_t size;
     const void *data;       /* The element whose indices are all 0. */

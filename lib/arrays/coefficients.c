@@ -74,7 +74,7 @@ stencil_status stencil_change_add(stencil_change *change, const stencil_solver *
     stencil_array_state *state = &change->arrays[array];
     unsigned varying = 0;
     for (int64_t part = 0; part < stencil_model_parts(&solver->model, array); part++)
-        varying |= coefficient.view[part].data ? STENCIL_ALL_AXES : 0;
+        varying |= stencil_view_axes(&coefficient.view[part]);
     change->axes[array] = coefficient.profile ? coefficient.profile : varying;
     STENCIL_TRY(stencil_solver_lay_out(solver, array, change->axes[array], &state->layout));
     size_t bytes = (size_t)(state->layout.length * stencil_model_cell_bytes(&solver->model, array));

@@ -106,6 +106,52 @@ stencil_status stencil_view_of_array(const stencil_array *array, const char *nam
     return view_of_memory(array, name, ndim, shape, view);
 }
 
+bool stencil_array_broadcasts(const stencil_array *array, int ndim, const int64_t shape[3]) {
+    bool fits = array->data && array->shape && array->ndim >= 1 && array->ndim <= ndim;
+    for (int axis = 0; fits && axis < array->ndim; axis++)
+        fits =
+            array->shape[axis] == 1 || array->shape[axis] == shape[stencil_axis_inner(ndim, ndim - array->ndim + axis)];
+    return fits;
+}
+
+stencil_status stencil_view_of_broadcast(const stencil_array *array, const char *name, int ndim, const int64_t shape[3],
+                                         stencil_view *view) {
+    if (!stencil_array_broadcasts(array, ndim, shape)) {
+        stencil_status status = stencil_view_of_array(array, name, ndim, shape, view);
+        if (status != STENCIL_OK && array->data && array->shape && stencil_dtype_bytes(array->dtype))
+            stencil_error_set("%s, or a shape that broadcasts to it", stencil_last_error());
+        return status;
+    }
+    stencil_view given;
+    int64_t lengths[3] = {1, 1, 1};
+    for (int axis = 0; axis < array->ndim; axis++)
+        lengths[stencil_axis_inner(array->ndim, axis)] = array->shape[axis];
+    STENCIL_TRY(stencil_view_of_array(array, name, array->ndim, lengths, &given));
+    *view = stencil_view_dense(given.data, given.dtype, ndim, shape);
+    for (int outer = 0; outer < ndim; outer++) {
+        int axis = stencil_axis_inner(ndim, outer);
+        int own = outer - (ndim - array->ndim);
+        bool repeats = own < 0 || array->shape[own] != shape[axis];
+        view->stride[axis] = repeats ? 0 : given.stride[stencil_axis_inner(array->ndim, own)];
+    }
+    if (lengths[0] == 1 && lengths[1] == 1 && lengths[2] == 1 && (shape[0] > 1 || shape[1] > 1 || shape[2] > 1))
+        return stencil_view_of_array(STENCIL_NUMBER(stencil_view_get(&given, (int64_t[3]){0})), name, ndim, shape,
+                                     view);
+    return STENCIL_OK;
+}
+
+unsigned stencil_view_axes(const stencil_view *view) {
+    unsigned varying = 0;
+    unsigned repeated = 0;
+    if (!view->data)
+        return 0;
+    for (int axis = 0; axis < 3; axis++) {
+        varying |= (unsigned)(view->shape[axis] > 1 && view->stride[axis] != 0) << axis;
+        repeated |= (unsigned)(view->shape[axis] > 1 && view->stride[axis] == 0) << axis;
+    }
+    return !repeated ? 1U << 0 | 1U << 1 | 1U << 2 : varying ? varying : 1U << 2;
+}
+
 stencil_status stencil_view_of_output(void *data, stencil_dtype dtype, uint64_t bytes, const int64_t *strides, int ndim,
                                       const int64_t shape[3], stencil_view *view) {
     if (dtype != STENCIL_F32 && dtype != STENCIL_F64)
@@ -232,8 +278,9 @@ stencil_status stencil_view_check(const stencil_view *view, const char *name, st
     double most = 0;
     double values[STENCIL_PIECE];
     stencil_view distinct = *view;
-    if (!view->data)
-        distinct.shape[0] = distinct.shape[1] = distinct.shape[2] = 1;
+    for (int axis = 0; axis < 3; axis++)
+        if (!view->data || (view->stride[axis] == 0 && view->shape[axis] > 0))
+            distinct.shape[axis] = 1;
     for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(&distinct, at, n));) {
         stencil_view_load(view, at, n, values);
         for (int64_t i = 0; i < n; i++) {

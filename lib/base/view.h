@@ -59,6 +59,18 @@ stencil_view stencil_view_dense(const void *data, stencil_dtype dtype, int ndim,
 stencil_status stencil_view_of_array(const stencil_array *array, const char *name, int ndim, const int64_t shape[3],
                                      stencil_view *view);
 
+/* Whether a caller's memory has a shape that broadcasts to `shape`, by NumPy's rule: axes match from the last, and one
+ * that is missing or has one element repeats. */
+bool stencil_array_broadcasts(const stencil_array *array, int ndim, const int64_t shape[3]);
+/* As stencil_view_of_array, but it takes such a shape too. Strides are zero where it repeats, and a single element
+ * becomes a number. */
+stencil_status stencil_view_of_broadcast(const stencil_array *array, const char *name, int ndim, const int64_t shape[3],
+                                         stencil_view *view);
+
+/* The inner axes that a copy of the view must store, a bit for each. That is all three unless it repeats along one.
+ * Only a number has none: memory that repeats along every axis gets the last. */
+unsigned stencil_view_axes(const stencil_view *view);
+
 /* Checks the memory that a caller gave for results, with its exact `bytes` or else with `strides`. */
 stencil_status stencil_view_of_output(void *data, stencil_dtype dtype, uint64_t bytes, const int64_t *strides, int ndim,
                                       const int64_t shape[3], stencil_view *view);

@@ -72,7 +72,7 @@ stencil_status stencil_face_copy(const stencil_grid *grid, int axis, const stenc
     for (int other = 0, outer = 0; other < 3; other++)
         if (other != axis && stencil_grid_has_axis(grid, other))
             shape[stencil_axis_inner(grid->ndim - 1, outer++)] = grid->whole[other];
-    return stencil_input_copy(array, number, name, grid->ndim - 1, shape, STENCIL_F64, true, copy);
+    return stencil_input_copy_cells(array, number, name, grid->ndim - 1, shape, STENCIL_F64, true, copy);
 }
 
 static stencil_status copy_inputs(const stencil_grid *grid, int axis, const stencil_boundary *given, const char *where,

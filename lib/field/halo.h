@@ -17,7 +17,8 @@ stencil_cells stencil_halo_slab(const stencil_field *field, stencil_cells box, i
                                 int64_t fewer);
 
 /* Opens an input over the grid, and checks it. The view then has the part's cells, with the field's halos around them.
- * Close the window when done. `largest` may be NULL, or gets the largest magnitude on the whole grid. */
+ * It repeats along the same axes on every part. Close the window when done. `largest` may be NULL, or gets the largest
+ * magnitude on the whole grid. */
 stencil_status stencil_halo_open_input(const stencil_field *field, const stencil_array *array, double number,
                                        const char *name, stencil_range range, stencil_dtype dtype, double *largest,
                                        stencil_window *window);

@@ -7,8 +7,8 @@
 #include "base/options.h"
 #include "field/field.h"
 
-stencil_status stencil_input_open(const stencil_array *array, double number, const char *name, int ndim,
-                                  const int64_t shape[3], stencil_window *window) {
+static stencil_status open_input(const stencil_array *array, double number, const char *name, int ndim,
+                                 const int64_t shape[3], bool broadcasts, stencil_window *window) {
     stencil_array given;
     *window = (stencil_window){0};
     STENCIL_TRY(stencil_options_read(array, &given, sizeof given, name));
@@ -19,7 +19,8 @@ stencil_status stencil_input_open(const stencil_array *array, double number, con
     if ((given.data != NULL) + (given.field != NULL) + (given.value != 0) > 1)
         return stencil_fail(STENCIL_INVALID, "%s sets more than one of data, field and value", name);
     if (!given.field)
-        return stencil_view_of_array(&given, name, ndim, shape, &window->view);
+        return broadcasts ? stencil_view_of_broadcast(&given, name, ndim, shape, &window->view)
+                          : stencil_view_of_array(&given, name, ndim, shape, &window->view);
 
     const stencil_grid *grid = given.field->grid;
     if (grid->team)
@@ -31,6 +32,11 @@ stencil_status stencil_input_open(const stencil_array *array, double number, con
     return stencil_window_open(&given.field->store, ndim, given.field->interior, STENCIL_READ, window);
 }
 
+stencil_status stencil_input_open(const stencil_array *array, double number, const char *name, int ndim,
+                                  const int64_t shape[3], stencil_window *window) {
+    return open_input(array, number, name, ndim, shape, false, window);
+}
+
 /* Whether an array is no more than this rank's part. Strides without a shape could be for either, and mean the whole.
  */
 static bool is_own_part(const stencil_grid *grid, const stencil_array *array) {
@@ -39,10 +45,7 @@ static bool is_own_part(const stencil_grid *grid, const stencil_array *array) {
         return same && !array->strides &&
                array->bytes ==
                    (uint64_t)stencil_cells_count(stencil_grid_own(grid)) * stencil_dtype_bytes(array->dtype);
-    same &= array->ndim == grid->ndim;
-    for (int axis = 0; same && axis < grid->ndim; axis++)
-        same = array->shape[axis] == grid->shape[stencil_axis_inner(grid->ndim, axis)];
-    return same;
+    return same && stencil_array_broadcasts(array, grid->ndim, grid->shape);
 }
 
 stencil_status stencil_input_open_part(const stencil_grid *grid, const stencil_cells *box, const stencil_array *array,
@@ -58,7 +61,7 @@ stencil_status stencil_input_open_part(const stencil_grid *grid, const stencil_c
     stencil_cells_measure(cells, shape);
     stencil_status status = same_grid
                                 ? stencil_window_open(&field->store, grid->ndim, field->interior, STENCIL_READ, window)
-                                : stencil_input_open(array, number, name, grid->ndim, shape, window);
+                                : open_input(array, number, name, grid->ndim, shape, true, window);
     if (status == STENCIL_INVALID && !box && !own && given.data && stencil_grid_has_ranks(grid))
         stencil_error_set("%s, or this rank's own %s", stencil_phrase_format("%s", stencil_last_error()).text,
                           stencil_phrase_axes(grid->ndim, grid->shape).text);
@@ -89,6 +92,13 @@ stencil_status stencil_input_copy(const stencil_array *array, double number, con
                                   const int64_t shape[3], stencil_dtype dtype, bool compact, stencil_view *copy) {
     stencil_window window;
     STENCIL_TRY(stencil_input_open(array, number, name, ndim, shape, &window));
+    return stencil_window_close(&window, copy_view(window.view, name, dtype, compact, copy));
+}
+
+stencil_status stencil_input_copy_cells(const stencil_array *array, double number, const char *name, int ndim,
+                                        const int64_t shape[3], stencil_dtype dtype, bool compact, stencil_view *copy) {
+    stencil_window window;
+    STENCIL_TRY(open_input(array, number, name, ndim, shape, true, &window));
     return stencil_window_close(&window, copy_view(window.view, name, dtype, compact, copy));
 }
 

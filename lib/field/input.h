@@ -9,8 +9,9 @@
 stencil_status stencil_input_open(const stencil_array *array, double number, const char *name, int ndim,
                                   const int64_t shape[3], stencil_window *window);
 
-/* The same for an array over `box` of a grid, or over all of it for NULL. The view has this part's cells of it, which
- * may be none. Over the whole grid, the array may also be a field on it, or just a rank's own cells. */
+/* The same for an array over `box` of a grid, or over all of it for NULL, or one that broadcasts to that. The view has
+ * this part's cells of it, which may be none. Over the whole grid, the array may also be a field on it, or just a
+ * rank's own cells. */
 stencil_status stencil_input_open_part(const stencil_grid *grid, const stencil_cells *box, const stencil_array *array,
                                        double number, const char *name, stencil_window *window);
 
@@ -18,6 +19,9 @@ stencil_status stencil_input_open_part(const stencil_grid *grid, const stencil_c
  * double if `compact`, and otherwise fills the shape. */
 stencil_status stencil_input_copy(const stencil_array *array, double number, const char *name, int ndim,
                                   const int64_t shape[3], stencil_dtype dtype, bool compact, stencil_view *copy);
+/* The same for the cells of a grid or of a side, to which the input may broadcast. */
+stencil_status stencil_input_copy_cells(const stencil_array *array, double number, const char *name, int ndim,
+                                        const int64_t shape[3], stencil_dtype dtype, bool compact, stencil_view *copy);
 
 /* The number of elements in a list of any length, or -1 for a single number. */
 stencil_status stencil_input_length(const stencil_array *array, const char *name, int64_t *length);

@@ -13,7 +13,7 @@ static stencil_status filter_whole(stencil_grid *grid, const stencil_array *imag
     stencil_window input;
     STENCIL_TRY(stencil_view_of_output(filtered, dtype, bytes, NULL, grid->ndim, grid->shape, &output));
     STENCIL_TRY(stencil_medium_check_place(grid, image, "the image"));
-    STENCIL_TRY(stencil_input_open(image, 0, "the image", grid->ndim, grid->shape, &input));
+    STENCIL_TRY(stencil_input_open_part(grid, NULL, image, 0, "the image", &input));
     STENCIL_TRY(
         stencil_window_close(&input, stencil_view_check(&input.view, "the image", STENCIL_FINITE, dtype, NULL)));
     STENCIL_TRY(stencil_field_create(

@@ -46,7 +46,7 @@ stencil_status stencil_medium_copy(const stencil_grid *part, const stencil_array
     STENCIL_TRY(stencil_options_read(array, &given, sizeof given, name));
     const stencil_field *field = part->team ? stencil_team_own(given.field) : NULL;
     if (!field || field->grid != part)
-        return stencil_input_copy(array, 0, name, part->ndim, part->whole, dtype, false, copy);
+        return stencil_input_copy_cells(array, 0, name, part->ndim, part->whole, dtype, false, copy);
     STENCIL_TRY(stencil_input_copy(NULL, 0, name, part->ndim, part->whole, dtype, false, copy));
     STENCIL_TRY(stencil_input_open_part(part, NULL, array, 0, name, &own));
     stencil_view cells = stencil_view_part(*copy, (int64_t[3]){0}, stencil_grid_own(part));

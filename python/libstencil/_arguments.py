@@ -32,9 +32,10 @@ def numbers(value: object, name: str) -> NDArray[Any]:
     if array.dtype.isnative and array.dtype.name in c.DTYPES:
         return array
     wider = np.float32 if array.dtype.kind == "f" and array.dtype.itemsize <= 4 else np.float64
-    converted = empty(array.shape, wider, name)
-    converted[...] = array
-    return converted
+    distinct = array[(..., *(slice(None if stride else 1) for stride in array.strides))]
+    converted = empty(distinct.shape, wider, name)
+    converted[...] = distinct
+    return converted if distinct.shape == array.shape else np.broadcast_to(converted, array.shape)
 
 
 def empty(shape: tuple[int, ...], dtype: DTypeLike, name: str) -> NDArray[Any]:

@@ -30,8 +30,9 @@ if TYPE_CHECKING:
 class Field(Bounded):
     """A value for each cell of a grid, kept on its device.
 
-    `values` is a number, an array or another field, and is copied. `boundary` is one for all sides, a tuple
-    `(low, high)` for every axis, or a list with one of those for each axis. The default is `Fixed(0)`.
+    `values` is a number, an array that broadcasts to the grid, or another field, and is copied. `boundary` is one for
+    all sides, a tuple `(low, high)` for every axis, or a list with one of those for each axis. The default is
+    `Fixed(0)`.
 
     `dtype` is "float32" (the default, whatever `values` holds), "float64", "float16", "int32" or "uint8". Float16 is
     only how cells are stored: they are scaled to fit, and are computed and read as float32. `storage` is "auto",

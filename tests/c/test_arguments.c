@@ -61,6 +61,29 @@ TEST(cells_are_read_as_any_integer_type_that_holds_them) {
     stencil_field_release(u);
 }
 
+TEST(a_shape_that_broadcasts_repeats_its_elements) {
+    const float column[] = {1, 2};
+    const float row[] = {3, 4, 5};
+    float cells[2][3];
+    stencil_array given = *STENCIL_FLOATS(column, 2);
+    given.ndim = 2;
+    given.shape = (int64_t[]){2, 1};
+    stencil_field *u = make_field(STENCIL_GRID(.ndim = 2, .shape = {2, 3}), STENCIL_FIELD(.values = &given));
+    assert_ok(stencil_field_read(u, NULL, STENCIL_F32, cells, sizeof cells));
+    assert_memory_equal(cells, ((float[]){1, 1, 1, 2, 2, 2}), sizeof cells);
+    given.ndim = 1;
+    assert_refused(stencil_field_write(u, NULL, &given), "(2, 3) is expected, or a shape that broadcasts to it");
+    given.shape = (int64_t[]){3};
+    assert_refused(stencil_field_write(u, NULL, &given), "has 8 bytes, but shape (3) in float32 takes 12");
+    assert_refused(stencil_field_write(u, NULL, STENCIL_FLOATS(row, 3)), "has 12 bytes");
+    given.data = row;
+    given.bytes = sizeof row;
+    assert_ok(stencil_field_write(u, NULL, &given));
+    assert_ok(stencil_field_read(u, NULL, STENCIL_F32, cells, sizeof cells));
+    assert_memory_equal(cells, ((float[]){3, 4, 5, 3, 4, 5}), sizeof cells);
+    stencil_field_release(u);
+}
+
 TEST(a_partly_filled_list_is_refused) {
     stencil_grid *grid = NULL;
     stencil_field *u = NULL;
@@ -122,6 +145,7 @@ int main(void) {
         cmocka_unit_test(strides_carry_a_fortran_array_in_and_out),
         cmocka_unit_test(a_wrong_size_or_type_is_refused_and_changes_nothing),
         cmocka_unit_test(cells_are_read_as_any_integer_type_that_holds_them),
+        cmocka_unit_test(a_shape_that_broadcasts_repeats_its_elements),
         cmocka_unit_test(a_partly_filled_list_is_refused),
         cmocka_unit_test(values_outside_an_enumeration_are_refused),
         cmocka_unit_test(null_pointers_are_refused_by_name),

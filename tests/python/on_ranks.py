@@ -81,6 +81,18 @@ def check_a_failure_in_progress_is_everyones(team):
     assert heat.steps == 4
 
 
+def check_each_rank_may_broadcast_to_its_own_part(team):
+    grid, whole = team.grid((40, 10)), st.Grid((40, 10))
+    own, depths = grid.local_box, np.linspace(1, 2, 10)
+    levels = st.Field(grid, [comm.rank + 1]).read()
+    start = np.arange(40.0)[:, np.newaxis] ** 2
+    for given, expanded in (depths, depths), (depths * (comm.rank + 1), depths * levels), (comm.rank + 1, levels):
+        u, expected = st.Field(grid, start[own[0]]), st.Field(whole, start)
+        st.Heat(u, diffusivity=given, dt=0.01, schedule="pointwise").step(20)
+        st.Heat(expected, diffusivity=expanded * np.ones(whole.shape), dt=0.01, schedule="pointwise").step(20)
+        np.testing.assert_array_equal(u.read(), expected.read())
+
+
 def check_a_box_is_a_ranks_own(team):
     grid = team.grid((40, 10))
     u, own = st.Field(grid, 2.0**-10, dtype="float16"), grid.local_box

@@ -95,6 +95,13 @@ def test_an_export_takes_the_tiling_of_a_march_and_reads_any_storage(host, stora
 
 
 @slow
+def test_an_export_keeps_a_coefficient_that_varies_along_one_axis(host):
+    u = st.Field(st.Grid((9, 20)), np.random.default_rng(1).random((9, 20)))
+    heat = st.Heat(u, conductivity=np.linspace(1, 2, 20), capacity=np.linspace(1, 2, 9)[:, np.newaxis])
+    assert_goes_on_alike(host, heat, 0)
+
+
+@slow
 def test_time_position_and_the_past_hold_through_a_launch_of_several_steps(host):
     grid, rng = st.Grid((20, 33), spacing=(0.5, 0.25), origin=(1, -2)), np.random.default_rng(0)
     fields = {name: st.Field(grid, rng.random(grid.shape), boundary=st.Periodic()) for name in "uk"}

@@ -79,7 +79,7 @@ def test_held_cells_keep_their_value_even_under_a_heater():
         ({"diffusivity": 0}, "dt has no default"),
         ({"conductivity": 1, "capacity": np.eye(50)}, r"capacity is 0 at \(0, 1\)"),
         ({"diffusivity": 1, "source": np.nan}, "source is nan"),
-        ({"diffusivity": 1, "held": np.ones(50)}, r"held has shape \(50\), but \(50, 50\)"),
+        ({"diffusivity": 1, "held": np.ones(49)}, r"held has shape \(49\), but \(50, 50\)"),
         ({"diffusivity": 1, "power": np.ones((2, 2))}, "power must be a number, or a list"),
         ({"diffusivity": 1, "dt": 0}, "dt is 0"),
         ({"diffusivity": 1, "dt": -1}, "dt is -1"),

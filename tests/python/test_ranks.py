@@ -47,6 +47,7 @@ def test_ranks_give_what_one_device_does(tmp_path, ranks):
     [
         (3, "check_a_refusal_on_one_rank_is_everyones"),
         (2, "check_a_failure_in_progress_is_everyones"),
+        (3, "check_each_rank_may_broadcast_to_its_own_part"),
         (3, "check_a_box_is_a_ranks_own"),
         (3, "check_sources_on_cuts_and_in_a_corner"),
         (3, "check_the_hosts_messages_and_groups_stay_its_own"),

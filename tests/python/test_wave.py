@@ -33,7 +33,7 @@ def test_a_bad_velocity_is_refused_with_its_first_cell(bad):
         st.Wave(st.Field(st.Grid((5, 7))), velocity=velocity)
 
 
-@pytest.mark.parametrize("shape", [(7, 5), (35,), (5, 7, 1), (1, 7)])
+@pytest.mark.parametrize("shape", [(7, 5), (35,), (5, 7, 1), (1, 5, 7), (5,), (2, 7)])
 def test_a_velocity_of_the_wrong_shape_is_refused_with_both_shapes(shape):
     listed = ", ".join(map(str, shape))
     with pytest.raises(ValueError, match=rf"velocity has shape \({listed}\), but \(5, 7\) is expected"):
