@@ -55,6 +55,7 @@ sources = files(
   'field/loan.c',
   'field/named.c',
   'field/packer.c',
+  'field/padded.c',
   'field/parts.c',
   'field/reduce.c',
   'field/store.c',

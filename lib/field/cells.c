@@ -71,12 +71,12 @@ stencil_status stencil_store_rescale(stencil_store *store, int exponent) {
     return STENCIL_OK;
 }
 
-stencil_status stencil_store_pack(const stencil_store *store, stencil_cells box, const stencil_memory *packed,
-                                  int64_t offset) {
+stencil_status stencil_store_unload(const stencil_store *store, stencil_cells box, const stencil_memory *values,
+                                    const stencil_layout *to) {
     stencil_kernel *kernel = NULL;
     stencil_borrowed cells = {0};
     float unscale = ldexpf(1, -store->exponent);
-    stencil_status status = create_kernel(store, "stencil_pack", &kernel);
+    stencil_status status = create_kernel(store, "stencil_unload", &kernel);
     if (status == STENCIL_OK)
         status = stencil_store_borrow(store, box, false, &cells);
     if (status == STENCIL_OK) {
@@ -84,11 +84,19 @@ stencil_status stencil_store_pack(const stencil_store *store, stencil_cells box,
         stencil_kernel_pass_memory(kernel, cells.buffer.memory);
         stencil_kernel_pass_value(kernel, &part, sizeof part);
         stencil_kernel_pass_value(kernel, &unscale, sizeof unscale);
-        stencil_kernel_pass_memory(kernel, packed);
-        stencil_kernel_pass_long(kernel, offset);
+        stencil_kernel_pass_memory(kernel, values);
+        stencil_kernel_pass_value(kernel, to, sizeof *to);
         status = stencil_kernel_launch_list(kernel, part.size[0] * part.size[1] *
                                                         stencil_divide_up(part.size[2], span_of(store)));
     }
     stencil_kernel_release(kernel);
     return stencil_store_give_back(&cells, status);
+}
+
+stencil_status stencil_store_pack(const stencil_store *store, stencil_cells box, const stencil_memory *packed,
+                                  int64_t offset) {
+    int64_t shape[3];
+    stencil_cells_measure(box, shape);
+    return stencil_store_unload(store, box, packed,
+                                &(stencil_layout){.pitch = {shape[1] * shape[2], shape[2], 1}, .origin = offset});
 }

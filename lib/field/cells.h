@@ -20,7 +20,11 @@ bool stencil_scale_suits(double bound, int exponent);
 /* Enqueues the change of a float16 store to another exponent. Its ghost cells are then stale. */
 stencil_status stencil_store_rescale(stencil_store *store, int exponent);
 
-/* Enqueues a copy of `box` into `packed`, as values of stencil_dtype_shown in C order, from element `offset` on. */
+/* Enqueues a copy of `box` into a buffer, as values of stencil_dtype_shown. Its first cell goes to the origin of `to`,
+ * whose rows are contiguous. The buffer may be the store's own, if the two boxes do not overlap. */
+stencil_status stencil_store_unload(const stencil_store *store, stencil_cells box, const stencil_memory *values,
+                                    const stencil_layout *to);
+/* The same in C order, from element `offset` on. */
 stencil_status stencil_store_pack(const stencil_store *store, stencil_cells box, const stencil_memory *packed,
                                   int64_t offset);
 
