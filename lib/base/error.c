@@ -1,6 +1,6 @@
 #include "base/error.h"
 
-#include "base/text.h"
+#include "base/printing.h"
 
 void stencil_error_set(const char *format, ...) {
     char message[STENCIL_MESSAGE_BYTES];

@@ -1,21 +1,9 @@
 #include "base/text.h"
 
 #include <inttypes.h>
-#include <locale.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/error.h"
-
-int stencil_format_list(char *buffer, size_t bytes, const char *format, va_list arguments) {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    locale_t host = uselocale(plain);
-    int length = vsnprintf(buffer, bytes, format, arguments);
-    uselocale(host);
-    if (plain)
-        freelocale(plain);
-    return length;
-}
 
 stencil_phrase stencil_phrase_format(const char *format, ...) {
     stencil_phrase phrase;

@@ -1,15 +1,12 @@
-/* Formatting that ignores the host program's locale. */
+/* Strings for messages and sources, which ignore the host program's locale. */
 #ifndef STENCIL_BASE_TEXT_H
 #define STENCIL_BASE_TEXT_H
 
-#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stencil/stencil.h>
 
-/* vsnprintf in the C locale. */
-int stencil_format_list(char *buffer, size_t bytes, const char *format, va_list arguments)
-    __attribute__((format(printf, 3, 0)));
+#include "base/printing.h"
 
 /* A short string that is passed by value, for building messages. */
 typedef struct {

@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/host.h"
-#include "base/integers.h"
 #include "base/options.h"
 #include "field/format.h"
 
@@ -263,28 +262,6 @@ stencil_status stencil_field_get_grid(const stencil_field *field, stencil_grid *
     return STENCIL_OK;
 }
 
-stencil_status stencil_dtype_check_steppable(int64_t dtype, const char *solver) {
-    if (dtype == STENCIL_I32 || dtype == STENCIL_U8)
-        return stencil_fail(STENCIL_INVALID, "%s cannot step a field of %s: use float32, float64 or float16", solver,
-                            stencil_dtype_name((stencil_dtype)dtype));
-    return STENCIL_OK;
-}
-
-stencil_status stencil_field_check_idle(const stencil_field *field) {
-    if (field->recording)
-        return stencil_fail(STENCIL_INVALID,
-                            "the field's solver is running ahead of its snapshots, so a change would come at an "
-                            "unknown step: end that run first, or alternate step and read");
-    return STENCIL_OK;
-}
-
-stencil_status stencil_field_check_writable(const stencil_field *field) {
-    if (field->derived)
-        return stencil_fail(STENCIL_INVALID, "a fluid's velocity and pressure follow from its own values, so they "
-                                             "cannot be written: give the solver's set new ones, or write to a copy");
-    return stencil_field_check_idle(field);
-}
-
 stencil_field *stencil_field_retain(stencil_field *field) {
     stencil_references_add(&field->references);
     return field;
@@ -349,33 +326,4 @@ stencil_status stencil_field_set_boundaries(stencil_field *field, const stencil_
     free_faces(fresh);
     place_faces(field);
     return status;
-}
-
-stencil_cells stencil_field_owned(const stencil_field *field) {
-    stencil_cells box = stencil_store_domain(&field->store);
-    for (int axis = 0; axis < 3; axis++) {
-        box.begin[axis] += field->halo[axis][0];
-        box.end[axis] -= field->halo[axis][1];
-    }
-    return box;
-}
-
-stencil_cells stencil_field_covered(const stencil_field *field) {
-    stencil_cells box = field->interior;
-    for (int axis = 0; axis < 3; axis++) {
-        box.begin[axis] -= field->halo[axis][0];
-        box.end[axis] += field->halo[axis][1];
-    }
-    return box;
-}
-
-int64_t stencil_field_nearest(const stencil_field *field, int axis, int64_t coordinate) {
-    int64_t index = coordinate - field->interior.begin[axis] + field->halo[axis][0];
-    int64_t cells = field->halo[axis][0] + field->grid->shape[axis] + field->halo[axis][1];
-    return stencil_field_is_periodic(field, axis) ? stencil_wrap(index, cells) : stencil_clamp(index, 0, cells - 1);
-}
-
-int64_t stencil_field_column(const stencil_field *field, int axis, int64_t coordinate) {
-    int64_t cell = field->grid->start[axis] - field->halo[axis][0] + stencil_field_nearest(field, axis, coordinate);
-    return stencil_wrap(cell, field->grid->whole[axis]);
 }

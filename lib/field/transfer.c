@@ -8,11 +8,6 @@
 #include "field/halo.h"
 #include "field/input.h"
 
-stencil_cells stencil_field_locate(const stencil_field *field, stencil_cells box) {
-    return stencil_cells_move(stencil_cells_common(box, stencil_grid_own(field->grid)), field->grid->start,
-                              field->interior.begin);
-}
-
 /* A box that a rank reads or writes by itself. */
 static stencil_status check_local(const stencil_grid *grid, stencil_cells box) {
     int64_t shape[3];

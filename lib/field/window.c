@@ -1,4 +1,4 @@
-/* Access to a store from outside a solver: as a buffer for kernels, and as a view for the host. */
+/* The host's access to a store. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,37 +8,6 @@
 
 /* A CPU maps without moving anything, so there a large box stays in place and takes no more memory. */
 enum { FEW_BYTES = 1 << 10, LARGEST_CPU_COPY = 4 << 20, MOST_CPU_TRANSFERS = 1 << 10 };
-
-stencil_status stencil_store_borrow(const stencil_store *store, stencil_cells box, bool writes,
-                                    stencil_borrowed *borrowed) {
-    stencil_borrowed made = {*store, store->memory, box.begin[0], box.end[0] - box.begin[0], writes};
-    stencil_layout *layout = &made.buffer.layout;
-    if (!stencil_memory_image(store->memory)) {
-        stencil_memory_retain(store->memory);
-        *borrowed = made;
-        return STENCIL_OK;
-    }
-    layout->origin = -made.first * layout->pitch[0];
-    layout->length = made.planes * layout->pitch[0];
-    STENCIL_TRY(stencil_memory_create(stencil_memory_context(store->memory),
-                                      (size_t)layout->length * stencil_dtype_bytes(store->dtype), NULL,
-                                      "a copy of an image", &made.buffer.memory));
-    stencil_status status = stencil_image_copy(store->memory, made.buffer.memory, made.first, made.planes, false);
-    if (status == STENCIL_OK)
-        *borrowed = made;
-    else
-        stencil_memory_release(made.buffer.memory);
-    return status;
-}
-
-stencil_status stencil_store_give_back(stencil_borrowed *borrowed, stencil_status status) {
-    if (status == STENCIL_OK && borrowed->writes && borrowed->buffer.memory != borrowed->original)
-        status =
-            stencil_image_copy(borrowed->original, borrowed->buffer.memory, borrowed->first, borrowed->planes, true);
-    stencil_memory_release(borrowed->buffer.memory);
-    *borrowed = (stencil_borrowed){0};
-    return status;
-}
 
 /* OpenCL's boxes need planes that are a whole number of rows apart, so each plane goes by itself. A box of one row in
  * each plane is one such piece. */
@@ -136,10 +105,11 @@ static stencil_status open_window(const stencil_store *store, int ndim, stencil_
     stencil_window opened = {.view = {.dtype = store->dtype, .exponent = store->exponent, .ndim = ndim}, .box = box};
     STENCIL_TRY(stencil_store_borrow(store, box, access != STENCIL_READ, &opened.borrowed));
     stencil_status status = lend_cells(&opened, access, overwritten);
-    if (status != STENCIL_OK)
-        return stencil_window_close(&opened, status);
-    *window = opened;
-    return STENCIL_OK;
+    if (status == STENCIL_OK)
+        *window = opened;
+    else
+        (void)stencil_window_close(&opened, status);
+    return status;
 }
 
 stencil_status stencil_window_open(const stencil_store *store, int ndim, stencil_cells box, stencil_access access,

@@ -2,7 +2,14 @@ mpi_script = '-Wl,--version-script=' + meson.current_source_dir() / 'libstencil-
 
 mpi_settings = library_settings + {
   # The core hides what lib/base defines, so the add-on compiles its own copy.
-  'sources': files('communicators.c', 'transport.c', '../base/error.c', '../base/host.c', '../base/text.c'),
+  'sources': files(
+    'communicators.c',
+    'transport.c',
+    '../base/error.c',
+    '../base/host.c',
+    '../base/printing.c',
+    '../base/text.c',
+  ),
   'dependencies': [libm, threads, mpi],
   'link_args': cc.get_supported_link_arguments(mpi_script),
   'link_depends': files('libstencil-mpi.map'),

@@ -30,6 +30,7 @@ base_sources = files(
   '../base/error.c',
   '../base/host.c',
   '../base/options.c',
+  '../base/printing.c',
   '../base/replacement.c',
   '../base/text.c',
   '../base/view.c',
