@@ -11,7 +11,10 @@
 typedef int64_t stencil_long;
 #endif
 
-enum { STENCIL_MAX_ARRAYS = 64, STENCIL_MAX_REGIONS = 8 };
+enum { STENCIL_MAX_ARRAYS = 200, STENCIL_MAX_REGIONS = 8 };
+
+/* A check that fails leaves its number in one of so many ints. The lanes of a vector then store to different ones. */
+enum { STENCIL_FAULT_SLOTS = 64 };
 
 /* A box. `end` is one past the last cell. */
 typedef struct {
@@ -44,6 +47,7 @@ enum {
 
 typedef struct {
     stencil_long rule;
+    stencil_long depth;            /* The ghost cells that are read. */
     stencil_long origin, pitch[3]; /* Which pair (factor, offset) a cell's column has. */
 } stencil_wall;
 
@@ -53,26 +57,36 @@ typedef struct {
     stencil_wall wall[3][2];
     stencil_cells quiet; /* Writing inside this box changes no ghost cell. */
     stencil_cells live;  /* The domain without its free surfaces. */
-    stencil_long unused; /* The struct is then a whole number of pairs long. */
+    /* Not zero: the field has integers of this size. Its ghost cells are then copies, or else constants whose pair
+     * holds their high and low 16 bits. */
+    stencil_long whole_bytes;
 } stencil_walls;
+
+/* How a schedule cuts the domain. */
+typedef struct {
+    stencil_long tiles[3];
+    stencil_long block[3];
+    stencil_long skew[3];     /* How far each stage trails the one before: at least its reach. */
+    stencil_long quantum[3];  /* Cuts, skews and halos are multiples of this, which keeps vectors whole. */
+    stencil_long spare[3][2]; /* A split grid's halos. A launch leaves out the cells of them that nothing will read. */
+} stencil_cuts;
+
+/* Where one of a solver's arrays lies, in elements. */
+typedef struct {
+    stencil_long origin[2]; /* Of the domain's cell (0, 0, 0), as seen from each piece of its region. */
+    stencil_long pitch[2];
+    stencil_long length; /* Of one component. */
+} stencil_placement;
 
 /* Where a solver's arrays and regions lie. A region has one or two pieces. */
 typedef struct {
     stencil_long size[3];
     stencil_long halo[3]; /* Cells beyond each end of a periodic axis that can be computed. */
+    stencil_cells owned;  /* The domain without a split grid's halos. */
+    stencil_cuts cuts;
     stencil_cells piece[STENCIL_MAX_REGIONS][2];
-    stencil_layout layout[STENCIL_MAX_ARRAYS];
-    stencil_long origin[STENCIL_MAX_ARRAYS][2]; /* Of the domain's cell (0, 0, 0), as seen from each piece. */
+    stencil_placement place[STENCIL_MAX_ARRAYS];
 } stencil_geometry;
-
-/* How the wavefront cuts the domain. */
-typedef struct {
-    stencil_long tiles[3];
-    stencil_long block[3];
-    stencil_long skew[3];     /* How far each stage trails the one before: at least the radius. */
-    stencil_long quantum[3];  /* Cuts, skews and halos are multiples of this, which keeps vectors whole. */
-    stencil_long spare[3][2]; /* Cells of a split grid's halos that a launch's last level need not compute. */
-} stencil_cuts;
 
 /* Neighbouring cells of one row that sources or receivers touch. Their values lie in a list, from `slot` on. */
 typedef struct {

@@ -38,6 +38,11 @@ STENCIL_INLINE bool stencil_is_beyond(STENCIL_GLOBAL const stencil_walls *walls,
     return (at < 0 || at >= walls->layout.size[axis]) && !stencil_is_periodic(walls, axis);
 }
 
+STENCIL_INLINE bool stencil_is_beyond_any(STENCIL_GLOBAL const stencil_walls *walls, stencil_cell cell) {
+    return stencil_is_beyond(walls, 0, cell.i) || stencil_is_beyond(walls, 1, cell.j) ||
+           stencil_is_beyond(walls, 2, cell.k);
+}
+
 /* What cell (i, j, k) holds when its inner cell holds `value`, in stored units. Each axis takes its turn. */
 STENCIL_OUTLINE real stencil_ghost(STENCIL_GLOBAL const stencil_walls *walls, stencil_coordinate i,
                                    stencil_coordinate j, stencil_coordinate k, real value) {
@@ -50,8 +55,13 @@ STENCIL_OUTLINE real stencil_ghost(STENCIL_GLOBAL const stencil_walls *walls, st
         if (stencil_is_beyond(walls, axis, at[axis])) {
             stencil_cell cell = {column[0], column[1], column[2], 0};
             stencil_wall wall = walls->wall[axis][at[axis] >= 0];
-            value = stencil_stored_round(
-                stencil_reflect(stencil_reflection_at(walls, wall, cell, column[axis] - at[axis]), value));
+            const stencil_reflection rule = stencil_reflection_at(walls, wall, cell, column[axis] - at[axis]);
+#if STENCIL_INTEGERS
+            if (walls->whole_bytes)
+                value = stencil_encode(stencil_reflect_whole(rule, stencil_decode(value)));
+            else
+#endif
+                value = stencil_stored_round(stencil_reflect(rule, value));
         }
         column[axis] = stencil_nearest(walls, axis, at[axis]);
     }

@@ -21,11 +21,15 @@ STENCIL_INLINE real stencil_reflect(stencil_reflection reflection, real mirrored
     return reflection.fixed ? reflection.offset : reflection.offset + reflection.factor * mirrored;
 }
 
+STENCIL_INLINE int stencil_reflect_whole(stencil_reflection reflection, int mirrored) {
+    return reflection.fixed ? (int)reflection.factor * 65536 + (int)reflection.offset : mirrored;
+}
+
 /* The ghost cells of one side whose mirror images lie in `box`. */
 STENCIL_INLINE stencil_cells stencil_ghosts_of(STENCIL_GLOBAL const stencil_walls *walls, int axis, int side,
                                                stencil_cells box, stencil_long *reflection) {
     stencil_long rule = walls->wall[axis][side].rule, size = walls->layout.size[axis];
-    stencil_long depth = rule >= STENCIL_GHOST_MIRROR ? walls->layout.margin[axis] : 0;
+    stencil_long depth = rule >= STENCIL_GHOST_MIRROR ? walls->wall[axis][side].depth : 0;
     stencil_long inset = rule == STENCIL_GHOST_SURFACE;
     /* A cell's coordinate and its mirror image's add up to this. */
     *reflection = side ? 2 * size - 1 - inset : inset - 1;
@@ -43,6 +47,31 @@ STENCIL_INLINE void stencil_reflect_row(STENCIL_GLOBAL stencil_stored *row, sten
         stencil_stored_store(row + k, stencil_reflect(reflection, stencil_stored_load(row + k + apart)));
 }
 
+#if STENCIL_INTEGERS
+STENCIL_INLINE void stencil_wall_apply_whole(STENCIL_GLOBAL stencil_byte *bytes,
+                                             STENCIL_GLOBAL const stencil_walls *walls, int axis, stencil_wall wall,
+                                             const stencil_cells *box, stencil_long reflection) {
+    STENCIL_GLOBAL int *ints = (STENCIL_GLOBAL int *)bytes;
+    stencil_cell c = {0, 0, 0, 0};
+    for (c.i = box->begin[0]; c.i < box->end[0]; c.i++)
+        for (c.j = box->begin[1]; c.j < box->end[1]; c.j++) {
+            STENCIL_PLAIN
+            for (c.k = box->begin[2]; c.k < box->end[2]; c.k++) {
+                const stencil_long at =
+                    walls->layout.origin + c.i * walls->layout.pitch[0] + c.j * walls->layout.pitch[1] + c.k;
+                const stencil_long away = reflection - 2 * (axis == 0 ? c.i : axis == 1 ? c.j : c.k);
+                const stencil_long from =
+                    wall.rule == STENCIL_GHOST_CONSTANT ? at : at + away * walls->layout.pitch[axis];
+                const stencil_reflection rule = stencil_reflection_at(walls, wall, c, away);
+                if (walls->whole_bytes == 1)
+                    bytes[at] = stencil_reflect_whole(rule, bytes[from]);
+                else
+                    ints[at] = stencil_reflect_whole(rule, ints[from]);
+            }
+        }
+}
+#endif
+
 /* Applies `rule` to the cells of `box`. */
 STENCIL_OUTLINE void stencil_wall_apply(STENCIL_GLOBAL stencil_stored *u, STENCIL_GLOBAL const stencil_walls *walls,
                                         int axis, int side, const stencil_cells *box, stencil_long rule,
@@ -50,6 +79,12 @@ STENCIL_OUTLINE void stencil_wall_apply(STENCIL_GLOBAL stencil_stored *u, STENCI
     stencil_wall wall = walls->wall[axis][side];
     wall.rule = rule;
     stencil_long pitch_0 = walls->layout.pitch[0], pitch_1 = walls->layout.pitch[1], pitch = walls->layout.pitch[axis];
+#if STENCIL_INTEGERS
+    if (walls->whole_bytes) {
+        stencil_wall_apply_whole((STENCIL_GLOBAL stencil_byte *)u, walls, axis, wall, box, reflection);
+        return;
+    }
+#endif
     u += walls->layout.origin;
     STENCIL_PLAIN
     for (stencil_long i = box->begin[0]; i < box->end[0]; i++) {

@@ -1,17 +1,6 @@
 /* Sources and receivers, as runs of cells. Each step has a row of values for each field that has them, with one slot
- * for each cell. The host lists those fields, with their places among the rows, and the stages that sources follow. */
-
-#define STENCIL_POINT_ARGUMENTS \
-    STENCIL_GLOBAL const stencil_runs *restrict sources, STENCIL_GLOBAL const real *restrict amounts, \
-        STENCIL_GLOBAL const stencil_runs *restrict receivers, STENCIL_GLOBAL real *restrict records
-
-typedef struct {
-    STENCIL_GLOBAL const stencil_runs *sources, *receivers;
-    STENCIL_GLOBAL real *amounts, *records;
-} stencil_points;
-
-#define STENCIL_POINTS \
-    { sources, receivers, (STENCIL_GLOBAL real *)amounts, records }
+ * for each cell. The host has printed stencil_record_cell and stencil_inject_cell, which take the cell's slot in the
+ * first of those rows. */
 
 STENCIL_INLINE STENCIL_GLOBAL const stencil_long *stencil_runs_before(STENCIL_GLOBAL const stencil_runs *runs) {
     return (STENCIL_GLOBAL const stencil_long *)(runs + 1);
@@ -38,24 +27,7 @@ STENCIL_INLINE stencil_long stencil_runs_search(STENCIL_GLOBAL const stencil_run
     return low;
 }
 
-#define STENCIL_RECORD(array, place) values[(place)*slots] = stencil_load(before, array, 0, 0, 0, 0);
-#define STENCIL_INJECT(update, place, its_stage) \
-    if (stage == (its_stage)) { \
-        state->amount = values[(place)*slots]; \
-        stencil_update_##update(state, cell STENCIL_LEVELS); \
-    }
-
-/* In these two, `values` is the cell's slot in the step's first row. */
-STENCIL_INLINE void stencil_record_cell(const stencil_state *stencil_s, stencil_cell stencil_c,
-                                        STENCIL_GLOBAL real *values,
-                                        stencil_long slots){STENCIL_EACH_RECORDED(STENCIL_RECORD)}
-
-STENCIL_INLINE void stencil_inject_cell(stencil_state *state, stencil_cell cell, STENCIL_GLOBAL const real *values,
-                                        stencil_long slots, int stage STENCIL_LEVEL_PARAMETERS) {
-    STENCIL_EACH_SOURCED(STENCIL_INJECT)
-}
-
-#if STENCIL_CARRIED
+#if STENCIL_WRITTEN_BACK
 /* A cell's place among the values, in `row`, or -1. */
 STENCIL_OUTLINE stencil_long stencil_runs_find(STENCIL_GLOBAL const stencil_runs *runs, stencil_long row,
                                                stencil_long i, stencil_long j, stencil_long k) {
@@ -70,9 +42,9 @@ STENCIL_INLINE stencil_long stencil_slot(STENCIL_GLOBAL const stencil_runs *runs
     return stencil_cells_hold(&runs->bounds, cell) ? stencil_runs_find(runs, row, cell.i, cell.j, cell.k) : -1;
 }
 #else
-STENCIL_INLINE void stencil_record(const stencil_state *state, stencil_run run, STENCIL_GLOBAL real *records,
-                                   stencil_long slots) {
-    records += state->row * STENCIL_RECORDED * slots + run.slot;
+STENCIL_INLINE void stencil_record(const stencil_state *state, stencil_run run) {
+    const stencil_long slots = state->receivers->slot_count;
+    STENCIL_GLOBAL real *records = state->records + state->row * STENCIL_RECORDED * slots + run.slot;
     STENCIL_VECTORISED(8)
     for (int n = 0; n < (int)(run.end - run.begin); n++) {
         stencil_cell cell = {run.i, run.j, run.begin + n, 0};
@@ -80,10 +52,10 @@ STENCIL_INLINE void stencil_record(const stencil_state *state, stencil_run run, 
     }
 }
 
-STENCIL_INLINE void stencil_inject(const stencil_state *state, stencil_run run, STENCIL_GLOBAL const real *amounts,
-                                   stencil_long slots, int stage) {
+STENCIL_INLINE void stencil_inject(const stencil_state *state, stencil_run run, int stage) {
+    const stencil_long slots = state->sources->slot_count;
+    STENCIL_GLOBAL const real *amounts = state->amounts + state->row * STENCIL_SOURCED * slots + run.slot;
     stencil_state sourced = *state;
-    amounts += state->row * STENCIL_SOURCED * slots + run.slot;
     STENCIL_PLAIN
     for (stencil_long k = run.begin; k < run.end; k++) {
         stencil_cell cell = {run.i, run.j, k, 0};

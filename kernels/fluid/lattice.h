@@ -8,29 +8,43 @@
 #ifndef STENCIL_LATTICE_H
 #define STENCIL_LATTICE_H
 
+#if !defined(STENCIL_KERNEL) && !defined(STENCIL_UPDATE)
+#define STENCIL_INLINE static inline
+#endif
+
 #define stencil_links(ndim) ((ndim) == 3 ? 19 : 9)
-#define stencil_opposite(link) ((link) % 2 ? (link) + 1 : (link)-1)
+STENCIL_INLINE int stencil_opposite(int link) { return link % 2 ? link + 1 : link - 1; }
 
 /* A bit for each link that leads to the high side of an axis, or to the low one. */
 #define STENCIL_FIVE(a, b, c, d, e) (1 << (a) | 1 << (b) | 1 << (c) | 1 << (d) | 1 << (e))
-#define stencil_links_towards(axis, high) \
-    ((axis) == 0   ? ((high) ? STENCIL_FIVE(1, 5, 7, 11, 13) : STENCIL_FIVE(2, 6, 8, 12, 14)) \
-     : (axis) == 1 ? ((high) ? STENCIL_FIVE(9, 11, 14, 15, 17) : STENCIL_FIVE(10, 12, 13, 16, 18)) \
-                   : ((high) ? STENCIL_FIVE(3, 5, 8, 15, 18) : STENCIL_FIVE(4, 6, 7, 16, 17)))
-#define stencil_link_leads(link, axis, high) (stencil_links_towards(axis, high) >> (link)&1)
+STENCIL_INLINE int stencil_links_towards(int axis, int high) {
+    return axis == 0   ? (high ? STENCIL_FIVE(1, 5, 7, 11, 13) : STENCIL_FIVE(2, 6, 8, 12, 14))
+           : axis == 1 ? (high ? STENCIL_FIVE(9, 11, 14, 15, 17) : STENCIL_FIVE(10, 12, 13, 16, 18))
+                       : (high ? STENCIL_FIVE(3, 5, 8, 15, 18) : STENCIL_FIVE(4, 6, 7, 16, 17));
+}
+STENCIL_INLINE int stencil_link_leads(int link, int axis, int high) {
+    return stencil_links_towards(axis, high) >> link & 1;
+}
 /* The link's velocity along an axis: -1, 0 or 1. */
-#define stencil_link_along(link, axis) (stencil_link_leads(link, axis, 1) - stencil_link_leads(link, axis, 0))
+STENCIL_INLINE int stencil_link_along(int link, int axis) {
+    return stencil_link_leads(link, axis, 1) - stencil_link_leads(link, axis, 0);
+}
 
 /* The link that runs along an axis, and the two such links that a diagonal one is the sum of. */
-#define stencil_link_on(axis, high) (((axis) == 0 ? 2 : (axis) == 1 ? 10 : 4) - (high))
-#define stencil_link_part(link, axis) stencil_link_on(axis, stencil_link_leads(link, axis, 1))
-#define stencil_first_part(link) stencil_link_part(link, stencil_link_along(link, 0) ? 0 : 1)
-#define stencil_second_part(link) stencil_link_part(link, stencil_link_along(link, 2) ? 2 : 1)
+STENCIL_INLINE int stencil_link_on(int axis, int high) { return (axis == 0 ? 2 : axis == 1 ? 10 : 4) - high; }
+STENCIL_INLINE int stencil_link_part(int link, int axis) {
+    return stencil_link_on(axis, stencil_link_leads(link, axis, 1));
+}
+STENCIL_INLINE int stencil_first_part(int link) { return stencil_link_part(link, stencil_link_along(link, 0) ? 0 : 1); }
+STENCIL_INLINE int stencil_second_part(int link) {
+    return stencil_link_part(link, stencil_link_along(link, 2) ? 2 : 1);
+}
 
 /* The link's weight, times 36. */
-#define stencil_link_is_straight(link) ((link) < 5 || (link) == 9 || (link) == 10)
-#define stencil_link_share(ndim, link) \
-    ((link) == 0 ? ((ndim) == 3 ? 12 : 16) : !stencil_link_is_straight(link) ? 1 : (ndim) == 3 ? 2 : 4)
+STENCIL_INLINE bool stencil_link_is_straight(int link) { return link < 5 || link == 9 || link == 10; }
+STENCIL_INLINE int stencil_link_share(int ndim, int link) {
+    return link == 0 ? (ndim == 3 ? 12 : 16) : !stencil_link_is_straight(link) ? 1 : ndim == 3 ? 2 : 4;
+}
 
 /* What a cell is. One that lies beyond several sides is the last of their kinds. */
 enum {
@@ -54,6 +68,7 @@ enum {
  * in a thin fluid. */
 #define STENCIL_FOLLOWS 0.3125f
 
+#ifndef STENCIL_UPDATE
 /* Some cells, of which a box's first cell lies `at` from the first. Along an axis with a period they repeat. */
 typedef struct {
     stencil_long at[3], size[3], period[3];
@@ -63,16 +78,14 @@ typedef struct {
 typedef struct {
     stencil_long of[stencil_links(3)];
 } stencil_origins;
+#endif
 
-#ifdef STENCIL_KERNEL
+#if defined(STENCIL_KERNEL) || defined(STENCIL_UPDATE)
 #define STENCIL_LINKS stencil_links(STENCIL_NDIM)
-#define stencil_weight(link) ((real)stencil_link_share(STENCIL_NDIM, link) / 36)
+STENCIL_INLINE real stencil_weight(int link) { return (real)stencil_link_share(STENCIL_NDIM, link) / 36; }
 /* The three offsets of the cell that a link leads to, or that it comes from. */
 #define stencil_ahead(link) stencil_link_along(link, 0), stencil_link_along(link, 1), stencil_link_along(link, 2)
 #define stencil_behind(link) stencil_ahead(stencil_opposite(link))
-#define stencil_call(macro, ...) macro(__VA_ARGS__)
-
-STENCIL_DECLARE(sqrt, (real))
 
 /* Both values are at hand before the choice. Otherwise compilers choose between their addresses, and gather. */
 STENCIL_INLINE real stencil_pick(bool first, real a, real b) { return first ? a : b; }
@@ -85,8 +98,8 @@ STENCIL_INLINE real stencil_within(real value, real low, real high) {
 
 /* The magnitude of a velocity's largest component. */
 STENCIL_INLINE real stencil_fastest(const real *u) {
-    const real flat = stencil_larger(stencil_driver(fabs)(u[0]), stencil_driver(fabs)(u[2]));
-    return STENCIL_NDIM == 3 ? stencil_larger(flat, stencil_driver(fabs)(u[1])) : flat;
+    const real flat = stencil_larger(fabs(u[0]), fabs(u[2]));
+    return STENCIL_NDIM == 3 ? stencil_larger(flat, fabs(u[1])) : flat;
 }
 
 /* Sums start from minus zero, which the compiler drops. It could not drop a product with zero. */
@@ -193,14 +206,14 @@ STENCIL_INLINE real stencil_outflow_miss(int link, int side, real lacking, const
 /* Float16 would drop a change of under half of its last place, step after step. So links get noise before they are
  * rounded, evenly spread over a whole number of places, which makes the rounding right on average. This is that of a
  * diagonal link. The others get multiples of it that leave the mass, the momentum and the stress as they were. */
-STENCIL_INLINE real stencil_dither(stencil_long step, real density, const real *u) {
+STENCIL_INLINE real stencil_dither(long step, real density, const real *u) {
     unsigned hash = (unsigned)step * 0x9e3779b9u;
     hash = (hash ^ hash >> 16) * 0x85ebca6bu;
     hash = (hash ^ hash >> 13) * 0xc2b2ae35u;
-    real speed = stencil_driver(fabs)(u[0]) + stencil_driver(fabs)(u[2]);
-    speed = STENCIL_NDIM == 3 ? speed + stencil_driver(fabs)(u[1]) : speed;
+    real speed = fabs(u[0]) + fabs(u[2]);
+    speed = STENCIL_NDIM == 3 ? speed + fabs(u[1]) : speed;
     /* This bounds each link over its multiple. D2Q9's other links are heavier, and its multiples smaller. */
-    const real size = stencil_driver(fabs)(density);
+    const real size = fabs(density);
     union {
         float value;
         unsigned bits;
@@ -208,7 +221,9 @@ STENCIL_INLINE real stencil_dither(stencil_long step, real density, const real *
     power.bits &= 0x7f800000u;
     return power.value * (((real)(int)(hash >> 16) - 32767.5f) * 0x1p-26f);
 }
-#define stencil_dither_share(link) (!stencil_link_is_straight(link) ? 1 : STENCIL_NDIM == 3 ? -4 : -2)
+STENCIL_INLINE int stencil_dither_share(int link) {
+    return !stencil_link_is_straight(link) ? 1 : STENCIL_NDIM == 3 ? -4 : -2;
+}
 #endif
 #endif
 

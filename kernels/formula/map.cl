@@ -1,7 +1,9 @@
-/* Writes an expression to a field. That may be one that it reads, since each cell reads only itself. */
+/* Writes an expression to a field. That may be one that it reads, since what is read at neighbours is a copy. */
 
 #define stencil_put_float(field, value) (stencil_s->cells_##field[stencil_n] = (value))
 #define stencil_put_double stencil_put_float
+#define stencil_put_int stencil_put_float
+#define stencil_put_stencil_byte stencil_put_float
 #define stencil_put_stencil_half(field, value) \
     stencil_half_store(STENCIL_GLOBAL, stencil_s->cells_##field + stencil_n, (float)((value)*stencil_s->factor_##field))
 #define stencil_put(field, type, value) stencil_put_##type(field, value)

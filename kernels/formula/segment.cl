@@ -1,7 +1,8 @@
 /* What every formula knows: its arguments, and a segment of a row in each of its fields.
  *
  * The table holds the grid's shape over three axes, and then for each field the element of its first cell and its
- * pitches along the first two axes. Reals follow: each field's float16 factor, and the numbers.
+ * pitches along the first two axes, and then where the part starts in the whole grid. Reals follow: each field's
+ * float16 factor, and the numbers.
  *
  * Work-groups take the segments in equal shares. On a CPU a group is one work-item with STENCIL_LANES vector lanes, and
  * on a GPU it is many work-items with one lane each. */
@@ -9,34 +10,41 @@
 #define STENCIL_FIELD_MEMBERS(field, type) \
     STENCIL_GLOBAL type *cells_##field; \
     real factor_##field;
-#define STENCIL_NUMBER_MEMBERS(number) real number_##number;
 
 typedef struct {
     STENCIL_EACH_FIELD(STENCIL_FIELD_MEMBERS)
-    STENCIL_EACH_NUMBER(STENCIL_NUMBER_MEMBERS)
+    real number[STENCIL_NUMBERS];
     STENCIL_GLOBAL const stencil_long *table;
     STENCIL_GLOBAL const real *positions;
+    STENCIL_GLOBAL int *faults;
     stencil_long i, j, k;       /* Of the segment's first cell. */
     stencil_long second, third; /* Where the positions of those axes start. */
     int count;
 } stencil_segment;
 
-#define STENCIL_FIELD_ARGUMENTS(field, type) STENCIL_GLOBAL type *cells_##field,
+#if STENCIL_POOLED
+#define STENCIL_FIELD_ARGUMENTS STENCIL_GLOBAL char *pool, STENCIL_GLOBAL const ulong *restrict offsets,
+#define STENCIL_FIELD_VALUES(field, type) (STENCIL_GLOBAL type *)(pool + offsets[field]), stencil_reals[field],
+#else
+#define STENCIL_FIELD_ARGUMENT(field, type) STENCIL_GLOBAL type *cells_##field,
+#define STENCIL_FIELD_ARGUMENTS STENCIL_EACH_FIELD(STENCIL_FIELD_ARGUMENT)
+#define STENCIL_FIELD_VALUES(field, type) cells_##field, stencil_reals[field],
+#endif
+
 /* An export has its tables in its text, and takes the parameters one by one. */
 #if !STENCIL_EXPORT
 #define STENCIL_TABLE_ARGUMENT STENCIL_GLOBAL const stencil_long *restrict table,
 #define STENCIL_FORMULA_ARGUMENTS \
-    STENCIL_EACH_FIELD(STENCIL_FIELD_ARGUMENTS) STENCIL_TABLE_ARGUMENT STENCIL_GLOBAL const real *restrict positions
-#define stencil_reals ((STENCIL_GLOBAL const real *)(table + 3 + 3 * STENCIL_FIELDS))
+    STENCIL_FIELD_ARGUMENTS STENCIL_TABLE_ARGUMENT STENCIL_GLOBAL const real *restrict positions, \
+        STENCIL_GLOBAL int *restrict faults
+#define stencil_reals ((STENCIL_GLOBAL const real *)(table + 6 + 3 * STENCIL_FIELDS))
 #define STENCIL_NUMBER_VALUES(number) stencil_reals[STENCIL_FIELDS + (number)],
 #endif
 
-#define STENCIL_FIELD_VALUES(field, type) cells_##field, stencil_reals[field],
 #define STENCIL_LAUNCHED_SEGMENT \
     { \
-        STENCIL_EACH_FIELD(STENCIL_FIELD_VALUES) \
-        STENCIL_EACH_NUMBER(STENCIL_NUMBER_VALUES) \
-        table, positions, 0, 0, 0, table[0], table[0] + table[1], 0 \
+        STENCIL_EACH_FIELD(STENCIL_FIELD_VALUES){STENCIL_EACH_NUMBER(STENCIL_NUMBER_VALUES)}, table, positions, \
+            faults, 0, 0, 0, table[0], table[0] + table[1], 0 \
     }
 
 typedef struct {
@@ -98,27 +106,23 @@ STENCIL_INLINE stencil_segment stencil_segment_at(const stencil_segment *launche
 STENCIL_INLINE void stencil_fetch(const stencil_segment *segment, int n) { STENCIL_EACH_FIELD(STENCIL_FETCH) }
 
 /* What the user's text reads, at cell `stencil_n` of the segment `stencil_s`. */
-#define stencil_get_float(field) stencil_s->cells_##field[stencil_n]
-#define stencil_get_double stencil_get_float
-#define stencil_get_stencil_half(field) \
-    (stencil_half_load(STENCIL_GLOBAL, stencil_s->cells_##field + stencil_n) * stencil_s->factor_##field)
-#define stencil_value(field, type) ((real)stencil_get_##type(field))
-#define STENCIL_NUMBER(number) (stencil_s->number_##number)
+#define stencil_load_float(field, at) ((real)stencil_s->cells_##field[at])
+#define stencil_load_double stencil_load_float
+#define stencil_load_int(field, at) stencil_s->cells_##field[at]
+#define stencil_load_stencil_byte stencil_load_int
+#define stencil_load_stencil_half(field, at) \
+    (stencil_half_load(STENCIL_GLOBAL, stencil_s->cells_##field + (at)) * stencil_s->factor_##field)
+#define stencil_get(field, type, i, j, k) \
+    stencil_load_##type(field, \
+                        stencil_n + (i)*stencil_s->table[4 + 3 * field] + (j)*stencil_s->table[5 + 3 * field] + (k))
+#define stencil_number(n) stencil_s->number[n]
 
-#define stencil_along_rows(i, j, unused) stencil_s->positions[stencil_s->third + stencil_s->k + stencil_n]
-#define stencil_position_2 stencil_along_rows
-#if STENCIL_NDIM == 3
-#define stencil_position_1(i, unused, k) stencil_s->positions[stencil_s->second + stencil_s->j]
-#else
-#define stencil_position_1 stencil_along_rows
-#endif
-#if STENCIL_NDIM > 1
-#define stencil_position_0(unused, j, k) stencil_s->positions[stencil_s->i]
-#else
-#define stencil_position_0 stencil_along_rows
-#endif
-
-/* The heads of the functions that hold the user's text. */
-#define STENCIL_EXPRESSION STENCIL_INLINE real stencil_evaluate(const stencil_segment *stencil_s, int stencil_n)
-#define STENCIL_COMBINATION(name, type) \
-    STENCIL_INLINE type name(const stencil_segment *stencil_s, type stencil_x, type stencil_y)
+#define stencil_coord(axis) \
+    stencil_s->positions[(axis) == STENCIL_NDIM - 1 ? stencil_s->third + stencil_s->k + stencil_n \
+                         : (axis) == 0              ? stencil_s->i \
+                                                    : stencil_s->second + stencil_s->j]
+#define stencil_start(axis) stencil_s->table[3 + 3 * STENCIL_FIELDS + (axis)]
+#define stencil_index(axis) \
+    ((int)((axis) == STENCIL_NDIM - 1 ? stencil_start(2) + stencil_s->k + stencil_n \
+           : (axis) == 0              ? stencil_start(0) + stencil_s->i \
+                                      : stencil_start(1) + stencil_s->j))

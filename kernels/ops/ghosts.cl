@@ -1,4 +1,4 @@
-/* Whole faces of ghost and halo cells. */
+/* Whole faces of ghost and halo cells. The host defines stencil_element as the field's own type. */
 
 /* One work-item takes the columns along `axis` through `span` neighbouring cells of `face`. */
 STENCIL_INLINE bool stencil_columns(stencil_cells face, int axis, stencil_cells span, stencil_cells *columns) {
@@ -34,7 +34,7 @@ STENCIL_KERNEL stencil_refresh(STENCIL_GLOBAL stencil_stored *u, STENCIL_GLOBAL 
 
 /* Fills both margins of a periodic axis. Each cell copies the one a period nearer, so margins may exceed it.
  * A work-item takes `span` columns that are neighbours `along` an axis. The launch's second axis counts components. */
-STENCIL_KERNEL stencil_wrap(STENCIL_GLOBAL stencil_stored *u, stencil_layout layout, stencil_shifts shifts,
+STENCIL_KERNEL stencil_wrap(STENCIL_GLOBAL stencil_element *u, stencil_layout layout, stencil_shifts shifts,
                             stencil_long axis, stencil_long along, stencil_long span) {
     const stencil_long across = 3 - axis - along, component = stencil_thread(1);
     const stencil_long stored = layout.size[along] + 2 * layout.margin[along], spans = (stored + span - 1) / span;
@@ -47,7 +47,7 @@ STENCIL_KERNEL stencil_wrap(STENCIL_GLOBAL stencil_stored *u, stencil_layout lay
     u += (line - layout.margin[across]) * layout.pitch[across] + (first - layout.margin[along]) * apart;
     STENCIL_PLAIN
     for (stencil_long depth = 0; depth < layout.margin[axis]; depth++) {
-        STENCIL_GLOBAL stencil_stored *high = u + period + depth * pitch, *low = u - (1 + depth) * pitch;
+        STENCIL_GLOBAL stencil_element *high = u + period + depth * pitch, *low = u - (1 + depth) * pitch;
         for (stencil_long n = 0; n < count; n++)
             high[n * apart] = high[n * apart - period];
         for (stencil_long n = 0; n < count; n++)

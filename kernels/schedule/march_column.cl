@@ -26,27 +26,6 @@ STENCIL_INLINE stencil_column stencil_find_column(STENCIL_GLOBAL const stencil_w
     return column;
 }
 
-/* What `cell` of a column holds when the column inside holds `value` in that plane. */
-#define stencil_shown_field(array, column, cell, value) \
-    ((column).rule == STENCIL_SAME ? (value) \
-     : (column).rule == STENCIL_REFLECTED \
-         ? stencil_unscale(array, \
-                           stencil_stored_round(stencil_reflect((column).reflection, stencil_scale(array, value)))) \
-         : stencil_outside(array, cell, value))
-#define stencil_shown_other(array, column, cell, value) ((column).rule == STENCIL_SAME ? (value) : 0)
-#define stencil_shown(array, column, cell, value) \
-    STENCIL_JOIN(stencil_shown_, STENCIL_KIND_##array)(array, column, cell, value)
-
-/* Reads the column inside into `value`. Nothing waits for the read until the value is used. */
-#define stencil_read_column(array, component, column, plane, planes, value) \
-    { \
-        const stencil_cell stencil_c = {plane, (column).j, (column).k, 0}; \
-        if (STENCIL_REGION_##array == 0 && stencil_c.i >= 0 && stencil_c.i < (planes)) \
-            value = stencil_read(now, array, component); \
-        else \
-            value = stencil_gather(array, component, stencil_c.i, stencil_c.j, stencil_c.k); \
-    }
-
 typedef struct {
     stencil_coordinate begin, end;
 } stencil_planes;
@@ -66,18 +45,18 @@ STENCIL_INLINE stencil_planes stencil_avoid(stencil_planes planes, STENCIL_GLOBA
     return before.end - before.begin > after.end - after.begin ? before : after;
 }
 
-#define STENCIL_KEEP_LIVE(array, stages) \
+#define STENCIL_KEEP_LIVE(array, parts, lane, region, field) \
     planes.begin = stencil_max(planes.begin, state->walls_##array->live.begin[0]); \
     planes.end = stencil_crosses(&state->walls_##array->live, column) \
                      ? stencil_min(planes.end, state->walls_##array->live.end[0]) \
                      : planes.begin;
 
 /* Some of `planes` in which the column's cells are calm. */
-STENCIL_INLINE stencil_planes stencil_find_calm(const stencil_state *state, stencil_points points, stencil_cell column,
+STENCIL_INLINE stencil_planes stencil_find_calm(const stencil_state *state, stencil_cell column,
                                                 stencil_planes planes) {
     STENCIL_EACH_FIELD(STENCIL_KEEP_LIVE)
     STENCIL_PLAIN
     for (int piece = 2; piece < 2 * STENCIL_REGIONS; piece++)
         planes = stencil_avoid(planes, &state->geometry->piece[piece / 2][piece % 2], column);
-    return stencil_avoid(stencil_avoid(planes, &points.sources->bounds, column), &points.receivers->bounds, column);
+    return stencil_avoid(stencil_avoid(planes, &state->sources->bounds, column), &state->receivers->bounds, column);
 }

@@ -4,6 +4,12 @@
  * middle of its patch. A work-item beyond a wall then computes the column that it mirrors, and shows that column's
  * ghost to its neighbours. One beyond a periodic end computes the column that it repeats. */
 
+/* A work-item's queue along axis 0, and the patch in local memory with a rim of neighbours. */
+#define STENCIL_DEPTH (2 * STENCIL_RADIUS + 1)
+#define STENCIL_RIM_ROWS (STENCIL_NDIM == 3 ? STENCIL_RADIUS : 0)
+#define STENCIL_STRIDE (STENCIL_WIDTH + 2 * STENCIL_RADIUS)
+#define STENCIL_AREA (STENCIL_STRIDE * (STENCIL_HEIGHT + 2 * STENCIL_RIM_ROWS))
+
 #define STENCIL_OVERLAP ((STENCIL_STEPS - 1) * STENCIL_RADIUS)
 #define STENCIL_OVERLAP_ROWS ((STENCIL_STEPS - 1) * STENCIL_RIM_ROWS)
 #define STENCIL_OWNED_WIDTH ((STENCIL_WIDTH - 2 * STENCIL_OVERLAP) / STENCIL_CHANNELS * STENCIL_CHANNELS)
@@ -19,8 +25,8 @@ typedef struct {
     int item;                            /* Its number in the group. */
     int slot, inner_slot;                /* Of those two columns in local memory. */
     bool owned;
-    /* For each lane: its own column, and then its share of the rim. */
-    stencil_column columns[1 + STENCIL_RIM_SHARE][STENCIL_CARRIED];
+    /* At each array's first lane: its own column, and then its share of the rim. */
+    stencil_column columns[1 + STENCIL_RIM_SHARE][STENCIL_WRITTEN_BACK];
 } stencil_place;
 
 /* The slot of cell `n` of the rim: first the whole rows above and below the patch, and then its two sides. */
@@ -46,10 +52,8 @@ STENCIL_INLINE int stencil_inner_offset(bool beyond, int x, stencil_coordinate o
     return beyond ? (int)stencil_max(0, stencil_min(x + inner - own, length - 1)) : x;
 }
 
-#define STENCIL_FIND_COLUMNS(array, field) \
-    STENCIL_UNROLLED \
-    for (int component = 0; component < STENCIL_COMPONENTS_##array; component++) \
-        place->columns[n][stencil_lane(array, component)] = stencil_find_column(state->walls_##field, cell.j, cell.k);
+#define STENCIL_FIND_COLUMNS(array, parts, lane, region, field) \
+    place->columns[n][lane] = stencil_find_column(state->walls_##field, cell.j, cell.k);
 
 STENCIL_INLINE void stencil_find_place(const stencil_state *state, stencil_place *place) {
     const int x = stencil_thread_in_group(0), y = stencil_thread_in_group(1);
@@ -61,11 +65,12 @@ STENCIL_INLINE void stencil_find_place(const stencil_state *state, stencil_place
     STENCIL_UNROLLED
     for (int n = 0; n <= STENCIL_RIM_SHARE; n++) {
         stencil_cell cell = n ? stencil_rim_cell(place, n - 1, 0) : own;
-        STENCIL_EACH_CARRIED(STENCIL_FIND_COLUMNS)
+        STENCIL_EACH_WRITTEN_BACK(STENCIL_FIND_COLUMNS)
     }
-    const stencil_cell inner = {0, place->columns[0][0].j, place->columns[0][0].k, 0};
-    bool beyond_j = STENCIL_STEPS > 1 && stencil_is_beyond(state->walls_0, 1, own.j);
-    bool beyond_k = STENCIL_STEPS > 1 && stencil_is_beyond(state->walls_0, 2, own.k);
+    const stencil_column column = stencil_find_column(stencil_first_walls(state), own.j, own.k);
+    const stencil_cell inner = {0, column.j, column.k, 0};
+    bool beyond_j = STENCIL_STEPS > 1 && stencil_is_beyond(stencil_first_walls(state), 1, own.j);
+    bool beyond_k = STENCIL_STEPS > 1 && stencil_is_beyond(stencil_first_walls(state), 2, own.k);
     int inner_y = stencil_inner_offset(beyond_j, y, own.j, inner.j, STENCIL_HEIGHT);
     int inner_x = stencil_inner_offset(beyond_k, x, own.k, inner.k, STENCIL_WIDTH);
     place->own = own;
@@ -75,3 +80,15 @@ STENCIL_INLINE void stencil_find_place(const stencil_state *state, stencil_place
     place->owned = x >= STENCIL_OVERLAP && x < STENCIL_OVERLAP + STENCIL_OWNED_WIDTH && y >= STENCIL_OVERLAP_ROWS &&
                    y < STENCIL_OVERLAP_ROWS + STENCIL_OWNED_HEIGHT && !stencil_is_outside(state, own);
 }
+
+/* How a step reads. Offsets are constants, so the compiler keeps one branch. */
+#define STENCIL_NEAR(array, parts, lane, region, field) \
+    STENCIL_INLINE real stencil_near_##array(const stencil_state *s, const stencil_cell *c, int part, int di, int dj, \
+                                             int dk STENCIL_IMAGE_PARAMETERS) { \
+        if (dj == 0 && dk == 0) \
+            return s->column[((lane) + part) * STENCIL_DEPTH + di]; \
+        if (di == 0) \
+            return s->plane[((lane) + part) * STENCIL_AREA + dj * STENCIL_STRIDE + dk]; \
+        return stencil_gather_##array(s, c, part, di, dj, dk STENCIL_IMAGES); \
+    }
+STENCIL_EACH_WRITTEN_BACK(STENCIL_NEAR)

@@ -2,8 +2,8 @@
  * stays in cache. All that a step does happens here, for one box: receivers, updates, sources and ghost cells. */
 
 /* Adds the sources of `box` that follow the stage, if `injecting`, or else records its receivers. */
-STENCIL_INLINE void stencil_points_in(const stencil_state *state, STENCIL_GLOBAL const stencil_runs *runs,
-                                      STENCIL_GLOBAL real *values, stencil_cells box, int stage, bool injecting) {
+STENCIL_INLINE void stencil_points_in(const stencil_state *state, stencil_cells box, int stage, bool injecting) {
+    STENCIL_GLOBAL const stencil_runs *runs = injecting ? state->sources : state->receivers;
     STENCIL_GLOBAL const stencil_run *list = stencil_runs_list(runs);
     STENCIL_PLAIN
     for (stencil_long i = stencil_max(box.begin[0], runs->bounds.begin[0]);
@@ -18,9 +18,9 @@ STENCIL_INLINE void stencil_points_in(const stencil_state *state, STENCIL_GLOBAL
             run.begin = stencil_max(run.begin, box.begin[2]);
             run.end = stencil_max(run.begin, stencil_min(run.end, box.end[2]));
             if (injecting)
-                stencil_inject(state, run, values, runs->slot_count, stage);
+                stencil_inject(state, run, stage);
             else
-                stencil_record(state, run, values, runs->slot_count);
+                stencil_record(state, run);
         }
     }
 }
@@ -41,65 +41,66 @@ STENCIL_INLINE void stencil_sweep_stage(const stencil_state *state, stencil_cell
     } while (strip.begin[1] < box.end[1]);
 }
 
-/* The box has whole rows. */
-#if STENCIL_PAIRED
-#define STENCIL_WRAP_ROWS(array, stages) \
+#if STENCIL_WRAPS_ROWS
+#ifdef stencil_paired
+#define STENCIL_WRAP_ROW(array, parts, lane, region, field) \
     STENCIL_UNROLLED \
-    for (int component = 0; component < STENCIL_COMPONENTS_##array; component++) { \
-        STENCIL_GLOBAL STENCIL_TYPE_##array *row = stencil_paired_place(next, now, array, component, 0, 0, 0); \
-        if (stencil_leads(component, 2) > 0) \
+    for (int part = 0; part < (parts); part++) { \
+        STENCIL_GLOBAL stencil_stored *row = stencil_paired_place(s, &first, true, part, 0, 0, 0); \
+        if (stencil_leads(part, 2) > 0) \
             row[-1] = row[period - 1]; \
-        if (stencil_leads(component, 2) < 0) \
+        if (stencil_leads(part, 2) < 0) \
             row[period] = row[0]; \
     }
 #else
-#define STENCIL_WRAP_ROWS(array, stages) \
-    if ((stages) >> stage & 1) \
-        for (int n = 0; n < STENCIL_COMPONENTS_##array * STENCIL_RADIUS; n++) { \
-            const int component = n / STENCIL_RADIUS, depth = n % STENCIL_RADIUS; \
-            STENCIL_GLOBAL STENCIL_TYPE_##array *row = \
-                stencil_s->next_##array + stencil_index(array, component, 0, 0, 0); \
-            row[period + depth] = row[depth]; \
-            row[-1 - depth] = row[period - 1 - depth]; \
+#define STENCIL_WRAP_ROW(array, parts, lane, region, field) \
+    if (stencil_writes_##array(stage)) \
+        for (int n = 0; n < (parts)*stencil_margin(2); n++) { \
+            const int depth = n % stencil_margin(2); \
+            const stencil_long row = stencil_index_##array(s, &first, n / stencil_margin(2), 0, 0, 0); \
+            s->next_##array[row + period + depth] = s->next_##array[row + depth]; \
+            s->next_##array[row - 1 - depth] = s->next_##array[row + period - 1 - depth]; \
         }
 #endif
 
-STENCIL_INLINE void stencil_wrap_rows(const stencil_state *stencil_s, stencil_cells box, int stage) {
+/* The box has whole rows. */
+STENCIL_INLINE void stencil_wrap_rows(const stencil_state *s, stencil_cells box, int stage) {
     const stencil_long period = box.end[2];
     STENCIL_PLAIN
     for (stencil_long i = box.begin[0]; i < box.end[0]; i++) {
         STENCIL_PLAIN
         for (stencil_long j = box.begin[1]; j < box.end[1]; j++) {
-            const stencil_cell stencil_c = {i, j, 0, 0};
-            STENCIL_EACH_DOUBLE(STENCIL_WRAP_ROWS)
+            const stencil_cell first = {i, j, 0, 0};
+            STENCIL_EACH_SPREAD(STENCIL_WRAP_ROW)
         }
     }
 }
+#endif
 
-#define STENCIL_MIRROR(array, stages) \
-    if ((stages) >> stage & 1) \
-        stencil_mirror(state.next_##array, state.walls_##array, box);
+#define STENCIL_MIRROR(array, parts, lane, region, field) \
+    if (stencil_writes_##array(stage)) \
+        stencil_mirror((STENCIL_GLOBAL stencil_stored *)state.next_##array, state.walls_##array, box);
 
-STENCIL_INLINE void stencil_run_level(const stencil_state *launched, stencil_points points, stencil_cells box,
-                                      unsigned first, unsigned level) {
+STENCIL_INLINE void stencil_run_level(const stencil_state *launched, stencil_cells box, unsigned first,
+                                      unsigned level) {
     const int stage = (first + level) % STENCIL_STAGES;
     const stencil_state state = stencil_state_at(launched, level / STENCIL_STAGES, level % STENCIL_STAGES);
     if (stage == 0)
-        stencil_points_in(&state, points.receivers, points.records, box, stage, false);
+        stencil_points_in(&state, box, stage, false);
     stencil_sweep_stage(&state, box, stage);
-    if (STENCIL_SOURCE_STAGES >> stage & 1)
-        stencil_points_in(&state, points.sources, points.amounts, box, stage, true);
+    if (stencil_injects(stage))
+        stencil_points_in(&state, box, stage, true);
 #if STENCIL_WRAPS_ROWS
     stencil_wrap_rows(&state, box, stage);
-    box.begin[2] -= STENCIL_RADIUS;
-    box.end[2] += STENCIL_RADIUS;
+    box.begin[2] -= stencil_margin(2);
+    box.end[2] += stencil_margin(2);
 #endif
     STENCIL_EACH_FIELD(STENCIL_MIRROR)
 }
 
 /* Takes the tile's blocks with axis 0 changing fastest. */
-STENCIL_INLINE void stencil_run_tile(const stencil_state *launched, stencil_points points, const stencil_cuts *cuts,
-                                     const stencil_span *spans, unsigned first, stencil_long levels) {
+STENCIL_INLINE void stencil_run_tile(const stencil_state *launched, const stencil_cuts *cuts, const stencil_span *spans,
+                                     unsigned first, stencil_long levels) {
     stencil_long corner[3], end[3];
     STENCIL_UNROLLED
     for (int axis = 0; axis < 3; axis++) {
@@ -111,7 +112,7 @@ STENCIL_INLINE void stencil_run_tile(const stencil_state *launched, stencil_poin
         for (stencil_long level = 0; level < levels; level++) {
             stencil_cells box;
             if (stencil_block_at(launched->geometry, cuts, spans, corner, level, levels, &box))
-                stencil_run_level(launched, points, box, first, level);
+                stencil_run_level(launched, box, first, level);
         }
         corner[0] += cuts->block[0];
         STENCIL_UNROLLED
@@ -124,11 +125,13 @@ STENCIL_INLINE void stencil_run_tile(const stencil_state *launched, stencil_poin
 }
 
 /* The levels are whole steps, or else the one stage `first`. `gaps` has a bit for each axis along which this launch
- * takes the gaps. */
-STENCIL_KERNEL stencil_wavefront(STENCIL_STATE_ARGUMENTS, STENCIL_POINT_ARGUMENTS, stencil_cuts cuts,
-                                 stencil_long first, stencil_long levels, stencil_long gaps) {
-    const stencil_state launched = STENCIL_LAUNCHED_STATE;
-    const stencil_points points = STENCIL_POINTS;
+ * takes the gaps. `later` levels follow before the next exchange of halos. */
+STENCIL_KERNEL stencil_wavefront(STENCIL_ARGUMENTS) {
+    STENCIL_LAUNCH;
+    stencil_cuts cuts = geometry->cuts;
+    STENCIL_UNROLLED
+    for (int i = 0; i < 6; i++)
+        cuts.spare[i / 2][i % 2] = stencil_max(cuts.spare[i / 2][i % 2] - later * stencil_margin(i / 2), 0);
     /* `far` has a bit for each axis along which this is the second half of the walls' gap. */
     STENCIL_PLAIN
     for (int far = 0; far < 8; far++) {
@@ -145,6 +148,6 @@ STENCIL_KERNEL stencil_wavefront(STENCIL_STATE_ARGUMENTS, STENCIL_POINT_ARGUMENT
             spans[axis] = stencil_span_at(geometry, &cuts, axis, cut, gap);
         }
         if (exists)
-            stencil_run_tile(&launched, points, &cuts, spans, first, levels);
+            stencil_run_tile(&launched, &cuts, spans, first, levels);
     }
 }

@@ -1,18 +1,20 @@
-/* The wavefront's loops over one box, included once for each update. */
+/* The wavefront's loops over one box, included once for each update. The host has printed stencil_move_arrays and
+ * stencil_fetch_arrays for the arrays that it uses. */
 
-/* Asks for the cache lines that the patch at `stencil_c` is the first to read. */
-STENCIL_INLINE void STENCIL_OWN(stencil_fetch)(const stencil_state *stencil_s, stencil_cell stencil_c) {
-#if STENCIL_PAIRED
-    STENCIL_EACH_OUTPUT(STENCIL_FETCH_PAIRED)
+/* Moves their pointers to a cell. */
+STENCIL_INLINE void STENCIL_OWN(stencil_move)(stencil_state *state, stencil_cell cell) {
+    STENCIL_OWN(stencil_move_arrays)(state, &cell);
+    state->corner[0] += cell.i;
+    state->corner[1] += cell.j;
+    state->corner[2] += cell.k;
+}
+
+/* Asks for the cache lines that the patch at `cell` is the first to read. */
+STENCIL_INLINE void STENCIL_OWN(stencil_fetch)(const stencil_state *state, stencil_cell cell) {
+    STENCIL_OWN(stencil_fetch_arrays)(state, &cell);
+#ifdef stencil_guard
     /* The guard's newest row, as many bytes ahead. */
-    stencil_c.i++;
-    stencil_c.j++;
-    stencil_c.k += STENCIL_AHEAD * sizeof(real);
-    STENCIL_PREFETCH(&stencil_guard_of(STENCIL_GUARD));
-#elif STENCIL_REGION
-    STENCIL_EACH_STREAM(STENCIL_FETCH_LAYER)
-#else
-    STENCIL_EACH_STREAM(STENCIL_FETCH)
+    STENCIL_PREFETCH(stencil_guard(state, &cell, 1, 1, STENCIL_AHEAD * sizeof(real)));
 #endif
 }
 
@@ -22,21 +24,25 @@ STENCIL_INLINE void STENCIL_OWN(stencil_sweep_vector)(const stencil_state *moved
     for (stencil_long lane = 0; lane < STENCIL_LANES; lane++) {
         real out[STENCIL_PATCH][STENCIL_OUTPUTS];
         STENCIL_UNROLLED
-        for (int plane = 0; plane < STENCIL_PATCH; plane++)
-            STENCIL_OWN(stencil_begin)(moved, stencil_patch_cell(plane, lane, plain), out[plane]);
+        for (int plane = 0; plane < STENCIL_PATCH; plane++) {
+            const stencil_cell cell = stencil_patch_cell(plane, lane, plain);
+            STENCIL_OWN(stencil_compute)(moved, &cell, out[plane]);
+        }
         STENCIL_UNROLLED
-        for (int plane = 0; plane < STENCIL_PATCH; plane++)
-            STENCIL_OWN(stencil_end)(moved, stencil_patch_cell(plane, lane, plain), out[plane]);
+        for (int plane = 0; plane < STENCIL_PATCH; plane++) {
+            const stencil_cell cell = stencil_patch_cell(plane, lane, plain);
+            STENCIL_OWN(stencil_end)(moved, &cell, out[plane]);
+        }
     }
 }
 
-#if STENCIL_GUARD
-STENCIL_INLINE bool STENCIL_OWN(stencil_is_plain)(const stencil_state *stencil_s) {
+#ifdef stencil_guard
+STENCIL_INLINE bool STENCIL_OWN(stencil_is_plain)(const stencil_state *moved) {
     stencil_byte any = 0;
     STENCIL_UNROLLED
     for (int plane = 0; plane < STENCIL_PATCH; plane++) {
-        const stencil_cell stencil_c = stencil_patch_cell(plane, 0, false);
-        any |= stencil_any_byte(&stencil_guard_of(STENCIL_GUARD));
+        const stencil_cell cell = stencil_patch_cell(plane, 0, false);
+        any |= stencil_any_byte(stencil_guard(moved, &cell, 0, 0, 0));
     }
     return !any;
 }
@@ -50,41 +56,48 @@ STENCIL_INLINE void STENCIL_OWN(stencil_sweep_cells)(stencil_state state, int co
         STENCIL_OWN(stencil_update)(&state, stencil_patch_cell(0, n, false));
 }
 
-/* An update may define stencil_has_rare(count), if few of the guarded cells need the costliest care. It tells whether
- * any of so many cells of a row does, and the text gives that care unless the state is `usual`. Patches must be one
- * plane. */
-#ifdef stencil_has_rare
-STENCIL_INLINE bool STENCIL_OWN(stencil_is_rare)(const stencil_state *stencil_s, int count) {
-    const stencil_cell stencil_c = stencil_patch_cell(0, 0, false);
-    return stencil_has_rare(count);
+/* Whether any of so many cells of a row is rare. The first shows that of every side but the one beyond the row's end.
+ * Patches must be one plane. */
+#if STENCIL_RARE_SIDES
+STENCIL_INLINE bool STENCIL_OWN(stencil_is_rare)(const stencil_state *moved, int count) {
+    const stencil_cell cell = stencil_patch_cell(0, 0, false);
+    bool rare = false;
+    STENCIL_UNROLLED
+    for (int side = 0; side < 6; side++) {
+        const int away = side == 5 ? count : side % 2 ? 1 : -1;
+        rare = rare || (STENCIL_RARE_SIDES >> side & 1 &&
+                        *stencil_guard(moved, &cell, side / 2 == 0 ? away : 0, side / 2 == 1 ? away : 0,
+                                       side / 2 == 2 ? away : 0) == STENCIL_RARE_GUARD);
+    }
+    return rare;
 }
 #endif
 
 STENCIL_INLINE void STENCIL_OWN(stencil_sweep_patch)(stencil_state state, stencil_cell first, stencil_long vectors) {
-    stencil_move(&state, first, STENCIL_USED);
+    STENCIL_OWN(stencil_move)(&state, first);
     state.usual = true;
     STENCIL_PLAIN
     for (; vectors > 0; vectors--) {
         if (STENCIL_AHEAD)
             STENCIL_OWN(stencil_fetch)(&state, stencil_patch_cell(0, STENCIL_REGION ? 0 : STENCIL_AHEAD, false));
-#if STENCIL_GUARD
+#ifdef stencil_guard
         if (STENCIL_OWN(stencil_is_plain)(&state))
             STENCIL_OWN(stencil_sweep_vector)(&state, true);
         else
 #endif
-#ifdef stencil_has_rare
+#if STENCIL_RARE_SIDES
             if (STENCIL_OWN(stencil_is_rare)(&state, STENCIL_LANES))
             STENCIL_OWN(stencil_sweep_cells)(state, STENCIL_LANES, false);
         else
 #endif
             STENCIL_OWN(stencil_sweep_vector)(&state, false);
-        stencil_move(&state, stencil_patch_cell(0, STENCIL_LANES, false), STENCIL_USED);
+        STENCIL_OWN(stencil_move)(&state, stencil_patch_cell(0, STENCIL_LANES, false));
     }
 }
 
 STENCIL_INLINE void STENCIL_OWN(stencil_sweep_row)(stencil_state state, stencil_cell first, int count) {
-    stencil_move(&state, first, STENCIL_USED);
-#ifdef stencil_has_rare
+    STENCIL_OWN(stencil_move)(&state, first);
+#if STENCIL_RARE_SIDES
     if (STENCIL_OWN(stencil_is_rare)(&state, count))
         STENCIL_OWN(stencil_sweep_cells)(state, count, false);
     else
@@ -132,7 +145,7 @@ STENCIL_INLINE void STENCIL_OWN(stencil_sweep_box)(const stencil_state *state, s
 /* Updates the cells of `box` that lie in the region. */
 STENCIL_INLINE void STENCIL_OWN(stencil_sweep)(const stencil_state *state, stencil_cells box) {
     STENCIL_PLAIN
-    for (int piece = 0; piece < STENCIL_PIECES && STENCIL_OWN(stencil_runs_now)(state); piece++) {
+    for (int piece = 0; piece < (STENCIL_REGION ? 2 : 1) && STENCIL_OWN(stencil_runs_now)(state); piece++) {
         stencil_cells part = box;
         if (STENCIL_REGION == 0 || stencil_cells_clip(&part, state->geometry->piece[STENCIL_REGION][piece]))
             STENCIL_OWN(stencil_sweep_box)(state, part, piece);

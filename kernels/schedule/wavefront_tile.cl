@@ -30,7 +30,7 @@ typedef struct {
 STENCIL_INLINE stencil_long stencil_halo_reach(STENCIL_GLOBAL const stencil_geometry *geometry,
                                                const stencil_cuts *cuts, int axis, stencil_long later) {
     /* The quantum is a power of two. */
-    stencil_long reach = (later * STENCIL_RADIUS + cuts->quantum[axis] - 1) & -cuts->quantum[axis];
+    stencil_long reach = (later * stencil_margin(axis) + cuts->quantum[axis] - 1) & -cuts->quantum[axis];
     return stencil_min(reach, geometry->halo[axis]);
 }
 
@@ -52,10 +52,10 @@ STENCIL_INLINE stencil_span stencil_span_at(STENCIL_GLOBAL const stencil_geometr
 STENCIL_INLINE bool stencil_block_at(STENCIL_GLOBAL const stencil_geometry *geometry, const stencil_cuts *cuts,
                                      const stencil_span *spans, const stencil_long *corner, stencil_long level,
                                      stencil_long levels, stencil_cells *box) {
-    const stencil_long needed = (levels - 1 - level) * STENCIL_RADIUS;
     stencil_cells limit;
     STENCIL_UNROLLED
     for (int axis = 0; axis < 3; axis++) {
+        const stencil_long needed = (levels - 1 - level) * stencil_margin(axis);
         stencil_long reach = stencil_halo_reach(geometry, cuts, axis, levels - 1 - level);
         box->begin[axis] = STENCIL_HAS_AXIS(axis) ? corner[axis] - level * cuts->skew[axis] : 0;
         box->end[axis] = STENCIL_HAS_AXIS(axis) ? box->begin[axis] + cuts->block[axis] : 1;

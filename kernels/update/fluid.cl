@@ -2,19 +2,16 @@
  * is the relaxation time less a half, and `eddy` is 18 times the square of Smagorinsky's constant. Each side holds what
  * it adds to the links that cross it, or one zero if it is a resting wall. lib/physics/fluid/fluid.h lists the numbers.
  */
-#define kind_ahead(link) stencil_call(kind, stencil_ahead(link))
+#define kind_ahead(link) kind(stencil_ahead(link))
 
 real arrived[STENCIL_LINKS], u[3];
 arrived[0] = f(0, 0, 0, 0);
-STENCIL_UNROLLED
 for (int link = 1; link < STENCIL_LINKS; link++)
-    arrived[link] = stencil_call(f, link, stencil_behind(link));
-if (stencil_guarded) {
-    STENCIL_UNROLLED
+    arrived[link] = f(link, stencil_behind(link));
+if (guarded) {
     for (int link = 1; link < STENCIL_LINKS; link++) {
-        const bool blocked =
-            stencil_call(kind, stencil_behind(link)) >= STENCIL_CELL_SOLID && kind(0, 0, 0) != STENCIL_CELL_SOLID;
-        if (blocked || STENCIL_SPECULATES)
+        const bool blocked = kind(stencil_behind(link)) >= STENCIL_CELL_SOLID && kind != STENCIL_CELL_SOLID;
+        if (blocked || speculates)
             arrived[link] = stencil_pick(blocked, f(stencil_opposite(link), 0, 0, 0), arrived[link]);
     }
 }
@@ -23,7 +20,6 @@ const real rested = arrived[0], density = stencil_moments(arrived, u);
 #ifdef force
 /* Guo's forcing: the velocity is that of the middle of the step. */
 const real push[3] = {force(0, 0, 0, 0), STENCIL_NDIM == 3 ? force(1, 0, 0, 0) : 0, force(STENCIL_NDIM - 1, 0, 0, 0)};
-STENCIL_UNROLLED
 for (int n = 0; n < 3; n++)
     u[n] = stencil_mad(0.5f, push[n], u[n]);
 #endif
@@ -34,17 +30,15 @@ const real base = stencil_mad(-1.5f, stencil_dot(u, u), density);
  * comes back on its two straight parts instead, which keeps its mass and momentum. Here it is split from them again, as
  * the amount that this step will send if the flow is steady. */
 bool pinched[STENCIL_LINKS] = {false};
-if (stencil_guarded) {
-    const real even = stencil_even_rate(lag(0, 0, 0)), odd = stencil_odd_rate(lag(0, 0, 0));
+if (guarded) {
+    const real even = stencil_even_rate(lag), odd = stencil_odd_rate(lag);
     const real kept = 1 - 0.5f * (even + odd), gain = 1 / (1 - 0.5f * (odd - even));
     real moved[STENCIL_LINKS];
-    STENCIL_UNROLLED
     for (int link = 5; link < STENCIL_LINKS; link++)
-        pinched[link] = !stencil_link_is_straight(link) &&
-                        (kind(0, 0, 0) != STENCIL_CELL_SOLID) & (kind_ahead(link) < STENCIL_CELL_SOLID) &
-                            (kind_ahead(stencil_first_part(link)) == STENCIL_CELL_SOLID) &
-                            (kind_ahead(stencil_second_part(link)) == STENCIL_CELL_SOLID);
-    STENCIL_UNROLLED
+        pinched[link] =
+            !stencil_link_is_straight(link) && (kind != STENCIL_CELL_SOLID) & (kind_ahead(link) < STENCIL_CELL_SOLID) &
+                                                   (kind_ahead(stencil_first_part(link)) == STENCIL_CELL_SOLID) &
+                                                   (kind_ahead(stencil_second_part(link)) == STENCIL_CELL_SOLID);
     for (int link = 5; link < STENCIL_LINKS; link++) {
         const real speed = stencil_project(link, u), mean = stencil_even_equilibrium(link, base, speed);
         real sent = stencil_mad(kept, stencil_pick(pinched[stencil_opposite(link)], mean, arrived[link]),
@@ -54,7 +48,6 @@ if (stencil_guarded) {
 #endif
         moved[link] = stencil_mad(sent, gain, -arrived[stencil_opposite(link)]);
     }
-    STENCIL_UNROLLED
     for (int link = 5; link < STENCIL_LINKS; link++)
         stencil_shift_link(arrived, stencil_opposite(link), pinched[link], moved[link]);
 }
@@ -62,20 +55,17 @@ if (stencil_guarded) {
 
 /* Of each link and its opposite. */
 real sums[STENCIL_LINKS / 2], speeds[STENCIL_LINKS / 2];
-STENCIL_UNROLLED
 for (int link = 1; link < STENCIL_LINKS; link += 2) {
     sums[link / 2] = arrived[link] + arrived[link + 1];
     speeds[link / 2] = stencil_project(link, u);
 }
 
-real even_lag = lag(0, 0, 0);
+real even_lag = lag;
 #ifdef eddy
 /* The stress gives the rate of strain, which depends on the relaxation time in turn: that makes a quadratic. */
-real stress_squared = -(real)0;
-STENCIL_UNROLLED
+real stress_squared = -0.0;
 for (int n = 0; n < 9; n++) {
-    real stress = -(real)0;
-    STENCIL_UNROLLED
+    real stress = -0.0;
     for (int link = 1; link < STENCIL_LINKS; link += 2)
         stress =
             stencil_add_signed(stress, stencil_link_along(link, n / 3) * stencil_link_along(link, n % 3),
@@ -83,36 +73,28 @@ for (int n = 0; n < 9; n++) {
     if (n / 3 <= n % 3 && (STENCIL_NDIM == 3 || (n / 3 != 1 && n % 3 != 1)))
         stress_squared = stencil_mad(n / 3 == n % 3 ? 2 * stress : 4 * stress, stress, stress_squared);
 }
-const real time = even_lag + 0.5f, strain = eddy(0, 0, 0) * stencil_driver(sqrt)(stress_squared);
-even_lag += strain / (2 * (time + stencil_driver(sqrt)(stencil_mad(time, time, strain))));
+const real time = even_lag + 0.5f, strain = eddy * sqrt(stress_squared);
+even_lag += strain / (2 * (time + sqrt(stencil_mad(time, time, strain))));
 #endif
 
 #if STENCIL_VARIANT & STENCIL_OUTFLOWS
-/* The wavefront keeps the outflows' work from the rows that lie beside none. A row's first cell shows that of every
- * side but the one beyond its end. */
-#define stencil_kind_at(array, i, j, k) stencil_load(now, array, 0, i, j, k)
-#define stencil_opens(side, i, j, k) \
-    (STENCIL_VARIANT >> (side)&1 && stencil_kind_at(STENCIL_GUARD, i, j, k) == STENCIL_CELL_OUTFLOW)
-#define stencil_has_rare(count) \
-    (stencil_opens(0, -1, 0, 0) || stencil_opens(1, 1, 0, 0) || stencil_opens(2, 0, -1, 0) || \
-     stencil_opens(3, 0, 1, 0) || stencil_opens(4, 0, 0, -1) || stencil_opens(5, 0, 0, count))
-#define is_open(side) stencil_call(stencil_opens, side, stencil_ahead(stencil_link_on((side) / 2, (side) % 2)))
-const int openings = stencil_guarded ? is_open(0) + is_open(1) + is_open(2) + is_open(3) + is_open(4) + is_open(5) : 0;
-const bool by_outflow = STENCIL_WAVEFRONT ? !stencil_s->usual : openings > 0;
+#define is_open(side) \
+    (STENCIL_VARIANT >> (side)&1 && kind_ahead(stencil_link_on((side) / 2, (side) % 2)) == STENCIL_CELL_OUTFLOW)
+const int openings = guarded ? is_open(0) + is_open(1) + is_open(2) + is_open(3) + is_open(4) + is_open(5) : 0;
+const bool by_outflow = stencil_rare(openings > 0);
 /* Viscosity damps what an outflow stirs up, as far as a cell's Reynolds number of 15, which is this speed. Cells that
  * go faster there are made thicker. */
-const real damped = 5 * lag(0, 0, 0);
+const real damped = 5 * lag;
 if (by_outflow)
     even_lag = stencil_pick(openings > 0, stencil_larger(1.375f * (stencil_fastest(u) - damped), even_lag), even_lag);
 #endif
 const real even = stencil_even_rate(even_lag), odd = stencil_odd_rate(even_lag);
 #if STENCIL_HALF
-const real dither = stencil_dither(stencil_s->step, density, u);
+const real dither = stencil_dither(step_number, density, u);
 #endif
 
 /* The resting link takes what the others leave, so the rounding of the weights makes no mass. */
-real means[2] = {-(real)0, -(real)0};
-STENCIL_UNROLLED
+real means[2] = {-0.0, -0.0};
 for (int link = 1; link < STENCIL_LINKS; link += 2) {
     const real speed = speeds[link / 2], weight = stencil_weight(link);
     real mean = even * weight * base;
@@ -133,13 +115,11 @@ for (int link = 1; link < STENCIL_LINKS; link += 2) {
 }
 f_next[0] = stencil_mad(-2, means[0] + means[1], density);
 
-if (stencil_guarded) {
+if (guarded) {
     real leaving[STENCIL_LINKS], terms[STENCIL_LINKS];
-    STENCIL_UNROLLED
     for (int link = 0; link < STENCIL_LINKS; link++)
         leaving[link] = f_next[link];
 #if STENCIL_VARIANT & STENCIL_PINCHES
-    STENCIL_UNROLLED
     for (int link = 5; link < STENCIL_LINKS; link++)
         stencil_shift_link(leaving, link, pinched[link], -f_next[link]);
 #endif
@@ -150,11 +130,10 @@ if (stencil_guarded) {
         const int before = stencil_popcount(stencil_links_towards(number / 2, number % 2) & ((1 << link) - 1)); \
         real *sum = STENCIL_VARIANT >> number & 1 ? &terms[link] : &leaving[link]; \
         *sum = stencil_pick((beyond) >= STENCIL_CELL_OUTFLOW, \
-                            stencil_mad(side(before, 0, 0, 0), STENCIL_NUMBER(number), *sum), *sum); \
+                            stencil_mad(side(before, 0, 0, 0), stencil_number(number), *sum), *sum); \
     }
-    STENCIL_UNROLLED
     for (int link = 1; link < STENCIL_LINKS; link++) {
-        terms[link] = -(real)0;
+        terms[link] = -0.0;
         cross(low_0, 0, kind(-1, 0, 0));
         cross(high_0, 1, kind(1, 0, 0));
         cross(low_1, 2, kind(0, -1, 0));
@@ -173,34 +152,30 @@ if (stencil_guarded) {
     /* An outflow sends back what it sent the step before, which makes the links its memory, and moves that a part of
      * the way to a flow that is developed and at its pressure. `misses` is the whole way. */
     if (by_outflow) {
-        const real outsides[] = {STENCIL_NUMBER(6), STENCIL_NUMBER(7),  STENCIL_NUMBER(8),
-                                 STENCIL_NUMBER(9), STENCIL_NUMBER(10), STENCIL_NUMBER(11)};
-        const real lows[] = {STENCIL_NUMBER(13), STENCIL_NUMBER(14), STENCIL_NUMBER(15),
-                             STENCIL_NUMBER(19), STENCIL_NUMBER(20), STENCIL_NUMBER(21)};
-        const real highs[] = {STENCIL_NUMBER(16), STENCIL_NUMBER(17), STENCIL_NUMBER(18),
-                              STENCIL_NUMBER(22), STENCIL_NUMBER(23), STENCIL_NUMBER(24)};
+        const real outsides[] = {stencil_number(6), stencil_number(7),  stencil_number(8),
+                                 stencil_number(9), stencil_number(10), stencil_number(11)};
+        const real lows[] = {stencil_number(13), stencil_number(14), stencil_number(15),
+                             stencil_number(19), stencil_number(20), stencil_number(21)};
+        const real highs[] = {stencil_number(16), stencil_number(17), stencil_number(18),
+                              stencil_number(22), stencil_number(23), stencil_number(24)};
         real stray[3], stresses[STENCIL_LINKS], drops[STENCIL_LINKS], misses[STENCIL_LINKS];
-        STENCIL_UNROLLED
         for (int n = 0; n < 3; n++) {
             const bool fed = STENCIL_VARIANT & STENCIL_FED;
             stray[n] = u[n] - stencil_within(u[n], fed ? lows[n] : stencil_smaller(lows[n], lows[3 + n]),
                                              fed ? highs[n] : stencil_larger(highs[n], highs[3 + n]));
         }
         stresses[0] = stencil_mad(-stencil_weight(0), base, arrived[0]);
-        STENCIL_UNROLLED
         for (int link = 1; link < STENCIL_LINKS; link += 2) {
             stresses[link] = stresses[link + 1] =
                 stencil_mad(0.5f, sums[link / 2], -stencil_even_equilibrium(link, base, speeds[link / 2]));
             drops[link] = 0.5f * ((arrived[link] - arrived[link + 1]) - (f_next[link] - f_next[link + 1]));
             drops[link + 1] = -drops[link];
         }
-        real missed = -(real)0, weights = -(real)0, flux = -(real)0, stretch = -(real)0;
-        STENCIL_UNROLLED
+        real missed = -0.0, weights = -0.0, flux = -0.0, stretch = -0.0;
         for (int link = 1; link < STENCIL_LINKS; link++) {
             if (!stencil_link_crosses(link, STENCIL_VARIANT))
                 continue;
             real miss = 0;
-            STENCIL_UNROLLED
             for (int side = 0; side < 6; side++)
                 if (stencil_link_crosses(link, STENCIL_VARIANT & 1 << side))
                     miss = stencil_pick(is_open(side),
@@ -223,9 +198,8 @@ if (stencil_guarded) {
         const real spread = even * stencil_mad(2 / stencil_weight(0) * weights, stresses[0], stretch);
         const real carried = stencil_within(-2 * stencil_larger(flux, 0) * share * spread,
                                             stencil_smaller(0.1875f * missed, 0), stencil_larger(0.1875f * missed, 0));
-        const real common = stencil_mad(stencil_mad(STENCIL_NUMBER(12) - STENCIL_FOLLOWS, missed, carried), share,
+        const real common = stencil_mad(stencil_mad(stencil_number(12) - STENCIL_FOLLOWS, missed, carried), share,
                                         -0.40625f / stencil_weight(0) * (leaving[0] - rested));
-        STENCIL_UNROLLED
         for (int link = 1; link < STENCIL_LINKS; link++) {
             if (!stencil_link_crosses(link, STENCIL_VARIANT))
                 continue;
@@ -239,8 +213,7 @@ if (stencil_guarded) {
     }
 #endif
 
-    STENCIL_UNROLLED
     for (int link = 0; link < STENCIL_LINKS; link++)
-        f_next[link] = stencil_pick(kind(0, 0, 0) == STENCIL_CELL_SOLID, link ? arrived[stencil_opposite(link)] : 0,
-                                    leaving[link]);
+        f_next[link] =
+            stencil_pick(kind == STENCIL_CELL_SOLID, link ? arrived[stencil_opposite(link)] : 0, leaving[link]);
 }

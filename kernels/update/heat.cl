@@ -3,25 +3,24 @@
  *
  * Both cells of a face write its flux alike, so a patch that has them both works it out once. A difference of close
  * values is exact, where their sum would round away the last of the heat flow. */
-#define rise(f, axis, k) (stencil_along(f, axis, (k) + 1) - stencil_along(f, axis, k))
+#define rise(axis, k) (along(u, axis, (k) + 1) - along(u, axis, k))
 #if resistivity_varies
 /* The harmonic mean of two conductivities is 2 / (r + r'). An insulator's r is infinite, which makes it zero. */
-#define flux(u, axis, k) \
-    (rise(u, axis, k) / (stencil_along(resistivity, axis, (k) + 1) + stencil_along(resistivity, axis, k)))
+#define flux(axis, k) (rise(axis, k) / (along(resistivity, axis, (k) + 1) + along(resistivity, axis, k)))
 const real conductivity = 2;
 #else
 #define flux rise
-const real conductivity = 1 / resistivity(0, 0, 0);
+const real conductivity = 1 / resistivity;
 #endif
-#define net_inflow(u, axis) (flux(u, axis, 0) - flux(u, axis, -1))
+#define net_inflow(axis) (flux(axis, 0) - flux(axis, -1))
 
 #ifdef source
-const real heating = stencil_mad(conductivity, stencil_over_axes(net_inflow, u), source(0, 0, 0) * power);
-u_next = stencil_dithered(u(0, 0, 0), rate(0, 0, 0), heating, 0);
+const real heating = stencil_mad(conductivity, over_axes(net_inflow), source *power);
+u_next = stencil_dithered(u, rate, heating, 0);
 #else
-u_next = stencil_dithered(u(0, 0, 0), rate(0, 0, 0) * conductivity, stencil_over_axes(net_inflow, u), 0);
+u_next = stencil_dithered(u, rate *conductivity, over_axes(net_inflow), 0);
 #endif
 
 #ifdef held
-u_next = held(0, 0, 0) != 0 ? u(0, 0, 0) : u_next;
+u_next = held != 0 ? u : u_next;
 #endif

@@ -4,7 +4,7 @@
 
 /* Between -1/2 and 1/2, and never 0. Each 256 steps take one number from each 256th of that range, in a random order,
  * which keeps their sum far closer to zero than chance would. `stream` tells apart the roundings of one step. */
-STENCIL_INLINE real stencil_draw(stencil_long step, uint stream) {
+real stencil_draw(long step, uint stream) {
     uint key = ((uint)(step >> 8) * 8 + stream + 1) * 0x9e3779b9U;
     key = (key ^ key >> 16) * 0x85ebca6bU;
     key = (key ^ key >> 13) * 0xc2b2ae35U;
@@ -23,7 +23,7 @@ STENCIL_INLINE real stencil_draw(stencil_long step, uint stream) {
 /* Cells that gain and cells that lose take their rare steps together, or else the total heat would wander. So the share
  * takes the change's sign. One material needs two operations less: the factor is divided out of the share, and the sign
  * is a bit, since no insulator makes a change minus zero. */
-STENCIL_INLINE real stencil_add_share(real value, real factor, real change, real gap, real draw, bool one_material) {
+real stencil_add_share(real value, real factor, real change, real gap, real draw, bool one_material) {
     const real share = draw < 0 ? -draw : draw, divided = factor > 0x1p-40f ? 0x1.ffffp-1f * share / factor : 0;
     union {
         real value;
@@ -39,6 +39,6 @@ STENCIL_INLINE real stencil_add_share(real value, real factor, real change, real
 #define stencil_gap(value, draw) \
     (u_stored(stencil_mad(value, (draw) < 0 ? -STENCIL_HALF_GAP : STENCIL_HALF_GAP, value)) - (value))
 #define stencil_dithered(value, factor, change, stream) \
-    stencil_add_share(value, factor, change, stencil_gap(value, stencil_draw(stencil_s->step, stream)), \
-                      stencil_draw(stencil_s->step, stream), !rate_varies && !resistivity_varies)
+    stencil_add_share(value, factor, change, stencil_gap(value, stencil_draw(step_number, stream)), \
+                      stencil_draw(step_number, stream), !rate_varies && !resistivity_varies)
 #endif

@@ -1,10 +1,8 @@
 /* Beside a side that lets through little heat, the ghost cell rounds to the edge cell's own value, and that heat is
  * lost. This adds what the rounding took. The ghost cell should exceed the edge's by `gain - loss * u`, the two
  * components of `side`. The variant says whether that is the high side. */
-const real lost = stencil_mad(-side(1, 0, 0, 0), u(0, 0, 0), side(0, 0, 0, 0)) -
-                  (stencil_along(u, axis, STENCIL_VARIANT ? 1 : -1) - u(0, 0, 0));
+const real lost = stencil_mad(-side(1, 0, 0, 0), u, side(0, 0, 0, 0)) - (along(u, axis, STENCIL_VARIANT ? 1 : -1) - u);
 #ifdef held
-if (held(0, 0, 0) == 0)
+if (held == 0)
 #endif
-    u_next = stencil_dithered(u_next, rate(0, 0, 0) * stencil_aspect(axis) / resistivity(0, 0, 0), lost,
-                              2 + 2 * axis + STENCIL_VARIANT);
+    u_next = stencil_dithered(u_next, rate *stencil_aspect(axis) / resistivity, lost, 2 + 2 * axis + STENCIL_VARIANT);

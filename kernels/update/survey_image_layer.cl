@@ -1,10 +1,10 @@
 /* What the layer across one axis changes in the imaging condition: lib/imaging/layers.c has the reason. Undoing an
  * axis's stretch takes a `part` from the field. The later axes go first, and have their own updates for the sum. */
 #define undo(part, weights) \
-    own = part##_next = stencil_mad(weights(0, 0, 0, 0), part(0, 0, 0), weights(1, 0, 0, 0) * rest); \
+    own = part##_next = stencil_mad(weights(0, 0, 0, 0), part, weights(1, 0, 0, 0) * rest); \
     rest -= own
 
-real rest = u(0, 0, 0) - u_prev, own = 0;
+real rest = u - u_prev, own = 0;
 #ifdef part2
 undo(part2, weights2);
 #endif
@@ -14,5 +14,4 @@ undo(part1, weights1);
 #ifdef part0
 undo(part0, weights0);
 #endif
-#undef undo
-sum_next = stencil_mad(-imaging * own, change(0, 0, 0), sum_next);
+sum_next = stencil_mad(-imaging * own, change, sum_next);

@@ -1,2 +1,2 @@
 /* The forward field's last change, before the leapfrog overwrites its past. It holds what layers and sources added. */
-change_next = u(0, 0, 0) - u_prev;
+change_next = u - u_prev;

@@ -7,9 +7,8 @@
 #endif
 #ifdef increment
 /* Two levels of float16 cannot hold their own small difference, so it has an array of its own. */
-increment_next = increment_stored(stencil_mad(courant(0, 0, 0), stencil_laplace(bent), increment(0, 0, 0)));
-u_next = u(0, 0, 0) + increment_next;
+increment_next = increment_stored(stencil_mad(courant, laplace(bent), increment));
+u_next = u + increment_next;
 #else
-u_next = stencil_mad(courant(0, 0, 0), stencil_laplace(bent), stencil_mad(2, u(0, 0, 0), -u_prev));
+u_next = stencil_mad(courant, laplace(bent), stencil_mad(2, u, -u_prev));
 #endif
-#undef bent

@@ -1,2 +1,2 @@
 /* The source's share of dt^2 u_tt / 12. */
-ahead_next = stencil_mad(courant(0, 0, 0) * ((real)1 / 12), amount, ahead_next);
+ahead_next = stencil_mad(courant * ((real)1 / 12), amount, ahead_next);

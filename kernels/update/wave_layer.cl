@@ -13,22 +13,27 @@
 #else
 #define bent u
 #endif
-#define even_weight(k, axis) profile(2 * (k), 0, 0, 0)
-#define odd_weight(k, axis) profile(2 * (k) + 1, 0, 0, 0)
-#define sum(weight, term, f) stencil_chain(weight, term, f, axis, -(real)0)
-#define first(f) sum(STENCIL_FIRST, STENCIL_ODD_TERM, f)
 
-const real a = profile(0, 0, 0, 0), b = profile(1, 0, 0, 0);
-real inner = first(memory) + (sum(even_weight, STENCIL_EVEN_TERM, bent) + sum(odd_weight, STENCIL_ODD_TERM, bent));
-memory_next = a * stencil_mad(b, first(bent), memory(0, 0, 0));
-zeta_next = stencil_mad(a, zeta(0, 0, 0), (inner + sum(STENCIL_SECOND, STENCIL_EVEN_TERM, bent)) * b);
-#undef bent
-#undef first
-#undef sum
+real of_memory = -0.0, even = -0.0, odd = -0.0, first = -0.0, second = -0.0;
+for (int n = 0; n < STENCIL_HALF_ORDER; n++) {
+    /* Every second distance from the last but one down, and then the others. */
+    const int k = n < STENCIL_HALF_ORDER / 2 ? STENCIL_HALF_ORDER - 1 - 2 * n
+                                             : STENCIL_HALF_ORDER - 2 * (n - STENCIL_HALF_ORDER / 2);
+    const real bend = along(bent, axis, k) + along(bent, axis, -k) - 2 * bent;
+    const real rise = along(bent, axis, k) - along(bent, axis, -k);
+    of_memory = stencil_mad(stencil_first_weights[k], along(memory, axis, k) - along(memory, axis, -k), of_memory);
+    even = stencil_mad(profile(2 * k, 0, 0, 0), bend, even);
+    odd = stencil_mad(profile(2 * k + 1, 0, 0, 0), rise, odd);
+    first = stencil_mad(stencil_first_weights[k], rise, first);
+    second = stencil_mad(stencil_second_weights[k], bend, second);
+}
+
+const real a = profile(0, 0, 0, 0), b = profile(1, 0, 0, 0), inner = of_memory + (even + odd);
+memory_next = a * stencil_mad(b, first, memory);
+zeta_next = stencil_mad(a, zeta, (inner + second) * b);
 #ifdef increment
-increment_next =
-    increment_stored(stencil_mad(courant(0, 0, 0) * stencil_aspect(axis), inner + zeta_next, increment_next));
-u_next = u(0, 0, 0) + increment_next;
+increment_next = increment_stored(stencil_mad(courant * stencil_aspect(axis), inner + zeta_next, increment_next));
+u_next = u + increment_next;
 #else
-u_next = stencil_mad(courant(0, 0, 0) * stencil_aspect(axis), inner + zeta_next, u_next);
+u_next = stencil_mad(courant * stencil_aspect(axis), inner + zeta_next, u_next);
 #endif

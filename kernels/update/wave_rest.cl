@@ -4,8 +4,7 @@
 #else
 #define bent u
 #endif
-u_next = stencil_mad(courant(0, 0, 0) / 2, stencil_laplace(bent), u(0, 0, 0));
+u_next = stencil_mad(courant / 2, laplace(bent), u);
 #ifdef increment
-increment_next = -courant(0, 0, 0) / 2 * stencil_laplace(bent);
+increment_next = -courant / 2 * laplace(bent);
 #endif
-#undef bent

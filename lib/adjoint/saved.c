@@ -6,14 +6,14 @@ int64_t stencil_saved_bytes(const stencil_solver *solver) {
     int64_t bytes = 0;
     for (int array = 0; array < solver->model.array_count; array++)
         for (int level = 0; level < stencil_model_live_levels(&solver->model, array); level++)
-            bytes += (int64_t)stencil_memory_bytes(stencil_solver_level(solver, array, level).memory);
+            bytes += (int64_t)stencil_memory_bytes(stencil_arrays_level(&solver->arrays, array, level).memory);
     return bytes;
 }
 
 stencil_status stencil_solver_save_state(const stencil_solver *solver, stencil_saved *saved) {
     for (int array = 0; array < solver->model.array_count; array++)
         for (int level = 0; level < stencil_model_live_levels(&solver->model, array); level++) {
-            const stencil_memory *own = stencil_solver_level(solver, array, level).memory;
+            const stencil_memory *own = stencil_arrays_level(&solver->arrays, array, level).memory;
             stencil_memory **copy = &saved->levels[array][level];
             if (!*copy)
                 STENCIL_TRY(stencil_memory_create(solver->grid->context, stencil_memory_bytes(own), NULL,
@@ -27,7 +27,7 @@ stencil_status stencil_solver_save_state(const stencil_solver *solver, stencil_s
 stencil_status stencil_solver_restore_state(stencil_solver *solver, const stencil_saved *saved) {
     for (int array = 0; array < solver->model.array_count; array++)
         for (int level = 0; level < stencil_model_live_levels(&solver->model, array); level++) {
-            stencil_memory *own = stencil_solver_level(solver, array, level).memory;
+            stencil_memory *own = stencil_arrays_level(&solver->arrays, array, level).memory;
             const stencil_memory *copy = saved->levels[array][level];
             STENCIL_TRY(copy ? stencil_memory_copy(own, copy) : stencil_memory_clear(own));
         }

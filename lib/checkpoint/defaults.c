@@ -58,7 +58,7 @@ stencil_status stencil_settings_follow(const stencil_solver *solver, const stenc
     *settings = stencil_solver_settings(solver);
     if (model->time_order_default)
         settings->time_order = strcmp(find_line(set_up, length, "\norder in time ").text, "4") == 0 ? 4 : 2;
-    if (model->reshape) {
+    if (model->hooks.reshape) {
         follow_layers(model->arrays[0].field, find_line(set_up, length, "\nsides of u:"), preamble->file_bytes,
                       settings->layers);
         settings->broadband = strcmp(find_line(set_up, length, "\nlayers ").text, "broadband") == 0;
@@ -67,5 +67,5 @@ stencil_status stencil_settings_follow(const stencil_solver *solver, const stenc
         settings->interpolation = strcmp(find_line(set_up, length, "\ninterpolation ").text, "sinc") == 0
                                       ? STENCIL_SINC
                                       : STENCIL_MULTILINEAR;
-    return model->retime ? follow_dt(find_line(set_up, length, "\ndt "), &settings->dt) : STENCIL_OK;
+    return model->hooks.retime ? follow_dt(find_line(set_up, length, "\ndt "), &settings->dt) : STENCIL_OK;
 }

@@ -106,13 +106,14 @@ static stencil_status pass_block(stencil_stream *stream, const stencil_solver *s
     const int64_t zero[3] = {0};
     int64_t first[3] = {stencil_field_offset(field, 0), stencil_field_offset(field, 1), stencil_field_offset(field, 2)};
     stencil_cells own = stencil_cells_common(whole->box, stencil_cells_move(stencil_field_owned(field), zero, first));
+    stencil_store store = stencil_arrays_component(&solver->arrays, whole->array, whole->level, whole->part);
     for (stencil_cells piece = {0}; stencil_cells_next(own, PIECE_BYTES / whole->width, &piece);) {
         if (stream->errand != STENCIL_SAVING)
             STENCIL_TRY(pass_piece(stream, whole, piece, room));
+        stencil_cells stored =
+            stencil_arrays_stored_box(&solver->arrays, whole->array, stencil_cells_move(piece, first, zero));
         if (stream->errand != STENCIL_CHECKING)
-            STENCIL_TRY(stencil_solver_transfer(solver, whole->array, whole->level, whole->part,
-                                                stencil_cells_move(piece, first, zero),
-                                                stream->errand == STENCIL_LOADING, room));
+            STENCIL_TRY(stencil_store_transfer(&store, stored, stream->errand == STENCIL_LOADING, room));
         STENCIL_TRY(stencil_context_finish(solver->grid->context));
         if (stream->errand == STENCIL_SAVING)
             STENCIL_TRY(pass_piece(stream, whole, piece, room));

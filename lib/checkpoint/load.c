@@ -83,7 +83,7 @@ static stencil_status follow_defaults(loading *l) {
     if (l->settings.time_order == model->time_order && l->settings.broadband == model->broadband &&
         memcmp(l->settings.layers, model->layers, sizeof model->layers) == 0)
         return STENCIL_OK;
-    STENCIL_TRY(model->reshape(l->solver, &l->settings, &other));
+    STENCIL_TRY(model->hooks.reshape(l->solver, &l->settings, &other));
     stencil_solver_exchange_plans(l->solver, other);
     l->aside = other;
     return STENCIL_OK;
@@ -120,7 +120,7 @@ static stencil_status read_header(loading *l) {
     if (stencil_words_pass(l->solver, l->stream.version, STENCIL_COUNT_WORDS, NULL) != preamble->word_count ||
         stencil_words_pass(l->solver, l->stream.version, STENCIL_CHECK_WORDS, l->words) < 0)
         return refuse_damage(l, "the numbers of its run");
-    l->samples = l->header + count - stencil_receiver_groups(l->solver);
+    l->samples = l->header + count - stencil_receiver_groups(&l->solver->points);
     return stencil_body_end(l->solver, l->samples, l->body) + STENCIL_WORD_BYTES == preamble->file_bytes
                ? STENCIL_OK
                : refuse_damage(l, "the length of its traces");
@@ -155,8 +155,8 @@ static stencil_status take_over(loading *l) {
     for (int s = 0; s < STENCIL_MAX_SERIES; s++)
         solver->series[s].first_step = 0;
     stencil_words_pass(solver, l->stream.version, STENCIL_SET_WORDS, l->words);
-    solver->moved = true;
-    solver->watch = (stencil_watch){0, solver->steps, solver->model.code ? UINT64_MAX : 0};
+    solver->arrays.halos.lost = true;
+    solver->checks = (stencil_checks){solver->checks.every, solver->checks.last_regular, .last = solver->steps};
     solver->dt = l->settings.dt;
     solver->points.current &= solver->model.interpolation == l->settings.interpolation;
     solver->model.interpolation = l->settings.interpolation;
@@ -170,7 +170,7 @@ static stencil_status take_over(loading *l) {
     }
     for (int array = 0; array < solver->model.array_count; array++) {
         const stencil_array_spec *spec = &solver->model.arrays[array];
-        stencil_array_state *state = &solver->arrays[array];
+        stencil_array_state *state = &solver->arrays.of[array];
         bool live = stencil_model_live_levels(&solver->model, array);
         state->walled = false;
         state->values_version = spec->field ? spec->field->values_version += live : 0;
@@ -180,7 +180,7 @@ static stencil_status take_over(loading *l) {
         /* The file has only the cells of a region that can be other than zero, and none that stream in from a wall. */
         bool partial = live && (spec->region || stencil_plan_pairs(&solver->plan, &solver->model, array));
         for (int level = 0; level < STENCIL_LEVELS && partial; level++) {
-            stencil_memory *memory = stencil_solver_level(solver, array, level).memory;
+            stencil_memory *memory = stencil_arrays_level(&solver->arrays, array, level).memory;
             STENCIL_TRY(memory ? stencil_memory_clear(memory) : STENCIL_OK);
         }
     }
@@ -196,8 +196,9 @@ static stencil_status load(loading *l) {
     if (!whole)
         return refuse_damage(l, "its arrays or traces");
     STENCIL_TRY(stencil_team_leads() ? make_chunks(l) : STENCIL_OK);
-    STENCIL_TRY(stencil_team_agree(team, stencil_solver_house_fields(l->solver)));
-    STENCIL_TRY(l->settings.dt != l->solver->dt ? l->solver->model.retime(l->solver, l->settings.dt) : STENCIL_OK);
+    STENCIL_TRY(stencil_team_agree(team, stencil_arrays_house_fields(&l->solver->arrays)));
+    STENCIL_TRY(l->settings.dt != l->solver->dt ? l->solver->model.hooks.retime(l->solver, l->settings.dt)
+                                                : STENCIL_OK);
     stencil_solver_release(l->aside);
     l->aside = NULL;
     STENCIL_TRY(take_over(l));
@@ -207,8 +208,8 @@ static stencil_status load(loading *l) {
                             "%s changed or failed while it was loaded, so the solver's values are lost: load it again",
                             l->stream.path);
     STENCIL_TRY(status);
-    if (l->solver->model.migrate)
-        STENCIL_TRY(l->solver->model.migrate(l->solver, l->stream.version));
+    if (l->solver->model.hooks.migrate)
+        STENCIL_TRY(l->solver->model.hooks.migrate(l->solver, l->stream.version));
     return stencil_solver_derive(l->solver, true);
 }
 

@@ -66,7 +66,7 @@ static stencil_status save(saving *s) {
     if (!(s->words = stencil_host_allocate(count, sizeof *s->words, "a checkpoint")))
         return STENCIL_NO_MEMORY;
     stencil_words_pass(solver, version, STENCIL_GET_WORDS, s->words);
-    const int64_t *samples = s->words + count - stencil_receiver_groups(solver);
+    const int64_t *samples = s->words + count - stencil_receiver_groups(&solver->points);
     int64_t body = (int64_t)(sizeof s->preamble + s->text.length) + (count + 1) * STENCIL_WORD_BYTES;
     s->preamble = (stencil_preamble){
         STENCIL_CHECKPOINT_MAGIC, version, (int64_t)stencil_body_end(solver, samples, body) + STENCIL_WORD_BYTES,

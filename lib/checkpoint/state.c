@@ -19,9 +19,9 @@ stencil_status stencil_checkpoint_begin(stencil_solver *solver, const char *path
     STENCIL_TRY(stencil_context_finish(solver->grid->context));
     STENCIL_TRY(stencil_team_compare(solver->grid->team, stencil_hash_text(STENCIL_HASH_START, path),
                                      "the checkpoint's path, which is one file for the whole grid"));
-    STENCIL_TRY(stencil_receivers_vote(solver));
+    STENCIL_TRY(stencil_receivers_vote(&solver->points));
     stencil_receivers_drop_released(&solver->points);
-    STENCIL_TRY(stencil_solver_widen_fields(solver));
+    STENCIL_TRY(stencil_arrays_widen_fields(&solver->arrays));
     STENCIL_TRY(stencil_solver_catch_up(solver));
     return stencil_solver_notice_changes(solver);
 }
@@ -81,9 +81,9 @@ stencil_status stencil_set_up_describe(const stencil_solver *solver, const stenc
         stencil_text_add(text, "layers broadband\n");
     if (settings->time_order == 4)
         stencil_text_add(text, "order in time 4\n");
-    if (model->add_set_up)
-        model->add_set_up(solver, text, version);
-    for (int array = 0; array < model->array_count && !model->add_set_up; array++)
+    if (model->hooks.add_set_up)
+        model->hooks.add_set_up(solver, text, version);
+    for (int array = 0; array < model->array_count && !model->hooks.add_set_up; array++)
         if (stencil_array_is_callers(&model->arrays[array]))
             add_sides(&model->arrays[array], text);
     for (int array = 0; array < model->array_count; array++)
@@ -132,7 +132,7 @@ static void pass_scales(cursor *at, stencil_solver *solver, int array) {
     int levels = spec->dtype == STENCIL_F16 ? stencil_model_live_levels(&solver->model, array) : 0;
     for (int level = 0; level < levels; level++) {
         int *exponent = spec->field && level == STENCIL_NOW ? &spec->field->store.exponent
-                                                            : &solver->arrays[array].exponents[level];
+                                                            : &solver->arrays.of[array].exponents[level];
         *exponent = pass_exponent(at, *exponent);
     }
     if (levels && spec->owner == array) {
@@ -148,7 +148,7 @@ int64_t stencil_words_pass(stencil_solver *solver, int version, stencil_word_err
     at.words = words;
     solver->steps = pass_integer(&at, solver->steps, 0, most_steps);
     int64_t steps = errand == STENCIL_CHECK_WORDS ? words[0] : solver->steps;
-    solver->checked = pass_integer(&at, solver->checked, 0, steps);
+    solver->checks.last_regular = pass_integer(&at, solver->checks.last_regular, 0, steps);
     solver->started = pass_integer(&at, solver->started, 0, 1);
     solver->rewritten = pass_integer(&at, solver->rewritten, 0, 1);
     solver->disturbed = pass_integer(&at, solver->disturbed, 0, 1);

@@ -138,9 +138,7 @@ void stencil_source_include(stencil_text *source, const stencil_file *file);
 enum {
     /* Subnormal numbers are slow on CPUs and fill the front of every wave, so stepping flushes them to zero. */
     STENCIL_FLUSH_SUBNORMALS = 1,
-    STENCIL_READ_WRITE_IMAGES = 2,
-    /* The text turns some warnings into errors, so they cannot all be off. */
-    STENCIL_OWN_WARNINGS = 4
+    STENCIL_READ_WRITE_IMAGES = 2
 };
 
 /* A kernel takes one thread at a time. Its program is compiled once in the process. */

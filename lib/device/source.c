@@ -7,7 +7,7 @@ void stencil_source_include(stencil_text *source, const stencil_file *file) {
 }
 
 void stencil_source_begin(stencil_text *source, const stencil_context *context, stencil_dtype dtype) {
-    stencil_source_begin_for(source, stencil_context_traits(context), 0, dtype);
+    stencil_source_begin_for(source, stencil_context_traits(context), stencil_context_traits(context)->language, dtype);
 }
 
 void stencil_source_begin_for(stencil_text *source, const stencil_traits *device, int language, stencil_dtype dtype) {

@@ -73,6 +73,8 @@ void stencil_export_release(stencil_export *exported) {
         return;
     stencil_solver_release(exported->solver);
     free(exported->source.data);
+    free(exported->names);
+    free(exported->orders);
     free(exported);
 }
 
@@ -80,8 +82,8 @@ stencil_status stencil_export_get_info(const stencil_export *exported, stencil_e
     STENCIL_ENTER();
     STENCIL_REQUIRE(exported);
     STENCIL_REQUIRE(info);
-    stencil_export_info filled = {0, exported->source.data, exported->argument_count, exported->twin.model.stage_count,
-                                  exported->twin.plan.steps};
+    stencil_export_info filled = {0, exported->source.data, exported->array_count, exported->model.stage_count,
+                                  exported->plan.steps};
     return stencil_options_write(info, &filled, sizeof filled, "stencil_export_info");
 }
 
@@ -95,8 +97,8 @@ stencil_status stencil_export_get_array(const stencil_export *exported, int64_t 
     STENCIL_ENTER();
     STENCIL_REQUIRE(exported);
     STENCIL_REQUIRE(array);
-    STENCIL_TRY(check_index("array", index, exported->argument_count));
-    stencil_export_array filled = stencil_export_describe(exported, &exported->arguments[index]);
+    STENCIL_TRY(check_index("array", index, exported->array_count));
+    stencil_export_array filled = stencil_export_describe(exported, index);
     return stencil_options_write(array, &filled, sizeof filled, "stencil_export_array");
 }
 
@@ -104,8 +106,9 @@ stencil_status stencil_export_get_launch(const stencil_export *exported, int64_t
     STENCIL_ENTER();
     STENCIL_REQUIRE(exported);
     STENCIL_REQUIRE(launch);
-    STENCIL_TRY(check_index("launch", index, exported->twin.model.stage_count));
-    return stencil_options_write(launch, &exported->launches[index], sizeof *launch, "stencil_export_launch");
+    STENCIL_TRY(check_index("launch", index, exported->model.stage_count));
+    stencil_export_launch filled = stencil_export_describe_launch(exported, index);
+    return stencil_options_write(launch, &filled, sizeof *launch, "stencil_export_launch");
 }
 
 static void read_numbers(const stencil_solver *solver, const stencil_view *numbers) {
@@ -131,11 +134,11 @@ static stencil_status check_range(const stencil_store *store, const char *name) 
 /* The solver's own margins are at least as wide. */
 static stencil_status read_level(const stencil_export *exported, const stencil_argument *argument, int64_t part,
                                  stencil_view target) {
-    const stencil_layout *layout = &exported->twin.arrays[argument->array].layout;
+    const stencil_layout *layout = &exported->arrays.of[argument->array].layout;
     stencil_cells extent = stencil_layout_extent(layout);
     stencil_window source;
-    stencil_store store = stencil_solver_component(exported->solver, argument->array, argument->level, part);
-    STENCIL_TRY(check_range(&store, argument->name.text));
+    stencil_store store = stencil_arrays_component(&exported->solver->arrays, argument->array, argument->level, part);
+    STENCIL_TRY(check_range(&store, exported->names[argument - exported->arguments.at].text));
     int64_t element = (int64_t)stencil_dtype_bytes(target.dtype);
     target.data += (part * layout->length + stencil_layout_index(layout, extent.begin)) * element;
     for (int axis = 0; axis < 3; axis++) {
@@ -151,11 +154,11 @@ stencil_status stencil_export_read(stencil_export *exported, int64_t index, void
     STENCIL_ENTER();
     STENCIL_REQUIRE(exported);
     STENCIL_REQUIRE(data);
-    STENCIL_TRY(check_index("array", index, exported->argument_count));
+    STENCIL_TRY(check_index("array", index, exported->array_count));
     STENCIL_TRY(stencil_solver_check_idle(exported->solver, __func__));
-    const stencil_argument *argument = &exported->arguments[index];
-    const stencil_model *model = &exported->twin.model;
-    stencil_export_array array = stencil_export_describe(exported, argument);
+    const stencil_argument *argument = &exported->arguments.at[index];
+    const stencil_model *model = &exported->model;
+    stencil_export_array array = stencil_export_describe(exported, index);
     stencil_view view = stencil_view_dense(data, (stencil_dtype)array.dtype, 1, (int64_t[]){1, 1, array.count});
     uint64_t wanted = (uint64_t)array.count * stencil_dtype_bytes(view.dtype);
     if (bytes != wanted)
@@ -163,12 +166,13 @@ stencil_status stencil_export_read(stencil_export *exported, int64_t index, void
     for (int other = 0; other < model->array_count; other++)
         if (model->arrays[other].absent != exported->solver->model.arrays[other].absent ||
             model->arrays[other].axes != exported->solver->model.arrays[other].axes)
-            return stencil_fail(STENCIL_INVALID,
-                                "an input of the solver has changed between a number and an array: export it again");
+            return stencil_fail(
+                STENCIL_INVALID,
+                "an input of the solver has changed between a number and an array, or in its shape: export it again");
     memset(data, 0, bytes);
-    if (argument->array < 0)
+    if (argument->kind == STENCIL_NUMBERS_ARGUMENT)
         read_numbers(exported->solver, &view);
-    if (argument->array < 0 || argument->level > model->arrays[argument->array].remembered)
+    if (argument->kind == STENCIL_NUMBERS_ARGUMENT || argument->level > model->arrays[argument->array].usage.remembered)
         return STENCIL_OK;
     STENCIL_TRY(stencil_solver_ready_values(exported->solver));
     for (int64_t part = 0; part < stencil_model_parts(model, argument->array); part++)

@@ -5,34 +5,27 @@
 #include "formula/formula.h"
 #include "solver/solver.h"
 
-enum { STENCIL_MAX_ARGUMENTS = STENCIL_MAX_ARRAYS * STENCIL_LEVELS + 1 };
-
-/* One level of one of the solver's arrays, or its numbers. */
-typedef struct {
-    int array; /* -1 for the numbers. */
-    int level;
-    bool written;
-    stencil_phrase variable, name;
-} stencil_argument;
-
 struct stencil_export {
     stencil_text source;
     stencil_solver *solver; /* NULL for a formula. */
-    /* The solver as the export has it: a model, a plan and layouts. It owns nothing, and is never stepped. */
-    stencil_solver twin;
-    stencil_argument arguments[STENCIL_MAX_ARGUMENTS];
-    int argument_count;
-    stencil_export_launch launches[STENCIL_MAX_STAGES];
-    stencil_phrase kernels[STENCIL_MAX_STAGES];
-    int64_t orders[STENCIL_MAX_STAGES][STENCIL_MAX_ARGUMENTS];
+    /* The solver as the export has it. These own nothing. */
+    stencil_model model;
+    stencil_plan plan;
+    stencil_arrays arrays;
+    stencil_arguments arguments;
+    int array_count; /* The arguments that the caller gives memory for: the arrays' levels, and then the numbers. */
+    stencil_phrase *names;
+    stencil_launch launches[STENCIL_MAX_KERNELS];
+    int64_t *orders; /* For each stage, the arrays' places after it. */
 };
 
 /* export.c: the GPU that exports are planned for, whichever device made them. */
 const stencil_traits *stencil_export_device(void);
 
-/* twin.c */
+/* plan.c */
 stencil_status stencil_export_plan(stencil_export *exported, stencil_language language);
-stencil_export_array stencil_export_describe(const stencil_export *exported, const stencil_argument *argument);
+stencil_export_array stencil_export_describe(const stencil_export *exported, int64_t index);
+stencil_export_launch stencil_export_describe_launch(const stencil_export *exported, int64_t stage);
 
 /* solver_text.c and formula_text.c */
 stencil_status stencil_export_write_solver(stencil_export *exported);
@@ -43,6 +36,8 @@ stencil_status stencil_export_write_formula(const stencil_formula *formula, sten
 /* These add the elements of an initialiser, each with its comma. */
 void stencil_text_add_longs(stencil_text *text, const void *longs, size_t bytes);
 void stencil_text_add_reals(stencil_text *text, const void *values, stencil_dtype dtype, int64_t count);
+/* Declares `faults`, which has memory only if the code has checks. `code` may be NULL. */
+void stencil_export_add_faults(const stencil_code *code, stencil_text *text);
 /* How the file is compiled, as lines of a comment. */
 const char *stencil_export_advice(stencil_language language, bool flushes);
 

@@ -34,7 +34,7 @@ static void explain(const stencil_formula *formula, stencil_language language, s
                      STENCIL_VERSION, stencil_phrase_axes(formula->grid->ndim, formula->grid->shape).text,
                      stencil_export_advice(language, false));
     for (int f = 0; f < formula->field_count; f++)
-        if (formula->used >> f & 1)
+        if (stencil_set_has(&formula->used, f))
             stencil_text_add(out, " *   %s *: %s\n", stencil_dtype_name(formula->fields[f]->store.dtype),
                              f < code->field_count ? code->fields[f].name : "the output");
     for (int p = 0; p < code->parameter_count; p++)
@@ -48,7 +48,7 @@ static void add_arguments(const stencil_formula *formula, stencil_text *out) {
     const char *separator = "";
     stencil_text_add(out, "#define STENCIL_TABLE_ARGUMENT\n#define STENCIL_FORMULA_ARGUMENTS");
     for (int f = 0; f < formula->field_count; f++)
-        if (formula->used >> f & 1) {
+        if (stencil_set_has(&formula->used, f)) {
             stencil_text_add(out, "%s %s *cells_%d", separator, stencil_dtype_spelling(formula->fields[f]->store.dtype),
                              f);
             separator = ",";
@@ -67,18 +67,19 @@ static stencil_status add_tables(const stencil_formula *formula, stencil_text *o
     for (int f = 0; f < formula->field_count; f++)
         stencil_text_add_longs(out, (int64_t[]){0, grid->shape[1] * grid->shape[2], grid->shape[2]},
                                sizeof grid->shape);
-    stencil_text_add(out, "};\nSTENCIL_CONSTANT const real stencil_reals[] = {");
+    stencil_text_add(out, " 0, 0, 0};\nSTENCIL_CONSTANT const real stencil_reals[] = {");
     for (int f = 0; f < formula->field_count; f++)
         stencil_text_add(out, " 1,");
     stencil_text_add(out, "};\nSTENCIL_CONSTANT const real positions[] = {");
-    for (int axis = 0; axis < 3 && formula->code->usage.coordinates; axis++) {
-        double *positions = stencil_grid_list_positions(grid, axis, 0, grid->shape[axis]);
+    for (int axis = 0; axis < 3 && formula->code->coordinates; axis++) {
+        double *positions = stencil_grid_list_positions(grid, axis, 0, grid->shape[axis], false);
         if (!positions)
             return STENCIL_NO_MEMORY;
         stencil_text_add_reals(out, positions, STENCIL_F64, grid->shape[axis]);
         free(positions);
     }
     stencil_text_add(out, " 0};\n");
+    stencil_export_add_faults(formula->code, out);
     return stencil_text_check(out);
 }
 
@@ -86,8 +87,11 @@ stencil_status stencil_export_write_formula(const stencil_formula *formula, sten
                                             stencil_text *source) {
     stencil_formula twin = *formula;
     stencil_text tables = {0};
+    if (formula->padded)
+        return stencil_fail(STENCIL_UNSUPPORTED,
+                            "a formula that reads neighbours cannot be exported: export a stencil");
     /* A kernel's own arguments follow those of the fields, so it takes one even if it reads none. */
-    twin.used = twin.used ? twin.used : 1;
+    stencil_set_add_if(&twin.used, 0, stencil_set_count(&twin.used, twin.field_count) == 0);
     stencil_formula_plan(&twin, stencil_export_device());
     explain(&twin, language, source);
     add_arguments(&twin, &tables);

@@ -22,6 +22,16 @@ void stencil_text_add_reals(stencil_text *text, const void *values, stencil_dtyp
     }
 }
 
+void stencil_export_add_faults(const stencil_code *code, stencil_text *text) {
+    if (code && stencil_unit_needs(code->unit)->checks.count)
+        stencil_text_add(text,
+                         "/* Any that is not zero shows a division by zero, or a subscript outside its array. */\n"
+                         "extern \"C\" {\nSTENCIL_DEVICE int stencil_faults[STENCIL_FAULT_SLOTS];\n}\n"
+                         "STENCIL_CONSTANT int *const faults = stencil_faults;\n");
+    else
+        stencil_text_add(text, "constexpr int *faults = nullptr;\n");
+}
+
 const char *stencil_export_advice(stencil_language language, bool flushes) {
     if (language == STENCIL_CUDA)
         return flushes ? "Compile it as a file of its own. nvcc -fmad=false -ftz=true rounds as libstencil does."

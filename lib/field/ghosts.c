@@ -27,10 +27,12 @@ static int64_t mirrored_cells(const stencil_face *face, int64_t radius) {
     return rule >= STENCIL_GHOST_MIRROR ? radius + (rule == STENCIL_GHOST_SURFACE) : 0;
 }
 
-stencil_status stencil_ghosts_check(const stencil_field *field, int64_t radius) {
+stencil_status stencil_ghosts_check(const stencil_walled *walled) {
+    const stencil_field *field = walled->field;
     for (int axis = 0; axis < 3; axis++)
         for (int side = 0; side < 2; side++) {
             const stencil_face *face = &field->faces[axis][side];
+            int64_t radius = walled->reach[axis][side];
             stencil_phrase where = stencil_face_name(field->grid, axis, side);
             if (face->kind == STENCIL_ROBIN && radius > 1)
                 return stencil_fail(STENCIL_INVALID,
@@ -59,8 +61,11 @@ static stencil_cells stored_face(const stencil_field *field, int axis, const ste
 }
 
 /* Describes every wall, and returns the number of pairs. The first of them lies `skipped` pairs after the table. */
-static int64_t describe_walls(const stencil_field *field, int64_t skipped, stencil_walls *walls) {
+static int64_t describe_walls(const stencil_walled *walled, int64_t skipped, stencil_walls *walls) {
+    const stencil_field *field = walled->field;
     int64_t pairs = 0;
+    walls->whole_bytes =
+        stencil_dtype_is_integer(field->store.dtype) ? (int64_t)stencil_dtype_bytes(field->store.dtype) : 0;
     walls->layout = field->store.layout;
     walls->quiet = stencil_layout_extent(&walls->layout);
     walls->live = stencil_store_domain(&field->store);
@@ -70,14 +75,15 @@ static int64_t describe_walls(const stencil_field *field, int64_t skipped, stenc
             stencil_wall *wall = &walls->wall[axis][side];
             stencil_cells columns = stored_face(field, axis, face);
             int64_t count = 1;
-            *wall = (stencil_wall){.rule = rule_of(face), .origin = skipped + pairs};
+            *wall =
+                (stencil_wall){.rule = rule_of(face), .depth = walled->reach[axis][side], .origin = skipped + pairs};
             for (int other = 2; other >= 0; other--) {
                 wall->pitch[other] = columns.end[other] - columns.begin[other] > 1 ? count : 0;
                 wall->origin -= columns.begin[other] * count;
                 count *= columns.end[other] - columns.begin[other];
             }
             pairs += face->pairs ? count : 0;
-            int64_t mirrored = mirrored_cells(face, walls->layout.margin[axis]);
+            int64_t mirrored = mirrored_cells(face, wall->depth);
             if (mirrored && side)
                 walls->quiet.end[axis] = walls->layout.size[axis] - mirrored;
             else if (mirrored)
@@ -98,17 +104,20 @@ static void store_pairs(const stencil_field *field, int axis, int side, const st
                 int64_t cell[3] = {stencil_field_column(field, 0, i), stencil_field_column(field, 1, j),
                                    stencil_field_column(field, 2, k)};
                 const double *pair = stencil_face_pair(face, cell);
-                stencil_view_store(pairs, at, 2, (double[]){pair[0], ldexp(pair[1], field->store.exponent)});
+                double high = floor(pair[1] / 65536);
+                stencil_view_store(pairs, at, 2,
+                                   stencil_dtype_is_integer(field->store.dtype)
+                                       ? (double[]){high, pair[1] - 65536 * high}
+                                       : (double[]){pair[0], ldexp(pair[1], field->store.exponent)});
             }
 }
 
-stencil_walls *stencil_walls_make(const stencil_field *const *fields, int count, int64_t *reals) {
+stencil_walls *stencil_walls_make(const stencil_walled *fields, int count, stencil_dtype real, int64_t *reals) {
     _Static_assert(sizeof(stencil_walls) % (2 * sizeof(double)) == 0, "a table must be a whole number of pairs long");
-    stencil_dtype real = stencil_dtype_real(fields[0]->store.dtype);
     size_t element = stencil_dtype_bytes(real);
     *reals = 0;
     for (int f = 0; f < count; f++)
-        *reals += 2 * describe_walls(fields[f], 0, &(stencil_walls){0});
+        *reals += 2 * describe_walls(&fields[f], 0, &(stencil_walls){0});
     stencil_walls *tables =
         stencil_host_allocate(1, (size_t)count * sizeof *tables + (size_t)*reals * element, "boundary values");
     if (!tables)
@@ -116,23 +125,23 @@ stencil_walls *stencil_walls_make(const stencil_field *const *fields, int count,
     stencil_view pairs = stencil_view_dense(tables + count, real, 1, (int64_t[]){1, 1, *reals});
     int64_t at[3] = {0};
     for (int f = 0; f < count; f++) {
-        describe_walls(fields[f], (int64_t)((size_t)(count - 1 - f) * sizeof *tables / element + (size_t)at[2]) / 2,
+        describe_walls(&fields[f], (int64_t)((size_t)(count - 1 - f) * sizeof *tables / element + (size_t)at[2]) / 2,
                        &tables[f]);
         for (int i = 0; i < 6; i++)
-            if (fields[f]->faces[i / 2][i % 2].pairs)
-                store_pairs(fields[f], i / 2, i % 2, &pairs, at);
+            if (fields[f].field->faces[i / 2][i % 2].pairs)
+                store_pairs(fields[f].field, i / 2, i % 2, &pairs, at);
     }
     return tables;
 }
 
-stencil_status stencil_walls_create(const stencil_field *const *fields, int count, stencil_memory **walls) {
+stencil_status stencil_walls_create(const stencil_walled *fields, int count, stencil_wall_tables *walls) {
     int64_t reals = 0;
-    stencil_walls *tables = stencil_walls_make(fields, count, &reals);
+    stencil_walls *tables = stencil_walls_make(fields, count, walls->real, &reals);
     if (!tables)
         return STENCIL_NO_MEMORY;
-    size_t bytes = (size_t)count * sizeof *tables +
-                   (size_t)reals * stencil_dtype_bytes(stencil_dtype_real(fields[0]->store.dtype));
-    stencil_status status = stencil_memory_create(fields[0]->grid->context, bytes, tables, "boundary values", walls);
+    size_t bytes = (size_t)count * sizeof *tables + (size_t)reals * stencil_dtype_bytes(walls->real);
+    stencil_status status =
+        stencil_memory_create(fields->field->grid->context, bytes, tables, "boundary values", &walls->memory);
     free(tables);
     return status;
 }
@@ -149,16 +158,31 @@ double stencil_walls_magnitude(const stencil_field *field) {
 }
 
 void stencil_ghosts_release(stencil_ghosts *ghosts) {
-    for (int half = 0; half < 2; half++) {
-        stencil_kernel_release(ghosts->refresh[half]);
-        stencil_kernel_release(ghosts->wrap[half]);
+    for (int type = 0; type < 4; type++) {
+        stencil_kernel_release(ghosts->refresh[type]);
+        stencil_kernel_release(ghosts->wrap[type]);
     }
 }
 
-static stencil_status need_kernel(const stencil_store *store, const char *name, stencil_kernel **kernel) {
-    const stencil_file *const files[] = {&stencil_file_mirror, &stencil_file_ghosts};
-    return *kernel ? STENCIL_OK
-                   : stencil_kernel_create_op(stencil_memory_context(store->memory), store->dtype, files, name, kernel);
+static int type_number(stencil_dtype dtype) {
+    return dtype == STENCIL_F16 ? 1 : dtype == STENCIL_I32 ? 2 : dtype == STENCIL_U8 ? 3 : 0;
+}
+
+static stencil_status need_kernel(const stencil_store *store, stencil_dtype real, const char *name,
+                                  stencil_kernel **kernel) {
+    stencil_context *context = stencil_memory_context(store->memory);
+    bool integer = stencil_dtype_is_integer(store->dtype);
+    stencil_text source = {0};
+    if (*kernel)
+        return STENCIL_OK;
+    stencil_source_begin(&source, context, integer ? real : store->dtype);
+    stencil_text_add(&source, "#define STENCIL_INTEGERS %d\ntypedef %s stencil_element;\n", integer,
+                     stencil_dtype_spelling(store->dtype));
+    stencil_source_include(&source, &stencil_file_mirror);
+    stencil_source_include(&source, &stencil_file_ghosts);
+    stencil_status status = stencil_kernel_create(context, &source, STENCIL_FLUSH_SUBNORMALS, name, kernel);
+    free(source.data);
+    return status;
 }
 
 static stencil_status launch_columns(stencil_kernel *kernel, stencil_cells face, const stencil_store *store, int axis) {
@@ -181,16 +205,21 @@ static stencil_status launch_columns(stencil_kernel *kernel, stencil_cells face,
     return stencil_kernel_launch_list(kernel, items);
 }
 
-stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_field *field, const stencil_memory *walls,
-                                      int place, stencil_memory *memory, bool constants) {
+stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_walled *walled,
+                                      const stencil_wall_tables *walls, int place, stencil_memory *memory,
+                                      bool constants) {
+    const stencil_field *field = walled->field;
     const stencil_layout *layout = &field->store.layout;
     stencil_store store = {memory, *layout, field->store.dtype, 0};
-    stencil_kernel **refresh = &ghosts->refresh[store.dtype == STENCIL_F16];
+    stencil_kernel **refresh = &ghosts->refresh[type_number(store.dtype)];
     int64_t least = constants ? STENCIL_GHOST_CONSTANT : STENCIL_GHOST_MIRROR;
     /* An image has no ghost cells, which leaves only its free surfaces to zero. */
     least = stencil_memory_image(memory) ? STENCIL_GHOST_SURFACE : least;
     for (int axis = 0; axis < 3; axis++) {
-        if (rule_of(&field->faces[axis][0]) < least && rule_of(&field->faces[axis][1]) < least)
+        bool needed = false;
+        for (int side = 0; side < 2; side++)
+            needed |= rule_of(&field->faces[axis][side]) >= (walled->reach[axis][side] ? least : STENCIL_GHOST_SURFACE);
+        if (!needed)
             continue;
         /* The ghost cells of later axes are theirs to decide. */
         stencil_cells face = stencil_layout_extent(layout);
@@ -200,10 +229,10 @@ stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_fiel
                 face.end[later] = layout->size[later];
             }
         stencil_borrowed cells;
-        STENCIL_TRY(need_kernel(&store, "stencil_refresh", refresh));
+        STENCIL_TRY(need_kernel(&store, walls->real, "stencil_refresh", refresh));
         STENCIL_TRY(stencil_store_borrow(&store, stencil_store_domain(&store), true, &cells));
         stencil_kernel_pass_memory(*refresh, cells.buffer.memory);
-        stencil_kernel_pass_memory(*refresh, walls);
+        stencil_kernel_pass_memory(*refresh, walls->memory);
         stencil_kernel_pass_long(*refresh, place);
         STENCIL_TRY(stencil_store_give_back(&cells, launch_columns(*refresh, face, &store, axis)));
     }
@@ -216,11 +245,11 @@ stencil_status stencil_ghosts_wrap(stencil_ghosts *ghosts, unsigned axes, const 
     bool cpu = stencil_context_traits(stencil_memory_context(store->memory))->kind == STENCIL_CPU;
     int64_t stored[3];
     stencil_cells_measure(stencil_layout_extent(&store->layout), stored);
-    stencil_kernel **wrap = &ghosts->wrap[store->dtype == STENCIL_F16];
+    stencil_kernel **wrap = &ghosts->wrap[type_number(store->dtype)];
     for (int axis = 0; axis < 3; axis++) {
         if (!(axes >> axis & 1))
             continue;
-        STENCIL_TRY(need_kernel(store, "stencil_wrap", wrap));
+        STENCIL_TRY(need_kernel(store, STENCIL_F32, "stencil_wrap", wrap));
         stencil_kernel_pass_memory(*wrap, store->memory);
         stencil_kernel_pass_value(*wrap, &store->layout, sizeof store->layout);
         stencil_kernel_pass_value(*wrap, shifts ? shifts : &none, sizeof none);

@@ -4,28 +4,42 @@
 
 #include "field/field.h"
 
-/* Refuses a boundary that a stencil of this radius cannot read through. */
-stencil_status stencil_ghosts_check(const stencil_field *field, int64_t radius);
+/* A field, and how far it is read beyond the low and the high end of each axis. */
+typedef struct {
+    const stencil_field *field;
+    int reach[3][2];
+} stencil_walled;
 
-/* The fields' boundaries as a list of stencil_walls tables, for their present layouts and scales, with `reals` after
- * it. Free it when done. NULL means STENCIL_NO_MEMORY. */
-stencil_walls *stencil_walls_make(const stencil_field *const *fields, int count, int64_t *reals);
+/* Refuses a boundary that cannot be read through so far. */
+stencil_status stencil_ghosts_check(const stencil_walled *walled);
+
+/* The fields' boundaries as a list of stencil_walls tables, for their present layouts and scales, with `reals` of the
+ * type `real` after it. Free it when done. NULL means STENCIL_NO_MEMORY. */
+stencil_walls *stencil_walls_make(const stencil_walled *fields, int count, stencil_dtype real, int64_t *reals);
+
 /* The same on the device. */
-stencil_status stencil_walls_create(const stencil_field *const *fields, int count, stencil_memory **walls);
+typedef struct {
+    stencil_memory *memory;
+    stencil_dtype real;
+} stencil_wall_tables;
+
+/* `walls` has its type. */
+stencil_status stencil_walls_create(const stencil_walled *fields, int count, stencil_wall_tables *walls);
 /* The largest offset that any side adds to a ghost cell. */
 double stencil_walls_magnitude(const stencil_field *field);
 
 /* The kernels that fill whole faces. Each is compiled when first needed. */
 typedef struct {
-    stencil_kernel *refresh[2], *wrap[2]; /* The second of each is for float16. */
+    stencil_kernel *refresh[4], *wrap[4]; /* For reals, float16, int32 and uint8. */
 } stencil_ghosts;
 
 void stencil_ghosts_release(stencil_ghosts *ghosts);
 
 /* Enqueues the refreshing of `memory`, which has the field's layout. Its table is number `place` of `walls`. Constant
  * ghost cells need it only once, so axes that have no others are skipped unless `constants`. */
-stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_field *field, const stencil_memory *walls,
-                                      int place, stencil_memory *memory, bool constants);
+stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_walled *walled,
+                                      const stencil_wall_tables *walls, int place, stencil_memory *memory,
+                                      bool constants);
 
 /* Enqueues the filling of a buffer's margins along the periodic `axes`, which have a bit each. `shifts` may be NULL. */
 stencil_status stencil_ghosts_wrap(stencil_ghosts *ghosts, unsigned axes, const stencil_store *store,

@@ -183,3 +183,10 @@ void stencil_grid_release(stencil_grid *grid) {
     free(grid->boxes);
     free(grid);
 }
+
+bool stencil_grid_is_even(const stencil_grid *grid) {
+    for (int axis = 0; axis < 3; axis++)
+        if (stencil_grid_has_axis(grid, axis) && stencil_grid_aspect(grid, axis) != 1)
+            return false;
+    return true;
+}

@@ -50,6 +50,9 @@ static inline stencil_cells stencil_grid_all(const stencil_grid *grid) {
     return (stencil_cells){.end = {grid->whole[0], grid->whole[1], grid->whole[2]}};
 }
 
+/* Whether all its axes have one spacing. */
+bool stencil_grid_is_even(const stencil_grid *grid);
+
 static inline bool stencil_grid_has_axis(const stencil_grid *grid, int inner) {
     return inner == 2 || inner < grid->ndim - 1;
 }

@@ -36,5 +36,6 @@ stencil_status stencil_field_lend(stencil_field *field, int writes, stencil_loan
 stencil_status stencil_field_take_back(stencil_field *field, int64_t count, const cl_event *events) {
     STENCIL_ENTER();
     STENCIL_REQUIRE(field);
+    stencil_memory_take_back(field->store.memory);
     return stencil_context_follow(field->grid->context, count, events);
 }

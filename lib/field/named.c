@@ -39,7 +39,8 @@ static stencil_status add_field(stencil_named *named, const stencil_named_field 
                             "%s: make all the fields from one grid",
                             first, stencil_phrase_axes(named->grid->ndim, named->grid->whole).text, given->name,
                             stencil_phrase_axes(grid->ndim, grid->whole).text, difference);
-    named->writing.float64 |= given->field->store.dtype == STENCIL_F64;
+    named->writing.setting.float64 |= given->field->store.dtype == STENCIL_F64;
+    named->writing.types[named->writing.field_count] = stencil_value_type_of(field->store.dtype);
     named->fields[named->writing.field_count] = field;
     named->writing.fields[named->writing.field_count++] = given->name;
     return STENCIL_OK;
@@ -73,23 +74,27 @@ static stencil_status check_coordinates(const stencil_grid *grid, int outer) {
     return STENCIL_OK;
 }
 
-stencil_status stencil_named_check_grid(const stencil_named *named, const stencil_usage *usage) {
+stencil_status stencil_named_check_grid(const stencil_named *named, const stencil_code *code) {
     const stencil_grid *grid = named->grid;
-    if (named->writing.float64)
+    for (int outer = 0; outer < grid->ndim; outer++)
+        if (code->indices >> outer & 1 && grid->whole[stencil_axis_inner(grid->ndim, outer)] > INT32_MAX)
+            return stencil_fail(STENCIL_INVALID, "index(%d) is an int, and that axis has more cells than one holds",
+                                outer);
+    if (named->writing.setting.float64)
         return STENCIL_OK;
     /* The least weight of a difference must stay a normal number when it is divided by the spacing, or its square. */
-    if (usage->laplace && (grid->least_spacing < 1e-18 || grid->least_spacing > 1e15))
+    if (code->laplace && (grid->least_spacing < 1e-18 || grid->least_spacing > 1e15))
         return stencil_fail(STENCIL_INVALID,
                             "at a spacing of %g, laplace leaves the range of float32: use other units or float64",
                             grid->least_spacing);
     for (int outer = 0; outer < grid->ndim; outer++) {
         double spacing = named->numbers[STENCIL_NUMBER_SPACING + outer];
-        if ((usage->spacings | usage->coordinates) >> outer & 1 && (spacing < 1e-36 || spacing > 1e32))
+        if ((code->spacings | code->coordinates) >> outer & 1 && (spacing < 1e-36 || spacing > 1e32))
             return stencil_fail(STENCIL_INVALID,
                                 "at a spacing of %g, coord, spacing and diff leave the range of float32: use other "
                                 "units or float64",
                                 spacing);
-        if (usage->coordinates >> outer & 1)
+        if (code->coordinates >> outer & 1)
             STENCIL_TRY(check_coordinates(grid, outer));
     }
     return STENCIL_OK;
@@ -98,7 +103,8 @@ stencil_status stencil_named_check_grid(const stencil_named *named, const stenci
 stencil_status stencil_named_read(const stencil_named_field *fields, const stencil_parameter *parameters,
                                   const stencil_field *out, stencil_named *named) {
     stencil_writing *writing = &named->writing;
-    *named = (stencil_named){.grid = out ? out->grid : NULL, .writing.float64 = out && out->store.dtype == STENCIL_F64};
+    *named = (stencil_named){.grid = out ? out->grid : NULL,
+                             .writing.setting.float64 = out && out->store.dtype == STENCIL_F64};
     for (const stencil_named_field *field = fields; field && field->name; field++)
         STENCIL_TRY(add_field(named, field, out ? "the output" : fields->name));
     const stencil_grid *grid = named->grid;
@@ -107,12 +113,13 @@ stencil_status stencil_named_read(const stencil_named_field *fields, const stenc
     for (const stencil_parameter *parameter = parameters; parameter && parameter->name; parameter++) {
         if (writing->parameter_count == STENCIL_MAX_PARAMETERS)
             return stencil_fail(STENCIL_INVALID, "there are more than %d parameters", STENCIL_MAX_PARAMETERS);
-        STENCIL_TRY(
-            stencil_parameter_check(parameter->name, parameter->value, writing->float64 ? STENCIL_F64 : STENCIL_F32));
+        STENCIL_TRY(stencil_parameter_check(parameter->name, parameter->value,
+                                            writing->setting.float64 ? STENCIL_F64 : STENCIL_F32));
         named->numbers[STENCIL_NUMBER_PARAMETERS + writing->parameter_count] = parameter->value;
         writing->parameters[writing->parameter_count++] = parameter->name;
     }
-    writing->ndim = grid->ndim;
+    writing->setting.ndim = grid->ndim;
+    writing->setting.equal_spacing = stencil_grid_is_even(grid);
     for (int outer = 0; outer < grid->ndim; outer++) {
         double spacing = grid->spacing[stencil_axis_inner(grid->ndim, outer)];
         named->numbers[STENCIL_NUMBER_SPACING + outer] = spacing;
@@ -125,15 +132,30 @@ stencil_status stencil_named_read(const stencil_named_field *fields, const stenc
         "the parameters");
 }
 
-double *stencil_grid_list_positions(const stencil_grid *grid, int axis, int64_t before, int64_t count) {
+double *stencil_grid_list_positions(const stencil_grid *grid, int axis, int64_t before, int64_t count, bool indices) {
     double *positions = stencil_host_allocate(count, sizeof *positions, "the cells' coordinates");
     for (int64_t i = 0; positions && i < count; i++) {
         int64_t cell = stencil_wrap(grid->start[axis] - before + i, grid->whole[axis]);
-        positions[i] = grid->origin[axis] + (double)cell * grid->spacing[axis];
+        positions[i] = indices ? (double)cell : grid->origin[axis] + (double)cell * grid->spacing[axis];
     }
     return positions;
 }
 
 const stencil_grid *stencil_named_grid(const stencil_named_field *fields) {
     return fields && fields->name && fields->field ? fields->field->grid : NULL;
+}
+
+stencil_status stencil_faults_check(const stencil_code *code, const stencil_grid *grid, stencil_memory *faults,
+                                    bool ignored) {
+    int32_t checks[STENCIL_FAULT_SLOTS];
+    STENCIL_TRY(stencil_memory_fetch(faults, 0, sizeof checks, sizeof checks, 1, checks));
+    STENCIL_TRY(stencil_context_finish(grid->context));
+    double first = -INFINITY;
+    for (int slot = 0; slot < STENCIL_FAULT_SLOTS; slot++)
+        first = checks[slot] ? fmax(first, -checks[slot]) : first;
+    STENCIL_TRY(stencil_team_maximum(grid->team, &first, 1));
+    if (isinf(first))
+        return STENCIL_OK;
+    STENCIL_TRY(stencil_memory_clear(faults));
+    return ignored ? STENCIL_OK : stencil_unit_report(code->unit, (int64_t)-first);
 }

@@ -20,13 +20,18 @@ stencil_status stencil_named_read(const stencil_named_field *fields, const stenc
 stencil_status stencil_parameter_check(const char *name, double value, stencil_dtype dtype);
 
 /* Refuses code that reads a spacing or coordinates which its `real` cannot hold. */
-stencil_status stencil_named_check_grid(const stencil_named *named, const stencil_usage *usage);
+stencil_status stencil_named_check_grid(const stencil_named *named, const stencil_code *code);
 
 /* The grid of the first field, or NULL. */
 const stencil_grid *stencil_named_grid(const stencil_named_field *fields);
 
-/* Where `count` cells of an inner axis lie, from `before` cells ahead of the part's first. Free it when done. NULL
- * means STENCIL_NO_MEMORY. */
-double *stencil_grid_list_positions(const stencil_grid *grid, int axis, int64_t before, int64_t count);
+/* Where `count` cells of an inner axis lie, or their `indices`, from `before` cells ahead of the part's first. Free it
+ * when done. NULL means STENCIL_NO_MEMORY. */
+double *stencil_grid_list_positions(const stencil_grid *grid, int axis, int64_t before, int64_t count, bool indices);
+
+/* Fails if a check of the code has left its number in `faults` on any part, unless it is to be `ignored`. It waits for
+ * the queue, and clears them. */
+stencil_status stencil_faults_check(const stencil_code *code, const stencil_grid *grid, stencil_memory *faults,
+                                    bool ignored);
 
 #endif

@@ -17,7 +17,7 @@ static stencil_status create_positions(stencil_formula *formula) {
     stencil_status status = all ? STENCIL_OK : STENCIL_NO_MEMORY;
     int64_t at[3] = {0};
     for (int axis = 0; axis < 3 && status == STENCIL_OK; at[2] += grid->shape[axis++]) {
-        double *positions = stencil_grid_list_positions(grid, axis, 0, grid->shape[axis]);
+        double *positions = stencil_grid_list_positions(grid, axis, 0, grid->shape[axis], false);
         if (positions)
             stencil_view_store(&view, at, grid->shape[axis], positions);
         status = positions ? STENCIL_OK : STENCIL_NO_MEMORY;
@@ -34,19 +34,35 @@ static stencil_status compile(stencil_formula *formula) {
     static const char *const names[] = {"stencil_map", "stencil_fold", "stencil_mark"};
     stencil_context *context = formula->grid->context;
     stencil_text source = {0};
-    stencil_formula_compose(formula, stencil_context_traits(context), 0, "", &source);
-    stencil_status status =
-        stencil_code_create_kernel(formula->code, context, &source, 0, names[formula->kind], &formula->kernel);
+    stencil_formula_compose(formula, stencil_context_traits(context), stencil_context_traits(context)->language, "",
+                            &source);
+    stencil_status status = stencil_kernel_create(context, &source, 0, names[formula->kind], &formula->kernel);
     if (status == STENCIL_OK && formula->kind == STENCIL_WHERE)
-        status = stencil_code_create_kernel(formula->code, context, &source, 0, "stencil_gather", &formula->gather);
+        status = stencil_kernel_create(context, &source, 0, "stencil_gather", &formula->gather);
     free(source.data);
     return status;
+}
+
+static stencil_status prepare_neighbours(stencil_formula *formula) {
+    for (int f = 0; f < formula->field_count && !formula->padded; f++)
+        if (stencil_formula_spreads(formula, f) &&
+            !(formula->padded = stencil_host_allocate(formula->field_count, sizeof *formula->padded, "a formula")))
+            return STENCIL_NO_MEMORY;
+    return STENCIL_OK;
+}
+
+/* Float32 would round an int32. */
+static void widen_for_integers(stencil_named *named) {
+    for (int f = 0; f < named->writing.field_count; f++)
+        named->writing.setting.float64 |=
+            named->fields[f]->store.dtype == STENCIL_I32 && stencil_context_traits(named->grid->context)->float64;
 }
 
 static stencil_status set_up(stencil_formula *formula, stencil_named *named, const stencil_formula_options *options) {
     stencil_context *context = named->grid->context;
     stencil_writing *writing = &named->writing;
-    writing->order = 2;
+    writing->setting.order = 2;
+    writing->setting.radius = -1;
     writing->preamble = options->preamble;
     writing->part_count = formula->kind == STENCIL_REDUCTION ? 2 : 1;
     writing->parts[0] = options->expression;
@@ -55,11 +71,16 @@ static stencil_status set_up(stencil_formula *formula, stencil_named *named, con
     writing->kinds[1] = STENCIL_COMBINATION;
     STENCIL_TRY(stencil_code_create(writing, &formula->code));
     STENCIL_TRY(stencil_team_compare(named->grid->team, formula->code->digest, "the expression"));
-    STENCIL_TRY(stencil_named_check_grid(named, &formula->code->usage));
-    formula->used |= formula->code->usage.read;
+    STENCIL_TRY(stencil_named_check_grid(named, formula->code));
+    for (int f = 0; f < formula->field_count; f++)
+        stencil_set_add_if(&formula->used, f, f == formula->code->field_count || formula->code->fields[f].use.read);
+    STENCIL_TRY(prepare_neighbours(formula));
+    if (stencil_unit_needs(formula->code->unit)->checks.count)
+        STENCIL_TRY(
+            stencil_memory_create(context, STENCIL_FAULT_SLOTS * sizeof(int32_t), NULL, "a formula", &formula->faults));
     stencil_formula_plan(formula, stencil_context_traits(context));
     STENCIL_TRY(compile(formula));
-    if (formula->code->usage.coordinates)
+    if (formula->code->coordinates)
         STENCIL_TRY(create_positions(formula));
     if (formula->kind == STENCIL_WHERE)
         STENCIL_TRY(stencil_memory_create(context, (size_t)stencil_where_words(formula->grid) * sizeof(uint32_t), NULL,
@@ -78,19 +99,19 @@ static stencil_status create(stencil_formula_kind kind, stencil_field *out, cons
     if (kind != STENCIL_REDUCTION && (options->combine || options->identity != 0))
         return stencil_fail(STENCIL_INVALID, "only a reduction takes combine and identity");
     STENCIL_TRY(stencil_named_read(options->fields, options->parameters, out, &named));
+    widen_for_integers(&named);
     stencil_formula *created = stencil_host_allocate(1, sizeof *created, "a formula");
     if (!created)
         return STENCIL_NO_MEMORY;
     *created = (stencil_formula){.kind = kind,
                                  .grid = named.grid,
-                                 .dtype = named.writing.float64 ? STENCIL_F64 : STENCIL_F32,
+                                 .dtype = named.writing.setting.float64 ? STENCIL_F64 : STENCIL_F32,
                                  .sums = !options->combine,
                                  .found = -1};
     memcpy(created->numbers, named.numbers, sizeof named.numbers);
     for (int f = 0; f < named.writing.field_count; f++)
         created->fields[created->field_count++] = stencil_field_retain(named.fields[f]);
-    created->used = (uint64_t)(kind == STENCIL_MAP) << created->field_count;
-    if (out)
+    if (kind == STENCIL_MAP)
         created->fields[created->field_count++] = stencil_field_retain(out);
     stencil_status status = set_up(created, &named, options);
     if (status == STENCIL_OK)
@@ -109,8 +130,8 @@ static stencil_status create_part(stencil_call *call) {
     call->made = created;
     /* The larger magnitude. */
     given.combine = "(x < 0 ? -x : x) > (y < 0 ? -y : y) ? x : y";
-    return out && out->store.dtype == STENCIL_F16 ? create(STENCIL_REDUCTION, out, &given, &created->probe)
-                                                  : STENCIL_OK;
+    bool probed = kind == STENCIL_MAP && (out->store.dtype == STENCIL_F16 || created->faults);
+    return probed ? create(STENCIL_REDUCTION, out, &given, &created->probe) : STENCIL_OK;
 }
 
 static void release_part(void *formula) { stencil_formula_release(formula); }
@@ -150,13 +171,17 @@ void stencil_formula_release(stencil_formula *formula) {
     while (formula) {
         stencil_formula *probe = formula->probe;
         stencil_siblings_release(&formula->siblings, release_part);
-        stencil_memory *memories[] = {formula->table, formula->positions, formula->partials, formula->marks};
+        stencil_memory *memories[] = {formula->table, formula->positions, formula->partials, formula->marks,
+                                      formula->faults};
         for (size_t i = 0; i < sizeof memories / sizeof(stencil_memory *); i++)
             stencil_memory_release(memories[i]);
         stencil_kernel_release(formula->kernel);
         stencil_kernel_release(formula->gather);
         for (int f = 0; f < formula->field_count; f++)
             stencil_field_release(formula->fields[f]);
+        for (int f = 0; f < formula->field_count && formula->padded; f++)
+            stencil_padded_release(&formula->padded[f]);
+        free(formula->padded);
         stencil_code_release(formula->code);
         free(formula);
         formula = probe;

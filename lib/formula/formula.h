@@ -2,7 +2,9 @@
 #ifndef STENCIL_FORMULA_FORMULA_H
 #define STENCIL_FORMULA_FORMULA_H
 
+#include "base/set.h"
 #include "field/named.h"
+#include "field/padded.h"
 
 typedef enum { STENCIL_MAP, STENCIL_REDUCTION, STENCIL_WHERE } stencil_formula_kind;
 
@@ -15,10 +17,12 @@ struct stencil_formula {
     stencil_code *code;
     const stencil_grid *grid; /* The fields keep it alive. */
     stencil_dtype dtype;      /* That it computes in. */
-    /* The named fields, and then a map's output. The kernel takes those that are `used`, which has a bit for each. */
+    /* The named fields, and then a map's output. The kernel takes those that are `used`. */
     stencil_field *fields[STENCIL_MAX_FIELDS + 1];
     int field_count;
-    uint64_t used;
+    stencil_set used;
+    stencil_padded *padded; /* For each field: a copy with its boundary, if it is read at neighbours. */
+    bool pooled;            /* Whether the fields are too many to be arguments. */
     double numbers[STENCIL_NUMBER_PARAMETERS + STENCIL_MAX_PARAMETERS];
     bool sums; /* Whether a reduction has the default rule. */
 
@@ -27,13 +31,19 @@ struct stencil_formula {
     stencil_memory *table;     /* As kernels/formula/segment.cl describes it. */
     stencil_memory *positions; /* The coordinates along each axis in turn, if the code uses them. */
     stencil_memory *partials;  /* A reduction's value for each group, or a search's count for each work-item. */
-    stencil_formula *probe;    /* For a map into float16: the largest magnitude that it would write. */
+    stencil_memory *faults;    /* If the code has checks. */
+    /* The largest magnitude that a map would write, if it is into float16 or may fail a check. */
+    stencil_formula *probe;
 
     /* A search only: */
     stencil_kernel *gather;
     stencil_memory *marks;
     int64_t found, found_in_all; /* On this part, and on the whole grid. */
 };
+
+static inline bool stencil_formula_spreads(const stencil_formula *formula, int f) {
+    return f < formula->code->field_count && stencil_use_spreads(&formula->code->fields[f].use);
+}
 
 /* compose.c */
 /* Chooses the launch for a device. */

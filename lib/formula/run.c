@@ -9,7 +9,7 @@
 
 /* Fills the table of kernels/formula/segment.cl. A map's output gets the scale 2^exponent. */
 static stencil_status send_table(stencil_formula *formula, const stencil_borrowed *cells, int exponent) {
-    int64_t longs = 3 + 3 * (int64_t)formula->field_count;
+    int64_t longs = 6 + 3 * (int64_t)formula->field_count;
     int64_t numbers = STENCIL_NUMBER_PARAMETERS + formula->code->parameter_count;
     int64_t reals = formula->field_count + numbers;
     size_t bytes = (size_t)longs * sizeof(int64_t) + (size_t)reals * stencil_dtype_bytes(formula->dtype);
@@ -19,12 +19,16 @@ static stencil_status send_table(stencil_formula *formula, const stencil_borrowe
     if (!table)
         return STENCIL_NO_MEMORY;
     stencil_view view = stencil_view_dense(table + longs, formula->dtype, 1, (int64_t[]){1, 1, reals});
-    for (int axis = 0; axis < 3; axis++)
+    for (int axis = 0; axis < 3; axis++) {
         table[axis] = formula->grid->shape[axis];
+        table[longs - 3 + axis] = formula->grid->start[axis];
+    }
     for (int f = 0; f < formula->field_count; f++) {
         const stencil_store *store = &cells[f].buffer;
         int64_t *place = table + 3 + 3 * (int64_t)f;
-        place[0] = stencil_layout_index(&store->layout, formula->fields[f]->interior.begin);
+        place[0] = stencil_layout_index(&store->layout, stencil_formula_spreads(formula, f)
+                                                            ? formula->padded[f].interior.begin
+                                                            : formula->fields[f]->interior.begin);
         place[1] = store->layout.pitch[0];
         place[2] = store->layout.pitch[1];
         double factor = ldexp(1, f < formula->code->field_count ? -store->exponent : exponent);
@@ -37,11 +41,17 @@ static stencil_status send_table(stencil_formula *formula, const stencil_borrowe
 /* A reduction's later launches read no cells. They combine its partials, which `finishing` counts as in fold.cl. */
 static stencil_status launch(const stencil_formula *formula, const stencil_borrowed *cells, int64_t finishing) {
     stencil_kernel *kernel = formula->kernel;
-    for (int f = 0; f < formula->field_count; f++)
-        if (formula->used >> f & 1)
-            stencil_kernel_pass_memory(kernel, cells ? cells[f].buffer.memory : NULL);
+    stencil_memory *buffers[STENCIL_MAX_FIELDS + 1];
+    for (int f = 0; f < formula->field_count; f++) {
+        buffers[f] = cells ? cells[f].buffer.memory : NULL;
+        if (stencil_set_has(&formula->used, f) && !formula->pooled)
+            stencil_kernel_pass_memory(kernel, buffers[f]);
+    }
+    if (formula->pooled)
+        stencil_kernel_pass_pool(kernel, buffers, formula->field_count);
     stencil_kernel_pass_memory(kernel, formula->table);
     stencil_kernel_pass_memory(kernel, formula->positions);
+    stencil_kernel_pass_memory(kernel, formula->faults);
     if (formula->kind != STENCIL_MAP)
         stencil_kernel_pass_memory(kernel, formula->partials);
     if (formula->kind == STENCIL_REDUCTION)
@@ -52,20 +62,36 @@ static stencil_status launch(const stencil_formula *formula, const stencil_borro
                                  (int64_t[]){formula->group, 1, 1});
 }
 
+/* A field that is read at neighbours is copied, which also lets a map write to it. */
+static stencil_status borrow(stencil_formula *formula, int f, stencil_borrowed *cells) {
+    const stencil_field *field = formula->fields[f];
+    if (!stencil_formula_spreads(formula, f))
+        return stencil_store_borrow(&field->store, field->interior, f == formula->code->field_count, cells);
+    const stencil_use *use = &formula->code->fields[f].use;
+    stencil_padded *padded = &formula->padded[f];
+    int reach[3];
+    for (int axis = 0; axis < 3; axis++)
+        reach[axis] = (int)stencil_max(use->reach[axis][0], use->reach[axis][1]);
+    STENCIL_TRY(stencil_padded_fill(padded, field, reach));
+    return stencil_store_borrow(&padded->store, padded->interior, false, cells);
+}
+
+static stencil_status check_faults(const stencil_formula *formula) {
+    return formula->faults ? stencil_faults_check(formula->code, formula->grid, formula->faults, false) : STENCIL_OK;
+}
+
 static stencil_status enqueue(stencil_formula *formula, int exponent) {
     stencil_borrowed cells[STENCIL_MAX_FIELDS + 1] = {0};
     stencil_status status = STENCIL_OK;
     for (int f = 0; f < formula->field_count && status == STENCIL_OK; f++)
-        if (formula->used >> f & 1)
-            status = stencil_store_borrow(&formula->fields[f]->store, formula->fields[f]->interior,
-                                          f == formula->code->field_count, &cells[f]);
+        status = stencil_set_has(&formula->used, f) ? borrow(formula, f, &cells[f]) : STENCIL_OK;
     if (status == STENCIL_OK)
         status = send_table(formula, cells, exponent);
     for (int pass = 0; pass <= (formula->kind == STENCIL_REDUCTION) && status == STENCIL_OK; pass++)
         status = launch(formula, cells, pass * formula->groups);
     for (int f = 0; f < formula->field_count; f++)
         status = stencil_store_give_back(&cells[f], status);
-    return status;
+    return status == STENCIL_OK ? check_faults(formula) : status;
 }
 
 /* The kernels keep a reduction's values in this type. */
@@ -136,7 +162,8 @@ static stencil_status map(stencil_formula *formula, double *result) {
     STENCIL_TRY(stencil_field_check_writable(out));
     STENCIL_TRY(stencil_team_agree(formula->grid->team, STENCIL_OK));
     if (formula->probe)
-        STENCIL_TRY(make_room(formula, out, &exponent));
+        STENCIL_TRY(out->store.dtype == STENCIL_F16 ? make_room(formula, out, &exponent)
+                                                    : reduce(formula->probe, result));
     STENCIL_TRY(enqueue(formula, exponent));
     out->store.exponent = exponent;
     out->values_version++;

@@ -41,17 +41,17 @@ void stencil_layer_images_describe(stencil_model *model) {
             continue;
         weights[axis] =
             stencil_model_add_array(model, (stencil_array_spec){STENCIL_COEFFICIENT, .name = "a layer's inverse",
-                                                                .central = true, .components = 2, .axes = 1U << axis});
-        stencil_update update = {
-            &stencil_file_survey_image_layer, .region = region, .axis = axis, .gate = STENCIL_REVERSED,
-            .bindings = {{"u", 0, false}, {"change", STENCIL_CHANGE, false}, {"sum", STENCIL_SUMS, true}}};
-        stencil_array_spec part = {STENCIL_IN_PLACE, .name = "a layer's stretch", .accumulator = true,
+                                                                .components = 2, .axes = 1U << axis});
+        stencil_update update = {&stencil_file_survey_image_layer, .region = region, .axis = axis,
+                                 .gate = STENCIL_REVERSED,
+                                 .bindings = {{"u", 0}, {"change", STENCIL_CHANGE}, {"sum", STENCIL_SUMS}}};
+        stencil_array_spec part = {STENCIL_VARIABLE, .name = "a layer's stretch", .accumulator = true,
                                    .region = region};
         for (int later = axis, b = OWN_WEIGHTS; later < 3; later++) {
             if (!weights[later])
                 continue;
-            update.bindings[b++] = (stencil_binding){names[later][0], weights[later], false};
-            update.bindings[b++] = (stencil_binding){names[later][1], stencil_model_add_array(model, part), true};
+            update.bindings[b++] = (stencil_binding){names[later][0], weights[later]};
+            update.bindings[b++] = (stencil_binding){names[later][1], stencil_model_add_array(model, part)};
         }
         add_before_leapfrog(model, update);
     }
@@ -60,7 +60,7 @@ void stencil_layer_images_describe(stencil_model *model) {
 /* If y = S x, then y - x is a / (1 + b) times its last value, plus b / (1 + b) times y. */
 static stencil_status load_axis(stencil_change *change, const stencil_solver *solver, int array, int axis,
                                 double velocity) {
-    const int64_t *shape = solver->arrays[array].layout.size;
+    const int64_t *shape = solver->arrays.of[array].layout.size;
     int64_t count = shape[axis];
     double *weights = stencil_host_allocate(2 * count, sizeof *weights, "a layer's inverse");
     if (!weights)

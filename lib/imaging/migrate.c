@@ -40,7 +40,7 @@ static stencil_status make_store(stencil_survey *survey) {
     stencil_forward_store *store = &survey->store;
     stencil_solver_info info = {.size = sizeof info};
     stencil_replay_costs costs = {survey->steps, survey->every,
-                                  survey->forward->arrays[STENCIL_CHANGE].layout.length *
+                                  survey->forward->arrays.of[STENCIL_CHANGE].layout.length *
                                       (int64_t)stencil_dtype_bytes(survey->dtype),
                                   stencil_saved_bytes(survey->forward)};
     STENCIL_TRY(stencil_solver_get_info(survey->forward, &info));
@@ -62,7 +62,7 @@ static stencil_status make_store(stencil_survey *survey) {
         STENCIL_TRY(stencil_memory_create(survey->grid->context, (size_t)(slots * costs.slot_bytes), NULL,
                                           "the forward field", &store->histories[h]));
     }
-    stencil_solver_lend(survey->forward, STENCIL_CHANGE, store->histories[0]);
+    stencil_arrays_lend(&survey->forward->arrays, STENCIL_CHANGE, store->histories[0]);
     return STENCIL_OK;
 }
 
@@ -103,7 +103,7 @@ static stencil_status meet_segment(const run *r, stencil_solver *solver, int64_t
     for (int64_t turn = 0; turn < store->history_count; turn++) {
         int64_t h = solver == survey->forward ? turn : store->history_count - 1 - turn;
         int64_t begin = segment * store->plan.length + h * length;
-        stencil_solver_lend(solver, STENCIL_CHANGE, store->histories[h]);
+        stencil_arrays_lend(&solver->arrays, STENCIL_CHANGE, store->histories[h]);
         STENCIL_TRY(take(r, solver, begin, stencil_min(begin + length, end), true));
     }
     return STENCIL_OK;
@@ -163,7 +163,8 @@ static stencil_status turn_back(run *r) {
             wavelet[times - 1 - n] = early;
         }
     }
-    return stencil_sources_attach(survey->adjoint, stencil_shot_receivers(survey, shot->number), 0, times, wavelets);
+    return stencil_sources_attach(&survey->adjoint->points, stencil_shot_receivers(survey, shot->number), 0, times,
+                                  wavelets, survey->adjoint->steps);
 }
 
 /* The checkpoints in use are a stack, with the latest state on top. */
@@ -196,8 +197,8 @@ static stencil_status take_shot(stencil_task *task) {
     STENCIL_TRY(stencil_task_restart(survey->forward));
     STENCIL_TRY(stencil_task_fire(task, survey->forward, false, &r.forward_scale));
     if (task->kind & STENCIL_FITS)
-        STENCIL_TRY(stencil_receivers_attach(survey->forward, stencil_shot_receivers(survey, task->shot.number), 0,
-                                             &r.receivers));
+        STENCIL_TRY(stencil_receivers_attach(&survey->forward->points,
+                                             stencil_shot_receivers(survey, task->shot.number), 0, &r.receivers));
     else
         STENCIL_TRY(stencil_task_read(task));
     stencil_status status = replay(&r);

@@ -8,7 +8,7 @@ static stencil_status record(stencil_task *task, stencil_solver *solver, bool sc
     double fired = 1;
     STENCIL_TRY(stencil_task_restart(solver));
     STENCIL_TRY(stencil_task_fire(task, solver, scattered, &fired));
-    STENCIL_TRY(stencil_receivers_attach(solver, stencil_shot_receivers(task->survey, task->shot.number),
+    STENCIL_TRY(stencil_receivers_attach(&solver->points, stencil_shot_receivers(task->survey, task->shot.number),
                                          scattered ? STENCIL_SCATTERED : 0, &receivers));
     *scale /= fired;
     stencil_status status = stencil_task_step(task, solver, task->survey->steps);

@@ -74,7 +74,8 @@ static stencil_status make_field(stencil_survey *survey, const stencil_survey_op
     STENCIL_TRY(stencil_field_create(survey->grid, &field, &survey->field));
     if (stencil_walls_magnitude(survey->field) != 0)
         return stencil_fail(STENCIL_INVALID, "a survey's boundary values must be zero, so that only its sources sound");
-    return stencil_ghosts_check(survey->field, survey->order / 2);
+    int reach = survey->order / 2;
+    return stencil_ghosts_check(&(stencil_walled){survey->field, {{reach, reach}, {reach, reach}, {reach, reach}}});
 }
 
 static stencil_status set_up(stencil_survey *survey, const stencil_survey_options *options) {

@@ -13,20 +13,19 @@
 
 static void add_leapfrog(stencil_model *model, const stencil_file *file, int stage, int array) {
     stencil_model_add_update(
-        model,
-        (stencil_update){file, stage, .bindings = {{"u", array, true}, {"courant", STENCIL_WAVE_COURANT, false}}});
+        model, (stencil_update){file, stage, .bindings = {{"u", array}, {"courant", STENCIL_WAVE_COURANT}}});
 }
 
 /* Forward and adjoint runs differ only in their series, so they share one program. */
 static void describe_wave(stencil_model *model) {
     static const char *const series[] = {"slot", "storing", "imaging", "lighting", "reversed"};
     stencil_model_add_array(model, (stencil_array_spec){STENCIL_HISTORY, .name = "changes", .slots = 1});
-    stencil_model_add_array(model, (stencil_array_spec){STENCIL_IN_PLACE, .name = "sums", .accumulator = true});
-    const stencil_binding u = {"u", 0, false};
-    const stencil_binding sum = {"sum", STENCIL_SUMS, true};
+    stencil_model_add_array(model, (stencil_array_spec){STENCIL_VARIABLE, .name = "sums", .accumulator = true});
+    const stencil_binding u = {"u", 0};
+    const stencil_binding sum = {"sum", STENCIL_SUMS};
     const stencil_update updates[] = {
-        {&stencil_file_survey_store, .bindings = {u, {"change", STENCIL_CHANGE, true}}, STENCIL_STORING},
-        {&stencil_file_survey_image, .bindings = {u, {"change", STENCIL_CHANGE, false}, sum}, STENCIL_IMAGING},
+        {&stencil_file_survey_store, .bindings = {u, {"change", STENCIL_CHANGE}}, STENCIL_STORING},
+        {&stencil_file_survey_image, .bindings = {u, {"change", STENCIL_CHANGE}, sum}, STENCIL_IMAGING},
         {&stencil_file_survey_light, .bindings = {u, sum}, STENCIL_LIGHTING}};
     for (size_t i = 0; i < sizeof updates / sizeof *updates; i++)
         stencil_model_add_update(model, updates[i]);
@@ -35,16 +34,15 @@ static void describe_wave(stencil_model *model) {
 }
 
 static void describe_scattering(stencil_model *model, stencil_field *scattered) {
-    stencil_model_add_array(model, (stencil_array_spec){STENCIL_DOUBLE_BUFFERED, scattered, "du",
-                                                        .owner = STENCIL_SCATTERED, .remembered = true});
-    stencil_model_add_array(
-        model, (stencil_array_spec){STENCIL_COEFFICIENT, .name = "-c^2 dm", .central = true, .axes = STENCIL_ALL_AXES});
+    stencil_model_add_array(model, (stencil_array_spec){STENCIL_VARIABLE, scattered, "du", .owner = STENCIL_SCATTERED});
+    stencil_model_add_array(model,
+                            (stencil_array_spec){STENCIL_COEFFICIENT, .name = "-c^2 dm", .axes = STENCIL_ALL_AXES});
     add_leapfrog(model, &stencil_file_wave, 0, STENCIL_SCATTERED);
     stencil_model_add_update(
-        model, (stencil_update){&stencil_file_survey_scatter, .bindings = {{"u", STENCIL_SCATTERED, true},
-                                                                           {"incident", 0, false},
-                                                                           {"scatter", STENCIL_SCATTER, false}}});
-    model->recorded = 1U << STENCIL_SCATTERED;
+        model, (stencil_update){&stencil_file_survey_scatter,
+                                .bindings = {{"u", STENCIL_SCATTERED}, {"incident", 0}, {"scatter", STENCIL_SCATTER}}});
+    model->arrays[0].recorded = false;
+    model->arrays[STENCIL_SCATTERED].recorded = true;
 }
 
 /* Fields start at zero, so no model has an update for the start. */
@@ -55,7 +53,7 @@ static stencil_status create(stencil_survey *survey, stencil_solver **solver, st
         status = stencil_field_make_scratch(survey->field, &fields[f]);
     if (status == STENCIL_OK) {
         stencil_model model;
-        stencil_wave_begin(&model, fields[0], survey->order, true);
+        stencil_wave_begin(&model, fields[0], survey->order, STENCIL_ALL_AXES);
         if (fields[1])
             describe_scattering(&model, fields[1]);
         else
@@ -127,7 +125,7 @@ stencil_status stencil_task_restart(stencil_solver *solver) {
     static const stencil_saved start;
     for (int array = 0; array < solver->model.array_count; array++)
         if (solver->model.arrays[array].accumulator)
-            STENCIL_TRY(stencil_memory_clear(solver->arrays[array].levels[STENCIL_NOW]));
+            STENCIL_TRY(stencil_memory_clear(solver->arrays.of[array].levels[STENCIL_NOW]));
     STENCIL_TRY(stencil_solver_clear_sources(solver));
     return stencil_solver_restore_state(solver, &start);
 }
@@ -159,7 +157,7 @@ stencil_status stencil_task_fire(const stencil_task *task, stencil_solver *solve
     *scale = stencil_scale_to_one(wavelets, sources.count * samples, stencil_source_strength(survey->grid));
     for (int64_t i = 0; i < sources.count * samples; i++)
         wavelets[i] *= *scale;
-    return stencil_sources_attach(solver, sources, 0, samples, wavelets);
+    return stencil_sources_attach(&solver->points, sources, 0, samples, wavelets, solver->steps);
 }
 
 stencil_status stencil_task_step(stencil_task *task, stencil_solver *solver, int64_t steps) {
@@ -193,7 +191,7 @@ stencil_status stencil_task_listen(stencil_task *task, const stencil_receivers *
 stencil_status stencil_task_add_sums(const stencil_solver *solver, bool layers, double scale, double *sum) {
     const stencil_cells *grid = &solver->model.arrays[0].field->interior;
     const int64_t *shape = solver->grid->shape;
-    stencil_store store = stencil_solver_level(solver, STENCIL_SUMS, STENCIL_NOW);
+    stencil_store store = stencil_arrays_level(&solver->arrays, STENCIL_SUMS, STENCIL_NOW);
     stencil_cells box = layers ? stencil_store_domain(&store) : *grid;
     stencil_window window;
     double values[STENCIL_PIECE];

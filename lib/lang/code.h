@@ -1,106 +1,69 @@
-/* The user's own code: checked, translated into kernel text, and quoted back when the compiler refuses it. */
-#ifndef STENCIL_CODE_CODE_H
-#define STENCIL_CODE_CODE_H
+/* The user's own code: its names, its texts, and what the front end has made of them. */
+#ifndef STENCIL_LANG_CODE_H
+#define STENCIL_LANG_CODE_H
 
 #include "base/references.h"
-#include "device/device.h"
+#include "lang/unit.h"
 
-enum {
-    STENCIL_MAX_FIELDS = 32,
-    STENCIL_MAX_PARAMETERS = 64,
-    STENCIL_MAX_STAGES = 16,
-    STENCIL_MAX_RADIUS = 8,
-    STENCIL_LONGEST_NAME = 63
-};
-
-/* Where kernels/user/provided.cl finds each number. The lists are over the caller's axes. */
-enum {
-    STENCIL_NUMBER_DT,
-    STENCIL_NUMBER_SPACING,
-    STENCIL_NUMBER_PER_SPACING = STENCIL_NUMBER_SPACING + 3,
-    STENCIL_NUMBER_PER_AREA = STENCIL_NUMBER_PER_SPACING + 3, /* One over the least spacing squared. */
-    STENCIL_NUMBER_PARAMETERS
-};
+enum { STENCIL_MAX_FIELDS = STENCIL_MAX_OPERANDS, STENCIL_MAX_PARAMETERS = 64, STENCIL_MAX_STAGES = 64 };
 
 typedef enum {
     STENCIL_STATEMENTS, /* A stage of a stencil. */
-    STENCIL_EXPRESSION, /* Over the fields' values in one cell. */
+    STENCIL_EXPRESSION, /* Over the fields around one cell. */
     STENCIL_COMBINATION /* Of x and y. */
 } stencil_part_kind;
 
 /* What the caller wrote. */
 typedef struct {
-    int ndim;
-    bool float64;
-    int order;  /* Of laplace and diff. */
-    int radius; /* Negative if it is not stated. */
+    stencil_setting setting;
     int field_count, parameter_count, part_count;
     const char *fields[STENCIL_MAX_FIELDS], *parameters[STENCIL_MAX_PARAMETERS];
+    stencil_value_type types[STENCIL_MAX_FIELDS];
     const char *preamble; /* Optional. */
     const char *parts[STENCIL_MAX_STAGES];
     stencil_part_kind kinds[STENCIL_MAX_STAGES];
 } stencil_writing;
 
-/* What some code does. The masks have a bit for each field. */
 typedef struct {
-    uint32_t read, spread; /* At all, and away from the centre. */
-    uint32_t bare;         /* Named without offsets. */
-    uint32_t written, recalled;
-    int reach;
-    bool diagonal;                  /* Whether a read may leave the axes. */
-    unsigned coordinates, spacings; /* A bit for each of the caller's axes. `diff` reads a spacing too. */
-    bool time, dt, maths, laplace;
-    bool addresses; /* Whether it may keep a cell's variables in memory, which the lanes of a vector would share. */
-} stencil_usage;
-
-typedef struct {
-    char name[STENCIL_LONGEST_NAME + 1];
-    char previous[STENCIL_LONGEST_NAME + sizeof "_prev"];
-    /* What the kernel text calls it, and its previous level if that is kept aside. Both take three offsets. */
-    char accessor[sizeof "stencil_field_000"], past[sizeof "stencil_past_000"];
+    const char *name, *previous;
+    /* Over all the parts. What is written or recalled counts wherever it is mentioned, even if that is never reached.
+     * A checkpoint's arrays follow from those two. */
+    stencil_use use;
+    bool written_last, written_earlier; /* By the last stage, and by any other. */
 } stencil_code_field;
 
-typedef struct {
-    stencil_phrase title; /* "stages[1]" */
-    stencil_text original, translated;
-    stencil_file file; /* The translation: a function's body, or the preamble. */
-    stencil_usage usage;
-} stencil_part;
-
-/* It never changes once it is made. */
+/* It never changes once it is made. Its texts belong to the unit. */
 typedef struct {
     stencil_references references;
-    int ndim, radius, field_count, parameter_count, part_count;
+    stencil_unit *unit;
+    int field_count, parameter_count, part_count;
     stencil_code_field fields[STENCIL_MAX_FIELDS];
-    char parameters[STENCIL_MAX_PARAMETERS][STENCIL_LONGEST_NAME + 1];
+    const char *parameters[STENCIL_MAX_PARAMETERS];
     /* What a solver can set: the parameters, and then the previous level of each recalled field. */
     const char *inputs[STENCIL_MAX_PARAMETERS + STENCIL_MAX_FIELDS];
     int input_count;
-    stencil_part parts[STENCIL_MAX_STAGES + 1]; /* The preamble follows the others. */
-    stencil_usage usage;                        /* Of all the parts. */
-    uint32_t kept;                              /* The recalled fields that the last stage is not alone in writing. */
-    uint64_t digest;                            /* Of the tokens of all the parts. Checkpoints hold it. */
-    stencil_text head;                          /* What the parts need before them, the preamble included. */
+    const char *texts[STENCIL_MAX_STAGES + 1]; /* The preamble follows the others. */
+    /* The operands of each are the fields. A combination is followed by another, of wide x and y. */
+    const stencil_body *bodies[STENCIL_MAX_STAGES];
+    unsigned coordinates, indices, spacings; /* As in a body, for them all. */
+    bool laplace, time, dt;
+    uint64_t digest; /* Of the tokens of all the parts. Checkpoints hold it. */
 } stencil_code;
 
+/* The bodies need `stencil_number(n)`, `stencil_aspect(axis)` and, for a stencil, `stencil_series(0)` as the time. A
+ * combination is of stencil_x and stencil_y. */
 stencil_status stencil_code_create(const stencil_writing *writing, stencil_code **code);
 /* These two pass over NULL. */
 stencil_code *stencil_code_retain(stencil_code *code);
 void stencil_code_release(stencil_code *code);
 
-/* Of the field with this name. */
-const char *stencil_code_accessor(const stencil_code *code, const char *name);
+/* Whether a field's previous level must be kept aside. Its other buffer holds that only if the last stage alone writes
+ * it. */
+static inline bool stencil_code_keeps(const stencil_code_field *field) {
+    return field->use.recalled && (field->written_earlier || !field->use.written);
+}
 
 /* Whether `name` is a word of `text`, which may be NULL. */
 bool stencil_code_mentions(const char *text, const char *name);
-
-/* Adds the head, with the maths that it needs. The parts then need STENCIL_NUMBER, the accessors of their fields, and
- * stencil_position_0 and so on if they use coordinates. A combination is of stencil_x and stencil_y. */
-void stencil_code_include_head(const stencil_code *code, stencil_text *source);
-
-/* As stencil_kernel_create, but a fault in the user's text is reported as such. `code` may be NULL. */
-stencil_status stencil_code_create_kernel(const stencil_code *code, stencil_context *context,
-                                          const stencil_text *source, unsigned flags, const char *name,
-                                          stencil_kernel **kernel);
 
 #endif

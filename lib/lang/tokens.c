@@ -1,26 +1,49 @@
-/* Splits C text into tokens. Comments and line splices are left behind. */
-#include <stdlib.h>
+/* Splits C text into tokens, and refuses one whose brackets, comments or characters are wrong. */
+#include "lang/reader.h"
 
-#include "base/error.h"
-#include "base/host.h"
-#include "lang/reading.h"
-
-enum { DEEPEST = 100 };
+enum { DEEPEST = 100, LONGEST_TEXT = 1 << 20 };
 
 /* The functions of ctype.h follow the host's locale. */
 #define DIGITS "0123456789"
 #define WORD_CHARACTERS DIGITS "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
-bool stencil_token_among(const stencil_token *token, const char *words) {
-    for (size_t length = 0; *words; words += length + (words[length] == ' ')) {
-        length = strcspn(words, " ");
-        if (length == (size_t)token->length && strncmp(words, token->text, length) == 0)
+bool stencil_is_among(const char *text, const char *words) {
+    size_t length = strlen(text);
+    for (const char *at = words; length && (at = strstr(at, text)); at++)
+        if ((at == words || at[-1] == ' ') && (at[length] == ' ' || at[length] == 0))
             return true;
-    }
     return false;
 }
 
 static bool is_one_of(char c, const char *characters) { return c && strchr(characters, c); }
+
+static bool is_librarys(const char *name) {
+    return strncmp(name, "stencil_", 8) == 0 || strncmp(name, "STENCIL_", 8) == 0;
+}
+
+static bool is_keyword(const char *name) {
+    return stencil_is_among(name, "auto break case char const continue default do double else enum extern float for "
+                                  "goto if inline int long register restrict return short signed sizeof static struct "
+                                  "switch typedef union unsigned void volatile while bool true false real defined");
+}
+
+const char *stencil_name_objection(const char *name) {
+    if (!*name || is_one_of(*name, DIGITS) || name[strspn(name, WORD_CHARACTERS)])
+        return "is no identifier: use ASCII letters, digits and _, and start with no digit";
+    if (strlen(name) > STENCIL_LONGEST_NAME)
+        return "is longer than 63 characters";
+    if (is_keyword(name))
+        return "is a word of the language";
+    return is_librarys(name) ? "starts as the library's own names do" : NULL;
+}
+
+void stencil_check_name(stencil_unit *unit, const stencil_token *name, bool global) {
+    const char *objection = unit->needs.setting.library ? NULL : stencil_name_objection(name->word->text);
+    if (objection)
+        stencil_refuse(unit, name, "%.80s %s, so it cannot be declared", name->word->text, objection);
+    if (global && name->word->role)
+        stencil_refuse(unit, name, "%s is already %s", name->word->text, name->word->role);
+}
 
 /* A backslash joins the next line to its own, even in a comment. */
 static const char *end_of_line(const char *at) {
@@ -29,171 +52,118 @@ static const char *end_of_line(const char *at) {
     return at;
 }
 
-/* Moves a token past spaces and comments, and says whether a new line began. It stays on a comment that never ends. */
-static bool skip_spaces(stencil_token *token) {
-    bool began = false;
-    for (token->spaces = 0;;) {
-        const char *at = token->text;
-        const char *end = strncmp(at, "/*", 2) == 0 ? strstr(at + 2, "*/") : NULL;
+const char *stencil_skip_spaces(const char *text, bool *starts_line) {
+    for (;;) {
+        const char *end = strncmp(text, "/*", 2) == 0 ? strstr(text + 2, "*/") : NULL;
+        *starts_line |= *text == '\n';
         if (end)
-            token->text = end + 2;
-        else if (strncmp(at, "//", 2) == 0)
-            token->text = end_of_line(at);
-        else if (*at == '\\' && at[1 + strspn(at + 1, " \t\r")] == '\n')
-            token->text += 2 + strspn(at + 1, " \t\r");
-        else if (is_one_of(*at, " \t\r\f\v\n"))
-            token->text++;
+            text = end + 2;
+        else if (strncmp(text, "//", 2) == 0)
+            text = end_of_line(text);
+        else if (*text == '\\' && text[1 + strspn(text + 1, " \t\r")] == '\n')
+            text += 2 + strspn(text + 1, " \t\r");
+        else if (is_one_of(*text, " \t\r\f\v\n"))
+            text++;
         else
-            return began;
-        began |= *at == '\n';
-        token->spaces = *at == '\n' ? 0 : token->spaces + 1;
-        for (; at < token->text; at++)
-            token->line += *at == '\n';
+            return text;
     }
 }
 
-static void measure_number(stencil_token *token) {
-    const char *text = token->text;
+static size_t measure_number(const char *text, stencil_token_kind *kind) {
     const char *exponents = text[0] == '0' && is_one_of(text[1], "xX") ? "pP" : "eE";
-    token->kind = STENCIL_INTEGER;
-    for (token->length = 0;; token->length++) {
-        char c = text[token->length];
-        if (!is_one_of(c, WORD_CHARACTERS ".") &&
-            !(is_one_of(c, "+-") && is_one_of(text[token->length - 1], exponents)))
-            return;
+    *kind = STENCIL_INTEGER;
+    for (size_t length = 0;; length++) {
+        char c = text[length];
+        if (!is_one_of(c, WORD_CHARACTERS ".") && !(is_one_of(c, "+-") && is_one_of(text[length - 1], exponents)))
+            return length;
         if (c == '.' || is_one_of(c, exponents))
-            token->kind = STENCIL_FRACTION;
+            *kind = STENCIL_FRACTION;
     }
 }
 
-static void measure(stencil_token *token) {
-    const char *text = token->text;
-    token->length = (int)strspn(text, WORD_CHARACTERS);
-    token->kind = *text ? STENCIL_WORD : STENCIL_END;
-    if (is_one_of(text[*text == '.'], DIGITS)) {
-        measure_number(token);
-    } else if (*text && token->length == 0) {
-        token->kind = STENCIL_MARK;
-        token->length = 2;
-        if (!stencil_token_among(token, "## == != <= >= += -= *= /= -> ++ -- && || /*"))
-            token->length = 1;
+size_t stencil_token_measure(const char *text, stencil_token_kind *kind) {
+    if (is_one_of(text[*text == '.'], DIGITS))
+        return measure_number(text, kind);
+    *kind = *text ? STENCIL_WORD : STENCIL_END;
+    if (!*text || is_one_of(*text, WORD_CHARACTERS))
+        return strspn(text, WORD_CHARACTERS);
+    *kind = STENCIL_MARK;
+    char mark[4] = "";
+    for (size_t length = strnlen(text, 3); length > 1; length--) {
+        memcpy(mark, text, length);
+        mark[length] = 0;
+        if (!strchr(mark, ' ') &&
+            stencil_is_among(mark, "## == != <= >= += -= *= /= %= &= |= ^= -> ++ -- && || << >> <<= >>= ... /*"))
+            return length;
     }
+    return 1;
 }
 
-/* The token after `last`, which may have no length. */
-static stencil_token next_token(const stencil_token *last, bool *starts_line) {
-    stencil_token token = {.text = last->text + last->length, .part = last->part, .line = last->line};
-    *starts_line = skip_spaces(&token) || last->length == 0;
-    measure(&token);
-    return token;
-}
-
-bool stencil_code_mentions(const char *text, const char *name) {
-    bool starts_line = false;
-    for (stencil_token token = {.text = text}; text && token.kind != STENCIL_END && !stencil_token_is(&token, "/*");) {
-        token = next_token(&token, &starts_line);
-        if (stencil_token_is(&token, name))
-            return true;
-    }
-    return false;
-}
-
-static stencil_status check_mark(const stencil_reading *reading, const stencil_token *mark) {
-    unsigned char c = (unsigned char)mark->text[0];
-    if (stencil_token_is(mark, "/*"))
-        return stencil_reading_refuse(reading, mark, "this comment never ends");
+static void check_characters(stencil_unit *unit, const stencil_token *token) {
+    unsigned char c = (unsigned char)*token->at;
+    if (stencil_token_is(token, "/*"))
+        stencil_refuse(unit, token, "this comment never ends");
     if (c == '"' || c == '\'')
-        return stencil_reading_refuse(reading, mark, "strings and characters have no use in a kernel");
-    if (c == '#' && !mark->directive)
-        return stencil_reading_refuse(reading, mark, "# starts no comment in C: use //");
-    if (c < ' ' || c > '~')
-        return stencil_reading_refuse(reading, mark,
-                                      "the byte 0x%02X is not printable ASCII: retype any minus sign, space or letter "
-                                      "that was pasted from a document",
-                                      c);
-    return STENCIL_OK;
-}
-
-static stencil_status check_directive(const stencil_reading *reading, const stencil_token *hash, int *conditions) {
-    const stencil_token *word = hash + 1;
-    if (word->directive != hash || !(stencil_token_among(word, "define undef if ifdef ifndef elif else endif") ||
-                                     (stencil_token_is(word, "pragma") && stencil_token_is(word + 1, "unroll"))))
-        return stencil_reading_refuse(reading, hash,
-                                      "a line that starts with # must be a #define, #undef, condition or #pragma "
-                                      "unroll. Maths needs no #include, and comments start with //");
-    if (stencil_token_among(word, "elif else endif") && *conditions == 0)
-        return stencil_reading_refuse(reading, hash, "#%.*s has no #if", word->length, word->text);
-    *conditions += stencil_token_among(word, "if ifdef ifndef") - stencil_token_is(word, "endif");
-    return STENCIL_OK;
+        stencil_refuse(unit, token, "strings and characters have no use in a kernel");
+    if (c == '#' && !token->directive)
+        stencil_refuse(unit, token, "# starts no comment in C: use //");
+    if (token->kind == STENCIL_MARK && (c < ' ' || c > '~'))
+        stencil_refuse(unit, token,
+                       "the byte 0x%02X is not printable ASCII: retype any minus sign, space or letter that was pasted "
+                       "from a document",
+                       c);
+    if (!unit->needs.setting.library && is_librarys(token->word->text))
+        stencil_refuse(unit, token, "%.80s starts as the library's own names do", token->word->text);
 }
 
 typedef struct {
-    stencil_token *open[DEEPEST];
+    const stencil_token *open[DEEPEST];
     int depth;
 } brackets;
 
-static stencil_status pair_up(const stencil_reading *reading, brackets *stack, stencil_token *token) {
-    if (stencil_token_among(token, "( [ {")) {
-        if (stack->depth == DEEPEST)
-            return stencil_reading_refuse(reading, token, "brackets are nested over %d deep", DEEPEST);
-        stack->open[stack->depth++] = token;
-        return STENCIL_OK;
-    }
-    stencil_token *last = stack->depth ? stack->open[stack->depth - 1] : NULL;
-    bool closes = stencil_token_among(token, ") ] }");
+/* A directive's brackets close on its own line. */
+static void pair_up(stencil_unit *unit, brackets *stack, const stencil_token *token) {
+    const stencil_token *last = stack->depth ? stack->open[stack->depth - 1] : NULL;
+    bool closes = token->kind == STENCIL_MARK && is_one_of(*token->at, ")]}");
+    if (last && (token->kind == STENCIL_END || (last->directive && token->starts_line)))
+        stencil_refuse(unit, last, "a %c is never closed", *last->at);
     if (closes && (!last || last->directive != token->directive))
-        return stencil_reading_refuse(reading, token, "this %c closes nothing", *token->text);
-    if (last && ((closes && strchr("()[]{}", *last->text)[1] != *token->text) || token->kind == STENCIL_END ||
-                 (last->directive && last->directive != token->directive)))
-        return stencil_reading_refuse(reading, last, "a %c is never closed", *last->text);
-    if (closes)
-        stack->open[--stack->depth]->partner = token;
-    return STENCIL_OK;
+        stencil_refuse(unit, token, "this %c closes nothing", *token->at);
+    if (closes && strchr("()[]{}", *last->at)[1] != *token->at)
+        stencil_refuse(unit, last, "a %c is never closed", *last->at);
+    stack->depth -= closes;
+    if (token->kind != STENCIL_MARK || !is_one_of(*token->at, "([{"))
+        return;
+    if (stack->depth == DEEPEST)
+        stencil_refuse(unit, token, "brackets are nested over %d deep", DEEPEST);
+    stack->open[stack->depth++] = token;
 }
 
-static stencil_status check_tokens(const stencil_reading *reading, stencil_token *token) {
+const stencil_source *stencil_unit_split(stencil_unit *unit, const char *title, const char *text) {
+    if (strnlen(text, LONGEST_TEXT + 1) > LONGEST_TEXT)
+        stencil_refuse(unit, NULL, "%s is longer than %d bytes: put large tables in fields", title, LONGEST_TEXT);
+    stencil_source *source = stencil_unit_allocate(unit, sizeof *source);
+    source->title = stencil_unit_format(unit, "%s", title);
+    /* An editor may have put a byte order mark first. */
+    source->text = text = stencil_unit_format(unit, "%s", text + (strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0));
     brackets stack = {0};
-    const stencil_token *condition = NULL;
-    for (int conditions = 0;; token++) {
-        condition = conditions ? condition : token;
-        if (token->directive == token)
-            STENCIL_TRY(check_directive(reading, token, &conditions));
-        if (token->kind == STENCIL_MARK)
-            STENCIL_TRY(check_mark(reading, token));
-        STENCIL_TRY(pair_up(reading, &stack, token));
-        if (token->kind == STENCIL_END)
-            return conditions ? stencil_reading_refuse(reading, condition, "this condition has no #endif") : STENCIL_OK;
+    stencil_token start = {.kind = STENCIL_MARK};
+    for (stencil_token *before = &start, *last = &start; last->kind != STENCIL_END; before = last, last = last->next) {
+        stencil_token *token = last->next = stencil_unit_allocate(unit, sizeof *token);
+        token->starts_line = last == &start;
+        token->source = source;
+        token->at = stencil_skip_spaces(text, &token->starts_line);
+        token->spaced = token->at > text;
+        size_t length = stencil_token_measure(token->at, &token->kind);
+        token->word = stencil_word_of(unit, token->at, length);
+        token->directive = length && (token->starts_line ? *token->at == '#' : last->directive);
+        last->amid_numbers = before->kind == STENCIL_INTEGER && token->kind == STENCIL_INTEGER;
+        check_characters(unit, token);
+        pair_up(unit, &stack, token);
+        /* What is missing at the end is a fault of the last line that has anything. */
+        token->at = length ? token->at : text;
+        text = token->at + length;
     }
-}
-
-/* Counts the tokens, and fills them in unless `tokens` is NULL. Nothing is read after a comment that never ends. */
-static int64_t list_tokens(const char *text, int part, stencil_token *tokens) {
-    stencil_token token = {.text = text, .part = part, .line = 1};
-    const stencil_token *directive = NULL;
-    int64_t count = 0;
-    for (bool starts_line = false; token.kind != STENCIL_END; count++) {
-        if (stencil_token_is(&token, "/*"))
-            token.text += strlen(token.text) - 2;
-        token = next_token(&token, &starts_line);
-        if (!tokens)
-            continue;
-        if (starts_line || token.kind == STENCIL_END)
-            directive = stencil_token_is(&token, "#") ? &tokens[count] : NULL;
-        tokens[count] = token;
-        tokens[count].directive = directive;
-    }
-    return count;
-}
-
-stencil_status stencil_reading_split(stencil_reading *reading, int part) {
-    const char *text = reading->code->parts[part].original.data;
-    /* Checks look up to three tokens ahead. */
-    int64_t count = list_tokens(text, part, NULL);
-    stencil_token *tokens = reading->tokens[part] = stencil_host_allocate(count + 3, sizeof *tokens, "the code");
-    if (!tokens)
-        return STENCIL_NO_MEMORY;
-    list_tokens(text, part, tokens);
-    for (int extra = 0; extra < 3; extra++)
-        tokens[count + extra] = tokens[count - 1];
-    return check_tokens(reading, tokens);
+    source->tokens = start.next;
+    return source;
 }

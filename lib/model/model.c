@@ -11,7 +11,7 @@ int stencil_model_add_array(stencil_model *model, stencil_array_spec array) {
     if (array.role != STENCIL_COEFFICIENT || array.field)
         array.axes = STENCIL_ALL_AXES;
     if (!array.dtype)
-        array.dtype = array.field ? array.field->store.dtype : stencil_dtype_real(model->arrays[0].dtype);
+        array.dtype = array.field ? array.field->store.dtype : stencil_model_real(model);
     if (array.field)
         array.components = array.field->components;
     model->arrays[model->array_count] = array;
@@ -41,7 +41,7 @@ static stencil_region cut_down(const stencil_model *model, stencil_region region
 }
 
 int stencil_model_add_region(stencil_model *model, stencil_region region) {
-    model->regions[model->region_count] = model->arrays[0].field->grid->team ? cut_down(model, region) : region;
+    model->regions[model->region_count] = model->grid->team ? cut_down(model, region) : region;
     return model->region_count++;
 }
 
@@ -56,11 +56,11 @@ void stencil_model_begin(stencil_model *model, const char *name, stencil_field *
     double spacing = field->grid->least_spacing;
     *model = (stencil_model){.name = name,
                              .order = order,
-                             .radius = order / 2,
-                             .sourced = 1,
-                             .recorded = 1,
+                             .grid = field->grid,
+                             .dtype = field->store.dtype,
                              .source_scale = spacing * spacing};
-    stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_DOUBLE_BUFFERED, .field = field, .name = "u"});
+    stencil_model_add_array(model,
+                            (stencil_array_spec){STENCIL_VARIABLE, field, "u", .sourced = true, .recorded = true});
     model->regions[model->region_count++] = (stencil_region){.box.end = {size[0], size[1], size[2]}};
     memcpy(model->halo, field->halo, sizeof model->halo);
     for (int i = 0; i < 6; i++)
@@ -89,17 +89,9 @@ stencil_status stencil_model_find_field(const stencil_model *model, const stenci
 }
 
 void stencil_model_add_sourced(stencil_model *model, int array) {
-    stencil_update *last = model->updates + model->update_count - 1;
-    while (last->stage != model->stage_count - 1)
-        last--;
-    stencil_binding *binding = last->bindings;
-    while (binding->name && binding->array != array)
-        binding++;
-    *binding = (stencil_binding){
-        binding->name ? binding->name : stencil_code_accessor(model->code, model->arrays[array].name), array, true};
     stencil_model_add_update(
-        model, (stencil_update){&stencil_file_rule_source, STENCIL_STAGE_SOURCES, .bindings = {{"u", array, true}}});
-    model->sourced |= UINT64_C(1) << array;
+        model, (stencil_update){&stencil_file_rule_source, STENCIL_STAGE_SOURCES, .bindings = {{"u", array}}});
+    model->arrays[array].sourced = true;
 }
 
 unsigned stencil_model_periodic_axes(const stencil_model *model) {
@@ -114,7 +106,7 @@ bool stencil_model_mixes_boundaries(const stencil_model *model) {
     for (const stencil_array_spec *array = model->arrays; array < model->arrays + model->array_count; array++)
         for (int i = 0; i < 6 && array->field; i++) {
             stencil_boundary_kind kind = array->field->faces[i / 2][i % 2].kind;
-            if (periodic >> i / 2 & 1 && kind != STENCIL_PERIODIC && !(kind == STENCIL_FIXED && array->central))
+            if (periodic >> i / 2 & 1 && kind != STENCIL_PERIODIC && !(kind == STENCIL_FIXED && array->usage.central))
                 return true;
         }
     return false;
@@ -122,7 +114,7 @@ bool stencil_model_mixes_boundaries(const stencil_model *model) {
 
 unsigned stencil_model_wrapped_axes(const stencil_model *model, int array) {
     const stencil_array_spec *spec = &model->arrays[array];
-    if (spec->field && (!spec->central || stencil_model_mixes_boundaries(model)))
+    if (spec->field && (!spec->usage.central || stencil_model_mixes_boundaries(model)))
         return stencil_field_periodic_axes(spec->field);
     return stencil_model_periodic_axes(model);
 }
@@ -134,34 +126,34 @@ int stencil_model_fields_before(const stencil_model *model, int array) {
     return count;
 }
 
+int stencil_model_points_before(const stencil_model *model, int array, bool sourced) {
+    int count = 0;
+    while (array-- > 0)
+        count += sourced ? model->arrays[array].sourced : model->arrays[array].recorded;
+    return count;
+}
+
 bool stencil_model_writes(const stencil_model *model, int stage, int array) {
-    for (const stencil_update *update = model->updates; update < model->updates + model->update_count; update++)
-        for (int b = 0; b < STENCIL_MAX_BINDINGS && update->stage == stage && update->bindings[b].name; b++)
-            if (update->bindings[b].output && update->bindings[b].array == array)
-                return true;
-    return false;
+    return stencil_set_has(&model->arrays[array].usage.writers, stencil_stage_number(model, stage));
 }
 
-unsigned stencil_model_writers(const stencil_model *model, int array) {
-    unsigned stages = 0;
-    for (int stage = 0; stage < model->stage_count; stage++)
-        stages |= (unsigned)stencil_model_writes(model, stage, array) << stage;
-    return stages;
+bool stencil_model_steps(const stencil_model *model, int array) {
+    return stencil_set_count(&model->arrays[array].usage.writers, model->stage_count) > 0;
 }
 
-int stencil_model_last_writer(const stencil_model *model, int array) {
-    int stage = model->stage_count - 1;
-    while (stage > 0 && !stencil_model_writes(model, stage, array))
+int stencil_model_stage_of(const stencil_model *model, const stencil_update *update) {
+    int stage = update->stage == STENCIL_STAGE_SOURCES ? model->stage_count - 1 : update->stage;
+    while (update->stage == STENCIL_STAGE_SOURCES && stage > 0 &&
+           !stencil_model_writes(model, stage, update->bindings[0].array))
         stage--;
     return stage;
 }
 
-unsigned stencil_model_source_stages(const stencil_model *model) {
-    unsigned stages = 0;
+bool stencil_model_injects(const stencil_model *model, int stage) {
     for (const stencil_update *update = model->updates; update < model->updates + model->update_count; update++)
-        if (update->stage == STENCIL_STAGE_SOURCES)
-            stages |= 1U << stencil_model_last_writer(model, update->bindings[0].array);
-    return stages;
+        if (update->stage == STENCIL_STAGE_SOURCES && stencil_model_stage_of(model, update) == stage)
+            return true;
+    return false;
 }
 
 bool stencil_model_has_stage(const stencil_model *model, int stage) {
@@ -173,9 +165,9 @@ bool stencil_model_has_stage(const stencil_model *model, int stage) {
 
 int stencil_model_live_levels(const stencil_model *model, int array) {
     const stencil_array_spec *spec = &model->arrays[array];
-    bool input = spec->role == STENCIL_COEFFICIENT || (spec->field && !stencil_model_writers(model, array));
-    /* A double-buffered array's other level is written before it is read, unless it is remembered. */
-    return input || spec->role == STENCIL_HISTORY || spec->accumulator || spec->transient ? 0 : 1 + spec->remembered;
+    bool live = spec->role == STENCIL_VARIABLE && !spec->constant && !spec->accumulator && !spec->transient;
+    /* A second buffer is written before it is read, unless it is remembered. */
+    return live ? 1 + spec->usage.remembered : 0;
 }
 
 stencil_cells stencil_model_whole_box(const stencil_model *model, int array, int piece) {
@@ -213,7 +205,7 @@ int64_t stencil_model_cell_bytes(const stencil_model *model, int array) {
 int64_t stencil_model_reads(const stencil_model *model) {
     /* A stream's values all come from beyond the first cache, and go back there. */
     return stencil_model_streams(model) ? 4 * stencil_model_parts(model, 0)
-                                        : 1 + (int64_t)2 * model->arrays[0].field->grid->ndim * model->radius;
+                                        : 1 + (int64_t)2 * model->grid->ndim * model->reach.radius;
 }
 
 int stencil_model_series_count(const stencil_model *model) {
@@ -228,15 +220,4 @@ stencil_status stencil_order_check(int64_t order) {
         return stencil_fail(STENCIL_INVALID, "the order is %" PRId64 ": it must be even, from 2 to %d", order,
                             2 * STENCIL_MAX_RADIUS);
     return STENCIL_OK;
-}
-
-double stencil_taylor_weight(int derivative, int radius, int k) {
-    /* (-1)^(k + 1) R!^2 / ((R - k)! (R + k)!), times 1 / k or 2 / k^2. Both integers are exact in a double. */
-    double numerator = k % 2 ? derivative : -derivative;
-    double denominator = derivative == 1 ? k : k * k;
-    for (int m = 1; m <= k; m++) {
-        numerator *= radius - m + 1;
-        denominator *= radius + m;
-    }
-    return numerator / denominator;
 }

@@ -1,11 +1,12 @@
 /* What goes to the device before a batch of steps and comes back after it: series, wavelets and traces. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/host.h"
 #include "base/integers.h"
 #include "kernel_files.h"
-#include "solver/solver.h"
+#include "points/points.h"
 
 enum {
     /* A batch's vectors should stay in cache, but hold a whole pass of the wavefront unless that would be excessive. */
@@ -16,26 +17,26 @@ enum {
     STEPS_PER_ITEM = 8 /* As in kernels/ops/sparse.cl. */
 };
 
-static stencil_status make_taps(stencil_solver *solver, bool sources, const stencil_view *gain, stencil_taps *taps) {
+static stencil_status make_taps(stencil_points *points, bool sources, const stencil_view *gain, stencil_taps *taps) {
     stencil_positions all = {0};
     int64_t capacity = 0;
     stencil_status status = STENCIL_OK;
-    for (const stencil_sources *s = solver->points.sources; sources && s && status == STENCIL_OK; s = s->next)
+    for (const stencil_sources *s = points->sources; sources && s && status == STENCIL_OK; s = s->next)
         status = stencil_positions_append(&all, s->positions, &capacity);
-    for (const stencil_receivers *r = solver->points.receivers; !sources && r && status == STENCIL_OK; r = r->next)
+    for (const stencil_receivers *r = points->receivers; !sources && r && status == STENCIL_OK; r = r->next)
         status = stencil_positions_append(&all, r->positions, &capacity);
     stencil_taps_release(taps);
     if (status == STENCIL_OK)
-        status = stencil_taps_make(&solver->model, solver->plan.halo, all, sources, gain, taps);
+        status = stencil_taps_make(points->arrays->model, points->arrays->plan->halo, all, sources, gain, taps);
     free(all.at);
     return status;
 }
 
-static stencil_status make_vector(const stencil_solver *solver, int64_t length, stencil_memory **memory) {
+static stencil_status make_vector(const stencil_points *points, int64_t length, stencil_memory **memory) {
     stencil_memory_release(*memory);
     *memory = NULL;
-    size_t bytes = (size_t)(length * solver->points.batch) * stencil_dtype_bytes(solver->dtype);
-    return stencil_memory_create(solver->grid->context, bytes, NULL, "a batch of samples", memory);
+    size_t bytes = (size_t)(length * points->batch) * stencil_dtype_bytes(stencil_model_real(points->arrays->model));
+    return stencil_memory_create(points->arrays->model->grid->context, bytes, NULL, "a batch of samples", memory);
 }
 
 /* A step of fourth order takes a wavelet with a twelfth of its second difference. The ends count as level, which keeps
@@ -60,101 +61,128 @@ static void store_series(const stencil_view *vectors, int64_t line, const stenci
     }
 }
 
-/* Enqueues the sending of a vector for each of the next `steps`. It has an element for each series, or else
- * for each source. */
-static stencil_status send_vectors(const stencil_solver *solver, bool sources, int64_t steps) {
-    const stencil_points *points = &solver->points;
-    int64_t length = sources ? points->source_taps.columns : stencil_model_series_count(&solver->model);
+/* Enqueues the sending of a vector for each of the `steps` from `first` on. It has an element for each series, or if
+ * those are NULL for each source. */
+static stencil_status send_vectors(const stencil_points *points, const stencil_series *series, int64_t first,
+                                   int64_t steps) {
+    bool sources = !series;
+    int64_t length = sources ? points->source_taps.columns : stencil_model_series_count(points->arrays->model);
     if (length == 0)
         return STENCIL_OK;
-    size_t element = stencil_dtype_bytes(solver->dtype);
+    size_t element = stencil_dtype_bytes(stencil_model_real(points->arrays->model));
     stencil_view vectors = {.data = stencil_host_allocate(length * steps, element, "a batch of samples"),
-                            .dtype = solver->dtype,
+                            .dtype = stencil_model_real(points->arrays->model),
                             .shape = {length, 1, steps},
                             .stride = {(int64_t)element, 0, length * (int64_t)element}};
     if (!vectors.data)
         return STENCIL_NO_MEMORY;
     int64_t line = 0;
     for (; !sources && line < length; line++)
-        store_series(&vectors, line, &solver->series[line], solver->steps, false);
+        store_series(&vectors, line, &series[line], first, false);
     for (const stencil_sources *group = points->sources; sources && group; group = group->next)
         for (int64_t s = 0; s < group->positions.count; s++) {
             stencil_series wavelet = {group->wavelets + s * group->samples, group->samples,
                                       .first_step = group->first_step};
-            store_series(&vectors, line++, &wavelet, solver->steps, solver->model.time_order == 4);
+            store_series(&vectors, line++, &wavelet, first, points->arrays->model->time_order == 4);
         }
     return stencil_memory_send(sources ? points->source_taps.in : points->series, vectors.data,
                                (size_t)(length * steps) * element);
 }
 
-/* Signals that the caller has left at 1 are not sent again, which would double the time of a short batch. */
-static stencil_status send_series(stencil_solver *solver, int64_t steps) {
+/* Series that the caller has left at 1 are not sent again, which would double the time of a short batch. */
+static stencil_status send_series(stencil_points *points, const stencil_series *series, int64_t first, int64_t steps) {
     bool ones = true;
     for (int s = 0; s < STENCIL_MAX_SERIES; s++)
-        ones &= !solver->series[s].values && solver->series[s].slope == 0;
-    if (ones && steps <= solver->points.ones)
+        ones &= !series[s].values && series[s].slope == 0;
+    if (ones && steps <= points->ones)
         return STENCIL_OK;
-    solver->points.ones = 0;
-    STENCIL_TRY(send_vectors(solver, false, steps));
-    solver->points.ones = ones ? steps : 0;
+    points->ones = 0;
+    STENCIL_TRY(send_vectors(points, series, first, steps));
+    points->ones = ones ? steps : 0;
     return STENCIL_OK;
 }
 
-static stencil_status make_vectors(stencil_solver *solver) {
-    stencil_points *points = &solver->points;
+static stencil_status make_vectors(stencil_points *points) {
     stencil_taps *both[] = {&points->source_taps, &points->receiver_taps};
-    int64_t series = stencil_model_series_count(&solver->model);
+    int64_t series = stencil_model_series_count(points->arrays->model);
     int64_t values = 1 + series + both[0]->rows + both[0]->columns + both[1]->rows + both[1]->columns;
-    int64_t step_bytes = values * (int64_t)stencil_dtype_bytes(solver->dtype);
-    int64_t pass = stencil_clamp(MOST_BYTES / step_bytes, 1, solver->plan.steps);
+    int64_t step_bytes = values * (int64_t)stencil_dtype_bytes(stencil_model_real(points->arrays->model));
+    int64_t pass = stencil_clamp(MOST_BYTES / step_bytes, 1, points->arrays->plan->steps);
     points->batch = pass * stencil_clamp(WANTED_BYTES / step_bytes / pass, 1, MOST_PASSES);
     points->ones = 0;
-    STENCIL_TRY(make_vector(solver, series, &points->series));
+    STENCIL_TRY(make_vector(points, series, &points->series));
     for (int i = 0; i < 2; i++) {
-        STENCIL_TRY(make_vector(solver, both[i]->columns, &both[i]->in));
-        STENCIL_TRY(make_vector(solver, both[i]->rows, &both[i]->out));
+        STENCIL_TRY(make_vector(points, both[i]->columns, &both[i]->in));
+        STENCIL_TRY(make_vector(points, both[i]->rows, &both[i]->out));
     }
     return STENCIL_OK;
 }
 
 /* Weights fold back through a side by its factor, which is Robin's to change, and receivers read its values. */
-static uint64_t folding_version(const stencil_solver *solver) {
-    const stencil_model *model = &solver->model;
+static uint64_t folding_version(const stencil_points *points) {
+    const stencil_model *model = points->arrays->model;
     uint64_t version = 0;
     for (const stencil_array_spec *array = model->arrays; array < model->arrays + model->array_count; array++)
         for (int i = 0; i < 6 && array->field; i++) {
             bool robin = array->field->sides[i / 2][i % 2].kind == STENCIL_ROBIN;
-            if (solver->points.receiver_taps.crossing || (robin && solver->points.source_taps.crossing))
+            if (points->receiver_taps.crossing || (robin && points->source_taps.crossing))
                 version += array->field->faces_version;
         }
     return version;
 }
 
-static stencil_status weigh(stencil_solver *solver, const stencil_view *gain) {
-    STENCIL_TRY(make_taps(solver, true, gain, &solver->points.source_taps));
-    STENCIL_TRY(make_taps(solver, false, gain, &solver->points.receiver_taps));
-    return stencil_solver_measure_forcing(solver, gain, &solver->points.forcing);
+/* The model's gain over the domain, or 1 if there is no scale that needs it. */
+static stencil_status open_gain(const stencil_points *points, stencil_window *gain) {
+    stencil_store store = stencil_arrays_level(points->arrays, points->arrays->model->gain, STENCIL_NOW);
+    *gain = (stencil_window){.view.number = 1};
+    if (points->arrays->model->dtype != STENCIL_F16 || !points->arrays->model->gain)
+        return STENCIL_OK;
+    return stencil_window_open(&store, 3, points->arrays->model->regions[0].box, STENCIL_READ, gain);
 }
 
-stencil_status stencil_batch_prepare(stencil_solver *solver) {
-    stencil_points *points = &solver->points;
-    if (points->current && points->faces_version == folding_version(solver))
+/* The largest product of a cell's gain and forcing. */
+static stencil_status measure_forcing(const stencil_points *points, const stencil_view *gain, double *largest) {
+    const stencil_model *model = points->arrays->model;
+    stencil_store store = stencil_arrays_level(points->arrays, model->forcing, STENCIL_NOW);
+    stencil_window forcing;
+    *largest = 0;
+    if (points->arrays->model->dtype != STENCIL_F16 || !model->forcing || model->arrays[model->forcing].absent)
+        return STENCIL_OK;
+    STENCIL_TRY(stencil_window_open(&store, 3, model->regions[0].box, STENCIL_READ, &forcing));
+    for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(&forcing.view, at, n));) {
+        double values[2][STENCIL_PIECE];
+        stencil_view_load(&forcing.view, at, n, values[0]);
+        stencil_view_load(gain, at, n, values[1]);
+        for (int64_t i = 0; i < n; i++)
+            *largest = fmax(*largest, fabs(values[0][i] * values[1][i]));
+    }
+    return stencil_window_close(&forcing, STENCIL_OK);
+}
+
+static stencil_status weigh(stencil_points *points, const stencil_view *gain) {
+    STENCIL_TRY(make_taps(points, true, gain, &points->source_taps));
+    STENCIL_TRY(make_taps(points, false, gain, &points->receiver_taps));
+    return measure_forcing(points, gain, &points->forcing);
+}
+
+stencil_status stencil_batch_prepare(stencil_points *points) {
+    if (points->current && points->faces_version == folding_version(points))
         return STENCIL_OK;
     points->current = false;
     stencil_window gain;
-    STENCIL_TRY(stencil_solver_open_gain(solver, &gain));
-    STENCIL_TRY(stencil_window_close(&gain, weigh(solver, &gain.view)));
+    STENCIL_TRY(open_gain(points, &gain));
+    STENCIL_TRY(stencil_window_close(&gain, weigh(points, &gain.view)));
     double bounds[] = {points->source_taps.heaviest, points->forcing};
-    STENCIL_TRY(stencil_team_maximum(solver->grid->team, bounds, 2));
+    STENCIL_TRY(stencil_team_maximum(points->arrays->model->grid->team, bounds, 2));
     points->source_taps.heaviest = bounds[0];
     points->forcing = bounds[1];
-    STENCIL_TRY(make_vectors(solver));
+    STENCIL_TRY(make_vectors(points));
     if (!points->multiply && (points->sources || points->receivers))
-        STENCIL_TRY(stencil_kernel_create_op(solver->grid->context, solver->dtype,
-                                             (const stencil_file *[]){&stencil_file_sparse, NULL}, "stencil_multiply",
-                                             &points->multiply));
+        STENCIL_TRY(stencil_kernel_create_op(
+            points->arrays->model->grid->context, stencil_model_real(points->arrays->model),
+            (const stencil_file *[]){&stencil_file_sparse, NULL}, "stencil_multiply", &points->multiply));
     points->current = true;
-    points->faces_version = folding_version(solver);
+    points->faces_version = folding_version(points);
     return STENCIL_OK;
 }
 
@@ -170,19 +198,17 @@ static stencil_status multiply(stencil_kernel *kernel, const stencil_taps *taps,
     return stencil_kernel_launch_list(kernel, taps->rows * stencil_divide_up(steps, STEPS_PER_ITEM));
 }
 
-stencil_status stencil_batch_feed(stencil_solver *solver, int64_t steps) {
-    stencil_points *points = &solver->points;
-    STENCIL_TRY(send_series(solver, steps));
+stencil_status stencil_batch_feed(stencil_points *points, const stencil_series *series, int64_t first, int64_t steps) {
+    STENCIL_TRY(send_series(points, series, first, steps));
     if (points->source_taps.rows == 0)
         return STENCIL_OK;
-    STENCIL_TRY(send_vectors(solver, true, steps));
+    STENCIL_TRY(send_vectors(points, NULL, first, steps));
     return multiply(points->multiply, &points->source_taps, steps);
 }
 
-stencil_status stencil_batch_collect(stencil_solver *solver, int64_t steps) {
-    stencil_points *points = &solver->points;
+stencil_status stencil_batch_collect(stencil_points *points, int64_t steps) {
     const stencil_taps *taps = &points->receiver_taps;
-    size_t element = stencil_dtype_bytes(solver->dtype);
+    size_t element = stencil_dtype_bytes(stencil_model_real(points->arrays->model));
     if (taps->rows > 0)
         STENCIL_TRY(multiply(points->multiply, taps, steps));
     size_t offset = 0;

@@ -1,9 +1,10 @@
 /* Sources and receivers. Kernels only add to runs of cells or copy from them. A sparse matrix turns wavelets into those
  * cells' amounts before a batch of steps, and another turns the copies into traces after it. */
-#ifndef STENCIL_ENGINE_POINTS_H
-#define STENCIL_ENGINE_POINTS_H
+#ifndef STENCIL_POINTS_POINTS_H
+#define STENCIL_POINTS_POINTS_H
 
-#include "model/model.h"
+#include "arrays/arrays.h"
+#include "model/series.h"
 
 /* ---- positions.c ---- */
 
@@ -108,6 +109,7 @@ struct stencil_receivers {
 };
 
 typedef struct {
+    const stencil_arrays *arrays;
     stencil_sources *sources; /* Both lists have the newest first. */
     stencil_receivers *receivers;
     bool current;           /* Whether the members below match the lists. */
@@ -122,23 +124,23 @@ typedef struct {
 
 /* These add points that have been checked, on a field that the model has them for, and copy the positions. The first
  * takes over `wavelets`, even after a failure. */
-stencil_status stencil_sources_attach(stencil_solver *solver, stencil_positions positions, int array, int64_t samples,
-                                      double *wavelets);
-stencil_status stencil_receivers_attach(stencil_solver *solver, stencil_positions positions, int array,
+stencil_status stencil_sources_attach(stencil_points *points, stencil_positions positions, int array, int64_t samples,
+                                      double *wavelets, int64_t first_step);
+stencil_status stencil_receivers_attach(stencil_points *points, stencil_positions positions, int array,
                                         stencil_receivers **receivers);
 
-/* These add the other solver's sources, from their first sample, and all its receivers as one group. */
-stencil_status stencil_sources_copy(stencil_solver *solver, const stencil_solver *other);
-stencil_status stencil_receivers_copy(stencil_solver *solver, const stencil_solver *other,
+/* These add the others' sources, from their first sample, and all their receivers as one group. */
+stencil_status stencil_sources_copy(stencil_points *points, const stencil_points *others);
+stencil_status stencil_receivers_copy(stencil_points *points, const stencil_points *others,
                                       stencil_receivers **receivers);
 
 void stencil_sources_release(stencil_points *points);
 
-int64_t stencil_receiver_groups(const stencil_solver *solver);
+int64_t stencil_receiver_groups(const stencil_points *points);
 
 /* On a split grid, the first finds which receivers are still held, and the second completes their latest `steps`. */
-stencil_status stencil_receivers_vote(stencil_solver *solver);
-stencil_status stencil_receivers_add_up(stencil_solver *solver, int64_t steps);
+stencil_status stencil_receivers_vote(stencil_points *points);
+stencil_status stencil_receivers_add_up(stencil_points *points, int64_t steps);
 
 /* Drops the receivers that the caller has released, which waits for the queue. */
 void stencil_receivers_drop_released(stencil_points *points);
@@ -148,10 +150,10 @@ stencil_status stencil_receivers_reserve(stencil_points *points, int64_t steps);
 void stencil_receivers_forget(stencil_receivers *receivers);
 
 /* Brings the taps and vectors up to date. */
-stencil_status stencil_batch_prepare(stencil_solver *solver);
-/* Before and after the batch's `steps` are enqueued. Neither waits. */
-stencil_status stencil_batch_feed(stencil_solver *solver, int64_t steps);
-stencil_status stencil_batch_collect(stencil_solver *solver, int64_t steps);
+stencil_status stencil_batch_prepare(stencil_points *points);
+/* Before and after the batch's `steps`, from step `first` on, are enqueued. Neither waits. */
+stencil_status stencil_batch_feed(stencil_points *points, const stencil_series *series, int64_t first, int64_t steps);
+stencil_status stencil_batch_collect(stencil_points *points, int64_t steps);
 void stencil_points_release(stencil_points *points);
 
 #endif

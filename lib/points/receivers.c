@@ -5,83 +5,47 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "base/integers.h"
-#include "base/options.h"
-#include "solver/solver.h"
+#include "points/points.h"
 
 /* Traces are turned from rows of steps into rows of receivers this many steps at a time, which stays in cache. */
 enum { STEPS_AT_A_TIME = 128 };
 
 /* Takes over the positions, even after a failure. The caller gets a reference. */
-static stencil_status attach(stencil_solver *solver, stencil_positions positions, stencil_receivers **receivers) {
+static stencil_status attach(stencil_points *points, stencil_positions positions, int array,
+                             stencil_receivers **receivers) {
     stencil_receivers *created = stencil_host_allocate(1, sizeof *created, "the receivers");
     if (!created) {
         free(positions.at);
         return STENCIL_NO_MEMORY;
     }
-    *created = (stencil_receivers){.next = solver->points.receivers,
-                                   .context = stencil_context_retain(solver->grid->context),
+    *created = (stencil_receivers){.next = points->receivers,
+                                   .context = stencil_context_retain(points->arrays->model->grid->context),
                                    .positions = positions,
-                                   .held = solver->grid->team != NULL,
-                                   .dtype = solver->dtype};
+                                   .array = array,
+                                   .held = points->arrays->model->grid->team != NULL,
+                                   .dtype = stencil_model_real(points->arrays->model)};
     stencil_references_add(&created->references);
-    *receivers = solver->points.receivers = created;
-    solver->points.current = false;
+    *receivers = points->receivers = created;
+    points->current = false;
     return STENCIL_OK;
 }
 
-/* The caller gets the first part's handle. */
-static stencil_status add_part(stencil_call *call) {
-    stencil_receivers *unwanted = NULL;
-    stencil_status status =
-        stencil_solver_add_receivers(call->handle, call->options, stencil_team_leads() ? call->more : &unwanted);
-    stencil_receivers_release(unwanted);
-    return status;
-}
-
-stencil_status stencil_solver_add_receivers(stencil_solver *solver, const stencil_receiver_options *options,
-                                            stencil_receivers **receivers) {
-    STENCIL_ENTER();
-    stencil_receiver_options given;
-    stencil_positions positions = {0};
-    int array = 0;
-    STENCIL_ON_EACH_PART(solver, add_part, options, .more = receivers);
-    STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
-    STENCIL_REQUIRE(options);
-    STENCIL_REQUIRE(receivers);
-    STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_receiver_options"));
-    STENCIL_TRY(stencil_model_find_field(&solver->model, given.field, "the receivers", &array));
-    stencil_status status =
-        stencil_positions_read(solver->grid, given.positions, given.count, array, "receiver", &positions);
-    if (status == STENCIL_OK)
-        status = stencil_team_compare(solver->grid->team, stencil_positions_hash(positions) + (uint64_t)array,
-                                      "their receivers, which must be those of the whole grid");
-    if (status != STENCIL_OK) {
-        free(positions.at);
-        return status;
-    }
-    STENCIL_TRY(attach(solver, positions, receivers));
-    (*receivers)->array = array;
-    solver->compiled.current &= solver->model.recorded >> array & 1;
-    solver->model.recorded |= UINT64_C(1) << array;
-    return STENCIL_OK;
-}
-
-stencil_status stencil_receivers_attach(stencil_solver *solver, stencil_positions positions, int array,
+stencil_status stencil_receivers_attach(stencil_points *points, stencil_positions positions, int array,
                                         stencil_receivers **receivers) {
     positions = stencil_positions_copy(positions, array);
-    return positions.at ? attach(solver, positions, receivers) : STENCIL_NO_MEMORY;
+    return positions.at ? attach(points, positions, array, receivers) : STENCIL_NO_MEMORY;
 }
 
-stencil_status stencil_receivers_copy(stencil_solver *solver, const stencil_solver *other,
+stencil_status stencil_receivers_copy(stencil_points *points, const stencil_points *others,
                                       stencil_receivers **receivers) {
     stencil_positions all = {0};
     int64_t capacity = 0;
-    for (const stencil_receivers *group = other->points.receivers; group; group = group->next)
+    for (const stencil_receivers *group = others->receivers; group; group = group->next)
         if (stencil_positions_append(&all, group->positions, &capacity) != STENCIL_OK) {
             free(all.at);
             return STENCIL_NO_MEMORY;
         }
-    return attach(solver, all, receivers);
+    return attach(points, all, 0, receivers);
 }
 
 void stencil_chunks_free(stencil_chunk *chunk) {
@@ -221,9 +185,9 @@ stencil_status stencil_receivers_drain(stencil_receivers *receivers, stencil_dty
     return STENCIL_OK;
 }
 
-int64_t stencil_receiver_groups(const stencil_solver *solver) {
+int64_t stencil_receiver_groups(const stencil_points *points) {
     int64_t count = 0;
-    for (const stencil_receivers *group = solver->points.receivers; group; group = group->next)
+    for (const stencil_receivers *group = points->receivers; group; group = group->next)
         count++;
     return count;
 }

@@ -4,21 +4,21 @@
 
 #include "base/error.h"
 #include "base/host.h"
-#include "solver/solver.h"
+#include "points/points.h"
 
-stencil_status stencil_receivers_vote(stencil_solver *solver) {
-    int64_t count = stencil_receiver_groups(solver);
-    if (!solver->grid->team || count == 0)
+stencil_status stencil_receivers_vote(stencil_points *points) {
+    int64_t count = stencil_receiver_groups(points);
+    if (!points->arrays->model->grid->team || count == 0)
         return STENCIL_OK;
     double *holders = stencil_host_allocate(count, sizeof *holders, "the receivers");
     if (!holders)
         return STENCIL_NO_MEMORY;
     count = 0;
-    for (stencil_receivers *group = solver->points.receivers; group; group = group->next)
+    for (stencil_receivers *group = points->receivers; group; group = group->next)
         holders[count++] = stencil_references_shared(&group->references);
-    stencil_status status = stencil_team_sum(solver->grid->team, holders, count);
+    stencil_status status = stencil_team_sum(points->arrays->model->grid->team, holders, count);
     count = 0;
-    for (stencil_receivers *group = solver->points.receivers; group && status == STENCIL_OK; group = group->next)
+    for (stencil_receivers *group = points->receivers; group && status == STENCIL_OK; group = group->next)
         group->held = holders[count++] != 0;
     free(holders);
     return status;
@@ -39,10 +39,11 @@ static stencil_status add_up(const stencil_team *team, const stencil_receivers *
     return status;
 }
 
-stencil_status stencil_receivers_add_up(stencil_solver *solver, int64_t steps) {
-    for (stencil_receivers *group = solver->points.receivers; group && solver->grid->team; group = group->next) {
+stencil_status stencil_receivers_add_up(stencil_points *points, int64_t steps) {
+    for (stencil_receivers *group = points->receivers; group && points->arrays->model->grid->team;
+         group = group->next) {
         if (group->positions.count)
-            STENCIL_TRY(add_up(solver->grid->team, group, steps));
+            STENCIL_TRY(add_up(points->arrays->model->grid->team, group, steps));
         if (!stencil_team_leads())
             stencil_receivers_forget(group);
     }

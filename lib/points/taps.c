@@ -168,10 +168,10 @@ static void sort_into_rows(const tap_list *list, bool sources, int64_t rows, int
 
 static stencil_status upload_matrix(const tap_list *list, stencil_positions positions, bool sources,
                                     stencil_taps *taps) {
-    const stencil_grid *grid = list->model->arrays[0].field->grid;
+    const stencil_grid *grid = list->model->grid;
     stencil_context *context = grid->context;
     const char *what = "the points' weights";
-    stencil_dtype dtype = stencil_dtype_real(list->model->arrays[0].dtype);
+    stencil_dtype dtype = stencil_model_real(list->model);
     size_t count = (size_t)list->count;
     int64_t *first = stencil_host_allocate(2 * (taps->rows + 1 + list->count), sizeof *first, what);
     if (!first)
@@ -222,10 +222,9 @@ stencil_status stencil_taps_make(const stencil_model *model, const int64_t halo[
                                                  positions.at[p].cell);
     taps->heaviest = find_heaviest(&list, gain);
     stencil_status status = upload_runs(&list, grid->context, taps, &slots);
-    uint64_t fields = sources ? model->sourced : model->recorded;
     for (tap *t = list.taps; t < list.taps + list.count; t++)
-        t->cell += slots * stencil_bits_below(fields, positions.at[t->point].array);
-    slots *= stencil_bits_below(fields, model->array_count);
+        t->cell += slots * stencil_model_points_before(model, positions.at[t->point].array, sources);
+    slots *= stencil_model_points_before(model, model->array_count, sources);
     taps->rows = sources ? slots : positions.count;
     taps->columns = sources ? positions.count : slots;
     if (status == STENCIL_OK && positions.count)

@@ -48,11 +48,11 @@ stencil_status stencil_solver_derive(stencil_solver *solver, bool changed) {
         }
     if (!wanted)
         return STENCIL_OK;
-    if (solver->grid->team && (changed || solver->fresh_steps < 1))
-        STENCIL_TRY(stencil_solver_exchange(solver, false));
-    unsigned axes = stencil_field_periodic_axes(own) & ~((unsigned)(solver->rows_wrapped && !changed) << 2);
-    STENCIL_TRY(stencil_solver_wrap_level(solver, 0, STENCIL_NOW, axes));
-    return solver->model.derive(solver);
+    if (solver->grid->team && (changed || solver->arrays.halos.fresh_steps < 1))
+        STENCIL_TRY(stencil_halos_exchange(&solver->arrays, false));
+    unsigned axes = stencil_field_periodic_axes(own) & ~((unsigned)(solver->arrays.rows_wrapped && !changed) << 2);
+    STENCIL_TRY(stencil_arrays_wrap_level(&solver->arrays, 0, STENCIL_NOW, axes));
+    return solver->model.hooks.derive(solver);
 }
 
 static stencil_status adopt_part(stencil_call *call) {

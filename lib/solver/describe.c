@@ -14,10 +14,10 @@ static uint64_t count_bytes(const stencil_solver *solver, uint64_t bytes[KINDS])
     for (int array = 0; array < solver->model.array_count; array++) {
         const stencil_array_spec *spec = &solver->model.arrays[array];
         array_kind kind = spec->role == STENCIL_COEFFICIENT ? COEFFICIENTS : OTHERS;
-        for (int level = stencil_plan_overwrites(&solver->plan, spec); level < STENCIL_LEVELS; level++)
+        for (int level = 0; level < STENCIL_LEVELS; level++)
             bytes[kind == OTHERS && (spec->field || spec->dtype == STENCIL_F16 || solver->model.code) ? FIELDS
                                                                                                       : kind] +=
-                stencil_memory_bytes(stencil_solver_level(solver, array, level).memory);
+                stencil_memory_bytes(stencil_arrays_level(&solver->arrays, array, level).memory);
     }
     for (int d = 0; d < STENCIL_MAX_DERIVED; d++)
         bytes[FIELDS] += solver->derived[d] ? stencil_memory_bytes(solver->derived[d]->store.memory) : 0;
@@ -35,19 +35,17 @@ stencil_status stencil_solver_get_info(const stencil_solver *solver, stencil_sol
                                   .time = (double)solver->steps * solver->dt,
                                   .memory = count_bytes(solver, bytes),
                                   .schedule = plan->schedule,
-                                  .check_every = solver->check_every,
+                                  .check_every = solver->checks.every,
                                   .time_order = solver->model.time_order};
     for (int i = 0; i < 2 * solver->grid->ndim; i++)
         filled.layers[i / 2][i % 2] = solver->model.layers[stencil_axis_inner(solver->grid->ndim, i / 2)][i % 2];
     for (int local = 1; stencil_sibling(solver, local); local++)
         filled.memory += count_bytes(stencil_sibling(solver, local), bytes);
-    for (int axis = 0; axis < solver->grid->ndim && plan->schedule != STENCIL_POINTWISE; axis++) {
+    for (int axis = 0; axis < solver->grid->ndim && stencil_scheduler_of(plan->schedule)->takes_tiling; axis++) {
         int inner = stencil_axis_inner(solver->grid->ndim, axis);
         filled.tile_steps = plan->steps;
         filled.tiles[axis] = plan->cuts.tiles[inner];
-        filled.block[axis] = plan->cuts.block[inner];
-        if (plan->schedule == STENCIL_WAVEFRONT)
-            filled.block[axis] = stencil_min(filled.block[axis], solver->model.regions[0].box.end[inner]);
+        filled.block[axis] = plan->block[inner];
     }
     return stencil_options_write(info, &filled, sizeof filled, "stencil_solver_info");
 }
@@ -76,18 +74,19 @@ stencil_status stencil_solver_describe(stencil_solver *solver, const char **text
     out->failed = false;
     stencil_text_add(out, "model:    %s of order %d on %s cells of %s, dt %g%s\n", solver->model.name,
                      solver->model.order, stencil_phrase_axes(ndim, solver->grid->whole).text,
-                     stencil_dtype_name(solver->model.arrays[0].dtype), solver->dt,
+                     stencil_dtype_name(solver->model.dtype), solver->dt,
                      solver->model.time_order == 4 ? " at fourth order" : "");
     if (solver->grid->team)
         stencil_text_add(
             out, "parts:    %s, with halos for %" PRId64 " steps. The rest is about the one of %s cells at %s\n",
-            stencil_phrase_axes(ndim, solver->grid->parts).text, stencil_solver_halo_steps(solver),
+            stencil_phrase_axes(ndim, solver->grid->parts).text, stencil_halos_steps(&solver->model),
             stencil_phrase_axes(ndim, solver->grid->shape).text, stencil_phrase_axes(ndim, solver->grid->start).text);
     stencil_text_add(out, "device:   %s with %" PRId64 " compute units, because %s\n", device->name, device->cores,
                      stencil_context_reason(solver->grid->context));
     stencil_text_add(out, "storage:  %s, because %s\n", name_storage(&plan->image).text, plan->why_storage.text);
-    stencil_text_add(out, "schedule: %s, because %s\n", stencil_schedule_name(plan->schedule), plan->why_schedule.text);
-    if (plan->schedule != STENCIL_POINTWISE) {
+    stencil_text_add(out, "schedule: %s, because %s\n", stencil_scheduler_of(plan->schedule)->name,
+                     plan->why_schedule.text);
+    if (stencil_scheduler_of(plan->schedule)->takes_tiling) {
         stencil_text_add(out, "tiles:    %s, because %s\n", stencil_phrase_axes(ndim, plan->cuts.tiles).text,
                          plan->why_tiles.text);
         stencil_text_add(out, "block:    %s cells for up to %" PRId64 " steps, because %s\n",
@@ -96,7 +95,7 @@ stencil_status stencil_solver_describe(stencil_solver *solver, const char **text
                          plan->constant_pitches ? "for this shape, because that repays its compilation"
                                                 : "for any shape, because that saves a compilation");
     } else {
-        stencil_text_add(out, "tiles:    none, because each cell has its own work-item\n");
+        stencil_text_add(out, "tiles:    none, because %s\n", plan->why_tiles.text);
     }
     stencil_text_add(out, "memory:   %s: %.0f%% for time levels, %.0f%% for coefficients, %.0f%% for layers",
                      stencil_phrase_bytes(total).text, 100.0 * (double)bytes[FIELDS] / (double)total,
@@ -105,4 +104,14 @@ stencil_status stencil_solver_describe(stencil_solver *solver, const char **text
     STENCIL_TRY(stencil_text_check(out));
     *text = out->data;
     return STENCIL_OK;
+}
+
+stencil_status stencil_solver_get_build(stencil_solver *solver, stencil_build **build) {
+    STENCIL_ENTER();
+    STENCIL_REQUIRE(solver);
+    STENCIL_REQUIRE(build);
+    STENCIL_TRY(stencil_context_finish(solver->grid->context));
+    if (!solver->program.current)
+        STENCIL_TRY(stencil_program_compile(&solver->program, &solver->arrays));
+    return stencil_program_describe(&solver->program, build);
 }

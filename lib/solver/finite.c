@@ -25,7 +25,7 @@ stencil_status stencil_solver_set_check_every(stencil_solver *solver, int64_t st
         return stencil_fail(STENCIL_INVALID,
                             "a check every %" PRId64 " steps: the count must be positive, or 0 for no check", steps);
     STENCIL_TRY(stencil_team_compare(solver->grid->team, (uint64_t)steps, "how often they check"));
-    solver->check_every = steps;
+    solver->checks.every = steps;
     return STENCIL_OK;
 }
 
@@ -37,12 +37,12 @@ static double count_cells(const stencil_grid *grid) {
 static bool afford(stencil_solver *solver, int count) {
     const stencil_model *model = &solver->model;
     double cells = count_cells(solver->grid);
-    double cost = model->check ? reads_to_launch + cells * (double)stencil_model_reads(model) : 0;
+    double cost = model->hooks.check ? reads_to_launch + cells * (double)stencil_model_reads(model) : 0;
     for (int array = 0; array < model->array_count; array++)
         if (stencil_array_is_written_field(&model->arrays[array]))
             cost += reads_to_launch + cells * reads_to_check_a_cell;
-    bool affordable = solver->watch.debt + count * cost <= fmax(2 * cost, reads_to_borrow);
-    solver->watch.debt += affordable ? cost : 0;
+    bool affordable = solver->checks.debt + count * cost <= fmax(2 * cost, reads_to_borrow);
+    solver->checks.debt += affordable ? cost : 0;
     return affordable;
 }
 
@@ -50,21 +50,21 @@ void stencil_solver_earn_checks(stencil_solver *solver, int64_t steps) {
     double reads =
         count_cells(solver->grid) * (double)(solver->model.stage_count * stencil_model_reads(&solver->model));
     double earned = checking_share * (reads_to_launch + (double)steps * reads);
-    solver->watch.debt = fmax(solver->watch.debt - earned, 0);
+    solver->checks.debt = fmax(solver->checks.debt - earned, 0);
 }
 
-/* Gives a bit for each written field that holds NaN, and for each that holds that or passes the model's limit. For a
- * field with components the first will do, since a step mixes them all. */
-static stencil_status measure(const stencil_solver *solver, uint64_t *nan, uint64_t *unbounded) {
+/* Finds the written fields that hold NaN, and those that stay within the model's limit. For a field with components the
+ * first will do, since a step mixes them all. */
+static stencil_status measure(const stencil_solver *solver, stencil_set *nan, stencil_set *bounded) {
     const stencil_model *model = &solver->model;
-    *nan = *unbounded = 0;
+    *nan = *bounded = (stencil_set){0};
     for (int array = 0; array < model->array_count; array++) {
         const stencil_array_spec *spec = &model->arrays[array];
         double largest = 0;
-        if (stencil_array_is_written_field(spec) && stencil_model_live_levels(model, array))
+        if (spec->field && !stencil_dtype_is_integer(spec->dtype) && stencil_model_live_levels(model, array))
             STENCIL_TRY(stencil_field_magnitude(spec->field, &spec->field->store, &largest));
-        *nan |= (uint64_t)(isnan(largest) != 0) << array;
-        *unbounded |= (uint64_t) !(largest < (model->limit ? model->limit : INFINITY)) << array;
+        stencil_set_add_if(nan, array, isnan(largest));
+        stencil_set_add_if(bounded, array, largest < (model->limit ? model->limit : INFINITY));
     }
     return STENCIL_OK;
 }
@@ -74,20 +74,20 @@ static bool means_infinity(const stencil_solver *solver) {
     for (int number = 0; number < solver->model.number_count; number++)
         given |= isinf(solver->numbers[number]) != 0;
     for (int part = 0; part <= solver->model.code->part_count; part++)
-        given |= stencil_code_mentions(solver->model.code->parts[part].original.data, "INFINITY");
+        given |= stencil_code_mentions(solver->model.code->texts[part], "INFINITY");
     return given;
 }
 
 stencil_status stencil_solver_note_infinities(stencil_solver *solver) {
-    uint64_t nan = 0;
-    if (!solver->model.code || solver->check_every != STENCIL_CHECK_AUTOMATICALLY)
+    stencil_set nan;
+    if (!solver->model.code || solver->checks.every != STENCIL_CHECK_AUTOMATICALLY)
         return STENCIL_OK;
     if (means_infinity(solver) || !afford(solver, 2))
         return STENCIL_OK;
-    return measure(solver, &nan, &solver->watch.unbounded);
+    return measure(solver, &nan, &solver->checks.bounded);
 }
 
-static stencil_status refuse(const stencil_solver *solver, uint64_t spoilt, int64_t since) {
+static stencil_status refuse(const stencil_solver *solver, const stencil_set *spoilt, int64_t since) {
     const stencil_model *model = &solver->model;
     stencil_phrase names = {""};
     int count = 0;
@@ -95,7 +95,7 @@ static stencil_status refuse(const stencil_solver *solver, uint64_t spoilt, int6
         return stencil_fail(STENCIL_NOT_FINITE, "the %s has diverged by step %" PRId64 ", at time %g: %s", model->name,
                             solver->steps, (double)solver->steps * solver->dt, model->remedy);
     for (int array = 0; array < model->array_count; array++)
-        if (spoilt >> array & 1)
+        if (stencil_set_has(spoilt, array))
             names = stencil_phrase_format("%s%s%s", names.text, count++ ? ", " : "", model->arrays[array].name);
     return stencil_fail(STENCIL_NOT_FINITE,
                         "the field%s %s became NaN or infinite between steps %" PRId64 " and %" PRId64
@@ -104,18 +104,22 @@ static stencil_status refuse(const stencil_solver *solver, uint64_t spoilt, int6
 }
 
 stencil_status stencil_solver_check_values(stencil_solver *solver, bool last) {
-    int64_t every = solver->check_every;
-    bool due = every > 0 && solver->steps % every == 0 && solver->steps != solver->checked;
-    uint64_t nan = 0;
-    uint64_t unbounded = 0;
+    int64_t every = solver->checks.every;
+    bool due = every > 0 && solver->steps % every == 0 && solver->steps != solver->checks.last_regular;
+    stencil_set spoilt;
+    stencil_set bounded;
     /* A check within a call leaves enough for one at its end. */
     if (!due && !((every < 0 || (every > 0 && solver->model.limit)) && afford(solver, last ? 1 : 2)))
         return STENCIL_OK;
-    STENCIL_TRY(measure(solver, &nan, &unbounded));
-    uint64_t spoilt = nan | (unbounded & ~(due ? 0 : solver->watch.unbounded));
-    if (spoilt)
-        return refuse(solver, spoilt, due ? solver->checked : stencil_min(solver->watch.step, solver->steps - 1));
-    solver->watch.step = solver->steps;
-    solver->checked = due ? solver->steps : solver->checked;
-    return solver->model.check ? solver->model.check(solver) : STENCIL_OK;
+    STENCIL_TRY(measure(solver, &spoilt, &bounded));
+    for (int array = 0; array < solver->model.array_count; array++)
+        stencil_set_add_if(&spoilt, array,
+                           !stencil_set_has(&bounded, array) &&
+                               (due || !solver->model.code || stencil_set_has(&solver->checks.bounded, array)));
+    if (stencil_set_count(&spoilt, solver->model.array_count))
+        return refuse(solver, &spoilt,
+                      due ? solver->checks.last_regular : stencil_min(solver->checks.last, solver->steps - 1));
+    solver->checks.last = solver->steps;
+    solver->checks.last_regular = due ? solver->steps : solver->checks.last_regular;
+    return solver->model.hooks.check ? solver->model.hooks.check(solver) : STENCIL_OK;
 }

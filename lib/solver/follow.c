@@ -4,8 +4,8 @@
 #include "solver/solver.h"
 
 void stencil_solver_unfollow(stencil_solver *solver, int input) {
-    stencil_field_release(solver->followed[input].field);
-    solver->followed[input].field = NULL;
+    stencil_field_release(solver->inputs.followed[input].field);
+    solver->inputs.followed[input].field = NULL;
 }
 
 void stencil_solver_follow(stencil_solver *solver, const stencil_array *const *values) {
@@ -18,7 +18,7 @@ void stencil_solver_follow(stencil_solver *solver, const stencil_array *const *v
         /* Its own field changes within a batch, so it stands for the values that it has now. */
         field = field && !stencil_solver_name_field(solver, field) ? stencil_field_retain(field) : NULL;
         stencil_solver_unfollow(solver, input);
-        solver->followed[input] = (stencil_followed){field, field ? field->values_version : 0};
+        solver->inputs.followed[input] = (stencil_followed){field, field ? field->values_version : 0};
     }
 }
 
@@ -27,11 +27,12 @@ stencil_status stencil_solver_catch_up(stencil_solver *solver) {
     const stencil_array *values[STENCIL_MAX_INPUTS] = {0};
     bool any = false;
     uint64_t sides = solver->model.arrays[0].field->faces_version;
-    STENCIL_TRY(solver->model.take_sides && sides != solver->sides_version ? solver->model.take_sides(solver)
-                                                                           : STENCIL_OK);
-    solver->sides_version = sides;
+    STENCIL_TRY(solver->model.hooks.take_sides && sides != solver->inputs.sides_version
+                    ? solver->model.hooks.take_sides(solver)
+                    : STENCIL_OK);
+    solver->inputs.sides_version = sides;
     for (int input = 0; input < STENCIL_MAX_FOLLOWED && solver->model.followed >> input; input++) {
-        const stencil_followed *followed = &solver->followed[input];
+        const stencil_followed *followed = &solver->inputs.followed[input];
         /* On a split grid, every part follows the same inputs, and a write may have reached only some of them. */
         double written = followed->field && followed->field->values_version != followed->version;
         STENCIL_TRY(followed->field ? stencil_team_maximum(solver->grid->team, &written, 1) : STENCIL_OK);
@@ -39,8 +40,8 @@ stencil_status stencil_solver_catch_up(stencil_solver *solver) {
         values[input] = written != 0 ? &arrays[input] : NULL;
         any |= written != 0;
     }
-    solver->catching_up = true;
+    solver->inputs.catching_up = true;
     stencil_status status = any ? stencil_solver_apply(solver, values) : STENCIL_OK;
-    solver->catching_up = false;
+    solver->inputs.catching_up = false;
     return status;
 }

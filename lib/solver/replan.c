@@ -34,8 +34,8 @@ static stencil_status copy_component(unsigned periodic, stencil_store to, stenci
 }
 
 static stencil_status copy_coefficient(stencil_solver *to, const stencil_solver *from, int array) {
-    stencil_array_state *state = &to->arrays[array];
-    stencil_store old = stencil_solver_level(from, array, STENCIL_NOW);
+    stencil_array_state *state = &to->arrays.of[array];
+    stencil_store old = stencil_arrays_level(&from->arrays, array, STENCIL_NOW);
     /* A coefficient is only ever replaced whole, so two solvers can share it. */
     if (stencil_layout_equal(&state->layout, &old.layout)) {
         state->levels[STENCIL_NOW] = stencil_memory_retain(old.memory);
@@ -46,7 +46,7 @@ static stencil_status copy_coefficient(stencil_solver *to, const stencil_solver 
                                       NULL, "a coefficient", &state->levels[STENCIL_NOW]));
     for (int64_t part = 0; part < stencil_model_parts(&to->model, array); part++)
         STENCIL_TRY(copy_component(stencil_model_periodic_axes(&to->model),
-                                   stencil_store_component(stencil_solver_level(to, array, STENCIL_NOW), part),
+                                   stencil_store_component(stencil_arrays_level(&to->arrays, array, STENCIL_NOW), part),
                                    stencil_store_component(old, part)));
     return STENCIL_OK;
 }
@@ -60,10 +60,10 @@ static stencil_status copy_coefficients(stencil_solver *to, const stencil_solver
 }
 
 static stencil_status copy_level(stencil_solver *to, const stencil_solver *from, int array, int level) {
-    to->arrays[array].exponents[level] = from->arrays[array].exponents[level];
+    to->arrays.of[array].exponents[level] = from->arrays.of[array].exponents[level];
     for (int64_t part = 0; part < stencil_model_parts(&to->model, array); part++) {
-        stencil_store source = stencil_solver_component(from, array, level, part);
-        stencil_store target = stencil_solver_component(to, array, level, part);
+        stencil_store source = stencil_arrays_component(&from->arrays, array, level, part);
+        stencil_store target = stencil_arrays_component(&to->arrays, array, level, part);
         STENCIL_TRY(stencil_store_copy(&target, (int64_t[3]){0}, &source, stencil_store_domain(&source)));
     }
     return STENCIL_OK;
@@ -77,11 +77,11 @@ static stencil_status copy_values(stencil_solver *to, const stencil_solver *from
             spec->field->store.exponent = from->model.arrays[array].field->store.exponent;
             continue;
         }
-        to->arrays[array].values_version = from->arrays[array].values_version;
-        to->arrays[array].faces_version = from->arrays[array].faces_version;
+        to->arrays.of[array].values_version = from->arrays.of[array].values_version;
+        to->arrays.of[array].faces_version = from->arrays.of[array].faces_version;
         if (spec->role != STENCIL_COEFFICIENT && (!spec->field || spec->components))
             STENCIL_TRY(copy_level(to, from, array, STENCIL_NOW));
-        if (spec->remembered)
+        if (spec->usage.remembered)
             STENCIL_TRY(copy_level(to, from, array, STENCIL_PREVIOUS));
     }
     return STENCIL_OK;
@@ -100,18 +100,16 @@ void stencil_solver_exchange_plans(stencil_solver *solver, stencil_solver *other
     stencil_field *scratch = other->model.arrays[0].field;
     exchange_bytes(&solver->model, &other->model, sizeof solver->model);
     exchange_bytes(&solver->plan, &other->plan, sizeof solver->plan);
-    exchange_bytes(&solver->compiled, &other->compiled, sizeof solver->compiled);
-    exchange_bytes(solver->arrays, other->arrays, sizeof solver->arrays);
-    exchange_bytes(&solver->seconds_per_step, &other->seconds_per_step, sizeof solver->seconds_per_step);
-    stencil_memory *walls = solver->walls;
-    solver->walls = other->walls;
-    other->walls = walls;
+    exchange_bytes(&solver->program, &other->program, sizeof solver->program);
+    exchange_bytes(solver->arrays.of, other->arrays.of, sizeof solver->arrays.of);
+    exchange_bytes(&solver->pace.seconds_per_step, &other->pace.seconds_per_step, sizeof solver->pace.seconds_per_step);
+    exchange_bytes(&solver->arrays.walls, &other->arrays.walls, sizeof solver->arrays.walls);
     if (scratch->original == own) {
         stencil_field_exchange_domains(own, scratch);
         solver->model.arrays[0].field = own;
         other->model.arrays[0].field = scratch;
     }
-    solver->points.current = solver->rows_wrapped = false;
+    solver->points.current = solver->arrays.rows_wrapped = false;
 }
 
 /* Where the cells of a model's own fields lie depends on the plan, so they are made anew. */
@@ -169,7 +167,7 @@ static stencil_status copy_inputs(stencil_solver *to, const stencil_solver *from
         if (!to->series[s].values)
             return STENCIL_NO_MEMORY;
     }
-    return stencil_sources_copy(to, from);
+    return stencil_sources_copy(&to->points, &from->points);
 }
 
 stencil_status stencil_solver_make_scratch(const stencil_solver *solver, const stencil_request *request,

@@ -25,12 +25,12 @@ int stencil_solver_exponent(const stencil_solver *solver, int array) {
 
 /* The levels of a written array that are in float16 and that a later step reads. */
 static int live_levels(const stencil_array_spec *array) {
-    return array->dtype == STENCIL_F16 && array->role != STENCIL_COEFFICIENT ? 1 + array->remembered : 0;
+    return array->dtype == STENCIL_F16 && array->role != STENCIL_COEFFICIENT ? 1 + array->usage.remembered : 0;
 }
 
 /* Raises `bound` to the level's largest magnitude. */
 static stencil_status measure(const stencil_solver *solver, int array, int level, double *bound) {
-    stencil_store store = stencil_solver_level(solver, array, level);
+    stencil_store store = stencil_arrays_level(&solver->arrays, array, level);
     double largest = 0;
     STENCIL_TRY(stencil_field_magnitude(solver->model.arrays[0].field, &store, &largest));
     if (!isfinite(largest))
@@ -49,32 +49,6 @@ stencil_status stencil_solver_check_range(const stencil_solver *solver) {
         if (stencil_array_is_callers(&solver->model.arrays[array]) && live_levels(&solver->model.arrays[array]))
             STENCIL_TRY(measure(solver, array, STENCIL_NOW, &bound));
     return STENCIL_OK;
-}
-
-stencil_status stencil_solver_open_gain(const stencil_solver *solver, stencil_window *gain) {
-    stencil_store store = stencil_solver_level(solver, solver->model.gain, STENCIL_NOW);
-    *gain = (stencil_window){.view.number = 1};
-    if (!stencil_solver_is_half(solver) || !solver->model.gain)
-        return STENCIL_OK;
-    return stencil_window_open(&store, 3, solver->model.regions[0].box, STENCIL_READ, gain);
-}
-
-stencil_status stencil_solver_measure_forcing(const stencil_solver *solver, const stencil_view *gain, double *largest) {
-    const stencil_model *model = &solver->model;
-    stencil_store store = stencil_solver_level(solver, model->forcing, STENCIL_NOW);
-    stencil_window forcing;
-    *largest = 0;
-    if (!stencil_solver_is_half(solver) || !model->forcing || model->arrays[model->forcing].absent)
-        return STENCIL_OK;
-    STENCIL_TRY(stencil_window_open(&store, 3, model->regions[0].box, STENCIL_READ, &forcing));
-    for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(&forcing.view, at, n));) {
-        double values[2][STENCIL_PIECE];
-        stencil_view_load(&forcing.view, at, n, values[0]);
-        stencil_view_load(gain, at, n, values[1]);
-        for (int64_t i = 0; i < n; i++)
-            *largest = fmax(*largest, fabs(values[0][i] * values[1][i]));
-    }
-    return stencil_window_close(&forcing, STENCIL_OK);
 }
 
 /* The most that sources and forcing can add to one cell of a field, up to the next multiple of REVIEW_STEPS. */
@@ -96,9 +70,9 @@ static double coming_input(const stencil_solver *solver, int array) {
 
 static stencil_status rescale(stencil_solver *solver, int array, int exponent) {
     const stencil_array_spec *spec = &solver->model.arrays[array];
-    stencil_array_state *state = &solver->arrays[array];
+    stencil_array_state *state = &solver->arrays.of[array];
     for (int level = 0; level < live_levels(spec); level++) {
-        stencil_store store = stencil_solver_level(solver, array, level);
+        stencil_store store = stencil_arrays_level(&solver->arrays, array, level);
         /* The walls' values are in stored units. */
         if (exponent != store.exponent || exponent != solver->scales[spec->owner].exponent)
             state->walled = false;

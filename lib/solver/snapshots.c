@@ -15,7 +15,8 @@ struct stencil_snapshots {
     stencil_solver *solver;
     const stencil_field *fields[STENCIL_MAX_FIELDS];
     int field_count;
-    stencil_cells box; /* Of the grid. */
+    stencil_dtype dtype; /* In which the caller gets them all. */
+    stencil_cells box;   /* Of the grid. */
     int64_t every;
     int64_t leg;   /* The steps that are not yet enqueued, up to the next snapshot or the end. */
     int64_t later; /* The steps after those. */
@@ -52,6 +53,11 @@ static stencil_status find_fields(stencil_snapshots *run, const stencil_snapshot
         STENCIL_TRY(stencil_solver_find_field(run->solver,
                                               options->fields ? options->fields[run->field_count] : options->field,
                                               "the snapshots", &run->fields[run->field_count]));
+    run->dtype = stencil_dtype_shown(run->fields[0]->store.dtype);
+    for (int f = 1; f < run->field_count; f++)
+        if (stencil_dtype_shown(run->fields[f]->store.dtype) != run->dtype)
+            return stencil_fail(STENCIL_INVALID, "one snapshot cannot hold both %s and %s: list fields of one type",
+                                stencil_dtype_name(run->dtype), stencil_dtype_name(run->fields[f]->store.dtype));
     return STENCIL_OK;
 }
 
@@ -64,7 +70,7 @@ static stencil_status set_up(stencil_snapshots *run, const stencil_snapshot_opti
     STENCIL_TRY(stencil_grid_read_box(solver->grid, options->box, &run->box));
     /* Traces get room a leg at a time, since the caller may drain them. */
     STENCIL_TRY(stencil_solver_admit(solver, stencil_min(options->steps, stencil_max(options->every, 1))));
-    size_t bytes = stencil_dtype_bytes(solver->dtype) * (size_t)(stencil_cells_count(run->box) * run->field_count);
+    size_t bytes = stencil_dtype_bytes(run->dtype) * (size_t)(stencil_cells_count(run->box) * run->field_count);
     run->every = stencil_max(options->every, 1);
     run->later = options->steps;
     begin_leg(run);
@@ -72,7 +78,7 @@ static stencil_status set_up(stencil_snapshots *run, const stencil_snapshot_opti
         int64_t shape[3];
         stencil_cells_measure(run->box, shape);
         run->gathered =
-            stencil_view_dense(stencil_host_allocate(1, bytes, "a snapshot"), solver->dtype, solver->grid->ndim, shape);
+            stencil_view_dense(stencil_host_allocate(1, bytes, "a snapshot"), run->dtype, solver->grid->ndim, shape);
         return run->gathered.data ? STENCIL_OK : STENCIL_NO_MEMORY;
     }
     STENCIL_TRY(stencil_memory_create(solver->grid->context, bytes, NULL, "a snapshot", &run->packed));
@@ -162,7 +168,7 @@ stencil_status stencil_snapshots_advance(stencil_snapshots *snapshots, stencil_s
     STENCIL_REQUIRE(snapshots);
     STENCIL_REQUIRE(snapshot);
     stencil_solver *solver = snapshots->solver;
-    stencil_snapshot filled = {.dtype = solver->dtype};
+    stencil_snapshot filled = {.dtype = snapshots->dtype};
     STENCIL_TRY(stencil_options_write(snapshot, &filled, sizeof filled, "stencil_snapshot"));
     /* Steps that ran ahead are waited for in a call of their own, which keeps each call short. */
     if (snapshots->ahead && !solver->grid->team)

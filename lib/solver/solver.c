@@ -37,23 +37,25 @@ stencil_status stencil_solver_settle_dt(double limit, const char *cause, double 
 static stencil_status set_up(stencil_solver *solver) {
     const stencil_model *model = &solver->model;
     const stencil_traits *device = stencil_context_traits(solver->grid->context);
+    STENCIL_TRY(stencil_model_derive(&solver->model));
     for (int array = 0; array < model->array_count; array++) {
-        const stencil_field *field = model->arrays[array].field;
-        STENCIL_TRY(field ? stencil_ghosts_check(field, model->radius) : STENCIL_OK);
-        STENCIL_TRY(field && field->derived && stencil_model_writers(model, array) ? stencil_field_check_writable(field)
-                                                                                   : STENCIL_OK);
+        stencil_walled walled = stencil_arrays_walled(model, array);
+        const stencil_field *field = walled.field;
+        STENCIL_TRY(field ? stencil_ghosts_check(&walled) : STENCIL_OK);
+        STENCIL_TRY(field && field->derived && stencil_model_steps(model, array) ? stencil_field_check_writable(field)
+                                                                                 : STENCIL_OK);
     }
     uint64_t hash = stencil_hash_text(model->code ? model->code->digest : STENCIL_HASH_START, model->name);
-    hash = stencil_hash_words(
-        hash, (int64_t[]){model->order, model->array_count, model->arrays[0].dtype, model->interpolation}, 4);
+    hash =
+        stencil_hash_words(hash, (int64_t[]){model->order, model->array_count, model->dtype, model->interpolation}, 4);
     STENCIL_TRY(stencil_team_compare(solver->grid->team, stencil_hash_reals(hash, &solver->dt, 1),
                                      "the solver's equation, order, interpolation or dt"));
     STENCIL_TRY(stencil_plan_make(model, device, &solver->asked, &solver->plan));
-    STENCIL_TRY(stencil_solver_check_budget(solver));
+    STENCIL_TRY(stencil_arrays_check_budget(&solver->arrays));
     /* Until a batch has been timed: a core reads roughly fifty billion bytes of neighbours a second. */
     double reads = (double)stencil_model_reads(model);
-    double bytes = (double)solver->arrays[0].layout.length * (double)stencil_dtype_bytes(solver->dtype);
-    solver->seconds_per_step = bytes * reads / 5e10 / (double)device->cores;
+    double bytes = (double)solver->arrays.of[0].layout.length * (double)stencil_dtype_bytes(solver->dtype);
+    solver->pace.seconds_per_step = bytes * reads / 5e10 / (double)device->cores;
     return STENCIL_OK;
 }
 
@@ -63,12 +65,15 @@ stencil_status stencil_solver_make(const stencil_model *model, double dt, const 
     if (!created)
         return STENCIL_NO_MEMORY;
     created->model = *model;
-    created->grid = model->arrays[0].field->grid;
+    created->grid = model->grid;
     created->asked = *request;
-    created->dtype = stencil_dtype_real(model->arrays[0].dtype);
+    created->arrays.model = &created->model;
+    created->arrays.plan = &created->plan;
+    created->points.arrays = &created->arrays;
+    created->dtype = stencil_model_real(model);
     created->dt = dt;
     /* The tuner's scratch copies step noise. */
-    created->check_every = model->arrays[0].field->original ? 0 : STENCIL_CHECK_AUTOMATICALLY;
+    created->checks.every = model->arrays[0].field->original ? 0 : STENCIL_CHECK_AUTOMATICALLY;
     stencil_code_retain(model->code);
     for (int array = 0; array < model->array_count; array++)
         if (model->arrays[array].field)
@@ -90,9 +95,9 @@ stencil_status stencil_solver_create(const stencil_model *model, double dt, int6
 
 /* The fields are moved only when nothing is left that could be refused. */
 static stencil_status complete(stencil_solver *solver) {
-    STENCIL_TRY(stencil_solver_compile(solver));
-    STENCIL_TRY(stencil_solver_allocate(solver));
-    STENCIL_TRY(stencil_solver_launch_nothing(solver));
+    STENCIL_TRY(stencil_program_compile(&solver->program, &solver->arrays));
+    STENCIL_TRY(stencil_arrays_allocate(&solver->arrays));
+    STENCIL_TRY(stencil_launch_batch(stencil_solver_launcher(solver), 0));
     return stencil_context_finish(solver->grid->context);
 }
 
@@ -125,16 +130,11 @@ void stencil_solver_release(stencil_solver *solver) {
         return;
     stencil_siblings_release(&solver->siblings, release_part);
     stencil_sources_release(&solver->points);
-    stencil_packer_release(&solver->parcels);
     stencil_points_release(&solver->points);
-    stencil_compiled_release(&solver->compiled);
-    stencil_ghosts_release(&solver->ghosts);
-    stencil_memory_release(solver->walls);
-    for (int array = 0; array < solver->model.array_count; array++) {
-        for (int level = 0; level < STENCIL_LEVELS; level++)
-            stencil_memory_release(solver->arrays[array].levels[level]);
+    stencil_program_discard(&solver->program);
+    stencil_arrays_release(&solver->arrays);
+    for (int array = 0; array < solver->model.array_count; array++)
         stencil_field_release(solver->model.arrays[array].field);
-    }
     for (int input = 0; input < STENCIL_MAX_FOLLOWED; input++)
         stencil_solver_unfollow(solver, input);
     for (int d = 0; d < STENCIL_MAX_DERIVED; d++)
@@ -175,8 +175,8 @@ static stencil_status find_input(const stencil_model *model, const char *name, i
 }
 
 stencil_status stencil_solver_apply(stencil_solver *solver, const stencil_array *const *values) {
-    STENCIL_TRY(stencil_solver_widen_fields(solver));
-    STENCIL_TRY(solver->model.set(solver, values));
+    STENCIL_TRY(stencil_arrays_widen_fields(&solver->arrays));
+    STENCIL_TRY(solver->model.hooks.set(solver, values));
     stencil_solver_follow(solver, values);
     solver->disturbed = true;
     return stencil_solver_derive(solver, true);
@@ -225,7 +225,7 @@ stencil_status stencil_solver_reset(stencil_solver *solver) {
     STENCIL_TRY(stencil_team_agree(solver->grid->team, STENCIL_OK));
     for (int array = 0; array < solver->model.array_count; array++) {
         const stencil_array_spec *spec = &solver->model.arrays[array];
-        stencil_array_state *state = &solver->arrays[array];
+        stencil_array_state *state = &solver->arrays.of[array];
         if (state->levels[STENCIL_PREVIOUS] && !stencil_plan_pairs(&solver->plan, &solver->model, array))
             STENCIL_TRY(stencil_memory_clear(state->levels[STENCIL_PREVIOUS]));
         if (spec->field)
@@ -241,9 +241,9 @@ stencil_status stencil_solver_reset(stencil_solver *solver) {
         stencil_receivers_forget(receivers);
     for (int s = 0; s < STENCIL_MAX_SERIES; s++)
         solver->series[s].first_step = 0;
-    solver->steps = solver->checked = solver->watch.step = 0;
+    solver->steps = solver->checks.last_regular = solver->checks.last = 0;
     solver->started = false;
-    if (solver->model.reset)
-        solver->model.reset(solver);
+    if (solver->model.hooks.reset)
+        solver->model.hooks.reset(solver);
     return STENCIL_OK;
 }

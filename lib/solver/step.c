@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "base/integers.h"
+#include "field/named.h"
 #include "solver/solver.h"
 
 static const double usual_seconds = 0.1;
@@ -16,12 +17,12 @@ static const double reads_to_specialise = 5e10;
 enum { GOOD_PASS = 8, SHORTEST_PASS = 4, MOST_BATCHES_AHEAD = 8 };
 
 static int64_t steps_within(const stencil_solver *solver, double seconds) {
-    return (int64_t)fmin(seconds / solver->seconds_per_step, (double)solver->points.batch);
+    return (int64_t)fmin(seconds / solver->pace.seconds_per_step, (double)solver->points.batch);
 }
 
 /* The steps from `step` to the next at which the host must look at the fields. */
 static int64_t steps_to_look(const stencil_solver *solver, int64_t step) {
-    int64_t steps = solver->check_every > 0 ? solver->check_every - step % solver->check_every : INT64_MAX;
+    int64_t steps = solver->checks.every > 0 ? solver->checks.every - step % solver->checks.every : INT64_MAX;
     return stencil_solver_is_half(solver) && !solver->model.limit
                ? stencil_min(steps, stencil_solver_steps_to_review(solver, step))
                : steps;
@@ -29,8 +30,8 @@ static int64_t steps_to_look(const stencil_solver *solver, int64_t step) {
 
 /* The results do not depend on this choice. */
 static int64_t batch_steps(const stencil_solver *solver, int64_t remaining) {
-    int64_t pass =
-        stencil_min(solver->grid->team ? stencil_solver_halo_steps(solver) : solver->plan.steps, solver->points.batch);
+    int64_t pass = stencil_min(solver->grid->team ? stencil_halos_steps(&solver->model) : solver->plan.steps,
+                               solver->points.batch);
     int64_t most = steps_within(solver, usual_seconds) / pass * pass;
     if (most == 0) {
         int64_t least = stencil_clamp(steps_within(solver, longest_seconds), SHORTEST_PASS, GOOD_PASS);
@@ -49,23 +50,23 @@ stencil_status stencil_solver_admit(stencil_solver *solver, int64_t steps) {
 
 /* Enqueues all that must come before a batch. Unless `waits`, the host does not look at the values. */
 static stencil_status prepare(stencil_solver *solver, bool waits) {
-    STENCIL_TRY(stencil_solver_widen_fields(solver));
+    STENCIL_TRY(stencil_arrays_widen_fields(&solver->arrays));
     STENCIL_TRY(stencil_solver_catch_up(solver));
-    STENCIL_TRY(stencil_batch_prepare(solver));
+    STENCIL_TRY(stencil_batch_prepare(&solver->points));
     STENCIL_TRY(stencil_solver_adopt_fields(solver));
-    if (!solver->compiled.current) {
-        STENCIL_TRY(stencil_solver_compile(solver));
-        STENCIL_TRY(stencil_solver_launch_nothing(solver));
+    if (!solver->program.current) {
+        STENCIL_TRY(stencil_program_compile(&solver->program, &solver->arrays));
+        STENCIL_TRY(stencil_launch_batch(stencil_solver_launcher(solver), 0));
     }
     STENCIL_TRY(stencil_solver_send_numbers(solver));
     if (!solver->started || solver->rewritten) {
-        solver->watch.unbounded = solver->model.code ? UINT64_MAX : 0;
+        solver->checks.bounded = (stencil_set){0};
         STENCIL_TRY(waits ? stencil_solver_note_infinities(solver) : STENCIL_OK);
-        STENCIL_TRY(stencil_solver_launch_once(solver, STENCIL_STAGE_RESUME));
+        STENCIL_TRY(stencil_launch_once(stencil_solver_launcher(solver), STENCIL_STAGE_RESUME));
     }
     if (!solver->started)
-        STENCIL_TRY(stencil_solver_launch_once(solver, STENCIL_STAGE_START));
-    solver->fresh_steps = solver->started ? solver->fresh_steps : 0;
+        STENCIL_TRY(stencil_launch_once(stencil_solver_launcher(solver), STENCIL_STAGE_START));
+    solver->arrays.halos.fresh_steps = solver->started ? solver->arrays.halos.fresh_steps : 0;
     solver->started = true;
     solver->rewritten = solver->disturbed = false;
     return STENCIL_OK;
@@ -80,9 +81,9 @@ stencil_status stencil_solver_ready_values(stencil_solver *solver) {
 }
 
 static stencil_status enqueue_batch(stencil_solver *solver, int64_t steps, int64_t *remaining) {
-    STENCIL_TRY(stencil_batch_feed(solver, steps));
-    STENCIL_TRY(stencil_solver_launch_batch(solver, steps));
-    STENCIL_TRY(stencil_batch_collect(solver, steps));
+    STENCIL_TRY(stencil_batch_feed(&solver->points, solver->series, solver->steps, steps));
+    STENCIL_TRY(stencil_launch_batch(stencil_solver_launcher(solver), steps));
+    STENCIL_TRY(stencil_batch_collect(&solver->points, steps));
     stencil_solver_earn_checks(solver, steps);
     solver->steps += steps;
     *remaining -= steps;
@@ -95,18 +96,21 @@ static stencil_status enqueue_together(stencil_solver *solver, int64_t *steps, i
     STENCIL_TRY(stencil_team_maximum(solver->grid->team, &shortest, 1));
     *steps = (int64_t)-shortest;
     for (int64_t left = *steps; left > 0;) {
-        int64_t stretch = stencil_min(left, stencil_solver_halo_steps(solver));
-        STENCIL_TRY(stencil_solver_spend_halos(solver, stretch));
+        int64_t stretch = stencil_min(left, stencil_halos_steps(&solver->model));
+        STENCIL_TRY(stencil_halos_spend(&solver->arrays, stretch));
         STENCIL_TRY(enqueue_batch(solver, stretch, remaining));
         left -= stretch;
     }
-    STENCIL_TRY(stencil_context_await(solver->grid->context, (double)*steps * solver->seconds_per_step));
-    return stencil_receivers_add_up(solver, *steps);
+    STENCIL_TRY(stencil_context_await(solver->grid->context, (double)*steps * solver->pace.seconds_per_step));
+    return stencil_receivers_add_up(&solver->points, *steps);
 }
 
 stencil_status stencil_solver_settle(stencil_solver *solver, bool last) {
     STENCIL_TRY(stencil_solver_derive(solver, false));
     STENCIL_TRY(stencil_context_finish(solver->grid->context));
+    if (solver->program.faults)
+        STENCIL_TRY(stencil_faults_check(solver->model.code, solver->grid, solver->program.faults,
+                                         solver->model.arrays[0].field->original != NULL));
     STENCIL_TRY(solver->model.limit ? STENCIL_OK : stencil_solver_check_range(solver));
     return stencil_solver_check_values(solver, last);
 }
@@ -118,11 +122,10 @@ static double reads_of_a_step(const stencil_model *model) {
 
 /* A small grid gets a kernel for its own shape once it has worked for about as long as compiling that takes. */
 static void specialise_if_due(stencil_solver *solver) {
-    if (solver->plan.schedule != STENCIL_WAVEFRONT || solver->plan.constant_pitches || solver->grid->ndim == 1 ||
-        solver->reads < reads_to_specialise)
+    if (!solver->plan.specialises || solver->plan.constant_pitches || solver->pace.reads < reads_to_specialise)
         return;
     solver->plan.constant_pitches = true;
-    solver->compiled.current = false;
+    solver->program.current = false;
 }
 
 stencil_status stencil_solver_take_batch(stencil_solver *solver, int64_t *remaining) {
@@ -131,21 +134,21 @@ stencil_status stencil_solver_take_batch(stencil_solver *solver, int64_t *remain
     /* This comes first, since it is also what refuses a forked process. */
     STENCIL_TRY(stencil_context_finish(solver->grid->context));
     STENCIL_TRY(stencil_team_compare(solver->grid->team, (uint64_t)*remaining, "the number of steps"));
-    STENCIL_TRY(stencil_receivers_vote(solver));
+    STENCIL_TRY(stencil_receivers_vote(&solver->points));
     stencil_receivers_drop_released(&solver->points);
     STENCIL_TRY(stencil_solver_admit(solver, *remaining));
-    STENCIL_TRY(solver->model.check_steps ? solver->model.check_steps(solver, *remaining) : STENCIL_OK);
+    STENCIL_TRY(solver->model.hooks.check_steps ? solver->model.hooks.check_steps(solver, *remaining) : STENCIL_OK);
     specialise_if_due(solver);
     STENCIL_TRY(prepare(solver, true));
     STENCIL_TRY(stencil_context_finish(solver->grid->context));
     int64_t steps = batch_steps(solver, *remaining);
     double began = stencil_host_seconds();
     STENCIL_TRY(enqueue_together(solver, &steps, remaining));
-    solver->reads += (double)steps * reads_of_a_step(&solver->model);
+    solver->pace.reads += (double)steps * reads_of_a_step(&solver->model);
     /* A step of a short pass costs more, which says little about a full one. */
     double measured = (stencil_host_seconds() - began) / (double)steps;
-    if (*remaining > 0 || steps >= solver->plan.steps || measured < solver->seconds_per_step)
-        solver->seconds_per_step = measured;
+    if (*remaining > 0 || steps >= solver->plan.steps || measured < solver->pace.seconds_per_step)
+        solver->pace.seconds_per_step = measured;
     return stencil_solver_settle(solver, *remaining == 0);
 }
 
@@ -162,14 +165,15 @@ stencil_status stencil_solver_advance(stencil_solver *solver, int64_t *remaining
 }
 
 stencil_status stencil_solver_run_ahead(stencil_solver *solver, int64_t *remaining) {
-    STENCIL_TRY(solver->model.check_steps && *remaining ? solver->model.check_steps(solver, *remaining) : STENCIL_OK);
+    STENCIL_TRY(solver->model.hooks.check_steps && *remaining ? solver->model.hooks.check_steps(solver, *remaining)
+                                                              : STENCIL_OK);
     for (int64_t taken = 0, batches = 0; *remaining > 0 && batches < MOST_BATCHES_AHEAD; batches++) {
         /* Looking would wait for the steps before. */
         if (taken && steps_to_look(solver, solver->steps - 1) == 1)
             break;
         STENCIL_TRY(prepare(solver, true));
         int64_t steps = batch_steps(solver, *remaining);
-        if (taken && (double)(taken + steps) * solver->seconds_per_step > longest_seconds)
+        if (taken && (double)(taken + steps) * solver->pace.seconds_per_step > longest_seconds)
             break;
         STENCIL_TRY(enqueue_batch(solver, steps, remaining));
         taken += steps;
@@ -185,7 +189,7 @@ stencil_status stencil_solver_enqueue(stencil_solver *solver, int64_t steps, int
     if (stencil_solver_is_half(solver))
         return stencil_fail(STENCIL_UNSUPPORTED, "float16 steps cannot be enqueued, since the host must watch their "
                                                  "scale: take them with step, or use float32");
-    if (solver->check_every > 0)
+    if (solver->checks.every > 0)
         return stencil_fail(STENCIL_UNSUPPORTED, "steps cannot be enqueued while the host checks that they stay "
                                                  "finite: take them with step, or turn the check off");
     STENCIL_TRY(stencil_solver_admit(solver, steps));

@@ -98,7 +98,7 @@ static stencil_status age_part(stencil_call *call) {
 static stencil_status settle_twin(run *r) {
     const stencil_steady *s = &r->twin_steady;
     const int64_t future = INT64_C(1) << 40;
-    STENCIL_TRY(r->solver->model.make_twin(r->solver, &r->twin));
+    STENCIL_TRY(r->solver->model.hooks.make_twin(r->solver, &r->twin));
     STENCIL_TRY(
         stencil_team_run(r->twin->grid->team, (stencil_call){"age", age_part, .handle = r->twin, NULL, future}));
     STENCIL_TRY(stencil_steady_open(&r->twin_steady, r->twin));
@@ -123,7 +123,7 @@ static stencil_status try_twin(run *r) {
     const stencil_model *model = &r->solver->model;
     bool possible = false;
     r->twin_tried = true;
-    if (!model->make_twin || (r->solver->dtype == STENCIL_F64 && !model->code->usage.time))
+    if (!model->hooks.make_twin || (r->solver->dtype == STENCIL_F64 && !model->code->time))
         return STENCIL_OK;
     STENCIL_TRY(stencil_team_run(r->solver->grid->team,
                                  (stencil_call){"float64", agree_on_float64, .handle = r->solver, .more = &possible}));

@@ -41,7 +41,8 @@ static stencil_status add_own(stencil_criterion *c, int place, const char *name,
         add_field(c, (stencil_named_field){name, field});
     if (!recalled)
         return STENCIL_OK;
-    STENCIL_TRY(stencil_field_create(field->grid, STENCIL_FIELD(.dtype = c->solver->dtype), &c->pasts[place]));
+    STENCIL_TRY(stencil_field_create(field->grid, STENCIL_FIELD(.dtype = stencil_dtype_shown(field->store.dtype)),
+                                     &c->pasts[place]));
     add_field(c, (stencil_named_field){c->names[place].text, c->pasts[place]});
     return stencil_map_create(
         c->pasts[place], STENCIL_FORMULA(.expression = "u", .fields = STENCIL_FIELDS({"u", field})), &c->copies[place]);

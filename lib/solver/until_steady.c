@@ -29,7 +29,8 @@ static stencil_status open_field(stencil_steady *s, const char *name) {
     f->name = name;
     STENCIL_TRY(stencil_solver_get_field(s->solver, name, &f->field));
     for (int i = 0; i < 2; i++)
-        STENCIL_TRY(stencil_field_create(f->field->grid, STENCIL_FIELD(.dtype = s->solver->dtype), &f->pasts[i]));
+        STENCIL_TRY(stencil_field_create(
+            f->field->grid, STENCIL_FIELD(.dtype = stencil_dtype_shown(f->field->store.dtype)), &f->pasts[i]));
     for (int i = 0; i < 2; i++)
         STENCIL_TRY(stencil_map_create(
             f->pasts[i],
@@ -63,20 +64,20 @@ static stencil_status ask_part(stencil_call *call) {
     stencil_solver *solver = call->handle;
     struct stencil_settling unwanted = {0};
     STENCIL_TRY(stencil_solver_catch_up(solver));
-    return solver->model.settling(solver, stencil_team_leads() ? call->more : &unwanted);
+    return solver->model.hooks.settling(solver, stencil_team_leads() ? call->more : &unwanted);
 }
 
 stencil_status stencil_steady_open(stencil_steady *s, stencil_solver *solver) {
     const stencil_model *model = &solver->model;
     *s = (stencil_steady){solver, .span = FIRST_SPAN, .look = -1, .before = NAN, .ratio = NAN, .distance = INFINITY};
     s->began = s->start = end_of_inputs(solver);
-    if (model->settling)
+    if (model->hooks.settling)
         STENCIL_TRY(stencil_team_run(solver->grid->team,
                                      (stencil_call){"settling", ask_part, .handle = solver, .more = &s->known}));
     for (int d = 0; d < s->known.derived; d++)
         STENCIL_TRY(open_field(s, model->derived[d]));
     for (int array = 0; array < model->array_count && !model->derived; array++)
-        if (stencil_array_is_callers(&model->arrays[array]) && stencil_model_writers(model, array))
+        if (stencil_array_is_callers(&model->arrays[array]) && stencil_model_steps(model, array))
             STENCIL_TRY(open_field(s, model->arrays[array].name));
     return stencil_steady_look(s);
 }
@@ -112,7 +113,7 @@ static stencil_status measure_change(const stencil_steady *s, double share, doub
 
 /* A unit in the last place of the largest value, as it is stored. */
 static stencil_status measure_ulp(const stencil_steady *s, double *ulp) {
-    stencil_dtype dtype = s->solver->model.arrays[0].dtype;
+    stencil_dtype dtype = s->solver->model.dtype;
     double magnitude = 0;
     for (const stencil_settler *f = s->fields; f < s->fields + s->field_count; f++) {
         double own = 0;

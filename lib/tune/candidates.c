@@ -17,11 +17,16 @@ enum {
     FLATTER,
     ONE_STEP,
     MORE_TILES,
-    MARCH,
     BUFFER,
-    MOVES
+    SCHEDULES /* One more for each that follows pointwise. */
 };
-_Static_assert((int)MOVES == (int)STENCIL_MOVES, "every move must be tried");
+
+int stencil_move_count(void) {
+    int count = SCHEDULES;
+    while (stencil_scheduler_of(STENCIL_POINTWISE + 1 + count - SCHEDULES))
+        count++;
+    return count;
+}
 
 /* Scales a block along one axis by `times` over 2. */
 static void scale_block(const stencil_plan *plan, int axis, int64_t times, stencil_request *request) {
@@ -33,11 +38,11 @@ static void scale_block(const stencil_plan *plan, int axis, int64_t times, stenc
 }
 
 static bool move_tiling(const stencil_plan *plan, int ndim, int move, stencil_request *request) {
-    bool march = plan->schedule == STENCIL_MARCH;
+    bool few = stencil_scheduler_of(plan->schedule)->few_steps;
     switch (move) {
-    case MORE_STEPS: request->steps = march ? plan->steps + 1 : 2 * plan->steps; return true;
-    case FEWER_STEPS: request->steps = march ? plan->steps - 1 : plan->steps / 2; return request->steps > 0;
-    case ONE_STEP: request->steps = 1; return march;
+    case MORE_STEPS: request->steps = few ? plan->steps + 1 : 2 * plan->steps; return true;
+    case FEWER_STEPS: request->steps = few ? plan->steps - 1 : plan->steps / 2; return request->steps > 0;
+    case ONE_STEP: request->steps = 1; return few;
     case WIDER:
     case NARROWER: scale_block(plan, 2, move == WIDER ? 4 : 1, request); return true;
     case TALLER:
@@ -51,14 +56,15 @@ static bool move_tiling(const stencil_plan *plan, int ndim, int move, stencil_re
     case MORE_TILES:
         for (int axis = 0; axis < 3; axis++)
             request->tiles[axis] = plan->cuts.tiles[axis] * (axis == (ndim > 1 ? 0 : 2) ? 2 : 1);
-        return !march;
+        return !few;
     default: return false;
     }
 }
 
-bool stencil_request_move(const stencil_plan *plan, const stencil_request *asked, const stencil_traits *device,
-                          int ndim, int move, stencil_request *request) {
-    bool cpu = device->kind == STENCIL_CPU;
+bool stencil_request_move(const stencil_plan *plan, const stencil_problem *problem, int move,
+                          stencil_request *request) {
+    const stencil_request *asked = problem->request;
+    bool cpu = problem->device->kind == STENCIL_CPU;
     request->tuned = true;
     if (move == IMAGE || move == IMAGE_ARRAY || move == BUFFER) {
         request->storage = move == BUFFER ? STENCIL_BUFFER : move == IMAGE ? STENCIL_IMAGE : STENCIL_IMAGE_ARRAY;
@@ -66,11 +72,13 @@ bool stencil_request_move(const stencil_plan *plan, const stencil_request *asked
     }
     if (stencil_request_tiled(asked))
         return false;
-    if (move == POINTWISE || move == MARCH) {
-        *request =
-            (stencil_request){move == MARCH ? STENCIL_MARCH : STENCIL_POINTWISE, request->storage, .tuned = true};
-        return !asked->schedule && (move == POINTWISE || !cpu || plan->image.storage);
+    if (move == POINTWISE || move >= SCHEDULES) {
+        const char *why = NULL;
+        *request = (stencil_request){STENCIL_POINTWISE + (move == POINTWISE ? 0 : 1 + move - SCHEDULES),
+                                     request->storage, .tuned = true};
+        return !asked->schedule && stencil_scheduler_of(request->schedule)->bid(problem, plan, &why);
     }
     request->schedule = plan->schedule;
-    return plan->schedule != STENCIL_POINTWISE && move_tiling(plan, ndim, move, request);
+    return stencil_scheduler_of(plan->schedule)->takes_tiling &&
+           move_tiling(plan, problem->model->grid->ndim, move, request);
 }

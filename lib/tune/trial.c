@@ -57,14 +57,15 @@ static stencil_status digest_field(const stencil_field *field, uint64_t *digest)
 stencil_status stencil_trial_begin(const stencil_solver *solver, const stencil_request *request, stencil_trial *trial) {
     *trial = (stencil_trial){.digest = STENCIL_HASH_START};
     STENCIL_TRY(stencil_solver_make_scratch(solver, request, &trial->solver));
-    STENCIL_TRY(stencil_receivers_copy(trial->solver, solver, &trial->receivers));
+    STENCIL_TRY(stencil_receivers_copy(&trial->solver->points, &solver->points, &trial->receivers));
     const stencil_model *model = &trial->solver->model;
     for (int array = 0; array < model->array_count; array++) {
         stencil_field *field = model->arrays[array].field;
-        /* A field that is only read keeps its values, on which the steps may depend to stay stable. */
+        /* A field that is only read, or has integers, keeps its values, on which the steps may depend to stay stable.
+         */
         if (stencil_array_is_callers(&model->arrays[array]))
             STENCIL_TRY(
-                stencil_model_writers(model, array)
+                stencil_model_steps(model, array) && !stencil_dtype_is_integer(field->store.dtype)
                     ? fill(field, model->limit ? (float)model->limit / 256 : 1, STENCIL_HASH_START + (uint64_t)array)
                     : stencil_field_write(field, NULL, STENCIL_ARRAY(.field = field->original)));
     }
@@ -83,11 +84,11 @@ void stencil_trial_end(stencil_trial *trial) {
 
 stencil_status stencil_trial_time(stencil_trial *trial, double *seconds) {
     stencil_solver *solver = trial->solver;
-    double passes = ceil(timed_seconds / (solver->seconds_per_step * (double)solver->plan.steps));
+    double passes = ceil(timed_seconds / (solver->pace.seconds_per_step * (double)solver->plan.steps));
     int64_t steps = solver->plan.steps * (int64_t)fmin(passes, MOST_TIMED_PASSES);
     stencil_receivers_forget(trial->receivers);
     double began = stencil_host_seconds();
     STENCIL_TRY(stencil_solver_step(solver, steps));
-    *seconds = solver->seconds_per_step = (stencil_host_seconds() - began) / (double)steps;
+    *seconds = solver->pace.seconds_per_step = (stencil_host_seconds() - began) / (double)steps;
     return STENCIL_OK;
 }

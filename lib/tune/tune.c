@@ -30,7 +30,7 @@ typedef struct {
     stencil_tuning result;
 } search;
 
-/* Whether the request give a plan that has not been tried. */
+/* Whether the request gives a plan that has not been tried. */
 static bool is_new(search *s, const stencil_request *request) {
     stencil_plan plan;
     if (s->tried_count == MOST_PLANS || stencil_plan_make(&s->solver->model, s->device, request, &plan) != STENCIL_OK)
@@ -115,11 +115,12 @@ static stencil_status explore(search *s) {
         return STENCIL_OK;
     if (is_new(s, &solver->asked) && !challenge(s, &solver->asked))
         STENCIL_TRY(s->last);
-    for (int move = 0, lost = 0; lost < STENCIL_MOVES;) {
+    for (int move = 0, lost = 0; lost < stencil_move_count();) {
         stencil_request request = s->best;
         stencil_plan plan;
         STENCIL_TRY(stencil_plan_make(&solver->model, s->device, &request, &plan));
-        bool wanted = stencil_request_move(&plan, &solver->asked, s->device, solver->grid->ndim, move, &request) &&
+        bool wanted = stencil_request_move(&plan, &(stencil_problem){&solver->model, s->device, &solver->asked}, move,
+                                           &request) &&
                       is_new(s, &request);
         if (wanted)
             STENCIL_TRY(report(s));
@@ -128,7 +129,7 @@ static stencil_status explore(search *s) {
         /* A move that wins is made again. */
         bool won = wanted && challenge(s, &request);
         lost = won ? 0 : lost + 1;
-        move = won ? move : (move + 1) % STENCIL_MOVES;
+        move = won ? move : (move + 1) % stencil_move_count();
     }
     return STENCIL_OK;
 }
@@ -144,7 +145,7 @@ static int64_t key_of(const stencil_solver *solver, const stencil_traits *device
                              device->single_channel_images,
                              solver->grid->ndim,
                              model->order,
-                             model->radius,
+                             model->reach.radius,
                              stencil_model_periodic_axes(model),
                              stencil_model_mixes_boundaries(model),
                              solver->asked.schedule,
@@ -160,8 +161,8 @@ static int64_t key_of(const stencil_solver *solver, const stencil_traits *device
     for (const stencil_array_spec *array = model->arrays; array < model->arrays + model->array_count; array++)
         hash = stencil_hash_words(hash, (int64_t[]){array->dtype, array->axes, array->absent}, 3);
     for (int u = 0; u < model->update_count; u++)
-        hash = stencil_hash_text(hash, model->updates[u].file->text);
-    return (int64_t)(model->code ? stencil_hash_text(hash, model->code->head.data) : hash);
+        hash = stencil_hash_text(hash, model->updates[u].file ? model->updates[u].file->text : "");
+    return (int64_t)(model->code ? stencil_hash_word(hash, model->code->digest) : hash);
 }
 
 static stencil_status decide(const stencil_solver *solver, const stencil_tune_options *options,

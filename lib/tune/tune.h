@@ -1,19 +1,18 @@
 /* What the tuner's files share. */
-#ifndef STENCIL_ENGINE_TUNE_H
-#define STENCIL_ENGINE_TUNE_H
+#ifndef STENCIL_TUNE_TUNE_H
+#define STENCIL_TUNE_TUNE_H
 
 #include "solver/solver.h"
 
 /* ---- candidates.c ---- */
 
-enum { STENCIL_MOVES = 16 };
+int stencil_move_count(void);
 
-/* Changes one thing in `request`, which gave `plan`. False if that move is against what the caller `asked`, or is of no
- * use on the device. The moves that tend to gain most come first. */
-bool stencil_request_move(const stencil_plan *plan, const stencil_request *asked, const stencil_traits *device,
-                          int ndim, int move, stencil_request *request);
+/* Changes one thing in `request`, which gave `plan`. False if that move is against the problem's own request, or is of
+ * no use on the device. The moves that tend to gain most come first. */
+bool stencil_request_move(const stencil_plan *plan, const stencil_problem *problem, int move, stencil_request *request);
 
-/* ---- tune_cache.c. Nothing here fails: what cannot be read or written is left out. ---- */
+/* ---- cache.c. Nothing here fails: what cannot be read or written is left out. ---- */
 
 typedef struct {
     int64_t key;

@@ -43,6 +43,32 @@ class Channel:
         self.flow.step(self.steps)
 
 
+class Yee:
+    """Maxwell's equations on a staggered grid, as a user's stencil of two stages."""
+
+    STAGES = (
+        """hx_next -= 0.5 * (ez(0, 1, 0) - ez - ey(0, 0, 1) + ey);
+           hy_next -= 0.5 * (ex(0, 0, 1) - ex - ez(1, 0, 0) + ez);
+           hz_next -= 0.5 * (ey(1, 0, 0) - ey - ex(0, 1, 0) + ex);""",
+        """ex_next += 0.5 * (hz - hz(0, -1, 0) - hy + hy(0, 0, -1));
+           ey_next += 0.5 * (hx - hx(0, 0, -1) - hz + hz(-1, 0, 0));
+           ez_next += 0.5 * (hy - hy(-1, 0, 0) - hx + hx(0, -1, 0));""",
+    )
+
+    def __init__(self, shape, steps):
+        grid, self.steps = st.Grid(shape), steps
+        self.fields = {name: st.Field(grid) for name in ("ex", "ey", "ez", "hx", "hy", "hz")}
+        self.start = np.random.default_rng(0).random(shape, "float32")
+        self.rule = st.Stencil(list(self.STAGES), fields=self.fields)
+
+    def restart(self):
+        for field in self.fields.values():
+            field.write(self.start)
+
+    def run(self):
+        self.rule.step(self.steps)
+
+
 def make_job(name):
     make, shape, _ = jobs.JOBS[name]
     return Ours((jobs.strata if make is jobs.marmousi else make)(shape))
@@ -57,6 +83,7 @@ SIDES = {name: partial(make_job, name) for name in jobs.ROWS} | {
     "cavity": lambda: fluid_solo.OurFlow(fluid_solo.Job(fluid_solo.JOBS["cavity"], False)),
     "channel-2d": lambda: Channel((4096, 1024), 128),
     "channel-3d": lambda: Channel((512, 160, 160), 32),
+    "yee-3d": lambda: Yee((320, 320, 320), 32),
 }
 
 

@@ -35,17 +35,14 @@ static stencil_field *make_part(stencil_grid *grid, bool periodic, bool pressure
 static void describe(stencil_field *p, stencil_field *v, stencil_model *model) {
     stencil_model_begin(model, "acoustics", p, 2);
     model->series[0] = "slot";
-    stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_DOUBLE_BUFFERED, .field = v});
-    stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_IN_PLACE, .components = 2});
+    stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_VARIABLE, .field = v});
+    stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_VARIABLE, .components = 2});
     stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_HISTORY, .slots = SLOTS});
-    stencil_model_add_update(model, (stencil_update){&push, .bindings = {{"v", FLOW, true}, {"p", PRESSURE, false}}});
+    stencil_model_add_update(model, (stencil_update){&push, .bindings = {{"v", FLOW}, {"p", PRESSURE}}});
     stencil_model_add_update(
-        model,
-        (stencil_update){
-            &squeeze, .stage = 1,
-            .bindings = {{"p", PRESSURE, true}, {"v", FLOW, false}, {"totals", TOTALS, true}, {"past", PAST, true}}});
-    stencil_model_add_update(model,
-                             (stencil_update){&sound, STENCIL_STAGE_SOURCES, .bindings = {{"p", PRESSURE, true}}});
+        model, (stencil_update){&squeeze, .stage = 1,
+                                .bindings = {{"p", PRESSURE}, {"v", FLOW}, {"totals", TOTALS}, {"past", PAST}}});
+    stencil_model_add_update(model, (stencil_update){&sound, STENCIL_STAGE_SOURCES, .bindings = {{"p", PRESSURE}}});
 }
 
 static void start(arrays *a) {
@@ -60,7 +57,7 @@ static void start(arrays *a) {
 static void read_part(const stencil_solver *solver, int array, int part, void *values) {
     stencil_window window;
     stencil_view view = stencil_view_dense(values, STENCIL_F64, 2, (int64_t[]){ROWS, 1, COLUMNS});
-    assert_ok(stencil_solver_open_array(solver, array, part, &window));
+    assert_ok(stencil_arrays_open(&solver->arrays, array, part, &window));
     stencil_view_copy(&view, &window.view);
     assert_ok(stencil_window_close(&window, STENCIL_OK));
 }

@@ -122,7 +122,7 @@ TEST(a_pass_is_shortened_as_its_steps_get_slower) {
         &heat));
     for (size_t c = 0; c < sizeof cases / sizeof *cases; c++) {
         int64_t remaining = 48;
-        heat->seconds_per_step = cases[c].seconds_per_step;
+        heat->pace.seconds_per_step = cases[c].seconds_per_step;
         assert_ok(stencil_solver_advance(heat, &remaining));
         assert_int_equal(48 - remaining, cases[c].steps);
     }

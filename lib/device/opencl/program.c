@@ -27,9 +27,9 @@ stencil_status stencil_opencl_compile(const stencil_context *context, stencil_pr
     cl_device_id id = context->scope->id;
     STENCIL_TRY(device->pocl ? stencil_pocl_check_compiler() : STENCIL_OK);
     /* Without -w, warnings would reach the host's stderr. */
-    program->options = stencil_phrase_format("%s%s%s", program->flags & STENCIL_OWN_WARNINGS ? "" : "-w",
-                                             program->flags & STENCIL_FLUSH_SUBNORMALS ? " -cl-denorms-are-zero" : "",
-                                             context->traits.divides ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
+    program->options =
+        stencil_phrase_format("-w%s%s", program->flags & STENCIL_FLUSH_SUBNORMALS ? " -cl-denorms-are-zero" : "",
+                              context->traits.divides ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
     if (program->flags & STENCIL_READ_WRITE_IMAGES)
         program->options = stencil_phrase_format("%s -cl-std=CL%d.0", program->options.text, device->version);
     const char *source = program->source;

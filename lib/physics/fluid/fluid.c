@@ -28,7 +28,7 @@ typedef struct {
 static stencil_status measure_change(const stencil_solver *solver, stencil_fluid_inputs *in, stencil_regime *regime) {
     stencil_window kinds = {0};
     bool masked = in->windows[FLUID_PRESSURE].view.data;
-    STENCIL_TRY(masked ? stencil_solver_open_array(solver, FLUID_KINDS, 0, &kinds) : STENCIL_OK);
+    STENCIL_TRY(masked ? stencil_arrays_open(&solver->arrays, FLUID_KINDS, 0, &kinds) : STENCIL_OK);
     return stencil_window_close(&kinds,
                                 stencil_fluid_inputs_measure(solver->model.arrays[FLUID_LINKS].field, in,
                                                              masked ? &kinds.view : NULL, STENCIL_CELL_SHORE, regime));
@@ -39,7 +39,7 @@ static stencil_status set(stencil_solver *solver, const stencil_array *const *va
     stencil_fluid_inputs in = {0};
     stencil_store room = {0};
     stencil_status status = stencil_fluid_inputs_open(solver->model.arrays[FLUID_LINKS].field, values, &in);
-    for (int outer = 0; outer < solver->grid->ndim && solver->catching_up; outer++)
+    for (int outer = 0; outer < solver->grid->ndim && solver->inputs.catching_up; outer++)
         in.kept |= (unsigned)!values[FLUID_BODY_FORCE + 2 * outer] << outer;
     if (status == STENCIL_OK)
         status = measure_change(solver, &in, &regime);
@@ -54,7 +54,7 @@ static stencil_status set(stencil_solver *solver, const stencil_array *const *va
     stencil_memory_release(room.memory);
     STENCIL_TRY(stencil_fluid_inputs_close(&in, status));
     /* The components of a force that the caller left out are now zero. */
-    for (int input = FLUID_BODY_FORCE; input < FLUID_INPUTS && in.pushes && !solver->catching_up; input += 2)
+    for (int input = FLUID_BODY_FORCE; input < FLUID_INPUTS && in.pushes && !solver->inputs.catching_up; input += 2)
         stencil_solver_unfollow(solver, input);
     return STENCIL_OK;
 }
@@ -63,7 +63,7 @@ static void add_coefficient(stencil_model *model, stencil_update *update, const 
                             stencil_array_spec spec) {
     spec.role = STENCIL_COEFFICIENT;
     int array = stencil_model_add_array(model, spec);
-    update->bindings[array] = (stencil_binding){accessor, array, false};
+    update->bindings[array] = (stencil_binding){accessor, array};
 }
 
 /* The coefficients' loading settles along which axes they vary. Until then, that only serves the plan. */
@@ -73,32 +73,31 @@ static void describe_step(const making *m, stencil_model *model) {
     int ndim = m->field->grid->ndim;
     unsigned axes[FLUID_INPUTS];
     for (int i = 0; i < FLUID_INPUTS; i++)
-        axes[i] = in->windows[i].view.data ? STENCIL_ALL_AXES : 0;
-    stencil_update update = {.file = &stencil_file_fluid, .bindings = {{"f", FLUID_LINKS, true}}, .guard = FLUID_KINDS};
+        axes[i] = stencil_view_axes(&in->windows[i].view);
+    stencil_update update = {.file = &stencil_file_fluid, .bindings = {{"f", FLUID_LINKS}}, .guard = FLUID_KINDS};
     add_coefficient(model, &update, "kind",
                     (stencil_array_spec){.name = "the kind of cell", .dtype = STENCIL_U8, .axes = STENCIL_ALL_AXES});
-    add_coefficient(
-        model, &update, "lag",
-        (stencil_array_spec){.name = "3 viscosity dt / h^2", .central = true, .axes = axes[FLUID_VISCOSITY]});
+    add_coefficient(model, &update, "lag",
+                    (stencil_array_spec){.name = "3 viscosity dt / h^2", .axes = axes[FLUID_VISCOSITY]});
     add_coefficient(model, &update, "eddy",
                     (stencil_array_spec){.name = "18 smagorinsky^2",
-                                         .central = true,
                                          .axes = axes[FLUID_SMAGORINSKY],
                                          .absent = !in->given[FLUID_SMAGORINSKY]});
     add_coefficient(
         model, &update, "force",
         (stencil_array_spec){.name = "body_force dt^2 / (density h)",
-                             .central = true,
                              .components = ndim,
                              .axes = axes[FLUID_BODY_FORCE] | axes[FLUID_BODY_FORCE + 2] | axes[FLUID_BODY_FORCE + 4],
                              .absent = !in->pushes});
     for (int i = 0; i < 6; i++) {
         add_coefficient(model, &update, accessors[i],
-                        (stencil_array_spec){.name = "what a side adds", .central = true, .components = 2 * ndim - 1});
+                        (stencil_array_spec){.name = "what a side adds", .components = 2 * ndim - 1});
         update.variant |= m->sides[i].kind == STENCIL_OUTFLOW  ? 1 << i
                           : m->sides[i].kind == STENCIL_INFLOW ? STENCIL_FED
                                                                : 0;
     }
+    update.rare_sides = (unsigned)update.variant & STENCIL_OUTFLOWS;
+    update.rare_guard = STENCIL_CELL_OUTFLOW;
     stencil_model_add_update(model, update);
 }
 
@@ -112,26 +111,26 @@ static void describe(const making *m, stencil_model *model) {
     model->head = &stencil_file_lattice;
     for (int i = 0; i < 6; i++)
         model->towards[i / 2][i % 2] = stencil_links_towards(i / 2, i % 2) & ((1U << stencil_links(ndim)) - 1);
-    model->sourced = model->recorded = 0;
+    model->arrays[FLUID_LINKS].sourced = model->arrays[FLUID_LINKS].recorded = false;
     model->number_count = FLUID_NUMBERS;
     model->state_numbers = FLUID_NUMBERS - FLUID_STARTED;
     model->state_numbers_since = 2;
-    model->check = stencil_fluid_check_speed;
+    model->hooks.check = stencil_fluid_check_speed;
     model->limit = LIMIT;
     model->remedy = "use a finer spacing, a smaller dt if the flow got fast, or the Smagorinsky model";
     model->derived = ndim == 3 ? deep : flat;
     model->derived_count = ndim + 1;
-    model->derive = stencil_fluid_derive;
-    model->settling = stencil_fluid_settling;
+    model->hooks.derive = stencil_fluid_derive;
+    model->hooks.settling = stencil_fluid_settling;
     model->inputs = stencil_fluid_input_names;
     model->input_count = stencil_fluid_input_count(ndim);
     model->followed = 1U << FLUID_VISCOSITY | 1U << FLUID_SMAGORINSKY;
     for (int outer = 0; outer < ndim; outer++)
         model->followed |= 1U << (FLUID_BODY_FORCE + 2 * outer);
-    model->set = set;
-    model->add_set_up = stencil_fluid_add_set_up;
-    model->migrate = stencil_fluid_migrate;
-    model->retime = m->options.dt == 0 ? stencil_fluid_retime : NULL;
+    model->hooks.set = set;
+    model->hooks.add_set_up = stencil_fluid_add_set_up;
+    model->hooks.migrate = stencil_fluid_migrate;
+    model->hooks.retime = m->options.dt == 0 ? stencil_fluid_retime : NULL;
 }
 
 static stencil_status check_options(const stencil_grid *grid, const stencil_fluid_options *options) {
@@ -170,7 +169,7 @@ static stencil_status make_field(stencil_grid *grid, making *m) {
         periodic |= (unsigned)(m->sides[i].kind == STENCIL_PERIODIC) << i;
     STENCIL_TRY(stencil_field_make_own(grid, m->options.dtype, periodic, stencil_links(grid->ndim), &m->field));
     m->field->store.exponent = m->field->store.dtype == STENCIL_F16 ? HALF_EXPONENT : 0;
-    return stencil_fields_surround(&m->field, 1, 1, 1, m->options.tiling);
+    return stencil_fields_surround(&m->field, 1, NULL, (int[]){1, 1, 1}, m->options.tiling);
 }
 
 static stencil_status open_inputs(making *m) {

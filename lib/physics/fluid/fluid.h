@@ -173,7 +173,7 @@ stencil_status stencil_fluid_check_speed(stencil_solver *solver);
 /* Refuses any other solver. `call` is the public function. */
 static inline stencil_status stencil_fluid_check(const stencil_solver *solver, const char *call) {
     STENCIL_TRY(stencil_solver_check_idle(solver, call));
-    if (solver->model.derive != stencil_fluid_derive)
+    if (solver->model.hooks.derive != stencil_fluid_derive)
         return stencil_fail(STENCIL_INVALID, "%s needs a fluid, not a %s solver", call, solver->model.name);
     return STENCIL_OK;
 }

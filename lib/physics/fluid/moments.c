@@ -57,18 +57,18 @@ static void pass_box(stencil_kernel *kernel, const stencil_layout *layout, stenc
 /* Passes STENCIL_LATTICE_ARGUMENTS, and STENCIL_FORCE_ARGUMENTS to the kernels that take them. */
 static stencil_kernel *begin(const stencil_solver *solver, job which, stencil_cells box) {
     stencil_kernel *kernel = solver->own_kernels[which];
-    stencil_store links = stencil_solver_level(solver, FLUID_LINKS, STENCIL_NOW);
-    stencil_store force = stencil_solver_level(solver, FLUID_FORCE, STENCIL_NOW);
+    stencil_store links = stencil_arrays_level(&solver->arrays, FLUID_LINKS, STENCIL_NOW);
+    stencil_store force = stencil_arrays_level(&solver->arrays, FLUID_FORCE, STENCIL_NOW);
     stencil_origins origins = {0};
     for (int link = 0; link < stencil_links(solver->grid->ndim); link++) {
-        stencil_store own = stencil_solver_component(solver, FLUID_LINKS, STENCIL_NOW, link);
+        stencil_store own = stencil_arrays_component(&solver->arrays, FLUID_LINKS, STENCIL_NOW, link);
         origins.of[link] = stencil_layout_index(&own.layout, box.begin);
     }
     stencil_kernel_pass_memory(kernel, links.memory);
-    stencil_kernel_pass_memory(kernel, stencil_solver_component(solver, FLUID_LINKS, STENCIL_NOW, 2).memory);
+    stencil_kernel_pass_memory(kernel, stencil_arrays_component(&solver->arrays, FLUID_LINKS, STENCIL_NOW, 2).memory);
     stencil_kernel_pass_value(kernel, &origins, sizeof origins);
-    stencil_kernel_pass_memory(kernel, solver->arrays[FLUID_KINDS].levels[STENCIL_NOW]);
-    pass_box(kernel, &solver->arrays[FLUID_KINDS].layout, box);
+    stencil_kernel_pass_memory(kernel, solver->arrays.of[FLUID_KINDS].levels[STENCIL_NOW]);
+    pass_box(kernel, &solver->arrays.of[FLUID_KINDS].layout, box);
     pass_real(solver, kernel, ldexp(1, -links.exponent));
     if (which == CONVERT || which == DERIVE) {
         stencil_kernel_pass_memory(kernel, force.memory);
@@ -109,10 +109,10 @@ stencil_status stencil_fluid_start(stencil_solver *solver, const stencil_fluid_i
     STENCIL_TRY(write_pressure(solver, in, stencil_store_component(given, ndim)));
     stencil_kernel_pass_memory(begin(solver, CONVERT, domain), given.memory);
     STENCIL_TRY(launch_with_units(solver, CONVERT, domain));
-    STENCIL_TRY(
-        stencil_ghosts_wrap(&solver->ghosts, stencil_model_periodic_axes(&solver->model), &given, ndim + 1, NULL));
+    STENCIL_TRY(stencil_ghosts_wrap(&solver->arrays.ghosts, stencil_model_periodic_axes(&solver->model), &given,
+                                    ndim + 1, NULL));
     for (int level = STENCIL_NOW; level <= STENCIL_PREVIOUS; level++)
-        STENCIL_TRY(stencil_memory_clear(stencil_solver_level(solver, FLUID_LINKS, level).memory));
+        STENCIL_TRY(stencil_memory_clear(stencil_arrays_level(&solver->arrays, FLUID_LINKS, level).memory));
     stencil_kernel_pass_memory(begin(solver, START, domain), given.memory);
     STENCIL_TRY(stencil_kernel_launch_list(solver->own_kernels[START], count_spans(solver, START, domain)));
     solver->model.arrays[FLUID_LINKS].field->values_version++;
@@ -120,7 +120,7 @@ stencil_status stencil_fluid_start(stencil_solver *solver, const stencil_fluid_i
 }
 
 stencil_status stencil_fluid_prepare_start(stencil_solver *solver, stencil_store *room) {
-    *room = (stencil_store){.layout = solver->arrays[FLUID_KINDS].layout, .dtype = solver->dtype};
+    *room = (stencil_store){.layout = solver->arrays.of[FLUID_KINDS].layout, .dtype = solver->dtype};
     size_t bytes = (size_t)((solver->grid->ndim + 1) * room->layout.length) * stencil_dtype_bytes(room->dtype);
     STENCIL_TRY(need_kernel(solver, CONVERT));
     STENCIL_TRY(need_kernel(solver, START));

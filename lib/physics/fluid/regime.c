@@ -116,7 +116,7 @@ static void keep_drains(stencil_solver *solver, const stencil_regime *regime) {
         stencil_extremes across = regime->sides[i].velocities[i / 2];
         drains |= (regime->sides[i].kind == STENCIL_INFLOW && (i % 2 ? across.highest > 0 : across.lowest < 0)) << i;
     }
-    solver->compiled.current &= drains == *variant >> STENCIL_DRAINS;
+    solver->program.current &= drains == *variant >> STENCIL_DRAINS;
     *variant = *variant % (1 << STENCIL_DRAINS) | drains << STENCIL_DRAINS;
 }
 

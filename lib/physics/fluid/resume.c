@@ -24,7 +24,7 @@ static stencil_status rescale(stencil_change *change, const stencil_solver *solv
     stencil_view views[3] = {0};
     stencil_status status = STENCIL_OK;
     for (int64_t part = 0; part < stencil_model_parts(&solver->model, array) && status == STENCIL_OK; part++) {
-        status = spec->axes ? stencil_solver_open_array(solver, array, part, &old[part]) : STENCIL_OK;
+        status = spec->axes ? stencil_arrays_open(&solver->arrays, array, part, &old[part]) : STENCIL_OK;
         views[part] = spec->axes ? old[part].view : (stencil_view){.number = numbers[part], .shape = {1, 1, 1}};
     }
     if (status == STENCIL_OK && !spec->absent)

@@ -164,7 +164,7 @@ static stencil_status load_terms(stencil_change *change, const face *f, const in
 }
 
 static stencil_status load_side(stencil_change *change, face *f) {
-    stencil_store kinds = stencil_solver_level(f->solver, FLUID_KINDS, STENCIL_NOW);
+    stencil_store kinds = stencil_arrays_level(&f->solver->arrays, FLUID_KINDS, STENCIL_NOW);
     stencil_cells edge = stencil_layout_extent(&kinds.layout);
     int64_t shape[3];
     stencil_cells_measure(f->solver->model.regions[0].box, shape);
@@ -190,7 +190,7 @@ stencil_status stencil_fluid_sides_load(stencil_solver *solver, const stencil_fl
         /* A wall that comes to rest keeps its array, which saves a compilation. */
         if (sides[i].acts || (sides[i].kind && spec->axes))
             status = load_side(&change, &(face){solver, &sides[i], &regime->sides[i], i / 2, .high = i % 2});
-        else if (!solver->arrays[FLUID_SIDES + i].levels[STENCIL_NOW])
+        else if (!solver->arrays.of[FLUID_SIDES + i].levels[STENCIL_NOW])
             status = stencil_change_add(&change, solver, FLUID_SIDES + i,
                                         (stencil_coefficient){zeros, 1, 1, .name = "a side"});
     }

@@ -103,11 +103,11 @@ static stencil_status check_dt(const stencil_solver *solver, const heat_inputs *
     stencil_property capacity = {.view = &in->windows[CAPACITY].view};
     stencil_status status = STENCIL_OK;
     if (!in->given[CONDUCTIVITY]) {
-        status = stencil_solver_open_array(solver, RESISTIVITY, 0, &kept[0]);
+        status = stencil_arrays_open(&solver->arrays, RESISTIVITY, 0, &kept[0]);
         conductivity = (stencil_property){&kept[0].view, 1};
     }
     if (!in->given[CAPACITY] && status == STENCIL_OK) {
-        status = stencil_solver_open_array(solver, RATE, 0, &kept[1]);
+        status = stencil_arrays_open(&solver->arrays, RATE, 0, &kept[1]);
         capacity = (stencil_property){&kept[1].view, solver->dt / area};
     }
     if (status == STENCIL_OK)
@@ -137,7 +137,7 @@ static stencil_status retime(stencil_solver *solver, double dt) {
     stencil_change change = {0};
     STENCIL_TRY(check_dt(solver, &(heat_inputs){0}, dt, false));
     if (solver->model.arrays[RATE].axes) {
-        STENCIL_TRY(stencil_solver_open_array(solver, RATE, 0, &kept));
+        STENCIL_TRY(stencil_arrays_open(&solver->arrays, RATE, 0, &kept));
         rate = (stencil_coefficient){&kept.view, dt / solver->dt, 1, .name = "capacity"};
     }
     stencil_status status = stencil_window_close(&kept, stencil_change_add(&change, solver, RATE, rate));
@@ -153,12 +153,11 @@ static void describe(stencil_field *field, const heat_inputs *in, stencil_model 
     for (int input = CONDUCTIVITY; input <= HELD; input++)
         stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_COEFFICIENT,
                                                             .name = names[input],
-                                                            .central = input != CONDUCTIVITY,
                                                             .dtype = input == HELD ? STENCIL_U8 : 0,
-                                                            .axes = in->windows[input].view.data ? STENCIL_ALL_AXES : 0,
+                                                            .axes = stencil_view_axes(&in->windows[input].view),
                                                             .absent = !in->given[input]});
     stencil_update update = {.file = &stencil_file_heat,
-                             .bindings = {{"u", U, .output = true},
+                             .bindings = {{"u", U},
                                           {.name = "resistivity", .array = RESISTIVITY},
                                           {.name = "rate", .array = RATE},
                                           {.name = "source", .array = HEATING},
@@ -168,7 +167,6 @@ static void describe(stencil_field *field, const heat_inputs *in, stencil_model 
     update.stage = STENCIL_STAGE_SOURCES;
     stencil_model_add_update(model, update);
     model->head = &stencil_file_heat_dither;
-    model->star = true;
     model->series[0] = "power";
     model->gain = RATE;
     model->forcing = HEATING;
@@ -176,9 +174,9 @@ static void describe(stencil_field *field, const heat_inputs *in, stencil_model 
     model->inputs = input_names;
     model->input_count = INPUTS;
     model->followed = (1U << POWER) - 1;
-    model->set = set;
-    model->take_sides = field->store.dtype == STENCIL_F64 ? NULL : stencil_heat_take_sides;
-    model->settling = stencil_heat_settling;
+    model->hooks.set = set;
+    model->hooks.take_sides = field->store.dtype == STENCIL_F64 ? NULL : stencil_heat_take_sides;
+    model->hooks.settling = stencil_heat_settling;
 }
 
 static stencil_status create(stencil_field *field, stencil_heat_options options, heat_inputs *in,
@@ -195,7 +193,7 @@ static stencil_status create(stencil_field *field, stencil_heat_options options,
     stencil_model model;
     stencil_solver *created = NULL;
     describe(field, in, &model);
-    model.retime = own_dt ? retime : NULL;
+    model.hooks.retime = own_dt ? retime : NULL;
     STENCIL_TRY(stencil_solver_create(&model, options.dt, options.schedule, options.tiling, &created));
     created->numbers[OWN_DT] = own_dt;
     stencil_status status = close_inputs(in, load(created, in));
@@ -220,7 +218,7 @@ stencil_status stencil_heat_create(stencil_field *field, const stencil_heat_opti
                                            solver);
     STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_heat_options"));
     STENCIL_TRY(stencil_dtype_check_steppable(field->store.dtype, "heat"));
-    STENCIL_TRY(stencil_fields_surround(&field, 1, 1, 1, given.tiling));
+    STENCIL_TRY(stencil_fields_surround(&field, 1, NULL, (int[]){1, 1, 1}, given.tiling));
     const stencil_array *arrays[INPUTS] = {
         given.diffusivity_array, given.conductivity_array, given.capacity_array, given.source, given.held, given.power};
     const double numbers[INPUTS] = {given.diffusivity, given.conductivity, given.capacity};

@@ -81,7 +81,7 @@ static stencil_status add_cells(survey *s) {
     double rows[MASK + 1][STENCIL_PIECE] = {{0}};
     for (int array = RESISTIVITY; array <= MASK; array++)
         if (!s->solver->model.arrays[array].absent)
-            STENCIL_TRY(stencil_solver_open_array(s->solver, array, 0, &s->windows[array]));
+            STENCIL_TRY(stencil_arrays_open(&s->solver->arrays, array, 0, &s->windows[array]));
     for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(&own, at, n));) {
         int64_t from[3];
         for (int axis = 0; axis < 3; axis++)

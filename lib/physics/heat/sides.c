@@ -29,19 +29,14 @@ static int add_side(stencil_model *model, int axis, int side) {
     stencil_region edge = {.box = stencil_model_whole_box(model, U, 0), .axis = axis};
     edge.box.begin[axis] = side ? edge.box.end[axis] - 1 : 0;
     edge.box.end[axis] = edge.box.begin[axis] + 1;
-    int terms = stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_COEFFICIENT,
-                                                                    .name = "a side's gain and loss",
-                                                                    .central = true,
-                                                                    .components = 2,
-                                                                    .absent = true});
-    stencil_model_add_update(model,
-                             (stencil_update){&stencil_file_heat_side, .region = stencil_model_add_region(model, edge),
-                                              .axis = axis, .variant = side,
-                                              .bindings = {{"side", terms, false},
-                                                           {"u", U, true},
-                                                           {"resistivity", RESISTIVITY, false},
-                                                           {"rate", RATE, false},
-                                                           {"held", MASK, false}}});
+    int terms = stencil_model_add_array(
+        model, (stencil_array_spec){
+                   .role = STENCIL_COEFFICIENT, .name = "a side's gain and loss", .components = 2, .absent = true});
+    stencil_model_add_update(
+        model,
+        (stencil_update){
+            &stencil_file_heat_side, .region = stencil_model_add_region(model, edge), .axis = axis, .variant = side,
+            .bindings = {{"side", terms}, {"u", U}, {"resistivity", RESISTIVITY}, {"rate", RATE}, {"held", MASK}}});
     return terms;
 }
 
@@ -87,6 +82,8 @@ stencil_status stencil_heat_take_sides(stencil_solver *solver) {
             terms = add_side(model, i / 2, i % 2);
         status = terms ? load_side(&change, solver, i / 2, i % 2, terms) : STENCIL_OK;
     }
+    if (status == STENCIL_OK && model->update_count > counts[2])
+        status = stencil_model_derive(model);
     status = stencil_change_end(&change, solver, status);
     if (status != STENCIL_OK) {
         model->array_count = counts[0];

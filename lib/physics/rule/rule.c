@@ -16,15 +16,11 @@
 #include "physics/rule/twin.h"
 #include "solver/solver.h"
 
-/* Each can take two more arrays and updates. */
-enum { MOST_RECALLED = 12 };
-
 typedef struct {
     stencil_rule_options options;
     stencil_named named;
     stencil_code *code;
     stencil_model model;
-    int arrays[STENCIL_MAX_FIELDS], pasts[STENCIL_MAX_FIELDS], positions[3];
     const stencil_array *previous[STENCIL_MAX_INPUTS]; /* By input. */
 } rule;
 
@@ -58,7 +54,8 @@ static stencil_status set(stencil_solver *solver, const stencil_array *const *va
         if (values[input] && input < model->code->parameter_count)
             STENCIL_TRY(read_parameter(solver, values[input], model->inputs[input], &numbers[input]));
         else if (values[input])
-            STENCIL_TRY(stencil_field_check_values(model->arrays[0].field, values[input], model->inputs[input]));
+            STENCIL_TRY(stencil_field_check_values(model->arrays[find_start(model, input)->bindings[0].array].field,
+                                                   values[input], model->inputs[input]));
     }
     STENCIL_TRY(stencil_team_compare(
         solver->grid->team, stencil_hash_reals(STENCIL_HASH_START, numbers, STENCIL_MAX_INPUTS), "the parameters"));
@@ -94,74 +91,74 @@ static stencil_status check_times(stencil_solver *solver, int64_t steps) {
 
 /* ---- The description ---- */
 
-static bool has(uint32_t fields, int field) { return fields >> field & 1; }
-
-/* A field that is only read needs one level, unless it is to be in an image. */
-static bool has_two_levels(const rule *r, int f) {
-    return has(r->code->usage.written | r->code->usage.recalled, f) || r->named.fields[f]->asked > STENCIL_BUFFER;
+/* A field that is only read is a coefficient, unless it has a past or is to be in an image. */
+static bool is_variable(const rule *r, int f) {
+    const stencil_use *use = &r->code->fields[f].use;
+    return use->written || use->recalled || r->named.fields[f]->asked > STENCIL_BUFFER;
 }
 
 /* Array 0 takes sources and receivers without a new compilation, so it is a field that the last stage writes. */
 static int first_field(const stencil_code *code) {
     int f = 0;
-    while (!has(code->parts[code->part_count - 1].usage.written, f))
+    while (!code->fields[f].written_last)
         f++;
     return f;
 }
 
+/* The field whose type the others of reals must share, or with none the first. */
+static int leading_field(const rule *r) {
+    int best = first_field(r->code);
+    for (int variable = 1; variable >= 0; variable--)
+        for (int f = 0; f < r->code->field_count && stencil_dtype_is_integer(r->named.fields[best]->store.dtype); f++)
+            best =
+                is_variable(r, f) == variable && !stencil_dtype_is_integer(r->named.fields[f]->store.dtype) ? f : best;
+    return best;
+}
+
 static void describe_fields(rule *r) {
     const stencil_code *code = r->code;
+    stencil_model *model = &r->model;
     int first = first_field(code);
-    stencil_model_begin(&r->model, "stencil", r->named.fields[first], r->named.writing.order);
+    int leader = leading_field(r);
+    stencil_model_begin(model, "stencil", r->named.fields[first], r->named.writing.setting.order);
+    model->dtype = r->named.fields[leader]->store.dtype;
+    if (stencil_dtype_is_integer(model->dtype) || !is_variable(r, leader))
+        model->dtype = stencil_dtype_real(model->dtype);
     for (int f = 0; f < code->field_count; f++) {
-        stencil_role role = has_two_levels(r, f) ? STENCIL_DOUBLE_BUFFERED : STENCIL_COEFFICIENT;
-        if (f != first)
-            r->arrays[f] = stencil_model_add_array(&r->model, (stencil_array_spec){role, .field = r->named.fields[f]});
-        stencil_array_spec *spec = &r->model.arrays[r->arrays[f]];
-        spec->name = code->fields[f].name;
-        spec->central = !has(code->usage.spread, f);
-        spec->remembered = has(code->usage.recalled & ~code->kept, f);
-        spec->owner = r->arrays[f];
+        stencil_array_spec spec = {is_variable(r, f) ? STENCIL_VARIABLE : STENCIL_COEFFICIENT,
+                                   .field = r->named.fields[f]};
+        int array = model->field_arrays[f] = f == first ? 0 : stencil_model_add_array(model, spec);
+        model->arrays[array].name = code->fields[f].name;
+        model->arrays[array].constant = !code->fields[f].use.written;
+        model->arrays[array].owner = array;
     }
-    for (int outer = 0; outer < code->ndim && code->usage.coordinates; outer++)
-        r->positions[outer] = stencil_model_add_array(
-            &r->model, (stencil_array_spec){STENCIL_COEFFICIENT, .name = "coord",
-                                            .axes = 1U << stencil_axis_inner(code->ndim, outer)});
+    for (int outer = 0; outer < model->grid->ndim; outer++) {
+        stencil_array_spec spec = {STENCIL_COEFFICIENT, .name = "coord",
+                                   .axes = 1U << stencil_axis_inner(model->grid->ndim, outer)};
+        model->coordinates[outer] = code->coordinates >> outer & 1 ? stencil_model_add_array(model, spec) : 0;
+        spec.name = "index";
+        spec.dtype = STENCIL_I32;
+        model->indices[outer] = code->indices >> outer & 1 ? stencil_model_add_array(model, spec) : 0;
+    }
 }
 
 static void describe_past(rule *r, int f, int input) {
     stencil_model *model = &r->model;
-    bool kept = has(r->code->kept, f);
+    int array = model->field_arrays[f];
     stencil_update start = {&stencil_file_rule_start, STENCIL_STAGE_START, .number = STENCIL_NUMBER_PARAMETERS + input,
-                            .bindings = {{"u", r->arrays[f], !kept}}};
-    if (kept) {
-        stencil_array_spec aside = {STENCIL_IN_PLACE, .name = "a past level", .owner = r->arrays[f],
-                                    .dtype = model->arrays[0].dtype};
-        r->pasts[f] = stencil_model_add_array(model, aside);
+                            .bindings = {{"u", array}}};
+    if (stencil_code_keeps(&r->code->fields[f])) {
+        stencil_array_spec aside = {STENCIL_VARIABLE, .name = "a past level", .owner = array,
+                                    .dtype = model->arrays[array].dtype};
+        model->arrays[array].past = stencil_model_add_array(model, aside);
         aside.name = r->code->fields[f].previous;
-        start.bindings[1] = (stencil_binding){"kept", stencil_model_add_array(model, aside), true};
+        start.bindings[1] = (stencil_binding){"kept", stencil_model_add_array(model, aside)};
         stencil_model_add_update(
-            model, (stencil_update){&stencil_file_rule_keep,
-                                    .bindings = {start.bindings[0], start.bindings[1], {"past", r->pasts[f], true}}});
+            model,
+            (stencil_update){&stencil_file_rule_keep,
+                             .bindings = {start.bindings[0], start.bindings[1], {"past", model->arrays[array].past}}});
     }
     stencil_model_add_update(model, start);
-}
-
-static void describe_stage(rule *r, int stage) {
-    static const char *const positions[] = {"stencil_position_0", "stencil_position_1", "stencil_position_2"};
-    const stencil_code *code = r->code;
-    const stencil_usage *usage = &code->parts[stage].usage;
-    stencil_update update = {&code->parts[stage].file, stage, .user = true};
-    stencil_binding *binding = update.bindings;
-    for (int f = 0; f < code->field_count; f++) {
-        if (has(usage->read, f))
-            *binding++ = (stencil_binding){code->fields[f].accessor, r->arrays[f], has(usage->written, f)};
-        if (has(usage->recalled & code->kept, f))
-            *binding++ = (stencil_binding){code->fields[f].past, r->pasts[f], false};
-    }
-    for (int outer = 0; outer < code->ndim && outer < STENCIL_MAX_AXES && usage->coordinates; outer++)
-        *binding++ = (stencil_binding){positions[outer], r->positions[outer], false};
-    stencil_model_add_update(&r->model, update);
 }
 
 static void describe(rule *r) {
@@ -169,14 +166,12 @@ static void describe(rule *r) {
     stencil_model *model = &r->model;
     describe_fields(r);
     for (int f = 0, input = code->parameter_count; f < code->field_count; f++)
-        if (has(code->usage.recalled, f))
+        if (code->fields[f].use.recalled)
             describe_past(r, f, input++);
     for (int stage = 0; stage < code->part_count; stage++)
-        describe_stage(r, stage);
+        stencil_model_add_update(model, (stencil_update){.stage = stage});
     model->code = code;
-    model->radius = (int)stencil_max(code->radius, 1);
-    model->star = !code->usage.diagonal && !code->kept;
-    model->series[0] = code->usage.time ? "stencil_time" : NULL;
+    model->series[0] = code->time ? "time" : NULL;
     model->number_count = STENCIL_NUMBER_PARAMETERS + code->input_count;
     model->state_numbers = code->input_count - code->parameter_count;
     model->source_scale = 1;
@@ -188,11 +183,13 @@ static void describe(rule *r) {
                                : STENCIL_SINC;
     model->inputs = code->inputs;
     model->input_count = code->input_count;
-    model->set = set;
-    model->reset = reset;
-    model->check_steps = code->usage.time ? check_times : NULL;
-    model->make_twin = stencil_rule_make_twin;
-    stencil_model_add_sourced(model, 0);
+    model->hooks.set = set;
+    model->hooks.reset = reset;
+    model->hooks.check_steps = code->time ? check_times : NULL;
+    model->hooks.make_twin = stencil_rule_make_twin;
+    model->arrays[0].sourced = false;
+    if (!stencil_dtype_is_integer(model->arrays[0].dtype))
+        stencil_model_add_sourced(model, 0);
 }
 
 /* ---- Creation ---- */
@@ -215,15 +212,15 @@ static stencil_status read_options(const stencil_rule_options *options, stencil_
         writing->parts[writing->part_count++] = *stage;
     }
     writing->preamble = options->preamble;
-    writing->order = options->order ? (int)options->order : 2;
-    writing->radius = options->radius ? (int)stencil_max(options->radius, 0) : -1;
+    writing->setting.order = options->order ? (int)options->order : 2;
+    writing->setting.radius = options->radius ? (int)stencil_max(options->radius, 0) : -1;
     return STENCIL_OK;
 }
 
 static stencil_status check_field(const rule *r, int f) {
     const stencil_field *field = r->named.fields[f];
     const char *name = r->code->fields[f].name;
-    int first = first_field(r->code);
+    int first = leading_field(r);
     stencil_dtype dtype = r->named.fields[first]->store.dtype;
     for (int other = 0; other < f; other++)
         if (r->named.fields[other] == field)
@@ -235,8 +232,10 @@ static stencil_status check_field(const rule *r, int f) {
                                 "%s of %s is Absorbing, which only the built-in wave takes: damp the field near its "
                                 "edges instead, as the sponge in examples/acoustics.py does",
                                 stencil_face_name(field->grid, i / 2, i % 2).text, name);
-    if (has_two_levels(r, f) ? field->store.dtype != dtype
-                             : stencil_dtype_real(field->store.dtype) != stencil_dtype_real(dtype))
+    if (stencil_dtype_is_integer(field->store.dtype))
+        return STENCIL_OK;
+    if (is_variable(r, f) ? field->store.dtype != dtype
+                          : stencil_dtype_real(field->store.dtype) != stencil_dtype_real(dtype))
         return stencil_fail(STENCIL_INVALID, "%s is %s but %s is %s: give a stencil's fields one type", name,
                             stencil_dtype_name(field->store.dtype), r->code->fields[first].name,
                             stencil_dtype_name(dtype));
@@ -252,20 +251,22 @@ static stencil_status read_previous(rule *r, const stencil_named_array *previous
     if (f == code->field_count || !previous->values)
         return stencil_fail(STENCIL_INVALID, "previous names %.80s, which %s", previous->name,
                             previous->values ? "is not one of the fields" : "has no values");
-    if (has(code->usage.recalled, f))
-        r->previous[code->parameter_count + stencil_bits_below(code->usage.recalled, f)] = previous->values;
+    for (int input = code->parameter_count; input < code->input_count; input++)
+        r->previous[input] = code->inputs[input] == code->fields[f].previous ? previous->values : r->previous[input];
     return stencil_field_check_values(r->named.fields[f], previous->values, code->fields[f].previous);
 }
 
-static stencil_status load_positions(const rule *r, stencil_change *change, const stencil_solver *solver, int outer) {
+/* `array` is for the cells' coordinates along an axis, or for their indices. */
+static stencil_status load_positions(stencil_change *change, const stencil_solver *solver, int outer, int array) {
+    const stencil_array_spec *spec = &solver->model.arrays[array];
     int axis = stencil_axis_inner(solver->grid->ndim, outer);
     int64_t shape[3] = {1, 1, 1};
     shape[axis] = solver->model.regions[0].box.end[axis];
-    double *positions = stencil_grid_list_positions(solver->grid, axis, solver->model.halo[axis][0], shape[axis]);
+    double *positions = stencil_grid_list_positions(solver->grid, axis, solver->model.halo[axis][0], shape[axis],
+                                                    spec->dtype == STENCIL_I32);
     stencil_view view = stencil_view_dense(positions, STENCIL_F64, solver->grid->ndim, shape);
-    stencil_coefficient values = {.view = &view, .scale = 1, .power = 1, .profile = 1U << axis, .name = "coord"};
-    stencil_status status =
-        positions ? stencil_change_add(change, solver, r->positions[outer], values) : STENCIL_NO_MEMORY;
+    stencil_coefficient values = {.view = &view, .scale = 1, .power = 1, .profile = 1U << axis, .name = spec->name};
+    stencil_status status = positions ? stencil_change_add(change, solver, array, values) : STENCIL_NO_MEMORY;
     free(positions);
     return status;
 }
@@ -275,9 +276,20 @@ static stencil_status load(const rule *r, stencil_solver *solver) {
     stencil_status status = STENCIL_OK;
     memcpy(solver->numbers, r->named.numbers, sizeof r->named.numbers);
     solver->numbers[STENCIL_NUMBER_DT] = solver->series[0].slope = solver->dt;
-    for (int outer = 0; outer < r->code->ndim && r->code->usage.coordinates && status == STENCIL_OK; outer++)
-        status = load_positions(r, &change, solver, outer);
+    for (int i = 0; i < 6 && status == STENCIL_OK; i++) {
+        int array = (i % 2 ? r->model.indices : r->model.coordinates)[i / 2];
+        status = array ? load_positions(&change, solver, i / 2, array) : STENCIL_OK;
+    }
     return stencil_change_end(&change, solver, status);
+}
+
+static stencil_status surround(const rule *r) {
+    bool spread[STENCIL_MAX_FIELDS] = {0};
+    int reach[3];
+    for (int f = 0; f < r->code->field_count; f++)
+        spread[f] = stencil_use_spreads(&r->code->fields[f].use);
+    stencil_code_step_reach(r->code, reach);
+    return stencil_fields_surround(r->named.fields, r->code->field_count, spread, reach, r->options.tiling);
 }
 
 static stencil_status create(rule *r, stencil_solver **solver) {
@@ -286,17 +298,17 @@ static stencil_status create(rule *r, stencil_solver **solver) {
     STENCIL_TRY(stencil_named_read(options->fields, options->parameters, NULL, &r->named));
     STENCIL_TRY(read_options(options, &r->named.writing));
     STENCIL_TRY(stencil_code_create(&r->named.writing, &r->code));
-    if (r->code->input_count - r->code->parameter_count > MOST_RECALLED)
-        return stencil_fail(STENCIL_INVALID, "the code reads the past of more than %d fields", MOST_RECALLED);
-    STENCIL_TRY(stencil_named_check_grid(&r->named, &r->code->usage));
-    if (r->code->usage.dt || r->code->usage.time)
-        STENCIL_TRY(stencil_parameter_check("dt", options->dt, r->named.writing.float64 ? STENCIL_F64 : STENCIL_F32));
+    if (r->code->input_count - r->code->parameter_count > STENCIL_MAX_RECALLED)
+        return stencil_fail(STENCIL_INVALID, "the code reads the past of more than %d fields", STENCIL_MAX_RECALLED);
+    STENCIL_TRY(stencil_named_check_grid(&r->named, r->code));
+    if (r->code->dt || r->code->time)
+        STENCIL_TRY(
+            stencil_parameter_check("dt", options->dt, r->named.writing.setting.float64 ? STENCIL_F64 : STENCIL_F32));
     for (int f = 0; f < r->code->field_count; f++)
         STENCIL_TRY(check_field(r, f));
     for (const stencil_named_array *previous = options->previous; previous && previous->name; previous++)
         STENCIL_TRY(read_previous(r, previous));
-    STENCIL_TRY(stencil_fields_surround(r->named.fields, r->code->field_count, r->code->usage.spread,
-                                        r->code->part_count * stencil_max(r->code->radius, 1), options->tiling));
+    STENCIL_TRY(surround(r));
     describe(r);
     STENCIL_TRY(stencil_solver_create(&r->model, options->dt != 0 ? options->dt : 1, options->schedule, options->tiling,
                                       &created));

@@ -5,7 +5,9 @@
 
 static stencil_status copy_part(stencil_call *call) {
     stencil_field *copy = NULL;
-    stencil_status status = stencil_field_make_scratch_as(call->handle, STENCIL_F64, &copy);
+    stencil_dtype dtype = ((const stencil_field *)call->handle)->store.dtype;
+    stencil_status status =
+        stencil_field_make_scratch_as(call->handle, stencil_dtype_is_integer(dtype) ? dtype : STENCIL_F64, &copy);
     if (status == STENCIL_OK)
         call->made = copy;
     else
@@ -39,13 +41,12 @@ stencil_status stencil_rule_make_twin(const stencil_solver *solver, stencil_solv
     for (int p = 0; p < code->parameter_count; p++)
         parameters[p] = (stencil_parameter){code->parameters[p], solver->numbers[STENCIL_NUMBER_PARAMETERS + p]};
     for (int stage = 0; stage < code->part_count; stage++)
-        stages[stage] = code->parts[stage].original.data;
+        stages[stage] = code->texts[stage];
     if (status == STENCIL_OK)
-        status = stencil_rule_create(
-            STENCIL_RULE(.stages = stages, .preamble = code->parts[code->part_count].original.data, .fields = fields,
-                         .parameters = parameters, .radius = code->radius ? code->radius : STENCIL_CENTER_ONLY,
-                         .order = solver->model.order, .dt = solver->dt),
-            twin);
+        status = stencil_rule_create(STENCIL_RULE(.stages = stages, .preamble = code->texts[code->part_count],
+                                                  .fields = fields, .parameters = parameters,
+                                                  .order = solver->model.order, .dt = solver->dt),
+                                     twin);
     for (int f = 0; f < code->field_count; f++)
         stencil_field_release(fields[f].field);
     return status;

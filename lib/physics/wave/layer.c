@@ -24,12 +24,12 @@ static stencil_region find_region(const stencil_model *model, const stencil_face
     int64_t widths[2];
     /* Differences reach a radius past the damping. Further cells are left as they are, and fill out whole vectors. */
     for (int side = 0; side < 2; side++)
-        widths[side] = stencil_round_up(faces[side].cells ? faces[side].cells + model->radius : 0, lanes);
+        widths[side] = stencil_round_up(faces[side].cells ? faces[side].cells + model->order / 2 : 0, lanes);
     if (widths[1] == 0) {
         region.box.end[axis] = stencil_min(widths[0], size);
     } else if (widths[0] == 0) {
         region.box.begin[axis] = stencil_max(size - widths[1], 0);
-    } else if (widths[0] + widths[1] + model->radius <= size) {
+    } else if (widths[0] + widths[1] + model->order / 2 <= size) {
         region.gap_begin = widths[0];
         region.gap_end = size - widths[1];
     }
@@ -51,20 +51,19 @@ void stencil_layers_describe(stencil_model *model, int courant, stencil_binding 
         for (int wave = 0; wave < profile; wave++) {
             if (!stencil_array_is_callers(&model->arrays[wave]))
                 continue;
-            stencil_array_spec kept = {.role = STENCIL_DOUBLE_BUFFERED, .name = "a layer's memory", .region = region};
+            stencil_array_spec kept = {.role = STENCIL_VARIABLE, .name = "a layer's memory", .region = region};
             int memory = stencil_model_add_array(model, kept);
-            kept.role = STENCIL_IN_PLACE;
             kept.name = "a layer's outer memory";
             int zeta = stencil_model_add_array(model, kept);
             stencil_update update = {.file = &stencil_file_wave_layer,
-                                     .stage = stencil_model_last_writer(model, wave),
+                                     .stage = model->stage_count - 1,
                                      .region = region,
                                      .axis = axis,
-                                     .bindings = {[BINDING_PROFILE] = {"profile", profile, false},
-                                                  [BINDING_U] = {"u", wave, true},
-                                                  {"courant", courant, false},
-                                                  {"memory", memory, true},
-                                                  {"zeta", zeta, true},
+                                     .bindings = {[BINDING_PROFILE] = {"profile", profile},
+                                                  [BINDING_U] = {"u", wave},
+                                                  {"courant", courant},
+                                                  {"memory", memory},
+                                                  {"zeta", zeta},
                                                   increment}};
             stencil_update_bind_ahead(model, &update);
             stencil_model_add_update(model, update);
@@ -81,7 +80,7 @@ static double strongest_damping(double courant, double cells) { return fmin(4 * 
  * fits in the grid. But it is all that holds a field at rest there, and with too little that field grows. */
 static double frequency_shift(const stencil_solver *solver, int axis, double cells) {
     const stencil_grid *grid = solver->grid;
-    stencil_dtype dtype = solver->model.arrays[0].dtype;
+    stencil_dtype dtype = solver->model.dtype;
     if (!solver->model.broadband || cells < 20 || dtype == STENCIL_F16)
         return 0.02;
     double longest = 0;
@@ -146,7 +145,7 @@ static stencil_status load_axis(stencil_change *change, const stencil_solver *so
                                 double velocity) {
     int array = update->bindings[BINDING_PROFILE].array;
     const stencil_array_spec *spec = &solver->model.arrays[array];
-    const int64_t *shape = solver->arrays[array].layout.size;
+    const int64_t *shape = solver->arrays.of[array].layout.size;
     int64_t count = shape[update->axis];
     double *profile = stencil_host_allocate(spec->components * count, sizeof *profile, spec->name);
     if (!profile)

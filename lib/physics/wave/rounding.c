@@ -155,13 +155,13 @@ static stencil_status measure_field(const stencil_solver *solver, bool thorough,
     const stencil_field *field = solver->model.arrays[0].field;
     stencil_window medium = {.view.number = fastest * fastest};
     sight now = {field, field->store, .courants = &medium.view};
-    sight past = {field, stencil_solver_level(solver, 0, STENCIL_PREVIOUS), .courants = &medium.view};
+    sight past = {field, stencil_arrays_level(&solver->arrays, 0, STENCIL_PREVIOUS), .courants = &medium.view};
     STENCIL_TRY(stencil_field_magnitude(field, &field->store, largest));
     *found = (signal){stencil_walls_magnitude(field), 1, 1};
     if (*largest == 0 || !isfinite(*largest))
         return STENCIL_OK;
     if (solver->model.arrays[STENCIL_WAVE_COURANT].axes)
-        STENCIL_TRY(stencil_solver_open_array(solver, STENCIL_WAVE_COURANT, 0, &medium));
+        STENCIL_TRY(stencil_arrays_open(&solver->arrays, STENCIL_WAVE_COURANT, 0, &medium));
     stencil_status status = measure_level(&now, thorough, *largest, fastest, found);
     if (status == STENCIL_OK && found->amplitude == 0 && solver->started && !stencil_solver_is_half(solver)) {
         status = measure_level(&past, thorough, 0, fastest, found);
@@ -237,7 +237,7 @@ static stencil_status assess(stencil_solver *solver, bool thorough) {
     double least = stencil_solver_is_half(solver) && has_layers(solver) ? 1e-6 : longest;
     double largest = 0;
     signal found;
-    STENCIL_TRY(stencil_solver_widen_fields(solver));
+    STENCIL_TRY(stencil_arrays_widen_fields(&solver->arrays));
     STENCIL_TRY(measure_field(solver, thorough, find_fastest(solver), &found, &largest));
     STENCIL_TRY(measure_sources(solver, find_fastest(solver), least, &found));
     double *numbers = solver->numbers;
@@ -253,7 +253,7 @@ static bool is_safe(const stencil_solver *solver, int64_t steps) {
 
 stencil_status stencil_wave_check_rounding(stencil_solver *solver, int64_t steps) {
     double *numbers = solver->numbers;
-    stencil_dtype dtype = solver->model.arrays[0].dtype;
+    stencil_dtype dtype = solver->model.dtype;
     bool judges = solver->steps == 0;
     if (dtype == STENCIL_F64)
         return STENCIL_OK;

@@ -9,7 +9,7 @@ stencil_status stencil_wave_settling(const stencil_solver *solver, struct stenci
     stencil_window courant;
     double values[STENCIL_PIECE];
     double slowness = 0; /* Squared, in steps for each cell. */
-    STENCIL_TRY(stencil_solver_open_array(solver, STENCIL_WAVE_COURANT, 0, &courant));
+    STENCIL_TRY(stencil_arrays_open(&solver->arrays, STENCIL_WAVE_COURANT, 0, &courant));
     for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(&courant.view, at, n));) {
         stencil_view_load(&courant.view, at, n, values);
         for (int64_t i = 0; i < n; i++)

@@ -27,8 +27,8 @@ static stencil_status find_slowest(stencil_solver *solver) {
         solver->numbers[STENCIL_WAVE_SLOWEST] = solver->numbers[STENCIL_WAVE_FASTEST];
     if (solver->numbers[STENCIL_WAVE_SLOWEST] != 0)
         return STENCIL_OK;
-    STENCIL_TRY(stencil_solver_widen_fields(solver));
-    STENCIL_TRY(stencil_solver_open_array(solver, STENCIL_WAVE_COURANT, 0, &courant));
+    STENCIL_TRY(stencil_arrays_widen_fields(&solver->arrays));
+    STENCIL_TRY(stencil_arrays_open(&solver->arrays, STENCIL_WAVE_COURANT, 0, &courant));
     for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(&courant.view, at, n));) {
         stencil_view_load(&courant.view, at, n, values);
         for (int64_t i = 0; i < n; i++)

@@ -76,14 +76,10 @@ static stencil_status set(stencil_solver *solver, const stencil_array *const *va
     return stencil_window_close(&velocity, status);
 }
 
-void stencil_wave_begin(stencil_model *model, stencil_field *field, int order, bool varying) {
+void stencil_wave_begin(stencil_model *model, stencil_field *field, int order, unsigned axes) {
     stencil_model_begin(model, "wave", field, order);
-    stencil_model_add_array(model, (stencil_array_spec){.role = STENCIL_COEFFICIENT,
-                                                        .name = "(c dt / h)^2",
-                                                        .central = true,
-                                                        .axes = varying ? STENCIL_ALL_AXES : 0});
-    model->arrays[U].remembered = true;
-    model->star = true;
+    stencil_model_add_array(model,
+                            (stencil_array_spec){.role = STENCIL_COEFFICIENT, .name = "(c dt / h)^2", .axes = axes});
     model->gain = COURANT;
     model->interpolation = STENCIL_SINC;
     for (int i = 0; i < 6; i++)
@@ -96,15 +92,14 @@ void stencil_update_bind_ahead(const stencil_model *model, stencil_update *updat
         free_binding++;
     for (int array = 0; array < model->array_count; array++)
         if (model->arrays[array].transient)
-            *free_binding = (stencil_binding){"ahead", array, false};
+            *free_binding = (stencil_binding){"ahead", array};
 }
 
 /* Fourth order in time takes a stage before the leapfrog, which the start needs too. */
 static void describe_ahead(stencil_model *model, stencil_field *ahead) {
     int array = stencil_model_add_array(
-        model, (stencil_array_spec){STENCIL_DOUBLE_BUFFERED, ahead, "u + dt^2 u_tt / 12", .transient = true});
-    stencil_update update = {&stencil_file_wave_ahead,
-                             .bindings = {{"ahead", array, true}, {"courant", COURANT, false}, {"u", U, false}}};
+        model, (stencil_array_spec){STENCIL_VARIABLE, ahead, "u + dt^2 u_tt / 12", .transient = true});
+    stencil_update update = {&stencil_file_wave_ahead, .bindings = {{"ahead", array}, {"courant", COURANT}, {"u", U}}};
     stencil_model_add_update(model, update);
     update.stage = STENCIL_STAGE_RESUME;
     stencil_model_add_update(model, update);
@@ -114,23 +109,22 @@ static void describe_ahead(stencil_model *model, stencil_field *ahead) {
 }
 
 /* `ahead` is NULL for leapfrog. */
-static void describe(stencil_field *field, stencil_field *ahead, int order, bool varying, stencil_model *model) {
-    stencil_wave_begin(model, field, order, varying);
+static void describe(stencil_field *field, stencil_field *ahead, int order, unsigned axes, stencil_model *model) {
+    stencil_wave_begin(model, field, order, axes);
     stencil_binding increment = {0};
     if (field->store.dtype == STENCIL_F16) {
         int array = stencil_model_add_array(
-            model, (stencil_array_spec){.role = STENCIL_IN_PLACE, .name = "u - u_prev", .dtype = STENCIL_F16});
-        increment = (stencil_binding){"increment", array, true};
+            model, (stencil_array_spec){.role = STENCIL_VARIABLE, .name = "u - u_prev", .dtype = STENCIL_F16});
+        increment = (stencil_binding){"increment", array};
         stencil_model_add_update(model, (stencil_update){&stencil_file_wave_resume, STENCIL_STAGE_RESUME,
-                                                         .bindings = {{"u", U, false}, increment}});
+                                                         .bindings = {{"u", U}, increment}});
     }
     if (ahead)
         describe_ahead(model, ahead);
     const stencil_file *const files[] = {&stencil_file_wave_source, &stencil_file_wave_rest, &stencil_file_wave};
     const int stages[] = {STENCIL_STAGE_SOURCES, STENCIL_STAGE_START, model->stage_count};
     for (int i = 0; i < 3; i++) {
-        stencil_update update = {files[i], stages[i],
-                                 .bindings = {{"u", U, true}, {"courant", COURANT, false}, increment}};
+        stencil_update update = {files[i], stages[i], .bindings = {{"u", U}, {"courant", COURANT}, increment}};
         stencil_update_bind_ahead(model, &update);
         stencil_model_add_update(model, update);
     }
@@ -139,20 +133,20 @@ static void describe(stencil_field *field, stencil_field *ahead, int order, bool
     model->inputs = input_names;
     model->input_count = INPUTS;
     model->followed = 1U << VELOCITY;
-    model->set = set;
-    model->settling = stencil_wave_settling;
-    model->check_sources = stencil_wave_check_sources;
-    model->check_steps = stencil_wave_check_rounding;
+    model->hooks.set = set;
+    model->hooks.settling = stencil_wave_settling;
+    model->hooks.check_sources = stencil_wave_check_sources;
+    model->hooks.check_steps = stencil_wave_check_rounding;
 }
 
 /* Plans a wave on a field that has its halos. */
-static stencil_status plan(stencil_field *field, const stencil_settings *settings, int order, bool varying,
+static stencil_status plan(stencil_field *field, const stencil_settings *settings, int order, unsigned axes,
                            const stencil_request *request, stencil_solver **solver) {
     stencil_model model;
     stencil_field *ahead = NULL;
     stencil_status status = settings->time_order == 4 ? stencil_field_make_scratch(field, &ahead) : STENCIL_OK;
     if (status == STENCIL_OK) {
-        describe(field, ahead, order, varying, &model);
+        describe(field, ahead, order, axes, &model);
         status = stencil_solver_make(&model, settings->dt, request, solver);
     }
     stencil_field_release(ahead);
@@ -166,7 +160,7 @@ static stencil_status copy_medium(stencil_solver *to, const stencil_solver *from
     stencil_change change = {0};
     if (!from->model.arrays[COURANT].axes)
         return stencil_change_end(&change, to, stencil_wave_change_velocity(&change, to, &kept.view, largest));
-    STENCIL_TRY(stencil_solver_open_array(from, COURANT, 0, &kept));
+    STENCIL_TRY(stencil_arrays_open(&from->arrays, COURANT, 0, &kept));
     stencil_coefficient courant = {&kept.view, pow(to->dt / from_dt, 2), 1, .name = "velocity"};
     stencil_status status = stencil_window_close(&kept, stencil_change_add(&change, to, COURANT, courant));
     return stencil_change_end(&change, to, status == STENCIL_OK ? stencil_layers_load(&change, to, largest) : status);
@@ -186,7 +180,7 @@ static stencil_status reshape(const stencil_solver *solver, const stencil_settin
     stencil_settings wanted = {solver->dt, .time_order = settings->time_order};
     stencil_field *field = NULL;
     stencil_solver *created = NULL;
-    if (settings->time_order > model->time_order && stencil_solver_halo_steps(solver) < 2)
+    if (settings->time_order > model->time_order && stencil_halos_steps(&solver->model) < 2)
         return stencil_fail(STENCIL_INVALID, "the checkpoint is of fourth order in time, which needs deeper halos than "
                                              "this wave has: make it with a time_order of 4");
     stencil_status status = stencil_field_make_layered(model->arrays[U].field, settings->layers, &field);
@@ -194,8 +188,8 @@ static stencil_status reshape(const stencil_solver *solver, const stencil_settin
         status = plan(field, &wanted, model->order, model->arrays[COURANT].axes, &solver->asked, &created);
     stencil_field_release(field);
     STENCIL_TRY(status);
-    created->model.retime = model->retime;
-    created->model.reshape = reshape;
+    created->model.hooks.retime = model->hooks.retime;
+    created->model.hooks.reshape = reshape;
     created->model.broadband = settings->broadband;
     created->model.time_order_default = model->time_order_default;
     status = stencil_solver_finish(created, copy_medium(created, solver, solver->dt), &created);
@@ -216,16 +210,17 @@ static stencil_status create(stencil_field *field, const stencil_wave_options *o
     stencil_model fields;
     stencil_request request;
     stencil_solver *created = NULL;
-    STENCIL_TRY(stencil_fields_surround(&field, 1, 1, order * time_order / 4, options->tiling));
+    int reach = order * time_order / 4;
+    STENCIL_TRY(stencil_fields_surround(&field, 1, NULL, (int[]){reach, reach, reach}, options->tiling));
     STENCIL_TRY(
         open_velocity(field, options->velocity_array, options->velocity, order, velocity, &largest, &settings.dt));
     if (options->previous)
         STENCIL_TRY(stencil_field_check_values(field, options->previous, "previous"));
     stencil_model_begin(&fields, "wave", field, order);
     STENCIL_TRY(stencil_request_read(&fields, options->schedule, options->tiling, &request));
-    STENCIL_TRY(plan(field, &settings, order, velocity->view.data != NULL, &request, &created));
-    created->model.retime = options->dt == 0 ? retime : NULL;
-    created->model.reshape = reshape;
+    STENCIL_TRY(plan(field, &settings, order, stencil_view_axes(&velocity->view), &request, &created));
+    created->model.hooks.retime = options->dt == 0 ? retime : NULL;
+    created->model.hooks.reshape = reshape;
     created->model.time_order_default = !options->time_order;
     STENCIL_TRY(stencil_solver_finish(created, load(created, velocity, largest, NULL), &created));
     stencil_solver_follow(created, (const stencil_array *[INPUTS]){options->velocity_array});

@@ -2,9 +2,10 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "arrays/plan.h"
+#include "base/error.h"
 #include "base/host.h"
 #include "base/integers.h"
+#include "schedule/wavefront/wavefront.h"
 
 /* Rough costs on today's CPUs. They only have to rank the choices. */
 static const double seconds_per_byte_read = 6e-12;    /* By one core's update, from its caches. */
@@ -23,8 +24,9 @@ typedef struct {
     int ndim;
     bool has[3], periodic[3];
     int64_t size[3];
-    int64_t radius, stages, reads;
+    int64_t radius, margin[3], stages, reads;
     bool streams;
+    bool by_stage;               /* Whether a launch takes one stage alone. */
     bool whole_rows;             /* Whether the last axis must stay uncut. */
     int64_t element, cell_bytes; /* Of one value, and of all the arrays together for each cell. */
     double cells;
@@ -47,9 +49,10 @@ static job describe_job(const stencil_model *model, const stencil_traits *device
     const stencil_field *field = model->arrays[0].field;
     bool by_stage = stencil_model_mixes_boundaries(model);
     job j = {.ndim = field->grid->ndim,
-             .radius = model->radius,
+             .radius = model->reach.radius,
              .reads = stencil_model_reads(model),
              .streams = stencil_model_streams(model),
+             .by_stage = by_stage,
              .stages = by_stage ? 1 : model->stage_count,
              .element = (int64_t)stencil_dtype_bytes(stencil_dtype_real(field->store.dtype)),
              .cells = 1,
@@ -62,6 +65,7 @@ static job describe_job(const stencil_model *model, const stencil_traits *device
     for (int axis = 0; axis < 3; axis++) {
         j.has[axis] = stencil_grid_has_axis(field->grid, axis);
         j.periodic[axis] = stencil_model_periodic_axes(model) >> axis & 1;
+        j.margin[axis] = model->reach.margin[axis];
         j.size[axis] = model->regions[0].box.end[axis];
         j.cells *= (double)j.size[axis];
         j.tiles[axis] = request->tiles[axis];
@@ -71,32 +75,33 @@ static job describe_job(const stencil_model *model, const stencil_traits *device
         const stencil_array_spec *spec = &model->arrays[array];
         if (spec->absent || spec->axes != STENCIL_ALL_AXES)
             continue;
-        int64_t bytes = stencil_plan_cell_bytes(plan, model, array) / stencil_max(spec->slots, 1) *
-                        (spec->role == STENCIL_DOUBLE_BUFFERED && !spec->transient ? 2 : 1);
+        int64_t bytes =
+            stencil_plan_cell_bytes(plan, model, array) / stencil_max(spec->slots, 1) * stencil_plan_levels(plan, spec);
         j.cell_bytes += llround((double)bytes * share_of(&model->regions[spec->region], j.cells));
     }
     return j;
 }
 
 static void choose_patch(const job *j, const stencil_traits *device, stencil_plan *plan) {
-    plan->lanes = stencil_row_lanes(device, (size_t)j->element);
+    plan->own[WAVEFRONT_LANES] = stencil_row_lanes(device, (size_t)j->element);
     /* With the 16 registers that come with narrower vectors, four planes pay only in 2D, up to a radius of 4. */
-    plan->planes = device->vector_bytes >= 64 || (j->ndim == 2 && j->radius <= 4) ? 4 : 2;
-    plan->planes = j->ndim == 1 || j->streams ? 1 : plan->planes;
+    plan->own[WAVEFRONT_PLANES] = device->vector_bytes >= 64 || (j->ndim == 2 && j->radius <= 4) ? 4 : 2;
+    plan->own[WAVEFRONT_PLANES] = j->ndim == 1 || j->streams ? 1 : plan->own[WAVEFRONT_PLANES];
     /* The processor's own prefetcher follows the few planes of a small radius, and a small grid is at hand anyway. */
     bool far = j->cells * (double)j->cell_bytes > 2 * (double)j->own_cache;
-    plan->ahead = (j->ndim == 3 && j->radius > 1 && far) || j->streams ? AHEAD_BYTES / (int)j->element : 0;
+    plan->own[WAVEFRONT_AHEAD] =
+        (j->ndim == 3 && j->radius > 1 && far) || j->streams ? AHEAD_BYTES / (int)j->element : 0;
 
     bool whole_vectors = j->size[2] >= (int64_t)4 * STENCIL_ROW_ALIGNMENT && j->block[2] % STENCIL_ROW_ALIGNMENT == 0;
     for (int axis = 0; axis < 3; axis++) {
         plan->cuts.quantum[axis] = axis == 2 && whole_vectors ? STENCIL_ROW_ALIGNMENT : 1;
-        plan->cuts.skew[axis] = j->has[axis] ? stencil_round_up(j->radius, plan->cuts.quantum[axis]) : 0;
+        plan->cuts.skew[axis] = stencil_round_up(j->margin[axis], plan->cuts.quantum[axis]);
     }
 }
 
 /* The bytes that a block's levels have in use together, as they trail each other along axis 0. */
 static int64_t working_set(const job *j, const int64_t block[3], int64_t steps) {
-    int64_t planes = j->has[0] ? block[0] + (steps * j->stages + 2) * j->radius : 1;
+    int64_t planes = j->has[0] ? block[0] + (steps * j->stages + 2) * j->margin[0] : 1;
     return stencil_min(planes, j->size[0]) * block[1] * block[2] * j->cell_bytes;
 }
 
@@ -117,7 +122,7 @@ static int64_t choose_block(const job *j, stencil_plan *plan) {
             block[2] = stencil_min(
                 block[2], stencil_round_up(j->own_cache / 8 / stencil_max(j->cell_bytes, 1), STENCIL_ROW_ALIGNMENT));
         block[1] = stencil_min(stencil_divide_up(strip, block[2] * j->element * parts), j->size[1]);
-        block[0] = stencil_round_up(stencil_divide_up(SMALLEST_BOX, block[1] * block[2]), plan->planes);
+        block[0] = stencil_round_up(stencil_divide_up(SMALLEST_BOX, block[1] * block[2]), plan->own[WAVEFRONT_PLANES]);
         /* In 2D, rows that leave room for all the steps are still long. */
         int64_t needed = working_set(j, block, j->ndim == 2 && !j->streams ? enough : enough / 2);
         if (needed <= j->cache || (j->ndim == 3 ? block[1] <= 8 : block[2] <= 512))
@@ -164,7 +169,7 @@ static void share_out(const job *j, stencil_cuts *cuts, int64_t count, int64_t w
 }
 
 static int64_t halo_for(const job *j, const stencil_cuts *cuts, int axis, int64_t steps) {
-    return j->periodic[axis] ? stencil_round_up((steps * j->stages - 1) * j->radius, cuts->quantum[axis]) : 0;
+    return j->periodic[axis] ? stencil_round_up((steps * j->stages - 1) * j->margin[axis], cuts->quantum[axis]) : 0;
 }
 
 /* The seconds that a step should take, or infinity if the tiles cannot take that many steps. */
@@ -235,7 +240,7 @@ static void explain(const job *j, stencil_plan *plan, bool whole_tile) {
 
 /* A halo along the last axis takes whole vectors, so a block that has all of a periodic row wraps that itself. */
 static bool can_wrap_rows(const stencil_model *model, const job *j, const stencil_plan *plan) {
-    return j->periodic[2] && j->ndim > 1 && !plan->by_stage && model->region_count == 1 && j->tiles[2] <= 1 &&
+    return j->periodic[2] && j->ndim > 1 && !j->by_stage && model->region_count == 1 && j->tiles[2] <= 1 &&
            plan->cuts.block[2] >= j->size[2] && j->size[2] >= j->radius;
 }
 
@@ -243,10 +248,10 @@ static void plan_job(const stencil_model *model, job *j, const stencil_traits *d
     stencil_cuts *cuts = &plan->cuts;
     choose_patch(j, device, plan);
     int64_t fitting_steps = choose_block(j, plan);
-    plan->wraps_rows = can_wrap_rows(model, j, plan);
+    plan->own[WAVEFRONT_WRAPS_ROWS] = can_wrap_rows(model, j, plan);
     /* A cut that is not between vectors would leave no cell to the guard's plain path. */
-    j->whole_rows = plan->wraps_rows || (j->streams && cuts->quantum[2] == 1 && !j->tiles[2]);
-    j->periodic[2] &= !plan->wraps_rows;
+    j->whole_rows = plan->own[WAVEFRONT_WRAPS_ROWS] || (j->streams && cuts->quantum[2] == 1 && !j->tiles[2]);
+    j->periodic[2] &= !plan->own[WAVEFRONT_WRAPS_ROWS];
     choose_tiles(j, plan, fitting_steps);
     double tile_bytes = j->cells * (double)j->cell_bytes / (double)(cuts->tiles[0] * cuts->tiles[1] * cuts->tiles[2]);
     bool whole_tile = !j->block[0] && tile_bytes <= (double)j->own_cache / 2;
@@ -257,14 +262,25 @@ static void plan_job(const stencil_model *model, job *j, const stencil_traits *d
         if (whole_tile || cuts->block[axis] >= j->size[axis])
             cuts->block[axis] = stencil_round_up(j->size[axis] + 2 * plan->halo[axis], cuts->quantum[axis]) +
                                 2 * plan->steps * j->stages * cuts->skew[axis];
+        plan->block[axis] = stencil_min(cuts->block[axis], j->size[axis]);
     }
 }
 
-void stencil_plan_wavefront(const stencil_model *model, const stencil_traits *device, const stencil_request *request,
-                            stencil_plan *plan) {
-    job j = describe_job(model, device, request, plan);
-    plan->by_stage = stencil_model_mixes_boundaries(model);
-    plan_job(model, &j, device, plan);
-    if (plan->by_stage)
+stencil_status stencil_wavefront_plan(const stencil_problem *problem, stencil_plan *plan) {
+    if (plan->image.storage)
+        return stencil_fail(STENCIL_INVALID,
+                            "the wavefront reads back what it writes, which %s storage cannot: use buffer storage, or "
+                            "the pointwise or march schedule",
+                            stencil_storage_name(plan->image.storage));
+    job j = describe_job(problem->model, problem->device, problem->request, plan);
+    plan->rereads = true;
+    plan->specialises = j.ndim > 1;
+    plan->scalars[0] = "levels";
+    plan->scalars[1] = "first";
+    plan->scalars[2] = "gaps";
+    plan->scalars[3] = "later";
+    plan_job(problem->model, &j, problem->device, plan);
+    if (j.by_stage)
         plan->why_block = (stencil_phrase){"an axis is periodic for only some of the fields"};
+    return STENCIL_OK;
 }

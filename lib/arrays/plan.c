@@ -1,0 +1,30 @@
+#include "arrays/plan.h"
+
+bool stencil_plan_in_image(const stencil_plan *plan, const stencil_array_spec *array) {
+    return plan->image.storage && stencil_array_is_written_field(array) && array->field->asked != STENCIL_BUFFER;
+}
+
+bool stencil_plan_writes_back(const stencil_plan *plan, const stencil_array_spec *array) {
+    if (stencil_array_is_written_field(array))
+        return plan->image.storage || plan->language || plan->writes_back;
+    return plan->overlaps && array->role != STENCIL_COEFFICIENT;
+}
+
+bool stencil_plan_pairs(const stencil_plan *plan, const stencil_model *model, int array) {
+    return array == 0 && stencil_model_streams(model) && !stencil_plan_writes_back(plan, &model->arrays[0]);
+}
+
+int64_t stencil_plan_cell_bytes(const stencil_plan *plan, const stencil_model *model, int array) {
+    int64_t parts = stencil_model_parts(model, array);
+    return (int64_t)stencil_dtype_bytes(model->arrays[array].dtype) *
+           (stencil_plan_pairs(plan, model, array) ? (parts + 1) / 2 : parts);
+}
+
+/* One level can overwrite another only in a buffer, and where one work-item computes each cell. */
+int stencil_plan_levels(const stencil_plan *plan, const stencil_array_spec *array) {
+    bool image = stencil_plan_in_image(plan, array);
+    if (array->usage.remembered)
+        return plan->overlaps ? 4 : plan->language || image ? 3 : 2;
+    bool written = stencil_set_count(&array->usage.writers, STENCIL_MAX_STAGES + 2) > 0;
+    return !array->usage.in_place || image || (plan->overlaps && written) ? 2 : 1;
+}

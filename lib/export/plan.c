@@ -1,0 +1,123 @@
+/* Plans a solver for a GPU, and lists the arguments and launches of that plan.
+ *
+ * Fields are written back, so they need no ghost cells and lie in plain C order, and a step needs no kernel but its
+ * stages.
+ */
+#include "base/error.h"
+#include "base/host.h"
+#include "base/integers.h"
+#include "export/export.h"
+
+/* CUDA allows this many blocks along y and z. */
+enum { MOST_BLOCKS = 65535 };
+
+static stencil_layout dense_layout(const stencil_model *model) {
+    const int64_t *size = model->regions[0].box.end;
+    return stencil_image_layout(&(stencil_image){.channels = 1, .size = {size[0], size[1], size[2]}});
+}
+
+static stencil_status lay_out(stencil_export *exported, stencil_language language) {
+    const stencil_request *asked = &exported->solver->asked;
+    stencil_model *model = &exported->model;
+    stencil_request request =
+        asked->schedule && stencil_scheduler_of(asked->schedule)->exports ? *asked : (stencil_request){0};
+    request.storage = STENCIL_BUFFER;
+    *model = exported->solver->model;
+    model->number_count += stencil_model_series_count(model);
+    for (stencil_array_spec *spec = model->arrays; spec < model->arrays + model->array_count; spec++)
+        if (spec->field && !spec->usage.central &&
+            (spec->dtype == model->dtype || stencil_dtype_is_integer(spec->dtype)))
+            spec->role = STENCIL_VARIABLE;
+        else if (spec->field && !spec->usage.central)
+            return stencil_fail(STENCIL_UNSUPPORTED,
+                                "%s is read at neighbours, so to be exported it must be %s, as %s is", spec->name,
+                                stencil_dtype_name(model->dtype), model->arrays[0].name);
+    STENCIL_TRY(stencil_plan_make(model, stencil_export_device(), &request, &exported->plan));
+    exported->plan.language = language;
+    exported->plan.constant_pitches = true;
+    exported->arrays.model = model;
+    exported->arrays.plan = &exported->plan;
+    for (int array = 0; array < model->array_count; array++) {
+        const stencil_array_spec *spec = &model->arrays[array];
+        stencil_layout *layout = &exported->arrays.of[array].layout;
+        if (spec->region == 0 && spec->axes == STENCIL_ALL_AXES &&
+            (spec->role != STENCIL_COEFFICIENT || spec->usage.central))
+            *layout = dense_layout(model);
+        else if (!spec->absent)
+            STENCIL_TRY(stencil_arrays_lay_out(&exported->arrays, array, spec->axes, layout));
+    }
+    return STENCIL_OK;
+}
+
+/* Where an array comes from after a stage, as in stencil_arrays_rotate. */
+static int64_t order_after(const stencil_export *exported, int stage, int index) {
+    static const int rotations[][STENCIL_LEVELS] = {{0}, {1, 0}, {2, 0, 1}, {2, 3, 0, 1}};
+    const stencil_argument *argument = &exported->arguments.at[index];
+    if (argument->kind != STENCIL_BUFFER_ARGUMENT || !stencil_model_writes(&exported->model, stage, argument->array))
+        return index;
+    int levels = stencil_plan_levels(&exported->plan, &exported->model.arrays[argument->array]);
+    return index + rotations[levels - 1][argument->level] - argument->level;
+}
+
+static stencil_status list_arrays(stencil_export *exported) {
+    const stencil_model *model = &exported->model;
+    stencil_arguments_list(&exported->arrays, stencil_export_device(), &exported->arguments);
+    while (exported->arguments.at[exported->array_count].kind != STENCIL_STEP_ARGUMENT)
+        exported->array_count++;
+    int count = exported->array_count;
+    exported->names = stencil_host_allocate(count, sizeof *exported->names, "an export");
+    exported->orders = stencil_host_allocate((int64_t)count * model->stage_count, sizeof(int64_t), "an export");
+    if (!exported->names || !exported->orders)
+        return STENCIL_NO_MEMORY;
+    for (int index = 0; index < count; index++) {
+        const stencil_argument *argument = &exported->arguments.at[index];
+        const stencil_array_spec *spec = &model->arrays[argument->array];
+        bool spare = argument->level > spec->usage.remembered;
+        exported->names[index] = index == count - 1 ? (stencil_phrase){"the numbers"}
+                                                    : stencil_phrase_format(spare             ? "room for %s"
+                                                                            : argument->level ? "%s_prev"
+                                                                                              : "%s",
+                                                                            spec->name);
+        for (int stage = 0; stage < model->stage_count; stage++)
+            exported->orders[stage * count + index] = order_after(exported, stage, index);
+    }
+    return STENCIL_OK;
+}
+
+stencil_status stencil_export_plan(stencil_export *exported, stencil_language language) {
+    STENCIL_TRY(lay_out(exported, language));
+    STENCIL_TRY(list_arrays(exported));
+    stencil_scheduler_of(exported->plan.schedule)->list(&exported->arrays, stencil_export_device(), exported->launches);
+    stencil_export_launch launch = stencil_export_describe_launch(exported, 0);
+    if (launch.grid[1] > MOST_BLOCKS || launch.grid[2] > MOST_BLOCKS)
+        return stencil_fail(STENCIL_UNSUPPORTED, "the export would need over %d blocks along an axis: use larger ones",
+                            MOST_BLOCKS);
+    return STENCIL_OK;
+}
+
+stencil_export_launch stencil_export_describe_launch(const stencil_export *exported, int64_t stage) {
+    const stencil_launch *own = &exported->launches[stage];
+    stencil_export_launch launch = {.kernel = own->name, .order = exported->orders + stage * exported->array_count};
+    for (int axis = 0; axis < 3; axis++) {
+        launch.block[axis] = own->group[axis];
+        launch.grid[axis] = stencil_divide_up(own->items[axis], own->group[axis]);
+    }
+    return launch;
+}
+
+stencil_export_array stencil_export_describe(const stencil_export *exported, int64_t index) {
+    const stencil_model *model = &exported->model;
+    const stencil_argument *argument = &exported->arguments.at[index];
+    stencil_export_array array = {
+        .name = exported->names[index].text, .dtype = stencil_model_real(model), .count = 3 + model->number_count};
+    if (argument->kind == STENCIL_NUMBERS_ARGUMENT)
+        return array;
+    const stencil_array_spec *spec = &model->arrays[argument->array];
+    const stencil_layout *layout = &exported->arrays.of[argument->array].layout;
+    array.dtype = spec->dtype;
+    array.count = layout->length * stencil_model_parts(model, argument->array);
+    array.offset = spec->region ? 0 : stencil_layout_index(layout, model->arrays[0].field->interior.begin);
+    for (int outer = 0; outer < model->grid->ndim && !spec->region; outer++)
+        array.pitch[outer] = layout->pitch[stencil_axis_inner(model->grid->ndim, outer)];
+    return array;
+}

@@ -1,0 +1,49 @@
+/* The calls by which a solver reaches its equation. All but `set` are optional. */
+#ifndef STENCIL_MODEL_HOOKS_H
+#define STENCIL_MODEL_HOOKS_H
+
+#include "base/text.h"
+
+struct stencil_sources;
+struct stencil_settling;
+
+/* What a caller may leave to a default, which then follows a checkpoint. */
+typedef struct {
+    double dt;
+    stencil_interpolation interpolation;
+    int time_order;       /* A wave's. */
+    int64_t layers[3][2]; /* The cells of each side's absorbing layer. */
+    bool broadband;       /* Whether the layers' frequency shift suits the grid's size, as it does by default. */
+} stencil_settings;
+
+typedef struct {
+    /* Applies inputs. `values` has an entry, or NULL, for each of the model's. */
+    stencil_status (*set)(stencil_solver *solver, const stencil_array *const *values);
+    /* Enqueues the filling of the derived fields that are there. It may read a radius beyond the part's own cells. */
+    stencil_status (*derive)(stencil_solver *solver);
+    /* For a run to the steady state: what solver/settling.h describes, and a copy of the solver as it stands, in
+     * float64 and without sources. The first is called on each part, and the second from outside them. */
+    stencil_status (*settling)(const stencil_solver *solver, struct stencil_settling *settling);
+    stencil_status (*make_twin)(const stencil_solver *solver, stencil_solver **twin);
+    /* These refuse a group of sources before it is added, and steps before they are taken. */
+    stencil_status (*check_sources)(stencil_solver *solver, const struct stencil_sources *sources);
+    stencil_status (*check_steps)(stencil_solver *solver, int64_t steps);
+    /* Takes the values of array 0's sides, at first and before a step for which they have changed. */
+    stencil_status (*take_sides)(stencil_solver *solver);
+    void (*reset)(stencil_solver *solver);
+    /* Fails if the run has left the range in which the method works. It is called on every part, with the queue
+     * finished, as often as keeps one more pass over the arrays to a small share of the time. */
+    stencil_status (*check)(stencil_solver *solver);
+    /* Lines for a checkpoint's set-up, in place of the fields' sides, as that version of its format has them. They must
+     * not depend on dt. */
+    void (*add_set_up)(const stencil_solver *solver, stencil_text *text, int version);
+    /* Set when dt was left to its default: gives the solver a checkpoint's, or fails and changes nothing. The file's
+     * values come after it. */
+    stencil_status (*retime)(stencil_solver *solver, double dt);
+    /* Makes the same solver with other layers or another order in time, on a zeroed field of its own. */
+    stencil_status (*reshape)(const stencil_solver *solver, const stencil_settings *settings, stencil_solver **other);
+    /* Derives what follows from a file's values once they are in, and completes those of an older format. */
+    stencil_status (*migrate)(stencil_solver *solver, int version);
+} stencil_hooks;
+
+#endif

@@ -1,0 +1,22 @@
+/* A number that changes with the step. */
+#ifndef STENCIL_MODEL_SERIES_H
+#define STENCIL_MODEL_SERIES_H
+
+#include <stdint.h>
+
+typedef struct {
+    double *values; /* One for each step from `first_step`, and zero after them. NULL when it is always 1. */
+    int64_t count;  /* -1 when the first value holds for ever. */
+    double slope;   /* Not zero: it is this times the step instead. */
+    int64_t first_step;
+} stencil_series;
+
+static inline double stencil_series_at(const stencil_series *series, int64_t step) {
+    if (series->slope != 0)
+        return series->slope * (double)step;
+    if (!series->values || series->count < 0)
+        return series->values ? series->values[0] : 1;
+    return step - series->first_step < series->count ? series->values[step - series->first_step] : 0;
+}
+
+#endif

@@ -1,0 +1,32 @@
+/* Chooses how a model runs, and has its schedule print, compile and launch it. */
+#ifndef STENCIL_SCHEDULE_SCHEDULE_H
+#define STENCIL_SCHEDULE_SCHEDULE_H
+
+#include "schedule/scheduler.h"
+
+/* ---- schedule.c ---- */
+
+/* NULL for STENCIL_AUTO, and for a number past the last. */
+const stencil_scheduler *stencil_scheduler_of(int64_t schedule);
+
+/* Checks the caller's request. `tiling` may be NULL, and the fields say which storage they want. */
+stencil_status stencil_request_read(const stencil_model *model, int64_t schedule, const stencil_tiling *tiling,
+                                    stencil_request *request);
+stencil_status stencil_plan_make(const stencil_model *model, const stencil_traits *device,
+                                 const stencil_request *request, stencil_plan *plan);
+/* The same for plans that run alike, whatever their reasons. */
+uint64_t stencil_plan_hash(const stencil_plan *plan);
+
+/* ---- program.c ---- */
+
+/* It leaves the numbers to be sent. */
+stencil_status stencil_program_compile(stencil_program_state *program, const stencil_arrays *arrays);
+void stencil_program_discard(stencil_program_state *program);
+stencil_status stencil_program_describe(const stencil_program_state *program, stencil_build **build);
+
+/* These only enqueue. The first is for the start or the resume stage, if the model has it. */
+stencil_status stencil_launch_once(stencil_launcher launcher, int stage);
+/* With no steps, a CPU's driver may finish compiling. */
+stencil_status stencil_launch_batch(stencil_launcher launcher, int64_t steps);
+
+#endif

@@ -1,0 +1,87 @@
+/* What the wavefront adds to a program: its files, and for each update the arrays that its loops walk through. */
+#include "base/integers.h"
+#include "kernel_files.h"
+#include "schedule/wavefront/wavefront.h"
+
+void stencil_wavefront_print_head(const stencil_page *page) {
+    const int64_t *own = page->plan->own;
+    stencil_text_add(page->out,
+                     "#define STENCIL_LANES %d\n#define STENCIL_PLANES %d\n#define STENCIL_AHEAD %d\n"
+                     "#define STENCIL_WRAPS_ROWS %d\n",
+                     (int)own[WAVEFRONT_LANES], (int)own[WAVEFRONT_PLANES], (int)own[WAVEFRONT_AHEAD],
+                     (int)own[WAVEFRONT_WRAPS_ROWS]);
+    stencil_source_include(page->out, &stencil_file_mirror);
+    stencil_source_include(page->out, &stencil_file_wavefront_tile);
+    stencil_source_include(page->out, &stencil_file_wavefront_patch);
+}
+
+static bool is_used(const stencil_page *page, const stencil_update *update, int array) {
+    return !page->model->arrays[array].absent && !stencil_page_is_uniform(page, array) &&
+           (stencil_set_has(&update->reads, array) || stencil_set_has(&update->outputs, array));
+}
+
+/* An address is then one register and a constant. Sharing an index between the arrays, as the compiler would, takes
+ * Intel's processors a second operation for each. */
+static void print_move(const stencil_page *page, const stencil_update *update) {
+    stencil_text_add(
+        page->out, "STENCIL_INLINE void STENCIL_OWN(stencil_move_arrays)(stencil_state *s, const stencil_cell *c) {\n");
+    for (int array = 0; array < page->model->array_count; array++) {
+        const stencil_array_spec *spec = &page->model->arrays[array];
+        for (int level = 0; level <= !spec->usage.in_place && is_used(page, update, array); level++) {
+            const char *name = level ? "next" : "now";
+            stencil_page_add(page, array, "    s->%s_@ += stencil_index_@(s, c, 0, 0, 0, 0);\n", name);
+            if (spec->axes >> 2 & 1)
+                stencil_page_add(page, array, "    STENCIL_HIDE(s->%s_@);\n", name);
+            if (spec->usage.in_place && spec->role != STENCIL_COEFFICIENT)
+                stencil_page_add(page, array, "    s->next_@ = s->now_@;\n");
+        }
+    }
+    stencil_text_add(page->out, "}\n");
+}
+
+static void print_fetch(const stencil_page *page, const stencil_update *update, int array, const char *level,
+                        const int reach[3][2]) {
+    for (int part = 0; part < stencil_max(page->model->arrays[array].components, 1); part++)
+        if (update->region)
+            stencil_page_add(page, array, "    STENCIL_FETCH_LAYER(%s, @, %d, %d, %d)\n", level, part, update->axis,
+                             reach[update->axis][1]);
+        else
+            stencil_page_add(page, array, "    STENCIL_FETCH(%s, @, %d, %d, %d, %d)\n", level, part, reach[0][0],
+                             reach[0][1], reach[1][1]);
+}
+
+static void print_fetches(const stencil_page *page, const stencil_update *update) {
+    static const int centre[3][2];
+    stencil_text_add(
+        page->out,
+        "STENCIL_INLINE void STENCIL_OWN(stencil_fetch_arrays)(const stencil_state *s, const stencil_cell *c) {\n");
+    for (int array = 0; array < page->model->array_count && page->plan->own[WAVEFRONT_AHEAD]; array++) {
+        const stencil_array_spec *spec = &page->model->arrays[array];
+        if (stencil_plan_pairs(page->plan, page->model, 0)) {
+            stencil_text_add(page->out, "    stencil_fetch_paired(s, c);\n");
+            break;
+        }
+        if (!is_used(page, update, array) || spec->axes != STENCIL_ALL_AXES || spec->region != update->region)
+            continue;
+        print_fetch(page, update, array, "now", stencil_set_has(&update->spreads, array) ? spec->usage.reach : centre);
+        if (!spec->usage.in_place && stencil_set_has(&update->outputs, array))
+            print_fetch(page, update, array, "next", centre);
+    }
+    stencil_text_add(page->out, "}\n");
+}
+
+void stencil_wavefront_print_update(const stencil_page *page, const stencil_update *update) {
+    const stencil_region *region = &page->model->regions[update->region];
+    bool column = update->region && region->axis == 2 && region->box.end[2] - region->box.begin[2] <= 1;
+    print_move(page, update);
+    print_fetches(page, update);
+    stencil_text_add(page->out,
+                     "#define STENCIL_COLUMN %d\n#define STENCIL_RARE_SIDES %u\n#define STENCIL_RARE_GUARD %d\n",
+                     column, update->rare_sides, update->rare_guard);
+    stencil_source_include(page->out, &stencil_file_wavefront_sweep);
+    stencil_text_add(page->out, "#undef STENCIL_COLUMN\n#undef STENCIL_RARE_SIDES\n#undef STENCIL_RARE_GUARD\n");
+}
+
+void stencil_wavefront_print_kernels(const stencil_page *page) {
+    stencil_source_include(page->out, &stencil_file_wavefront);
+}
