@@ -146,6 +146,7 @@ sources = files(
   'physics/heat/sides.c',
   'physics/rule/rule.c',
   'physics/rule/twin.c',
+  'physics/rule/varying.c',
   'physics/wave/layer.c',
   'physics/wave/rounding.c',
   'physics/wave/sampling.c',

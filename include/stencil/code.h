@@ -13,7 +13,7 @@ extern "C" {
 
 /* ---- Names ----
  * Each list ends at an entry whose name is NULL, which the macros add: STENCIL_FIELDS({"u", u}, {"v", v}). A name is a
- * C identifier of at most 63 characters. There may be 32 fields, all on one grid, and 64 parameters. A
+ * C identifier of at most 63 characters. There may be 128 fields, all on one grid, and 64 parameters. A
  * parameter is refused if it is too large for `real`, or too small to keep all its digits. */
 
 typedef struct stencil_named_field {
@@ -49,12 +49,12 @@ enum { STENCIL_ALWAYS_SINC = 2 };
 typedef struct stencil_rule_options {
     uint64_t size;
     const char *code;          /* Statements that run once for each cell. */
-    const char *const *stages; /* In place of `code`: up to 16, and then NULL. Each reads what those before it left. */
+    const char *const *stages; /* In place of `code`: up to 64, and then NULL. Each reads what those before it left. */
     const char *preamble;      /* Helper functions, macros and constant tables. */
     const stencil_named_field *fields;
     const stencil_parameter *parameters; /* stencil_solver_set changes them, without a new compilation. */
     const stencil_named_array *previous; /* Fields' values at t = -dt. Default: those when the first step begins. */
-    /* The bound on every offset: up to 8, or STENCIL_CENTER_ONLY. Default: the largest that is written as a number. */
+    /* Optional: a bound that every offset is checked against. It is up to 8, or STENCIL_CENTER_ONLY. */
     int64_t radius;
     int64_t order; /* Of laplace and diff: even, from 2 (the default) to 16. */
     double dt;     /* Default: 1. An unstable one ends in STENCIL_NOT_FINITE. */
@@ -63,17 +63,20 @@ typedef struct stencil_rule_options {
     int64_t interpolation;
     int64_t schedule; /* A stencil_schedule. */
     const stencil_tiling *tiling;
+    /* Parameters that vary by cell, and count as fields too. Each is copied, and takes memory only along the axes on
+     * which it does not broadcast. Beyond the grid it continues its edge, or wraps where a field does. */
+    const stencil_named_array *arrays;
 } stencil_rule_options;
 
 #define STENCIL_RULE(...) STENCIL_OPTIONS(stencil_rule_options, __VA_ARGS__)
 
-/* The fields that it writes must have one type, and the others must compute in the same. Any boundary will do but
- * STENCIL_ABSORBING. */
+/* The fields of reals that it writes must have one type, and the others must compute in the same. Any boundary will do
+ * but STENCIL_ABSORBING. */
 STENCIL_API stencil_status stencil_rule_create(const stencil_rule_options *options, stencil_solver **solver);
 
 /* ---- Formulas: maps, reductions and searches ----
- * A formula is one expression over the fields' values in a cell, and runs as one kernel. It computes in float64 if any
- * of its fields is, and otherwise in float32. It takes one thread at a time, with its fields. */
+ * A formula is one expression over the fields' values in and around a cell. It computes in float64 if any
+ * of its fields is float64 or int32, and otherwise in float32. It takes one thread at a time, with its fields. */
 
 typedef struct stencil_formula stencil_formula;
 

@@ -6,7 +6,7 @@
 #include "codegen/print.h"
 
 static const char *find_name(const stencil_model *model, int array) {
-    for (int f = 0; model->code && f < model->code->field_count; f++)
+    for (int f = 0; model->code && f < model->code->operand_count; f++)
         if (model->field_arrays[f] == array)
             return model->code->fields[f].name;
     for (const stencil_update *update = model->updates; update < model->updates + model->update_count; update++)

@@ -27,7 +27,7 @@ static void explain_numbers(const stencil_export *exported, stencil_text *out) {
     if (model->code)
         stencil_text_add(out, " *   numbers[%d] is dt, and seven more follow from the spacing.\n",
                          3 + STENCIL_NUMBER_DT);
-    for (int p = 0; model->code && p < model->code->parameter_count; p++)
+    for (int p = 0; model->code && p < model->code->number_count; p++)
         stencil_text_add(out, " *   numbers[%d] is %s.\n", 3 + STENCIL_NUMBER_PARAMETERS + p,
                          model->code->parameters[p]);
     for (int s = 0; s < stencil_model_series_count(model); s++)

@@ -94,7 +94,9 @@ static stencil_status find_axes(const stencil_grid *grid, const stencil_view *ow
     return join_axes(grid, flags, axes);
 }
 
-static stencil_status surround(const stencil_field *field, const char *name, stencil_window *window) {
+stencil_status stencil_halo_surround_input(const stencil_field *field, const char *name, stencil_window *window) {
+    if (!field->grid->team)
+        return STENCIL_OK;
     const stencil_view *own = &window->view;
     unsigned axes = 0;
     enum { ARRAY, WIDE };
@@ -134,7 +136,7 @@ stencil_status stencil_halo_open_input(const stencil_field *field, const stencil
     STENCIL_TRY(stencil_view_check(&window->view, name, range, dtype, largest));
     if (largest)
         STENCIL_TRY(stencil_team_magnitude(field->grid->team, largest));
-    return field->grid->team ? surround(field, name, window) : STENCIL_OK;
+    return stencil_halo_surround_input(field, name, window);
 }
 
 stencil_status stencil_field_level_scale(stencil_field *field) {

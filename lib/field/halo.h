@@ -22,6 +22,8 @@ stencil_cells stencil_halo_slab(const stencil_field *field, stencil_cells box, i
 stencil_status stencil_halo_open_input(const stencil_field *field, const stencil_array *array, double number,
                                        const char *name, stencil_range range, stencil_dtype dtype, double *largest,
                                        stencil_window *window);
+/* Its last step, for a window on the part's own cells. */
+stencil_status stencil_halo_surround_input(const stencil_field *field, const char *name, stencil_window *window);
 
 /* Gives all the parts of a float16 field one scale, which writing a rank's own box may have ended. */
 stencil_status stencil_field_level_scale(stencil_field *field);

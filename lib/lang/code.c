@@ -51,6 +51,12 @@ static void take_names(stencil_unit *unit, reading *r) {
             (stencil_value){code->parameters[p], STENCIL_REAL_VALUE,
                             stencil_unit_format(unit, "stencil_number(%d)", STENCIL_NUMBER_PARAMETERS + p), false};
     }
+    /* As operands, these hide their values. */
+    for (int p = code->number_count; p < code->parameter_count; p++) {
+        int operand = stencil_code_operand(code, p);
+        code->fields[operand].name = code->parameters[p];
+        r->operands[operand] = (stencil_operand){code->parameters[p], .type = STENCIL_REAL_VALUE};
+    }
     *value++ = (stencil_value){"dt", STENCIL_REAL_VALUE, "stencil_number(0)", false};
     *value = (stencil_value){"t", STENCIL_REAL_VALUE, "stencil_series(0)", false};
 }
@@ -95,7 +101,7 @@ static void read_part(stencil_unit *unit, reading *r, int part, const stencil_so
     }
     bool stage = kind == STENCIL_STATEMENTS;
     const stencil_body *body = code->bodies[part] =
-        stencil_unit_add_body(unit, &(stencil_draft){source, !stage, r->operands, r->values + 2, code->field_count,
+        stencil_unit_add_body(unit, &(stencil_draft){source, !stage, r->operands, r->values + 2, code->operand_count,
                                                      .value_count = code->parameter_count + 2 * stage});
     add_uses(code, body, part == code->part_count - 1);
     bool writes = false;
@@ -133,6 +139,8 @@ stencil_status stencil_code_create(const stencil_writing *writing, stencil_code 
         return STENCIL_NO_MEMORY;
     created->field_count = writing->field_count;
     created->parameter_count = writing->parameter_count;
+    created->number_count = writing->parameter_count - writing->array_count;
+    created->operand_count = writing->field_count + writing->array_count;
     created->part_count = writing->part_count;
     stencil_status status =
         stencil_unit_create(&writing->setting, read_all, &(reading){writing, .code = created}, &created->unit);

@@ -17,6 +17,7 @@ typedef enum {
 typedef struct {
     stencil_setting setting;
     int field_count, parameter_count, part_count;
+    int array_count; /* How many of the last parameters vary by cell. They and the fields share one limit. */
     const char *fields[STENCIL_MAX_FIELDS], *parameters[STENCIL_MAX_PARAMETERS];
     stencil_value_type types[STENCIL_MAX_FIELDS];
     const char *preamble; /* Optional. */
@@ -37,13 +38,14 @@ typedef struct {
     stencil_references references;
     stencil_unit *unit;
     int field_count, parameter_count, part_count;
-    stencil_code_field fields[STENCIL_MAX_FIELDS];
+    int number_count, operand_count;               /* The parameters after the numbers are arrays. */
+    stencil_code_field fields[STENCIL_MAX_FIELDS]; /* Each operand: the fields, and then those arrays. */
     const char *parameters[STENCIL_MAX_PARAMETERS];
     /* What a solver can set: the parameters, and then the previous level of each recalled field. */
     const char *inputs[STENCIL_MAX_PARAMETERS + STENCIL_MAX_FIELDS];
     int input_count;
     const char *texts[STENCIL_MAX_STAGES + 1]; /* The preamble follows the others. */
-    /* The operands of each are the fields. A combination is followed by another, of wide x and y. */
+    /* A combination is followed by another, of wide x and y. */
     const stencil_body *bodies[STENCIL_MAX_STAGES];
     unsigned coordinates, indices, spacings; /* As in a body, for them all. */
     bool laplace, time, dt;
@@ -56,6 +58,11 @@ stencil_status stencil_code_create(const stencil_writing *writing, stencil_code 
 /* These two pass over NULL. */
 stencil_code *stencil_code_retain(stencil_code *code);
 void stencil_code_release(stencil_code *code);
+
+/* The operand of a parameter that is an array. */
+static inline int stencil_code_operand(const stencil_code *code, int parameter) {
+    return code->field_count + parameter - code->number_count;
+}
 
 /* Whether a field's previous level must be kept aside. Its other buffer holds that only if the last stage alone writes
  * it. */

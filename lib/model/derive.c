@@ -23,7 +23,7 @@ static void add_up(int (*stages)[3][2], int count, int reach[3]) {
 void stencil_code_step_reach(const stencil_code *code, int reach[3]) {
     int stages[STENCIL_MAX_STAGES][3][2] = {0};
     for (int stage = 0; stage < code->part_count; stage++)
-        for (int f = 0; f < code->field_count; f++)
+        for (int f = 0; f < code->operand_count; f++)
             widen(stages[stage], code->bodies[stage]->uses[f].reach);
     add_up(stages, code->part_count, reach);
 }

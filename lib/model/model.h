@@ -134,7 +134,7 @@ typedef struct {
     stencil_region regions[STENCIL_MAX_REGIONS];
     stencil_update updates[STENCIL_MAX_UPDATES];
     const char *series[STENCIL_MAX_SERIES]; /* Names for numbers that change with the step. They start as 1. */
-    /* For the user's code: the array of each field, and of coord and index along each of the caller's axes. */
+    /* For the user's code: the array of each operand, and of coord and index along each of the caller's axes. */
     int field_arrays[STENCIL_MAX_FIELDS], coordinates[3], indices[3];
     int number_count;        /* Numbers that the caller can change. Updates read them through stencil_number. */
     int state_numbers;       /* How many of the last ones belong to the run, and so to a checkpoint. */

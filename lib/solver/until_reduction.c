@@ -63,10 +63,16 @@ stencil_status stencil_criterion_open(stencil_criterion *c, stencil_solver *solv
     for (int array = 0; array < model->array_count && !model->derived; array++)
         if (stencil_array_is_callers(&model->arrays[array]))
             STENCIL_TRY(add_own(c, array, model->arrays[array].name, false));
-    for (int p = 0; model->code && p < model->code->parameter_count; p++)
-        if (is_wanted(c, model->code->parameters[p]))
-            add_parameter(
-                c, (stencil_parameter){model->code->parameters[p], c->solver->numbers[STENCIL_NUMBER_PARAMETERS + p]});
+    for (int p = 0; model->code && p < model->code->parameter_count; p++) {
+        const char *name = model->code->parameters[p];
+        if (is_wanted(c, name) && p >= model->code->number_count)
+            return stencil_fail(
+                STENCIL_INVALID,
+                "the stencil's parameter %s is an array, which a reduction cannot read: give it a field of that name",
+                name);
+        if (is_wanted(c, name))
+            add_parameter(c, (stencil_parameter){name, c->solver->numbers[STENCIL_NUMBER_PARAMETERS + p]});
+    }
     if (is_wanted(c, "dt"))
         add_parameter(c, (stencil_parameter){"dt", c->solver->dt});
     c->timed = is_wanted(c, "t");

@@ -28,8 +28,12 @@ def _listed(named: object, what: str, entry: type[ctypes.Structure], convert: Ca
     return (entry * (len(named) + 1))(*entries)
 
 
+def _varies(value: object, name: str) -> bool:
+    return isinstance(value, Field) or arguments.numbers(value, name).ndim > 0
+
+
 def _parameter(value: object, name: str) -> float:
-    if isinstance(value, Field) or arguments.numbers(value, name).ndim:
+    if _varies(value, name):
         raise ArgumentError(f"the parameter {name} is one number: what varies by cell must be among the fields")
     return arguments.real(value, name)
 
@@ -53,6 +57,14 @@ def parameters(named: object) -> Any:
 
 def arrays(named: object, what: str) -> Any:
     return _listed(named, what, c.NamedArray, arguments.array)
+
+
+def numbers_and_arrays(named: object) -> tuple[Any, Any]:
+    """A stencil's parameters as its two lists."""
+    if not isinstance(named, Mapping):
+        return parameters(named), None
+    varying = {name: value for name, value in named.items() if _varies(value, name)}
+    return parameters({name: named[name] for name in named if name not in varying}), arrays(varying, "params")
 
 
 def formula(

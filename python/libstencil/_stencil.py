@@ -3,6 +3,8 @@
 import ctypes
 from collections.abc import Mapping, Sequence
 
+from numpy.typing import ArrayLike
+
 from . import _arguments as arguments
 from . import _names as names
 from . import _structs as c
@@ -28,14 +30,15 @@ def _interpolation(name: object) -> int:
 class Stencil(Solver):
     """Steps `fields` by `code`: C statements that run once for each cell, or a list of such stages.
 
-    `u(0, 1)` reads the field named u at constant offsets, through its own boundary. `u_next` is its new value, and
-    `u_prev` its value a step ago, which starts equal to u unless `previous={"u": values}` is given. The code also has
-    the type `real`, C's maths, `laplace(u)`, `diff(u, axis)`, `coord(axis)`, `spacing(axis)`, `dt`, `t`, the numbers in
-    `params`, and the helper functions in `preamble`.
+    `u(0, 1)` reads the field named u at offsets, through its own boundary. They are constants, or come from loops with
+    constant bounds. `u_next` is its new value, and `u_prev` its value a step ago, which starts equal to u unless
+    `previous={"u": values}` is given. The code also has the type `real`, C's maths, `laplace(u)`, `diff(u, axis)`,
+    `coord(axis)`, `index(axis)`, `spacing(axis)`, `dt`, `t`, the `params`, and the helper functions in `preamble`.
+    A parameter is a number, or an array that broadcasts to the grid and takes only its own memory.
 
-    `radius` bounds every offset, and defaults to the largest that is written as a number. `order` is that of `laplace`
-    and `diff`, and defaults to 2. `dt` defaults to 1. Its stability cannot be known beforehand, but a field that
-    becomes NaN or infinite raises `NotFiniteError`, unless `check_every=0`.
+    `radius`, if given, is checked against every offset. `order` is that of `laplace` and `diff`, and defaults to 2.
+    `dt` defaults to 1. Its stability cannot be known beforehand, but a field that becomes NaN or infinite raises
+    `NotFiniteError`, unless `check_every=0`.
 
     Sources and receivers between cells take the `interpolation` "multilinear" or "sinc", and either way their weights
     sum to 1. The default is "multilinear" at order 2, and otherwise "sinc".
@@ -47,7 +50,7 @@ class Stencil(Solver):
         code: str | Sequence[str],
         *,
         fields: NamedFields | None = None,
-        params: Mapping[str, float] | None = None,
+        params: Mapping[str, ArrayLike] | None = None,
         preamble: str | None = None,
         previous: Mapping[str, Coefficient] | None = None,
         radius: int | None = None,
@@ -59,11 +62,13 @@ class Stencil(Solver):
         tiling: Tiling | None = None,
     ) -> None:
         stages = [names.text(stage, "the code") for stage in (code if isinstance(code, list | tuple) else [code])]
+        parameters, arrays = names.numbers_and_arrays(params)
         options = c.RuleOptions(
             stages=(ctypes.c_char_p * (len(stages) + 1))(*stages),
             preamble=None if preamble is None else names.text(preamble, "preamble"),
             fields=names.fields(fields),
-            parameters=names.parameters(params),
+            parameters=parameters,
+            arrays=arrays,
             previous=names.arrays(previous, "previous"),
             radius=0 if radius is None else _radius(radius),
             order=0 if order is None else arguments.count(order, "order"),

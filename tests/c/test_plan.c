@@ -13,20 +13,25 @@ static stencil_traits device_of(stencil_device_kind kind, int64_t cores) {
                             .largest_group = 1024};
 }
 
+static const stencil_file spread = {"spread.cl", "u_next = u + laplace(u) / 16;\n"};
+/* Of the latest plan. */
+static stencil_grid grid;
+static stencil_field field;
+static stencil_model model;
+
 static stencil_plan plan_on(stencil_traits device, int ndim, const int64_t shape[3], int order,
                             stencil_boundary_kind sides) {
-    stencil_grid grid = {.ndim = ndim, .least_spacing = 1};
-    stencil_field field = {.grid = &grid, .store.dtype = STENCIL_F32};
+    grid = (stencil_grid){.ndim = ndim, .spacing = {1, 1, 1}, .least_spacing = 1};
+    field = (stencil_field){.grid = &grid, .store.dtype = STENCIL_F32};
     for (int axis = 0; axis < 3; axis++) {
         field.store.layout.size[axis] = shape[axis];
         field.faces[axis][0].kind = field.faces[axis][1].kind =
             stencil_grid_has_axis(&grid, axis) ? sides : STENCIL_FIXED;
     }
-    stencil_model model;
     stencil_plan plan;
     stencil_model_begin(&model, "test", &field, order);
-    stencil_model_add_update(&model, (stencil_update){0});
-    model.star = true;
+    stencil_model_add_update(&model, (stencil_update){&spread, .bindings = {{"u", 0}}});
+    assert_ok(stencil_model_derive(&model));
     assert_ok(stencil_plan_make(&model, &device, &(stencil_request){0}, &plan));
     return plan;
 }
@@ -102,9 +107,9 @@ static unsigned storages_tried(stencil_device_kind kind, stencil_request asked) 
     stencil_traits device = device_of(kind, 8);
     stencil_plan plan = plan_on(device, 2, (int64_t[]){999, 1, 999}, 2, STENCIL_FIXED);
     unsigned storages = 0;
-    for (int move = 0; move < STENCIL_MOVES; move++) {
+    for (int move = 0; move < stencil_move_count(); move++) {
         stencil_request request = asked;
-        if (stencil_request_move(&plan, &asked, &device, 2, move, &request))
+        if (stencil_request_move(&plan, &(stencil_problem){&model, &device, &asked}, move, &request))
             storages |= 1U << (request.storage ? request.storage : STENCIL_BUFFER);
     }
     return storages;

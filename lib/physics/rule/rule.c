@@ -14,6 +14,7 @@
 #include "field/named.h"
 #include "kernel_files.h"
 #include "physics/rule/twin.h"
+#include "physics/rule/varying.h"
 #include "solver/solver.h"
 
 typedef struct {
@@ -22,6 +23,8 @@ typedef struct {
     stencil_code *code;
     stencil_model model;
     const stencil_array *previous[STENCIL_MAX_INPUTS]; /* By input. */
+    const stencil_array *arrays[STENCIL_MAX_PARAMETERS];
+    stencil_varying varying;
 } rule;
 
 /* ---- Changes between steps ---- */
@@ -40,10 +43,20 @@ static stencil_status read_parameter(const stencil_solver *solver, const stencil
     stencil_array given;
     STENCIL_TRY(stencil_options_read(array, &given, sizeof given, name));
     if (given.data || given.field)
-        return stencil_fail(STENCIL_INVALID, "the parameter %s is one number: what varies by cell must be a field",
-                            name);
+        return stencil_fail(
+            STENCIL_INVALID,
+            "the parameter %s is one number: to let it vary by cell, make the stencil with an array for it", name);
     *value = given.value;
     return stencil_parameter_check(name, given.value, solver->dtype);
+}
+
+static stencil_status set_arrays(stencil_solver *solver, const stencil_array *const *values) {
+    stencil_varying varying = {0};
+    stencil_change change = {0};
+    stencil_status status = stencil_varying_open(solver->model.code, solver->model.arrays[0].field, values, &varying);
+    if (status == STENCIL_OK)
+        status = stencil_varying_add(&varying, solver, &change);
+    return stencil_change_end(&change, solver, stencil_varying_close(&varying, status));
 }
 
 static stencil_status set(stencil_solver *solver, const stencil_array *const *values) {
@@ -51,14 +64,15 @@ static stencil_status set(stencil_solver *solver, const stencil_array *const *va
     double numbers[STENCIL_MAX_INPUTS] = {0};
     for (int input = 0; input < model->input_count; input++) {
         numbers[input] = 1;
-        if (values[input] && input < model->code->parameter_count)
+        if (values[input] && input < model->code->number_count)
             STENCIL_TRY(read_parameter(solver, values[input], model->inputs[input], &numbers[input]));
-        else if (values[input])
+        else if (values[input] && input >= model->code->parameter_count)
             STENCIL_TRY(stencil_field_check_values(model->arrays[find_start(model, input)->bindings[0].array].field,
                                                    values[input], model->inputs[input]));
     }
     STENCIL_TRY(stencil_team_compare(
         solver->grid->team, stencil_hash_reals(STENCIL_HASH_START, numbers, STENCIL_MAX_INPUTS), "the parameters"));
+    STENCIL_TRY(set_arrays(solver, values));
     for (int input = 0; input < model->input_count; input++) {
         if (!values[input])
             continue;
@@ -132,6 +146,10 @@ static void describe_fields(rule *r) {
         model->arrays[array].constant = !code->fields[f].use.written;
         model->arrays[array].owner = array;
     }
+    for (int p = code->number_count; p < code->parameter_count; p++)
+        model->field_arrays[stencil_code_operand(code, p)] = stencil_model_add_array(
+            model, (stencil_array_spec){STENCIL_COEFFICIENT, .name = code->parameters[p],
+                                        .axes = stencil_view_axes(&r->varying.windows[p].view)});
     for (int outer = 0; outer < model->grid->ndim; outer++) {
         stencil_array_spec spec = {STENCIL_COEFFICIENT, .name = "coord",
                                    .axes = 1U << stencil_axis_inner(model->grid->ndim, outer)};
@@ -217,6 +235,21 @@ static stencil_status read_options(const stencil_rule_options *options, stencil_
     return STENCIL_OK;
 }
 
+static stencil_status read_arrays(rule *r) {
+    stencil_writing *writing = &r->named.writing;
+    for (const stencil_named_array *array = r->options.arrays; array && array->name; array++) {
+        if (!array->values)
+            return stencil_fail(STENCIL_INVALID, "the parameter %.80s has no values", array->name);
+        if (writing->parameter_count == STENCIL_MAX_PARAMETERS)
+            return stencil_fail(STENCIL_INVALID, "there are more than %d parameters", STENCIL_MAX_PARAMETERS);
+        if (writing->field_count + writing->array_count++ == STENCIL_MAX_FIELDS)
+            return stencil_fail(STENCIL_INVALID, "there are more than %d fields and arrays", STENCIL_MAX_FIELDS);
+        r->arrays[writing->parameter_count] = array->values;
+        writing->parameters[writing->parameter_count++] = array->name;
+    }
+    return STENCIL_OK;
+}
+
 static stencil_status check_field(const rule *r, int f) {
     const stencil_field *field = r->named.fields[f];
     const char *name = r->code->fields[f].name;
@@ -273,7 +306,7 @@ static stencil_status load_positions(stencil_change *change, const stencil_solve
 
 static stencil_status load(const rule *r, stencil_solver *solver) {
     stencil_change change = {0};
-    stencil_status status = STENCIL_OK;
+    stencil_status status = stencil_varying_add(&r->varying, solver, &change);
     memcpy(solver->numbers, r->named.numbers, sizeof r->named.numbers);
     solver->numbers[STENCIL_NUMBER_DT] = solver->series[0].slope = solver->dt;
     for (int i = 0; i < 6 && status == STENCIL_OK; i++) {
@@ -297,6 +330,7 @@ static stencil_status create(rule *r, stencil_solver **solver) {
     stencil_solver *created = NULL;
     STENCIL_TRY(stencil_named_read(options->fields, options->parameters, NULL, &r->named));
     STENCIL_TRY(read_options(options, &r->named.writing));
+    STENCIL_TRY(read_arrays(r));
     STENCIL_TRY(stencil_code_create(&r->named.writing, &r->code));
     if (r->code->input_count - r->code->parameter_count > STENCIL_MAX_RECALLED)
         return stencil_fail(STENCIL_INVALID, "the code reads the past of more than %d fields", STENCIL_MAX_RECALLED);
@@ -309,6 +343,7 @@ static stencil_status create(rule *r, stencil_solver **solver) {
     for (const stencil_named_array *previous = options->previous; previous && previous->name; previous++)
         STENCIL_TRY(read_previous(r, previous));
     STENCIL_TRY(surround(r));
+    STENCIL_TRY(stencil_varying_open(r->code, r->named.fields[0], r->arrays, &r->varying));
     describe(r);
     STENCIL_TRY(stencil_solver_create(&r->model, options->dt != 0 ? options->dt : 1, options->schedule, options->tiling,
                                       &created));
@@ -338,7 +373,7 @@ stencil_status stencil_rule_create(const stencil_rule_options *options, stencil_
     if (stencil_solver_awaited(grid))
         return stencil_solver_create_parts(grid, (stencil_call){__func__, create_part, .handle = (void *)grid, options},
                                            solver);
-    stencil_status status = create(&r, solver);
+    stencil_status status = stencil_varying_close(&r.varying, create(&r, solver));
     stencil_code_release(r.code);
     return status;
 }
