@@ -5,4 +5,5 @@ const real lost = stencil_mad(-side(1, 0, 0, 0), u, side(0, 0, 0, 0)) - (along(u
 #ifdef held
 if (held == 0)
 #endif
-    u_next = stencil_dithered(u_next, rate *stencil_aspect(axis) / resistivity, lost, 2 + 2 * axis + STENCIL_VARIANT);
+    u_next = stencil_dithered(u_next, rate(0, 0, 0) * stencil_aspect(axis) / resistivity, lost,
+                              2 + 2 * axis + STENCIL_VARIANT);

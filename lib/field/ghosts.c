@@ -75,8 +75,9 @@ static int64_t describe_walls(const stencil_walled *walled, int64_t skipped, ste
             stencil_wall *wall = &walls->wall[axis][side];
             stencil_cells columns = stored_face(field, axis, face);
             int64_t count = 1;
-            *wall =
-                (stencil_wall){.rule = rule_of(face), .depth = walled->reach[axis][side], .origin = skipped + pairs};
+            /* An image has no margin. */
+            int64_t depth = stencil_min(walled->reach[axis][side], field->store.layout.margin[axis]);
+            *wall = (stencil_wall){.rule = rule_of(face), .depth = depth, .origin = skipped + pairs};
             for (int other = 2; other >= 0; other--) {
                 wall->pitch[other] = columns.end[other] - columns.begin[other] > 1 ? count : 0;
                 wall->origin -= columns.begin[other] * count;

@@ -71,8 +71,8 @@ stencil_type *stencil_type_derive(stencil_unit *unit, const stencil_token *place
         if (element->size == 0)
             stencil_refuse(unit, place, "the elements of an array must have a known size");
         if (length > STENCIL_LARGEST_TYPE / element->size)
-            stencil_refuse(unit, place, "an array of %lld is too large: keep so many values in a field",
-                           (long long)length);
+            stencil_refuse(unit, place, "an array of %lld takes over %d MiB: keep so many values in a field",
+                           (long long)length, STENCIL_LARGEST_TYPE >> 20);
         type->size = length * element->size;
         type->alignment = element->alignment;
     }

@@ -1,5 +1,5 @@
-/* Feeds damaged files to the readers, which CI runs under AddressSanitizer. `test_fuzz 100 7` runs 100 times as long,
- * from seed 7. A crash leaves the file that caused it in /tmp. */
+/* Feeds damaged files to the readers, which CI runs under AddressSanitizer. A crash leaves the file that caused it in
+ * /tmp. */
 #include <fcntl.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "check.h"
+#include "draws.h"
 
 enum { MOST_BYTES = 1 << 15, MOST_VALUES = 1 << 20, MOST_ALLOCATED = 4 << 20 };
 
@@ -17,8 +18,6 @@ typedef struct {
 } file;
 
 static char path[] = "/tmp/libstencil-fuzz-XXXXXX";
-static long effort = 1;
-static uint64_t draws;
 
 /* AddressSanitizer calls this with every allocation. */
 static _Thread_local size_t largest_allocation;
@@ -27,21 +26,11 @@ void __sanitizer_malloc_hook(const volatile void *pointer __attribute__((unused)
     largest_allocation = bytes > largest_allocation ? bytes : largest_allocation;
 }
 
-static uint64_t mix(uint64_t word) {
-    word = (word ^ word >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    word = (word ^ word >> 27) * UINT64_C(0x94d049bb133111eb);
-    return word ^ word >> 31;
-}
-
-static uint64_t draw(uint64_t below) { return below ? mix(++draws) % below : 0; }
-
 static uint64_t draw_word(void) {
     const uint64_t words[] = {
         0, draw(4), draw(20), draw(300), -draw(200), (UINT64_C(1) << draw(64)) - draw(2), draw(UINT64_MAX)};
     return words[draw(sizeof words / sizeof *words)];
 }
-
-#define PICK(list) (list)[draw(sizeof(list) / sizeof *(list))]
 
 static void take(file *content) {
     FILE *stream = fopen(path, "rb");
@@ -388,8 +377,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(any_seismic_file_is_refused_or_read_within_its_size),
 #endif
     };
-    effort = count > 1 ? strtol(arguments[1], NULL, 10) : 1;
-    draws = count > 2 ? mix(strtoull(arguments[2], NULL, 10)) : 0;
+    read_effort_and_seed(count, arguments);
     int descriptor = mkstemp(path);
     if (descriptor < 0 || close(descriptor))
         return 1;

@@ -66,7 +66,7 @@ def test_a_side_takes_values_that_broadcast_to_it() -> None:
 def test_heat_takes_them_at_the_start_and_later(schedule: str, parts: Shape | None) -> None:
     def run(draw: Draw) -> NDArray[Any]:
         u = st.Field(make_grid((8, 9, 40), parts), draw(40), boundary=[st.Periodic(), st.Neumann(0), st.Dirichlet(1)])
-        inputs = {"conductivity": draw(8, 1, 1), "capacity": draw(8, 1, 40)}
+        inputs = {"conductivity": draw(8, 1, 1), "capacity": draw(8, 1, 40), "source": draw(9, 1)}
         heat = st.Heat(u, **inputs, held=draw(9, 40) > 1.9, dt=0.05, schedule=schedule)
         heat.step(9)
         heat.set(conductivity=draw(40), capacity=draw(1, 1))

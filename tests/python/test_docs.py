@@ -107,20 +107,43 @@ def test_the_command_for_fortran_works(libdir, tmp_path):
     assert compile_as_told("docs/embedding.md", libdir, tmp_path) == pytest.approx(centre, rel=0.005)
 
 
+PLATE = """
+#include <stdio.h>
+#include <stencil/stencil.h>
+int main(void) {
+    stencil_grid *grid; stencil_field *u; stencil_solver *heat; const char *text; double total;
+    return stencil_grid_create(NULL, STENCIL_GRID(.ndim = 2, .shape = {21, 30}), &grid) ||
+        stencil_field_create(grid, STENCIL_FIELD(.boundary = STENCIL_BOUNDARY(.kind = STENCIL_NEUMANN)), &u) ||
+        stencil_field_write(u, STENCIL_BOX(.shape = {2, 3}), STENCIL_NUMBER(1)) ||
+        stencil_heat_create(u, STENCIL_HEAT(.diffusivity = STENCIL_NUMBER(1)), &heat) ||
+        stencil_solver_step(heat, 5000) || stencil_field_reduce(u, STENCIL_MAX, &total) ||
+        stencil_solver_describe(heat, &text) || printf("%s\\n%g", text, total * 21 * 30) < 0;
+}
+"""
+
+
 @pytest.mark.slow
-def test_the_contributors_equation_runs_at_its_known_speed(tmp_path):
+def test_the_contributors_equation_and_schedule_work(tmp_path):
     source = copy_source(tmp_path / "source")
-    update, interface, constructor, program = blocks("docs/contributing.md", "c")
+    update, interface, constructor, program, schedule = blocks("docs/contributing.md", "c")
     (source / "kernels/update/fisher.cl").write_text(update)
-    (source / "lib/models/fisher.c").write_text(constructor)
+    for path, text in {"physics/fisher/fisher.c": constructor, "schedule/squares/squares.c": schedule}.items():
+        (source / "lib" / path).parent.mkdir()
+        (source / "lib" / path).write_text(text)
+        edit(source / "lib/meson.build", "'physics/heat/heat.c',", f"'physics/heat/heat.c', '{path}',")
+    edit(source / "lib/schedule/schedulers.h", "X(stencil_march)", "X(stencil_march) X(stencil_squares)")
     (source / "front.c").write_text(program)
     edit(source / "kernels/meson.build", "'update/heat.cl',", "'update/heat.cl', 'update/fisher.cl',")
-    edit(source / "lib/meson.build", "'physics/heat/heat.c',", "'physics/heat/heat.c', 'models/fisher.c',")
     edit(source / "include/stencil/solver.h", "/* ---- Checkpoints", interface + "/* ---- Checkpoints")
     build = build_for_debugging(source)
     run("cc", "front.c", "-Iinclude", "-Lbuild/lib", "-lstencil", "-o", "front", cwd=source)
     speed = run(source / "front", LD_LIBRARY_PATH=str(build / "lib")).split()[-1]
     assert float(speed) == pytest.approx(2 * math.sqrt(0.25), abs=0.03)
+    (source / "plate.c").write_text(PLATE)
+    run("cc", "plate.c", "-Iinclude", "-Lbuild/lib", "-lstencil", "-o", "plate", cwd=source)
+    *description, total = run(source / "plate", LD_LIBRARY_PATH=str(build / "lib")).splitlines()
+    assert "squares" in "".join(description)
+    assert float(total) == pytest.approx(6, rel=1e-3)
     assert "function stencil_fisher_create" in (build / "packaging/stencil.f90").read_text()
 
 

@@ -45,12 +45,12 @@ def test_a_pixel_is_the_mean_of_its_cells(orientation, width, height):
 def test_every_slice_of_every_type_storage_and_split(settings, parts):
     context = st.Context(devices=st.Context().devices * parts)
     u = st.Field(st.Grid((13, 9, 11), context=context), 1e-6 * np.random.default_rng(2).random((13, 9, 11)), **settings)
-    values, wishes = u.read(), {"width": 4, "height": 5, "colormap": "gray", "limits": (2e-7, 7e-7)}
+    values, options = u.read(), {"width": 4, "height": 5, "colormap": "gray", "limits": (2e-7, 7e-7)}
     for orientation, middle in (("xy", values[:, :, 5]), ("depth", values[:, 4]), ("matrix", values[6])):
-        assert_shows(u.render(orientation=orientation, **wishes), grays(middle, orientation, 4, 5, wishes["limits"]))
+        assert_shows(u.render(orientation=orientation, **options), grays(middle, orientation, 4, 5, options["limits"]))
         for box in (np.s_[11:12, 1:, :9], np.s_[2:, 8:, 1:], np.s_[:3, :, :1]):
-            expected = grays(values[box].squeeze(), orientation, 4, 5, wishes["limits"])
-            assert_shows(u.render(box=box, orientation=orientation, **wishes), expected)
+            expected = grays(values[box].squeeze(), orientation, 4, 5, options["limits"])
+            assert_shows(u.render(box=box, orientation=orientation, **options), expected)
 
 
 def test_one_side_keeps_the_grids_proportions_and_one_axis_gives_a_strip():
