@@ -53,7 +53,7 @@ def test_solvers_of_one_kind_share_one_program(python):
 def test_every_public_function_and_callback_switches_the_floating_point_mode():
     """tests/c/test_host.c tries the switch itself."""
     headers = "".join(path.read_text() for path in ROOT.glob("include/stencil/*.h"))
-    sources = "".join(path.read_text() for path in ROOT.glob("lib/*/*.c"))
+    sources = "".join(path.read_text() for path in ROOT.glob("lib/**/*.c"))
     public = set(re.findall(r"^STENCIL_API [^(]*?(stencil_\w+)\(", headers, re.M))
     entering = set(re.findall(r"(stencil_\w+)\([^{;]*\) {\s*STENCIL_ENTER\(\);", sources))
     assert public - entering == {"stencil_last_error", "stencil_set_last_error", "stencil_version"}

@@ -9,8 +9,8 @@ import libstencil as st
 from random_programs import KERNEL_MACROS, PREAMBLE, SHAPE, Writer, join, run_on_host
 
 SNIPPETS = 24
-# What the front end may refuse although C takes it: a fault that is certain, and offsets that may be too long.
-CERTAIN = r"divided by zero|divides by zero|past the end of the array|before the start of the array|radius of 8"
+# What the front end may refuse although C takes it: a fault that is certain.
+CERTAIN = r"divides a whole number by zero|past the end of the array|before the start of the array"
 
 
 def make_fields(seed):
@@ -48,7 +48,7 @@ def test_random_c_does_what_it_does_on_the_host(seed, tmp_path):
     fields = make_fields(seed)
     snippets = draw_snippets(seed, fields)
     outcomes = run_on_host(snippets, *(fields[name].read() for name in "mab"), tmp_path)
-    schedule = ["pointwise", "wavefront"][seed % 2]
+    schedule = "wavefront" if seed % 4 == 1 else "pointwise"
     rule = st.Stencil(
         join(snippets), fields=fields, params={"which": 0}, preamble=KERNEL_MACROS + PREAMBLE, schedule=schedule
     )

@@ -269,7 +269,7 @@ def test_float16_fields_have_a_scale_each():
 def test_code_that_compiles_prints_nothing(python):
     program = """
         u = st.Field(st.Grid((9, 40)), 1)
-        code = "int unused; real d[2] = {u, 2}; u == 1; for (int n = 0; n < u; n++) u_next = d[n % 2] + erf(u);"
+        code = "int unused; real d[2] = {u, 2}; if (u < 0); for (int n = 0; n < u; n++) u_next = d[n % 2] + erf(u);"
         st.Stencil(code, fields={"u": u}).step(1)
         print(u.max())
     """
