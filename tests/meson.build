@@ -50,7 +50,7 @@ foreach name : ['engine', 'front_end', 'padded', 'plan', 'pool', 'replan']
     c_args: private_arguments,
     dependencies: [cmocka, library_settings['dependencies']],
   )
-  test(name, program, timeout: 600)
+  test(name, program, suite: name == 'replan' ? 'slow' : [], timeout: 600)
 endforeach
 
 foreach name : ['host', 'threads']

@@ -14,6 +14,7 @@ from stand_in import stand_in
 
 QUICK = ["heat_on_a_rod", "plate", "plate_in_float16", "block_on_two_devices", "shot_on_pointwise", "wave_on_a_string"]
 QUICK += ["domains", "stencil_of_two_stages", "channel", "duct", "formulas", "picture", "gradient_on_pointwise", "rays"]
+QUICK += ["yee_grid", "yee_grid_on_pointwise", "integers_with_checks"]
 MARCHING_WAVES = ["shot", "shot_by_leapfrog", "gradient"]
 TARGETS = {
     "nvptx": (["--target=nvptx64-nvidia-nvcl", "-march=sm_90"], r"\bst\.global"),

@@ -101,6 +101,28 @@ def stencil_of_two_stages():
     return e.read(), h.read()
 
 
+def yee_grid(**options):
+    grid = st.Grid((30, 34))
+    fields = {name: st.Field(grid, noise(30, 34)) for name in ("ex", "ey", "hz")}
+    stages = [
+        "hz_next -= (ey(1, 0) - ey - ex(0, 1) + ex) / 2;",
+        "ex_next += rate * (hz - hz(0, -1)); ey_next -= rate * (hz - hz(-1, 0));",
+    ]
+    st.Stencil(stages, fields=fields, params={"rate": noise(34) / 2}, **options).step(9)
+    return [field.read() for field in fields.values()]
+
+
+def yee_grid_on_pointwise():
+    return yee_grid(schedule="pointwise")
+
+
+def integers_with_checks():
+    n = st.Field(st.Grid((30, 34)), np.floor(8 * noise(30, 34)), dtype="int32", boundary=st.Periodic())
+    code = "int sum = index(0); for (int i = -1; i <= 1; i++) sum += k[n(i, 1)] / n; n_next = 1 + sum % 7;"
+    st.Stencil(code, fields={"n": n}, preamble="const int k[] = {0, 9, 8, 7, 6, 5, 4, 3};").step(5)
+    return n.read(), st.reduce("n(1, 0) * n", fields={"n": n})
+
+
 def channel():
     solid = np.zeros((40, 18), bool)
     solid[10:14, 6:10] = True

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import gpu_problems
 import libstencil as st
 import random_flows
 from problems import QUICK, Family, Problem
@@ -62,6 +63,13 @@ def test_a_random_stencil_has_the_same_bits_on_every_schedule(seed):
     for schedule, tiling in [("wavefront", case.draw_tiling()), ("march", case.draw_march(2))][: program.ndim]:
         for ours, plain in zip(case.solve(schedule=schedule, tiling=tiling), pointwise, strict=True):
             assert ours.tobytes() == plain.tobytes()
+
+
+@pytest.mark.parametrize("schedule", ["wavefront", "march"])
+def test_a_yee_grid_is_updated_in_place_without_a_race(schedule):
+    tiling = st.Tiling(steps=2, tiles=(2, 2)) if schedule == "wavefront" else None
+    ours = gpu_problems.yee_grid(schedule=schedule, tiling=tiling)
+    np.testing.assert_array_equal(ours, gpu_problems.yee_grid_on_pointwise())
 
 
 def test_formulas_equal_numpy():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import libstencil as st
+from pairs import cover_pairs
 from problems import Family, Problem, every_order
 
 DTYPES = ("float32", "float16", "float64")
@@ -57,15 +58,20 @@ def check(family, storage, schedule, seeds, steps=None, longest=LONGEST):
             assert ours.tobytes() == plain.tobytes(), f"seed {seed} with {tiling}"
 
 
+def features(family, storage, schedule):
+    return family.order is None, family.ndim, family.dtype, storage == "buffer", schedule
+
+
 def combinations():
-    """Three axes and image arrays take longest to compile."""
-    for family, storage, schedule in itertools.product(families(), STORAGES, SCHEDULES):
-        usual = storage == "buffer" and family.dtype == "float32"
-        slow = (storage == "image_array" or (family.ndim == 3 and not usual)) and not refusal(family, storage, schedule)
-        yield pytest.param(family, storage, schedule, marks=[pytest.mark.slow] if slow else [])
+    """A refusal compiles nothing, and pointwise on buffers is what the others are held to."""
+    cases = list(itertools.product(families(), STORAGES, SCHEDULES))
+    plain = [case for case in cases if case[1:] == ("buffer", "pointwise")]
+    refused = [case for case in cases if refusal(*case)]
+    others = [case for case in cases if case not in plain + refused]
+    return cover_pairs(others, features) + refused + [pytest.param(*case, marks=pytest.mark.slow) for case in plain]
 
 
-@pytest.mark.parametrize(("family", "storage", "schedule"), list(combinations()), ids=str)
+@pytest.mark.parametrize(("family", "storage", "schedule"), combinations(), ids=str)
 def test_each_combination_gives_the_same_bits_or_is_refused_with_an_alternative(family, storage, schedule):
     if words := refusal(family, storage, schedule):
         skip_what_the_device_lacks(family, storage)

@@ -139,13 +139,16 @@ def test_each_compilation_is_reported_once(python):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("schedule", "stages"), [("wavefront", 2), ("pointwise", 2), ("march", 1)])
-def test_the_most_fields_that_a_stencil_can_have_fit_in_the_least_that_a_device_allows(python, schedule, stages):
+@pytest.mark.parametrize(
+    ("schedule", "stages", "count", "pasts"),
+    [("wavefront", 2, 32, 12), ("pointwise", 2, 128, 32), ("march", 1, 32, 12)],
+)
+def test_many_fields_fit_in_the_least_arguments_that_a_device_allows(python, schedule, stages, count, pasts):
     program = f"""
-        grid = st.Grid((3, 4))
-        fields = {{f"u{{n}}": st.Field(grid, 4.0**n, dtype="float16", boundary=st.Fixed(4.0**n)) for n in range(32)}}
-        code = "".join(f"u{{n}}_next = u{{n}}(1, 0) + {{f'u{{n}}_prev' if n < 12 else 0}};" for n in range(32))
+        grid, sizes = st.Grid((3, 4)), [4.0 ** (n % 32) for n in range({count})]
+        fields = {{f"u{{n}}": st.Field(grid, x, dtype="float16", boundary=st.Fixed(x)) for n, x in enumerate(sizes)}}
+        code = "".join(f"u{{n}}_next = u{{n}}(1, 0) + {{f'u{{n}}_prev' if n < {pasts} else 0}};" for n in range({count}))
         st.Stencil([code, "u0_next = u0;"][:{stages}], fields=fields, schedule="{schedule}").step(1)
-        print(*(field.max() / 4.0**n for n, field in enumerate(fields.values())))
+        print(*(field.max() / size for size, field in zip(sizes, fields.values())))
     """
-    assert python(program, **stand_in(arguments=1024)).split() == ["2.0"] * 12 + ["1.0"] * 20
+    assert python(program, **stand_in(arguments=1024)).split() == ["2.0"] * pasts + ["1.0"] * (count - pasts)
