@@ -131,7 +131,7 @@ STENCIL_KERNEL stencil_wavefront(STENCIL_ARGUMENTS) {
     stencil_cuts cuts = geometry->cuts;
     STENCIL_UNROLLED
     for (int i = 0; i < 6; i++)
-        cuts.spare[i / 2][i % 2] = stencil_max(cuts.spare[i / 2][i % 2] - later * stencil_margin(i / 2), 0);
+        cuts.spare[i / 2][i % 2] = stencil_max(cuts.spare[i / 2][i % 2] - stencil_late_reach(i / 2, later), 0);
     /* `far` has a bit for each axis along which this is the second half of the walls' gap. */
     STENCIL_PLAIN
     for (int far = 0; far < 8; far++) {

@@ -26,11 +26,11 @@ typedef struct {
     stencil_long begin, end, slope;
 } stencil_span;
 
-/* How far into a periodic halo a level must compute, so that the `later` levels find what they read. */
+/* How far into a periodic halo a level must compute, for the later ones to find the `needed` cells. */
 STENCIL_INLINE stencil_long stencil_halo_reach(STENCIL_GLOBAL const stencil_geometry *geometry,
-                                               const stencil_cuts *cuts, int axis, stencil_long later) {
+                                               const stencil_cuts *cuts, int axis, stencil_long needed) {
     /* The quantum is a power of two. */
-    stencil_long reach = (later * stencil_margin(axis) + cuts->quantum[axis] - 1) & -cuts->quantum[axis];
+    stencil_long reach = (needed + cuts->quantum[axis] - 1) & -cuts->quantum[axis];
     return stencil_min(reach, geometry->halo[axis]);
 }
 
@@ -55,8 +55,8 @@ STENCIL_INLINE bool stencil_block_at(STENCIL_GLOBAL const stencil_geometry *geom
     stencil_cells limit;
     STENCIL_UNROLLED
     for (int axis = 0; axis < 3; axis++) {
-        const stencil_long needed = (levels - 1 - level) * stencil_margin(axis);
-        stencil_long reach = stencil_halo_reach(geometry, cuts, axis, levels - 1 - level);
+        const stencil_long needed = stencil_late_reach(axis, levels - 1 - level);
+        stencil_long reach = stencil_halo_reach(geometry, cuts, axis, needed);
         box->begin[axis] = STENCIL_HAS_AXIS(axis) ? corner[axis] - level * cuts->skew[axis] : 0;
         box->end[axis] = STENCIL_HAS_AXIS(axis) ? box->begin[axis] + cuts->block[axis] : 1;
         stencil_long begin = (cuts->spare[axis][0] - needed) & -cuts->quantum[axis];

@@ -96,7 +96,7 @@ static stencil_status pack(const stencil_arrays *arrays, stencil_parcel *parcel,
             int level = (int)(i / 2 % levels);
             bool central =
                 level == STENCIL_PREVIOUS || (!parcel->inputs && !stencil_set_has(&spec->usage.spreaders, 0));
-            int spoilt = model->first_reach[parcel->axis][parcel->received ? parcel->side : !parcel->side];
+            int spoilt = model->reach.stages[0][parcel->axis][parcel->received ? parcel->side : !parcel->side];
             stencil_cells box = stencil_halo_slab(model->arrays[0].field, model->regions[0].box, parcel->axis,
                                                   parcel->side, !parcel->received, central ? spoilt : 0);
             box = stencil_cells_common(box, stencil_model_live_box(model, array, (int)(i % 2)));

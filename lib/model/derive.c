@@ -1,6 +1,4 @@
 /* What follows from the updates' text: who reads and writes each array, how far, and which can be updated in place. */
-#include <string.h>
-
 #include "base/error.h"
 #include "base/integers.h"
 #include "model/model.h"
@@ -20,11 +18,21 @@ static void add_up(int (*stages)[3][2], int count, int reach[3]) {
     }
 }
 
-void stencil_code_step_reach(const stencil_code *code, int reach[3]) {
+/* A halo's outermost cell may be a neighbour's free surface, which nothing zeroes there. So the first stage spoils it.
+ */
+static void note_surfaces(const stencil_field *field, int first[3][2]) {
+    for (int i = 0; i < 6 && field; i++)
+        if (field->sides[i / 2][i % 2].kind == STENCIL_FREE_SURFACE)
+            first[i / 2][i % 2] = (int)stencil_max(first[i / 2][i % 2], 1);
+}
+
+void stencil_code_step_reach(const stencil_code *code, stencil_field *const *fields, int reach[3]) {
     int stages[STENCIL_MAX_STAGES][3][2] = {0};
     for (int stage = 0; stage < code->part_count; stage++)
         for (int f = 0; f < code->operand_count; f++)
             widen(stages[stage], code->bodies[stage]->uses[f].reach);
+    for (int f = 0; f < code->field_count; f++)
+        note_surfaces(fields[f], stages[0]);
     add_up(stages, code->part_count, reach);
 }
 
@@ -90,7 +98,7 @@ static void settle_array(stencil_model *model, int array) {
 
 stencil_status stencil_model_derive(stencil_model *model) {
     stencil_texts texts;
-    int stages[STENCIL_MAX_STAGES + 2][3][2] = {0};
+    int(*stages)[3][2] = model->reach.stages;
     STENCIL_TRY(stencil_model_read(model, false, &texts));
     model->reach = (stencil_reach){.star = true};
     for (int array = 0; array < model->array_count; array++)
@@ -113,7 +121,8 @@ stencil_status stencil_model_derive(stencil_model *model) {
         settle_array(model, array);
     for (int axis = 0; axis < 3; axis++)
         model->reach.radius = (int)stencil_max(model->reach.radius, model->reach.margin[axis]);
-    memcpy(model->first_reach, stages[0], sizeof model->first_reach);
+    for (int array = 0; array < model->array_count; array++)
+        note_surfaces(model->arrays[array].field, stages[0]);
     add_up(stages, model->stage_count, model->reach.step);
     return STENCIL_OK;
 }

@@ -202,6 +202,15 @@ int64_t stencil_model_cell_bytes(const stencil_model *model, int array) {
     return (int64_t)stencil_dtype_bytes(model->arrays[array].dtype) * stencil_model_parts(model, array);
 }
 
+int64_t stencil_model_late_reach(const stencil_model *model, int axis, int64_t count) {
+    int64_t sum = 0;
+    for (int stage = 0; stage < model->stage_count; stage++) {
+        const int *sides = model->reach.stages[stage][axis];
+        sum += (count + stage) / model->stage_count * stencil_max(sides[0], sides[1]);
+    }
+    return sum;
+}
+
 int64_t stencil_model_reads(const stencil_model *model) {
     /* A stream's values all come from beyond the first cache, and go back there. */
     return stencil_model_streams(model) ? 4 * stencil_model_parts(model, 0)

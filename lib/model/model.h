@@ -15,6 +15,10 @@ enum {
     STENCIL_MAX_NUMBERS = STENCIL_NUMBER_PARAMETERS + STENCIL_MAX_PARAMETERS + STENCIL_MAX_RECALLED
 };
 
+/* A user's stencil has the most arrays: its operands, two for each past, and a coord and an index for each axis. */
+_Static_assert(STENCIL_MAX_FIELDS + 2 * STENCIL_MAX_RECALLED + 6 <= STENCIL_MAX_ARRAYS,
+               "the geometry has too few places");
+
 typedef enum {
     STENCIL_COEFFICIENT, /* Only read. Unless it is a field, it continues the edge or wraps beyond the grid. */
     STENCIL_VARIABLE,    /* Unless it is in place, a stage that writes it must write all of its region. */
@@ -111,7 +115,8 @@ typedef struct {
     int margin[3]; /* The farthest of any stage. */
     int radius;    /* The largest of those. */
     int step[3];   /* Of all a step's stages together, towards the side on which that is more. */
-    bool star;     /* Whether every read is along one axis, which lets a march take several steps at once. */
+    int stages[STENCIL_MAX_STAGES + 2][3][2]; /* By their numbers, towards each side. These may be 0. */
+    bool star; /* Whether every read is along one axis, which lets a march take several steps at once. */
 } stencil_reach;
 
 typedef struct {
@@ -161,7 +166,6 @@ typedef struct {
 
     /* Derived: */
     stencil_reach reach;
-    int first_reach[3][2];  /* Of stage 0. */
     int64_t variable_bytes; /* Of the arrays and structs that an update keeps for a cell. */
 } stencil_model;
 
@@ -182,8 +186,8 @@ void stencil_model_add_sourced(stencil_model *model, int array);
 
 /* derive.c: reads the updates' text, and fills in all that is marked as derived. */
 stencil_status stencil_model_derive(stencil_model *model);
-/* What stencil_reach's `step` will be for this code. */
-void stencil_code_step_reach(const stencil_code *code, int reach[3]);
+/* What stencil_reach's `step` will be for this code on these fields. */
+void stencil_code_step_reach(const stencil_code *code, stencil_field *const *fields, int reach[3]);
 
 /* texts.c */
 /* What the front end has made of a model's updates. */
@@ -243,6 +247,8 @@ stencil_cells stencil_model_live_box(const stencil_model *model, int array, int 
 int64_t stencil_model_parts(const stencil_model *model, int array);
 /* The bytes of one of an array's cells, with all its parts. */
 int64_t stencil_model_cell_bytes(const stencil_model *model, int array);
+/* How far along an axis the last `count` stages of a run of whole steps reach together. */
+int64_t stencil_model_late_reach(const stencil_model *model, int axis, int64_t count);
 /* Roughly what a stage costs for each cell, counted in reads of a neighbour. */
 int64_t stencil_model_reads(const stencil_model *model);
 int stencil_model_series_count(const stencil_model *model);

@@ -62,7 +62,7 @@ static stencil_status choose_storage(const stencil_model *model, const stencil_t
         plan->why_storage = (stencil_phrase){"no tuning has shown images to be faster"};
     if (request->storage <= STENCIL_BUFFER)
         return STENCIL_OK;
-    plan->image = (stencil_image){(stencil_storage)request->storage, field->store.dtype, field->grid->ndim,
+    plan->image = (stencil_image){(stencil_storage)request->storage, model->dtype, field->grid->ndim,
                                   .size = {size[0], size[1], size[2]}};
     return stencil_image_choose(field->grid->context, &plan->image);
 }

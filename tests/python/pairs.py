@@ -6,7 +6,7 @@ import pytest
 
 
 def cover_pairs(cases, features):
-    """Marks all the cases as slow but for a few, in which any two values of `features(*case)` meet if they do in any."""
+    """Marks the cases as slow but for a few, in which any two values of `features(*case)` meet if they do in any."""
     pairs = [set(itertools.combinations(enumerate(features(*case)), 2)) for case in cases]
     left, quick = set().union(*pairs), set()
     while left:

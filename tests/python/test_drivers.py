@@ -147,7 +147,8 @@ def test_many_fields_fit_in_the_least_arguments_that_a_device_allows(python, sch
     program = f"""
         grid, sizes = st.Grid((3, 4)), [4.0 ** (n % 32) for n in range({count})]
         fields = {{f"u{{n}}": st.Field(grid, x, dtype="float16", boundary=st.Fixed(x)) for n, x in enumerate(sizes)}}
-        code = "".join(f"u{{n}}_next = u{{n}}(1, 0) + {{f'u{{n}}_prev' if n < {pasts} else 0}};" for n in range({count}))
+        terms = [f"u{{n}}_prev" if n < {pasts} else 0 for n in range({count})]
+        code = "".join(f"u{{n}}_next = u{{n}}(1, 0) + {{term}};" for n, term in enumerate(terms))
         st.Stencil([code, "u0_next = u0;"][:{stages}], fields=fields, schedule="{schedule}").step(1)
         print(*(field.max() / size for size, field in zip(sizes, fields.values())))
     """

@@ -167,6 +167,44 @@ def test_a_yee_grid_with_a_source_equals_numpy(schedule, parts):
         np.testing.assert_array_equal(fields[name].read(), expected, err_msg=name)
 
 
+@slow
+@pytest.mark.parametrize("side", [0, 1])
+def test_reads_to_one_side_meet_a_free_surface_in_a_thin_part(side):
+    def run(grid):
+        p, v = st.Field(grid, whole(1, 9, 16), boundary=st.FreeSurface()), st.Field(grid, whole(1, 9, 16, 1))
+        stages = [f"p_next += 0.9 * (v({1 - 2 * side}) - v);", f"v_next += 0.9 * (p - p({2 * side - 1}));"]
+        st.Stencil(stages, fields={"p": p, "v": v}, schedule="pointwise").step(17)
+        return p.read(), v.read()
+
+    np.testing.assert_array_equal(run(make_grid((16,), (2,))), run(st.Grid(16)))
+
+
+@slow
+def test_an_array_wraps_across_a_cut_though_no_field_is_read_at_neighbours():
+    u, k = st.Field(make_grid((8,), (2,)), boundary=st.Periodic()), np.arange(8)
+    st.Stencil("u_next = k(1) + 100 * k(-1);", fields={"u": u}, params={"k": k}).step(1)
+    np.testing.assert_array_equal(u.read(), shifted(k, 1) + 100 * shifted(k, -1))
+
+
+@slow
+@pytest.mark.parametrize(("dtype", "storage"), [("float16", "image"), ("float16", None), ("float64", None)])
+def test_an_integer_field_may_come_first(dtype, storage):
+    grid = st.Grid(SHAPE)
+    n, u = st.Field(grid, 1, dtype="uint8"), st.Field(grid, 1, dtype=dtype, storage=storage, boundary=st.Neumann(0))
+    st.Stencil("n_next = n + 1; u_next = u(1, 0) + n;", fields={"n": n, "u": u}).step(3)
+    assert (n.min(), n.max(), u.min(), u.max()) == (4, 4, 7, 7)
+
+
+@slow
+def test_stages_that_read_no_neighbours_add_nothing_to_a_periodic_halo():
+    u = st.Field(st.Grid((16, 16, 16)), 1, boundary=st.Periodic())
+    stages = ["u_next += laplace(u);", *["u_next += 1;"] * 11]
+    rules = []
+    assert memory_of(lambda: rules.append(st.Stencil(stages, fields={"u": u}, order=8))) < 500_000
+    rules[0].step(3)
+    assert (u.min(), u.max()) == (34, 34)
+
+
 def test_a_yee_grid_has_one_copy_of_each_field():
     grid = st.Grid((500, 1000))
     taken = memory_of(lambda: st.Stencil(YEE, fields={name: st.Field(grid) for name in ("ex", "ey", "hz")}))

@@ -318,10 +318,17 @@ static stencil_status load(const rule *r, stencil_solver *solver) {
 
 static stencil_status surround(const rule *r) {
     bool spread[STENCIL_MAX_FIELDS] = {0};
+    bool wraps_arrays = false;
     int reach[3];
-    for (int f = 0; f < r->code->field_count; f++)
+    for (int operand = r->code->field_count; operand < r->code->operand_count; operand++)
+        wraps_arrays |= stencil_use_spreads(&r->code->fields[operand].use);
+    /* A parameter that is an array is read through the fields' periodic sides. */
+    for (int f = 0; f < r->code->field_count; f++) {
         spread[f] = stencil_use_spreads(&r->code->fields[f].use);
-    stencil_code_step_reach(r->code, reach);
+        for (int axis = 0; axis < 3; axis++)
+            spread[f] |= wraps_arrays && r->named.fields[f]->sides[axis][0].kind == STENCIL_PERIODIC;
+    }
+    stencil_code_step_reach(r->code, r->named.fields, reach);
     return stencil_fields_surround(r->named.fields, r->code->field_count, spread, reach, r->options.tiling);
 }
 

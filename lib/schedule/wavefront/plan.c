@@ -21,6 +21,7 @@ enum {
 
 /* The job and the machine, as far as the choice depends on them. */
 typedef struct {
+    const stencil_model *model;
     int ndim;
     bool has[3], periodic[3];
     int64_t size[3];
@@ -48,13 +49,14 @@ static job describe_job(const stencil_model *model, const stencil_traits *device
                         const stencil_plan *plan) {
     const stencil_field *field = model->arrays[0].field;
     bool by_stage = stencil_model_mixes_boundaries(model);
-    job j = {.ndim = field->grid->ndim,
+    job j = {.model = model,
+             .ndim = field->grid->ndim,
              .radius = model->reach.radius,
              .reads = stencil_model_reads(model),
              .streams = stencil_model_streams(model),
              .by_stage = by_stage,
              .stages = by_stage ? 1 : model->stage_count,
-             .element = (int64_t)stencil_dtype_bytes(stencil_dtype_real(field->store.dtype)),
+             .element = (int64_t)stencil_dtype_bytes(stencil_model_real(model)),
              .cells = 1,
              .cores = stencil_max(device->cores, 1),
              .own_cache = stencil_host_cache(),
@@ -169,7 +171,9 @@ static void share_out(const job *j, stencil_cuts *cuts, int64_t count, int64_t w
 }
 
 static int64_t halo_for(const job *j, const stencil_cuts *cuts, int axis, int64_t steps) {
-    return j->periodic[axis] ? stencil_round_up((steps * j->stages - 1) * j->margin[axis], cuts->quantum[axis]) : 0;
+    return j->periodic[axis]
+               ? stencil_round_up(stencil_model_late_reach(j->model, axis, steps * j->stages - 1), cuts->quantum[axis])
+               : 0;
 }
 
 /* The seconds that a step should take, or infinity if the tiles cannot take that many steps. */
@@ -239,16 +243,16 @@ static void explain(const job *j, stencil_plan *plan, bool whole_tile) {
 }
 
 /* A halo along the last axis takes whole vectors, so a block that has all of a periodic row wraps that itself. */
-static bool can_wrap_rows(const stencil_model *model, const job *j, const stencil_plan *plan) {
-    return j->periodic[2] && j->ndim > 1 && !j->by_stage && model->region_count == 1 && j->tiles[2] <= 1 &&
+static bool can_wrap_rows(const job *j, const stencil_plan *plan) {
+    return j->periodic[2] && j->ndim > 1 && !j->by_stage && j->model->region_count == 1 && j->tiles[2] <= 1 &&
            plan->cuts.block[2] >= j->size[2] && j->size[2] >= j->radius;
 }
 
-static void plan_job(const stencil_model *model, job *j, const stencil_traits *device, stencil_plan *plan) {
+static void plan_job(job *j, const stencil_traits *device, stencil_plan *plan) {
     stencil_cuts *cuts = &plan->cuts;
     choose_patch(j, device, plan);
     int64_t fitting_steps = choose_block(j, plan);
-    plan->own[WAVEFRONT_WRAPS_ROWS] = can_wrap_rows(model, j, plan);
+    plan->own[WAVEFRONT_WRAPS_ROWS] = can_wrap_rows(j, plan);
     /* A cut that is not between vectors would leave no cell to the guard's plain path. */
     j->whole_rows = plan->own[WAVEFRONT_WRAPS_ROWS] || (j->streams && cuts->quantum[2] == 1 && !j->tiles[2]);
     j->periodic[2] &= !plan->own[WAVEFRONT_WRAPS_ROWS];
@@ -279,7 +283,7 @@ stencil_status stencil_wavefront_plan(const stencil_problem *problem, stencil_pl
     plan->scalars[1] = "first";
     plan->scalars[2] = "gaps";
     plan->scalars[3] = "later";
-    plan_job(problem->model, &j, problem->device, plan);
+    plan_job(&j, problem->device, plan);
     if (j.by_stage)
         plan->why_block = (stencil_phrase){"an axis is periodic for only some of the fields"};
     return STENCIL_OK;

@@ -3,6 +3,20 @@
 #include "kernel_files.h"
 #include "schedule/wavefront/wavefront.h"
 
+/* stencil_model_late_reach, for the kernel. */
+static void print_late_reach(const stencil_page *page) {
+    stencil_text_add(page->out,
+                     "STENCIL_INLINE stencil_long stencil_late_reach(int axis, stencil_long count) {\n    return 0");
+    for (int stage = 0; stage < page->model->stage_count; stage++) {
+        const int(*sides)[2] = page->model->reach.stages[stage];
+        stencil_text_add(page->out,
+                         "\n        + (count + %d) / STENCIL_STAGES * (axis == 0 ? %d : axis == 1 ? %d : %d)", stage,
+                         (int)stencil_max(sides[0][0], sides[0][1]), (int)stencil_max(sides[1][0], sides[1][1]),
+                         (int)stencil_max(sides[2][0], sides[2][1]));
+    }
+    stencil_text_add(page->out, ";\n}\n");
+}
+
 void stencil_wavefront_print_head(const stencil_page *page) {
     const int64_t *own = page->plan->own;
     stencil_text_add(page->out,
@@ -10,6 +24,7 @@ void stencil_wavefront_print_head(const stencil_page *page) {
                      "#define STENCIL_WRAPS_ROWS %d\n",
                      (int)own[WAVEFRONT_LANES], (int)own[WAVEFRONT_PLANES], (int)own[WAVEFRONT_AHEAD],
                      (int)own[WAVEFRONT_WRAPS_ROWS]);
+    print_late_reach(page);
     stencil_source_include(page->out, &stencil_file_mirror);
     stencil_source_include(page->out, &stencil_file_wavefront_tile);
     stencil_source_include(page->out, &stencil_file_wavefront_patch);
