@@ -35,6 +35,7 @@ typedef decltype(sizeof 0) size_t;
 #define STENCIL_LOCAL
 #define STENCIL_PRIVATE
 #define STENCIL_CONSTANT static STENCIL_DEVICE
+#define STENCIL_IN_TABLE const
 #define STENCIL_INLINE static STENCIL_DEVICE inline __attribute__((always_inline))
 #define STENCIL_OUTLINE static STENCIL_DEVICE __attribute__((noinline))
 #define STENCIL_KERNEL extern "C" STENCIL_ENTRY void
@@ -91,7 +92,8 @@ typedef long stencil_long;
 #define STENCIL_LOCAL __local       /* Where a pointer points. */
 #define STENCIL_LOCAL_ARRAY __local /* Where a variable lives. */
 #define STENCIL_PRIVATE __private
-#define STENCIL_CONSTANT __constant /* A table outside any function. */
+#define STENCIL_CONSTANT __constant       /* A table outside any function. */
+#define STENCIL_IN_TABLE const __constant /* Where a pointer points. */
 #define STENCIL_INLINE static inline __attribute__((always_inline))
 #define STENCIL_OUTLINE static __attribute__((noinline))
 #define stencil_thread(axis) ((stencil_long)get_global_id(axis))

@@ -101,6 +101,7 @@ sources = files(
   'imaging/tables.c',
   'imaging/waves.c',
   'lang/arena.c',
+  'lang/builtins.c',
   'lang/calls.c',
   'lang/code.c',
   'lang/conversions.c',

@@ -27,6 +27,7 @@ static void print_before_name(const stencil_printer *p, const stencil_type *type
         stencil_text_add(p->out, "%s ", type->name);
     } else {
         print_before_name(p, type->element);
+        add(p, type->to_table ? "STENCIL_IN_TABLE " : "");
         if (type->kind == STENCIL_POINTER_TYPE)
             add(p, type->element->kind == STENCIL_ARRAY_TYPE ? "(*" : "*");
     }
@@ -193,7 +194,7 @@ static void print_subscript(const stencil_printer *p, const stencil_node *node) 
     add(p, node->check ? "[stencil_subscript(" : "[");
     stencil_print_expression(p, node->parts.at[1], STENCIL_ASSIGNMENT_LEVEL);
     if (node->check)
-        stencil_text_add(p->out, ", %" PRId64 ", stencil_fault, %d)", node->parts.at[0]->type->length, node->check);
+        stencil_text_add(p->out, ", %" PRId64 ", stencil_fault, %d)", stencil_subscript_count(node), node->check);
     add(p, "]");
 }
 

@@ -7,7 +7,6 @@
 
 #include "base/siblings.h"
 #include "base/text.h"
-#include "device/opencl/interop.h"
 
 /* ---- Contexts: a device and one in-order queue ---- */
 
@@ -36,6 +35,8 @@ const stencil_traits *stencil_context_traits(const stencil_context *context);
 /* Why this device was taken. */
 const char *stencil_context_reason(const stencil_context *context);
 stencil_context *stencil_context_retain(stencil_context *context);
+/* Starts what is in the queue. */
+stencil_status stencil_context_flush(stencil_context *context);
 /* Waits for everything in the queue. */
 stencil_status stencil_context_finish(stencil_context *context);
 /* The same, for work that should take `seconds`. It watches for the end of brief work, since waking takes as long. */
@@ -59,6 +60,8 @@ stencil_status stencil_memory_create(stencil_context *context, size_t bytes, con
 stencil_memory *stencil_memory_retain(stencil_memory *memory);
 stencil_context *stencil_memory_context(const stencil_memory *memory);
 void stencil_memory_release(stencil_memory *memory);
+/* Ends a loan to the caller. */
+void stencil_memory_take_back(stencil_memory *memory);
 size_t stencil_memory_bytes(const stencil_memory *memory);
 /* Enqueues the zeroing of all of it. */
 stencil_status stencil_memory_clear(stencil_memory *memory);

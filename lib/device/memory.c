@@ -132,3 +132,5 @@ stencil_status stencil_memory_put(stencil_memory *memory, size_t offset, size_t 
     STENCIL_TRY(stencil_process_claim());
     return memory->context->backend->copy_rows(memory, offset, bytes, pitch, count, (void *)rows, true);
 }
+
+void stencil_memory_take_back(stencil_memory *memory) { memory->lent = false; }

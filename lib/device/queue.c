@@ -7,6 +7,11 @@
 /* Waking a thread on an idle core takes from 10 to 50 microseconds. */
 static const double polling_seconds = 2e-4;
 
+stencil_status stencil_context_flush(stencil_context *context) {
+    STENCIL_TRY(stencil_process_claim());
+    return context->backend->flush(context, 0);
+}
+
 stencil_status stencil_context_finish(stencil_context *context) {
     STENCIL_TRY(stencil_process_claim());
     return context->backend->finish(context->queue, "finish the queued work");

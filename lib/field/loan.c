@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "base/options.h"
+#include "device/opencl/interop.h"
 #include "field/field.h"
 
 stencil_status stencil_field_lend(stencil_field *field, int writes, stencil_loan *loan) {

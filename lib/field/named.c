@@ -119,6 +119,7 @@ stencil_status stencil_named_read(const stencil_named_field *fields, const stenc
         writing->parameters[writing->parameter_count++] = parameter->name;
     }
     writing->setting.ndim = grid->ndim;
+    writing->setting.has_float64 = stencil_context_traits(grid->context)->float64;
     writing->setting.equal_spacing = stencil_grid_is_even(grid);
     for (int outer = 0; outer < grid->ndim; outer++) {
         double spacing = grid->spacing[stencil_axis_inner(grid->ndim, outer)];

@@ -70,7 +70,7 @@ stencil_status stencil_mesh_launch(const stencil_mesh *mesh, stencil_kernel *ker
     stencil_kernel_pass_long(kernel, end);
     STENCIL_TRY(stencil_kernel_launch(kernel, (int64_t[]){items, 1, 1}, (int64_t[]){group ? group : usual, 1, 1}));
     /* A driver may time all that it is handed at once. */
-    return stencil_context_flush(mesh->grid->context, NULL);
+    return stencil_context_flush(mesh->grid->context);
 }
 
 static stencil_status open_list(const stencil_mesh *mesh, stencil_memory *memory, int64_t count, stencil_access access,

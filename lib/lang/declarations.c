@@ -37,8 +37,9 @@ static stencil_symbol *declare_variable(stencil_unit *unit, const stencil_token 
     return symbol;
 }
 
-static const stencil_type *parse_named(stencil_unit *unit, const stencil_type *type, const stencil_token **name) {
-    type = stencil_parse_declarator(unit, type, name);
+static const stencil_type *parse_named(stencil_unit *unit, const stencil_specifiers *specifiers,
+                                       const stencil_token **name) {
+    const stencil_type *type = stencil_parse_declarator(unit, specifiers, name);
     *name = *name ? *name : stencil_expect_name(unit);
     return type;
 }
@@ -49,7 +50,7 @@ void stencil_parse_variables(stencil_unit *unit, stencil_node *block) {
         return;
     do {
         const stencil_token *name = NULL;
-        const stencil_type *type = parse_named(unit, specifiers.type, &name);
+        const stencil_type *type = parse_named(unit, &specifiers, &name);
         if (stencil_token_is(stencil_peek(unit), "("))
             stencil_refuse(unit, name, "a function belongs in the preamble, outside any other");
         if (specifiers.is_typedef) {
@@ -70,11 +71,14 @@ static void parse_arguments(stencil_unit *unit, stencil_symbol *function) {
         if (function->argument_count)
             stencil_expect(unit, ",");
         stencil_specifiers specifiers = stencil_parse_specifiers(unit);
-        const stencil_type *type = stencil_parse_declarator(unit, specifiers.type, &name);
+        const stencil_type *type = stencil_parse_declarator(unit, &specifiers, &name);
         if (type == &stencil_void && !name && !function->argument_count && stencil_accept(unit, ")"))
             return;
-        if (type->kind == STENCIL_ARRAY_TYPE)
-            type = stencil_type_derive(unit, name, STENCIL_POINTER_TYPE, type->element, 0);
+        if (type->kind == STENCIL_ARRAY_TYPE) {
+            stencil_type *pointer = stencil_type_derive(unit, name, STENCIL_POINTER_TYPE, type->element, 0);
+            pointer->to_table = specifiers.in_table && type->element->kind != STENCIL_POINTER_TYPE;
+            type = pointer;
+        }
         if (type->size == 0 || ++function->argument_count > MOST_ARGUMENTS)
             stencil_refuse(unit, unit->last, "a function takes up to %d arguments of known sizes", MOST_ARGUMENTS);
         name =
@@ -127,7 +131,7 @@ stencil_symbol *stencil_parse_definition(stencil_unit *unit) {
         return NULL;
     do {
         const stencil_token *name = NULL;
-        const stencil_type *type = parse_named(unit, specifiers.type, &name);
+        const stencil_type *type = parse_named(unit, &specifiers, &name);
         stencil_symbol *function = NULL;
         if (specifiers.is_typedef)
             declare_type(unit, name, type);

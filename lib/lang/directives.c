@@ -11,7 +11,12 @@ struct stencil_condition {
 
 /* ---- Conditions, which are worked out in 64 bits ---- */
 
-static int64_t evaluate(stencil_unit *unit, const stencil_token **at, int level);
+typedef struct {
+    int64_t value;
+    bool is_unsigned;
+} number;
+
+static number evaluate(stencil_unit *unit, const stencil_token **at, int level);
 
 static void pass(stencil_unit *unit, const stencil_token **at, const char *mark) {
     if (!stencil_token_is(*at, mark))
@@ -19,41 +24,51 @@ static void pass(stencil_unit *unit, const stencil_token **at, const char *mark)
     *at = (*at)->next;
 }
 
-static int64_t evaluate_operand(stencil_unit *unit, const stencil_token **at) {
+static number evaluate_operand(stencil_unit *unit, const stencil_token **at) {
     const stencil_token *token = *at;
     if (token->kind != STENCIL_WORD && token->kind != STENCIL_INTEGER && !stencil_token_among(token, "( ! ~ - +"))
         stencil_refuse(unit, token, "a condition takes whole numbers, macros and operators");
     *at = token->next;
     if (stencil_token_is(token, "(")) {
-        int64_t value = evaluate(unit, at, STENCIL_CHOICE_LEVEL);
+        number inner = evaluate(unit, at, STENCIL_CHOICE_LEVEL);
         pass(unit, at, ")");
-        return value;
+        return inner;
     }
-    if (token->kind == STENCIL_INTEGER)
-        return stencil_read_number(unit, token)->value;
-    if (token->kind == STENCIL_WORD && !stencil_token_is(token, "not"))
-        return stencil_token_is(token, "true");
-    uint64_t value = (uint64_t)evaluate(unit, at, STENCIL_PREFIX_LEVEL);
+    if (token->kind == STENCIL_INTEGER) {
+        int64_t value = stencil_read_number(unit, token)->value;
+        return (number){value, value < 0 || strpbrk(token->word->text, "uU")};
+    }
+    if (token->kind == STENCIL_WORD && !stencil_token_is(token, "not")) {
+        const stencil_node *constant = stencil_constant_provided(unit, token);
+        return constant ? (number){constant->value, constant->type->is_unsigned} : (number){0};
+    }
+    number a = evaluate(unit, at, STENCIL_PREFIX_LEVEL);
+    uint64_t value = (uint64_t)a.value;
     char mark = token->word->text[0];
-    return (int64_t)(mark == '~' ? ~value : mark == '-' ? -value : mark == '+' ? value : !value);
+    return mark == '~' || mark == '-' ? (number){(int64_t)(mark == '~' ? ~value : -value), a.is_unsigned}
+           : mark == '+'              ? a
+                                      : (number){!value, false};
 }
 
-static int64_t evaluate(stencil_unit *unit, const stencil_token **at, int level) {
+static number evaluate(stencil_unit *unit, const stencil_token **at, int level) {
     stencil_nest(unit, *at);
-    int64_t value = evaluate_operand(unit, at);
+    number a = evaluate_operand(unit, at);
     for (stencil_operator op; stencil_operators[op = stencil_operator_of(*at)].level >= level;) {
         *at = (*at)->next;
-        value = stencil_integer_apply(op, value, evaluate(unit, at, stencil_operators[op].level + 1), &stencil_int64);
+        number b = evaluate(unit, at, stencil_operators[op].level + 1);
+        a.is_unsigned |= b.is_unsigned && op != STENCIL_LEFT && op != STENCIL_RIGHT;
+        a.value = stencil_integer_apply(op, a.value, b.value, stencil_integer_type(8, a.is_unsigned));
+        a.is_unsigned &= !stencil_is_comparison(op) && op != STENCIL_AND && op != STENCIL_OR;
     }
     if (level <= STENCIL_CHOICE_LEVEL && stencil_token_is(*at, "?")) {
         pass(unit, at, "?");
-        int64_t first = evaluate(unit, at, STENCIL_CHOICE_LEVEL);
+        number first = evaluate(unit, at, STENCIL_CHOICE_LEVEL);
         pass(unit, at, ":");
-        int64_t second = evaluate(unit, at, STENCIL_CHOICE_LEVEL);
-        value = value ? first : second;
+        number second = evaluate(unit, at, STENCIL_CHOICE_LEVEL);
+        a = (number){a.value ? first.value : second.value, first.is_unsigned || second.is_unsigned};
     }
     unit->nesting--;
-    return value;
+    return a;
 }
 
 /* The library's text asks in this way whether it has been given an operand. */
@@ -62,7 +77,8 @@ static bool is_defined(stencil_unit *unit, const stencil_token *before) {
     if (stencil_ends_line(name) || name->kind != STENCIL_WORD)
         stencil_refuse(unit, before, "the name of a macro must follow");
     const stencil_symbol *symbol = name->word->symbol;
-    return name->word->macro || (unit->needs.setting.library && symbol && symbol->kind == STENCIL_OPERAND_SYMBOL);
+    return name->word->macro || stencil_constant_provided(unit, name) ||
+           (unit->needs.setting.library && symbol && symbol->kind == STENCIL_OPERAND_SYMBOL);
 }
 
 static bool holds(stencil_unit *unit, const stencil_token *directive) {
@@ -80,7 +96,7 @@ static bool holds(stencil_unit *unit, const stencil_token *directive) {
         token = bracketed ? token->next->next->next : token->next;
     }
     const stencil_token *at = stencil_expand_all(unit, start.next, directive);
-    int64_t value = evaluate(unit, &at, STENCIL_CHOICE_LEVEL);
+    int64_t value = evaluate(unit, &at, STENCIL_CHOICE_LEVEL).value;
     if (at->kind != STENCIL_END)
         stencil_refuse(unit, at, "the condition should end before this");
     return value != 0;

@@ -161,27 +161,12 @@ static stencil_node *parse_suffixes(stencil_unit *unit, stencil_node *node) {
 /* The opening bracket has been taken. */
 static const stencil_type *parse_type_name(stencil_unit *unit) {
     const stencil_token *name = NULL;
-    const stencil_type *type = stencil_parse_declarator(unit, stencil_parse_specifiers(unit).type, &name);
+    stencil_specifiers specifiers = stencil_parse_specifiers(unit);
+    const stencil_type *type = stencil_parse_declarator(unit, &specifiers, &name);
     if (name)
         stencil_refuse(unit, name, "expected ')'");
     stencil_expect(unit, ")");
     return type;
-}
-
-/* (float2)(a, b) */
-static stencil_node *parse_vector(stencil_unit *unit, const stencil_token *token, const stencil_type *type) {
-    stencil_nodes parts = parse_arguments(unit);
-    stencil_node *list = stencil_node_make(unit, STENCIL_LIST_NODE, token, type);
-    int64_t length = 0;
-    for (int n = 0; n < parts.count; n++) {
-        const stencil_type *own = parts.at[n]->type;
-        bool piece = own->kind == STENCIL_VECTOR_TYPE && stencil_type_equal(own->element, type->element);
-        stencil_node_add(unit, list, piece ? parts.at[n] : stencil_as_type(unit, parts.at[n], type->element));
-        length += piece ? own->length : 1;
-    }
-    if (length != 1 && length != type->length)
-        stencil_refuse(unit, token, "a %s takes 1 or %d numbers", type->name, (int)type->length);
-    return stencil_make_cast(unit, token, type, list);
 }
 
 static stencil_node *parse_brackets(stencil_unit *unit, const stencil_token *bracket) {
@@ -192,8 +177,10 @@ static stencil_node *parse_brackets(stencil_unit *unit, const stencil_token *bra
         return parse_suffixes(unit, node);
     }
     const stencil_type *type = parse_type_name(unit);
-    if (type->kind == STENCIL_VECTOR_TYPE && stencil_accept(unit, "("))
-        return parse_suffixes(unit, parse_vector(unit, bracket, type));
+    if (type->kind == STENCIL_VECTOR_TYPE && stencil_accept(unit, "(")) {
+        stencil_nodes parts = parse_arguments(unit);
+        return parse_suffixes(unit, stencil_make_vector(unit, bracket, type, &parts, false));
+    }
     if (!stencil_token_is(stencil_peek(unit), "{"))
         return stencil_make_cast(unit, bracket, type, parse_unary(unit));
     stencil_node *value = stencil_parse_initialiser(unit, &type);

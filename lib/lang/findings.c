@@ -17,8 +17,8 @@ static void check_reach(stencil_flow *flow, const stencil_node *read, stencil_in
         return;
     if (reach > INT8_MAX && !stencil_interval_is_one(offset))
         stencil_refuse(flow->unit, read->token,
-                       "nothing bounds the offsets of %s: they must be constants, or the variables of loops with "
-                       "constant bounds",
+                       "nothing bounds the offsets of %s: they must be constants, the int variable of a for loop with "
+                       "constant bounds, or the like of clamp((int)x, -2, 2)",
                        stencil_quote_call(read->token).text);
     stencil_refuse(flow->unit, read->token, "%s %s %.0f cells away, beyond the %s radius of %d",
                    stencil_quote_call(read->token).text, stencil_interval_is_one(offset) ? "reads" : "may read", reach,
@@ -67,7 +67,7 @@ static void add_check(stencil_flow *flow, stencil_node *node) {
 
 void stencil_find_subscript(stencil_flow *flow, stencil_node *node, stencil_interval index) {
     const stencil_type *array = node->parts.at[0]->type;
-    if (array->kind == STENCIL_POINTER_TYPE || (index.low >= 0 && index.high < (double)array->length))
+    if (array->kind == STENCIL_POINTER_TYPE || (index.low >= 0 && index.high < (double)stencil_subscript_count(node)))
         return;
     if (node->parts.at[1]->known)
         stencil_refuse(flow->unit, node->token, "the subscript %lld is %s of the array, which goes from 0 to %lld",

@@ -18,7 +18,7 @@ static void declare(stencil_flow *flow, stencil_node *node) {
     uint32_t outer = flow->loops;
     flow->loops = 0;
     variable->progress = STENCIL_ENTERED;
-    slot.value = stencil_interval_convert(stencil_flow_evaluate(flow, variable->value), variable->type);
+    slot.value = stencil_flow_convert(flow, variable->value, variable->type);
     variable->progress = STENCIL_UNSEEN;
     slot.loops = flow->loops;
     slot.set = true;
@@ -51,7 +51,7 @@ static void run_turns(stencil_flow *flow, stencil_node *loop) {
     bool uncertain = false;
     /* A label lets a loop be entered from within. */
     for (int turn = 0; flow->now->reached || (turn == 0 && flow->function->has_labels); turn++) {
-        if (uncertain || turn >= MOST_TURNS || flow->work > CAREFUL_WORK) {
+        if (uncertain || turn >= MOST_TURNS || (turn > 0 && flow->work > CAREFUL_WORK)) {
             loop->unbounded = uncertain = true;
             if (!stencil_facts_join(flow, start, flow->now, true) && turn > 0)
                 break;
@@ -88,7 +88,7 @@ static void run_loop(stencil_flow *flow, stencil_node *loop) {
 
 static void run_switch(stencil_flow *flow, stencil_node *node) {
     const stencil_node *block = node->parts.at[1];
-    stencil_interval value = stencil_interval_convert(stencil_flow_evaluate(flow, node->parts.at[0]), block->type);
+    stencil_interval value = stencil_flow_convert(flow, node->parts.at[0], block->type);
     stencil_facts *broken = flow->broken;
     stencil_facts *start = flow->now;
     double matches = 0;
@@ -120,8 +120,8 @@ static void run_switch(stencil_flow *flow, stencil_node *node) {
 
 static void run_jump(stencil_flow *flow, stencil_node *node) {
     if (node->kind == STENCIL_RETURN_NODE && node->parts.at[0]) {
-        stencil_interval value = stencil_flow_evaluate(flow, node->parts.at[0]);
-        flow->result = stencil_interval_join(flow->result, stencil_interval_convert(value, flow->function->type));
+        stencil_interval value = stencil_flow_convert(flow, node->parts.at[0], flow->function->type);
+        flow->result = stencil_interval_join(flow->result, value);
     }
     if (node->kind == STENCIL_BREAK_NODE || node->kind == STENCIL_CONTINUE_NODE)
         stencil_facts_join(flow, node->kind == STENCIL_BREAK_NODE ? flow->broken : flow->continued, flow->now, false);

@@ -57,6 +57,7 @@ void stencil_find_division(stencil_flow *flow, stencil_node *node, stencil_inter
 
 /* values.c. Expressions call functions, so it and flow.c call each other. */
 stencil_interval stencil_flow_evaluate(stencil_flow *flow, stencil_node *node);
+stencil_interval stencil_flow_convert(stencil_flow *flow, stencil_node *node, const stencil_type *type);
 /* Goes on where a condition holds, and returns what is known where it does not. */
 stencil_facts *stencil_flow_branch(stencil_flow *flow, stencil_node *condition);
 

@@ -7,10 +7,6 @@ typedef struct {
     stencil_node *waiting; /* A value that has been read, and has yet to find its place. */
 } filler;
 
-static bool is_list(const stencil_type *type) {
-    return stencil_is_aggregate(type) || type->kind == STENCIL_VECTOR_TYPE;
-}
-
 static const stencil_symbol *member_at(const stencil_type *type, int64_t place) {
     const stencil_symbol *member = type->members;
     while (member && place-- > 0)
@@ -92,7 +88,14 @@ static int64_t fill_designated(filler *f, stencil_node *list) {
 static void fill_braced(filler *f, stencil_node **slot, const stencil_type *type) {
     stencil_unit *unit = f->unit;
     *slot = NULL;
-    if (!is_list(type)) {
+    if (type->kind == STENCIL_VECTOR_TYPE) {
+        stencil_nodes parts = {0};
+        for (; !stencil_accept(unit, "}"); goes_on(f))
+            stencil_nodes_add(unit, &parts, stencil_parse_expression(unit, STENCIL_ASSIGNMENT_LEVEL));
+        *slot = stencil_make_vector(unit, unit->last, type, &parts, true);
+        return;
+    }
+    if (!stencil_is_aggregate(type)) {
         fill(f, slot, type);
         stencil_accept(unit, ",");
         stencil_expect(unit, "}");

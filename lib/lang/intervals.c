@@ -1,5 +1,6 @@
 #include "lang/intervals.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "lang/reader.h"
@@ -27,6 +28,11 @@ stencil_interval stencil_interval_convert(stencil_interval a, const stencil_type
     stencil_interval all = stencil_interval_of(type);
     if (type == &stencil_bool)
         return (stencil_interval){!stencil_interval_holds(a, 0), a.low != 0 || a.high != 0};
+    if (type->kind == STENCIL_FLOATING_TYPE && stencil_interval_is_one(a) &&
+        (a.low == 0 || isinf(a.low) || (fabs(a.low) >= FLT_MIN && fabs(a.low) <= FLT_MAX))) {
+        a.low = a.high = type->size == sizeof(float) ? (float)a.low : a.low;
+        return a;
+    }
     /* What is not reached may be empty. */
     if (!stencil_is_integer(type) || a.low > a.high)
         return all;
@@ -92,10 +98,14 @@ static stencil_interval estimate(stencil_operator op, stencil_interval a, stenci
 
 stencil_interval stencil_interval_apply(stencil_operator op, stencil_interval a, stencil_interval b,
                                         const stencil_type *type) {
-    if (!stencil_is_integer(type))
-        return stencil_interval_of(stencil_is_comparison(op) ? &stencil_bool : type);
     a = stencil_interval_convert(a, type);
     b = stencil_interval_convert(b, type);
+    if (!stencil_is_integer(type) && stencil_is_comparison(op) && stencil_interval_is_one(a) &&
+        stencil_interval_is_one(b))
+        return stencil_interval_at(stencil_integer_apply(op, (a.low > b.low) - (a.low < b.low), 0, &stencil_int),
+                                   &stencil_int);
+    if (!stencil_is_integer(type))
+        return stencil_interval_of(stencil_is_comparison(op) ? &stencil_bool : type);
     if (stencil_interval_is_one(a) && stencil_interval_is_one(b))
         return stencil_interval_at(stencil_integer_apply(op, (int64_t)a.low, (int64_t)b.low, type), type);
     return stencil_is_comparison(op) ? compare(op, a, b) : stencil_interval_convert(estimate(op, a, b, type), type);
@@ -104,6 +114,8 @@ stencil_interval stencil_interval_apply(stencil_operator op, stencil_interval a,
 stencil_interval stencil_interval_call(stencil_call_kind kind, const stencil_interval *arguments,
                                        const stencil_type *type) {
     stencil_interval a = stencil_interval_convert(arguments[0], type);
+    if (!stencil_is_integer(type))
+        return stencil_interval_of(type);
     if (kind == STENCIL_ABS_CALL)
         return stencil_interval_convert((stencil_interval){fmax(fmax(a.low, -a.high), 0), fmax(-a.low, a.high)}, type);
     stencil_interval b = stencil_interval_convert(arguments[1], type);

@@ -14,10 +14,11 @@ static inline bool stencil_interval_holds(stencil_interval a, double value) {
     return a.low <= value && value <= a.high;
 }
 
-/* All that a type holds. Nothing is ever known of what is not a whole number. */
+/* All that a type holds. Nothing else is known of a real, unless it is still the constant that it was given. */
 stencil_interval stencil_interval_of(const stencil_type *type);
 stencil_interval stencil_interval_at(int64_t value, const stencil_type *type);
 stencil_interval stencil_interval_join(stencil_interval a, stencil_interval b);
+/* It cannot make a whole number of a real. */
 stencil_interval stencil_interval_convert(stencil_interval a, const stencil_type *type);
 /* `type` is that in which the operator works. A comparison gives 0, 1 or both. */
 stencil_interval stencil_interval_apply(stencil_operator op, stencil_interval a, stencil_interval b,

@@ -99,8 +99,9 @@ stencil_node *stencil_make_integer(stencil_unit *unit, const stencil_token *toke
 }
 
 static stencil_node *make_fraction(stencil_unit *unit, const stencil_token *token, const stencil_type *type,
-                                   const char *text) {
+                                   double value, const char *text) {
     stencil_node *node = stencil_node_make(unit, STENCIL_NUMBER_NODE, token, type);
+    node->fraction = type->size == sizeof(float) ? (float)value : value;
     node->text = text;
     return node;
 }
@@ -110,7 +111,7 @@ static stencil_node *spell(stencil_unit *unit, const stencil_token *token, const
     bool narrow = type->size == sizeof(float);
     const char *digits = stencil_unit_format(unit, "%.*g", narrow ? 9 : 17, narrow ? (float)value : value);
     return make_fraction(
-        unit, token, type,
+        unit, token, type, value,
         stencil_unit_format(unit, "%s%s%s", digits, strpbrk(digits, ".e") ? "" : ".0", narrow ? "f" : ""));
 }
 
@@ -160,7 +161,7 @@ static stencil_node *read_fraction(stencil_unit *unit, const stencil_token *toke
     if (large || underflows || (value != 0 && (narrow ? (float)value < FLT_MIN : value < DBL_MIN)))
         stencil_refuse(unit, token, "%.80s is too %s for %s", text, large ? "large" : "small",
                        narrow ? "float32: use other units or float64" : "float64: use other units");
-    return make_fraction(unit, token, type,
+    return make_fraction(unit, token, type, value,
                          stencil_unit_format(unit, "%.*s%s", (int)(suffix - text), text, narrow ? "f" : ""));
 }
 
@@ -205,7 +206,8 @@ static stencil_node *find_fraction(stencil_unit *unit, const stencil_token *name
             return spell(unit, name, &stencil_float, constants[i].value);
     }
     if (stencil_token_among(name, "INFINITY HUGE_VALF HUGE_VAL NAN"))
-        return make_fraction(unit, name, &stencil_float, *text == 'N' ? "NAN" : "INFINITY");
+        return make_fraction(unit, name, &stencil_float, *text == 'N' ? NAN : INFINITY,
+                             *text == 'N' ? "NAN" : "INFINITY");
     return NULL;
 }
 
@@ -215,7 +217,19 @@ stencil_node *stencil_constant_provided(stencil_unit *unit, const stencil_token 
         int64_t value;
         const stencil_type *type;
     } constants[] = {{"false NULL", 0, &stencil_int},
-                     {"true", 1, &stencil_int},
+                     {"true __ENDIAN_LITTLE__", 1, &stencil_int},
+                     {"CL_VERSION_1_0", 100, &stencil_int},
+                     {"CL_VERSION_1_1", 110, &stencil_int},
+                     {"CL_VERSION_1_2 __OPENCL_VERSION__ __OPENCL_C_VERSION__", 120, &stencil_int},
+                     {"FLT_RADIX", FLT_RADIX, &stencil_int},
+                     {"FLT_MIN_EXP", FLT_MIN_EXP, &stencil_int},
+                     {"FLT_MAX_EXP", FLT_MAX_EXP, &stencil_int},
+                     {"FLT_MIN_10_EXP", FLT_MIN_10_EXP, &stencil_int},
+                     {"FLT_MAX_10_EXP", FLT_MAX_10_EXP, &stencil_int},
+                     {"DBL_MIN_EXP", DBL_MIN_EXP, &stencil_int},
+                     {"DBL_MAX_EXP", DBL_MAX_EXP, &stencil_int},
+                     {"DBL_MIN_10_EXP", DBL_MIN_10_EXP, &stencil_int},
+                     {"DBL_MAX_10_EXP", DBL_MAX_10_EXP, &stencil_int},
                      {"CHAR_BIT", 8, &stencil_int},
                      {"CHAR_MIN SCHAR_MIN", INT8_MIN, &stencil_int},
                      {"CHAR_MAX SCHAR_MAX", INT8_MAX, &stencil_int},
@@ -236,5 +250,7 @@ stencil_node *stencil_constant_provided(stencil_unit *unit, const stencil_token 
     for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
         if (stencil_token_among(name, constants[i].names))
             return stencil_make_integer(unit, name, constants[i].value, constants[i].type);
+    if (stencil_token_is(name, "cl_khr_fp64") && unit->needs.setting.has_float64)
+        return stencil_make_integer(unit, name, 1, &stencil_int);
     return find_fraction(unit, name);
 }

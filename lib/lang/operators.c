@@ -11,10 +11,9 @@ static bool is_whole(const stencil_type *type) {
 
 /* A vector's comparisons give signed integers of its own width. */
 static const stencil_type *truth_of(stencil_unit *unit, const stencil_type *type) {
-    const stencil_type *const by_size[] = {
-        [1] = &stencil_char, [2] = &stencil_short, [4] = &stencil_int, [8] = &stencil_int64};
     return type->kind == STENCIL_VECTOR_TYPE
-               ? stencil_type_derive(unit, NULL, STENCIL_VECTOR_TYPE, by_size[type->element->size], type->length)
+               ? stencil_type_derive(unit, NULL, STENCIL_VECTOR_TYPE, stencil_integer_type(type->element->size, false),
+                                     type->length)
                : &stencil_int;
 }
 
@@ -41,8 +40,8 @@ static const stencil_type *type_unary(stencil_unit *unit, const stencil_token *t
         bool literal = a->kind == STENCIL_CAST_NODE && a->parts.at[0]->kind == STENCIL_LIST_NODE;
         if ((!is_place(a) && !literal) || (a->kind == STENCIL_MEMBER_NODE && !a->symbol))
             stencil_refuse(unit, token, "this has no address: copy it to a variable first");
-        stencil_take_address(unit, a);
-        return stencil_type_derive(unit, token, STENCIL_POINTER_TYPE, a->type, 0);
+        a->op = a->kind == STENCIL_SUBSCRIPT_NODE ? STENCIL_ADDRESS : a->op;
+        return stencil_take_address(unit, a, a->type);
     }
     const stencil_type *type = stencil_as_value(unit, a);
     if (op == STENCIL_POINTED && type->kind == STENCIL_POINTER_TYPE && type->element->size)
@@ -152,6 +151,8 @@ static void check_writable(stencil_unit *unit, const stencil_node *place) {
     if (root && (root->is_const || root->kind == STENCIL_TABLE_SYMBOL))
         stencil_refuse(unit, place->token, "%s is %s, so it cannot change", root->name,
                        root->is_const ? "const" : "shared by all the cells");
+    if (stencil_is_in_table(place))
+        stencil_refuse(unit, place->token, "a table is shared by all the cells, so it cannot change");
     if (!is_place(place) || place->type->kind == STENCIL_ARRAY_TYPE)
         stencil_refuse(unit, place->token, "this cannot be assigned to");
     if (root)

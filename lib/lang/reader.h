@@ -180,6 +180,7 @@ static inline const stencil_type *stencil_real(const stencil_unit *unit) {
 }
 /* The type that has this name before any is declared, or NULL. */
 const stencil_type *stencil_type_provided(stencil_unit *unit, const char *name);
+const stencil_type *stencil_integer_type(int64_t size, bool is_unsigned);
 /* For a vector, an array or a pointer. An array of length 0 is incomplete. */
 stencil_type *stencil_type_derive(stencil_unit *unit, const stencil_token *place, stencil_type_kind kind,
                                   const stencil_type *element, int64_t length);
@@ -242,9 +243,23 @@ const stencil_type *stencil_as_value(stencil_unit *unit, stencil_node *node);
 /* These two return the node if it may serve so. */
 stencil_node *stencil_as_condition(stencil_unit *unit, stencil_node *node);
 stencil_node *stencil_as_type(stencil_unit *unit, stencil_node *node, const stencil_type *type);
-void stencil_take_address(stencil_unit *unit, const stencil_node *node);
+bool stencil_is_in_table(const stencil_node *place);
+/* The type of a pointer to an `element` within a place. */
+const stencil_type *stencil_take_address(stencil_unit *unit, const stencil_node *node, const stencil_type *element);
 stencil_node *stencil_make_cast(stencil_unit *unit, const stencil_token *token, const stencil_type *type,
                                 stencil_node *a);
+/* From numbers and shorter vectors. Unless it is `padded` with zeros, a single number fills it. */
+stencil_node *stencil_make_vector(stencil_unit *unit, const stencil_token *token, const stencil_type *type,
+                                  const stencil_nodes *parts, bool padded);
+void stencil_check_count(stencil_unit *unit, const stencil_token *name, const stencil_nodes *arguments, int count);
+/* The one type of the first `count` arguments, or else what C's usual conversions make of them. */
+const stencil_type *stencil_arguments_type(stencil_unit *unit, const stencil_token *name,
+                                           const stencil_nodes *arguments, int count);
+
+/* ---- builtins.c ---- */
+
+bool stencil_is_builtin(const char *name);
+stencil_node *stencil_make_builtin_call(stencil_unit *unit, const stencil_token *name, const stencil_nodes *arguments);
 
 /* ---- calls.c ---- */
 
@@ -285,13 +300,15 @@ int64_t stencil_parse_constant(stencil_unit *unit, const char *noun);
 typedef struct {
     const stencil_type *type;
     bool is_typedef, is_static, is_const;
+    bool in_table; /* Whether it has __constant. */
 } stencil_specifiers;
 
 /* Whether the next token starts a type or a declaration. */
 bool stencil_sees_type(stencil_unit *unit);
 stencil_specifiers stencil_parse_specifiers(stencil_unit *unit);
 /* `name` gets NULL if there is none. */
-const stencil_type *stencil_parse_declarator(stencil_unit *unit, const stencil_type *type, const stencil_token **name);
+const stencil_type *stencil_parse_declarator(stencil_unit *unit, const stencil_specifiers *specifiers,
+                                             const stencil_token **name);
 /* Gives an array of unknown length its length. */
 stencil_node *stencil_parse_initialiser(stencil_unit *unit, const stencil_type **type);
 

@@ -4,24 +4,26 @@
 enum { MOST_MEMBERS = 1023 };
 
 static const char qualifiers[] = "const static typedef extern inline register auto volatile restrict __restrict "
-                                 "__restrict__ __inline __constant __private __device__ __attribute__";
+                                 "__restrict__ __inline __inline__ __const __constant __private __device__ "
+                                 "__attribute__";
 
 bool stencil_sees_type(stencil_unit *unit) {
     const stencil_token *token = stencil_peek(unit);
     if (token->kind != STENCIL_WORD || token->word->symbol)
         return token->word->symbol && token->word->symbol->kind == STENCIL_TYPE_SYMBOL;
     return stencil_token_among(token, qualifiers) || stencil_token_among(token, "struct union enum signed unsigned") ||
-           (!unit->function && stencil_token_is(token, "constant")) || stencil_type_provided(unit, token->word->text);
+           stencil_token_is(token, "constant") || stencil_type_provided(unit, token->word->text);
 }
 
-/* Takes a word that changes no type. Attributes are only hints here, and are left out. */
+/* Takes a word that changes no type. Attributes that are only hints are left out. */
 static bool take_qualifier(stencil_unit *unit, stencil_specifiers *specifiers) {
     const stencil_token *token = stencil_peek(unit);
     if (!stencil_token_among(token, qualifiers) &&
-        (unit->function || specifiers->type || token->word->symbol || !stencil_token_is(token, "constant")))
+        (specifiers->type || token->word->symbol || !stencil_token_is(token, "constant")))
         return false;
     stencil_take(unit);
-    specifiers->is_const |= stencil_token_among(token, "const __constant");
+    specifiers->is_const |= stencil_token_among(token, "const __const __constant constant");
+    specifiers->in_table |= stencil_token_among(token, "__constant constant");
     specifiers->is_static |= stencil_token_among(token, "static extern");
     specifiers->is_typedef |= stencil_token_is(token, "typedef");
     for (int open = 0;
@@ -29,6 +31,9 @@ static bool take_qualifier(stencil_unit *unit, stencil_specifiers *specifiers) {
         const stencil_token *inner = stencil_take(unit);
         if (inner->kind == STENCIL_END)
             stencil_expect(unit, ")");
+        if (open == 2 && stencil_token_among(inner, "packed __packed__ ext_vector_type vector_size __vector_size__ "
+                                                    "mode __mode__ cleanup overloadable"))
+            stencil_refuse(unit, inner, "the attribute %s is not supported", inner->word->text);
         open += stencil_token_is(inner, "(") - stencil_token_is(inner, ")");
     }
     return true;
@@ -75,10 +80,10 @@ static void parse_members(stencil_unit *unit, const stencil_token *place, stenci
         stencil_refuse(unit, place, "%s is already defined", record->name);
     stencil_nest(unit, place);
     while (!stencil_accept(unit, "}")) {
-        const stencil_type *base = stencil_parse_specifiers(unit).type;
+        stencil_specifiers specifiers = stencil_parse_specifiers(unit);
         do {
             const stencil_token *name = NULL;
-            const stencil_type *type = stencil_parse_declarator(unit, base, &name);
+            const stencil_type *type = stencil_parse_declarator(unit, &specifiers, &name);
             add_member(unit, record, name ? name : stencil_expect_name(unit), type);
         } while (stencil_accept(unit, ","));
         stencil_expect(unit, ";");
@@ -219,13 +224,20 @@ static void parse_derivation(stencil_unit *unit, derivation *d, const stencil_to
     unit->nesting--;
 }
 
-const stencil_type *stencil_parse_declarator(stencil_unit *unit, const stencil_type *type, const stencil_token **name) {
+const stencil_type *stencil_parse_declarator(stencil_unit *unit, const stencil_specifiers *specifiers,
+                                             const stencil_token **name) {
+    const stencil_type *type = specifiers->type;
     derivation d = {0};
     *name = NULL;
     parse_derivation(unit, &d, name);
-    while (d.count-- > 0)
-        type = stencil_type_derive(unit, *name ? *name : unit->last,
-                                   d.steps[d.count] == POINTER ? STENCIL_POINTER_TYPE : STENCIL_ARRAY_TYPE, type,
-                                   stencil_max(d.steps[d.count], 0));
+    for (bool in_table = specifiers->in_table; d.count-- > 0;) {
+        bool points = d.steps[d.count] == POINTER;
+        stencil_type *derived =
+            stencil_type_derive(unit, *name ? *name : unit->last, points ? STENCIL_POINTER_TYPE : STENCIL_ARRAY_TYPE,
+                                type, stencil_max(d.steps[d.count], 0));
+        derived->to_table = in_table && points;
+        in_table &= !points;
+        type = derived;
+    }
     return type;
 }

@@ -32,6 +32,7 @@ struct stencil_type {
     const char *name;        /* As kernels spell it. A record's is its tag, or the first name that it was given. */
     int64_t size, alignment; /* The size is 0 while the type is incomplete. */
     bool is_unsigned, is_union;
+    bool to_table; /* A pointer's. OpenCL keeps tables in an address space of their own. */
     const stencil_type *element;
     int64_t length;
     stencil_symbol *members;
@@ -125,7 +126,7 @@ extern const stencil_operator_form stencil_operators[STENCIL_BECOMES + 1];
 
 /* Each comment gives the node's parts. */
 typedef enum {
-    STENCIL_NUMBER_NODE,     /* `value` if it is whole, and `text` unless it was worked out. */
+    STENCIL_NUMBER_NODE,     /* `value` or `fraction`, and `text` unless it was worked out. */
     STENCIL_NAME_NODE,       /* `symbol` */
     STENCIL_READ_NODE,       /* Of the operand `symbol`: its component if it has any, and then the offsets. */
     STENCIL_UNARY_NODE,      /* op a */
@@ -136,7 +137,7 @@ typedef enum {
     STENCIL_CAST_NODE,       /* (type)a, where a may be a list. */
     STENCIL_CALL_NODE,       /* The arguments, for `symbol` or else for the provided function `text`. */
     STENCIL_MEMBER_NODE,     /* a.text, and `symbol` unless a is a vector. */
-    STENCIL_SUBSCRIPT_NODE,  /* a[b] */
+    STENCIL_SUBSCRIPT_NODE,  /* a[b]. With `op` as &, only its address is taken, so b may be the length. */
     STENCIL_LIST_NODE,       /* Each element or member in its place. NULL is zero. */
     STENCIL_DIFFERENCE_NODE, /* The weighted sum of `symbol`: along axis `value`, or with -1 its Laplacian. */
 
@@ -178,6 +179,7 @@ struct stencil_node {
     stencil_symbol *symbol;
     stencil_nodes parts;
     int64_t value;
+    double fraction;
     int check;     /* Not zero: the number of the check that this division or subscript needs when it runs. */
     bool known;    /* Whether it is a whole number, and always `value`. */
     bool constant; /* Whether a compiler can work it out. */
@@ -185,5 +187,10 @@ struct stencil_node {
     bool regroups; /* Whether it is a product whose first factor may join a factor before it. */
     bool unrolled, unbounded; /* A loop: whether it should be unrolled, and whether its turns could not be counted. */
 };
+
+/* How many values a subscript of an array or a vector may have. */
+static inline int64_t stencil_subscript_count(const stencil_node *node) {
+    return node->parts.at[0]->type->length + (node->op == STENCIL_ADDRESS);
+}
 
 #endif

@@ -29,6 +29,14 @@ const stencil_type *stencil_type_of(const stencil_unit *unit, stencil_value_type
     return types[type];
 }
 
+const stencil_type *stencil_integer_type(int64_t size, bool is_unsigned) {
+    static const stencil_type *const types[][2] = {[1] = {&stencil_char, &stencil_uchar},
+                                                   [2] = {&stencil_short, &stencil_ushort},
+                                                   [4] = {&stencil_int, &stencil_uint},
+                                                   [8] = {&stencil_int64, &stencil_uint64}};
+    return types[size][is_unsigned];
+}
+
 const stencil_type *stencil_type_provided(stencil_unit *unit, const char *name) {
     /* The first name of each also starts those of its vectors. */
     static const struct {
@@ -82,7 +90,9 @@ stencil_type *stencil_type_derive(stencil_unit *unit, const stencil_token *place
 bool stencil_type_equal(const stencil_type *a, const stencil_type *b) {
     if (a->kind != b->kind || a->kind == STENCIL_INTEGER_TYPE || a->kind == STENCIL_RECORD_TYPE)
         return a == b;
-    return a->element ? a->length == b->length && stencil_type_equal(a->element, b->element) : a->size == b->size;
+    return a->element
+               ? a->length == b->length && a->to_table == b->to_table && stencil_type_equal(a->element, b->element)
+               : a->size == b->size;
 }
 
 const stencil_type *stencil_type_common(const stencil_type *a, const stencil_type *b) {

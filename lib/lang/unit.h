@@ -24,6 +24,7 @@ typedef struct {
     int order;  /* Of laplace and diff. */
     int radius; /* That no offset may pass, or -1 if none is stated. */
     bool float64, equal_spacing;
+    bool has_float64; /* The device. */
     /* Whether the text is the library's own. It serves every grid, so its reads take three offsets. Its laplace counts
      * the least spacing as 1, all its loops are unrolled, and nothing in it is checked as it runs. */
     bool library;

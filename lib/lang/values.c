@@ -92,10 +92,11 @@ static stencil_interval assign(stencil_flow *flow, stencil_node *node) {
     uint32_t outer = flow->loops;
     path way = {0};
     flow->loops = 0;
-    stencil_interval value = stencil_flow_evaluate(flow, node->parts.at[1]);
+    stencil_node *given = node->parts.at[1];
+    stencil_interval value = stencil_flow_convert(flow, given, node->op == STENCIL_BECOMES ? node->type : given->type);
     follow(flow, node->parts.at[0], &way);
     stencil_interval old = node->op == STENCIL_BECOMES ? value : load(flow, node->parts.at[0], &way);
-    value = node->op == STENCIL_BECOMES ? stencil_interval_convert(value, node->type) : apply(flow, node, old, value);
+    value = node->op == STENCIL_BECOMES ? value : apply(flow, node, old, value);
     stencil_slot *slot = slot_of(flow, way.root);
     uint32_t innermost =
         flow->open_count && flow->open_count <= STENCIL_TRACKED_LOOPS ? 1U << (flow->open_count - 1) : 0;
@@ -120,9 +121,8 @@ static stencil_interval call_function(stencil_flow *flow, const stencil_node *no
     flow->function = caller;
     const stencil_symbol *parameter = node->symbol->arguments;
     for (int n = 0; n < node->parts.count; n++, parameter = parameter->next) {
-        stencil_interval value = stencil_flow_evaluate(flow, node->parts.at[n]);
-        arguments->slots[n] =
-            (stencil_slot){stencil_interval_convert(value, parameter->type), flow->loops, true, false};
+        stencil_interval value = stencil_flow_convert(flow, node->parts.at[n], parameter->type);
+        arguments->slots[n] = (stencil_slot){value, flow->loops, true, false};
     }
     arguments->reached = flow->now->reached;
     return stencil_flow_call(flow, node->symbol, arguments);
@@ -170,6 +170,8 @@ static stencil_interval evaluate_unary(stencil_flow *flow, stencil_node *node) {
         return stencil_interval_of(node->type);
     }
     stencil_interval a = stencil_flow_evaluate(flow, node->parts.at[0]);
+    if (node->op == STENCIL_MINUS && node->type->kind == STENCIL_FLOATING_TYPE)
+        return (stencil_interval){-a.high, -a.low};
     if (node->op == STENCIL_MINUS || node->op == STENCIL_INVERT)
         return stencil_interval_apply(
             STENCIL_MINUS, stencil_interval_at(node->op == STENCIL_INVERT ? -1 : 0, node->type), a, node->type);
@@ -195,8 +197,10 @@ static stencil_interval evaluate_binary(stencil_flow *flow, stencil_node *node) 
 }
 
 static stencil_interval evaluate_other(stencil_flow *flow, stencil_node *node) {
+    if (node->kind == STENCIL_NUMBER_NODE)
+        return stencil_interval_convert((stencil_interval){node->fraction, node->fraction}, node->type);
     if (node->kind == STENCIL_CAST_NODE || node->kind == STENCIL_DIFFERENCE_NODE)
-        return stencil_interval_convert(stencil_flow_evaluate(flow, node->parts.at[0]), node->type);
+        return stencil_flow_convert(flow, node->parts.at[0], node->type);
     bool own = node->kind == STENCIL_CALL_NODE && node->symbol && !node->symbol->external;
     return own ? call_function(flow, node) : evaluate_leaf(flow, node);
 }
@@ -215,6 +219,12 @@ stencil_interval stencil_flow_evaluate(stencil_flow *flow, stencil_node *node) {
                                                 : evaluate_other(flow, node);
     flow->depth--;
     return value;
+}
+
+stencil_interval stencil_flow_convert(stencil_flow *flow, stencil_node *node, const stencil_type *type) {
+    stencil_interval value = stencil_flow_evaluate(flow, node);
+    return stencil_is_integer(type) && !stencil_is_integer(node->type) ? stencil_interval_of(type)
+                                                                       : stencil_interval_convert(value, type);
 }
 
 /* Keeps, of a variable that a node names, the values for which a comparison may hold. */

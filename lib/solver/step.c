@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "base/integers.h"
+#include "device/opencl/interop.h"
 #include "field/named.h"
 #include "solver/solver.h"
 
@@ -178,7 +179,7 @@ stencil_status stencil_solver_run_ahead(stencil_solver *solver, int64_t *remaini
         STENCIL_TRY(enqueue_batch(solver, steps, remaining));
         taken += steps;
     }
-    return stencil_context_flush(solver->grid->context, NULL);
+    return stencil_context_flush(solver->grid->context);
 }
 
 stencil_status stencil_solver_enqueue(stencil_solver *solver, int64_t steps, int64_t count, const cl_event *events,
@@ -199,7 +200,7 @@ stencil_status stencil_solver_enqueue(stencil_solver *solver, int64_t steps, int
     while (steps > 0)
         STENCIL_TRY(enqueue_batch(solver, stencil_min(steps, solver->points.batch), &steps));
     STENCIL_TRY(stencil_solver_derive(solver, false));
-    return stencil_context_flush(solver->grid->context, done);
+    return done ? stencil_context_mark(solver->grid->context, done) : stencil_context_flush(solver->grid->context);
 }
 
 stencil_status stencil_solver_run(stencil_solver *solver, int64_t steps, stencil_progress progress, void *user) {

@@ -86,7 +86,7 @@ def test_a_fault_is_reported_with_its_own_line(fields, line, cause):
             "calling itself",
         ),
         ("u_next = f(1);", {"preamble": "real f(real x) { 2 * x; }"}, "line 1 of the preamble: .*does not return"),
-        ("u_next = f(w);", {"preamble": "real w[] = {1};\nreal f(const real *p) { return *p; }"}, "by its own name"),
+        ("u_next = f(w);", {"preamble": "real w[] = {1};\nreal f(const real *p) { return *p; }"}, "__constant real"),
         ("u_next = FAR(u);", {"preamble": "#define FAR(f) f(0, 3)", "radius": 2}, "line 1 of the code: .*radius of 2"),
         ("u_next = laplace(u);", {"order": 4, "radius": 1}, "reads 2 cells away, beyond the stated radius of 1"),
         ("u_next = u(0, 1);", {"radius": 0}, "beyond the stated radius of 0"),

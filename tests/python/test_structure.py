@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 
+import numpy as np
 import pytest
 from scipy.sparse.csgraph import connected_components
 
@@ -47,7 +48,8 @@ def test_each_folder_uses_only_those_above_it_in_the_docs(symbols):
 
 def test_no_files_call_each_other_in_a_circle(symbols):
     edges, groups = calls(symbols), defaultdict(set)
-    _, labels = connected_components([[(a, b) in edges for b in symbols] for a in symbols], connection="strong")
+    matrix = np.array([[(a, b) in edges for b in symbols] for a in symbols])
+    _, labels = connected_components(matrix, connection="strong")
     for name, label in zip(symbols, labels, strict=True):
         groups[label].add(name)
     assert sorted(sorted(group) for group in groups.values() if len(group) > 1) == sorted(map(sorted, RECURSIVE))
@@ -59,6 +61,8 @@ def test_a_schedule_or_a_back_end_is_reached_only_through_its_table(symbols):
         for caller, callee in calls(symbols)
         if re.match(r"(schedule|device)/\w+/", callee) and not caller.startswith(callee.rpartition("/")[0] + "/")
     }
-    assert {caller for caller, _ in entries} == {"schedule/schedule", "device/discovery"}
+    # stencil/opencl.h takes and gives OpenCL's own objects.
+    callers = {caller for caller, callee in entries if callee != "device/opencl/interop"}
+    assert callers == {"schedule/schedule", "device/discovery"}
     drivers = {name for name, (_, needed) in symbols.items() if any(re.match("cl[A-Z]", each) for each in needed)}
     assert all(name.startswith("device/opencl/") for name in drivers)

@@ -31,7 +31,7 @@ stencil_status stencil_pocl_check_compiler(void);
 stencil_status stencil_opencl_find_device(cl_device_id id, stencil_device **device);
 /* Gives a zeroed context the queue, with its device and a scope of its own. */
 stencil_status stencil_opencl_adopt(cl_command_queue queue, stencil_context *context);
-/* As stencil_context_flush and stencil_context_follow. */
+/* As stencil_context_mark and stencil_context_follow. */
 stencil_status stencil_opencl_mark(stencil_context *context, cl_event *done);
 stencil_status stencil_opencl_follow(stencil_context *context, int64_t count, const cl_event *events);
 

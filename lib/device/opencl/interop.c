@@ -1,4 +1,6 @@
 /* What stencil/opencl.h needs. These calls stand above the table, and check which back end they are on. */
+#include "device/opencl/interop.h"
+
 #include "base/host.h"
 #include "device/common.h"
 #include "device/opencl/driver.h"
@@ -31,10 +33,8 @@ stencil_status stencil_context_get_queue(const stencil_context *context, cl_comm
     return STENCIL_OK;
 }
 
-stencil_status stencil_context_flush(stencil_context *context, cl_event *done) {
+stencil_status stencil_context_mark(stencil_context *context, cl_event *done) {
     STENCIL_TRY(stencil_process_claim());
-    if (!done)
-        return context->backend->flush(context, 0);
     STENCIL_TRY(stencil_context_check_opencl(context, "a cl_event"));
     return stencil_opencl_mark(context, done);
 }
@@ -49,5 +49,3 @@ cl_mem stencil_memory_handle(stencil_memory *memory) {
     memory->lent = memory->context->backend == &stencil_opencl;
     return memory->lent ? memory->handle : NULL;
 }
-
-void stencil_memory_take_back(stencil_memory *memory) { memory->lent = false; }

@@ -72,7 +72,7 @@ static stencil_status launch_stage(const stencil_launcher *launcher, int stage, 
     arrays->halos.due = false;
     STENCIL_TRY(stencil_halos_pack(arrays, 0, false, parcels));
     STENCIL_TRY(launch_planes(launcher, stage, steps, low, high));
-    STENCIL_TRY(stencil_context_flush(model->grid->context, NULL));
+    STENCIL_TRY(stencil_context_flush(model->grid->context));
     STENCIL_TRY(stencil_halos_deliver(arrays, 0, parcels));
     STENCIL_TRY(stencil_arrays_wrap(arrays, stage, stage + 1));
     STENCIL_TRY(launch_planes(launcher, stage, steps, first, low));
