@@ -1,7 +1,7 @@
 /* How every kernel spells its signature, address spaces, thread indices, arithmetic type and loop hints. The same text
- * is OpenCL C, or with STENCIL_EXPORT it is CUDA or HIP. */
+ * is OpenCL C, or with STENCIL_DIALECT it is CUDA or HIP. */
 
-#if STENCIL_EXPORT
+#if STENCIL_DIALECT
 #ifdef __clang__
 /* Schedules must agree to the bit, so the compiler may not choose what to fuse. Kernels say it with stencil_mad. */
 #pragma clang fp contract(off)
@@ -43,7 +43,7 @@ typedef decltype(sizeof 0) size_t;
 #define stencil_thread(axis) (stencil_group(axis) * stencil_group_size(axis) + stencil_thread_in_group(axis))
 #endif
 
-#if STENCIL_EXPORT == 1 /* CUDA */
+#if STENCIL_DIALECT == 1 /* CUDA */
 #define STENCIL_DEVICE __device__
 #define STENCIL_ENTRY __global__
 #define STENCIL_BOUNDS(items) __launch_bounds__(items)
@@ -56,7 +56,7 @@ typedef decltype(sizeof 0) size_t;
 #define stencil_popcount __popc
 #define stencil_driver(name) name
 #define STENCIL_DECLARE(name, parameters)
-#elif STENCIL_EXPORT == 2 /* HIP */
+#elif STENCIL_DIALECT == 2 /* HIP */
 /* These need none of HIP's headers. The maths is that of ROCm's device library, which hipcc links. */
 #define STENCIL_DEVICE __attribute__((device))
 #define STENCIL_ENTRY __attribute__((global))
@@ -123,14 +123,14 @@ typedef float stencil_wide;
 #endif
 typedef unsigned char stencil_byte;
 
-#if STENCIL_EXPORT && !defined(__NVCC__)
+#if STENCIL_DIALECT && !defined(__NVCC__)
 typedef _Float16 stencil_half;
 #define stencil_half_load(space, pointer) ((float)*(pointer))
 #define stencil_half_store(space, pointer, value) (*(pointer) = (stencil_half)(value))
 #else
 /* A float16 is kept as its bits. Clang's own conversions become vector instructions, where PoCL's are slow calls. */
 typedef unsigned short stencil_half;
-#if STENCIL_EXPORT
+#if STENCIL_DIALECT
 STENCIL_INLINE float stencil_widen(stencil_half bits) {
     float value;
     asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));

@@ -57,7 +57,7 @@ STENCIL_INLINE stencil_state stencil_state_at(const stencil_state *launched, ste
 /* What updates may name. A schedule can define the last three anew. */
 #define stencil_number(n) stencil_s->number[n]
 #define stencil_aspect(axis) (STENCIL_EQUAL_SPACING ? (real)1 : stencil_s->aspect[axis])
-#if !STENCIL_EXPORT
+#ifndef stencil_series
 #define stencil_series(n) stencil_s->series[n]
 #endif
 #define stencil_is_guarded (*stencil_guard(stencil_s, stencil_c, 0, 0, 0) != 0)

@@ -11,7 +11,7 @@ void stencil_source_begin(stencil_text *source, const stencil_context *context, 
 }
 
 void stencil_source_begin_for(stencil_text *source, const stencil_traits *device, int language, stencil_dtype dtype) {
-    stencil_text_add(source, "#define STENCIL_EXPORT %d\n", language);
+    stencil_text_add(source, "#define STENCIL_DIALECT %d\n", language);
     stencil_text_add(source, "#define STENCIL_REAL_BITS %zu\n", dtype == STENCIL_F64 ? (size_t)64 : (size_t)32);
     stencil_text_add(source, "#define STENCIL_HALF %d\n", dtype == STENCIL_F16);
     stencil_text_add(source, "#define STENCIL_HAS_FLOAT64 %d\n", device->float64);
