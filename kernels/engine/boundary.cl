@@ -4,6 +4,14 @@ STENCIL_INLINE bool stencil_is_outside(const stencil_state *state, stencil_cell 
     return !stencil_cells_hold(&state->geometry->piece[0][0], cell);
 }
 
+/* Whether no read from a texel's cells can leave the domain. */
+STENCIL_INLINE bool stencil_is_inside(const stencil_state *state, stencil_cell cell) {
+    const stencil_cell low = {cell.i - stencil_margin(0), cell.j - stencil_margin(1), cell.k - stencil_margin(2)};
+    const stencil_cell high = {cell.i + stencil_margin(0), cell.j + stencil_margin(1),
+                               cell.k + stencil_margin(2) + STENCIL_CHANNELS - 1};
+    return !stencil_is_outside(state, low) && !stencil_is_outside(state, high);
+}
+
 STENCIL_INLINE bool stencil_is_periodic(STENCIL_GLOBAL const stencil_walls *walls, int axis) {
     return walls->wall[axis][0].rule == STENCIL_GHOST_NONE;
 }
@@ -38,11 +46,6 @@ STENCIL_INLINE bool stencil_is_beyond(STENCIL_GLOBAL const stencil_walls *walls,
     return (at < 0 || at >= walls->layout.size[axis]) && !stencil_is_periodic(walls, axis);
 }
 
-STENCIL_INLINE bool stencil_is_beyond_any(STENCIL_GLOBAL const stencil_walls *walls, stencil_cell cell) {
-    return stencil_is_beyond(walls, 0, cell.i) || stencil_is_beyond(walls, 1, cell.j) ||
-           stencil_is_beyond(walls, 2, cell.k);
-}
-
 /* What cell (i, j, k) holds when its inner cell holds `value`, in stored units. Each axis takes its turn. */
 STENCIL_OUTLINE real stencil_ghost(STENCIL_GLOBAL const stencil_walls *walls, stencil_coordinate i,
                                    stencil_coordinate j, stencil_coordinate k, real value) {
@@ -67,3 +70,15 @@ STENCIL_OUTLINE real stencil_ghost(STENCIL_GLOBAL const stencil_walls *walls, st
     }
     return value;
 }
+
+/* Reads a field's current level at any offsets from a cell inside. The host has printed stencil_read_u_0 for such a
+ * cell, and stencil_outside_u_0 for what one outside holds when its inner cell holds a value. */
+#define STENCIL_GATHER(array) \
+    STENCIL_INLINE real stencil_gather_##array(const stencil_state *s, const stencil_cell *c, int part, int di, \
+                                               int dj, int dk STENCIL_IMAGE_PARAMETERS) { \
+        const stencil_cell cell = {c->i + di, c->j + dj, c->k + dk, 0}; \
+        const bool outside = !s->inside && (di | dj | dk) && stencil_is_outside(s, cell); \
+        const stencil_cell inner = outside ? stencil_inner_cell(s->walls_##array, cell) : cell; \
+        const real value = stencil_read_##array(s, &inner, part STENCIL_IMAGES); \
+        return outside ? stencil_outside_##array(s, cell, value) : value; \
+    }

@@ -8,8 +8,10 @@
  *   stencil_round_u_0                what storing would make of a value
  *   stencil_writes_u_0               whether a stage writes it
  *
- * An array that is not direct is written back, and has those of write_back.cl too. Its lists STENCIL_EACH_FIELD and so
- * on call X(array, components, first lane, region, the field whose walls it follows). */
+ * A field without ghost cells also has those of boundary.cl, and one that is written back those of write_back.cl. The
+ * lists STENCIL_EACH_FIELD and so on call X(array, components, lane, region). */
+
+struct stencil_walk;
 
 typedef struct {
     STENCIL_ARRAY_MEMBERS
@@ -26,13 +28,11 @@ typedef struct {
     real amount;            /* What the sources give this cell, while they are added. */
     bool usual;             /* Whether the schedule has found no rare cell among these. */
     bool repeated;          /* Whether another work-item answers for this cell, so that its values may be spoilt. */
+    bool inside;            /* Whether the cell is known to read nothing outside the domain. */
 #if STENCIL_WRITTEN_BACK
-    real *made;                      /* This cell's next value in each lane. */
-    const real *past;                /* Its previous value. */
-    const real *column;              /* In a march: its value now, amid its neighbours along axis 0. */
-    STENCIL_LOCAL const real *plane; /* And amid those along the other axes. */
+    real *made, *past; /* This cell's next and previous value in each lane. */
 #endif
-    bool calm; /* Whether the cell is known to be in no region but the first, on no surface and near no point. */
+    const struct stencil_walk *walk; /* What the schedule holds on the chip. */
 } stencil_state;
 
 /* Declares the state as `launched`, which stencil_state_at turns into one that updates can use. An image cannot be in
@@ -84,10 +84,12 @@ STENCIL_INLINE int stencil_decode(real lane) {
 }
 #endif
 
+#define stencil_spans(box, axis, at) \
+    (((at) >= (stencil_coordinate)(box)->begin[axis]) & ((at) < (stencil_coordinate)(box)->end[axis]))
+
 STENCIL_INLINE bool stencil_cells_hold(STENCIL_GLOBAL const stencil_cells *box, stencil_cell cell) {
-    return (STENCIL_NDIM < 2 || (cell.i >= box->begin[0]) & (cell.i < box->end[0])) &&
-           (STENCIL_NDIM < 3 || (cell.j >= box->begin[1]) & (cell.j < box->end[1])) &&
-           (cell.k >= box->begin[2]) & (cell.k < box->end[2]);
+    return (STENCIL_NDIM < 2 || stencil_spans(box, 0, cell.i)) && (STENCIL_NDIM < 3 || stencil_spans(box, 1, cell.j)) &&
+           stencil_spans(box, 2, cell.k);
 }
 
 /* Whether a cell of the domain lies in a region. It then gets its piece. Region 0 is the whole domain. */

@@ -22,7 +22,6 @@ STENCIL_INLINE bool STENCIL_OWN(stencil_runs_now)(const stencil_state *state) {
 
 /* Updates one cell of the domain if it lies in the region. */
 STENCIL_INLINE void STENCIL_OWN(stencil_visit)(const stencil_state *state, stencil_cell cell STENCIL_IMAGE_PARAMETERS) {
-    if ((STENCIL_REGION == 0 || !state->calm) && STENCIL_OWN(stencil_runs_now)(state) &&
-        stencil_locate(state, STENCIL_REGION, &cell))
+    if (STENCIL_OWN(stencil_runs_now)(state) && stencil_locate(state, STENCIL_REGION, &cell))
         STENCIL_OWN(stencil_update)(state, cell STENCIL_IMAGES);
 }

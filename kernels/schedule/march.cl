@@ -1,213 +1,156 @@
-/* The march schedule: a work-group walks along axis 0 over its patch. Each work-item keeps its column's neighbours in a
- * queue of registers, and the group shares the current plane through local memory.
+/* The march schedule: a work-group walks along axis 0 over its patch of STENCIL_HEIGHT x STENCIL_WIDTH cells. A
+ * work-item has STENCIL_ROWS strips, each of STENCIL_LANES cells that move as one.
  *
- * Level 0 is what the launch reads, and level l + 1 is computed from level l, a radius behind it. Every level has its
- * own queue and plane. The first STENCIL_SPREAD lanes are those that updates read at neighbours. */
+ * A walk computes the first update of a stage. The other updates, the points and the ghost cells have launches of their
+ * own, so it tests for none of them. march_array.cl holds an array on the chip, and march_walk.cl is the walk.
+ *
+ * With several steps, level 0 is what the launch reads, and level l + 1 is computed from level l, STENCIL_LAG planes
+ * behind it. Patches then overlap, and a group keeps the middle of its own. Later levels have no ghost cells in memory,
+ * and an export has none at all. The groups that need such cells walk in a second kernel, with `edges`. */
 
-typedef real stencil_queue[STENCIL_WRITTEN_BACK * STENCIL_DEPTH];
-#define stencil_queued(queue, lane, offset) (queue)[(lane)*STENCIL_DEPTH + STENCIL_RADIUS + (offset)]
+#define STENCIL_ITEMS_ACROSS (STENCIL_WIDTH / STENCIL_LANES)
+#define STENCIL_ITEMS_DOWN (STENCIL_HEIGHT / STENCIL_ROWS)
+#define STENCIL_ITEMS (STENCIL_ITEMS_ACROSS * STENCIL_ITEMS_DOWN)
+#define STENCIL_LAG stencil_margin(0)
+#define STENCIL_TRAIL ((STENCIL_STEPS - 1) * STENCIL_LAG)
 
-/* What a work-item has read for the next turn of the walk, in the order of its columns. */
-typedef real stencil_reads[1 + STENCIL_RIM_SHARE][STENCIL_WRITTEN_BACK];
+/* With two turns in each round of its loop, a queue moves half as often. A CPU would only take longer to compile. */
+#define STENCIL_ROUND (STENCIL_ON_CPU ? 1 : 2)
+#define STENCIL_ROLLED STENCIL_PRAGMA(unroll 1)
 
-/* One launch. The group owns planes `first` to `end`. With fewer steps than levels, the first `idle` pass values on. */
-typedef struct {
-    stencil_coordinate first, end;
-    int stage, idle;
-    stencil_planes calm; /* In the column that this work-item computes. */
+/* Keeps a number in its register. NVIDIA's compiler would rather work it out again in every turn. */
+#if STENCIL_DIALECT == 1
+#define STENCIL_KEEP(number) asm volatile("" : "+r"(number))
+#else
+#define STENCIL_KEEP(number)
+#endif
+
+/* The start of the strip that holds a cell, and a number of cells as whole strips. */
+#define stencil_strip_of(k) ((k) & -STENCIL_LANES)
+#define stencil_in_strips(cells) stencil_strip_of((cells) + STENCIL_LANES - 1)
+#define stencil_patch(axis) ((axis) == 1 ? STENCIL_HEIGHT : STENCIL_WIDTH)
+
+typedef struct __attribute__((aligned(STENCIL_LANES * sizeof(real)))) {
+    real lane[STENCIL_LANES];
+} stencil_strip;
+
+typedef struct __attribute__((aligned(STENCIL_LANES * sizeof(stencil_half)))) {
+    stencil_half lane[STENCIL_LANES];
+} stencil_half_strip;
+
+typedef struct stencil_walk {
+    bool edges;
+    int idle;                      /* With fewer steps than levels, so many of the first only pass values on. */
+    stencil_coordinate first, end; /* The planes that the group keeps. */
+    stencil_coordinate size[3];    /* Of the domain. */
+    stencil_coordinate corner[3];  /* Of the patch, along the last two axes. */
+    int x, y, item;                /* The work-item's first strip and row in the patch, and its number. */
+    stencil_coordinate j, k;       /* Its first cell. */
+    bool keeps[STENCIL_ROWS];
+    real *queues;
+    int *rims;
+    STENCIL_LOCAL stencil_strip *planes;
+    unsigned turn;
+    int level, row, lane; /* Of the cell that is being computed. */
 } stencil_walk;
 
-/* Reads the column inside. Nothing waits for a read until its value is used. What a stage reads only at the centre may
- * be in place, so it is left alone in the cells that others write. */
-#define STENCIL_READ_AHEAD(array, parts, lane, region, field) \
-    if (stencil_spreads_##array(walk.stage) || (n == 0 && stencil_uses_##array(walk.stage) && computed)) { \
-        const stencil_cell cell = {i, place->columns[n][lane].j, place->columns[n][lane].k, 0}; \
+STENCIL_INLINE stencil_coordinate stencil_between(stencil_coordinate at, stencil_coordinate low,
+                                                  stencil_coordinate high) {
+    return at < low ? low : at > high ? high : at;
+}
+
+/* The nearest place that lies at most `beyond` cells outside the domain and its halo. */
+STENCIL_INLINE stencil_coordinate stencil_near_domain(const stencil_walk *w, int axis, stencil_coordinate at,
+                                                      int beyond) {
+    return stencil_between(at, -stencil_halo(axis) - beyond, w->size[axis] - 1 + stencil_halo(axis) + beyond);
+}
+
+/* Whether the group reads any cell outside the domain. */
+STENCIL_INLINE bool stencil_meets_a_side(const stencil_walk *w) {
+    const int rim = stencil_in_strips(stencil_margin(2)), reach = STENCIL_STEPS * STENCIL_LAG;
+    return w->first < reach || w->end + reach > w->size[0] || w->corner[1] < stencil_margin(1) ||
+           w->corner[1] + STENCIL_HEIGHT + stencil_margin(1) > w->size[1] || w->corner[2] < rim ||
+           w->corner[2] + STENCIL_WIDTH + rim > w->size[2];
+}
+
+/* Each group along the launch's third axis takes a block of the planes from `first` to `end`. */
+STENCIL_INLINE void stencil_begin_walk(const stencil_state *s, stencil_walk *w, stencil_long first, stencil_long end) {
+    const int rows = (STENCIL_STEPS - 1) * stencil_margin(1);
+    const int cells = stencil_in_strips((STENCIL_STEPS - 1) * stencil_margin(2));
+    STENCIL_UNROLLED
+    for (int axis = 0; axis < 3; axis++)
+        w->size[axis] = axis == 1 && STENCIL_NDIM == 2 ? 1 : s->geometry->size[axis];
+    first += stencil_group(2) * s->geometry->cuts.block[0];
+    w->first = first;
+    w->end = stencil_min(first + s->geometry->cuts.block[0], end);
+    w->corner[1] = STENCIL_NDIM == 3 ? stencil_group(1) * (STENCIL_HEIGHT - 2 * rows) - rows : 0;
+    w->corner[2] = stencil_group(0) * (STENCIL_WIDTH - 2 * cells) - cells;
+    w->x = stencil_thread_in_group(0);
+    w->y = STENCIL_NDIM == 3 ? stencil_thread_in_group(1) * STENCIL_ROWS : 0;
+    w->item = w->y / STENCIL_ROWS * STENCIL_ITEMS_ACROSS + w->x;
+    w->j = w->corner[1] + w->y;
+    w->k = w->corner[2] + w->x * STENCIL_LANES;
+    STENCIL_UNROLLED
+    for (int row = 0; row < STENCIL_ROWS; row++)
+        w->keeps[row] = (w->x * STENCIL_LANES >= cells) & (w->x * STENCIL_LANES < STENCIL_WIDTH - cells) &
+                        (w->y + row >= rows) & (w->y + row < STENCIL_HEIGHT - rows) & (w->j + row < w->size[1]) &
+                        (w->k < w->size[2]);
+}
+
+/* How a step reads an array that is not held. Neighbouring cells load the same strips, which the compiler merges. */
+#define STENCIL_PICK(array) \
+    STENCIL_INLINE real stencil_picked_##array(const stencil_state *s, const stencil_cell *c, int part, int di, \
+                                               int dj, int dk) { \
+        const int lane = s->walk->lane + dk; \
+        const stencil_cell start = {c->i + di, c->j + dj, c->k - s->walk->lane + stencil_strip_of(lane)}; \
+        const stencil_strip strip = stencil_load_##array(s, s->now_##array, start); \
+        return strip.lane[lane - stencil_strip_of(lane)]; \
+    }
+
+/* It counts in strips, so that the compiler cannot lose sight of their alignment. */
+#define stencil_strip_at(type, level, array, c) \
+    ((STENCIL_GLOBAL type *)(level) + (ulong)stencil_index_##array(s, &c, 0, 0, 0, 0) / STENCIL_LANES)
+
+#define STENCIL_REAL_STRIPS(array) \
+    STENCIL_INLINE stencil_strip stencil_load_##array(const stencil_state *s, STENCIL_GLOBAL const real *level, \
+                                                      stencil_cell c) { \
+        return *stencil_strip_at(const stencil_strip, level, array, c); \
+    } \
+    STENCIL_INLINE void stencil_save_##array(const stencil_state *s, STENCIL_GLOBAL real *level, stencil_cell c, \
+                                             stencil_strip strip) { \
+        *stencil_strip_at(stencil_strip, level, array, c) = strip; \
+    } \
+    STENCIL_PICK(array)
+
+#define STENCIL_HALF_STRIPS(array) \
+    STENCIL_INLINE stencil_strip stencil_load_##array(const stencil_state *s, \
+                                                      STENCIL_GLOBAL const stencil_half *level, stencil_cell c) { \
+        const stencil_half_strip bits = *stencil_strip_at(const stencil_half_strip, level, array, c); \
+        stencil_strip strip; \
         STENCIL_UNROLLED \
-        for (int part = 0; part < (parts); part++) \
-            reads[n][(lane) + part] = (region) == 0 && i >= 0 && i < place->planes \
-                                          ? stencil_read_##array(s, &cell, part STENCIL_IMAGES) \
-                                          : stencil_gather_##array(s, &cell, part, 0, 0, 0 STENCIL_IMAGES); \
-    }
-
-/* Reads plane `front`, and the rim a radius behind it if that is wanted. It is a turn early, to hide the wait. */
-STENCIL_INLINE void stencil_read_ahead(const stencil_state *s, const stencil_place *place, stencil_walk walk,
-                                       stencil_coordinate front, bool rim,
-                                       stencil_reads reads STENCIL_IMAGE_PARAMETERS) {
-    const bool computed = STENCIL_STEPS > 1 || (place->owned && front >= walk.first && front < walk.end);
-    STENCIL_UNROLLED
-    for (int n = 0; n <= STENCIL_RIM_SHARE; n++) {
-        stencil_coordinate i = n ? front - STENCIL_RADIUS : front;
-        if (n == 0 || (rim && (n - 1) * STENCIL_ITEMS + place->item < STENCIL_RIM)) {
-            STENCIL_EACH_WRITTEN_BACK(STENCIL_READ_AHEAD)
-        }
-    }
-}
-
-/* Moves every queue on by a plane, with what has been read at the front of the first. */
-STENCIL_INLINE void stencil_advance(stencil_queue *queues, const real *front) {
-    STENCIL_UNROLLED
-    for (int level = 0; level < STENCIL_STEPS; level++) {
-        STENCIL_UNROLLED
-        for (int n = 0; n < STENCIL_WRITTEN_BACK * STENCIL_DEPTH; n++)
-            queues[level][n] = n % STENCIL_DEPTH < STENCIL_DEPTH - 1 ? queues[level][n + 1] : front[n / STENCIL_DEPTH];
-    }
-}
-
-/* Shows what `cell` of a column holds when the column inside holds a value in that plane. */
-#define STENCIL_SHOW(array, parts, lane, region, field) \
-    STENCIL_UNROLLED \
-    for (int own = lane; own < (lane) + (parts); own++) \
-        if (stencil_spreads_##array(stage)) { \
-            const stencil_column column = place->columns[n][lane]; \
-            const real value = n ? reads[n][own] : stencil_queued(queues[level], own, 0); \
-            planes[(level * STENCIL_SPREAD + own) * STENCIL_AREA + slot] = \
-                column.rule == STENCIL_SAME        ? value \
-                : column.rule == STENCIL_REFLECTED ? stencil_reflected_##array(s, column.reflection, value) \
-                                                   : stencil_outside_##array(s, cell, value); \
-        }
-
-/* Puts the middle of every queue, and the first level's rim, in local memory. */
-STENCIL_INLINE void stencil_show(const stencil_state *s, const stencil_place *place, stencil_queue *queues,
-                                 stencil_reads reads, int stage, stencil_coordinate front, STENCIL_LOCAL real *planes) {
-    STENCIL_UNROLLED
-    for (int level = 0; level < STENCIL_STEPS; level++) {
-        const int n = 0, slot = place->slot;
-        stencil_cell cell = {front - (level + 1) * STENCIL_RADIUS, place->own.j, place->own.k, 0};
-        STENCIL_EACH_WRITTEN_BACK(STENCIL_SHOW)
-    }
-    STENCIL_UNROLLED
-    for (int n = 1; n <= STENCIL_RIM_SHARE; n++) {
-        const int level = 0, share = (n - 1) * STENCIL_ITEMS + place->item, slot = stencil_rim_slot(share);
-        stencil_cell cell = stencil_rim_cell(place, n - 1, front - STENCIL_RADIUS);
-        if (share < STENCIL_RIM) {
-            STENCIL_EACH_WRITTEN_BACK(STENCIL_SHOW)
-        }
-    }
-}
-
-/* A queue is in registers only while every index is a constant, so the mirror image is picked by comparing. */
-#define STENCIL_MIRROR_QUEUE(array, parts, lane, region, field) \
-    if (stencil_spreads_##array(0)) { \
-        stencil_coordinate image = stencil_inner(s->walls_##array, 0, ghost.i) - cell.i; \
-        real value = 0; \
+        for (int lane = 0; lane < STENCIL_LANES; lane++) \
+            strip.lane[lane] = stencil_half_load(STENCIL_PRIVATE, &bits.lane[lane]) * s->unscale_##array; \
+        return strip; \
+    } \
+    STENCIL_INLINE void stencil_save_##array(const stencil_state *s, STENCIL_GLOBAL stencil_half *level, \
+                                             stencil_cell c, stencil_strip strip) { \
+        stencil_half_strip bits; \
         STENCIL_UNROLLED \
-        for (int other = -STENCIL_RADIUS; other <= STENCIL_RADIUS; other++) \
-            value = other == image ? stencil_queued(queue, lane, other) : value; \
-        stencil_queued(queue, lane, offset) = stencil_outside_##array(s, ghost, value); \
-    }
+        for (int lane = 0; lane < STENCIL_LANES; lane++) \
+            stencil_half_store(STENCIL_PRIVATE, &bits.lane[lane], strip.lane[lane] * s->scale_##array); \
+        *stencil_strip_at(stencil_half_strip, level, array, c) = bits; \
+    } \
+    STENCIL_PICK(array)
 
-/* Nothing computes a level's planes beyond a wall, so they are filled in around the cell that needs them. */
-STENCIL_INLINE void stencil_mirror_queue(const stencil_state *s, stencil_cell cell, real *queue) {
-    STENCIL_UNROLLED
-    for (int offset = -STENCIL_RADIUS; offset <= STENCIL_RADIUS; offset++) {
-        stencil_cell ghost = {cell.i + offset, cell.j, cell.k, 0};
-        if (offset != 0 && stencil_is_beyond(stencil_first_walls(s), 0, ghost.i)) {
-            STENCIL_EACH_FIELD(STENCIL_MIRROR_QUEUE)
-        }
-    }
-}
-
-/* Computes plane `i` of the level after `level` into `made`. */
-STENCIL_INLINE void stencil_climb(const stencil_state *launched, const stencil_place *place, stencil_walk walk,
-                                  stencil_queue *queues, STENCIL_LOCAL real *planes, int level, stencil_coordinate i,
-                                  real *made STENCIL_IMAGE_PARAMETERS) {
-    real past[STENCIL_WRITTEN_BACK];
-    STENCIL_UNROLLED
-    for (int lane = 0; lane < STENCIL_WRITTEN_BACK; lane++) {
-        made[lane] = stencil_queued(queues[level], lane, 0);
-        past[lane] = stencil_queued(queues[level ? level - 1 : 0], lane, -STENCIL_RADIUS);
-    }
-    const bool near_end = STENCIL_STEPS > 1 && (i < STENCIL_RADIUS || i >= place->planes - STENCIL_RADIUS);
-    bool needed = STENCIL_STEPS > 1
-                      ? level >= walk.idle && !(near_end && stencil_is_beyond(stencil_first_walls(launched), 0, i))
-                      : place->owned;
-    if (!needed || i < walk.first - (STENCIL_STEPS - 1 - level) * STENCIL_RADIUS)
-        return;
-    stencil_cell cell = {near_end ? stencil_nearest(stencil_first_walls(launched), 0, i) : i, place->inner.j,
-                         place->inner.k, 0};
-    stencil_state state = stencil_state_at(launched, level - walk.idle, 0);
-    state.made = made;
-    state.past = past;
-    state.column = queues[level] + STENCIL_RADIUS;
-    state.plane = planes + level * STENCIL_SPREAD * STENCIL_AREA + place->inner_slot;
-    state.calm = i >= walk.calm.begin && i < walk.calm.end;
-    if (level > 0 && near_end)
-        stencil_mirror_queue(&state, cell, queues[level]);
-    if (level == walk.idle)
-        stencil_read_past(&state, cell, past STENCIL_IMAGES);
-    state.repeated = !(place->owned && i >= walk.first && i < walk.end);
-    stencil_make(&state, cell, walk.stage STENCIL_IMAGES);
-}
-
-#define STENCIL_WRITE_LAST(array, parts, lane, region, field) \
-    if (stencil_locate(s, region, &cell)) \
-        stencil_write_last_##array(s, &cell, 0, stencil_queued(queues[STENCIL_STEPS - 1], lane, 0) STENCIL_IMAGES);
-#define STENCIL_WRITE_LAST_TEXEL(array, parts, lane, region, field) \
-    stencil_texel_last_##array(s, cell, \
-                               vload4(0, texels + (STENCIL_WRITTEN_BACK + (lane)) * lane_cells) STENCIL_IMAGES);
-
-/* With four channels, four work-items' cells meet in `texels`, where there is room for each lane's last two levels. */
-STENCIL_INLINE void stencil_march(const stencil_state *s, stencil_walk walk, STENCIL_LOCAL real *planes,
-                                  STENCIL_LOCAL real *texels STENCIL_IMAGE_PARAMETERS) {
-    const int reach = STENCIL_STEPS * STENCIL_RADIUS, stage = walk.stage, lane_cells = STENCIL_ITEMS;
-    const stencil_planes read = {walk.first - reach, walk.end + reach};
-    stencil_place place;
-    stencil_queue queues[STENCIL_STEPS] = {{0}};
-    stencil_reads reads = {{0}};
-    real made[STENCIL_WRITTEN_BACK];
-    stencil_find_place(s, &place);
-    walk.calm = stencil_find_calm(s, place.inner, read);
-    texels += STENCIL_CHANNELS == 4 ? place.item : 0;
-    /* The first turn only reads. */
-    STENCIL_PLAIN
-    for (stencil_coordinate front = read.begin - 1; front < read.end; front++) {
-        stencil_advance(queues, reads[0]);
-        stencil_show(s, &place, queues, reads, stage, front, planes);
-        stencil_read_ahead(s, &place, walk, front + 1, front + 1 >= read.begin + 2 * STENCIL_RADIUS,
-                           reads STENCIL_IMAGES);
-        stencil_barrier();
-        STENCIL_UNROLLED
-        for (int level = 0; level < STENCIL_STEPS; level++) {
-            stencil_coordinate i = front - (level + 1) * STENCIL_RADIUS;
-            stencil_climb(s, &place, walk, queues, planes, level, i, made STENCIL_IMAGES);
-            STENCIL_UNROLLED
-            for (int lane = 0; lane < STENCIL_WRITTEN_BACK && level + 1 < STENCIL_STEPS; lane++)
-                stencil_queued(queues[level + 1], lane, STENCIL_RADIUS) = made[lane];
-        }
-        stencil_cell cell = {front - reach, place.own.j, place.own.k, 0};
-        const bool writes = place.owned && cell.i >= walk.first;
-        if (writes) {
-            stencil_write_made(s, cell, stage, made STENCIL_IMAGES);
-#if STENCIL_STEPS > 1
-            STENCIL_EACH_REMEMBERED(STENCIL_WRITE_LAST)
-#endif
-        }
-        STENCIL_UNROLLED
-        for (int lane = 0; lane < STENCIL_WRITTEN_BACK && STENCIL_CHANNELS == 4; lane++) {
-            texels[lane * lane_cells] = made[lane];
-            texels[(STENCIL_WRITTEN_BACK + lane) * lane_cells] = stencil_queued(queues[STENCIL_STEPS - 1], lane, 0);
-        }
-        stencil_barrier();
-#if STENCIL_CHANNELS == 4
-        if (writes && cell.k % STENCIL_CHANNELS == 0) {
-            STENCIL_EACH_IMAGE(STENCIL_WRITE_TEXEL)
-#if STENCIL_STEPS > 1
-            STENCIL_EACH_IMAGE_WITH_PAST(STENCIL_WRITE_LAST_TEXEL)
-#endif
-        }
-#endif
-    }
-}
-
-/* Each group along the launch's third axis walks a block of the planes from `first_plane` to `end_plane`. */
-#define STENCIL_MARCH_KERNEL(number) \
-    STENCIL_GROUP_KERNEL(STENCIL_WIDTH, STENCIL_HEIGHT) \
-    stencil_stage_##number(STENCIL_ARGUMENTS) { \
-        STENCIL_LOCAL_ARRAY real planes[STENCIL_SPREAD ? STENCIL_STEPS * STENCIL_SPREAD * STENCIL_AREA : 1]; \
-        STENCIL_LOCAL_ARRAY real texels[STENCIL_CHANNELS == 4 ? 2 * STENCIL_WRITTEN_BACK * STENCIL_ITEMS : 1]; \
+/* Images have no strips, and a cache of their own in place of local memory. A work-item only walks its column. */
+#define STENCIL_COLUMN_KERNEL(number) \
+    STENCIL_KERNEL stencil_stage_##number(STENCIL_ARGUMENTS) { \
         STENCIL_LAUNCH; \
-        const stencil_long start = first_plane + stencil_group(2) * geometry->cuts.block[0]; \
-        const stencil_walk walk = {start, stencil_min(start + geometry->cuts.block[0], end_plane), number, \
-                                   STENCIL_STEPS > 1 ? STENCIL_STEPS - (int)steps : 0}; \
-        stencil_march(&launched, walk, planes, texels STENCIL_IMAGES); \
+        stencil_state state = stencil_state_at(&launched, 0, 0); \
+        const stencil_long first = first_plane + stencil_thread(2) * geometry->cuts.block[0]; \
+        const stencil_long end = stencil_min(first + geometry->cuts.block[0], end_plane); \
+        stencil_cell cell = {first, stencil_thread(1), stencil_thread(0) * STENCIL_CHANNELS}; \
+        STENCIL_PLAIN \
+        for (; cell.i < end && !stencil_is_outside(&state, cell); cell.i++) \
+            STENCIL_EITHER_WAY(state, cell, stencil_stage(&state, cell, number STENCIL_IMAGES)); \
     }

@@ -43,7 +43,7 @@ STENCIL_INLINE void stencil_sweep_stage(const stencil_state *state, stencil_cell
 
 #if STENCIL_WRAPS_ROWS
 #ifdef stencil_paired
-#define STENCIL_WRAP_ROW(array, parts, lane, region, field) \
+#define STENCIL_WRAP_ROW(array, parts, lane, region) \
     STENCIL_UNROLLED \
     for (int part = 0; part < (parts); part++) { \
         STENCIL_GLOBAL stencil_stored *row = stencil_paired_place(s, &first, true, part, 0, 0, 0); \
@@ -53,7 +53,7 @@ STENCIL_INLINE void stencil_sweep_stage(const stencil_state *state, stencil_cell
             row[period] = row[0]; \
     }
 #else
-#define STENCIL_WRAP_ROW(array, parts, lane, region, field) \
+#define STENCIL_WRAP_ROW(array, parts, lane, region) \
     if (stencil_writes_##array(stage)) \
         for (int n = 0; n < (parts)*stencil_margin(2); n++) { \
             const int depth = n % stencil_margin(2); \
@@ -77,7 +77,7 @@ STENCIL_INLINE void stencil_wrap_rows(const stencil_state *s, stencil_cells box,
 }
 #endif
 
-#define STENCIL_MIRROR(array, parts, lane, region, field) \
+#define STENCIL_MIRROR(array, parts, lane, region) \
     if (stencil_writes_##array(stage)) \
         stencil_mirror((STENCIL_GLOBAL stencil_stored *)state.next_##array, state.walls_##array, box);
 

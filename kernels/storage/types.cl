@@ -1,7 +1,7 @@
 /* How a field's cells are stored: as reals, or as float16. These work in stored units, which in float16 are the values
  * times the field's scale. */
 
-/* A GPU takes two registers and twice the instructions for 64 bits, so a march keeps its axes short. */
+/* A GPU takes two registers and twice the instructions for 64 bits, so its kernels keep their axes short. */
 #if STENCIL_SHORT_AXES
 typedef int stencil_coordinate;
 #else

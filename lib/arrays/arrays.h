@@ -6,9 +6,10 @@
 #include "field/ghosts.h"
 #include "field/packer.h"
 
-/* An array's buffers or images. With two, the next level overwrites the previous one, and with more it goes to a spare.
+/* An array's buffers or images. With two, the next level overwrites the previous one, and with three it goes to a
+ * spare.
  */
-enum { STENCIL_NOW, STENCIL_PREVIOUS, STENCIL_SPARE, STENCIL_SECOND_SPARE, STENCIL_LEVELS };
+enum { STENCIL_NOW, STENCIL_PREVIOUS, STENCIL_SPARE, STENCIL_LEVELS };
 
 typedef struct {
     stencil_layout layout;
@@ -101,6 +102,8 @@ stencil_status stencil_halos_pack(stencil_arrays *arrays, int axis, bool inputs,
 stencil_status stencil_halos_deliver(const stencil_arrays *arrays, int axis, stencil_parcel parcels[4]);
 /* All of it, along every axis. Ghost cells are then stale. */
 stencil_status stencil_halos_exchange(stencil_arrays *arrays, bool inputs);
+/* After an exchange of the fields that the steps change. */
+stencil_status stencil_halos_refresh_ghosts(stencil_arrays *arrays);
 /* Makes sure that the halos will last `steps`, which are about to be taken. */
 stencil_status stencil_halos_spend(stencil_arrays *arrays, int64_t steps);
 

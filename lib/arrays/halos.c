@@ -157,8 +157,17 @@ stencil_status stencil_halos_exchange(stencil_arrays *arrays, bool inputs) {
     return STENCIL_OK;
 }
 
-stencil_status stencil_halos_spend(stencil_arrays *arrays, int64_t steps) {
+stencil_status stencil_halos_refresh_ghosts(stencil_arrays *arrays) {
     const stencil_model *model = arrays->model;
+    for (int array = 0; array < model->array_count; array++) {
+        const stencil_array_spec *spec = &model->arrays[array];
+        if (spec->field && stencil_model_live_levels(model, array) && !stencil_plan_gathers(arrays->plan, spec))
+            STENCIL_TRY(stencil_arrays_refresh(arrays, array, STENCIL_NOW, false));
+    }
+    return STENCIL_OK;
+}
+
+stencil_status stencil_halos_spend(stencil_arrays *arrays, int64_t steps) {
     if (!arrays->model->grid->team)
         return STENCIL_OK;
     arrays->halos.due = arrays->halos.fresh_steps < steps && arrays->plan->hides_exchange &&
@@ -167,11 +176,7 @@ stencil_status stencil_halos_spend(stencil_arrays *arrays, int64_t steps) {
         arrays->halos.fresh_steps = stencil_halos_steps(arrays->model);
     } else if (arrays->halos.fresh_steps < steps) {
         STENCIL_TRY(stencil_halos_exchange(arrays, false));
-        for (int array = 0; array < model->array_count; array++) {
-            const stencil_array_spec *spec = &model->arrays[array];
-            if (spec->field && stencil_model_live_levels(model, array) && !stencil_plan_writes_back(arrays->plan, spec))
-                STENCIL_TRY(stencil_arrays_refresh(arrays, array, STENCIL_NOW, false));
-        }
+        STENCIL_TRY(stencil_halos_refresh_ghosts(arrays));
     }
     arrays->halos.fresh_steps -= steps;
     return STENCIL_OK;

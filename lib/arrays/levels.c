@@ -44,9 +44,8 @@ void stencil_arrays_rotate(stencil_arrays *arrays, int stage) {
         bool starting = stage == STENCIL_STAGE_START && !spec->usage.in_place;
         if (!starting)
             exchange(arrays, array, STENCIL_NOW, count > 2 ? STENCIL_SPARE : STENCIL_PREVIOUS);
-        /* A launch of several steps has written the level before its last one to the second spare. */
         if (count > 2)
-            exchange(arrays, array, STENCIL_PREVIOUS, count > 3 && !starting ? STENCIL_SECOND_SPARE : STENCIL_SPARE);
+            exchange(arrays, array, STENCIL_PREVIOUS, STENCIL_SPARE);
     }
 }
 

@@ -4,14 +4,16 @@ bool stencil_plan_in_image(const stencil_plan *plan, const stencil_array_spec *a
     return plan->image.storage && stencil_array_is_written_field(array) && array->field->asked != STENCIL_BUFFER;
 }
 
+bool stencil_plan_gathers(const stencil_plan *plan, const stencil_array_spec *array) {
+    return (plan->image.storage || plan->language) && stencil_array_is_written_field(array);
+}
+
 bool stencil_plan_writes_back(const stencil_plan *plan, const stencil_array_spec *array) {
-    if (stencil_array_is_written_field(array))
-        return plan->image.storage || plan->language || plan->writes_back;
-    return plan->overlaps && array->role != STENCIL_COEFFICIENT;
+    return plan->image.storage && stencil_array_is_written_field(array);
 }
 
 bool stencil_plan_pairs(const stencil_plan *plan, const stencil_model *model, int array) {
-    return array == 0 && stencil_model_streams(model) && !stencil_plan_writes_back(plan, &model->arrays[0]);
+    return array == 0 && stencil_model_streams(model) && !stencil_plan_gathers(plan, &model->arrays[0]);
 }
 
 int64_t stencil_plan_cell_bytes(const stencil_plan *plan, const stencil_model *model, int array) {
@@ -24,7 +26,7 @@ int64_t stencil_plan_cell_bytes(const stencil_plan *plan, const stencil_model *m
 int stencil_plan_levels(const stencil_plan *plan, const stencil_array_spec *array) {
     bool image = stencil_plan_in_image(plan, array);
     if (array->usage.remembered)
-        return plan->overlaps ? 4 : plan->language || image ? 3 : 2;
+        return image ? 3 : 2;
     bool written = stencil_set_count(&array->usage.writers, STENCIL_MAX_STAGES + 2) > 0;
     return !array->usage.in_place || image || (plan->overlaps && written) ? 2 : 1;
 }

@@ -15,13 +15,12 @@ typedef struct {
     bool constant_pitches;     /* They free registers, but cost a compilation for each shape. */
 
     /* What the schedule's kernels are like: */
-    bool writes_back;    /* Whether they keep every written field on the chip. */
+    bool points_apart;   /* Whether they leave the points to kernels/engine/points_kernel.cl. */
     bool overlaps;       /* Whether several work-items compute a cell, so that none may overwrite what it reads. */
     bool short_axes;     /* Whether their coordinates have 32 bits. */
     bool rereads;        /* Whether the compiler would read a number again after each barrier or store. */
     bool specialises;    /* Whether constant pitches come to repay their compilation on a small grid too. */
     bool hides_exchange; /* Whether it exchanges halos that are due along axis 0 while it computes. */
-    const char *reader;  /* Not NULL: a step reads the arrays that are written back through stencil_<reader>_<array>. */
     const char *scalars[STENCIL_MAX_SCALARS]; /* The names of their own arguments. An export takes the first. */
 
     /* For a schedule that takes a tiling: */
@@ -32,6 +31,8 @@ typedef struct {
 } stencil_plan;
 
 bool stencil_plan_in_image(const stencil_plan *plan, const stencil_array_spec *array);
+/* Whether it has no ghost cells, so that kernels work them out as kernels/engine/boundary.cl does. */
+bool stencil_plan_gathers(const stencil_plan *plan, const stencil_array_spec *array);
 /* Whether kernels reach it as kernels/engine/write_back.cl describes. Otherwise it is direct. */
 bool stencil_plan_writes_back(const stencil_plan *plan, const stencil_array_spec *array);
 /* Whether it streams in place, as kernels/storage/paired.cl describes. */

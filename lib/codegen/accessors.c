@@ -27,8 +27,7 @@ static void print_index(const stencil_page *page, const stencil_placement *place
     int alike = first_alike(page, array);
     stencil_page_add(page, array,
                      "STENCIL_INLINE stencil_long stencil_index_@(" AT_OFFSETS ") {\n    return (c->moved ? 0 : ");
-    /* Kernels that write back would read their tables again after each barrier. */
-    if (page->plan->language || (page->plan->writes_back && constant))
+    if (page->plan->rereads && constant)
         stencil_text_add(page->out, "c->piece ? %" PRId64 "L : %" PRId64 "L)", place->origin[1], place->origin[0]);
     else
         stencil_text_add(page->out, "s->geometry->place[%d].origin[%s])", alike, spec->region ? "c->piece" : "0");
@@ -83,6 +82,14 @@ static void print_store(const stencil_page *page, int array, const char *level, 
     stencil_text_add(page->out, ";\n}\n");
 }
 
+bool stencil_page_zeroes_surfaces(const stencil_page *page, int array) {
+    const stencil_array_spec *spec = &page->model->arrays[array];
+    for (int i = 0; i < 6 && stencil_plan_gathers(page->plan, spec); i++)
+        if (spec->field->faces[i / 2][i % 2].kind == STENCIL_FREE_SURFACE)
+            return true;
+    return false;
+}
+
 static void print_direct(const stencil_page *page, int array) {
     const char *type = value_type(page, array);
     stencil_page_add(page, array, "STENCIL_INLINE %s stencil_now_@(" AT_OFFSETS ") {\n    return ", type);
@@ -96,61 +103,47 @@ static void print_direct(const stencil_page *page, int array) {
     stencil_page_add(page, array, "STENCIL_INLINE %s stencil_next_@(" AT_CELL ") {\n    return ", type);
     print_load(page, array, "next", NULL);
     stencil_page_add(page, array, ";\n}\nSTENCIL_INLINE void stencil_store_@(" AT_CELL ", %s value) {\n    ", type);
+    if (stencil_page_zeroes_surfaces(page, array))
+        stencil_page_add(page, array, "value = stencil_cells_hold(&s->walls_@->live, *c) ? value : 0;\n    ");
     print_store(page, array, "next", "value");
 }
 
-/* What a cell outside holds when its inner cell holds `value`. An array that is no field holds zero beyond a wall. */
-static void print_outside(const stencil_page *page, int array) {
-    const stencil_array_spec *spec = &page->model->arrays[array];
-    const char *in = is_half(page, array) ? "value * s->scale_@" : "value";
-    const char *out = is_half(page, array) ? " * s->unscale_@" : "";
-    bool whole = stencil_dtype_is_integer(spec->dtype);
-    stencil_page_add(page, array,
-                     "STENCIL_INLINE real stencil_outside_@(const stencil_state *s, stencil_cell c, real value) {\n");
-    if (spec->field)
-        stencil_page_add(page, array, "    return stencil_ghost(s->walls_@, c.i, c.j, c.k, %s)%s;\n", in, out);
-    else
-        stencil_text_add(page->out, "    return stencil_is_beyond_any(stencil_first_walls(s), c) ? 0 : value;\n");
+/* Whole numbers pass through these as reals. */
+static void print_reading(const stencil_page *page, int array, int level) {
     stencil_page_add(
-        page, array,
-        "}\nSTENCIL_INLINE real stencil_reflected_@(const stencil_state *s, stencil_reflection r, real value) {\n");
-    if (!spec->field || whole)
-        stencil_text_add(page->out, "    return %s;\n}\n",
-                         spec->field ? "stencil_encode(stencil_reflect_whole(r, stencil_decode(value)))" : "0");
-    else
-        stencil_page_add(page, array, "    return stencil_stored_round(stencil_reflect(r, %s))%s;\n}\n", in, out);
+        page, array, "STENCIL_INLINE real stencil_read_%s@(" AT_CELL " STENCIL_IMAGE_PARAMETERS) {\n    return %s(",
+        level ? "past_" : "", stencil_dtype_is_integer(page->model->arrays[array].dtype) ? "stencil_encode" : "");
+    print_load(page, array, stencil_level_name(page, array, level), NULL);
+    stencil_text_add(page->out, ");\n}\n");
+}
+
+static void print_gathered(const stencil_page *page, int array) {
+    print_reading(page, array, STENCIL_NOW);
+    stencil_page_add(page, array,
+                     "STENCIL_INLINE real stencil_outside_@(const stencil_state *s, stencil_cell c, real value) {\n"
+                     "    return stencil_ghost(s->walls_@, c.i, c.j, c.k, value%s)%s;\n}\nSTENCIL_GATHER(@)\n",
+                     is_half(page, array) ? " * s->scale_@" : "", is_half(page, array) ? " * s->unscale_@" : "");
 }
 
 static void print_written_back(const stencil_page *page, int array, int lane) {
     const stencil_array_spec *spec = &page->model->arrays[array];
     bool whole = stencil_dtype_is_integer(spec->dtype);
-    int levels = stencil_plan_levels(page->plan, spec);
-    for (int level = 0; level <= spec->usage.remembered; level++) {
-        stencil_page_add(page, array,
-                         "STENCIL_INLINE real stencil_read_%s@(" AT_CELL " STENCIL_IMAGE_PARAMETERS) {\n    return %s(",
-                         level ? "past_" : "", whole ? "stencil_encode" : "");
-        print_load(page, array, stencil_level_name(page, array, level), NULL);
-        stencil_text_add(page->out, ");\n}\n");
-    }
-    for (int last = 0; last <= (levels > STENCIL_SECOND_SPARE); last++) {
-        const char *level = last ? "last" : "next";
-        stencil_page_add(
-            page, array,
-            "STENCIL_INLINE void stencil_write_%s_@(" AT_CELL ", real value STENCIL_IMAGE_PARAMETERS) {\n    ", level);
-        print_store(page, array, level, whole ? "stencil_decode(value)" : "value");
-        if (stencil_plan_in_image(page->plan, spec) && page->plan->image.channels > 1)
-            stencil_page_add(page, array,
-                             "STENCIL_INLINE void stencil_texel_%s_@(const stencil_state *s, stencil_cell c, float4 "
-                             "texel STENCIL_IMAGE_PARAMETERS) {\n"
-                             "    stencil_texel_write(stencil_image_@, stencil_image_%s_@, c, texel%s);\n}\n",
-                             level, level, is_half(page, array) ? " * s->scale_@" : "");
-    }
+    if (spec->usage.remembered)
+        print_reading(page, array, STENCIL_PREVIOUS);
     stencil_page_add(page, array,
-                     "STENCIL_INLINE %s stencil_next_@(" AT_CELL ") {\n    return %s(s->made[%d + part]);\n}\n"
-                     "STENCIL_INLINE void stencil_store_@(" AT_CELL ", %s value) {\n    s->made[%d + part] = %s;\n}\n",
+                     "STENCIL_INLINE void stencil_write_@(" AT_CELL ", real value STENCIL_IMAGE_PARAMETERS) {\n    ");
+    print_store(page, array, "next", whole ? "stencil_decode(value)" : "value");
+    if (stencil_plan_in_image(page->plan, spec) && page->plan->image.channels > 1)
+        stencil_page_add(page, array,
+                         "STENCIL_INLINE void stencil_texel_@(const stencil_state *s, stencil_cell c, float4 "
+                         "texel STENCIL_IMAGE_PARAMETERS) {\n"
+                         "    stencil_texel_write(stencil_image_@, stencil_image_next_@, c, texel%s);\n}\n",
+                         is_half(page, array) ? " * s->scale_@" : "");
+    stencil_page_add(page, array,
+                     "STENCIL_INLINE %s stencil_next_@(" AT_CELL ") {\n    return %s(s->made[%d]);\n}\n"
+                     "STENCIL_INLINE void stencil_store_@(" AT_CELL ", %s value) {\n    s->made[%d] = %s;\n}\n",
                      value_type(page, array), whole ? "stencil_decode" : "", lane, value_type(page, array), lane,
                      whole ? "stencil_encode(value)" : "stencil_round_@(s, value)");
-    print_outside(page, array);
 }
 
 static void print_stages(const stencil_page *page, int array, const char *name, const stencil_set *stages) {
@@ -184,50 +177,40 @@ static void print_array(const stencil_page *page, const stencil_placement *place
                          is_half(page, array) ? "stencil_stored_round(value * s->scale_@) * s->unscale_@" : "value");
         print_stages(page, array, "writes", &spec->usage.writers);
     }
+    if (stencil_plan_gathers(page->plan, spec))
+        print_gathered(page, array);
     if (!written_back) {
         print_direct(page, array);
         return;
     }
     print_stages(page, array, "uses", &spec->usage.users);
-    print_stages(page, array, "spreads", &spec->usage.spreaders);
     print_written_back(page, array, stencil_page_lane(page, array));
 }
 
 int stencil_page_lane(const stencil_page *page, int array) {
-    const stencil_array_spec *specs = page->model->arrays;
-    bool central = array >= page->model->array_count || specs[array].usage.central;
     int lane = 0;
-    for (int other = 0; other < page->model->array_count; other++)
-        if (stencil_plan_writes_back(page->plan, &specs[other]) &&
-            (specs[other].usage.central == central ? other < array : central))
-            lane += (int)stencil_max(specs[other].components, 1);
+    for (int other = 0; other < array; other++)
+        lane += stencil_plan_writes_back(page->plan, &page->model->arrays[other]);
     return lane;
 }
 
-typedef enum { FIELD, SPREAD, WRITTEN_BACK, REMEMBERED, IMAGE, IMAGE_WITH_PAST, LISTS } list;
+typedef enum { FIELD, SPREAD, REMEMBERED, IMAGE, LISTS } list;
 
 static bool is_listed(const stencil_page *page, list which, const stencil_array_spec *spec) {
-    bool written_back = stencil_plan_writes_back(page->plan, spec);
-    bool image = stencil_plan_in_image(page->plan, spec);
-    const bool listed[] = {stencil_array_is_written_field(spec),
-                           spec->role == STENCIL_VARIABLE && !spec->usage.central,
-                           written_back,
-                           written_back && spec->usage.remembered,
-                           image,
-                           image && spec->usage.remembered};
+    const bool listed[] = {stencil_array_is_written_field(spec), spec->role == STENCIL_VARIABLE && !spec->usage.central,
+                           spec->usage.remembered, stencil_plan_in_image(page->plan, spec)};
     return listed[which];
 }
 
 static void print_lists(const stencil_page *page) {
-    static const char *const names[] = {"FIELD", "SPREAD", "WRITTEN_BACK", "REMEMBERED", "IMAGE", "IMAGE_WITH_PAST"};
+    static const char *const names[] = {"FIELD", "SPREAD", "REMEMBERED", "IMAGE"};
     for (list which = FIELD; which < LISTS; which++) {
         stencil_text_add(page->out, "#define STENCIL_EACH_%s(X)", names[which]);
         for (int array = 0; array < page->model->array_count; array++) {
             const stencil_array_spec *spec = &page->model->arrays[array];
             if (is_listed(page, which, spec))
-                stencil_page_add(page, array, " X(@, %d, %d, %d, %s)", (int)stencil_max(spec->components, 1),
-                                 stencil_page_lane(page, array), spec->region,
-                                 stencil_array_tag(page->model, spec->field ? array : 0).text);
+                stencil_page_add(page, array, " X(@, %d, %d, %d)", (int)stencil_max(spec->components, 1),
+                                 stencil_page_lane(page, array), spec->region);
         }
         stencil_text_add(page->out, "\n");
     }
@@ -236,7 +219,6 @@ static void print_lists(const stencil_page *page) {
 void stencil_page_print_accessors(const stencil_page *page) {
     stencil_geometry geometry;
     stencil_arrays_locate(page->arrays, &geometry);
-    stencil_page_add(page, 0, "#define stencil_first_walls(state) (state)->walls_@\n");
     for (int array = 0; array < page->model->array_count; array++)
         if (!page->model->arrays[array].absent)
             print_array(page, &geometry.place[array], array);

@@ -35,7 +35,7 @@ void stencil_page_add(const stencil_page *page, int array, const char *format, .
 }
 
 const char *stencil_level_name(const stencil_page *page, int array, int level) {
-    static const char *const names[] = {"now", "prev", "next", "last"};
+    static const char *const names[] = {"now", "prev", "next"};
     bool two = stencil_plan_levels(page->plan, &page->model->arrays[array]) == 2;
     return names[two && level == STENCIL_PREVIOUS ? STENCIL_SPARE : level];
 }

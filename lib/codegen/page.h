@@ -11,12 +11,22 @@ typedef struct {
     const stencil_plan *plan;
     const stencil_arguments *arguments;
     stencil_text *out;
+    const struct stencil_readers *readers; /* While an update is printed. */
 } stencil_page;
 
-/* What a schedule adds to a program. The first two are optional. */
+/* For each array's current and previous level: if it is not empty, an update reads that with stencil_<reader>_<array>,
+ * which takes what stencil_now_<array> does. */
+typedef struct stencil_readers {
+    char of[STENCIL_MAX_ARRAYS][2][20];
+} stencil_readers;
+
+/* What a schedule adds to a program. All but the last are optional. */
 typedef struct {
-    void (*head)(const stencil_page *page);                                 /* Before the updates. */
-    void (*update)(const stencil_page *page, const stencil_update *update); /* After each of a step's. */
+    void (*head)(const stencil_page *page); /* Before the updates. */
+    /* These two come before and after each of a step's. */
+    void (*readers)(const stencil_page *page, const stencil_update *update, const stencil_body *body,
+                    stencil_readers *readers);
+    void (*update)(const stencil_page *page, const stencil_update *update);
     void (*kernels)(const stencil_page *page);
 } stencil_skeleton;
 
@@ -31,7 +41,7 @@ stencil_phrase stencil_array_tag(const stencil_model *model, int array);
 /* Adds text, with that in place of each @. */
 void stencil_page_add(const stencil_page *page, int array, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-/* "now", "prev", "next" or "last". With two levels, the previous one is also the next. */
+/* "now", "prev" or "next". With two levels, the previous one is also the next. */
 const char *stencil_level_name(const stencil_page *page, int array, int level);
 
 /* ---- state.c: what comes before kernels/engine/state.cl ---- */
@@ -42,8 +52,9 @@ void stencil_page_print_state(const stencil_page *page);
 
 /* ---- accessors.c: each array's functions, and the lists of arrays ---- */
 
-/* The first lane of an array that is written back. Those that are read at neighbours come first. With the arrays'
- * count, how many lanes there are. */
+/* Whether its stores zero a free surface, which no launch for its ghost cells will. */
+bool stencil_page_zeroes_surfaces(const stencil_page *page, int array);
+/* The lane of an array that is written back. With the arrays' count, how many lanes there are. */
 int stencil_page_lane(const stencil_page *page, int array);
 void stencil_page_print_accessors(const stencil_page *page);
 

@@ -13,17 +13,17 @@ static bool is_whole(const stencil_array_spec *spec) { return stencil_dtype_is_i
 static int count_parts(const stencil_array_spec *spec) { return (int)stencil_max(spec->components, 1); }
 
 /* `where` is the component and the three offsets. */
-static void print_read(const stencil_page *page, const stencil_update *update, int array, const char *where) {
+static void print_read(const stencil_page *page, int array, const char *where) {
     const stencil_array_spec *spec = &page->model->arrays[array];
-    bool stepping = stencil_model_stage_of(page->model, update) >= 0;
-    if (!stencil_plan_writes_back(page->plan, spec))
-        stencil_page_add(page, array, "stencil_now_@(" HERE ", %s)", where);
+    const char *reader = page->readers->of[array][STENCIL_NOW];
+    if (*reader || !stencil_plan_gathers(page->plan, spec))
+        stencil_page_add(page, array, "stencil_%s_@(" HERE ", %s)", *reader ? reader : "now", where);
     else
-        stencil_page_add(page, array, "%s(stencil_%s_@(" HERE ", %s STENCIL_IMAGES))",
+        stencil_page_add(page, array, "%s(stencil_gather_@(" HERE ", %s STENCIL_IMAGES))",
                          !is_whole(spec)             ? ""
                          : spec->dtype == STENCIL_U8 ? "(uchar)stencil_decode"
                                                      : "stencil_decode",
-                         stepping && page->plan->reader ? page->plan->reader : "gather", where);
+                         where);
 }
 
 /* Whether an earlier update has already given the array its new value. */
@@ -43,7 +43,7 @@ static void print_next(const stencil_page *page, const stencil_update *update, i
         if (is_begun(page->model, update, array) || stencil_plan_writes_back(page->plan, spec))
             stencil_page_add(page, array, "stencil_next_@(" HERE ", %d)", part);
         else
-            print_read(page, update, array, stencil_phrase_format("%d, 0, 0, 0", part).text);
+            print_read(page, array, stencil_phrase_format("%d, 0, 0, 0", part).text);
     }
     stencil_text_add(page->out, "%s;\n", spec->components ? "}" : "");
 }
@@ -53,7 +53,10 @@ static void print_previous(const stencil_page *page, int array, const char *name
     const stencil_array_spec *spec = &page->model->arrays[array];
     stencil_text_add(page->out, "    const %s %s_prev = ", stencil_value_spelling(stencil_value_type_of(spec->dtype)),
                      name);
-    if (spec->past || !stencil_plan_writes_back(page->plan, spec))
+    if (*page->readers->of[array][STENCIL_PREVIOUS])
+        stencil_page_add(page, array, "stencil_%s_@(" HERE ", 0, 0, 0, 0);\n",
+                         page->readers->of[array][STENCIL_PREVIOUS]);
+    else if (spec->past || !stencil_plan_writes_back(page->plan, spec))
         stencil_page_add(page, spec->past ? spec->past : array, "stencil_next_@(" HERE ", 0);\n");
     else
         stencil_text_add(page->out, "%s(stencil_s->past[%d]);\n", is_whole(spec) ? "stencil_decode" : "",
@@ -69,8 +72,7 @@ static void define_operand(const stencil_page *page, const stencil_update *updat
     if (body->uses[n].read) {
         stencil_text_add(page->out, "#define %s_at(%s%s) ", operand->name, operand->components ? "part, " : "",
                          given[last]);
-        print_read(page, update, array,
-                   stencil_phrase_format("%s, %s", operand->components ? "part" : "0", inner[last]).text);
+        print_read(page, array, stencil_phrase_format("%s, %s", operand->components ? "part" : "0", inner[last]).text);
         stencil_text_add(page->out, "\n");
     }
     if (update->file && page->model->arrays[array].role != STENCIL_COEFFICIENT)
@@ -143,6 +145,11 @@ static void print_compute(const stencil_page *page, int number, const stencil_bo
 void stencil_page_print_update(const stencil_page *page, const stencil_skeleton *skeleton, int number,
                                const stencil_body *body) {
     const stencil_update *update = &page->model->updates[number];
+    stencil_readers readers = {0};
+    stencil_page reading = *page;
+    reading.readers = &readers;
+    if (update->stage >= 0 && skeleton->readers)
+        skeleton->readers(page, update, body, &readers);
     stencil_text_add(page->out, "\n// ---- Update %d: %s ----\n", number,
                      update->file ? update->file->path : "the user's code");
     stencil_print_quoted(page->out, update->file ? "" : page->model->code->texts[update->stage]);
@@ -153,7 +160,7 @@ void stencil_page_print_update(const stencil_page *page, const stencil_skeleton 
         stencil_page_add(
             page, update->guard,
             "#define stencil_guard(s, c, di, dj, dk) ((s)->now_@ + stencil_index_@(s, c, 0, di, dj, dk))\n");
-    print_compute(page, number, body);
+    print_compute(&reading, number, body);
     stencil_text_add(
         page->out,
         "STENCIL_INLINE void stencil_store_%d(const stencil_state *stencil_s, const stencil_cell *stencil_c,\n"

@@ -82,7 +82,7 @@ stencil_status stencil_export_get_info(const stencil_export *exported, stencil_e
     STENCIL_ENTER();
     STENCIL_REQUIRE(exported);
     STENCIL_REQUIRE(info);
-    stencil_export_info filled = {0, exported->source.data, exported->array_count, exported->model.stage_count,
+    stencil_export_info filled = {0, exported->source.data, exported->array_count, exported->launch_count,
                                   exported->plan.steps};
     return stencil_options_write(info, &filled, sizeof filled, "stencil_export_info");
 }
@@ -106,7 +106,7 @@ stencil_status stencil_export_get_launch(const stencil_export *exported, int64_t
     STENCIL_ENTER();
     STENCIL_REQUIRE(exported);
     STENCIL_REQUIRE(launch);
-    STENCIL_TRY(check_index("launch", index, exported->model.stage_count));
+    STENCIL_TRY(check_index("launch", index, exported->launch_count));
     stencil_export_launch filled = stencil_export_describe_launch(exported, index);
     return stencil_options_write(launch, &filled, sizeof *launch, "stencil_export_launch");
 }

@@ -16,7 +16,8 @@ struct stencil_export {
     int array_count; /* The arguments that the caller gives memory for: the arrays' levels, and then the numbers. */
     stencil_phrase *names;
     stencil_launch launches[STENCIL_MAX_KERNELS];
-    int64_t *orders; /* For each stage, the arrays' places after it. */
+    int launch_count;
+    int64_t *orders; /* For each launch, the arrays' places after it. */
 };
 
 /* export.c: the GPU that exports are planned for, whichever device made them. */
@@ -25,7 +26,7 @@ const stencil_traits *stencil_export_device(void);
 /* plan.c */
 stencil_status stencil_export_plan(stencil_export *exported, stencil_language language);
 stencil_export_array stencil_export_describe(const stencil_export *exported, int64_t index);
-stencil_export_launch stencil_export_describe_launch(const stencil_export *exported, int64_t stage);
+stencil_export_launch stencil_export_describe_launch(const stencil_export *exported, int64_t index);
 
 /* solver_text.c and formula_text.c */
 stencil_status stencil_export_write_solver(stencil_export *exported);

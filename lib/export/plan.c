@@ -1,7 +1,6 @@
 /* Plans a solver for a GPU, and lists the arguments and launches of that plan.
  *
- * Fields are written back, so they need no ghost cells and lie in plain C order, and a step needs no kernel but its
- * stages.
+ * Kernels work out the ghost cells that they read, so fields lie in plain C order.
  */
 #include "base/error.h"
 #include "base/host.h"
@@ -32,8 +31,7 @@ static stencil_status lay_out(stencil_export *exported, stencil_language languag
             return stencil_fail(STENCIL_UNSUPPORTED,
                                 "%s is read at neighbours, so to be exported it must be %s, as %s is", spec->name,
                                 stencil_dtype_name(model->dtype), model->arrays[0].name);
-    STENCIL_TRY(stencil_plan_make(model, stencil_export_device(), &request, &exported->plan));
-    exported->plan.language = language;
+    STENCIL_TRY(stencil_plan_make_for(model, stencil_export_device(), &request, language, &exported->plan));
     exported->plan.constant_pitches = true;
     exported->arrays.model = model;
     exported->arrays.plan = &exported->plan;
@@ -49,14 +47,15 @@ static stencil_status lay_out(stencil_export *exported, stencil_language languag
     return STENCIL_OK;
 }
 
-/* Where an array comes from after a stage, as in stencil_arrays_rotate. */
-static int64_t order_after(const stencil_export *exported, int stage, int index) {
-    static const int rotations[][STENCIL_LEVELS] = {{0}, {1, 0}, {2, 0, 1}, {2, 3, 0, 1}};
+/* Where an array comes from after a launch. Two levels change places after the last one of a stage that writes them. */
+static int64_t order_after(const stencil_export *exported, int launch, int index) {
     const stencil_argument *argument = &exported->arguments.at[index];
-    if (argument->kind != STENCIL_BUFFER_ARGUMENT || !stencil_model_writes(&exported->model, stage, argument->array))
+    int stage = exported->launches[launch].stage;
+    if (argument->kind != STENCIL_BUFFER_ARGUMENT || !stencil_model_writes(&exported->model, stage, argument->array) ||
+        (launch + 1 < exported->launch_count && exported->launches[launch + 1].stage == stage))
         return index;
-    int levels = stencil_plan_levels(&exported->plan, &exported->model.arrays[argument->array]);
-    return index + rotations[levels - 1][argument->level] - argument->level;
+    return index + stencil_plan_levels(&exported->plan, &exported->model.arrays[argument->array]) - 1 -
+           2 * argument->level;
 }
 
 static stencil_status list_arrays(stencil_export *exported) {
@@ -66,7 +65,7 @@ static stencil_status list_arrays(stencil_export *exported) {
         exported->array_count++;
     int count = exported->array_count;
     exported->names = stencil_host_allocate(count, sizeof *exported->names, "an export");
-    exported->orders = stencil_host_allocate((int64_t)count * model->stage_count, sizeof(int64_t), "an export");
+    exported->orders = stencil_host_allocate((int64_t)count * exported->launch_count, sizeof(int64_t), "an export");
     if (!exported->names || !exported->orders)
         return STENCIL_NO_MEMORY;
     for (int index = 0; index < count; index++) {
@@ -78,26 +77,29 @@ static stencil_status list_arrays(stencil_export *exported) {
                                                                             : argument->level ? "%s_prev"
                                                                                               : "%s",
                                                                             spec->name);
-        for (int stage = 0; stage < model->stage_count; stage++)
-            exported->orders[stage * count + index] = order_after(exported, stage, index);
+        for (int launch = 0; launch < exported->launch_count; launch++)
+            exported->orders[launch * count + index] = order_after(exported, launch, index);
     }
     return STENCIL_OK;
 }
 
 stencil_status stencil_export_plan(stencil_export *exported, stencil_language language) {
     STENCIL_TRY(lay_out(exported, language));
+    exported->launch_count = stencil_scheduler_of(exported->plan.schedule)
+                                 ->list(&exported->arrays, stencil_export_device(), exported->launches);
     STENCIL_TRY(list_arrays(exported));
-    stencil_scheduler_of(exported->plan.schedule)->list(&exported->arrays, stencil_export_device(), exported->launches);
-    stencil_export_launch launch = stencil_export_describe_launch(exported, 0);
-    if (launch.grid[1] > MOST_BLOCKS || launch.grid[2] > MOST_BLOCKS)
-        return stencil_fail(STENCIL_UNSUPPORTED, "the export would need over %d blocks along an axis: use larger ones",
-                            MOST_BLOCKS);
+    for (int n = 0; n < exported->launch_count; n++) {
+        stencil_export_launch launch = stencil_export_describe_launch(exported, n);
+        if (launch.grid[1] > MOST_BLOCKS || launch.grid[2] > MOST_BLOCKS)
+            return stencil_fail(STENCIL_UNSUPPORTED,
+                                "the export would need over %d blocks along an axis: use larger ones", MOST_BLOCKS);
+    }
     return STENCIL_OK;
 }
 
-stencil_export_launch stencil_export_describe_launch(const stencil_export *exported, int64_t stage) {
-    const stencil_launch *own = &exported->launches[stage];
-    stencil_export_launch launch = {.kernel = own->name, .order = exported->orders + stage * exported->array_count};
+stencil_export_launch stencil_export_describe_launch(const stencil_export *exported, int64_t index) {
+    const stencil_launch *own = &exported->launches[index];
+    stencil_export_launch launch = {.kernel = own->name, .order = exported->orders + index * exported->array_count};
     for (int axis = 0; axis < 3; axis++) {
         launch.block[axis] = own->group[axis];
         launch.grid[axis] = stencil_divide_up(own->items[axis], own->group[axis]);

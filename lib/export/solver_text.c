@@ -36,20 +36,24 @@ static void explain_numbers(const stencil_export *exported, stencil_text *out) {
                              3 + model->number_count + s, model->series[s]);
 }
 
-static void explain_launch(const stencil_export *exported, int stage, stencil_text *out) {
-    const stencil_export_launch launch = stencil_export_describe_launch(exported, stage);
-    stencil_text_add(out, " *   %s<<<dim3%s, dim3%s>>>(...);\n *   and then, all at once:", launch.kernel,
-                     stencil_phrase_tuple(3, launch.grid).text, stencil_phrase_tuple(3, launch.block).text);
+static void explain_launch(const stencil_export *exported, int index, stencil_text *out) {
+    const stencil_export_launch launch = stencil_export_describe_launch(exported, index);
+    bool moves = false;
+    stencil_text_add(out, " *   %s<<<dim3%s, dim3%s>>>(...);", launch.kernel, stencil_phrase_tuple(3, launch.grid).text,
+                     stencil_phrase_tuple(3, launch.block).text);
     for (int n = 0; n < exported->array_count; n++)
-        if (launch.order[n] != n)
-            stencil_text_add(out, " a%d = a%" PRId64 ";", n, launch.order[n]);
+        if (launch.order[n] != n) {
+            stencil_text_add(out, "%s a%d = a%" PRId64 ";", moves ? "" : "\n *   and then, all at once:", n,
+                             launch.order[n]);
+            moves = true;
+        }
     stencil_text_add(out, "\n");
 }
 
 static bool is_written(const stencil_export *exported, const stencil_argument *argument) {
     const stencil_array_spec *spec = &exported->model.arrays[argument->array];
     return argument->kind == STENCIL_BUFFER_ARGUMENT && stencil_model_steps(&exported->model, argument->array) &&
-           (argument->level > spec->usage.remembered || stencil_plan_levels(&exported->plan, spec) == 1);
+           argument->level == stencil_plan_levels(&exported->plan, spec) - 1;
 }
 
 static void explain(const stencil_export *exported, stencil_text *out) {
@@ -59,7 +63,8 @@ static void explain(const stencil_export *exported, stencil_text *out) {
                      stencil_phrase_axes(model->grid->ndim, model->grid->shape).text, stencil_dtype_name(model->dtype),
                      exported->solver->dt, stencil_export_advice(exported->plan.language, true));
     stencil_text_add(out, " * The grid and the boundaries are built in. Sources and receivers are left out.\n *\n"
-                          " * Every kernel is extern \"C\", and takes these arguments. No two arrays may overlap.\n");
+                          " * Every kernel is extern \"C\", and takes these arguments. Arrays start at multiples of 16 "
+                          "bytes, and\n * no two may overlap.\n");
     for (int n = 0; n < exported->array_count; n++) {
         stencil_export_array array = stencil_export_describe(exported, n);
         stencil_text_add(out, " *   a%-3d %s%s *: %s; %s\n", n,
@@ -73,8 +78,8 @@ static void explain(const stencil_export *exported, stencil_text *out) {
     explain_numbers(exported, out);
     stencil_text_add(out, " * stencil_export_read, or Export.read in Python, gives every array's contents. Room starts "
                           "as zeros.\n *\n * To take the steps:\n");
-    for (int stage = 0; stage < model->stage_count; stage++)
-        explain_launch(exported, stage, out);
+    for (int launch = 0; launch < exported->launch_count; launch++)
+        explain_launch(exported, launch, out);
     stencil_text_add(out, " */\n");
 }
 

@@ -40,6 +40,7 @@ void stencil_find_read(stencil_flow *flow, const stencil_node *read, const stenc
         moved += offset.low != 0 || offset.high != 0;
     }
     body->diagonal |= moved > 1;
+    body->uses[read->symbol->number].oblique |= moved > 1 && (offsets[0].low != 0 || offsets[0].high != 0);
     unroll_loops(flow);
 }
 

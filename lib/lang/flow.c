@@ -52,7 +52,7 @@ static void run_turns(stencil_flow *flow, stencil_node *loop) {
     /* A label lets a loop be entered from within. */
     for (int turn = 0; flow->now->reached || (turn == 0 && flow->function->has_labels); turn++) {
         if (uncertain || turn >= MOST_TURNS || (turn > 0 && flow->work > CAREFUL_WORK)) {
-            loop->unbounded = uncertain = true;
+            loop->unbounded = flow->unit->needs.open_loops = uncertain = true;
             if (!stencil_facts_join(flow, start, flow->now, true) && turn > 0)
                 break;
             stencil_facts_join(flow, flow->now, start, false);

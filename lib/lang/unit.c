@@ -119,6 +119,7 @@ const stencil_body *stencil_unit_add_body(stencil_unit *unit, const stencil_draf
         unit->latest_macro->word->macro = unit->latest_macro->hidden;
     stencil_find_needs(unit, function);
     stencil_follow_flow(unit, function);
+    body->nodes = function->nodes;
     body->bytes = function->bytes;
     unit->function = NULL;
     unit->body = NULL;

@@ -73,6 +73,7 @@ typedef struct {
 /* What a body does with an operand. */
 typedef struct {
     bool read, written, recalled;
+    bool oblique;    /* Whether one read may move along inner axis 0 and another. */
     int reach[3][2]; /* How far it reads towards the low and the high side of each inner axis. */
 } stencil_use;
 
@@ -92,6 +93,7 @@ typedef struct {
     bool diagonal;                           /* Whether a read may leave the axes. */
     unsigned coordinates, indices, spacings; /* A bit for each of the caller's axes. `diff` reads a spacing too. */
     bool laplace, returns;
+    int64_t nodes; /* With its calls inlined. */
     int64_t bytes; /* Of the arrays and structs that a cell keeps. */
 } stencil_body;
 
@@ -104,6 +106,7 @@ typedef struct {
     stencil_nodes typed;               /* A node for each type that min or its kin take. */
     bool plain_maths;                  /* Whether it needs kernels/maths/driver.cl. */
     bool maths;                        /* Whether it needs more of kernels/maths/ than driver.cl. */
+    bool open_loops;                   /* Whether the turns of a loop could not be counted. */
     bool addresses; /* Whether it may keep a cell's variables in memory, which the lanes of a vector would share. */
 } stencil_needs;
 

@@ -15,6 +15,17 @@ int64_t stencil_largest_group(const stencil_model *model, const stencil_traits *
                    : device->largest_group;
 }
 
+bool stencil_has_short_axes(const stencil_model *model) {
+    const int64_t *size = model->regions[0].box.end;
+    return stencil_max(size[0], stencil_max(size[1], size[2])) <= STENCIL_LONGEST_SHORT_AXIS;
+}
+
+void stencil_plan_points_apart(stencil_plan *plan) {
+    plan->points_apart = !plan->image.storage && !plan->language;
+    plan->scalars[0] = "steps";
+    plan->scalars[1] = "points_stage";
+}
+
 stencil_launch stencil_launch_cells(const stencil_arrays *arrays, const stencil_traits *device, int number) {
     const int64_t *size = arrays->model->regions[0].box.end;
     int ndim = arrays->model->grid->ndim;
@@ -24,7 +35,8 @@ stencil_launch stencil_launch_cells(const stencil_arrays *arrays, const stencil_
         .items = {stencil_divide_up(size[2], stencil_plan_channels(arrays->plan)), size[ndim == 3],
                   ndim == 3 ? size[0] : 1},
         .group = {flat ? stencil_min(128, stencil_largest_group(arrays->model, device)) : 64, flat ? 1 : 4, 1},
-        .scalars = {1}};
+        .scalars = {1},
+        .stage = number};
     snprintf(launch.name, sizeof launch.name, "stencil_stage_%d", number);
     return launch;
 }
@@ -67,10 +79,31 @@ stencil_status stencil_launcher_refresh(const stencil_launcher *launcher, int st
     stencil_arrays *arrays = launcher->arrays;
     for (int array = 0; array < arrays->model->array_count; array++) {
         const stencil_array_spec *spec = &arrays->model->arrays[array];
+        int level = stencil_plan_levels(arrays->plan, spec) == 1 ? STENCIL_NOW : STENCIL_PREVIOUS;
         if (spec->field && stencil_model_writes(arrays->model, stage, array) &&
-            !stencil_plan_writes_back(arrays->plan, spec))
-            STENCIL_TRY(
-                stencil_arrays_refresh(arrays, array, spec->usage.in_place ? STENCIL_NOW : STENCIL_PREVIOUS, false));
+            !stencil_plan_gathers(arrays->plan, spec))
+            STENCIL_TRY(stencil_arrays_refresh(arrays, array, level, false));
     }
+    return STENCIL_OK;
+}
+
+/* The sources that follow a stage, or with -1 the receivers. */
+static stencil_status launch_points(const stencil_launcher *launcher, int stage) {
+    int kernel = launcher->program->points;
+    stencil_launch launch = launcher->program->launches[kernel];
+    launch.items[0] = (stage >= 0 ? &launcher->points->source_taps : &launcher->points->receiver_taps)->run_count;
+    launch.scalars[1] = stage;
+    return kernel && launch.items[0] ? stencil_launcher_enqueue(launcher, kernel, &launch) : STENCIL_OK;
+}
+
+stencil_status stencil_launcher_begin_stage(const stencil_launcher *launcher, int stage) {
+    STENCIL_TRY(stencil_arrays_wrap(launcher->arrays, stage, stage + 1));
+    return stage == 0 ? launch_points(launcher, -1) : STENCIL_OK;
+}
+
+stencil_status stencil_launcher_end_stage(const stencil_launcher *launcher, int stage) {
+    STENCIL_TRY(stencil_model_injects(launcher->arrays->model, stage) ? launch_points(launcher, stage) : STENCIL_OK);
+    STENCIL_TRY(stencil_launcher_refresh(launcher, stage));
+    stencil_arrays_rotate(launcher->arrays, stage);
     return STENCIL_OK;
 }

@@ -45,7 +45,10 @@ stencil_status stencil_program_compile(stencil_program_state *program, const ste
     stencil_text source = {0};
     stencil_program_discard(program);
     stencil_arguments_list(arrays, device, &program->arguments);
-    program->count = scheduler->list(arrays, device, program->launches);
+    program->count = program->listed = scheduler->list(arrays, device, program->launches);
+    if (arrays->plan->points_apart)
+        program->launches[program->points = program->count++] =
+            (stencil_launch){"stencil_runs_visit", {1, 1, 1}, .group = {STENCIL_LIST_GROUP, 1, 1}};
     program->start = list_once(program, arrays, STENCIL_STAGE_START);
     program->resume = list_once(program, arrays, STENCIL_STAGE_RESUME);
     stencil_status status = stencil_program_print(arrays, device, &scheduler->skeleton, "", &source);

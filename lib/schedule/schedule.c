@@ -77,13 +77,14 @@ static stencil_status try_schedule(const stencil_problem *problem, int64_t sched
     return STENCIL_OK;
 }
 
-stencil_status stencil_plan_make(const stencil_model *model, const stencil_traits *device,
-                                 const stencil_request *request, stencil_plan *plan) {
+stencil_status stencil_plan_make_for(const stencil_model *model, const stencil_traits *device,
+                                     const stencil_request *request, stencil_language language, stencil_plan *plan) {
     const stencil_problem problem = {model, device, request};
     int bids[SCHEDULES] = {0};
     const char *whys[SCHEDULES] = {0};
-    *plan =
-        (stencil_plan){.steps = 1, .constant_pitches = stencil_cells_count(model->regions[0].box) >= CONSTANT_PITCHES};
+    *plan = (stencil_plan){.language = language,
+                           .steps = 1,
+                           .constant_pitches = stencil_cells_count(model->regions[0].box) >= CONSTANT_PITCHES};
     STENCIL_TRY(choose_storage(model, device, request, plan));
     if (request->schedule)
         return try_schedule(&problem, request->schedule, stencil_request_reason(request).text, plan);

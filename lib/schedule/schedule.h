@@ -12,8 +12,13 @@ const stencil_scheduler *stencil_scheduler_of(int64_t schedule);
 /* Checks the caller's request. `tiling` may be NULL, and the fields say which storage they want. */
 stencil_status stencil_request_read(const stencil_model *model, int64_t schedule, const stencil_tiling *tiling,
                                     stencil_request *request);
-stencil_status stencil_plan_make(const stencil_model *model, const stencil_traits *device,
-                                 const stencil_request *request, stencil_plan *plan);
+/* `language` is that of an export. */
+stencil_status stencil_plan_make_for(const stencil_model *model, const stencil_traits *device,
+                                     const stencil_request *request, stencil_language language, stencil_plan *plan);
+static inline stencil_status stencil_plan_make(const stencil_model *model, const stencil_traits *device,
+                                               const stencil_request *request, stencil_plan *plan) {
+    return stencil_plan_make_for(model, device, request, (stencil_language)0, plan);
+}
 /* The same for plans that run alike, whatever their reasons. */
 uint64_t stencil_plan_hash(const stencil_plan *plan);
 

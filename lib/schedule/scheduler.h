@@ -33,9 +33,11 @@ typedef struct {
     char name[32];
     int64_t items[3], group[3];
     int64_t scalars[STENCIL_MAX_SCALARS];
+    int stage;
+    int kind; /* For the schedule to use. */
 } stencil_launch;
 
-enum { STENCIL_MAX_KERNELS = STENCIL_MAX_STAGES + 3 };
+enum { STENCIL_MAX_KERNELS = STENCIL_MAX_UPDATES + STENCIL_MAX_STAGES + 3 };
 
 /* A solver's kernels on the device, and the tables that they read. */
 typedef struct {
@@ -44,10 +46,10 @@ typedef struct {
     int exponents[STENCIL_MAX_ARRAYS]; /* Of the float16 arrays' scales there. */
     stencil_memory *geometry, *numbers, *faults;
     stencil_arguments arguments;
-    /* Those that the schedule lists, and then those of the start and the resume stage, if there are any. */
+    /* Those that the schedule lists, and then any for the points, the start and the resume stage. */
     stencil_launch launches[STENCIL_MAX_KERNELS];
     stencil_kernel *kernels[STENCIL_MAX_KERNELS];
-    int count, start, resume;
+    int count, listed, points, start, resume;
 } stencil_program_state;
 
 /* All that a launch needs. */
@@ -67,7 +69,7 @@ typedef struct {
     /* Completes the plan, or says why it does not fit. */
     stencil_status (*plan)(const stencil_problem *problem, stencil_plan *plan);
     stencil_skeleton skeleton;
-    /* Its kernels. For an export they are one for each stage. Returns their count. */
+    /* Its kernels. An export launches them all, in this order. Returns their count. */
     int (*list)(const stencil_arrays *arrays, const stencil_traits *device, stencil_launch *launches);
     /* Enqueues up to the plan's steps. The halos must last `later` more. With none, a driver may finish compiling. */
     stencil_status (*launch)(const stencil_launcher *launcher, int64_t steps, int64_t later);
@@ -82,6 +84,14 @@ typedef struct {
 stencil_status stencil_launcher_enqueue(const stencil_launcher *launcher, int kernel, const stencil_launch *launch);
 /* The ghost cells of the direct fields that a stage has just written. */
 stencil_status stencil_launcher_refresh(const stencil_launcher *launcher, int stage);
+/* For a schedule that runs a stage at a time, and leaves points and ghost cells to launches of their own. The first
+ * completes its plan, and takes its first two scalars. The others go around each stage's kernels. */
+void stencil_plan_points_apart(stencil_plan *plan);
+stencil_status stencil_launcher_begin_stage(const stencil_launcher *launcher, int stage);
+stencil_status stencil_launcher_end_stage(const stencil_launcher *launcher, int stage);
+/* Twice this fits a coordinate of 32 bits. */
+enum { STENCIL_LONGEST_SHORT_AXIS = 1000000000 };
+bool stencil_has_short_axes(const stencil_model *model);
 /* The launch of kernels/engine/cell_kernel.cl for a stage's number. */
 stencil_launch stencil_launch_cells(const stencil_arrays *arrays, const stencil_traits *device, int number);
 /* How many work-items a group can have, for the memory that each keeps. */

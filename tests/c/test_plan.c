@@ -1,5 +1,6 @@
 /* The automatic plan, for machines and grids that are only described. */
 #include "check.h"
+#include "schedule/march/march.h"
 #include "tune/tune.h"
 
 static stencil_traits device_of(stencil_device_kind kind, int64_t cores) {
@@ -97,8 +98,13 @@ TEST(a_march_fits_a_small_gpus_groups_and_local_memory) {
     for (int64_t radius = 1; radius <= 8; radius++) {
         stencil_plan plan = plan_on(device, 3, (int64_t[]){99, 99, 99}, 2 * (int)radius, STENCIL_FIXED);
         const int64_t *block = plan.cuts.block;
-        assert_in_range(block[1] * block[2], 1, 128);
-        assert_in_range(4 * plan.steps * (block[1] + 2 * radius) * (block[2] + 2 * radius), 1, 4 << 10);
+        stencil_texts texts;
+        stencil_walk walk;
+        assert_ok(stencil_model_read(&model, true, &texts));
+        stencil_walk_fit(&model, &plan, model.updates, texts.bodies[0], &walk);
+        stencil_unit_release(texts.unit);
+        assert_in_range(block[1] / plan.own[MARCH_ROWS] * (block[2] / plan.own[MARCH_LANES]), 1, 128);
+        assert_in_range(4 * plan.own[MARCH_LANES] * walk.shown, radius <= 4, 4 << 10);
     }
 }
 

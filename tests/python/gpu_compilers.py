@@ -12,10 +12,10 @@ import gpu_problems
 from outside import run
 from stand_in import stand_in
 
-QUICK = ["heat_on_a_rod", "plate", "plate_in_float16", "block_on_two_devices", "shot_on_pointwise", "wave_on_a_string"]
-QUICK += ["domains", "stencil_of_two_stages", "channel", "duct", "formulas", "picture", "gradient_on_pointwise", "rays"]
-QUICK += ["yee_grid", "yee_grid_on_pointwise", "integers_with_checks"]
-MARCHING_WAVES = ["shot", "shot_by_leapfrog", "gradient"]
+PROBLEMS = ["heat_on_a_rod", "plate", "plate_in_float16", "block", "large_block", "block_on_two_devices", "domains"]
+PROBLEMS += ["wave_on_a_string", "shot", "shot_on_pointwise", "shot_by_leapfrog", "shot_in_3d", "channel", "duct"]
+PROBLEMS += ["stencil_of_two_stages", "yee_grid", "yee_grid_on_pointwise", "integers_with_checks", "formulas"]
+PROBLEMS += ["picture", "gradient", "gradient_on_pointwise", "rays"]
 TARGETS = {
     "nvptx": (["--target=nvptx64-nvidia-nvcl", "-march=sm_90"], r"\bst\.global"),
     "amdgcn": (["--target=amdgcn-amd-amdhsa", "-mcpu=gfx90a"], r"\b(global|flat)_store"),
@@ -23,11 +23,7 @@ TARGETS = {
 UNSET_IS_AN_ERROR = ["-Werror=uninitialized", "-Werror=conditional-uninitialized", "-Werror=return-type"]
 
 
-def full(names):
-    return [pytest.param(name, marks=pytest.mark.full) for name in names]
-
-
-@pytest.mark.parametrize("name", QUICK + full(["block", *MARCHING_WAVES]))
+@pytest.mark.parametrize("name", PROBLEMS)
 def test_mesa_posing_as_a_gpu_gives_the_results_of_the_cpu(tmp_path, name):
     launcher = os.environ.get("STENCIL_TEST_RUSTICL")
     if not launcher:
@@ -66,7 +62,7 @@ def check_program(source, options):
                 assert stores, f"{name} of {source} stores nothing for {target}"
 
 
-@pytest.mark.parametrize("name", [*QUICK, "shot", "block_in_float64", "block_in_an_image"])
+@pytest.mark.parametrize("name", [*PROBLEMS, "block_in_float64", "block_in_an_image"])
 def test_clang_finds_nothing_unset_and_keeps_the_stores_for_nvidia_and_amd(tmp_path, name):
     if not shutil.which("clang-19"):
         pytest.skip("clang-19 is not installed")

@@ -39,6 +39,13 @@ def block(dtype=None, storage=None, **options):
     return u.read(), u.read(box=np.s_[1:8, 2:9, 3:5])
 
 
+def large_block():
+    """Some of its groups meet no side."""
+    u = st.Field(st.Grid((150, 70, 130)), noise(150, 70, 130), boundary=st.Dirichlet(0.5))
+    st.Heat(u, diffusivity=1).step(7)
+    return (u.read(),)
+
+
 def block_in_an_image():
     return block(storage="image_array", schedule="pointwise")
 
@@ -72,6 +79,15 @@ def shot_on_pointwise():
 
 def shot_by_leapfrog():
     return shot(dt=2e-3)
+
+
+def shot_in_3d():
+    p = st.Field(st.Grid((12, 13, 31), spacing=10.0), boundary=st.Absorbing(6))
+    wave = st.Wave(p, velocity=2000 * noise(12, 13, 31), dt=2e-3)
+    wave.add_sources([55.0, 60.0, 150.0], st.ricker(10.0, wave.dt, 150))
+    line = wave.add_receivers([(20.0, 20.0, 100.0)])
+    wave.step(90)
+    return line.traces, p.read()
 
 
 def wave_on_a_string():

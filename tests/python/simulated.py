@@ -72,6 +72,18 @@ def test_a_yee_grid_is_updated_in_place_without_a_race(schedule):
     np.testing.assert_array_equal(ours, gpu_problems.yee_grid_on_pointwise())
 
 
+@pytest.mark.parametrize("periodic", [False, True])
+def test_strips_of_several_steps_stay_within_their_arrays(periodic):
+    def run(**options):
+        side = st.Periodic() if periodic else st.Dirichlet(1)
+        u = st.Field(st.Grid((7, 7, 23)), gpu_problems.noise(7, 7, 23), boundary=side)
+        st.Heat(u, diffusivity=gpu_problems.noise(7, 7, 23), **options).step(3)
+        return u.read()
+
+    marched = run(schedule="march", tiling=st.Tiling(steps=2, block=(3, 4, 12)))
+    np.testing.assert_array_equal(marched, run(schedule="pointwise"))
+
+
 def test_formulas_equal_numpy():
     a = np.random.default_rng(0).integers(0, 9, (2, 3, 150)).astype("float32")
     fields = {"a": st.Field(st.Grid(a.shape), a)}

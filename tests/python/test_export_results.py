@@ -87,10 +87,13 @@ def test_an_exported_random_stencil_goes_on_as_opencl_does(host, program):
 @slow
 @pytest.mark.parametrize("storage", ["buffer", "image"])
 def test_an_export_takes_the_tiling_of_a_march_and_reads_any_storage(host, storage):
-    problem = Problem(Family(2, "float32", 2, layered=(1,)), 1)
-    solver = problem.create(storage, schedule="march", tiling=st.Tiling(steps=3, block=(5, 14)))
+    rng, tiling = np.random.default_rng(1), st.Tiling(steps=3, block=(5, 14))
+    walls = [(st.Dirichlet(1), st.Fixed(2)), (st.Neumann(0), st.Dirichlet(np.arange(24.0)))]
+    u = st.Field(st.Grid((24, 46)), rng.random((24, 46)), boundary=walls, storage=storage)
+    solver = st.Heat(u, diffusivity=rng.uniform(1, 2, (24, 46)), schedule="march", tiling=tiling)
     export = solver.export("cuda")
-    assert (export.most_steps, export.launches[0].block) == (3, (14, 1, 1))
+    assert (export.most_steps, export.launches[0].block) == (3, (7, 1, 1))
+    assert [launch.kernel for launch in export.launches] == ["stencil_stage_0", "stencil_edges_0"]
     assert_goes_on_alike(host, solver, before=2)
 
 
@@ -102,13 +105,24 @@ def test_an_export_keeps_a_coefficient_that_varies_along_one_axis(host):
 
 
 @slow
-def test_time_position_and_the_past_hold_through_a_launch_of_several_steps(host):
+@pytest.mark.parametrize(("side", "past", "steps"), [(st.Periodic(), "u_prev", 1), (st.Neumann(0.5), "u", 4)], ids=str)
+def test_time_position_and_the_past_hold_through_a_launch(host, side, past, steps):
     grid, rng = st.Grid((20, 33), spacing=(0.5, 0.25), origin=(1, -2)), np.random.default_rng(0)
-    fields = {name: st.Field(grid, rng.random(grid.shape), boundary=st.Periodic()) for name in "uk"}
-    code = "u_next = 0.5 * u_prev + 0.01 * k(0, 1) * laplace(u) + gain * t * coord(0) - coord(1);"
+    fields = {name: st.Field(grid, rng.random(grid.shape), boundary=side) for name in "uk"}
+    code = f"u_next = 0.5 * {past} + 0.01 * k(0, 1) * laplace(u) + gain * t * coord(0) - coord(1);"
     solver = st.Stencil(code, fields=fields, params={"gain": 0.3}, dt=0.1)
-    assert solver.export("cuda").most_steps > 1
+    assert solver.export("cuda").most_steps == steps
     assert_goes_on_alike(host, solver, before=1)
+
+
+@slow
+def test_an_exported_shot_has_strips_and_two_walks_under_a_free_surface(host):
+    rng, sides = np.random.default_rng(0), [st.Absorbing(3), st.Periodic(), (st.FreeSurface(), st.Absorbing(4))]
+    u = st.Field(st.Grid((15, 17, 43)), rng.random((15, 17, 43)), boundary=sides)
+    options = {"order": 4, "dt": 0.1, "schedule": "march", "tiling": st.Tiling(block=(5, 4, 16))}
+    wave = st.Wave(u, velocity=rng.uniform(1, 2, (15, 17, 43)), **options)
+    assert [launch.block for launch in wave.export("cuda").launches[:2]] == [(4, 4, 1)] * 2
+    assert_goes_on_alike(host, wave, before=1)
 
 
 @slow

@@ -1,12 +1,13 @@
 /* The march schedule, for GPUs. kernels/schedule/march.cl has the method. */
 #include "schedule/march/march.h"
 
+#include <stdio.h>
+
 #include "base/error.h"
 #include "base/integers.h"
-#include "kernel_files.h"
 #include "schedule/schedulers.h"
 
-enum { STEPS, FIRST_PLANE, END_PLANE };
+enum { STEPS, POINTS_STAGE, FIRST_PLANE, END_PLANE };
 
 static int bid(const stencil_problem *problem, const stencil_plan *plan, const char **why) {
     bool cpu = problem->device->kind == STENCIL_CPU;
@@ -14,49 +15,65 @@ static int bid(const stencil_problem *problem, const stencil_plan *plan, const c
     return !cpu ? 50 : stencil_request_tiled(problem->request) ? 40 : plan->image.storage ? 10 : 0;
 }
 
-static void print_head(const stencil_page *page) {
-    const stencil_plan *plan = page->plan;
-    stencil_text_add(page->out, "#define STENCIL_STEPS %d\n#define STENCIL_HEIGHT %d\n#define STENCIL_WIDTH %d\n",
-                     (int)plan->steps, (int)plan->cuts.block[1], (int)plan->cuts.block[2]);
-    stencil_source_include(page->out, &stencil_file_march_column);
-    stencil_source_include(page->out, &stencil_file_march_patch);
+static stencil_launch launch_on_region(const stencil_arrays *arrays, const stencil_traits *device, int number) {
+    const stencil_region *region = &arrays->model->regions[number];
+    bool cube = arrays->model->grid->ndim == 3;
+    int64_t size[3];
+    stencil_cells_measure(region->box, size);
+    size[region->axis] -= region->gap_end - region->gap_begin;
+    for (int axis = 0; axis < 3; axis++)
+        size[axis] += 2 * arrays->plan->halo[axis];
+    /* A slab across the last axis is only a few cells wide. */
+    int64_t width = number && region->axis == 2 ? 8 : 64;
+    int64_t items = stencil_min(256, stencil_largest_group(arrays->model, device));
+    return (stencil_launch){.items = {size[2], size[cube], cube ? size[0] : 1},
+                            .group = {stencil_min(width, items), stencil_max(items / width, 1), 1}};
 }
 
-static void print_kernels(const stencil_page *page) {
-    stencil_source_include(page->out, &stencil_file_march);
-    for (int stage = 0; stage < page->model->stage_count; stage++)
-        stencil_text_add(page->out, "STENCIL_MARCH_KERNEL(%d)\n", stage);
+static stencil_launch launch_of_a_walk(const stencil_plan *plan) {
+    const int64_t *tiles = plan->cuts.tiles;
+    int64_t across = plan->cuts.block[2] / plan->own[MARCH_LANES];
+    int64_t down = plan->cuts.block[1] / plan->own[MARCH_ROWS];
+    int64_t groups = stencil_divide_up(tiles[2], stencil_plan_channels(plan));
+    return (stencil_launch){.items = {groups * across, tiles[1] * down, tiles[0]}, .group = {across, down, 1}};
 }
 
 static int list(const stencil_arrays *arrays, const stencil_traits *device, stencil_launch *launches) {
-    const stencil_cuts *cuts = &arrays->plan->cuts;
-    for (int stage = 0; stage < arrays->model->stage_count; stage++) {
-        stencil_launch *launch = &launches[stage];
-        *launch = stencil_launch_cells(arrays, device, stage);
-        for (int axis = 0; axis < 3; axis++) {
-            launch->group[axis] = axis < 2 ? cuts->block[2 - axis] : 1;
-            launch->items[axis] = cuts->tiles[2 - axis] * launch->group[axis];
-        }
-        launch->scalars[END_PLANE] = arrays->model->regions[0].box.end[0];
+    const stencil_model *model = arrays->model;
+    int count = 0;
+    for (stencil_march_kernel kernel = {0}; stencil_march_next(model, arrays->plan, &kernel); count++) {
+        stencil_launch *launch = &launches[count];
+        *launch = kernel.kind == MARCH_REGION ? launch_on_region(arrays, device, model->updates[kernel.first].region)
+                                              : launch_of_a_walk(arrays->plan);
+        (void)snprintf(launch->name, sizeof launch->name, "%.24s", kernel.name.text);
+        launch->stage = kernel.stage;
+        launch->kind = kernel.kind;
+        launch->scalars[END_PLANE] = model->regions[0].box.end[0];
     }
-    return arrays->model->stage_count;
+    return count;
 }
 
-static stencil_status launch_planes(const stencil_launcher *launcher, int stage, int64_t steps, int64_t first,
-                                    int64_t end) {
-    stencil_launch launch = launcher->program->launches[stage];
-    if (first >= end)
-        return STENCIL_OK;
-    launch.scalars[STEPS] = steps;
-    launch.scalars[FIRST_PLANE] = first;
-    launch.scalars[END_PLANE] = end;
-    launch.items[2] = stencil_divide_up(end - first, launcher->arrays->plan->cuts.block[0]);
-    return stencil_launcher_enqueue(launcher, stage, &launch);
+/* A stage's walks over some planes, or with none its other kernels. */
+static stencil_status launch_kernels(const stencil_launcher *launcher, int stage, int64_t steps,
+                                     const int64_t planes[2]) {
+    for (int kernel = 0; kernel < launcher->program->listed; kernel++) {
+        stencil_launch launch = launcher->program->launches[kernel];
+        if (launch.stage != stage || (launch.kind == MARCH_REGION) != !planes || (planes && planes[0] >= planes[1]))
+            continue;
+        if (planes) {
+            launch.scalars[STEPS] = steps;
+            launch.scalars[FIRST_PLANE] = planes[0];
+            launch.scalars[END_PLANE] = planes[1];
+            launch.items[2] = stencil_divide_up(planes[1] - planes[0], launcher->arrays->plan->cuts.block[0]);
+        }
+        STENCIL_TRY(stencil_launcher_enqueue(launcher, kernel, &launch));
+    }
+    return STENCIL_OK;
 }
 
 /* It leaves out the planes of a halo that nothing will read in the `levels` before the next exchange. If the halos are
  * due, the planes that do not read them are computed while they are on their way. */
-static stencil_status launch_stage(const stencil_launcher *launcher, int stage, int64_t steps, int64_t levels) {
+static stencil_status walk(const stencil_launcher *launcher, int stage, int64_t steps, int64_t levels) {
     stencil_arrays *arrays = launcher->arrays;
     const stencil_model *model = arrays->model;
     const int64_t *halo = model->halo[0];
@@ -64,32 +81,51 @@ static stencil_status launch_stage(const stencil_launcher *launcher, int stage, 
     int64_t first = stencil_max(halo[0] - levels * model->reach.margin[0], 0);
     int64_t end = size - stencil_max(halo[1] - levels * model->reach.margin[0], 0);
     if (!arrays->halos.due)
-        return launch_planes(launcher, stage, steps, first, end);
-    int64_t reach = arrays->plan->steps * model->reach.radius;
+        return launch_kernels(launcher, stage, steps, (int64_t[]){first, end});
+    int64_t reach = arrays->plan->steps * model->reach.margin[0];
     int64_t low = halo[0] ? stencil_min(halo[0] + reach, end) : 0;
     int64_t high = halo[1] ? stencil_max(size - halo[1] - reach, low) : size;
     stencil_parcel parcels[4];
     arrays->halos.due = false;
     STENCIL_TRY(stencil_halos_pack(arrays, 0, false, parcels));
-    STENCIL_TRY(launch_planes(launcher, stage, steps, low, high));
+    STENCIL_TRY(launch_kernels(launcher, stage, steps, (int64_t[]){low, high}));
     STENCIL_TRY(stencil_context_flush(model->grid->context));
     STENCIL_TRY(stencil_halos_deliver(arrays, 0, parcels));
+    STENCIL_TRY(stencil_halos_refresh_ghosts(arrays));
     STENCIL_TRY(stencil_arrays_wrap(arrays, stage, stage + 1));
-    STENCIL_TRY(launch_planes(launcher, stage, steps, first, low));
-    return launch_planes(launcher, stage, steps, high, end);
+    STENCIL_TRY(launch_kernels(launcher, stage, steps, (int64_t[]){first, low}));
+    return launch_kernels(launcher, stage, steps, (int64_t[]){high, end});
+}
+
+static stencil_status launch_steps(const stencil_launcher *launcher, int64_t steps, int64_t later) {
+    int stages = launcher->arrays->model->stage_count;
+    for (int stage = 0; stage < stages; stage++) {
+        STENCIL_TRY(stencil_launcher_begin_stage(launcher, stage));
+        STENCIL_TRY(walk(launcher, stage, steps, (later + 1) * stages - 1 - stage));
+        STENCIL_TRY(launch_kernels(launcher, stage, steps, NULL));
+        STENCIL_TRY(stencil_launcher_end_stage(launcher, stage));
+    }
+    return STENCIL_OK;
 }
 
 static stencil_status launch(const stencil_launcher *launcher, int64_t steps, int64_t later) {
-    int stages = launcher->arrays->model->stage_count;
-    for (int stage = 0; stage < stages && steps; stage++) {
-        STENCIL_TRY(stencil_arrays_wrap(launcher->arrays, stage, stage + 1));
-        STENCIL_TRY(launch_stage(launcher, stage, steps, (later + 1) * stages - 1 - stage));
-        stencil_arrays_rotate(launcher->arrays, stage);
+    /* Points need every step in memory. So do other updates, which a model may gain after it is planned. */
+    bool has_points = launcher->points->source_taps.run_count || launcher->points->receiver_taps.run_count;
+    int64_t taken = stencil_march_is_alone(launcher->arrays->model) && !has_points ? steps : 1;
+    for (stencil_launcher own = *launcher; steps > 0; own.row += taken) {
+        steps -= taken;
+        STENCIL_TRY(launch_steps(&own, taken, later + steps));
     }
     return STENCIL_OK;
 }
 
 const stencil_scheduler stencil_march = {
-    "march",        bid,    stencil_march_plan,   {print_head, NULL, print_kernels},
-    list,           launch, .takes_tiling = true, .few_steps = true,
+    "march",
+    bid,
+    stencil_march_plan,
+    {stencil_march_print_head, stencil_march_print_readers, stencil_march_print_walk, stencil_march_print_kernels},
+    list,
+    launch,
+    .takes_tiling = true,
+    .few_steps = true,
     .exports = true};

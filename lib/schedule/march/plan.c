@@ -1,5 +1,4 @@
-/* The march's work-groups and steps, from the device's limits. kernels/schedule/march_patch.cl has the geometry. */
-#include <inttypes.h>
+/* The march's steps, strips and work-groups, from the model and the device's limits. */
 #include <string.h>
 
 #include "base/error.h"
@@ -7,91 +6,175 @@
 #include "schedule/march/march.h"
 
 enum {
-    LONGEST_AXIS = 1000000000, /* Twice this fits the march's 32-bit coordinates. */
-    LONGEST_REACH = 8,         /* Of a launch, in cells. Each step needs its own registers and local memory. */
-    GROUPS_PER_CORE = 8,       /* So that few cores idle while the last groups run. */
-    PLANES_PER_REACH = 16,     /* A walk reads twice its reach beyond the planes that it writes. */
-    LARGEST_CPU_GROUP = 512    /* A CPU's driver keeps every work-item's queues on one thread's stack. */
+    LONGEST_REACH = 8,     /* Of a launch, in cells. Each step needs its own registers and local memory. */
+    GROUPS_PER_CORE = 8,   /* So that few cores idle while the last groups run. */
+    PLANES_PER_REACH = 16, /* A walk reads twice its reach beyond the planes that it writes. */
+    LEAST_WALKS = 8,       /* Along axis 0, if the first and the last take the longer path. */
+    LARGEST_GROUP = 512,   /* A larger one would leave each work-item too few registers. */
+    SMALLEST_GROUP = 32,   /* To which one is cut for the sake of local memory. */
+    STRIP_BYTES = 16,      /* The most that a GPU's work-item moves at once. */
+    MOST_NODES = 40000     /* Of the update, times the cells and levels for which a work-item has a copy of it. */
 };
 
-/* Overlapping patches compute cells twice, and see a wall only through the first field's. */
-static int64_t most_steps(const stencil_model *model) {
-    if (!model->reach.star || model->stage_count > 1 || model->reach.radius > 2)
-        return 1;
-    for (const stencil_array_spec *array = model->arrays; array < model->arrays + model->array_count; array++) {
-        if (array->role == STENCIL_HISTORY)
-            return 1;
-        for (int i = 0; i < 6 && stencil_array_is_written_field(array); i++) {
-            stencil_boundary_kind own = array->field->faces[i / 2][i % 2].kind;
-            stencil_boundary_kind first = model->arrays[0].field->faces[i / 2][i % 2].kind;
-            if ((own == STENCIL_FREE_SURFACE) != (first == STENCIL_FREE_SURFACE) ||
-                (own == STENCIL_PERIODIC) != (first == STENCIL_PERIODIC))
-                return 1;
-        }
-    }
-    return LONGEST_REACH / model->reach.radius;
+typedef struct {
+    const stencil_model *model;
+    const stencil_traits *device;
+    const stencil_request *request;
+    stencil_texts texts;
+} job;
+
+/* A work-item with several cells or levels also computes some that nothing needs, from values that mean nothing. */
+static bool takes_any_values(const stencil_model *model) {
+    const stencil_needs *needs = model->code ? stencil_unit_needs(model->code->unit) : NULL;
+    return !needs || !(needs->addresses || needs->open_loops);
 }
 
-static int64_t usual_steps(const stencil_model *model, const stencil_traits *device, int ndim) {
-    const int64_t *size = model->regions[0].box.end;
-    const stencil_plan overlapping = {.writes_back = true, .overlaps = true};
-    double cell_bytes = 0;
-    for (int array = 0; array < model->array_count; array++) {
-        const stencil_array_spec *spec = &model->arrays[array];
-        if (!spec->absent && spec->region == 0 && spec->axes == STENCIL_ALL_AXES)
-            cell_bytes += (double)(stencil_model_cell_bytes(model, array) * stencil_plan_levels(&overlapping, spec));
-    }
-    /* Several steps can need more levels. They must not undo what float16 saves, or make a problem too large. */
-    if ((model->dtype == STENCIL_F16 && model->arrays[0].usage.remembered) ||
-        cell_bytes * (double)(size[0] * size[1] * size[2]) > 0.75 * (double)device->memory_bytes)
-        return 1;
-    return model->reach.radius > 1 ? 2 : ndim == 3 ? 3 : 4;
-}
-
-static int64_t local_bytes(const stencil_model *model, const stencil_plan *plan, int64_t rim_rows) {
-    const int64_t *block = plan->cuts.block;
-    int64_t area = (block[1] + 2 * rim_rows) * (block[2] + (int64_t)2 * model->reach.radius);
-    int64_t cells = 1;
-    for (const stencil_array_spec *array = model->arrays; array < model->arrays + model->array_count; array++) {
-        int64_t lanes = stencil_plan_writes_back(plan, array) ? stencil_max(array->components, 1) : 0;
-        cells += !array->usage.central ? lanes * plan->steps * area : 0;
-        cells += stencil_plan_channels(plan) > 1 ? lanes * 2 * block[1] * block[2] : 0;
-    }
-    return cells * (int64_t)stencil_dtype_bytes(stencil_model_real(model));
-}
-
-/* Changes the group's shape until it owns some cells and fits the device, and says whether that was possible. */
-static bool fit_group(const stencil_model *model, const stencil_traits *device, const int64_t wanted[3],
-                      stencil_plan *plan) {
-    int64_t *block = plan->cuts.block;
-    int64_t radius = model->reach.radius;
-    int64_t rim_rows = model->grid->ndim == 3 ? radius : 0;
-    int64_t largest = stencil_largest_group(model, device);
-    largest = device->kind == STENCIL_CPU ? stencil_min(largest, LARGEST_CPU_GROUP) : largest;
-    plan->overlaps = plan->steps > 1;
-    int64_t channels = stencil_plan_channels(plan);
-    const int64_t least[3] = {0, 2 * (plan->steps - 1) * rim_rows + 1, 2 * (plan->steps - 1) * radius + channels};
-    for (int axis = 1; axis < 3; axis++)
-        block[axis] = stencil_max(stencil_min(wanted[axis], largest), least[axis]);
-    while (block[1] * block[2] > largest || local_bytes(model, plan, rim_rows) > device->local_bytes) {
-        int axis = block[1] > least[1] && (2 * block[1] >= block[2] || block[2] == least[2]) ? 1 : 2;
-        if (block[axis] == least[axis])
+static bool has_simple_sides(const stencil_model *model, const stencil_plan *plan, const stencil_field *field) {
+    for (int i = 0; i < 6; i++) {
+        bool periodic = stencil_field_is_periodic(field, i / 2);
+        if (field->faces[i / 2][i % 2].kind == STENCIL_FREE_SURFACE || (periodic && plan->language) ||
+            (stencil_grid_has_axis(model->grid, i / 2) &&
+             (periodic != (stencil_model_periodic_axes(model) >> i / 2 & 1) ||
+              model->regions[0].box.end[i / 2] < model->reach.margin[i / 2])))
             return false;
-        block[axis] = stencil_max(block[axis] / 2, least[axis]);
     }
-    const int64_t *size = model->regions[0].box.end;
-    plan->cuts.tiles[1] = stencil_divide_up(size[1], block[1] - least[1] + 1);
-    plan->cuts.tiles[2] = stencil_divide_up(size[2], (block[2] - least[2] + channels) / channels * channels);
     return true;
 }
 
-static void cut_planes(const stencil_model *model, const stencil_traits *device, const stencil_request *request,
-                       stencil_plan *plan) {
+/* Later levels pass through nothing but one update and plain walls. */
+static int64_t most_steps(const stencil_model *model, const stencil_plan *plan) {
+    const stencil_update *walked = stencil_walked_update(model, plan, 0);
+    if (!walked || !stencil_march_is_alone(model) || !stencil_saves_strips(model, walked) || !model->reach.star ||
+        model->reach.radius > 2 || !takes_any_values(model))
+        return 1;
+    for (const stencil_array_spec *spec = model->arrays; spec < model->arrays + model->array_count; spec++)
+        if (spec->usage.remembered ||
+            (spec->field ? !has_simple_sides(model, plan, spec->field) : spec->role != STENCIL_COEFFICIENT))
+            return 1;
+    return LONGEST_REACH / model->reach.radius;
+}
+
+static int64_t usual_steps(const stencil_model *model, const stencil_traits *device) {
+    const stencil_plan overlapping = {.overlaps = true};
+    double bytes = 0;
+    for (int array = 0; array < model->array_count; array++) {
+        const stencil_array_spec *spec = &model->arrays[array];
+        if (!spec->absent && spec->region == 0 && spec->axes == STENCIL_ALL_AXES)
+            bytes += (double)(stencil_model_cell_bytes(model, array) * stencil_plan_levels(&overlapping, spec));
+    }
+    /* Several steps can need more levels, which must not make a problem too large. Costly maths gains nothing. */
+    if (bytes * (double)stencil_cells_count(model->regions[0].box) > 0.75 * (double)device->memory_bytes ||
+        (model->code && stencil_unit_needs(model->code->unit)->maths))
+        return 1;
+    return model->reach.radius > 1 ? 2 : model->grid->ndim == 3 ? 3 : 4;
+}
+
+static bool allows_shape(const job *j, const stencil_plan *plan) {
+    const stencil_model *model = j->model;
+    const int64_t *asked = j->request->block;
+    int64_t lanes = plan->own[MARCH_LANES];
+    int64_t rows = plan->own[MARCH_ROWS];
+    int64_t length = model->regions[0].box.end[2];
+    if ((rows > 1 && (model->grid->ndim < 3 || plan->steps == 1)) || asked[1] % rows || asked[2] % lanes)
+        return false;
+    /* Short rows are not aligned, and an export's are not padded. */
+    if (lanes > 1 && (length < STENCIL_ROW_ALIGNMENT || (plan->language && length % lanes) || !takes_any_values(model)))
+        return false;
+    for (int stage = 0; stage < model->stage_count; stage++) {
+        const stencil_update *update = stencil_walked_update(model, plan, stage);
+        if (!update || !stencil_saves_strips(model, update) ||
+            j->texts.bodies[update - model->updates]->nodes * lanes * rows * plan->steps > MOST_NODES)
+            return false;
+    }
+    return true;
+}
+
+/* The cells of a patch that its group does not keep. */
+static int64_t overlap(const job *j, const stencil_plan *plan, int axis) {
+    return 2 *
+           stencil_round_up((plan->steps - 1) * j->model->reach.margin[axis], axis == 2 ? plan->own[MARCH_LANES] : 1);
+}
+
+/* The cells that one work-item has along axis 1 or 2. */
+static int64_t grain(const stencil_plan *plan, int axis) { return plan->own[axis == 1 ? MARCH_ROWS : MARCH_LANES]; }
+
+static int64_t count_items(const stencil_plan *plan) {
+    return plan->cuts.block[1] / grain(plan, 1) * (plan->cuts.block[2] / grain(plan, 2));
+}
+
+static int64_t least_patch(const job *j, const stencil_plan *plan, int axis) {
+    return stencil_round_up(overlap(j, plan, axis) + 1, grain(plan, axis));
+}
+
+/* Says whether that was possible. */
+static bool halve_patch(const job *j, stencil_plan *plan) {
+    int64_t *block = plan->cuts.block;
+    int axis =
+        block[1] > least_patch(j, plan, 1) && (2 * block[1] >= block[2] || block[2] == least_patch(j, plan, 2)) ? 1 : 2;
+    int64_t old = block[axis];
+    block[axis] = stencil_max(stencil_round_up(old / 2, grain(plan, axis)), least_patch(j, plan, axis));
+    return block[axis] < old;
+}
+
+/* Takes the patch that is asked for or usual, and cuts it down until the device allows its group. */
+static bool choose_patch(const job *j, stencil_plan *plan) {
+    int64_t *block = plan->cuts.block;
+    int64_t lanes = plan->own[MARCH_LANES];
+    int64_t largest = stencil_min(stencil_largest_group(j->model, j->device), LARGEST_GROUP);
+    bool cube = j->model->grid->ndim == 3;
+    block[1] = cube ? (lanes > 1 ? 16 : 8) * grain(plan, 1) : 1;
+    block[2] = (!cube ? 128 : lanes > 1 ? 16 : 32) * lanes;
+    while (!cube && block[2] > 64 * lanes && block[2] / 2 >= j->model->regions[0].box.end[2] + overlap(j, plan, 2))
+        block[2] /= 2;
+    for (int axis = 1; axis < 3; axis++) {
+        int64_t wanted = j->request->block[0] ? j->request->block[axis] : block[axis];
+        block[axis] = stencil_max(stencil_min(wanted, largest * grain(plan, axis)), least_patch(j, plan, axis));
+    }
+    while (count_items(plan) > largest)
+        if (!halve_patch(j, plan))
+            return false;
+    return true;
+}
+
+/* Whether every walk can hold all that it gains by holding, if need be in a smaller patch. */
+static bool holds_all(const job *j, stencil_plan *plan) {
+    for (int stage = 0; stage < j->model->stage_count;) {
+        const stencil_update *update = stencil_walked_update(j->model, plan, stage);
+        stencil_walk walk;
+        stencil_walk_fit(j->model, plan, update, j->texts.bodies[update - j->model->updates], &walk);
+        if (walk.lacks_registers ||
+            (walk.lacks_local && (count_items(plan) <= SMALLEST_GROUP || !halve_patch(j, plan))))
+            return false;
+        stage = walk.lacks_local ? 0 : stage + 1;
+    }
+    const int64_t *block = plan->cuts.block;
+    return j->request->steps || j->request->block[0] ||
+           2 * (block[1] - overlap(j, plan, 1)) * (block[2] - overlap(j, plan, 2)) >= block[1] * block[2];
+}
+
+/* The most steps, and then the most cells for a work-item, that fit. Failing that, a walk holds what it can. */
+static void choose_shape(const job *j, stencil_plan *plan) {
+    int64_t widest = STRIP_BYTES / (int64_t)stencil_dtype_bytes(stencil_model_real(j->model));
+    const int64_t shapes[][2] = {{widest, 2}, {widest, 1}, {widest / 2, 1}, {1, 1}};
+    int64_t steps = j->request->steps ? j->request->steps : usual_steps(j->model, j->device);
+    for (plan->steps = stencil_min(steps, most_steps(j->model, plan)); plan->steps > 0; plan->steps--)
+        for (size_t s = 0; s < sizeof shapes / sizeof *shapes; s++) {
+            plan->own[MARCH_LANES] = shapes[s][0];
+            plan->own[MARCH_ROWS] = shapes[s][1];
+            if (allows_shape(j, plan) && choose_patch(j, plan) && holds_all(j, plan))
+                return;
+        }
+    plan->steps = 1;
+    choose_patch(j, plan);
+}
+
+static void cut_planes(const job *j, bool edges, stencil_plan *plan) {
     stencil_cuts *cuts = &plan->cuts;
-    int64_t planes = model->regions[0].box.end[0];
-    int64_t filling = stencil_divide_up(GROUPS_PER_CORE * device->cores, cuts->tiles[1] * cuts->tiles[2]);
-    int64_t length =
-        stencil_max(stencil_divide_up(planes, filling), PLANES_PER_REACH * plan->steps * model->reach.radius);
+    const stencil_request *request = j->request;
+    int64_t planes = j->model->regions[0].box.end[0];
+    int64_t filling = stencil_divide_up(GROUPS_PER_CORE * j->device->cores, cuts->tiles[1] * cuts->tiles[2]);
+    int64_t length = stencil_max(stencil_divide_up(planes, stencil_max(filling, edges ? LEAST_WALKS : 1)),
+                                 PLANES_PER_REACH * plan->steps * j->model->reach.margin[0]);
     plan->why_tiles = (stencil_phrase){"axis 0 is cut until the groups fill the device, or the walks get short"};
     if (request->block[0] || request->tiles[0]) {
         length = request->block[0] ? request->block[0] : stencil_divide_up(planes, request->tiles[0]);
@@ -101,34 +184,44 @@ static void cut_planes(const stencil_model *model, const stencil_traits *device,
     cuts->tiles[0] = stencil_divide_up(planes, cuts->block[0]);
 }
 
+static void cut_domain(const job *j, stencil_plan *plan) {
+    const stencil_model *model = j->model;
+    unsigned periodic = stencil_model_periodic_axes(model);
+    bool edges = plan->language;
+    bool inside = true;
+    for (int axis = 0; axis < 3; axis++) {
+        plan->halo[axis] = periodic >> axis & 1 ? (plan->steps - 1) * model->reach.margin[axis] : 0;
+        edges |= plan->steps > 1 && stencil_grid_has_axis(model->grid, axis) && !(periodic >> axis & 1);
+        if (axis > 0)
+            plan->cuts.tiles[axis] =
+                stencil_divide_up(model->regions[0].box.end[axis], plan->cuts.block[axis] - overlap(j, plan, axis));
+    }
+    cut_planes(j, edges, plan);
+    for (int axis = 0; axis < 3; axis++)
+        inside &= !edges || plan->cuts.tiles[axis] > 2 || !stencil_grid_has_axis(model->grid, axis);
+    plan->own[MARCH_WALKS] = inside << MARCH_INSIDE | edges << MARCH_EDGES;
+}
+
 stencil_status stencil_march_plan(const stencil_problem *problem, stencil_plan *plan) {
-    const stencil_model *model = problem->model;
-    const stencil_traits *device = problem->device;
-    const stencil_request *request = problem->request;
-    const int64_t *size = model->regions[0].box.end;
-    int ndim = model->grid->ndim;
-    if (ndim == 1 || stencil_max(size[0], stencil_max(size[1], size[2])) > LONGEST_AXIS)
+    job j = {problem->model, problem->device, problem->request, .texts = {0}};
+    if (j.model->grid->ndim == 1 || !stencil_has_short_axes(j.model))
         return stencil_fail(
             STENCIL_INVALID,
             "a march needs two or three axes of at most %d cells: use the pointwise or wavefront schedule",
-            LONGEST_AXIS);
-    plan->writes_back = plan->short_axes = plan->rereads = plan->hides_exchange = true;
-    plan->reader = "near";
-    plan->scalars[0] = "steps";
-    plan->scalars[1] = "first_plane";
-    plan->scalars[2] = "end_plane";
-    const int64_t *usual = ndim == 3 ? (const int64_t[]){0, 16, 32} : (const int64_t[]){0, 1, 256};
-    plan->steps = stencil_min(request->steps ? request->steps : usual_steps(model, device, ndim), most_steps(model));
-    while (!fit_group(model, device, request->block[0] ? request->block : usual, plan))
-        if (--plan->steps == 0)
-            return stencil_fail(STENCIL_UNSUPPORTED,
-                                "the %" PRId64
-                                " bytes of local memory on %s cannot hold a march: use the pointwise schedule",
-                                device->local_bytes, device->name);
-    plan->why_block = request->block[0]
-                          ? stencil_request_reason(request)
+            STENCIL_LONGEST_SHORT_AXIS);
+    STENCIL_TRY(stencil_model_read(j.model, false, &j.texts));
+    plan->short_axes = plan->rereads = plan->hides_exchange = true;
+    stencil_plan_points_apart(plan);
+    plan->scalars[2] = "first_plane";
+    plan->scalars[3] = "end_plane";
+    plan->own[MARCH_LOCAL_BYTES] = j.device->local_bytes;
+    choose_shape(&j, plan);
+    plan->overlaps = plan->steps > 1;
+    plan->why_block = j.request->block[0]
+                          ? stencil_request_reason(j.request)
                           : (stencil_phrase){"a group of that shape reads whole cache lines and few neighbours"};
-    cut_planes(model, device, request, plan);
+    cut_domain(&j, plan);
     memcpy(plan->block, plan->cuts.block, sizeof plan->block);
+    stencil_unit_release(j.texts.unit);
     return STENCIL_OK;
 }

@@ -62,7 +62,7 @@ const stencil_scheduler stencil_wavefront = {
     "wavefront",
     bid,
     stencil_wavefront_plan,
-    {stencil_wavefront_print_head, stencil_wavefront_print_update, stencil_wavefront_print_kernels},
+    {stencil_wavefront_print_head, NULL, stencil_wavefront_print_update, stencil_wavefront_print_kernels},
     list,
     launch,
     .takes_tiling = true};

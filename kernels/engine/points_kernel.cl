@@ -1,4 +1,4 @@
-/* The pointwise schedule runs each stage with engine/cell_kernel.cl. On direct arrays, the points have this kernel. */
+/* The points of direct arrays, for a schedule whose own kernels leave them out. */
 
 /* One work-item for each run: of the sources that follow a stage, or if that is negative of the receivers. */
 STENCIL_KERNEL stencil_runs_visit(STENCIL_ARGUMENTS) {
