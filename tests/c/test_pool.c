@@ -3,6 +3,7 @@
 
 #include "check.h"
 #include "device/device.h"
+#include "device/opencl/interop.h"
 
 enum { BUFFERS = 300, SHORTEST = 4, PLENTY = 1 << 19 };
 
