@@ -41,13 +41,13 @@ def test_the_walk_keeps_to_its_budget_and_a_users_stencil_to_ours(ours, users, b
 
 @pytest.mark.parametrize("name", ["shot", "shot_2d"])
 def test_layers_leave_the_walk_as_it_is_and_add_less_than_it_costs(name):
-    """On 512 cells along each axis, of which 40 are in layers."""
+    """On 512 cells along each axis, of which 48 are in layers of 20 or within their reach."""
     kernels = dict(measure(name))
     assert_fits(kernels)
     walk = kernels.pop("stencil_stage_0").instructions
     assert walk <= 60
     assert len(kernels) == (2 if "2d" in name else 3)
-    assert walk + sum(layer.instructions for layer in kernels.values()) * 40 / 512 <= 120
+    assert walk + sum(layer.instructions for layer in kernels.values()) * 48 / 512 <= 120
 
 
 @pytest.mark.parametrize(("name", "budget"), [("wave", 60), ("heat", 30)])

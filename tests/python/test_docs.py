@@ -115,7 +115,7 @@ int main(void) {
     return stencil_grid_create(NULL, STENCIL_GRID(.ndim = 2, .shape = {21, 30}), &grid) ||
         stencil_field_create(grid, STENCIL_FIELD(.boundary = STENCIL_BOUNDARY(.kind = STENCIL_NEUMANN)), &u) ||
         stencil_field_write(u, STENCIL_BOX(.shape = {2, 3}), STENCIL_NUMBER(1)) ||
-        stencil_heat_create(u, STENCIL_HEAT(.diffusivity = STENCIL_NUMBER(1)), &heat) ||
+        stencil_heat_create(u, STENCIL_HEAT(.diffusivity = 1), &heat) ||
         stencil_solver_step(heat, 5000) || stencil_field_reduce(u, STENCIL_MAX, &total) ||
         stencil_solver_describe(heat, &text) || printf("%s\\n%g", text, total * 21 * 30) < 0;
 }

@@ -118,9 +118,9 @@ def test_time_position_and_the_past_hold_through_a_launch(host, side, past, step
 @slow
 def test_an_exported_shot_has_strips_and_two_walks_under_a_free_surface(host):
     rng, sides = np.random.default_rng(0), [st.Absorbing(3), st.Periodic(), (st.FreeSurface(), st.Absorbing(4))]
-    u = st.Field(st.Grid((15, 17, 43)), rng.random((15, 17, 43)), boundary=sides)
+    u = st.Field(st.Grid((15, 17, 41)), rng.random((15, 17, 41)), boundary=sides)
     options = {"order": 4, "dt": 0.1, "schedule": "march", "tiling": st.Tiling(block=(5, 4, 16))}
-    wave = st.Wave(u, velocity=rng.uniform(1, 2, (15, 17, 43)), **options)
+    wave = st.Wave(u, velocity=rng.uniform(1, 2, (15, 17, 41)), **options)
     assert [launch.block for launch in wave.export("cuda").launches[:2]] == [(4, 4, 1)] * 2
     assert_goes_on_alike(host, wave, before=1)
 
