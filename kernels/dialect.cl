@@ -7,7 +7,7 @@
 #pragma clang fp contract(off)
 #pragma clang diagnostic ignored "-Wc++11-narrowing"
 #pragma clang diagnostic ignored "-Wunused-function"
-#elif defined(__NVCC__)
+#elif defined(__NVCC__) || defined(__CUDACC_RTC__)
 /* Narrowing in braces, constant conditions, and parts of the text that this kernel does not use. */
 #pragma nv_diag_suppress 2361, 177, 550, 174, 186, 20208
 #endif
@@ -50,12 +50,25 @@ typedef decltype(sizeof 0) size_t;
 #define STENCIL_LOCAL_ARRAY __shared__
 #define stencil_along_axis(vector, axis) ((stencil_long)((axis) == 0 ? vector.x : (axis) == 1 ? vector.y : vector.z))
 #define stencil_thread_in_group(axis) stencil_along_axis(threadIdx, axis)
-#define stencil_group(axis) stencil_along_axis(blockIdx, axis)
+/* Only x may have over 65535 groups. For a launch with more along another axis, the two change places. */
+#ifdef STENCIL_LONG_AXIS
+#define stencil_grid_axis(axis) ((axis) == STENCIL_LONG_AXIS ? 0 : (axis) == 0 ? STENCIL_LONG_AXIS : (axis))
+#else
+#define stencil_grid_axis(axis) (axis)
+#endif
+#define stencil_group(axis) stencil_along_axis(blockIdx, stencil_grid_axis(axis))
+#define stencil_group_count(axis) stencil_along_axis(gridDim, stencil_grid_axis(axis))
 #define stencil_group_size(axis) stencil_along_axis(blockDim, axis)
 #define stencil_barrier() __syncthreads()
+#define stencil_global_barrier() __syncthreads()
 #define stencil_popcount __popc
+#define stencil_float_bits __float_as_int
 #define stencil_driver(name) name
 #define STENCIL_DECLARE(name, parameters)
+#ifndef INFINITY /* NVRTC has no math.h. */
+#define INFINITY __INFINITY__
+#define NAN __NAN__
+#endif
 #elif STENCIL_DIALECT == 2 /* HIP */
 /* These need none of HIP's headers. The maths is that of ROCm's device library, which hipcc links. */
 #define STENCIL_DEVICE __attribute__((device))
@@ -102,7 +115,9 @@ typedef long stencil_long;
 #define stencil_group_size(axis) ((stencil_long)get_local_size(axis))
 #define stencil_barrier() barrier(CLK_LOCAL_MEM_FENCE)
 #define stencil_group_count(axis) ((stencil_long)get_num_groups(axis))
+#define stencil_global_barrier() barrier(CLK_GLOBAL_MEM_FENCE)
 #define stencil_popcount popcount
+#define stencil_float_bits as_int
 /* The driver's maths function of that name, and what must come before its use. */
 #define stencil_driver(name) name
 #define STENCIL_DECLARE(name, parameters)
@@ -123,7 +138,7 @@ typedef float stencil_wide;
 #endif
 typedef unsigned char stencil_byte;
 
-#if STENCIL_DIALECT && !defined(__NVCC__)
+#if STENCIL_DIALECT && !defined(__NVCC__) && !defined(__CUDACC_RTC__)
 typedef _Float16 stencil_half;
 #define stencil_half_load(space, pointer) ((float)*(pointer))
 #define stencil_half_store(space, pointer, value) (*(pointer) = (stencil_half)(value))

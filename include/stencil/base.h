@@ -70,10 +70,10 @@ typedef enum stencil_status {
     STENCIL_OK = 0,
     STENCIL_INVALID = 1,          /* A bad argument. */
     STENCIL_NO_MEMORY = 2,        /* The host or the device lacks the memory. */
-    STENCIL_NO_DEVICE = 3,        /* No OpenCL driver offers a device. */
+    STENCIL_NO_DEVICE = 3,        /* No driver offers a device, or CUDA lacks its compiler. */
     STENCIL_UNSUPPORTED = 4,      /* The device, or this version of the library, cannot do it. */
     STENCIL_DEVICE_FAILED = 5,    /* The driver reported an error. */
-    STENCIL_FORKED = 6,           /* This process was forked from one that had used OpenCL. */
+    STENCIL_FORKED = 6,           /* This process was forked from one that had used a driver. */
     STENCIL_CANCELLED = 7,        /* A callback stopped the run. */
     STENCIL_OVERFLOW = 8,         /* A float16 field left its range. Write it and reset its solver to go on. */
     STENCIL_NOT_FINITE = 9,       /* A check found NaN or infinity. The steps up to that check stand. */
@@ -150,9 +150,12 @@ typedef struct stencil_device_info {
     int64_t compilations;    /* Programs that this process has compiled for it. */
     int32_t images;          /* Whether it has images. */
     int32_t read_write_images;
+    const char *backend; /* What it is reached through: "opencl" or "cuda". */
 } stencil_device_info;
 
-/* Counts the devices of every OpenCL driver. With none, it fails with STENCIL_NO_DEVICE and says what to install. */
+/* Counts the devices of every OpenCL driver, and then the GPUs that only CUDA reaches. With none, it fails with
+ * STENCIL_NO_DEVICE and says what to install. If the environment variable STENCIL_BACKEND is "opencl" or "cuda" at the
+ * first call, the process has that back end's devices alone. */
 STENCIL_API stencil_status stencil_device_count(int64_t *count);
 STENCIL_API stencil_status stencil_device_get_info(int64_t index, stencil_device_info *info);
 
@@ -167,8 +170,9 @@ typedef struct stencil_context_options {
 /* Opens a device. With no device given (`options` may be NULL), it takes the one that the environment variable
  * STENCIL_DEVICE names, by index or by a part of its name, or else the best: a discrete GPU, then an integrated one,
  * then a CPU, and among those the one with most memory.
- * To avoid a driver's fault, the variable STENCIL_AVOID may list "read_write_images" and "single_channel_images".
- * With "fused_products" there, a CPU rounds every product in the user's stencils, as other devices do. */
+ * To avoid a driver's fault, the variable STENCIL_AVOID may list "read_write_images", "single_channel_images" and
+ * CUDA's "graphs". With "fused_products" there, a CPU rounds every product in the user's stencils, as other devices do.
+ */
 STENCIL_API stencil_status stencil_context_create(const stencil_context_options *options, stencil_context **context);
 /* The first of its devices. */
 STENCIL_API stencil_status stencil_context_get_device(const stencil_context *context, stencil_device_info *info);

@@ -32,7 +32,7 @@ typedef struct {
 #endif
 
 /* An export has its tables in its text, and takes the parameters one by one. */
-#if !STENCIL_DIALECT
+#ifndef STENCIL_FORMULA_ARGUMENTS
 #define STENCIL_TABLE_ARGUMENT STENCIL_GLOBAL const stencil_long *restrict table,
 #define STENCIL_FORMULA_ARGUMENTS \
     STENCIL_FIELD_ARGUMENTS STENCIL_TABLE_ARGUMENT STENCIL_GLOBAL const real *restrict positions, \

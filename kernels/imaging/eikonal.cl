@@ -117,7 +117,7 @@ stencil_eikonal(STENCIL_MESH_ARGUMENTS, STENCIL_GLOBAL real *tau, STENCIL_GLOBAL
              inner < last; inner += STENCIL_GROUP)
             stencil_take_turn(&mesh, (int)backwards, outer, inner, tau, slowness, table, moved);
 #if STENCIL_GROUP > 1
-        barrier(CLK_GLOBAL_MEM_FENCE);
+        stencil_global_barrier();
 #endif
     }
     for (int lane = 0; lane < STENCIL_LANES; lane++)

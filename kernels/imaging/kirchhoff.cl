@@ -75,7 +75,7 @@ STENCIL_INLINE stencil_tap stencil_tap_at(const stencil_ray *ray, int k) {
                                : stencil_floored(down, ray->earliest) * stencil_floored(up, ray->earliest);
     /* Along a hyperbola, the time changes with the receiver's place by its offset times this. */
     const real slope = up / square[1];
-    const int level = (as_int((float)(ray->spread * slope * slope)) >> 23) - 127;
+    const int level = (stencil_float_bits((float)(ray->spread * slope * slope)) >> 23) - 127;
     const bool recorded = time < (real)(ray->times - 1);
     const real within = recorded ? time : 0, full = ray->taper / sqrt(spreading), weight = recorded ? full : 0;
     const int sample = (int)within;

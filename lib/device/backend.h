@@ -112,11 +112,14 @@ struct stencil_kernel {
  * name no queue enqueue their work on the context's. */
 struct stencil_backend {
     const char *name;
+    const char *key; /* Its name in STENCIL_BACKEND. */
 
     /* Lists up to `room` devices, once. It fills their scope's id and the members from `traits` to `identity`. */
     int (*discover)(stencil_device **devices, int room);
     /* Fails with the reason why it has found none. */
     stencil_status (*explain_absence)(void);
+    /* Optional: fails with the reason why a device that it lists cannot be opened, for want of a compiler. */
+    stencil_status (*check_compiler)(const stencil_device *device);
 
     /* Makes whichever are missing of the scope's context and the two queues. */
     stencil_status (*open)(stencil_context *context);
@@ -170,6 +173,10 @@ struct stencil_backend {
                            size_t bytes);
     /* `items` are whole groups. */
     stencil_status (*launch)(stencil_kernel *kernel, const size_t items[3], const size_t group[3]);
+
+    /* Only where a buffer's handle is its address on the device: notes that another library has been given that, or
+     * with -1 has dropped it. It returns the driver's number for the device. */
+    int (*count_view)(stencil_memory *memory, int change);
 };
 
 /* A buffer's bytes are a multiple of this. */

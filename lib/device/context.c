@@ -18,6 +18,10 @@ static bool is_better(const stencil_device *device, const stencil_device *best) 
                                               : device->traits.memory_bytes > best->traits.memory_bytes;
 }
 
+static bool can_compile(const stencil_device *device) {
+    return !device->backend->check_compiler || device->backend->check_compiler(device) == STENCIL_OK;
+}
+
 static bool is_named(const stencil_device *device, const char *wish) {
     char *end = NULL;
     long long index = strtoll(wish, &end, 10);
@@ -47,12 +51,17 @@ static stencil_status take_turn(stencil_context *context, const char *wish, int6
 static stencil_status choose_default(stencil_context *context, int64_t turn) {
     const char *wish = getenv("STENCIL_DEVICE"); // NOLINT(concurrency-mt-unsafe): the library never sets a variable.
     bool requested = wish && *wish;
+    bool passed_over = false;
     int64_t count = 0;
     STENCIL_TRY(stencil_device_count(&count));
     for (int64_t index = 0; index < count; index++) {
         stencil_device *device = NULL;
         STENCIL_TRY(stencil_device_find(index, &device));
-        if ((!requested || is_named(device, wish)) && (!context->device || is_better(device, context->device)))
+        if ((requested && !is_named(device, wish)) || (context->device && !is_better(device, context->device)))
+            continue;
+        if (context->device && !requested && !can_compile(device))
+            passed_over = true;
+        else
             context->device = device;
     }
     if (!context->device)
@@ -62,6 +71,8 @@ static stencil_status choose_default(stencil_context *context, int64_t turn) {
                             wish, count - 1);
     if (requested)
         context->reason = "STENCIL_DEVICE names it";
+    else if (passed_over)
+        context->reason = "a better one lacks its compiler, as python -m libstencil explains";
     else
         context->reason =
             count == 1 ? "it is the only one" : "a discrete GPU comes first, then any other, and then more memory";

@@ -1,29 +1,57 @@
 /* Lists the devices of every back end, once. */
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "base/host.h"
 #include "base/options.h"
 #include "device/common.h"
 
-/* The back ends, in the order of their devices' numbers. */
-extern const stencil_backend stencil_opencl;
-static const stencil_backend *const backends[] = {&stencil_opencl};
+/* The back ends, in the order of their devices' numbers. A GPU that several reach is listed by the first. */
+extern const stencil_backend stencil_opencl, stencil_cuda;
+static const stencil_backend *const backends[] = {&stencil_opencl, &stencil_cuda};
 
 enum { MAX_DEVICES = 64 };
 
 static pthread_once_t discovered = PTHREAD_ONCE_INIT;
 static stencil_device *devices[MAX_DEVICES];
 static int device_count;
+static stencil_phrase wish;             /* STENCIL_BACKEND, as it was then. */
+static const stencil_backend *foremost; /* The first that was asked. */
+
+/* An older OpenCL driver gives no identity, but it gives the name that CUDA does. */
+static bool is_listed(const stencil_device *device, int count) {
+    bool identified = device->identity[0] || device->identity[1];
+    for (int index = 0; index < count; index++)
+        if ((identified && memcmp(devices[index]->identity, device->identity, sizeof device->identity) == 0) ||
+            strcmp(devices[index]->traits.name, device->traits.name) == 0)
+            return true;
+    return false;
+}
+
+static void add_devices(const stencil_backend *backend) {
+    stencil_device *found[MAX_DEVICES];
+    int earlier = device_count;
+    int count = backend->discover(found, MAX_DEVICES - device_count);
+    for (int n = 0; n < count; n++) {
+        if (is_listed(found[n], earlier))
+            continue;
+        found[n]->backend = backend;
+        found[n]->index = device_count;
+        pthread_mutex_init(&found[n]->scope.lock, NULL);
+        devices[device_count++] = found[n];
+    }
+}
 
 static void discover(void) {
+    const char *named = getenv("STENCIL_BACKEND"); // NOLINT(concurrency-mt-unsafe): the library never sets a variable.
     stencil_signals signals;
+    wish = stencil_phrase_format("%s", named ? named : "");
     stencil_signals_save(&signals);
     for (size_t b = 0; b < sizeof backends / sizeof(stencil_backend *); b++)
-        for (int left = backends[b]->discover(devices + device_count, MAX_DEVICES - device_count); left > 0; left--) {
-            stencil_device *device = devices[device_count];
-            device->backend = backends[b];
-            device->index = device_count++;
-            pthread_mutex_init(&device->scope.lock, NULL);
+        if (!*wish.text || strcasecmp(wish.text, backends[b]->key) == 0) {
+            foremost = foremost ? foremost : backends[b];
+            add_devices(backends[b]);
         }
     stencil_signals_restore(&signals);
 }
@@ -34,7 +62,10 @@ stencil_status stencil_device_count(int64_t *count) {
     STENCIL_TRY(stencil_process_claim());
     pthread_once(&discovered, discover);
     *count = device_count;
-    return device_count > 0 ? STENCIL_OK : backends[0]->explain_absence();
+    if (!foremost)
+        return stencil_fail(STENCIL_INVALID, "STENCIL_BACKEND is \"%s\": give opencl or cuda, or leave it unset",
+                            wish.text);
+    return device_count > 0 ? STENCIL_OK : foremost->explain_absence();
 }
 
 stencil_status stencil_device_find(int64_t index, stencil_device **device) {
@@ -66,6 +97,7 @@ stencil_status stencil_device_get_info(int64_t index, stencil_device_info *info)
         .compilations = atomic_load(&device->compilations),
         .images = device->traits.images,
         .read_write_images = device->traits.read_write_images,
+        .backend = device->backend->key,
     };
     return stencil_options_write(info, &now, sizeof now, "stencil_device_info");
 }

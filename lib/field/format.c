@@ -113,7 +113,7 @@ static stencil_status check_format(stencil_context *context, const stencil_image
 stencil_status stencil_image_choose(stencil_context *context, stencil_image *image) {
     const stencil_traits *device = stencil_context_traits(context);
     if (image->dtype == STENCIL_F64)
-        return stencil_fail(STENCIL_INVALID, "OpenCL has no images of float64: use buffer storage, or float32");
+        return stencil_fail(STENCIL_INVALID, "there are no images of float64: use buffer storage, or float32");
     /* One channel is the faster format, and one array needs read-write images. The last choice is always tried. */
     stencil_status status = STENCIL_UNSUPPORTED;
     for (int choice = 0; choice < 4 && (status == STENCIL_UNSUPPORTED || status == STENCIL_DEVICE_FAILED); choice++) {

@@ -12,7 +12,7 @@ from ._native import Handle, call
 
 @dataclass(frozen=True)
 class Device:
-    """An OpenCL device, as it was when asked. Sizes are in bytes."""
+    """A device, as it was when asked. Sizes are in bytes."""
 
     index: int
     name: str
@@ -29,6 +29,8 @@ class Device:
     """What this process holds there."""
     compilations: int
     """How many programs this process has compiled for it."""
+    backend: str = "opencl"
+    """What it is reached through: "opencl" or "cuda"."""
 
 
 def _device(info: c.DeviceInfo) -> Device:
@@ -46,11 +48,16 @@ def _device(info: c.DeviceInfo) -> Device:
         max_allocation=info.max_allocation,
         memory_in_use=info.memory_in_use,
         compilations=info.compilations,
+        backend=info.backend.decode(),
     )
 
 
 def devices() -> list[Device]:
-    """The devices of every OpenCL driver. With none, it raises an Error that says what to install."""
+    """The devices of every OpenCL driver, and then the GPUs that only CUDA reaches.
+
+    With none, it raises an Error that says what to install. If STENCIL_BACKEND is "opencl" or "cuda" when the process
+    first looks for a device, it has that back end's alone.
+    """
     count = ctypes.c_int64()
     call("device_count", count)
     infos = [c.DeviceInfo() for _ in range(count.value)]

@@ -3,6 +3,7 @@
 
 const stencil_backend stencil_opencl = {
     .name = "OpenCL",
+    .key = "opencl",
     .discover = stencil_opencl_discover,
     .explain_absence = stencil_opencl_explain_absence,
     .open = stencil_opencl_open,
