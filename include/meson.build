@@ -3,6 +3,7 @@ public_headers = include_directories('.')
 core_header_files = files(
   'stencil/base.h',
   'stencil/code.h',
+  'stencil/cuda.h',
   'stencil/diagnostics.h',
   'stencil/field.h',
   'stencil/fluid.h',
@@ -14,6 +15,7 @@ core_header_files = files(
   'stencil/split.h',
   'stencil/stencil.h',
   'stencil/table.h',
+  'stencil/tensor.h',
 )
 header_files = core_header_files + files('stencil/mpi.h', 'stencil/segy.h')
 

@@ -56,7 +56,7 @@ def _parameter(p: Variable) -> str:
         return f"type({p.base}), {intent}, optional :: {p.name}{'(*)' * is_list}"
     if p.stars == 1 and p.base == "char":
         return f"character(kind=c_char), intent(in) :: {p.name}(*)"
-    if p.stars == 1 and p.base == "void" and p.name != "user":
+    if p.stars == 1 and p.base == "void" and p.name not in ("user", "stream", "address"):
         return f"type(*), {intent}, optional :: {p.name}(*)"
     if p.extents or (p.stars == 1 and p.base in _NUMBERS):
         is_list = bool(p.extents) or p.name in _LISTS

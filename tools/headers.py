@@ -6,8 +6,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 FOLDER = Path(__file__).parents[1] / "include/stencil"
-ORDER = ("base", "diagnostics", "field", "solver", "code", "fluid", "imaging", "render", "table", "kernels", "split")
-SEPARATE = ("opencl", "mpi", "segy")
+ORDER = (
+    "base",
+    "diagnostics",
+    "field",
+    "solver",
+    "code",
+    "fluid",
+    "imaging",
+    "render",
+    "table",
+    "kernels",
+    "split",
+    "tensor",
+)
+SEPARATE = ("opencl", "cuda", "mpi", "segy")
 
 _COMMENT = r"/\*.*?\*/"
 _PIECE = re.compile(

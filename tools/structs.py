@@ -20,7 +20,7 @@ _NUMBERS = {
 # A NumPy array is passed as its address. Of the pointers to numbers, those before `bytes` take one, and so do these.
 _ADDRESSES = {"wavelet", "colors", "labels"}
 
-_CORE = [piece for name in (*headers.ORDER, "opencl") for piece in headers.pieces(name)]
+_CORE = [piece for name in (*headers.ORDER, "opencl", "cuda") for piece in headers.pieces(name)]
 _SEGY = list(headers.pieces("segy"))
 _TYPES = {piece.code.split()[2]: piece for piece in _CORE + _SEGY if piece.kind == "type" and piece.code[0] == "t"}
 _STRUCTS = {name for name, piece in _TYPES.items() if piece.code.startswith("typedef struct")}

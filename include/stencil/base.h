@@ -151,6 +151,7 @@ typedef struct stencil_device_info {
     int32_t images;          /* Whether it has images. */
     int32_t read_write_images;
     const char *backend; /* What it is reached through: "opencl" or "cuda". */
+    int64_t ordinal;     /* CUDA's own number for it, or -1 through OpenCL. */
 } stencil_device_info;
 
 /* Counts the devices of every OpenCL driver, and then the GPUs that only CUDA reaches. With none, it fails with

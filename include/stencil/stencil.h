@@ -1,4 +1,4 @@
-/* libstencil: grid simulations on any OpenCL device. These conventions hold in every header.
+/* libstencil: grid simulations on any OpenCL or CUDA device. These conventions hold in every header.
  *
  * Axes      A grid has 1 to 3 axes, and every per-axis list gives them in the same order. Arrays are in C order.
  * Units     Cell i sits at origin + i * spacing. Positions are in those units, which are the caller's own.
@@ -25,5 +25,6 @@
 #include <stencil/solver.h>      /* Heat and waves, and what every solver can do. */
 #include <stencil/split.h>       /* Grids on several devices or ranks. */
 #include <stencil/table.h>       /* Grids of numbers in text files. */
+#include <stencil/tensor.h>      /* A field's memory, for other libraries to use in place. */
 
 #endif

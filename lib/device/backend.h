@@ -40,10 +40,12 @@ typedef struct {
     uint64_t max_allocation;
     int64_t alignment;   /* In bytes: a part of a buffer starts at a multiple of it. */
     int64_t identity[2]; /* The same in every process that sees this hardware, or zero. */
+    int64_t ordinal;     /* CUDA's number for it, or -1. */
     int64_t index;
     atomic_uint_fast64_t bytes_in_use;
     atomic_int_fast64_t compilations;
     _Atomic int verdicts[32];
+    _Atomic int maps_in_place; /* 1 if so, -1 if not, and 0 until it is tried. */
 } stencil_device;
 
 struct stencil_context {
@@ -72,7 +74,7 @@ struct stencil_memory {
     int64_t start; /* Within that: in bytes, or in layers. */
     bool pooled;   /* Whether it is in its context's list. */
     stencil_memory *next_pooled;
-    bool lent; /* While it is lent or mapped, it cannot move. */
+    bool lent; /* While it is lent, mapped or exposed, it cannot move. */
     atomic_int mappings;
 };
 
@@ -114,7 +116,7 @@ struct stencil_backend {
     const char *name;
     const char *key; /* Its name in STENCIL_BACKEND. */
 
-    /* Lists up to `room` devices, once. It fills their scope's id and the members from `traits` to `identity`. */
+    /* Lists up to `room` devices, once. It fills their scope's id and the members from `traits` to `ordinal`. */
     int (*discover)(stencil_device **devices, int room);
     /* Fails with the reason why it has found none. */
     stencil_status (*explain_absence)(void);
@@ -175,8 +177,8 @@ struct stencil_backend {
     stencil_status (*launch)(stencil_kernel *kernel, const size_t items[3], const size_t group[3]);
 
     /* Only where a buffer's handle is its address on the device: notes that another library has been given that, or
-     * with -1 has dropped it. It returns the driver's number for the device. */
-    int (*count_view)(stencil_memory *memory, int change);
+     * with -1 has dropped it. */
+    void (*count_view)(stencil_memory *memory, int change);
 };
 
 /* A buffer's bytes are a multiple of this. */

@@ -75,6 +75,10 @@ typedef enum { STENCIL_READ, STENCIL_MODIFY, STENCIL_REPLACE } stencil_access;
 stencil_status stencil_memory_map(stencil_memory *memory, size_t offset, size_t bytes, stencil_access access,
                                   void **pointer);
 stencil_status stencil_memory_unmap(stencil_memory *memory, void *pointer);
+/* Waits for the queue, and gives a buffer's own address: on the host if `ordinal` is -1, and else on that CUDA device.
+ * The buffer then stays where it is until it is concealed, even if its owner releases it. Any thread may do that. */
+stencil_status stencil_memory_expose(stencil_memory *memory, void **address, int64_t *ordinal);
+void stencil_memory_conceal(stencil_memory *memory);
 /* Enqueues the writing of the first `bytes`, and frees `data` when that is done or has failed. */
 stencil_status stencil_memory_send(stencil_memory *memory, void *data, size_t bytes);
 /* Enqueues the reading of `count` rows of `bytes`, which lie `pitch` apart from `offset` on, into `rows` without gaps.

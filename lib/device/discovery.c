@@ -98,6 +98,7 @@ stencil_status stencil_device_get_info(int64_t index, stencil_device_info *info)
         .images = device->traits.images,
         .read_write_images = device->traits.read_write_images,
         .backend = device->backend->key,
+        .ordinal = device->ordinal,
     };
     return stencil_options_write(info, &now, sizeof now, "stencil_device_info");
 }

@@ -68,7 +68,9 @@ static stencil_status check_movable(const stencil_memory *buffer) {
                             "a field is lent out, and a kernel with this many arrays must first move them into one "
                             "allocation: take the field back, and lend it again afterwards");
     if (atomic_load(&buffer->mappings))
-        return stencil_fail(STENCIL_INVALID, "an array is mapped on the host, and cannot move into a pool");
+        return stencil_fail(STENCIL_INVALID,
+                            "an array is mapped on the host or shared with another library, and cannot move into a "
+                            "pool, as a kernel with this many arrays needs: drop its views first");
     return STENCIL_OK;
 }
 

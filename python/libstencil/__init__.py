@@ -1,6 +1,6 @@
-"""Fast grid simulations of heat, waves, fluids and your own stencils, on any OpenCL device."""
+"""Fast grid simulations of heat, waves, fluids and your own stencils, on any OpenCL or CUDA device."""
 
-from . import _native, bandwidth, opencl, segy
+from . import _native, bandwidth, cuda, opencl, segy
 from ._boundaries import (
     Absorbing,
     Boundary,
@@ -41,6 +41,7 @@ from ._solver import Convergence, Solver, Tiling, Tuning
 from ._stencil import Stencil
 from ._survey import Replay, Survey
 from ._table import read_table
+from ._view import View
 from ._vtk import VtkSeries
 
 __all__ = [
@@ -89,11 +90,13 @@ __all__ = [
     "Tuning",
     "UnsupportedError",
     "VectorField",
+    "View",
     "VtkSeries",
     "Wall",
     "Wave",
     "Where",
     "bandwidth",
+    "cuda",
     "devices",
     "laplacian_filter",
     "map",

@@ -1,6 +1,7 @@
 """python -m libstencil: the devices, a demonstration, and the bandwidth tool."""
 
 import argparse
+import re
 import sys
 import time
 from pathlib import Path
@@ -14,6 +15,14 @@ from ._diagnosis import diagnose, unlisted_drivers
 from ._pictures import png
 
 
+def _fault_of(device: st.Device) -> str:
+    try:
+        st.Context(devices=device)
+    except st.Error as error:
+        return f", where it cannot be opened: {error}"
+    return ""
+
+
 def _list_devices() -> None:
     devices = st.devices()
     print(f"libstencil {st.__version__}")
@@ -22,6 +31,8 @@ def _list_devices() -> None:
         print(f"   {device.kind}, {device.compute_units} compute units, {device.memory / 2**30:.1f} GiB", end="")
         print(f", of which {device.max_allocation / 2**30:.1f} in one array")
         print(f"   {device.platform}, driver {device.driver}; has {', '.join(sorted(device.capabilities))}")
+        if device.backend == "cuda":
+            print(f"   through CUDA{_fault_of(device)}")
     print(
         f"The default is device {st.Context().devices[0].index}. STENCIL_DEVICE chooses another, by index or by name."
     )
@@ -56,7 +67,7 @@ def _main() -> None:
         prog="python -m libstencil", description="Without a command, it lists the devices."
     )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-    commands.add_parser("devices", help="list the OpenCL devices, or explain why there are none")
+    commands.add_parser("devices", help="list the devices, or explain why there are none")
     demo = commands.add_parser("demo", help="send a wave through a lens, time it, and write its picture")
     demo.add_argument("--output", type=Path, default=Path("demo.png"), metavar="FILE", help="default: demo.png")
     commands.add_parser("bandwidth", add_help=False, help="measure how fast a device moves memory")
@@ -69,8 +80,8 @@ def _main() -> None:
     try:
         return _demonstrate(options.output) if options.command == "demo" else _list_devices()
     except st.NoDeviceError as error:
-        # The library itself knows when the cause is PoCL's cache.
-        sys.exit("\n".join([str(error), *([] if "POCL_CACHE_DIR" in str(error) else diagnose())]))
+        # The library itself knows when the cause is PoCL's cache, or lies with CUDA.
+        sys.exit("\n".join([str(error), *([] if re.search("POCL_CACHE_DIR|CUDA|NVRTC", str(error)) else diagnose())]))
     except (st.Error, OSError) as error:
         sys.exit(str(error))
 

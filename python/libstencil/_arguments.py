@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from . import _foreign as foreign
 from . import _structs as c
 from ._errors import ArgumentError, OutOfMemoryError
 from ._native import Handle
@@ -20,6 +21,7 @@ def numbers(value: object, name: str) -> NDArray[Any]:
     """An array of a type that C reads. It shares the caller's memory where it can."""
     if np.ma.is_masked(value):
         raise ArgumentError(f"{name} has masked elements: give them values, as with filled()")
+    value = foreign.on_host(value, name)
     try:
         array = np.asarray(value)
     except (TypeError, ValueError) as error:
@@ -58,11 +60,16 @@ def array(value: object, name: str) -> Any:
     values = numbers(value, name)
     if values.ndim == 0:
         return ctypes.pointer(c.Array(value=float(values)))
-    counts = ctypes.c_int64 * values.ndim
+    return strided(values.ctypes.data, values)
+
+
+def strided(address: int, values: NDArray[Any] | foreign.DeviceArray) -> Any:
+    """A pointer to a stencil_array, for values of a type that C reads."""
+    counts = ctypes.c_int64 * len(values.shape)
     struct = c.Array(
-        data=values.ctypes.data,
+        data=address,
         dtype=c.DTYPES[values.dtype.name],
-        ndim=values.ndim,
+        ndim=len(values.shape),
         shape=counts(*values.shape),
         strides=counts(*values.strides),
     )

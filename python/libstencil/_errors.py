@@ -14,7 +14,7 @@ class OutOfMemoryError(Error, MemoryError):
 
 
 class NoDeviceError(Error):
-    """No OpenCL driver offers a device. `python -m libstencil` looks for the cause."""
+    """No driver offers a device, or CUDA lacks its compiler. `python -m libstencil` looks for the cause."""
 
 
 class UnsupportedError(Error):

@@ -11,16 +11,19 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _arguments as arguments
+from . import _dlpack as dlpack
+from . import _foreign as foreign
 from . import _labels as labels
 from . import _pictures as pictures
 from . import _plots as plots
 from . import _structs as c
 from ._boundaries import Boundaries, Boundary, Bounded, Fixed, Neumann, Periodic, pack
 from ._boxes import Box, locate
-from ._errors import ArgumentError
+from ._errors import ArgumentError, UnsupportedError
 from ._grid import Grid
 from ._native import Handle, call
 from ._ranks import collective
+from ._view import DeviceId, View, check_stream
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,7 +35,7 @@ class Field(Bounded):
 
     `values` is a number, an array that broadcasts to the grid, or another field, and is copied. `boundary` is one for
     all sides, a tuple `(low, high)` for every axis, or a list with one of those for each axis. The default is
-    `Fixed(0)`.
+    `Fixed(0)`. An array may be on a GPU, if it has DLPack or `__cuda_array_interface__`. A field has both: see `view`.
 
     `dtype` is "float32" (the default, whatever `values` holds), "float64", "float16", "int32" or "uint8". Float16 is
     only how cells are stored: they are scaled to fit, and are computed and read as float32. `storage` is "auto",
@@ -43,6 +46,7 @@ class Field(Bounded):
     """
 
     _boundary_setter = "field_set_boundaries"
+    _viewed = False
 
     @collective
     def __init__(
@@ -60,14 +64,18 @@ class Field(Bounded):
         self._take_sides(Fixed() if boundary is None else boundary)
         # C takes one thread at a time on a field, its solvers and their receivers.
         self._lock = threading.RLock()
+        dlpack.sweep()
+        on_device = _device_array(values)
         options = c.FieldOptions(
             dtype=c.DTYPES[self._dtype],
-            values=arguments.array(values, "values"),
+            values=None if on_device else arguments.array(values, "values"),
             sides=pack(self._sides),
             storage=arguments.choice("auto" if storage is None else storage, c.STORAGES, "storage"),
         )
         with locked(values):
             self._create("field", "field_create", grid_handle, options)
+        if on_device:
+            call("field_write_cuda", self._handle, None, on_device)
 
     @classmethod
     def _derived(cls, solver: Any, name: str, dtype: str, sides: list[Boundary]) -> "Field":
@@ -119,7 +127,75 @@ class Field(Bounded):
 
     def _write(self, values: "ArrayLike | Field", box: Box | None) -> None:
         with locked(self, values):
-            call("field_write", self._handle, locate(box, self.shape)[0], arguments.array(values, "values"))
+            part = locate(box, self.shape)[0]
+            if on_device := _device_array(values):
+                return call("field_write_cuda", self._handle, part, on_device)
+            if self._viewed and not isinstance(values, Field) and values is not None:
+                values = arguments.numbers(values, "values").copy()  # They may be this field's own cells.
+            return call("field_write", self._handle, part, arguments.array(values, "values"))
+
+    def view(self, *, copy: bool = False, read_only: bool | None = None) -> View:
+        """The current values where they are, on a CPU or a CUDA device, as `from_dlpack(field)` takes them.
+
+        It holds until the field is stepped, tuned, loaded or given to a new solver. Write through it before the next
+        call on the field, and take a new one for each change. It is read-only if the field cannot be written.
+
+        With `copy`, it is a copy on the same device, with no gaps between its rows. Images and float16 need that.
+        """
+        with self._lock:
+            try:
+                view = View(self._handle, copy=bool(copy), read_only=bool(read_only))
+            except ArgumentError:
+                if read_only is not None:
+                    raise
+                view = View(self._handle, copy=bool(copy), read_only=True)
+            self._viewed |= not copy
+            return view
+
+    def __dlpack_device__(self) -> DeviceId:
+        """What cannot be shared is copied to the host."""
+        info = c.DeviceInfo()
+        call("context_get_device", self._grid.context._handle, info)
+        whole = math.prod(self._grid.parts) == 1
+        return (dlpack.CUDA, info.ordinal) if info.ordinal >= 0 and whole else (dlpack.CPU, 0)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: object = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: DeviceId | None = None,
+        copy: bool | None = None,
+    ) -> object:
+        """A view where there can be one, and else a copy, which is read-only unless `copy` asked for it."""
+        own = self.__dlpack_device__()
+        wanted = own if dl_device is None else (int(dl_device[0]), dl_device[1])
+        if wanted not in (own, (dlpack.CPU, 0)):
+            raise BufferError(f"the field is on DLPack's device {own}, and can go only to the host, not to {wanted}")
+        check_stream(stream, wanted)
+        reason = "the field is on a GPU"
+        if wanted == own and not copy:
+            try:
+                return self.view()._capsule(max_version, False)
+            except UnsupportedError as error:
+                reason = str(error)
+        if copy is False:
+            raise BufferError(f"copy is False, but {reason}")
+        if wanted[0] == dlpack.CUDA:
+            return self.view(copy=True, read_only=not copy)._capsule(max_version, True)
+        return dlpack.of_copy(self.read(), max_version, read_only=not copy)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        """As `view`. A consumer holds only the field, so that keeps each buffer which it has shown in this way."""
+        if self.__dlpack_device__()[0] != dlpack.CUDA:
+            raise AttributeError("only a field on one CUDA device has __cuda_array_interface__")
+        try:
+            view = self.view()
+        except UnsupportedError as error:
+            raise AttributeError(f"the field has no __cuda_array_interface__: {error}") from error
+        vars(self).setdefault("_shown", {})[view.address] = view
+        return view.__cuda_array_interface__
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -192,6 +268,22 @@ class Field(Bounded):
 
     def __repr__(self) -> str:
         return f"<Field of {self._dtype} on {self._grid}>"
+
+
+def _device_array(values: object) -> Any:
+    """A pointer to a stencil_array in CUDA's memory, or None for other values, and for those that C cannot read."""
+    found = foreign.on_device(values, "values")
+    if (
+        found
+        and found.dtype.isnative
+        and found.dtype.name in c.DTYPES
+        and 1 <= len(found.shape) <= 3
+        and all(found.shape)
+    ):
+        if not found.address:
+            raise ArgumentError("values has a null pointer for its data")
+        return arguments.strided(found.address, found)
+    return None
 
 
 class VectorField(tuple[Field, ...]):

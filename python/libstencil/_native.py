@@ -2,6 +2,8 @@
 
 import ctypes
 import functools
+import os
+import sys
 import weakref
 from collections.abc import Mapping
 from ctypes import c_void_p
@@ -42,6 +44,12 @@ def declare(library: ctypes.CDLL, functions: Mapping[str, tuple[Any, ...]]) -> N
         function.restype, function.argtypes = result, parameters
 
 
+def _wheel_folders() -> list[Path]:
+    """Where NVIDIA's wheels have put NVRTC: nvidia/cuda_nvrtc/lib for CUDA 12, and nvidia/cu13/lib for 13."""
+    found = (path for entry in sys.path for path in Path(entry).absolute().glob("nvidia/cu*/lib/libnvrtc.so.*"))
+    return list(dict.fromkeys(path.parent for path in found))
+
+
 @functools.cache
 def _library() -> ctypes.CDLL:
     try:
@@ -53,6 +61,8 @@ def _library() -> ctypes.CDLL:
         ) from error
     declare(library, c.FUNCTIONS)
     library.stencil_set_diagnostics(reports.CALLBACK, None)
+    for folder in _wheel_folders():
+        library.stencil_cuda_add_folder(os.fsencode(folder))
     return library
 
 

@@ -61,8 +61,14 @@ def test_a_schedule_or_a_back_end_is_reached_only_through_its_table(symbols):
         for caller, callee in calls(symbols)
         if re.match(r"(schedule|device)/\w+/", callee) and not caller.startswith(callee.rpartition("/")[0] + "/")
     }
-    # stencil/opencl.h takes and gives OpenCL's own objects.
-    callers = {caller for caller, callee in entries if callee != "device/opencl/interop"}
+    # stencil/opencl.h and stencil/cuda.h take and give the drivers' own objects.
+    callers = {caller for caller, callee in entries if callee not in ("device/opencl/interop", "device/cuda/interop")}
     assert callers == {"schedule/schedule", "device/discovery"}
     drivers = {name for name, (_, needed) in symbols.items() if any(re.match("cl[A-Z]", each) for each in needed)}
     assert all(name.startswith("device/opencl/") for name in drivers)
+
+
+def test_cuda_is_only_opened_at_run_time(symbols):
+    needed = {symbol for _, needs in symbols.values() for symbol in needs}
+    assert "dlopen" in needed
+    assert not [symbol for symbol in needed if re.match("cu[A-Z]|cuda[A-Z]|nvrtc", symbol)]

@@ -44,7 +44,7 @@ stencil_status stencil_cuda_adopt(void *stream, stencil_context *context) {
     if (stencil_cu.cuStreamGetCtx(stream, &owner) || owner != scope->context)
         return stencil_fail(STENCIL_INVALID,
                             "the stream is not one of the primary context of CUDA's device %d, %s: name its own device",
-                            stencil_cuda_device_of(context)->ordinal, context->device->traits.name);
+                            (int)context->device->ordinal, context->device->traits.name);
     context->backend = context->device->backend;
     context->reason = "the caller's stream is on it";
     return stencil_cuda_create_queue(scope->context, stream, &context->queue);

@@ -33,7 +33,7 @@ static void find_image_limits(stencil_cuda_device *device) {
 static bool describe(int ordinal, stencil_cuda_device *own) {
     stencil_device *device = &own->common;
     size_t memory = 0;
-    own->ordinal = ordinal;
+    device->ordinal = ordinal;
     if (stencil_cu.cuDeviceGet(&own->handle, ordinal) || stencil_cu.cuDeviceTotalMem(&memory, own->handle) ||
         stencil_cu.cuDeviceGetName(own->name, sizeof own->name - 1, own->handle))
         return false;

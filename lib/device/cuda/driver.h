@@ -7,7 +7,7 @@
 
 typedef struct {
     stencil_device common; /* First, so that a pointer to it is one to the whole. */
-    int ordinal, handle;
+    int handle;
     int architecture; /* 90 for sm_90. */
     int warp;
     size_t most_groups[3], largest_pitch;
@@ -116,8 +116,6 @@ stencil_status stencil_cuda_end(stencil_cuda_queue *queue, int code, const char 
 stencil_status stencil_cuda_enqueue(stencil_cuda_queue *queue, const stencil_cuda_launch *launch);
 /* Waits for all work on the device, with the context current, so that memory can be freed. */
 void stencil_cuda_settle(stencil_cuda_queue *queue);
-/* Counts a view that has been given out, or with -1 has come back. */
-void stencil_cuda_count_views(stencil_cuda_queue *queue, int change);
 
 /* ---- Memory ---- */
 
@@ -178,6 +176,6 @@ stencil_status stencil_cuda_describe_kernel(const stencil_kernel *kernel, stenci
 stencil_status stencil_cuda_pass(stencil_kernel *kernel, unsigned index, const stencil_memory *memory,
                                  const void *value, size_t bytes);
 stencil_status stencil_cuda_launch_kernel(stencil_kernel *kernel, const size_t items[3], const size_t group[3]);
-int stencil_cuda_count_view(stencil_memory *memory, int change);
+void stencil_cuda_count_view(stencil_memory *memory, int change);
 
 #endif

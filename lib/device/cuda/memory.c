@@ -58,8 +58,3 @@ stencil_status stencil_cuda_copy(stencil_memory *to, const stencil_memory *from)
                                             from->bytes, queue->stream);
     return stencil_cuda_end(queue, code, "copy device memory");
 }
-
-int stencil_cuda_count_view(stencil_memory *memory, int change) {
-    stencil_cuda_count_views(memory->context->queue, change);
-    return stencil_cuda_device_of(memory->context)->ordinal;
-}

@@ -99,7 +99,8 @@ void stencil_cuda_settle(stencil_cuda_queue *queue) {
     stencil_cu.cuCtxSynchronize();
 }
 
-void stencil_cuda_count_views(stencil_cuda_queue *queue, int change) {
+void stencil_cuda_count_view(stencil_memory *memory, int change) {
+    stencil_cuda_queue *queue = memory->context->queue;
     pthread_mutex_lock(&queue->lock);
     queue->views += change;
     queue->viewed = true;

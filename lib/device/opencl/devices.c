@@ -72,6 +72,7 @@ static bool describe(cl_device_id id, const char *platform, bool pocl, stencil_o
     clGetDeviceInfo(id, CL_DRIVER_VERSION, NAME_BYTES - 1, own->driver, NULL);
     device->platform = memcpy(own->platform, platform, NAME_BYTES);
     device->scope.id = id;
+    device->ordinal = -1;
     device->traits = (stencil_traits){
         .name = own->name,
         .driver = own->driver,
