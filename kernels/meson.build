@@ -65,6 +65,7 @@ kernel_files = custom_target(
     'update/wave_rest.cl',
     'update/wave_resume.cl',
     'update/wave_source.cl',
+    'user/opencl_functions.cl',
     'user/provided.cl',
   ),
   output: ['kernel_files.c', 'kernel_files.h'],

@@ -19,6 +19,9 @@ void stencil_source_begin_for(stencil_text *source, const stencil_traits *device
     stencil_text_add(source, "#define STENCIL_FUSES_TEXT %d\n", device->fuses_text);
     stencil_text_add(source, "#define STENCIL_ON_CPU %d\n", device->kind == STENCIL_CPU);
     stencil_source_include(source, &stencil_file_dialect);
+    /* An export's device has no language of its own, and its text keeps to what HIP has too. */
+    if (device->language == STENCIL_CUDA)
+        stencil_source_include(source, &stencil_file_opencl_functions);
     stencil_source_include(source, &stencil_file_tables);
     stencil_source_include(source, &stencil_file_types);
 }

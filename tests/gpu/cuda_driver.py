@@ -47,9 +47,9 @@ def open_library(name):
 
 
 class Driver:
-    """The first CUDA device."""
+    """A CUDA device."""
 
-    def __init__(self, library="libcuda.so.1"):
+    def __init__(self, library="libcuda.so.1", ordinal=0):
         self.library = open_library(library)
         for function, parameters in SIGNATURES.items():
             getattr(self.library, function).argtypes = parameters
@@ -57,10 +57,10 @@ class Driver:
             raise NoDriverError(f"{library} finds no device")
         device, name, self.context = c_int(), ctypes.create_string_buffer(256), c_void_p()
         self.call("cuInit", 0)
-        self.call("cuDeviceGet", device, 0)
+        self.call("cuDeviceGet", device, ordinal)
         self.call("cuDeviceGetName", name, len(name), device)
         self.call("cuDevicePrimaryCtxRetain", self.context, device)
-        self.name = name.value.decode()
+        self.device, self.name = device, name.value.decode()
 
     def call(self, function, *arguments):
         code, name = getattr(self.library, function)(*arguments), c_char_p()

@@ -1,4 +1,4 @@
-"""Runs the CUDA exports of a few jobs in alternation with OpenCL, and compares their results and speed."""
+"""Runs the CUDA exports of a few jobs in alternation with the library, and compares their results and speed."""
 
 import argparse
 import hashlib
@@ -98,10 +98,10 @@ def compare(driver, name, solver, options):
         # The first pair only warms up.
         seconds, _ = alternate([solver, exported], 1 + options.pairs, lambda s: timed(lambda: s.step(options.steps)))
         apart = np.max([difference(exported.field(key), field.read()) for key, field in solver.fields.items()])
-    opencl, cuda = seconds[:, 1:]
-    rates = [options.steps * math.prod(solver.grid.shape) / np.median(side) / 1e9 for side in (opencl, cuda)]
+    own, cuda = seconds[:, 1:]
+    rates = [options.steps * math.prod(solver.grid.shape) / np.median(side) / 1e9 for side in (own, cuda)]
     print(
-        f"{name:12} {'x'.join(map(str, solver.grid.shape)):12} {rates[0]:8.2f} {rates[1]:8.2f} {spread(opencl / cuda)} "
+        f"{name:12} {'x'.join(map(str, solver.grid.shape)):12} {rates[0]:8.2f} {rates[1]:8.2f} {spread(own / cuda)} "
         f"{apart:10.1e}{'' if apart <= TOLERANCE else '  ANSWERS DIFFER'}"
     )
     return apart <= TOLERANCE
@@ -126,9 +126,9 @@ def main():
     except NoDriverError as error:
         print(f"There is no CUDA driver, so no export was run: {error}")
         return 0
-    print(f"OpenCL on {describe_device()}; CUDA on {driver.name}")
-    print(f"Billions of cell updates a second, and the median and range of {options.pairs} ratios of CUDA to OpenCL")
-    print(f"{'job':12} {'shape':12} {'OpenCL':>8} {'CUDA':>8}  ratio {'range':>14} difference")
+    print(f"The library through {st.Context().devices[0].backend} on {describe_device()}; exports on {driver.name}")
+    print(f"Billions of cell updates a second, and the median and range of {options.pairs} ratios of export to library")
+    print(f"{'job':12} {'shape':12} {'library':>8} {'export':>8}  ratio {'range':>14} difference")
     agreed = [compare(driver, name, solver, options) for name, solver in solvers]
     return 0 if all(agreed) else 1
 

@@ -1,4 +1,4 @@
-"""Builds libstencil, tests and measures it on this machine's best device, and writes one report.
+"""Builds libstencil, tests and measures it on this machine's best device through each back end, and writes one report.
 
 It needs no network, only what tests/gpu/bundle has put in build/bundle. The report grows as the work goes on, so it
 keeps whatever finished.
@@ -7,6 +7,7 @@ keeps whatever finished.
 import argparse
 import contextlib
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -37,23 +38,53 @@ CONFORMANCE = [
         "fluid_schedules",
     )
 ]
-LIST_DEVICES = "import libstencil as st; print(*st.devices(), sep='\\n'); print('Taken:', st.Context().devices[0].name)"
+BACKENDS = {"opencl": "OpenCL", "cuda": "CUDA"}
+TAKEN = "import libstencil as st; device = st.Context().devices[0]; print(device.kind, device)"
 
 
-def parts():
-    """Each part's title, its share of the time, and its command. What one leaves unused goes to the later ones."""
+def parts(backends):
+    """Each part's title, share of the time, back end and commands. What one leaves unused goes to the later ones."""
     workers = str(min(len(os.sched_getaffinity(0)), 8))
     pytest = [*PYTHON, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", "-m", "not full", "-n", workers]
-    return [
-        ("C tests", 3, [*MESON, "test", "-C", WORK / "c", "--no-rebuild", "--print-errorlogs"]),
-        ("Conformance tests", 18, pytest + CONFORMANCE),
-        ("Benchmarks", 5, SOLO),
-        ("Fluids", 3, [*PYTHON, "tests/bench/fluid_solo.py", "--pairs", "3"]),
-        ("CUDA export", 5, [*PYTHON, "tests/gpu/cuda_export.py", BUNDLE / "ptx"]),
-        ("Bandwidth", 7, [*PYTHON, "-m", "libstencil", "bandwidth"]),
-        ("Tuner", 9, [*SOLO, "--against", "tuned", "--seconds", "15"]),
-        ("Other settings", 9, [*SOLO, "--against", "image", "image_array", "float16", "pointwise", "snapshots"]),
+    first = backends[0]
+    foremost = [
+        (f"{title} through {BACKENDS[backend]}", share, backend, [command])
+        for backend in backends
+        for title, share, command in [
+            ("Tests of the defaults", 9, [*pytest, "tests/python/gpu_defaults.py"]),
+            ("Shares of the copy bound", 9, [*PYTHON, "tests/gpu/shares.py"]),
+        ]
     ]
+    # Some of the C tests call OpenCL themselves.
+    c_tests = [["ninja", "--quiet", "-C", WORK / "c"], [*MESON, "test", "-C", WORK / "c", "--print-errorlogs"]]
+    others = ["image", "image_array", "float16", "pointwise", "snapshots"]
+    return [
+        *foremost,
+        *[("Tests in C", 8, first, c_tests)] * (first == "opencl"),
+        *((f"Tests of conformance through {BACKENDS[each]}", 20, each, [pytest + CONFORMANCE]) for each in backends),
+        ("Benchmarks", 3, first, [SOLO]),
+        ("Fluids", 2, first, [[*PYTHON, "tests/bench/fluid_solo.py", "--pairs", "3"]]),
+        ("CUDA export", 3, first, [[*PYTHON, "tests/gpu/cuda_export.py", BUNDLE / "ptx"]]),
+        ("Bandwidth", 4, first, [[*PYTHON, "-m", "libstencil", "bandwidth"]]),
+        ("Tuner", 6, first, [[*SOLO, "--against", "tuned", "--seconds", "15"]]),
+        ("Other settings", 6, first, [[*SOLO, "--against", *others]]),
+    ]
+
+
+def find_backends(report):
+    """Those that reach a GPU, or else those that reach anything. STENCIL_BACKEND keeps it to one."""
+    kinds = {}
+    report.write("\n## Devices\n")
+    for backend in [os.environ["STENCIL_BACKEND"].lower()] if os.environ.get("STENCIL_BACKEND") else BACKENDS:
+        settings = os.environ | {"STENCIL_BACKEND": backend}
+        try:
+            found = subprocess.run([*PYTHON, "-c", TAKEN], env=settings, capture_output=True, text=True, timeout=60)
+            said = (found.stderr if found.returncode else found.stdout).strip().rpartition("\n")[2]
+            kinds |= {} if found.returncode else {backend: said.split()[0]}
+        except subprocess.TimeoutExpired:
+            said = "no answer within a minute"
+        report.write(f"\n- {BACKENDS.get(backend, backend)}: {said}\n")
+    return [backend for backend, kind in kinds.items() if kind == "gpu"] or list(kinds)
 
 
 def put_first(variable, *folders):
@@ -74,6 +105,7 @@ def unpack():
     shutil.copytree(ROOT / "python/libstencil", SITE / "libstencil", ignore=shutil.ignore_patterns("*.so"))
     subprocess.run([sys.executable, ROOT / "tools/structs.py", SITE / "libstencil"], check=True)
     (SITE / "libstencil/libstencil.so").symlink_to(WORK / "c/lib/libstencil.so")
+    os.environ.setdefault("STENCIL_CUDA_CACHE", str(WORK / "kernels"))
     put_first("PATH", WORK / "bin")
     put_first("PYTHONPATH", SITE)
     put_first("LD_LIBRARY_PATH", BUNDLE / "lib")
@@ -127,17 +159,24 @@ def section(report, title, seconds, *commands):
 def work(report, deadline):
     report.write(f"# libstencil on one device, {time.strftime('%Y-%m-%d')}\n")
     options = ["--wrap-mode=nodownload", "-Dtests=enabled", "-Dexamples=disabled", "-Ddefault_library=shared"]
-    build = [*MESON, "setup", WORK / "c", *options], ["ninja", "--quiet", "-C", WORK / "c"]
-    for title, commands in ("Build", build), ("Devices", [[*PYTHON, "-c", LIST_DEVICES]]):
-        if section(report, title, deadline - time.monotonic(), *commands) != "passed":
-            return False
-    succeeded, left = True, parts()
+    version = re.search(r"version: '([\d.]+)'", (ROOT / "meson.build").read_text())[1]
+    # The C tests are built later, so that the first results come sooner.
+    build = (
+        [*MESON, "setup", WORK / "c", *options],
+        ["ninja", "--quiet", "-C", WORK / "c", f"lib/libstencil.so.{version}"],
+    )
+    if section(report, "Build", deadline - time.monotonic(), *build) != "passed":
+        return False
+    if not (backends := find_backends(report)):
+        print("Devices: none was found")
+        return False
+    succeeded, left = True, parts(backends)
     while left:
-        seconds = (deadline - time.monotonic()) * left[0][1] / sum(share for _, share, _ in left)
-        title, _, command = left.pop(0)
-        outcome = section(report, title, seconds, command)
+        seconds = (deadline - time.monotonic()) * left[0][1] / sum(part[1] for part in left)
+        title, _, os.environ["STENCIL_BACKEND"], commands = left.pop(0)
+        outcome = section(report, title, seconds, *commands)
         # A measurement may be cut short, but a test that did not end has shown nothing.
-        succeeded &= outcome == "passed" or (outcome == "cut short" and not title.endswith("tests"))
+        succeeded &= outcome == "passed" or (outcome == "cut short" and not title.startswith("Tests"))
     return succeeded
 
 

@@ -161,8 +161,9 @@ static stencil_status run(void *program, stencil_phrase options, stencil_cuda_bi
         return stencil_fail(STENCIL_NO_MEMORY, "NVRTC ran out of the host's memory");
     STENCIL_TRY(fetch(program, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog, &binary->log, &log_bytes));
     if (code)
-        return stencil_fail(STENCIL_DEVICE_FAILED, "NVRTC could not compile a kernel (error %d):\n%s", code,
-                            binary->log);
+        return stencil_fail(
+            STENCIL_DEVICE_FAILED,
+            "NVRTC could not compile a kernel. Through CUDA, your code cannot use OpenCL's vectors:\n%s", binary->log);
     return machine_code ? fetch(program, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN, &binary->data, &binary->bytes)
                         : fetch(program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX, &binary->data, &binary->bytes);
 }

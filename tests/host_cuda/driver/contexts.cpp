@@ -46,8 +46,8 @@ int attribute(CUdevice_attribute name) {
     switch (name) {
         IS(MAX_THREADS_PER_BLOCK, 1024);
         IS(MAX_GRID_DIM_X, INT32_MAX);
-        IS(MAX_GRID_DIM_Y, 65535);
-        IS(MAX_GRID_DIM_Z, 65535);
+        IS(MAX_GRID_DIM_Y, setting("GROUPS", 65535));
+        IS(MAX_GRID_DIM_Z, setting("GROUPS", 65535));
         IS(MAX_SHARED_MEMORY_PER_BLOCK, 48 << 10);
         IS(WARP_SIZE, LANES);
         IS(MAX_PITCH, INT32_MAX);
@@ -116,6 +116,8 @@ std::shared_ptr<CUstream_st> stream_of(CUstream handle) {
 }
 
 void enqueue(CUstream handle, std::function<void()> work) { stream_of(handle)->work.push_back(std::move(work)); }
+
+void finish(CUstream handle) { drain(*stream_of(handle), SIZE_MAX); }
 
 extern "C" {
 
@@ -191,6 +193,10 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
 CUresult cuCtxPushCurrent(CUcontext context) {
     API(check_device(0), require(context && context->references, CUDA_ERROR_INVALID_CONTEXT, "not retained"),
         stack.push_back(context));
+}
+
+CUresult cuCtxSetCurrent(CUcontext context) {
+    API(check_device(0), stack.resize(std::max<size_t>(stack.size(), 1)), stack.back() = context);
 }
 
 CUresult cuCtxPopCurrent(CUcontext *context) {

@@ -5,7 +5,8 @@
  * These variables describe its GPUs:
  *   HOST_CUDA_DEVICES        how many (1)          HOST_CUDA_VERSION   the driver's (that of cuda.h)
  *   HOST_CUDA_ARCHITECTURE   such as 90 (90)       HOST_CUDA_FREE      the bytes that others have left (all)
- *   HOST_CUDA_NAME           their name            HOST_CUDA_FAIL      a function that always fails */
+ *   HOST_CUDA_NAME           their name            HOST_CUDA_FAIL      a function that always fails
+ *   HOST_CUDA_GROUPS         along y and z (65535) HOST_CUDA_BLOCKS    1: a copy of pageable memory waits (0) */
 #ifndef HOST_CUDA_DRIVER_H
 #define HOST_CUDA_DRIVER_H
 
@@ -42,6 +43,7 @@ CUctx_st &current();
 /* One of the current context. */
 std::shared_ptr<CUstream_st> stream_of(CUstream handle);
 void enqueue(CUstream handle, std::function<void()> work);
+void finish(CUstream handle);
 
 /* The live handles of one kind. */
 template <class T> struct handles {

@@ -60,8 +60,8 @@ const function &kernel_of(CUfunction handle) {
 launch prepare(const CUDA_KERNEL_NODE_PARAMS &p) {
     const function &kernel = kernel_of(p.func);
     const u64 threads = u64(p.blockDimX) * p.blockDimY * p.blockDimZ;
-    require(p.gridDimX && p.gridDimY && p.gridDimZ && p.gridDimX <= INT32_MAX && p.gridDimY <= 65535 &&
-                p.gridDimZ <= 65535 && threads && threads <= 1024 && p.blockDimZ <= 64 && !p.extra && !p.sharedMemBytes,
+    require(p.gridDimX && p.gridDimY && p.gridDimZ && p.gridDimX <= INT32_MAX && p.gridDimY <= setting("GROUPS", 65535) &&
+                p.gridDimZ <= setting("GROUPS", 65535) && threads && threads <= 1024 && p.blockDimZ <= 64 && !p.extra && !p.sharedMemBytes,
             CUDA_ERROR_INVALID_VALUE, "a bad grid or block");
     require(threads <= u64(kernel.most_threads), CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, "too many threads for this kernel");
     launch job = {&kernel, {p.gridDimX, p.gridDimY, p.gridDimZ}, {p.blockDimX, p.blockDimY, p.blockDimZ},

@@ -68,6 +68,8 @@ void copy(end to, end from, size_t bytes, size_t rows, size_t planes, CUstream s
                 memcpy(row, old, bytes);
             }
     });
+    if (((to.host && !to.was_pinned) || (from.host && !from.was_pinned)) && setting("BLOCKS", 0))
+        finish(stream);
 }
 
 end side(const CUDA_MEMCPY3D &c, CUmemorytype type, const void *host, u64 device, CUarray array, size_t x, size_t y,
@@ -146,6 +148,14 @@ CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstr
 
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream) {
     API(copy(on_host(to), {nullptr, from}, bytes, 1, 1, stream));
+}
+
+CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t bytes) {
+    API(copy({nullptr, to}, on_host(from), bytes, 1, 1, nullptr), finish(nullptr));
+}
+
+CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t bytes) {
+    API(copy(on_host(to), {nullptr, from}, bytes, 1, 1, nullptr), finish(nullptr));
 }
 
 CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {

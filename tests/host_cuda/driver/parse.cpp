@@ -167,7 +167,6 @@ struct parser {
         made.code.push_back(move);
     }
 
-    /* A function may be called before its body, so the call fills places of its own, which the body's start takes. */
     void call(instruction jump) {
         std::vector<variable> results = name_list();
         take(",");
