@@ -80,13 +80,16 @@ def on_device(value: Any, name: str) -> DeviceArray | None:
     if isinstance(value, np.ndarray) or (isinstance(value, Handle) and hasattr(value, "grid")):
         return None
     try:
-        if hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] in (dlpack.CUDA, dlpack.CUDA_MANAGED):
-            return _from_dlpack(value, name)
+        if hasattr(value, "__dlpack_device__"):
+            on_cuda = value.__dlpack_device__()[0] in (dlpack.CUDA, dlpack.CUDA_MANAGED)
+            return _from_dlpack(value, name) if on_cuda else None
         interface = getattr(value, "__cuda_array_interface__", None)
         return None if interface is None else _from_interface(value, interface, name)
     except ArgumentError:
         raise
     except (BufferError, LookupError, RuntimeError, TypeError, ValueError) as error:
+        if hasattr(value, "__array__"):
+            return None  # An array that is spread over several GPUs may still bring itself to the host.
         raise ArgumentError(f"{name} could not be taken from its device: {error!r}") from error
 
 

@@ -6,6 +6,7 @@ pitches. Places and pitches count 16 bytes, and a group is 16 x 16.
 
 import ctypes as ct
 import math
+import os
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -31,7 +32,8 @@ class ThroughCuda:
     def __init__(self, context: st.Context, source: str) -> None:
         # The library has loaded the NVRTC that suits this driver.
         paths = (line.split(maxsplit=5)[-1] for line in Path("/proc/self/maps").read_text().splitlines())
-        nvrtc, program = ct.CDLL(next(path for path in paths if "libnvrtc.so" in path)), ct.c_void_p()
+        nvrtc = ct.CDLL(os.environ.get("STENCIL_NVRTC") or next(path for path in paths if "libnvrtc.so" in path))
+        program = ct.c_void_p()
         driver, numbers, size = Driver(ordinal=context.devices[0].index), [ct.c_int(), ct.c_int()], ct.c_size_t()
         for number, attribute in zip(numbers, COMPUTE_CAPABILITY, strict=True):
             checked(driver.library.cuDeviceGetAttribute(ct.byref(number), attribute, driver.device), "the architecture")

@@ -143,6 +143,17 @@ def test_an_array_that_has_only_dlpack_is_an_input() -> None:
     np.testing.assert_array_equal(st.Field(st.Grid((4, 5)), OnlyDLPack(noise(5, 4).T)).read(), noise(5, 4).T)
 
 
+def test_an_array_that_refuses_dlpack_is_still_asked_for_its_values() -> None:
+    class Spread:
+        def __dlpack_device__(self) -> Any:
+            raise BufferError("it is on several devices")
+
+        def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+            return noise(4)
+
+    np.testing.assert_array_equal(st.Field(st.Grid(4), Spread()).read(), noise(4))
+
+
 def test_what_a_cpu_cannot_give_is_refused() -> None:
     u = st.Field(st.Grid(4))
     assert not hasattr(u, "__cuda_array_interface__")

@@ -63,8 +63,8 @@ int comparison(const string &word) {
     return modes.at(word);
 }
 
-/* Minus zero is the lesser. */
-template <class T> T least(T a, T b) { return a == b ? (std::signbit(a) ? a : b) : std::fmin(a, b); }
+/* Minus zero is the lesser, and any NaN is passed over. */
+template <class T> T least(T a, T b) { return a == b ? (std::signbit(a) ? a : b) : a < b || b != b ? a : b; }
 
 template <class T> handler floating(const string &name) {
     ON("add", a + b);

@@ -241,11 +241,32 @@ struct parser {
                     tables[name].push_back(next());
     }
 
-    void body() {
-        for (int depth = 1; depth;) {
+    /* An inner block's registers hide those of the same name. `hidden` gets those. */
+    void hide(std::vector<std::pair<string, int>> &hidden) {
+        while (!take(";")) {
+            const string &name = next();
+            if (name[0] == '.' || name == ",")
+                continue;
+            const int count = take("<") ? int(number(next())) : 0;
+            at += count > 0;
+            for (int n = 0; n < std::max(count, 1); n++) {
+                const string each = count ? name + std::to_string(n) : name;
+                auto [entry, fresh] = registers.emplace(each, made.registers);
+                made.registers += fresh;
+                hidden.emplace_back(each, entry->second);
+                entry->second = made.registers++;
+            }
+        }
+    }
+
+    void block(bool inner) {
+        std::vector<std::pair<string, int>> hidden;
+        while (!take("}")) {
             const string &word = peek();
-            if (word == "{" || word == "}")
-                depth += next() == "{" ? 1 : -1;
+            if (take("{"))
+                block(true);
+            else if (word == ".reg" && inner)
+                hide(hidden);
             else if (word == ".shared" || word == ".local" || word == ".param")
                 declare(next()), skip_statement();
             else if (word == ".reg" || word == ".pragma")
@@ -255,6 +276,12 @@ struct parser {
             else
                 statement();
         }
+        for (auto &[name, outer] : hidden)
+            registers[name] = outer;
+    }
+
+    void body() {
+        block(false);
         for (auto &[where, name] : jumps) {
             made.code[where].target = labels.at(name);
             for (const string &entry : tables[name])
