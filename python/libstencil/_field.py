@@ -65,7 +65,7 @@ class Field(Bounded):
         # C takes one thread at a time on a field, its solvers and their receivers.
         self._lock = threading.RLock()
         dlpack.sweep()
-        on_device = _device_array(values)
+        on_device = _device_array(grid, values)
         options = c.FieldOptions(
             dtype=c.DTYPES[self._dtype],
             values=None if on_device else arguments.array(values, "values"),
@@ -128,7 +128,7 @@ class Field(Bounded):
     def _write(self, values: "ArrayLike | Field", box: Box | None) -> None:
         with locked(self, values):
             part = locate(box, self.shape)[0]
-            if on_device := _device_array(values):
+            if on_device := _device_array(self._grid, values):
                 return call("field_write_cuda", self._handle, part, on_device)
             if self._viewed and not isinstance(values, Field) and values is not None:
                 values = arguments.numbers(values, "values").copy()  # They may be this field's own cells.
@@ -270,9 +270,10 @@ class Field(Bounded):
         return f"<Field of {self._dtype} on {self._grid}>"
 
 
-def _device_array(values: object) -> Any:
-    """A pointer to a stencil_array in CUDA's memory, or None for other values, and for those that C cannot read."""
-    found = foreign.on_device(values, "values")
+def _device_array(grid: Grid, values: object) -> Any:
+    """A pointer to a stencil_array in CUDA's memory, or None for other values, and for those that go by the host."""
+    # Ranks must make the same calls, wherever each one's values are.
+    found = None if grid._has_ranks else foreign.on_device(values, "values")
     if (
         found
         and found.dtype.isnative

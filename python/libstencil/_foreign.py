@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _dlpack as dlpack
-from ._errors import ArgumentError, OutOfMemoryError
+from ._errors import ArgumentError, Error, OutOfMemoryError
 from ._native import Handle, call
 
 _KINDS = {0: "i", 1: "u", 2: "f", 6: "b"}
@@ -33,7 +33,10 @@ class DeviceArray:
             span = np.empty(sum(map(abs, reaches)) + self.dtype.itemsize, np.uint8)
         except (MemoryError, ValueError) as error:
             raise OutOfMemoryError(f"the host has no room for {name}: {error}") from error
-        call("cuda_fetch", self.address - before, span.ctypes.data, span.nbytes)
+        try:
+            call("cuda_fetch", self.address - before, span.ctypes.data, span.nbytes)
+        except Error as error:
+            raise type(error)(f"{name} could not be taken from its device: {error}") from None
         return np.ndarray(self.shape, self.dtype, span.data, before, self.strides)
 
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import glob
 import os
 import sys
 import weakref
@@ -46,8 +47,8 @@ def declare(library: ctypes.CDLL, functions: Mapping[str, tuple[Any, ...]]) -> N
 
 def _wheel_folders() -> list[Path]:
     """Where NVIDIA's wheels have put NVRTC: nvidia/cuda_nvrtc/lib for CUDA 12, and nvidia/cu13/lib for 13."""
-    found = (path for entry in sys.path for path in Path(entry).absolute().glob("nvidia/cu*/lib/libnvrtc.so.*"))
-    return list(dict.fromkeys(path.parent for path in found))
+    patterns = (os.path.join(glob.escape(str(entry)), "nvidia/cu*/lib/libnvrtc.so.*") for entry in sys.path)
+    return list(dict.fromkeys(Path(path).absolute().parent for pattern in patterns for path in glob.glob(pattern)))
 
 
 @functools.cache

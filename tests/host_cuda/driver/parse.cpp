@@ -86,6 +86,8 @@ struct parser {
         for (int n = 0; n < 4; n++)
             if (name.rfind(special[n], 0) == 0)
                 return 3 * n + name.back() - 'x';
+        if (name.rfind("%lane", 0) == 0 || name.rfind("%warp", 0) == 0)
+            throw refusal{CUDA_ERROR_INVALID_PTX, "the stand-in lacks " + name};
         auto [entry, fresh] = registers.emplace(name, made.registers);
         made.registers += fresh;
         return name == "_" ? SINK : entry->second;
