@@ -48,11 +48,11 @@ def parts(backends):
     pytest = [*PYTHON, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", "-m", "not full", "-n", workers]
     first = backends[0]
     foremost = [
-        (f"{title} through {BACKENDS[backend]}", share, backend, [command])
+        (f"{title} through {BACKENDS[backend]}", 14 if backend == first else 9, backend, [command])
         for backend in backends
-        for title, share, command in [
-            ("Tests of the defaults", 9, [*pytest, "tests/python/gpu_defaults.py"]),
-            ("Shares of the copy bound", 9, [*PYTHON, "tests/gpu/shares.py"]),
+        for title, command in [
+            ("Tests of the defaults", [*pytest, "tests/python/gpu_defaults.py"]),
+            ("Shares of the copy bound", [*PYTHON, "tests/gpu/shares.py"]),
         ]
     ]
     # Some of the C tests call OpenCL themselves.

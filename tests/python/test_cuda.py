@@ -211,9 +211,9 @@ def test_each_kind_of_kernel_gives_opencls_results(cuda: dict[str, str], tmp_pat
 
 
 @slow
-@pytest.mark.parametrize("name", ["conformance", "images", "bandwidth"])
+@pytest.mark.parametrize("name", ["gpu_defaults", "test_conformance", "test_images", "test_bandwidth"])
 def test_the_quick_conformance_tests_pass(cuda: dict[str, str], name: str) -> None:
-    run_tests(cuda, f"test_{name}.py", "-m", "not slow and not full", "-k", "not own_choices and not large")
+    run_tests(cuda, f"{name}.py", "-m", "not slow and not full", "-k", "not own_choices and not large")
 
 
 @pytest.mark.full
