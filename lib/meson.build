@@ -116,6 +116,7 @@ sources = files(
   'imaging/mesh.c',
   'imaging/migrate.c',
   'imaging/record.c',
+  'imaging/release.c',
   'imaging/resample.c',
   'imaging/survey.c',
   'imaging/tables.c',

@@ -66,7 +66,7 @@ typedef struct stencil_export_info {
     uint64_t size; /* Set by the caller. */
     const char *source;
     int64_t array_count;
-    int64_t launch_count; /* One for each stage of a step. */
+    int64_t launch_count; /* In one step. A stage may have several. */
     int64_t most_steps;   /* That a launch can take. */
 } stencil_export_info;
 

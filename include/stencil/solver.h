@@ -19,7 +19,7 @@ typedef enum stencil_schedule {
 } stencil_schedule;
 
 /* Overrides the wavefront's or the march's own choices. Each list is for every axis or none. What cannot fit the grid
- * or the device is changed until it does. In a march, a block is the planes that a work-group walks and then its shape,
+ * or the device is changed until it does. In a march, a block is the planes that a work-group walks and then its cells,
  * and the tiles follow from the block, or give its planes when it is left out. */
 typedef struct stencil_tiling {
     uint64_t size;

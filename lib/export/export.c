@@ -12,19 +12,6 @@
 
 enum { LARGEST_HALF = 65504 };
 
-const stencil_traits *stencil_export_device(void) {
-    /* The cores are an H100's, and the limits are those that every CUDA and HIP device meets. */
-    static const stencil_traits gpu = {.name = "a GPU",
-                                       .kind = STENCIL_GPU,
-                                       .float64 = true,
-                                       .fused = true,
-                                       .cores = 132,
-                                       .memory_bytes = INT64_MAX,
-                                       .local_bytes = 48 << 10,
-                                       .largest_group = 1024};
-    return &gpu;
-}
-
 static stencil_status begin(stencil_language language, stencil_export **created) {
     if (language != STENCIL_CUDA && language != STENCIL_HIP)
         return stencil_fail(STENCIL_INVALID, "%d is no stencil_language", (int)language);

@@ -20,10 +20,9 @@ struct stencil_export {
     int64_t *orders; /* For each launch, the arrays' places after it. */
 };
 
-/* export.c: the GPU that exports are planned for, whichever device made them. */
-const stencil_traits *stencil_export_device(void);
-
 /* plan.c */
+/* The GPU that exports are planned for, whichever device made them. */
+const stencil_traits *stencil_export_device(void);
 stencil_status stencil_export_plan(stencil_export *exported, stencil_language language);
 stencil_export_array stencil_export_describe(const stencil_export *exported, int64_t index);
 stencil_export_launch stencil_export_describe_launch(const stencil_export *exported, int64_t index);

@@ -10,6 +10,19 @@
 /* CUDA allows this many blocks along y and z. */
 enum { MOST_BLOCKS = 65535 };
 
+const stencil_traits *stencil_export_device(void) {
+    /* The cores are an H100's, and the limits are those that every CUDA and HIP device meets. */
+    static const stencil_traits gpu = {.name = "a GPU",
+                                       .kind = STENCIL_GPU,
+                                       .float64 = true,
+                                       .fused = true,
+                                       .cores = 132,
+                                       .memory_bytes = INT64_MAX,
+                                       .local_bytes = 48 << 10,
+                                       .largest_group = 1024};
+    return &gpu;
+}
+
 static stencil_layout dense_layout(const stencil_model *model) {
     const int64_t *size = model->regions[0].box.end;
     return stencil_image_layout(&(stencil_image){.channels = 1, .size = {size[0], size[1], size[2]}});

@@ -66,7 +66,7 @@ stencil_status stencil_layout_make(const stencil_context *context, const int64_t
     int64_t lead = stencil_round_up(layout->origin, STENCIL_ROW_ALIGNMENT) - layout->origin;
     layout->origin += lead;
     /* A march computes a row's last four cells together, even those that lie beyond it. */
-    layout->length = stencil_round_up(lead + length + (aligned ? 3 : 0), STENCIL_ROW_ALIGNMENT);
+    layout->length = stencil_round_up(lead + length + (aligned && margin[2] ? 3 : 0), STENCIL_ROW_ALIGNMENT);
     return stencil_memory_check(context, 0, (long double)layout->length * cell_bytes, what);
 }
 

@@ -36,15 +36,6 @@ stencil_status stencil_eikonal_make(stencil_mesh mesh, int64_t most, stencil_eik
     return eikonal->slowness ? STENCIL_OK : STENCIL_NO_MEMORY;
 }
 
-void stencil_eikonal_release(stencil_eikonal *eikonal) {
-    stencil_memory *memories[] = {eikonal->medium, eikonal->tau, eikonal->table, eikonal->places};
-    for (size_t i = 0; i < sizeof memories / sizeof(stencil_memory *); i++)
-        stencil_memory_release(memories[i]);
-    stencil_kernel_release(eikonal->kernels[0]);
-    stencil_kernel_release(eikonal->kernels[1]);
-    free(eikonal->slowness);
-}
-
 stencil_status stencil_eikonal_load(stencil_eikonal *eikonal, const double *velocity, double unit, bool *changed) {
     const stencil_grid *grid = eikonal->mesh.grid;
     double least = INFINITY;

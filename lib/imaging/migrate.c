@@ -22,20 +22,6 @@ typedef struct {
     bool first_pass;
 } run;
 
-void stencil_forward_store_release(stencil_survey *survey) {
-    stencil_forward_store *store = &survey->store;
-    stencil_solver_release(survey->forward);
-    stencil_solver_release(survey->adjoint);
-    survey->forward = survey->adjoint = NULL;
-    for (int64_t h = 0; store->histories && h < store->history_count; h++)
-        stencil_memory_release(store->histories[h]);
-    for (int64_t c = 0; store->checkpoints && c <= store->plan.checkpoints; c++)
-        stencil_saved_release(&store->checkpoints[c]);
-    free(store->histories);
-    free(store->checkpoints);
-    *store = (stencil_forward_store){0};
-}
-
 static stencil_status make_store(stencil_survey *survey) {
     stencil_forward_store *store = &survey->store;
     stencil_solver_info info = {.size = sizeof info};

@@ -180,7 +180,7 @@ void stencil_low_pass_apply(const stencil_low_pass *filter, double *series);
 void stencil_layer_images_describe(stencil_model *model);
 stencil_status stencil_layer_images_load(stencil_change *change, const stencil_solver *solver, double velocity);
 
-/* migrate.c and tables.c */
+/* release.c */
 void stencil_forward_store_release(stencil_survey *survey);
 void stencil_time_tables_release(stencil_survey *survey);
 

@@ -158,23 +158,6 @@ stencil_status stencil_time_tables_ready(stencil_task *task) {
     return status;
 }
 
-void stencil_time_tables_release(stencil_survey *survey) {
-    stencil_time_tables *tables = survey->tables;
-    if (!tables)
-        return;
-    stencil_memory *memories[] = {tables->times, tables->stations, tables->samples,
-                                  tables->banks, tables->taps,     tables->image};
-    for (size_t i = 0; i < sizeof memories / sizeof(stencil_memory *); i++)
-        stencil_memory_release(memories[i]);
-    for (int k = 0; k < STENCIL_KIRCHHOFF_KERNELS; k++)
-        stencil_kernel_release(tables->kernels[k]);
-    stencil_eikonal_release(&tables->eikonal);
-    void *owned[] = {tables->station_of, tables->table_of, tables->holder, tables->last_wanted, tables};
-    for (size_t i = 0; i < sizeof owned / sizeof *owned; i++)
-        free(owned[i]);
-    survey->tables = NULL;
-}
-
 /* Gives a station the oldest table that this request does not want. */
 static int64_t take_table(stencil_time_tables *tables, int64_t station) {
     while (tables->last_wanted[tables->next] == tables->requests)

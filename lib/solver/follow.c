@@ -22,6 +22,14 @@ void stencil_solver_follow(stencil_solver *solver, const stencil_array *const *v
     }
 }
 
+stencil_status stencil_solver_apply(stencil_solver *solver, const stencil_array *const *values) {
+    STENCIL_TRY(stencil_arrays_widen_fields(&solver->arrays));
+    STENCIL_TRY(solver->model.hooks.set(solver, values));
+    stencil_solver_follow(solver, values);
+    solver->disturbed = true;
+    return stencil_solver_derive(solver, true);
+}
+
 stencil_status stencil_solver_catch_up(stencil_solver *solver) {
     stencil_array arrays[STENCIL_MAX_FOLLOWED];
     const stencil_array *values[STENCIL_MAX_INPUTS] = {0};

@@ -174,14 +174,6 @@ static stencil_status find_input(const stencil_model *model, const char *name, i
                         model->input_count ? known.text : "nothing");
 }
 
-stencil_status stencil_solver_apply(stencil_solver *solver, const stencil_array *const *values) {
-    STENCIL_TRY(stencil_arrays_widen_fields(&solver->arrays));
-    STENCIL_TRY(solver->model.hooks.set(solver, values));
-    stencil_solver_follow(solver, values);
-    solver->disturbed = true;
-    return stencil_solver_derive(solver, true);
-}
-
 static stencil_status set_part(stencil_call *call) {
     return stencil_solver_set_many(call->handle, call->number, call->options, call->more);
 }

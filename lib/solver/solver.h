@@ -156,10 +156,9 @@ stencil_status stencil_solver_check_idle(const stencil_solver *solver, const cha
 stencil_status stencil_solver_make(const stencil_model *model, double dt, const stencil_request *request,
                                    stencil_solver **solver);
 
+/* follow.c */
 /* Has the model take new inputs. */
 stencil_status stencil_solver_apply(stencil_solver *solver, const stencil_array *const *values);
-
-/* follow.c */
 /* Takes the followed fields that have been written, and the sides that have changed. */
 stencil_status stencil_solver_catch_up(stencil_solver *solver);
 

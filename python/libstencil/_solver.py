@@ -42,7 +42,7 @@ _SECONDS_BETWEEN_REPORTS = 0.05
 class Tiling:
     """Overrides the wavefront's or the march's own choices. What cannot fit the grid or the device is changed.
 
-    In a march, a block is the planes that a work-group walks and then the group's shape. The tiles follow from the
+    In a march, a block is the planes that a work-group walks and then the group's cells. The tiles follow from the
     block, or give its planes when it is left out.
     """
 

@@ -298,7 +298,7 @@ def test_a_build_shows_the_program_that_runs(schedule):
     assert first.name == ("stencil_wavefront" if schedule == "wavefront" else "stencil_stage_0")
     assert 1 <= np.prod(first.group) <= first.largest_group
     assert first.local_memory > 0 or schedule != "march"
-    assert "-cl-denorms-are-zero" in build.options
+    assert ("-ftz=true" if st.Context().devices[0].backend == "cuda" else "-cl-denorms-are-zero") in build.options
     assert "error" not in build.log
     assert first.name.encode() in build.binary
 

@@ -9,10 +9,11 @@ from scipy.sparse.csgraph import connected_components
 
 from outside import BUILD, ROOT, run
 
-# C's grammar is recursive, and so are the passes over it.
+# C's grammar is recursive, and so are the passes over it. A stencil's float64 twin is a stencil.
 RECURSIVE = [
     {"lang/expressions", "lang/initialisers", "lang/specifiers"},
     {"lang/flow", "lang/values"},
+    {"physics/rule/rule", "physics/rule/twin"},
 ]
 
 

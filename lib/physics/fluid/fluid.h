@@ -74,6 +74,13 @@ double stencil_fluid_level(const stencil_solver *solver);
 double stencil_regime_pressure(const stencil_regime *regime, const stencil_start *start);
 double stencil_regime_speed(const stencil_regime *regime, const stencil_start *start);
 
+/* What 1 on the lattice is in the caller's units. The pressure's is that of a density of 1. */
+typedef struct {
+    double speed, pressure, viscosity, body_force, force;
+} stencil_units;
+
+stencil_units stencil_fluid_units(const stencil_solver *solver);
+
 /* ---- units.c ---- */
 
 /* Settles `dt`, which is 0 if left out, or refuses it. */
@@ -84,13 +91,6 @@ stencil_status stencil_regime_check(const stencil_solver *solver, const stencil_
                                     const stencil_start *start);
 /* Fails if the flow has passed the limit on the Mach number. `speed` is its largest, in cells a step. */
 stencil_status stencil_regime_check_speed(const stencil_solver *solver, double speed);
-
-/* What 1 on the lattice is in the caller's units. The pressure's is that of a density of 1. */
-typedef struct {
-    double speed, pressure, viscosity, body_force, force;
-} stencil_units;
-
-stencil_units stencil_fluid_units(const stencil_solver *solver);
 
 /* ---- settling.c ---- */
 

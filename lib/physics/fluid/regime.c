@@ -17,6 +17,17 @@ stencil_regime stencil_regime_kept(const stencil_solver *solver) {
     return regime;
 }
 
+stencil_units stencil_fluid_units(const stencil_solver *solver) {
+    double spacing = solver->grid->least_spacing;
+    double speed = spacing / solver->dt;
+    double stress = stencil_regime_kept(solver).density * speed * speed;
+    return (stencil_units){.speed = speed,
+                           .pressure = stress / 3,
+                           .viscosity = speed * spacing,
+                           .body_force = stress / spacing,
+                           .force = stress * pow(spacing, solver->grid->ndim - 1)};
+}
+
 static void widen(stencil_extremes *extremes, stencil_extremes more) {
     extremes->lowest = fmin(extremes->lowest, more.lowest);
     extremes->highest = fmax(extremes->highest, more.highest);

@@ -1,4 +1,4 @@
-/* Between the caller's units and the lattice's, and the time steps at which the method works. */
+/* The time steps at which the method works, in the caller's units. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -15,17 +15,6 @@ static const double largest_change = 0.5;
 static const double overshoot = 0.01;
 /* A caller may have worked a limit out in float32. */
 static const double rounding = 1e-6;
-
-stencil_units stencil_fluid_units(const stencil_solver *solver) {
-    double spacing = solver->grid->least_spacing;
-    double speed = spacing / solver->dt;
-    double stress = stencil_regime_kept(solver).density * speed * speed;
-    return (stencil_units){.speed = speed,
-                           .pressure = stress / 3,
-                           .viscosity = speed * spacing,
-                           .body_force = stress / spacing,
-                           .force = stress * pow(spacing, solver->grid->ndim - 1)};
-}
 
 /* In three digits, and on the side of a limit that is accepted. */
 static double quotable(double limit, double (*towards)(double)) {

@@ -14,6 +14,15 @@ enum { BINDING_PROFILE, BINDING_U };
 /* The profile's components, as wave_layer.cl reads them. An even and an odd weight follow for each distance. */
 enum { PROFILE_A, PROFILE_B, PROFILE_WEIGHTS, MOST_COMPONENTS = PROFILE_WEIGHTS + 2 * STENCIL_MAX_RADIUS };
 
+void stencil_update_bind_ahead(const stencil_model *model, stencil_update *update) {
+    stencil_binding *free_binding = update->bindings;
+    while (free_binding->name)
+        free_binding++;
+    for (int array = 0; array < model->array_count; array++)
+        if (model->arrays[array].transient)
+            *free_binding = (stencil_binding){"ahead", array};
+}
+
 static stencil_region find_region(const stencil_model *model, const stencil_face faces[2], int axis) {
     stencil_region region = {
         .box = stencil_model_whole_box(model, 0, 0), .axis = axis, .live = {faces[0].cells, faces[1].cells}};

@@ -86,15 +86,6 @@ void stencil_wave_begin(stencil_model *model, stencil_field *field, int order, u
         model->broadband |= field->sides[i / 2][i % 2].automatic;
 }
 
-void stencil_update_bind_ahead(const stencil_model *model, stencil_update *update) {
-    stencil_binding *free_binding = update->bindings;
-    while (free_binding->name)
-        free_binding++;
-    for (int array = 0; array < model->array_count; array++)
-        if (model->arrays[array].transient)
-            *free_binding = (stencil_binding){"ahead", array};
-}
-
 /* Fourth order in time takes a stage before the leapfrog, which the start needs too. */
 static void describe_ahead(stencil_model *model, stencil_field *ahead) {
     int array = stencil_model_add_array(

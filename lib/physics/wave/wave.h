@@ -20,9 +20,6 @@ enum {
 /* Starts a model with the field and that array, and no updates. */
 void stencil_wave_begin(stencil_model *model, stencil_field *field, int order, unsigned axes);
 
-/* Lets an update take its differences of `ahead`, if the wave is of fourth order in time. */
-void stencil_update_bind_ahead(const stencil_model *model, stencil_update *update);
-
 /* Settles `dt` against the largest velocity. */
 stencil_status stencil_wave_settle_dt(const stencil_grid *grid, double largest, int order, double *dt);
 

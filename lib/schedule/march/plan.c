@@ -210,7 +210,9 @@ stencil_status stencil_march_plan(const stencil_problem *problem, stencil_plan *
             "a march needs two or three axes of at most %d cells: use the pointwise or wavefront schedule",
             STENCIL_LONGEST_SHORT_AXIS);
     STENCIL_TRY(stencil_model_read(j.model, false, &j.texts));
-    plan->short_axes = plan->rereads = plan->hides_exchange = true;
+    plan->short_axes = plan->rereads = true;
+    /* What streams in place spills into its margins, which cannot be filled again halfway through a step. */
+    plan->hides_exchange = !stencil_model_streams(j.model);
     stencil_plan_points_apart(plan);
     plan->scalars[2] = "first_plane";
     plan->scalars[3] = "end_plane";
