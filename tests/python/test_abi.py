@@ -21,6 +21,7 @@ def run_client(libdir, folder, headers=RELEASE):
     return subprocess.run(folder / "client", env=dict(os.environ, LD_LIBRARY_PATH=libdir)).returncode
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("headers", [RELEASE, ROOT / "include"], ids=["frozen", "current"])
 def test_the_client_of_1_0_runs_with_either_headers(libdir, tmp_path, headers):
     assert run_client(libdir, tmp_path, headers) == 0

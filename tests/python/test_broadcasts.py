@@ -59,6 +59,7 @@ def test_a_side_takes_values_that_broadcast_to_it() -> None:
     np.testing.assert_array_equal(u.read()[0], np.broadcast_to(wall, (5, 6)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("schedule", "parts"),
     [("pointwise", (2, 1, 2)), *(pytest.param(name, None, marks=pytest.mark.slow) for name in ("wavefront", "march"))],
@@ -76,6 +77,7 @@ def test_heat_takes_them_at_the_start_and_later(schedule: str, parts: Shape | No
     assert_acts_as_expanded((8, 9, 40), run)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("schedule", "dtype", "given"),
     [
@@ -122,6 +124,7 @@ def test_imaging_takes_them() -> None:
     assert_acts_as_expanded(grid.shape, lambda draw: st.laplacian_filter(grid, draw(12, 1)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("parts", [None, (2, 1, 1)], ids=["whole", "split"])
 def test_a_layered_medium_takes_no_more_of_the_device_than_a_column(parts: Shape | None) -> None:
     def taken(velocity: Any) -> int:

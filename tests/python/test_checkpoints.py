@@ -30,6 +30,7 @@ def assert_resumes(problem, path, saving, loading):
         assert found.tobytes() == unbroken.tobytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", splits.FAMILIES, ids=str)
 def test_a_run_goes_on_with_the_same_bits_on_another_schedule_and_saves_the_same_file(family, tmp_path):
     for seed in range(12):
@@ -41,6 +42,7 @@ def test_a_run_goes_on_with_the_same_bits_on_another_schedule_and_saves_the_same
         assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("program", [Program(0), Program(3), Program(0, "float16")], ids=str)
 def test_a_stencil_goes_on_with_the_same_bits(program, tmp_path):
     for seed in range(8):
@@ -59,6 +61,7 @@ def test_images_and_buffers_share_their_checkpoints(storage, tmp_path):
         assert_resumes(problem, tmp_path / "a", {}, {"storage": storage})
 
 
+@pytest.mark.slow
 def test_a_run_moves_between_one_device_and_several(tmp_path):
     splits.check_checkpoints(splits.Devices([st.Context().devices[0]] * 3), tmp_path)
 
@@ -128,6 +131,7 @@ array of float32 (3) at (0): u_prev
 """
 
 
+@pytest.mark.slow
 def test_a_stencils_set_up_keeps_the_text_of_version_1_whatever_its_spaces_and_comments(tmp_path):
     for stages in ["u_next = u_prev + k;", "u_next *= 2;"], ["u_next=u_prev+k; // Again.", "u_next *=\n 2;"]:
         grid = st.Grid(3, spacing=0.1, origin=-1)
@@ -222,6 +226,7 @@ def assert_whole(path, least):
     assert counter.field.min() == counter.field.max() == counter.steps >= least
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_moment_leaves_a_whole_checkpoint(tmp_path):
     program = f"import libstencil as st\nc = {COUNTER}\nwhile True: c.step(); c.save('a'); print(flush=True)"
     for seconds in np.random.default_rng(0).uniform(0, 0.1, 40):
@@ -235,6 +240,7 @@ def test_a_kill_at_any_moment_leaves_a_whole_checkpoint(tmp_path):
     pytest.fail("too few kills came during a save")
 
 
+@pytest.mark.slow
 def test_a_full_disk_leaves_the_earlier_checkpoint(tmp_path):
     own_mounts = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
     mount = "mount -t tmpfs -o size=4m none small"

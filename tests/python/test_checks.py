@@ -14,6 +14,7 @@ SOLVERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
 @pytest.mark.parametrize("kind", SOLVERS)
 def test_a_starting_field_that_is_not_finite_stops_the_first_call(kind, bad):
@@ -31,12 +32,14 @@ def unstable(code="u_next = u + laplace(u);"):
     return st.Stencil(code, fields={"u": st.Field(st.Grid((40, 50)), 2)})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", ["u_next = u + laplace(u);", "u_next = u * u;"], ids=["to NaN", "to infinity"])
 def test_an_unstable_stencil_is_stopped(code):
     with pytest.raises(st.NotFiniteError, match="try a smaller dt"):
         unstable(code).step(100)
 
 
+@pytest.mark.slow
 def test_single_steps_snapshots_and_endless_runs_are_stopped_too():
     for run in (
         lambda rule: [rule.step(1) for _ in range(500)],
@@ -47,6 +50,7 @@ def test_single_steps_snapshots_and_endless_runs_are_stopped_too():
             run(unstable())
 
 
+@pytest.mark.slow
 def test_a_field_of_distances_may_hold_infinity():
     u = st.Field(st.Grid(9), [0] + [np.inf] * 8, boundary=st.Neumann(0))
     st.Stencil("u_next = fmin(u, u(-1) + 1);", fields={"u": u}).step(2)
@@ -56,6 +60,7 @@ def test_a_field_of_distances_may_hold_infinity():
     assert u.max() == np.inf
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("interpolation", ["sinc", "multilinear"])
 def test_a_points_weights_sum_to_one(interpolation):
     u = st.Field(st.Grid((12, 12, 12), spacing=1e-3), 298.15, dtype="float64", boundary=st.Neumann(0))
@@ -68,6 +73,7 @@ def test_a_points_weights_sum_to_one(interpolation):
     assert u.sum() - 298.15 * 12**3 == pytest.approx(20 * 1000, rel=1e-12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("side", [st.Dirichlet, st.Fixed, lambda value: st.Robin(3, 2, 3 * value)])
 def test_a_receiver_beside_a_wall_reads_the_walls_value_as_it_changes(side):
     u = st.Field(st.Grid((9, 3)), 100, boundary=side(100))
@@ -82,6 +88,7 @@ def test_a_receiver_beside_a_wall_reads_the_walls_value_as_it_changes(side):
     np.testing.assert_allclose(line.traces, -7, rtol=1e-6)
 
 
+@pytest.mark.slow
 def test_a_receiver_in_a_corner_reads_a_slope_through_the_sides():
     grid = st.Grid((10, 10), spacing=0.5)
     x, y = grid.coordinates()

@@ -16,18 +16,21 @@ def command(*arguments, cwd=None, **environment):
     return subprocess.run(program, cwd=cwd, env=os.environ | environment, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_it_lists_the_devices_by_default():
     result = command()
     assert (result.returncode, result.stderr) == (0, "")
     assert all(f"{device.index}: {device.name}" in result.stdout for device in st.devices())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("arguments", "word"), [([], "bandwidth"), (["demo"], "--output"), (["bandwidth"], "--csv")])
 def test_each_command_has_help_and_refuses_what_it_does_not_know(arguments, word):
     assert word in command(*arguments, "--help").stdout
     assert command(*arguments, "--quickly").returncode == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("entry", "cause"), [(None, "No driver is listed"), ("libgone.so", "libgone.so: cannot open")])
 def test_a_missing_driver_is_explained(tmp_path, entry, cause):
     if entry:
@@ -38,6 +41,7 @@ def test_a_missing_driver_is_explained(tmp_path, entry, cause):
     assert "Traceback" not in result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["devices", "bandwidth"])
 def test_a_driver_that_is_named_outright_is_explained(name):
     assert "libgone.so.1: cannot open" in command(name, OCL_ICD_VENDORS="libgone.so.1").stderr

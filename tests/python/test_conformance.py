@@ -63,24 +63,26 @@ def features(family, storage, schedule):
 
 
 def combinations():
-    """A refusal compiles nothing, and pointwise on buffers is what the others are held to."""
+    """A refusal compiles nothing, and pointwise on buffers is what the others are held to. Each of heat's problems can
+    need kernels of its own, so a quick case has only the first."""
     cases = list(itertools.product(families(), STORAGES, SCHEDULES))
-    plain = [case for case in cases if case[1:] == ("buffer", "pointwise")]
-    refused = [case for case in cases if refusal(*case)]
-    others = [case for case in cases if case not in plain + refused]
-    return cover_pairs(others, features) + refused + [pytest.param(*case, marks=pytest.mark.slow) for case in plain]
+    allowed = [case for case in cases if not refusal(*case)]
+    quick = cover_pairs([case for case in allowed if case[1:] != ("buffer", "pointwise")], features)
+    quick += [case for case in cases if refusal(*case)]
+    return [(*case, 1) for case in quick] + [pytest.param(*case, 12, marks=pytest.mark.slow) for case in allowed]
 
 
-@pytest.mark.parametrize(("family", "storage", "schedule"), combinations(), ids=str)
-def test_each_combination_gives_the_same_bits_or_is_refused_with_an_alternative(family, storage, schedule):
+@pytest.mark.parametrize(("family", "storage", "schedule", "seeds"), combinations(), ids=str)
+def test_each_combination_gives_the_same_bits_or_is_refused_with_an_alternative(family, storage, schedule, seeds):
     if words := refusal(family, storage, schedule):
         skip_what_the_device_lacks(family, storage)
         with pytest.raises(ValueError, match=words):
             Problem(family, 0).create(storage=storage, schedule=schedule)
     else:
-        check(family, storage, schedule, 12, steps=1 + (STORAGES.index(storage) + family.ndim) % 3)
+        check(family, storage, schedule, seeds, steps=1 + (STORAGES.index(storage) + family.ndim) % 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("avoided", ["read_write_images", "single_channel_images"])
 @pytest.mark.parametrize(
     ("family", "schedule"),
@@ -96,6 +98,7 @@ def test_the_other_forms_of_an_image_array_give_the_same_bits(monkeypatch, avoid
     check(family, "image_array", schedule, 12, steps=2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "family",
     [Family(ndim, "float32", order, varying=bool(order), equal_spacing=True) for ndim in (2, 3) for order in (None, 8)]
@@ -106,6 +109,7 @@ def test_a_march_with_its_own_choices_gives_the_same_bits(family):
     check(family, "buffer", "march", 20, longest={2: [150, 600], 3: [60, 40, 70]})
 
 
+@pytest.mark.slow
 def test_a_march_on_a_large_grid_gives_the_same_bits():
     """From 2^20 cells, addresses are compiled in."""
     values = np.random.default_rng(0).uniform(1, 2, (1030, 1040))

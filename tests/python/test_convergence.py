@@ -67,6 +67,7 @@ def test_heat_is_of_first_order_in_time():
     assert orders(errors) == pytest.approx(1, abs=0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", range(2, 17, 2))
 def test_waves_have_their_order_in_space(order):
     """Leapfrog's own frequency for the exact wavenumber leaves only the error in space."""
@@ -82,6 +83,7 @@ def test_waves_have_their_order_in_space(order):
     assert orders(errors) == pytest.approx(order, rel=0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ndim", [1, 2, 3])
 def test_waves_from_rest_are_of_second_order_in_time(ndim):
     grid = st.Grid.from_bounds((0, 1), (24,) * ndim)
@@ -94,6 +96,7 @@ def test_waves_from_rest_are_of_second_order_in_time(ndim):
     assert orders(errors) == pytest.approx(2, abs=0.05)
 
 
+@pytest.mark.slow
 def test_a_point_source_in_three_dimensions_gives_the_delayed_wavelet_over_distance():
     grid = st.Grid((61, 71, 81), spacing=(12, 10, 9))
     wave = st.Wave(st.Field(grid, dtype="float64"), velocity=2000, dt=5e-4)

@@ -17,6 +17,7 @@ def team(count):
     return splits.Devices([st.Context().devices[0]] * count)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [2, 3])
 @pytest.mark.parametrize("check", splits.CHECKS, ids=lambda check: check.__name__)
 def test_several_devices_give_what_one_does(check, count):

@@ -73,6 +73,7 @@ def solve(draw, seed, dtype):
     return [np.asarray(result, float) - background for result in results]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [*range(6), *(pytest.param(s, marks=pytest.mark.full) for s in range(6, 60))])
 @pytest.mark.parametrize("draw", [heat, wave, stencil, fluid])
 def test_float32_is_within_a_thousandth_of_the_signal(draw, seed, request):

@@ -59,6 +59,7 @@ def test_every_page_with_python_is_run():
     assert {page for page in PAGES if blocks(page, "c")} == with_c
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [pytest.param(p, marks=[pytest.mark.slow] * (p != "README.md")) for p in AROUND])
 def test_the_python_on_each_page_runs(tmp_path, page):
     before, after = map(textwrap.dedent, AROUND[page])

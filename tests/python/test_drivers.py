@@ -29,11 +29,13 @@ def moved(act):
 on_pocl = pytest.mark.skipif(any("Portable" not in device.platform for device in st.devices()), reason="it is PoCL's")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("devices", "best"), [("id", 1), ("di", 0), ("ci", 1), ("cid", 2)])
 def test_a_discrete_gpu_comes_before_an_integrated_one_that_reports_more_memory(python, devices, best):
     assert python("print(st.Context().devices[0].index)", **stand_in(devices)) == str(best)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("divides", [0, 1])
 def test_quotients_are_rounded_correctly_where_the_device_can(python, tmp_path, divides):
     assert python(STEP, **stand_in("d", divides=divides, folder=tmp_path)) == "8.0"
@@ -52,11 +54,13 @@ def test_quotients_and_roots_have_the_bits_of_numpy():
     np.testing.assert_array_equal(out.read(), np.sqrt(a / b))
 
 
+@pytest.mark.slow
 def test_more_arguments_than_the_device_takes_are_refused(python):
     assert python(STEP, **stand_in(arguments=64)).startswith("UnsupportedError the kernel stencil_")
     assert python(STEP, **stand_in(arguments=64)).endswith("allows 64: use fewer fields")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("code", "named"), [(-5, True), (-36, True), (-9999, True), (-54, False)])
 def test_a_reset_is_named_for_the_errors_that_follow_one(python, code, named):
     message = python(STEP, **stand_in("d", reset=code))
@@ -64,6 +68,7 @@ def test_a_reset_is_named_for_the_errors_that_follow_one(python, code, named):
     assert ("has reset the device" in message) == named
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("device", "cd")
 def test_a_box_moves_about_its_own_bytes(python, tmp_path, device):
     program = """
@@ -90,6 +95,7 @@ def test_a_box_of_very_many_planes_is_packed_on_a_cpu_too():
     np.testing.assert_array_equal(u.read(), values)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("axis", [pytest.param(0, marks=pytest.mark.slow), 2])
 def test_a_halo_leaves_and_enters_each_device_in_one_transfer(python, tmp_path, axis):
     program = f"""
@@ -107,6 +113,7 @@ def test_without_a_linker_the_error_names_it(python, tmp_path):
     assert "needs the linker `ld`" in python(STEP, PATH=f"{tmp_path}::", POCL_CACHE_DIR=str(tmp_path))
 
 
+@pytest.mark.slow
 @on_pocl
 @pytest.mark.parametrize("variable", ["HOME", "XDG_CACHE_HOME", "POCL_CACHE_DIR"])
 def test_a_cache_that_cannot_be_made_is_named(python, monkeypatch, tmp_path, variable):
@@ -117,6 +124,7 @@ def test_a_cache_that_cannot_be_made_is_named(python, monkeypatch, tmp_path, var
     assert message.startswith(f"NoDeviceError the OpenCL driver PoCL cannot use its cache, {tmp_path}/file/below")
 
 
+@pytest.mark.slow
 @on_pocl
 def test_a_cache_that_cannot_be_written_is_named(python, tmp_path):
     tmp_path.chmod(0o555)

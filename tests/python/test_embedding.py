@@ -35,6 +35,7 @@ def test_an_adopted_context_works_on_the_callers_queue(queue, context):
     assert st.opencl.queue_of(context) == queue.int_ptr
 
 
+@pytest.mark.slow
 def test_steps_wait_behind_the_callers_event_and_the_call_does_not(queue, context):
     (ours, our_line), (plain, plain_line) = shot(context), shot()
     gate = cl.UserEvent(queue.context)
@@ -50,6 +51,7 @@ def test_steps_wait_behind_the_callers_event_and_the_call_does_not(queue, contex
     np.testing.assert_array_equal(ours.field.read(), plain.field.read())
 
 
+@pytest.mark.slow
 def test_the_callers_kernel_on_another_queue_changes_a_lent_buffer_between_steps(queue, context):
     source = """kernel void raise(global float *u, long offset, long pitch) {
         u[offset + get_global_id(0) * pitch + get_global_id(1)] += get_global_id(0);
@@ -70,6 +72,7 @@ def test_the_callers_kernel_on_another_queue_changes_a_lent_buffer_between_steps
     np.testing.assert_array_equal(ours.field.read(), plain.field.read())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("storage", ["image", "image_array"])
 @pytest.mark.parametrize("dtype", ["float32", "float16"])
 def test_a_lent_image_holds_the_cells_where_the_loan_says(queue, context, storage, dtype):
@@ -83,6 +86,7 @@ def test_a_lent_image_holds_the_cells_where_the_loan_says(queue, context, storag
     np.testing.assert_array_equal(found, wave.field.read())
 
 
+@pytest.mark.slow
 def test_what_cannot_work_is_refused_and_takes_no_step(queue, context):
     wave, _ = shot(context)
     foreign = cl.UserEvent(cl.Context([queue.device]))
@@ -105,6 +109,7 @@ def test_a_refused_solver_leaves_a_loan_standing(context, inputs):
     assert st.opencl.lend(u) == loan
 
 
+@pytest.mark.slow
 def test_released_receivers_stop_taking_memory(context):
     wave, line = shot(context)
     many = wave.add_receivers(np.ones((100_000, 2)))

@@ -55,21 +55,25 @@ def assert_picture(path):
     assert len(np.unique(matplotlib.image.imread(path))) > 100
 
 
+@pytest.mark.slow
 def test_heat_gives_the_published_mean_of_the_csc_problem(example, tmp_path):
     assert printed_mean(example("heat")) == 59.281239
     assert_picture(tmp_path / "heat.png")
 
 
+@pytest.mark.slow
 def test_an_insulated_bottle_keeps_its_mean(example, data, tmp_path):
     assert printed_mean(example("heat", data / "csc-heat/bottle.dat")) == 86.51385
     assert_picture(tmp_path / "heat.png")
 
 
+@pytest.mark.slow
 def test_a_grid_saved_on_windows_reads_alike(example, tmp_path):
     (tmp_path / "plate").write_text("A plate\n" + PLATE.replace(" ", "\t") + "\n", encoding="utf-8-sig", newline="\r\n")
     assert printed_mean(example("heat", "plate")) == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -85,23 +89,27 @@ def test_a_bad_grid_is_refused_with_its_cause(example, tmp_path, text, cause):
     assert_refused(example("heat", "plate"), cause, tmp_path)
 
 
+@pytest.mark.slow
 def test_the_shot_needs_no_data(example, tmp_path):
     assert "shot on 1200 x 350" in example("shot").stdout
     assert_picture(tmp_path / "shot.png")
 
 
+@pytest.mark.slow
 def test_the_shot_runs_through_marmousi(example, data, tmp_path):
     model = data / "marmousi2/marmousi_vp_20m_176x851.bin"
     assert "shot on 851 x 176" in example("shot", model, 851, 176, 20).stdout
     assert_picture(tmp_path / "shot.png")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("dtype", "cause"), [("<f8", "must hold 2400 bytes"), (">f4", "velocities span")])
 def test_a_model_of_another_type_is_refused(example, tmp_path, dtype, cause):
     np.linspace(1500, 4500, 600).astype(dtype).tofile(tmp_path / "model")
     assert_refused(example("shot", "model", 30, 20, 10), cause, tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("example", ["c", pytest.param("python", marks=pytest.mark.slow)], indirect=True)
 def test_a_settled_gray_scott_pattern_loses_what_it_is_fed(example, tmp_path):
     low, high, fed, removed = printed(example("gray_scott"), "v from # to #, fed #, removed #")
@@ -160,6 +168,7 @@ def small_model(folder):
     st.segy.write_image(folder / "model.sgy", velocity, spacing=20)
 
 
+@pytest.mark.slow
 def test_a_migration_of_a_raw_model_leaves_a_picture(example, tmp_path):
     small_model(tmp_path)
     assert "shots: reverse time" in example("migration", "model", 120, 60, 20).stdout

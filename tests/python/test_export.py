@@ -119,6 +119,7 @@ def test_the_gpu_command_stores_ptx_that_neither_fuses_nor_keeps_subnormals(tmp_
         assert set(re.findall(r"\bmul[.\w]*\.f32", ptx)) == {"mul.rn.ftz.f32"}
 
 
+@slow
 def test_an_export_does_not_depend_on_the_schedule_or_the_values():
     def wave(velocity, **options):
         return st.Wave(plate(boundary=st.Absorbing(4)), velocity=np.full((12, 20), velocity), dt=0.1, **options)
@@ -142,6 +143,7 @@ def test_an_array_that_is_not_there_is_refused():
             export.read(index)
 
 
+@slow
 def test_an_export_is_not_read_after_a_number_has_become_an_array():
     heat = st.Heat(plate(), diffusivity=1.0)
     export = heat.export("cuda")
@@ -151,6 +153,7 @@ def test_an_export_is_not_read_after_a_number_has_become_an_array():
     assert (heat.export("cuda").read(0) == 1).all()
 
 
+@slow
 def test_a_field_of_another_type_that_is_read_at_neighbours_is_refused():
     u = plate()
     rule = st.Stencil("u_next = k(0, 1);", fields={"u": u, "k": st.Field(u.grid, dtype="float16")})
@@ -164,6 +167,7 @@ def test_more_blocks_than_cuda_allows_are_refused():
         heat.export("cuda")
 
 
+@slow
 def test_float16_values_that_need_their_scale_are_refused():
     heat = st.Heat(st.Field(st.Grid((12, 20)), 1e6, dtype="float16"), diffusivity=1.0)
     with pytest.raises(st.UnsupportedError, match="65504"):

@@ -64,6 +64,7 @@ HALVES = [Family(2, "float16"), Family(2, "float16", 4, layered=(0, 1)), Family(
 FAMILIES = [pytest.param(family, marks=() if n in (1, 9) else slow) for n, family in enumerate(QUICK + HALVES)]
 
 
+@slow
 @pytest.mark.parametrize("family", FAMILIES, ids=str)
 def test_an_exported_model_goes_on_as_opencl_does(host, family):
     need(family.dtype)
@@ -77,6 +78,7 @@ def test_an_exported_model_goes_on_as_opencl_does(host, family):
 PROGRAMS = [Program(seed) for seed in range(10)] + [Program(seed, "float16") for seed in (0, 3)]
 
 
+@slow
 @pytest.mark.parametrize("program", [pytest.param(p, marks=slow if n else ()) for n, p in enumerate(PROGRAMS)], ids=str)
 def test_an_exported_random_stencil_goes_on_as_opencl_does(host, program):
     need(program.dtype)

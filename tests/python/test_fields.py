@@ -111,6 +111,7 @@ def test_one_nan_makes_every_reduction_nan():
         assert np.isnan([u.sum(), u.mean(), u.min(), u.max(), u.norm()]).all()
 
 
+@pytest.mark.slow
 def test_reductions_are_accurate_on_a_billion_float32_cells():
     slab = np.random.default_rng(12).uniform(0, 1, (1000, 1000)).astype(np.float32)
     try:

@@ -23,6 +23,7 @@ def shot(dtype, amplitude=1.0, parts=(400,), shape=(70, 60), **options):
     return line.traces
 
 
+@pytest.mark.slow
 def test_a_marmousi_shot_is_within_1_percent_of_float32(data):
     velocity = np.fromfile(data / "marmousi2/marmousi_vp_20m_176x851.bin", "<f4").reshape(851, 176)
     traces = []
@@ -36,6 +37,7 @@ def test_a_marmousi_shot_is_within_1_percent_of_float32(data):
     assert 0 < rms(traces[1] - traces[0]) < 0.01 * rms(traces[0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(300,), (70, 60)], ids=str)
 @pytest.mark.parametrize("amplitude", [1e-20, 1e-9, 1, 1e9, 1e20])
 def test_a_wavelet_of_any_size_works_alike(amplitude, shape):
@@ -43,12 +45,14 @@ def test_a_wavelet_of_any_size_works_alike(amplitude, shape):
     assert rms(shot("float16", amplitude, shape=shape) / amplitude - expected) < 0.01 * rms(expected)
 
 
+@pytest.mark.slow
 def test_the_scale_follows_neither_the_schedule_nor_the_calls():
     expected = shot("float16", schedule="pointwise").tobytes()
     assert shot("float16", parts=(1, 126, 1, 1, 200, 0, 71)).tobytes() == expected
     assert shot("float16", parts=(129, 271), schedule="march").tobytes() == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", [Family(2, "float16"), Family(2, "float16", 8, layered=(1,))], ids=str)
 def test_random_problems_equal_a_plain_loop_to_float16s_rounding(family):
     for seed in range(25):
@@ -59,6 +63,7 @@ def test_random_problems_equal_a_plain_loop_to_float16s_rounding(family):
             np.testing.assert_allclose(ours, plain, rtol=0, atol=float(rounding), err_msg=f"seed {seed}")
 
 
+@pytest.mark.slow
 def test_a_decaying_mode_keeps_its_precision_far_below_float16s_range():
     small = st.Field(
         st.Grid((12,)), np.sin(np.pi * (np.arange(12) + 0.5) / 12), dtype="float16", boundary=st.Dirichlet(0)
@@ -68,6 +73,7 @@ def test_a_decaying_mode_keeps_its_precision_far_below_float16s_range():
     assert small.max() == pytest.approx(start * (1 - 1.6 * math.sin(math.pi / 24) ** 2) ** 1500, rel=0.05, abs=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [1e-12, 1e12])
 def test_walls_and_heaters_set_the_scale_of_a_field_that_starts_at_zero(size):
     for boundary, source in (st.Dirichlet(size), None), (None, size):
@@ -77,6 +83,7 @@ def test_walls_and_heaters_set_the_scale_of_a_field_that_starts_at_zero(size):
         np.testing.assert_allclose(fields[1].read(), fields[0].read(), rtol=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("storage", ["buffer", "image", "image_array"])
 def test_writes_of_any_size_read_back_to_eleven_bits(storage):
     values = np.random.default_rng(1).uniform(1, 2, (9, 21))
@@ -93,6 +100,7 @@ def test_writes_of_any_size_read_back_to_eleven_bits(storage):
     assert u.max() == pytest.approx(1e18, rel=2**-11)
 
 
+@pytest.mark.slow
 def test_overflow_is_an_error_and_a_reset_recovers():
     u = st.Field(st.Grid((40,)), dtype="float16", boundary=st.Neumann(0))
     heat = st.Heat(u, diffusivity=1, source=1e37, dt=0.4)
@@ -104,6 +112,7 @@ def test_overflow_is_an_error_and_a_reset_recovers():
     assert u.mean() == pytest.approx(4e37, rel=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("schedule", ["pointwise", "wavefront", "march"])
 def test_a_wave_holds_10_bytes_a_cell_and_heat_4(schedule):
     """Ghost cells and padding come on top, as they do in float32."""
@@ -119,6 +128,7 @@ def test_a_wave_holds_10_bytes_a_cell_and_heat_4(schedule):
         assert single <= memory[model, "float32"] / 2000**2 < 1.04 * single
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("earlier", [0.6, 3, 1e9])
 def test_a_shot_after_a_reset_does_not_depend_on_the_one_before(earlier):
     u = st.Field(st.Grid((70, 60), spacing=10.0), dtype="float16", boundary=st.Absorbing(10))
@@ -135,6 +145,7 @@ def test_a_shot_after_a_reset_does_not_depend_on_the_one_before(earlier):
     assert line.traces.tobytes() == shot("float16").tobytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("point", [True, False])
 def test_a_cell_of_tiny_capacity_far_from_the_heater_costs_no_precision(point):
     material, heater = np.ones((24, 24)), np.zeros((24, 24))

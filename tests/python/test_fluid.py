@@ -21,11 +21,13 @@ def cavity(cells=16, grid=st.Grid, **options):
     return st.Fluid(grid((cells, cells), spacing=1 / cells), **{"viscosity": 0.01, "boundary": LID} | options)
 
 
+@slow
 @pytest.mark.parametrize(("ndim", "dtype"), [(2, "float32"), (2, "float16"), pytest.param(3, "float16", marks=slow)])
 def test_the_cavity_has_the_published_velocities(ndim, dtype):
     assert flows.cavity_error(64, ndim, dtype=dtype) < 0.01
 
 
+@slow
 def test_the_cylinder_has_the_published_drag_and_drop_in_pressure():
     drag, _, drop = flows.cylinder(20)
     assert (drag, drop) == pytest.approx(flows.CYLINDER[::2], rel=0.02)
@@ -43,6 +45,7 @@ def vortex_error(cells):
     return np.abs(flow.velocity.read() - start * np.exp(-0.4 * flow.time)).max()
 
 
+@slow
 def test_a_decaying_vortex_converges_at_second_order():
     errors = np.array([vortex_error(cells) for cells in (16, 32, 64)])
     assert np.log2(errors[:-1] / errors[1:]) == pytest.approx([2, 2], abs=0.1)
@@ -67,6 +70,7 @@ def channel(cells, relaxation_time):
     return np.abs(flow.velocity[0].read() - np.maximum(y * (1 - y) / 2, 0)).max(), flow.force
 
 
+@slow
 @pytest.mark.parametrize("relaxation_time", [0.6, 1, 3])
 def test_poiseuille_flow_is_exact_and_its_walls_bear_the_force(relaxation_time):
     error, force = channel(16, relaxation_time)
@@ -74,10 +78,12 @@ def test_poiseuille_flow_is_exact_and_its_walls_bear_the_force(relaxation_time):
     assert force == pytest.approx([6 * 2 / 16, 0], abs=1e-9)
 
 
+@slow
 def test_poiseuille_flow_of_a_thin_fluid_converges_at_second_order():
     assert channel(8, 0.53)[0] / channel(16, 0.53)[0] == pytest.approx(4, rel=0.01)
 
 
+@slow
 def test_a_uniform_stream_passes_unchanged_through_every_kind_of_corner():
     stream = (0.3, 0, 0)
     sides = [(st.Inflow(stream), st.Outflow(2)), (st.Wall(stream), st.Inflow(stream)), (st.Outflow(2), st.Wall(stream))]
@@ -89,6 +95,7 @@ def test_a_uniform_stream_passes_unchanged_through_every_kind_of_corner():
     np.testing.assert_allclose(flow.pressure, 2, rtol=1e-12)
 
 
+@slow
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_a_closed_box_keeps_its_mass(dtype):
     """The density is 1 plus three times the pressure, in these units."""
@@ -103,6 +110,7 @@ def test_a_closed_box_keeps_its_mass(dtype):
     assert abs(3 * flow.pressure.mean()) < np.finfo(dtype).eps
 
 
+@slow
 def test_the_turbulence_model_adds_the_viscosity_of_its_formula():
     """In a shear, the stress on a wall is (viscosity + (C h)^2 rate) times the rate, up to the rate squared."""
     solid = np.broadcast_to(np.arange(9) == 0, (2, 9))
@@ -137,6 +145,7 @@ def test_a_box_that_just_holds_a_body_has_all_of_its_force_and_none_of_another(d
     assert not flow.force_in(np.s_[9:, :]).any()
 
 
+@slow
 @pytest.mark.parametrize(
     ("shape", "slope"),
     [((30, 10), (1, -1)), ((30, 10), (1, 1)), pytest.param((30, 5, 5), (1, 1, -1), marks=slow)],
@@ -153,6 +162,7 @@ def test_a_diagonal_wall_one_cell_thick_holds_and_bears_the_pressure(shape, slop
     assert flow.force[0] == pytest.approx(1e-3 * np.prod(shape[1:]), rel=1e-4)
 
 
+@slow
 @pytest.mark.parametrize("viscosity", [0.5, 0.01])
 def test_a_steady_flow_along_a_thin_diagonal_wall_is_that_along_a_thick_one(viscosity):
     def run(period):
@@ -171,6 +181,7 @@ def test_a_steady_flow_along_a_thin_diagonal_wall_is_that_along_a_thick_one(visc
     np.testing.assert_allclose(run(10), run(12), rtol=2e-3)
 
 
+@slow
 def test_a_flow_that_speeds_up_past_the_limit_is_stopped_with_a_dt_that_works():
     """The force alone takes a fluid to 3 m/s in the 3 s."""
 
@@ -184,6 +195,7 @@ def test_a_flow_that_speeds_up_past_the_limit_is_stopped_with_a_dt_that_works():
     assert run(float(re.search(r"use a dt of (\S+)\. ", str(caught.value))[1])) == pytest.approx(1, rel=0.01)
 
 
+@slow
 def test_float16_does_not_stall_on_a_weak_force():
     """A step adds under a three-thousandth of the final speed, which is less than float16 resolves."""
     y = (np.arange(32) + 0.5) / 32
@@ -194,6 +206,7 @@ def test_float16_does_not_stall_on_a_weak_force():
     assert np.abs(flow.velocity[0].read() - exact).max() < 0.02 * exact.max()
 
 
+@slow
 def test_float16_does_not_stall_a_slow_decay():
     wave = 0.05 * np.sin(2 * np.pi * np.arange(128) / 128) + np.zeros((4, 1))
     flow = st.Fluid(
@@ -224,6 +237,7 @@ def test_fields_take_memory_once_asked_for_and_then_follow_every_change(tmp_path
     np.testing.assert_array_equal(velocity, twin.velocity)
 
 
+@slow
 @pytest.mark.parametrize("devices", [1, 2])
 def test_maps_reductions_stencils_and_snapshots_accept_the_fields(devices):
     flow, twin = cavity(grid=on_devices(devices)), cavity()
@@ -269,6 +283,7 @@ def test_a_checkpoint_of_another_set_up_is_refused(other, tmp_path):
         cavity(**other).load(tmp_path / "run")
 
 
+@slow
 def test_a_stored_checkpoint_still_opens():
     """It was saved at step 0, with these velocities, and these pressures after them."""
     saved = np.sin(np.arange(4 * 24)).reshape(4, 2, 3, 4)
@@ -284,6 +299,7 @@ def test_a_vector_is_not_repeated_as_a_tuple_would_be():
         2 * cavity().velocity
 
 
+@slow
 @pytest.mark.parametrize("devices", [1, 2])
 def test_a_run_can_stop_at_a_time_or_when_it_is_steady(devices):
     flow = cavity(grid=on_devices(devices))
@@ -294,6 +310,7 @@ def test_a_run_can_stop_at_a_time_or_when_it_is_steady(devices):
     assert np.abs(flow.velocity.read() - before).max() < 1e-4
 
 
+@slow
 def test_tuning_keeps_the_flow():
     flow, twin = cavity(32, dtype="float16"), cavity(32, dtype="float16")
     flow.step(5)
@@ -317,6 +334,7 @@ def test_the_default_dt_gives_mach_a_tenth_or_a_relaxation_time_of_one():
     assert cavity(viscosity=10).dt * 3 * 10 * 16**2 == pytest.approx(0.5)
 
 
+@slow
 def test_the_default_dt_leaves_room_for_the_speed_that_a_drop_in_pressure_gives():
     flow = cavity(density=2, boundary=[(st.Outflow(109), st.Outflow(100)), st.Wall()])
     assert 3 * flow.dt * 16 * np.sqrt(3) == pytest.approx(0.15)
@@ -416,6 +434,7 @@ def test_a_refused_call_leaves_the_flow_as_it_was(act, cause):
     np.testing.assert_array_equal(flow.velocity, twin.velocity)
 
 
+@slow
 @pytest.mark.parametrize("parts", [1, 2])
 @pytest.mark.parametrize("other", [2e-5, np.linspace(0, 4e-5, 96).reshape(12, 8)], ids=["number", "array"])
 def test_fields_that_give_the_viscosity_or_a_part_of_the_force_are_followed(parts, other):

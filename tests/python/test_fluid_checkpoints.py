@@ -31,6 +31,7 @@ def on_two_devices(**options):
     return st.Grid(**options, context=st.Context(devices=[st.Context().devices[0]] * 2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", STORED)
 def test_a_checkpoint_of_version_1_loads_whole_and_goes_on(name):
     """Beside each are the dt, the velocities and the pressure that its writer had."""
@@ -49,6 +50,7 @@ def test_a_checkpoint_of_version_1_loads_whole_and_goes_on(name):
     np.testing.assert_allclose(flow.pressure, fresh.pressure, rtol=0, atol=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("grid", [st.Grid, on_two_devices])
 @pytest.mark.parametrize("viscosity", [1e-6, np.linspace(1e-6, 2e-6, 24 * 8).reshape(24, 8)], ids=["number", "array"])
 def test_a_dt_that_was_left_out_follows_the_checkpoint(grid, viscosity, tmp_path):

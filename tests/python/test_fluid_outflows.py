@@ -26,6 +26,7 @@ def rod(reynolds, stream, sides):
     )
 
 
+@slow
 @pytest.mark.parametrize(("reynolds", "degrees"), [(1e3, 0), (1e4, 0), (1e4, 30)])
 def test_a_wake_leaves(reynolds, degrees):
     """The stream doubles its speed around the rod, and no eddy is much faster."""
@@ -34,12 +35,14 @@ def test_a_wake_leaves(reynolds, degrees):
     assert 15 < fastest(flow, 8000) < 25
 
 
+@slow
 @pytest.mark.parametrize("reynolds", [1e3, 1e4])
 def test_a_wake_leaves_by_outflows_that_hold_their_pressure(reynolds):
     flow = rod(reynolds, (10, 0), [(st.Inflow((10, 0)), st.Outflow()), (st.Wall(), st.Outflow())])
     assert 15 < fastest(flow, 20_000) < 26
 
 
+@slow
 @pytest.mark.parametrize(
     ("entry", "across", "reynolds"), [(st.Outflow(), st.Wall(), 100), (st.Inflow((10, 0)), st.Periodic(), 1e3)]
 )
@@ -64,6 +67,7 @@ def test_a_wake_leaves_by_the_edges_and_corners_of_a_box():
     assert 10 < fastest(flow, 3000) < 20
 
 
+@slow
 @pytest.mark.parametrize("degrees", [0, 35, 200])
 def test_a_stream_carries_a_vortex_out_of_an_open_box_and_is_left_as_it_was(degrees):
     grid, stream = st.Grid.from_bounds([(-0.4, 0.4)] * 2, 80), slanted(degrees)
@@ -77,6 +81,7 @@ def test_a_stream_carries_a_vortex_out_of_an_open_box_and_is_left_as_it_was(degr
     assert np.abs(flow.velocity.read().T - stream).max() < 0.05 * 5
 
 
+@slow
 def test_an_eddy_leaves_as_if_the_grid_went_on():
     def run(length):
         grid = st.Grid((length, 64))
@@ -96,6 +101,7 @@ def test_an_eddy_leaves_as_if_the_grid_went_on():
     assert max(apart[:, :, :80].max(), apart[-1].max()) < 0.02
 
 
+@slow
 @pytest.mark.parametrize(("viscosity", "tolerance"), [(1 / 6, 0.005), (0.02, 0.025), (0.004, 0.01)])
 def test_poiseuille_flow_enters_and_leaves_without_spreading(viscosity, tolerance):
     """The Reynolds numbers are 5, 40 and 200."""
@@ -108,6 +114,7 @@ def test_poiseuille_flow_enters_and_leaves_without_spreading(viscosity, toleranc
     assert np.abs(across).max() < 0.005
 
 
+@slow
 def test_a_jet_through_an_orifice_keeps_near_bernoullis_speed():
     """Air, with 60 Pa across a plate, which gives 10 m/s. Its eddies leave by one outflow, and come back in by it."""
     grid = st.Grid((80, 40), spacing=0.01)
@@ -123,12 +130,14 @@ def test_a_jet_through_an_orifice_keeps_near_bernoullis_speed():
     assert 9 < fastest(flow, 3000) < 20
 
 
+@slow
 def test_a_difference_in_pressure_accelerates_the_fluid_as_newton_says():
     flow = st.Fluid(st.Grid((200, 4)), viscosity=0.1, dt=1, boundary=[(st.Outflow(1e-3), st.Outflow()), st.Periodic()])
     flow.step(3000)
     assert flow.velocity[0].mean() == pytest.approx(1e-3 / 200 * 3000, rel=0.03)
 
 
+@slow
 @pytest.mark.parametrize(
     ("shape", "axis", "way", "speed", "dtype"),
     [
@@ -149,6 +158,7 @@ def test_sound_leaves(shape, axis, way, speed, dtype, width):
     assert np.abs(flow.pressure.read()).max() < 0.15e-3
 
 
+@slow
 def test_a_ring_of_sound_leaves_a_box():
     grid = st.Grid((100, 100), origin=-50)
     pulse = 1e-3 * np.exp(-(np.hypot(*grid.coordinates()) ** 2) / 36)
@@ -178,6 +188,7 @@ def assert_alike_but_for(ambient, flow, twin):
     np.testing.assert_allclose(flow.pressure.read()[fluid], twin.pressure.read()[fluid] + ambient, rtol=1e-7)
 
 
+@slow
 @pytest.mark.parametrize("dtype", ["float32", "float16"])
 @pytest.mark.parametrize("start", [None, 0.03125])
 def test_a_pressure_that_is_added_everywhere_changes_nothing_else(dtype, start):
@@ -187,6 +198,7 @@ def test_a_pressure_that_is_added_everywhere_changes_nothing_else(dtype, start):
     assert_alike_but_for(101325, flow, twin)
 
 
+@slow
 def test_the_pressure_moves_with_the_outflows_at_once():
     flow, twin = slit(0), slit(0)
     flow.step(100)
@@ -199,6 +211,7 @@ def test_the_pressure_moves_with_the_outflows_at_once():
     assert_alike_but_for(-2e5, flow, twin)
 
 
+@slow
 def test_a_flow_starts_anew_from_its_own_pressure_though_that_is_zero_in_obstacles():
     flow = slit(101325)
     flow.step(1000)
@@ -222,6 +235,7 @@ def test_a_closed_box_keeps_a_large_pressure_apart_too(tmp_path):
 DUCT = (0, 0.4), (0, 0.1)
 
 
+@slow
 @pytest.mark.parametrize("pumped", [True, False], ids=["after its pump stops", "from its start"])
 def test_a_flow_between_equal_outflows_slows_as_its_lowest_mode_does(pumped, tmp_path):
     grid, rest = st.Grid.from_bounds(DUCT, (64, 16)), [st.Outflow(), st.Wall()]
@@ -242,6 +256,7 @@ def test_a_flow_between_equal_outflows_slows_as_its_lowest_mode_does(pumped, tmp
     assert flow.velocity[0].read()[32, 8] == pytest.approx(mode[32, 8] * np.exp(-1e-3 * np.pi**2 / 0.01 * 2), rel=0.1)
 
 
+@slow
 def test_a_pulsating_inflow_needs_only_the_pressure_that_accelerates_the_fluid():
     sides = [(st.Inflow((0, 0)), st.Outflow()), st.Periodic()]
     flow = st.Fluid(st.Grid.from_bounds(DUCT, (64, 16)), viscosity=1e-3, density=1000, dt=2e-3, boundary=sides)
@@ -256,6 +271,7 @@ def test_a_pulsating_inflow_needs_only_the_pressure_that_accelerates_the_fluid()
     assert outlet < 2.5 / 64 * inlet
 
 
+@slow
 def test_sound_leaves_a_duct_at_rest_by_both_ends():
     grid = st.Grid((200, 16))
     pulse = 1e-3 * np.exp(-(((grid.coordinates()[0] - 100) / 8) ** 2)) + np.zeros(grid.shape)

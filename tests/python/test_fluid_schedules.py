@@ -17,6 +17,7 @@ def need_float64(family):
     skip_what_the_device_lacks(family, "buffer")
 
 
+@slow
 @pytest.mark.parametrize("family", FAMILIES, ids=str)
 def test_a_flow_equals_the_plain_loop(family, tmp_path):
     tolerance = {"float64": 1e-13, "float32": 3e-7, "float16": 3e-4}[family.dtype]
@@ -39,6 +40,7 @@ def assert_as_pointwise(flow, folder, **options):
     splits.assert_same(flow.resume(folder / "pointwise", **options), pointwise, note)
 
 
+@slow
 @pytest.mark.parametrize("family", FAMILIES, ids=str)
 def test_the_wavefront_has_the_bits_of_pointwise(family, tmp_path):
     for seed in range(12):
@@ -46,12 +48,14 @@ def test_the_wavefront_has_the_bits_of_pointwise(family, tmp_path):
         assert_as_pointwise(flow, tmp_path, schedule="wavefront", tiling=flow.draw_tiling() if seed % 3 else None)
 
 
+@slow
 @pytest.mark.parametrize("family", [QUICK[2], *(pytest.param(family, marks=slow) for family in QUICK[:2])], ids=str)
 def test_the_march_has_the_bits_of_pointwise(family, tmp_path):
     for seed in range(4):
         assert_as_pointwise(Flow(family, seed), tmp_path, schedule="march")
 
 
+@slow
 @pytest.mark.parametrize(
     ("family", "count"),
     [*((family, 2) for family in QUICK), *(pytest.param(family, 4, marks=slow) for family in MORE)],

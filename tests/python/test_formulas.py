@@ -33,6 +33,7 @@ def test_a_map_has_numpys_bits_and_may_write_what_it_reads(ndim, dtype):
         np.testing.assert_array_equal(fields["b"].read(), b)
 
 
+@slow
 @pytest.mark.parametrize("ndim", [1, 2, 3])
 def test_reductions_equal_numpy_and_repeat_exactly(ndim):
     for shape in SHAPES[ndim]:
@@ -167,6 +168,7 @@ def test_a_formula_runs_again_on_new_values_and_parameters_without_a_compilation
     assert "// k * a" in scale.source()
 
 
+@slow
 def test_mixed_types_compute_in_the_widest_and_float16_takes_the_scale_of_its_values():
     grid, a = st.Grid((9, 50)), noise((9, 50))
     fields = {"a": st.Field(grid, a), "b": st.Field(grid, 1e9, dtype="float64")}
@@ -224,6 +226,7 @@ def test_a_run_that_diverges_never_counts_as_converged(code, options):
         rule.run_until(tolerance=1e-3, max_steps=1000, **options)
 
 
+@slow
 def test_distances_may_stay_infinite():
     u = st.Field(st.Grid(5), [np.inf, 0, np.inf, np.inf, np.inf], boundary=st.Neumann(0))
     rule = st.Stencil("u_next = min(u, u(-1) + 1);", fields={"u": u}, schedule="pointwise")

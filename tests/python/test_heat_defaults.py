@@ -13,6 +13,7 @@ def both_types(run):
     return (run(dtype).astype(float) for dtype in ("float32", "float64"))
 
 
+@pytest.mark.slow
 def test_plastic_beside_copper_warms_as_in_float64():
     def run(dtype):
         copper = np.indices((24, 4))[0] < 4
@@ -46,6 +47,7 @@ def test_a_long_bar_of_one_material_reaches_the_temperature_of_its_end():
     assert 350 - 1e-3 < u.min() <= u.max() <= 350
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("insulated", "side"),
     [(st.Robin(0, 400), st.Robin(10, 400, 10 * 300)), (st.Neumann(0), st.Neumann(-0.005))],
@@ -65,12 +67,14 @@ def test_copper_loses_a_little_heat_through_its_sides_as_in_float64(insulated, s
     np.testing.assert_allclose(narrow, wide, rtol=0, atol=0.003)
 
 
+@pytest.mark.slow
 def test_a_cold_float16_square_reaches_its_walls():
     u = st.Field(st.Grid((128, 128)), dtype="float16", boundary=st.Dirichlet(100))
     st.Heat(u, diffusivity=1).step(40_000)
     assert 99 < u.min() <= u.max() <= 100
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["float32", "float16"])
 def test_a_cell_that_gains_nothing_keeps_its_bits(dtype):
     u = st.Field(st.Grid(8), [0, 1, -1, 256, -0.125, 293, 3, 0.7], dtype=dtype)
@@ -79,6 +83,7 @@ def test_a_cell_that_gains_nothing_keeps_its_bits(dtype):
     np.testing.assert_array_equal(u, before)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_no_new_extremes_appear_without_a_source(seed):
     rng = np.random.default_rng(seed)
@@ -107,6 +112,7 @@ def insulated(grid=st.Grid, values=0):
     return st.Field(grid((8, 8)), values, dtype="float64", boundary=st.Neumann(0))
 
 
+@pytest.mark.slow
 def test_a_power_starts_at_the_next_step_and_again_after_a_reset():
     heat = st.Heat(insulated(), diffusivity=1, source=1, power=np.ones(3), dt=0.125)
     heat.step(10)
@@ -118,6 +124,7 @@ def test_a_power_starts_at_the_next_step_and_again_after_a_reset():
     assert heat.field.mean() == 0.125 * (3 + 3 + 7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("parts", [1, 2])
 def test_a_source_that_is_a_field_is_followed_until_another_is_set(parts):
     u = insulated(Devices([st.Context().devices[0]] * 2).grid if parts == 2 else st.Grid)

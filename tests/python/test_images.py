@@ -22,6 +22,7 @@ def test_reads_writes_and_reductions_see_the_users_cells(storage, shape):
     assert u.sum() == pytest.approx(values.sum(dtype=float))
 
 
+@pytest.mark.slow
 def test_solvers_take_turns_on_one_field_and_it_outlives_them(storage):
     values = np.random.default_rng(0).uniform(0, 1, (9, 14))
     fields = [st.Field(st.Grid(values.shape), values, storage=kind) for kind in ("buffer", storage)]

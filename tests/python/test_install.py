@@ -12,6 +12,7 @@ from test_ranks import MPIEXEC
 SEGY_HEADER, MPI_HEADER = ROOT / "include/stencil/segy.h", ROOT / "include/stencil/mpi.h"
 
 
+@pytest.mark.slow
 def test_the_lists_of_names_and_stages_work_in_cpp(libdir, tmp_path):
     (tmp_path / "lists.cpp").write_text(r"""
         #include <cstdio>
@@ -33,6 +34,7 @@ def test_the_lists_of_names_and_stages_work_in_cpp(libdir, tmp_path):
     assert run("./lists", cwd=tmp_path, LD_LIBRARY_PATH=str(libdir)) == "60"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "compiler", ["cc -xc -std=c11", "clang -xc -std=c11", "c++ -xc++ -std=c++17", "clang++ -xc++ -std=c++17"]
 )
@@ -44,6 +46,7 @@ def test_each_header_compiles_alone_without_warnings_or_padding(prefix, tmp_path
         run(*compiler.split(), *warnings, *mpi, "-fsyntax-only", f"-I{prefix / 'include'}", tmp_path / "alone")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("compiler", ["cc -x c", "clang -x c", "c++ -std=c++20 -x c++"])
 @pytest.mark.parametrize(("macro", "own"), [("STENCIL_FLOATS", "float"), ("STENCIL_DOUBLES", "double")])
 def test_an_array_of_another_type_does_not_compile(compiler, macro, own):
@@ -87,6 +90,7 @@ def test_the_segy_library_exports_its_header_and_links_segyio(segy_library):
     check_shared_library(segy_library, [SEGY_HEADER], {"libc", "libstencil", "libsegyio"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("compiler", "static"), [("cc -std=c11", False), ("cc", True), ("c++ -std=c++20", False)])
 def test_the_segy_library_links_through_pkg_config_and_shares_the_message(segy_library, tmp_path, compiler, static):
     (tmp_path / "absent.c").write_text("""
@@ -144,6 +148,7 @@ end program
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["ranks.c", "ranks.cpp", "ranks.f90"])
 def test_c_cpp_and_fortran_make_grids_on_ranks(prefix, mpi_library, tmp_path, name):
     compiler = {"ranks.c": "mpicc -Wall -Werror", "ranks.cpp": "mpicxx -std=c++20", "ranks.f90": "mpifort"}[name]

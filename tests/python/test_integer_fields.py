@@ -77,6 +77,7 @@ def test_a_value_that_does_not_fit_is_named_and_changes_nothing(dtype, bad, part
     assert_same(field.read(), values)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("dtype", "parts"),
     [("int32", None), ("int32", (2, 2)), pytest.param("uint8", None, marks=pytest.mark.slow)],

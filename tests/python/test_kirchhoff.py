@@ -10,6 +10,7 @@ slow = pytest.mark.slow
 METHODS = ["migrate", "kirchhoff"]
 
 
+@slow
 @pytest.mark.parametrize(("dtype", "tolerance"), [("float64", 1e-10), ("float32", 1e-4)])
 @pytest.mark.parametrize("ndim", [2, 3])
 @pytest.mark.parametrize("seed", range(4))
@@ -20,6 +21,7 @@ def test_migration_is_the_adjoint_of_demigration(seed, ndim, dtype, tolerance):
     assert dot_product_error(survey.demigrate, survey.kirchhoff, problem, survey, **options) < tolerance
 
 
+@slow
 @pytest.mark.parametrize("ndim", [2, pytest.param(3, marks=slow)])
 def test_the_kernels_for_a_gpu_and_a_small_memory_give_the_same_results(ndim):
     problem = Problem(1, ndim, shots=5, steps=250)
@@ -32,6 +34,7 @@ def test_the_kernels_for_a_gpu_and_a_small_memory_give_the_same_results(ndim):
         assert rms_error(survey.demigrate(problem.velocity, problem.perturbation), traces) < 1e-4
 
 
+@slow
 def test_a_new_velocity_gets_new_travel_times():
     problem = Problem(0, 2)
     used, fresh = problem.survey(), problem.survey()
@@ -62,6 +65,7 @@ def peak(image):
     return np.array(np.unravel_index(image.argmax(), image.shape))
 
 
+@slow
 @pytest.mark.parametrize(
     ("shape", "cell", "gap"), [((101, 61), (43, 40), 1), pytest.param((41, 37, 35), (22, 16, 24), 4, marks=slow)]
 )
@@ -71,6 +75,7 @@ def test_rays_give_borns_traces_in_size_and_sign(shape, cell, gap):
     assert rms_error(survey.demigrate(2000, perturbation, antialias=False), survey.born(2000, perturbation)) < 0.06
 
 
+@slow
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize(
     ("shape", "cell", "gap"), [((101, 61), (43, 40), 1), pytest.param((41, 37, 35), (22, 16, 24), 2, marks=slow)]
@@ -83,6 +88,7 @@ def test_a_point_scatterer_is_imaged_in_its_cell(shape, cell, gap, method):
     assert abs(peak(getattr(survey, method)(smooth, data)) - cell).max() <= 1
 
 
+@slow
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("dip", [0, 25])
 def test_a_dipping_reflector_is_imaged_at_its_depth(dip, method):
@@ -96,6 +102,7 @@ def test_a_dipping_reflector_is_imaged_at_its_depth(dip, method):
     assert abs(10 * image.argmax(1) - depth[:, 0])[40:100].max() <= 10
 
 
+@slow
 def test_time_zero_is_at_the_wavelets_peak():
     grid, images = st.Grid((60, 50), spacing=10.0), []
     for delay in (0.08, 0.2):
@@ -107,6 +114,7 @@ def test_time_zero_is_at_the_wavelets_peak():
     assert energy @ np.arange(50) / energy.sum() == pytest.approx(np.sqrt(30**2 - 2.5**2), abs=0.5)
 
 
+@slow
 def test_a_trace_reaches_only_as_far_as_the_aperture():
     survey = st.Survey(st.Grid((101, 40), spacing=10.0), [400, 0], [600, 0], st.ricker(20, 1e-3, 900), 1e-3)
     data = np.random.default_rng(0).normal(size=(1, 1, 900))
@@ -115,6 +123,7 @@ def test_a_trace_reaches_only_as_far_as_the_aperture():
     assert limited[34:67] == pytest.approx(whole[34:67], rel=1e-5)
 
 
+@slow
 def test_antialiasing_quiets_the_noise_above_a_flat_reflector_and_keeps_the_reflector():
     survey = line_survey((161, 81), 1, gap=8, steps=1200)
     data = survey.born(2000, scatterer((161, 81), np.s_[:, 60]))
@@ -124,6 +133,7 @@ def test_antialiasing_quiets_the_noise_above_a_flat_reflector_and_keeps_the_refl
     assert protected[70:91, 60].mean() > 0.8 * raw[70:91, 60].mean()
 
 
+@slow
 @pytest.mark.parametrize("receivers", [1, 5])
 @pytest.mark.parametrize("dt", [2e-3, 2.5e-4, 1.25e-4])
 def test_antialiasing_smooths_over_the_same_time_whatever_dt_is(dt, receivers):

@@ -89,6 +89,7 @@ def test_integers_are_read_through_their_walls(schedule, parts):
     np.testing.assert_array_equal(n.read(), start)
 
 
+@slow
 @pytest.mark.parametrize(("schedule", "parts"), WAYS)
 def test_parameters_that_are_arrays_continue_their_edge_or_wrap(schedule, parts):
     values, rows, columns = whole(0, 9), whole(0, 5, (22, 1), 1), whole(0, 5, 45, 2)
@@ -150,6 +151,7 @@ YEE = [
 ]
 
 
+@slow
 @pytest.mark.parametrize(("schedule", "parts"), WAYS)
 def test_a_yee_grid_with_a_source_equals_numpy(schedule, parts):
     ex, ey, hz = (whole(-9, 9, seed=seed).astype(float) for seed in range(3))
@@ -205,6 +207,7 @@ def test_stages_that_read_no_neighbours_add_nothing_to_a_periodic_halo():
     assert (u.min(), u.max()) == (34, 34)
 
 
+@slow
 def test_a_yee_grid_has_one_copy_of_each_field():
     grid = st.Grid((500, 1000))
     taken = memory_of(lambda: st.Stencil(YEE, fields={name: st.Field(grid) for name in ("ex", "ey", "hz")}))
@@ -221,6 +224,7 @@ def test_a_stencil_takes_128_fields_and_64_stages(schedule):
     assert fields["f0"].read().tolist() == [2 * sum(range(64, 128))] * 40
 
 
+@slow
 @pytest.mark.parametrize("parts", [None, pytest.param((2, 2), marks=slow)], ids=["whole", "split"])
 def test_formulas_read_neighbours_through_the_boundary(parts):
     values = whole(0, 50)
@@ -242,6 +246,7 @@ def test_a_formula_has_differences():
     np.testing.assert_allclose(out.read()[1:-1, 1:-1], np.broadcast_to(8 + 2 * x, grid.shape)[1:-1, 1:-1], rtol=1e-5)
 
 
+@slow
 def test_a_formula_keeps_every_digit_of_an_int32():
     values = 2**30 + whole(0, 99)
     n = st.Field(st.Grid(SHAPE), values, dtype="int32")

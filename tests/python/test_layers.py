@@ -73,6 +73,7 @@ def norms_while_it_rings(shape, cells, order, dtype, steps):
     return np.linalg.norm(noise), np.reshape(norms, (10, -1)).max(axis=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_energy_never_grows_back_in_100_000_steps(dtype):
     start, norms = norms_while_it_rings((48, 48), 20, 8, dtype, 100_000)
@@ -80,12 +81,14 @@ def test_energy_never_grows_back_in_100_000_steps(dtype):
     assert norms[-1] < 0.01 * start
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cells", [1, 2, 3, 5, 6, 8, 10, 14, 20])
 def test_thin_layers_are_stable_at_the_highest_order(cells):
     start, norms = norms_while_it_rings((48,), cells, 16, "float32", 100_000)
     assert norms[-1] < norms[0] < start
 
 
+@pytest.mark.slow
 def test_a_central_source_stays_symmetric_after_the_wave_has_left():
     p = st.Field(st.Grid((101, 101)), dtype="float64", boundary=st.Absorbing(20))
     wave = st.Wave(p, velocity=1)
@@ -100,6 +103,7 @@ def test_a_central_source_stays_symmetric_after_the_wave_has_left():
     np.testing.assert_allclose(left, left.T, rtol=0, atol=1e-13 * peak)
 
 
+@pytest.mark.slow
 def test_the_transposed_problem_gives_the_transposed_answer():
     velocity = np.random.default_rng(2).uniform(1, 2, (31, 47))
 
@@ -118,6 +122,7 @@ def test_the_transposed_problem_gives_the_transposed_answer():
     np.testing.assert_allclose(turned_traces, traces, rtol=0, atol=1e-13)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("time_order", "side", "tolerance"),
     [(2, st.Absorbing(8), 1e-11), (4, st.Neumann(0), 1e-11), (4, st.Absorbing(8), 1e-4)],

@@ -25,6 +25,7 @@ except st.Error as error:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
@@ -55,5 +56,6 @@ def test_a_request_past_a_limit_is_refused_with_that_limit(python, call, cause):
     assert cause in python(PRELUDE % call)
 
 
+@pytest.mark.slow
 def test_a_request_within_the_limits_that_the_system_refuses_is_an_error(python):
     assert "memory" in python(PRELUDE % "st.Field(st.Grid(2**27))")

@@ -90,6 +90,7 @@ def test_a_stencil_keeps_its_bits_wherever_it_reads(rule, tiling, group):
         assert_marches_alike(make, tiling, group)
 
 
+@slow
 @pytest.mark.parametrize(
     "family",
     [

@@ -165,6 +165,7 @@ def test_angles_of_every_size_keep_their_precision_next_to_a_multiple_of_half_pi
     assert_within_bound(call, compute(call, a, a), a, a)
 
 
+@pytest.mark.slow
 def test_a_result_has_the_same_bits_wherever_its_cell_lies(dtype):
     # A prime period takes each case through every lane, and the rest of a row through the code for row ends.
     rng, period = np.random.default_rng(3), 1021
@@ -177,6 +178,7 @@ def test_a_result_has_the_same_bits_wherever_its_cell_lies(dtype):
     np.testing.assert_array_equal(bits, np.broadcast_to(bits[0], bits.shape))
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("cpu")
 def test_a_literal_exponent_gives_the_same_power_as_one_from_a_field(dtype):
     a = np.concatenate([np.unique(special_pairs(dtype)[0]), random_pairs(dtype, 2048)[0]]).repeat(len(EXPONENTS))

@@ -14,6 +14,7 @@ STATUS = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "shape",
     [(8219, 8147), *(pytest.param(s, marks=pytest.mark.slow) for s in [(8192, 8192), (512,) * 3, (523, 509, 499)])],
@@ -41,6 +42,7 @@ def test_a_large_run_peaks_within_15_percent_of_its_arrays(python, shape, model,
     assert 0.9 < int(growth) / (4 * arrays * math.prod(shape)) < 1.15
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["gradient", "kirchhoff"])
 def test_memory_stays_flat_over_200_shots(python, method):
     """Were each shot's traces kept, they would take 25 MB."""

@@ -132,6 +132,7 @@ def as_heat(u, dt):
     return st.Heat(u, diffusivity=1.0, dt=dt)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("solver", [as_stencil, as_heat])
 def test_a_plate_between_four_temperatures_settles_to_its_fourier_series(solver):
     grid = st.Grid.from_bounds((0, 1), (100, 100))

@@ -30,6 +30,7 @@ def test_float32_positions_find_their_cell():
     np.testing.assert_array_equal(sample(st.Grid(14, spacing=0.1), values, np.float32([0.3, 1.3])), values[[3, 13]])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bad", [-1, 40, 39.01, np.nan, np.inf])
 def test_a_point_outside_is_refused_by_name_and_adds_nothing(bad):
     wave = plane()
@@ -41,6 +42,7 @@ def test_a_point_outside_is_refused_by_name_and_adds_nothing(bad):
     assert wave.field.norm() == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("positions", "wavelets", "cause"),
     [
@@ -56,6 +58,7 @@ def test_bad_sources_are_refused(positions, wavelets, cause):
         plane().add_sources(positions, wavelets)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("schedule", ["pointwise", "wavefront"])
 @pytest.mark.parametrize("position", [(20, 20), (19.5, 20.3)])
 def test_64_sources_in_one_cell_are_64_times_one(position, schedule):
@@ -70,6 +73,7 @@ def test_64_sources_in_one_cell_are_64_times_one(position, schedule):
     np.testing.assert_array_equal(solve(64), many)
 
 
+@pytest.mark.slow
 def test_receivers_half_a_cell_apart_are_the_adjoint_of_sources_there():
     rng = np.random.default_rng(4)
     positions = np.column_stack([np.arange(0, 39.1, 0.5), np.full(79, 1.25)])
@@ -85,6 +89,7 @@ def test_receivers_half_a_cell_apart_are_the_adjoint_of_sources_there():
     np.testing.assert_array_equal(inject(), inject())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("schedule", ["pointwise", "wavefront"])
 def test_no_sources_no_receivers_and_no_steps_all_work(schedule):
     wave = plane(schedule=schedule)
@@ -98,6 +103,7 @@ def test_no_sources_no_receivers_and_no_steps_all_work(schedule):
     assert (nobody.traces.shape, line.traces.shape, wave.field.norm()) == ((0, 5), (1, 5), 0)
 
 
+@pytest.mark.slow
 def test_drained_traces_join_up_to_the_whole():
     wave = plane()
     wave.add_sources([20.5, 20], st.ricker(0.1, wave.dt, 60))

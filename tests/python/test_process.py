@@ -10,6 +10,7 @@ import libstencil as st
 from outside import ROOT
 
 
+@pytest.mark.slow
 def test_200_rounds_keep_memory_flat_and_compile_once(python):
     python("""
         import warnings
@@ -107,6 +108,7 @@ def test_traces_that_cannot_fit_are_refused_with_their_bytes_before_any_step():
     np.testing.assert_array_equal(line.traces, np.full((receivers, 1), 5))
 
 
+@pytest.mark.slow
 def test_a_solver_that_does_not_fit_is_refused_and_leaves_its_field(python):
     if "Portable" not in st.Context().devices[0].platform:
         pytest.skip("only PoCL can be told to offer less memory")
@@ -170,6 +172,7 @@ def test_without_a_driver_the_error_says_what_to_install(python, tmp_path):
     assert python(program, OCL_ICD_VENDORS=str(tmp_path)).count("install your GPU's driver, or PoCL") == 2
 
 
+@pytest.mark.slow
 def test_the_environment_chooses_the_device(python):
     program = """
         try:
@@ -185,6 +188,7 @@ def test_the_environment_chooses_the_device(python):
         st.Context(devices=[99])
 
 
+@pytest.mark.slow
 def test_another_thread_runs_during_steps_and_ctrl_c_stops_them_at_a_whole_step(python):
     """The run would take years, and only the other thread can end it."""
     python("""
@@ -201,6 +205,7 @@ def test_another_thread_runs_during_steps_and_ctrl_c_stops_them_at_a_whole_step(
     """)
 
 
+@pytest.mark.slow
 def test_the_number_of_threads_leaves_every_bit_alone(python):
     program = """
         import hashlib

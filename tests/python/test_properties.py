@@ -10,6 +10,7 @@ FAMILIES = [pytest.param(family, 25, id=str(family)) for family in QUICK] + [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("family", "count"), FAMILIES)
 def test_pointwise_equals_a_plain_loop_to_rounding(family, count):
     for seed in range(count):
@@ -20,6 +21,7 @@ def test_pointwise_equals_a_plain_loop_to_rounding(family, count):
             np.testing.assert_allclose(ours, plain, rtol=0, atol=rounding, err_msg=f"seed {seed}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("family", "count"), FAMILIES)
 def test_wavefront_equals_pointwise_bit_for_bit_however_it_is_tiled(family, count):
     for seed in range(2 * count):

@@ -7,6 +7,7 @@ from scipy.special import hankel2
 import libstencil as st
 
 
+@pytest.mark.slow
 def test_csc_heat_mini_app():
     i, j = np.ogrid[:2000, :2000]
     start = np.where((i - 998) ** 2 + (j - 998) ** 2 < (2000 / 6) ** 2, 5, 65)
@@ -16,6 +17,7 @@ def test_csc_heat_mini_app():
     assert f"{u.mean():.6f}" == "59.281239"
 
 
+@pytest.mark.slow
 def test_devito_accuracy_notebook():
     dt, steps, velocity = 1e-4, 1501, 1500
     p = st.Field(st.Grid((801, 801), spacing=0.5), dtype="float64")
@@ -34,6 +36,7 @@ def test_devito_accuracy_notebook():
     assert f"{np.sqrt(np.mean((trace - exact) ** 2)):.1e}" == "4.0e-05"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("ndim", "limit"), [(2, "0.5546"), (3, "0.4529")])
 def test_stability_limit_at_order_8(ndim, limit):
     wave = st.Wave(st.Field(st.Grid((9,) * ndim)), velocity=1)

@@ -18,6 +18,7 @@ def assert_same_bits(case, expected, **options):
         assert ours.tobytes() == pointwise.tobytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("program", programs(4, 6, 30), ids=str)
 def test_a_random_stencil_equals_numpy_and_has_the_same_bits_on_every_schedule(program):
     skip_what_the_device_lacks(program, "buffer")
@@ -45,6 +46,7 @@ def test_a_random_stencil_has_the_same_bits_in_images(program):
             assert_same_bits(case, pointwise, storage=storage, schedule="march", tiling=case.draw_march(2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("program", programs(1, 2, 9, "float16"), ids=str)
 def test_a_random_stencil_in_float16_is_close_to_numpy_and_has_the_same_bits_on_every_schedule(program):
     for seed in range(6):

@@ -37,11 +37,13 @@ def run(command, **environment):
     assert (result.returncode, result.stdout) == (0, "done\n"), result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ranks", [pytest.param(n, marks=[] if n == 2 else pytest.mark.slow) for n in (1, 2, 3, 4)])
 def test_ranks_give_what_one_device_does(tmp_path, ranks):
     run([*MPIEXEC, "-n", str(ranks), *program(tmp_path, *SHARED)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("ranks", "check"),
     [
@@ -74,6 +76,7 @@ def test_ranks_on_one_device_share_its_memory_among_their_surveys(tmp_path):
     run([*MPIEXEC, "-n", "2", *program(tmp_path, "check_surveys_share_a_device")], POCL_MEMORY_LIMIT="1")
 
 
+@pytest.mark.slow
 def test_the_ranks_of_a_node_take_turns_at_its_devices(tmp_path):
     if [device.platform for device in st.devices()] != ["Portable Computing Language"]:
         pytest.skip("only PoCL can be asked for several devices")

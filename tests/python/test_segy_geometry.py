@@ -175,6 +175,7 @@ def test_gathers_take_the_frame_of_a_rotated_cube(pack):
     np.testing.assert_allclose(gathers.receivers[0], [[30 * n, 130, 0] for n in range(6)], atol=0.02)
 
 
+@pytest.mark.slow
 def test_a_line_in_utm_is_migrated_and_its_image_goes_back_on_the_map(pack, tmp_path):
     wavelet, plain = st.ricker(25, 1e-3, 200), st.Grid((81, 20), spacing=12.5)
     spreads = [[(x, 50) for x in source + SPREAD if 0 <= x <= 1000] for source in SOURCES]

@@ -15,6 +15,7 @@ def shot(dtype="float32", storage=None):
     return wave, wave.add_receivers([[3, 4.5], [30, 30]])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("dtype", "storage"), [("float32", None), ("float64", None), ("float16", None), ("float32", "image")]
 )

@@ -41,6 +41,7 @@ def test_heat_takes_new_inputs_between_steps(schedule):
     step_both(heat, plain)
 
 
+@pytest.mark.slow
 @on_each_schedule
 def test_a_wave_takes_a_new_velocity_between_steps(schedule):
     sides = [(st.Absorbing(4),) * 2] * 2
@@ -85,6 +86,7 @@ def test_a_refused_change_changes_nothing(inputs, cause):
     step_both(heat, reference.Heat(START, (1, 1), INSULATED, 0.1, 1, 1))
 
 
+@pytest.mark.slow
 def test_a_refused_velocity_keeps_the_previous_level_too():
     wave = st.Wave(field(INSULATED), velocity=1, dt=0.5, previous=OTHER)
     for inputs in {"velocity": 2, "previous": 0}, {"velocity": 0.5, "previous": np.ones(3)}:
@@ -93,6 +95,7 @@ def test_a_refused_velocity_keeps_the_previous_level_too():
     step_both(wave, reference.Wave(START, (1, 1), INSULATED, 0.5, 1, 8, OTHER))
 
 
+@pytest.mark.slow
 @on_each_schedule
 def test_reset_repeats_a_shot_exactly(schedule):
     wave = st.Wave(field(st.Absorbing(4)), velocity=MEDIUM, schedule=schedule)
@@ -109,6 +112,7 @@ def test_reset_repeats_a_shot_exactly(schedule):
     np.testing.assert_array_equal(line.traces, first[1])
 
 
+@pytest.mark.slow
 def test_two_solvers_can_take_turns_on_one_field():
     u = field(INSULATED)
     heat, wave = st.Heat(u, diffusivity=1, dt=0.1), st.Wave(u, velocity=1, dt=0.5)
@@ -165,6 +169,7 @@ def test_a_tiling_is_taken_as_given():
     assert st.Heat(field(), diffusivity=1, tiling=tiling).tiling == tiling
 
 
+@pytest.mark.slow
 def test_solvers_on_several_threads_give_the_result_of_one():
     grid = st.Grid(SHAPE)
     results = {}
@@ -184,6 +189,7 @@ def test_solvers_on_several_threads_give_the_result_of_one():
     assert list(results.values()) == [results[4]] * 5
 
 
+@pytest.mark.slow
 def test_a_small_grid_keeps_its_bits_when_it_gets_a_kernel_for_its_shape():
     start = np.random.default_rng(5).random((61, 131))
     long, plain = (
@@ -200,6 +206,7 @@ def test_a_small_grid_keeps_its_bits_when_it_gets_a_kernel_for_its_shape():
     np.testing.assert_array_equal(long.field.read(), plain.field.read())
 
 
+@pytest.mark.slow
 def test_a_power_that_is_set_after_steps_at_the_default_takes_effect():
     heat = st.Heat(st.Field(st.Grid((9, 9)), boundary=st.Neumann()), diffusivity=1, source=1, dt=0.125)
     for power, total in ((None, 1), (3, 4), (1, 5), (np.arange(8) >= 4, 5.5), (1, 6.5)):

@@ -88,6 +88,7 @@ def check_bodies(seeds, dtype, by_stencil=False):
     return lateness
 
 
+@slow
 @pytest.mark.parametrize("by_stencil", [False, True])
 @pytest.mark.parametrize(
     ("dtype", "seeds", "least"),
@@ -127,6 +128,7 @@ def test_plastic_behind_copper_is_not_settled_when_the_copper_is():
     assert result.value > 350 - u.min() > 49
 
 
+@slow
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 @pytest.mark.parametrize("solver", [copper, diffusion])
 def test_slow_cooling_is_not_hidden_by_quick_evening_out(solver, dtype):
@@ -136,6 +138,7 @@ def test_slow_cooling_is_not_hidden_by_quick_evening_out(solver, dtype):
     assert u.min() > 309.5
 
 
+@slow
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 def test_an_insulated_body_settles_only_if_its_sources_cancel(dtype):
     faint = copper(bar(walls=st.Neumann(0), dtype=dtype), source=1e-6)
@@ -156,6 +159,7 @@ def test_a_source_field_counts_as_it_was_last_written():
     assert not heat.run_until(tolerance=1e-3, max_steps=1000)
 
 
+@slow
 def test_heat_finds_its_way_between_voids_and_to_held_cells():
     conductivity, held, start = np.ones((15, 15)), np.zeros((15, 15)), np.full((15, 15), 300.0)
     conductivity[1::4, 1:] = conductivity[3::4, :-1] = 0
@@ -180,6 +184,7 @@ def test_a_run_waits_for_inputs_that_have_yet_to_begin_or_end(late):
     assert u.max() < 300.001
 
 
+@slow
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 @pytest.mark.parametrize("solver", [copper, diffusion])
 def test_a_field_that_starts_at_its_steady_state_is_soon_found_there(solver, dtype):
@@ -196,6 +201,7 @@ def test_the_interval_only_rounds_the_steps_up(every):
     assert 350 - u.min() <= result.value < 1e-3
 
 
+@slow
 @pytest.mark.parametrize(("solver", "dtype"), [(copper, "float64"), (diffusion, "float32")])
 def test_a_split_grid_stops_where_a_whole_one_does(solver, dtype):
     results = [solver(bar(dtype=dtype, cells=20, devices=n)).run_until(tolerance=1, max_steps=10**4) for n in (1, 2)]
@@ -204,6 +210,7 @@ def test_a_split_grid_stops_where_a_whole_one_does(solver, dtype):
     assert results[1].value == pytest.approx(results[0].value)
 
 
+@slow
 @pytest.mark.parametrize(
     ("dtype", "share", "tolerance"), [("float32", 0.1, 0.01), pytest.param("float16", 0.4, 1, marks=slow)]
 )
@@ -217,6 +224,7 @@ def test_a_stencil_that_stalls_has_not_converged_however_often_it_is_asked(dtype
     assert rule.run_until(tolerance=2 * (350 - u.min()), max_steps=60_000)
 
 
+@slow
 def test_float16_heat_reaches_a_loose_tolerance_and_claims_no_tight_one():
     u = st.Field(st.Grid((32, 32), spacing=1e-3), dtype="float16", boundary=st.Dirichlet(100))
     heat = copper(u)
@@ -225,6 +233,7 @@ def test_float16_heat_reaches_a_loose_tolerance_and_claims_no_tight_one():
     assert not heat.run_until(tolerance=0.01, max_steps=4000)
 
 
+@slow
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 @pytest.mark.parametrize(
     ("second", "steady"),
@@ -245,6 +254,7 @@ def test_every_field_that_a_stencil_writes_must_settle(second, steady, dtype):
     assert steady is None or np.abs(v.read() - steady).max() < 1e-3
 
 
+@slow
 @pytest.mark.parametrize("phase", [0, -0.1, 1.5])
 def test_a_slow_swing_is_not_settled_at_its_turning_point(phase):
     u, turn = st.Field(st.Grid(4), np.cos(phase), dtype="float64"), 1e-3
@@ -254,6 +264,7 @@ def test_a_slow_swing_is_not_settled_at_its_turning_point(phase):
     assert max(np.abs(shot.values).max() for shot in rule.snapshots(7000, every=100)) < 0.1
 
 
+@slow
 @pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 1e-4), ("float64", 1e-7)])
 def test_water_between_plates_stops_at_its_straight_profile(dtype, tolerance):
     sides = [st.Periodic(), (st.Wall(), st.Wall(velocity=(0.01, 0)))]
@@ -263,6 +274,7 @@ def test_water_between_plates_stops_at_its_straight_profile(dtype, tolerance):
     assert flow.time < 2 * 1.6e-3**2 / (1e-6 * np.pi**2) * np.log(0.01 / tolerance)
 
 
+@slow
 def test_sound_has_died_away_when_a_fluid_has_converged():
     grid = st.Grid((64, 4), spacing=1 / 64)
     pressure = np.broadcast_to(0.1 * np.cos(2 * np.pi * grid.coordinates()[0]), grid.shape)
@@ -271,6 +283,7 @@ def test_sound_has_died_away_when_a_fluid_has_converged():
     assert max(np.abs(shot.values).max() for shot in flow.snapshots(120, every=4)) < 1e-4
 
 
+@slow
 def test_a_wave_settles_once_it_has_left_and_never_between_walls():
     grid = st.Grid((40, 40), spacing=10)
     for boundary, leaves in (st.Absorbing(), True), (st.Dirichlet(0), False):

@@ -31,6 +31,7 @@ def values(rule, name="u"):
     return rule.fields[name].read().tolist()
 
 
+@slow
 @pytest.mark.parametrize(
     ("shape", "spacing", "dtype"),
     [((40, 70), 0.1, "float32"), pytest.param((9, 12, 33), (0.1, 0.2, 0.15), "float64", marks=slow)],
@@ -184,6 +185,7 @@ def test_whole_fractions_that_c_gets_right_are_accepted():
     )
 
 
+@slow
 @pytest.mark.parametrize(
     ("code", "preamble"),
     [
@@ -238,6 +240,7 @@ def shifter(shape=(40, 50), dtype=None, **options):
     return st.Stencil("u_next = u(-1, 0); v_next = v(0, -1);", fields={"u": u, "v": v}, **options), *starts
 
 
+@slow
 def test_snapshots_take_the_field_that_is_named():
     rule, _, v = shifter()
     pictures = [snapshot.values for snapshot in rule.snapshots(6, every=3, field="v")]
@@ -266,6 +269,7 @@ def test_float16_fields_have_a_scale_each():
         np.testing.assert_allclose(field.read(), expected, rtol=0, atol=1e-7 * np.abs(expected).max())
 
 
+@slow
 def test_code_that_compiles_prints_nothing(python):
     program = """
         u = st.Field(st.Grid((9, 40)), 1)
@@ -287,6 +291,7 @@ def test_the_check_names_the_field_and_the_steps():
     assert rule.steps == 10
 
 
+@slow
 @pytest.mark.parametrize("schedule", ["pointwise", "wavefront", pytest.param("march", marks=slow)])
 def test_a_build_shows_the_program_that_runs(schedule):
     rule, *_ = shifter(schedule=schedule)

@@ -30,6 +30,7 @@ def assert_alike(found, expected, rounding=3e-6):
         np.testing.assert_allclose(ours, plain, rtol=0, atol=rounding * abs(plain).max())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("parts", [1, 2])
 @pytest.mark.parametrize(("version", "kind"), THEN)
 def test_a_stored_run_goes_on_with_the_defaults_that_it_had(version, kind, parts):
@@ -44,6 +45,7 @@ def test_a_stored_run_goes_on_with_the_defaults_that_it_had(version, kind, parts
     assert_alike(resumed, unbroken, 5e-4 if (version, kind) == (1, "stencil") else 3e-6)
 
 
+@pytest.mark.slow
 def test_a_wave_that_has_followed_a_checkpoint_saves_and_changes_like_any_other(tmp_path):
     resumed, again, unbroken = stored.wave(), stored.wave(), stored.wave(**THEN[1, "wave"])
     resumed[0].load(path(1, "wave"))
@@ -58,6 +60,7 @@ def test_a_wave_that_has_followed_a_checkpoint_saves_and_changes_like_any_other(
     assert_alike(again, unbroken)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("given", "words"),
     [({"layer": 25}, r"Absorbing\(20\)"), ({"time_order": 4}, "order in time 4"), ({"dt": 1e-3}, '"dt 0.001"')],
@@ -67,6 +70,7 @@ def test_what_the_caller_gave_does_not_follow(given, words):
         stored.wave(**given)[0].load(path(1, "wave"))
 
 
+@pytest.mark.slow
 def test_a_refused_file_leaves_the_defaults_and_the_values_as_they_were(tmp_path):
     data = path(1, "wave").read_bytes()
     (tmp_path / "a").write_bytes(data[:-300] + b"spoilt!!" + data[-292:])
@@ -80,6 +84,7 @@ def test_a_refused_file_leaves_the_defaults_and_the_values_as_they_were(tmp_path
     assert_alike(refusing, untouched, 0)
 
 
+@pytest.mark.slow
 def test_another_solver_on_the_field_is_told_that_its_layers_have_changed():
     wave, _line = stored.wave()
     other = st.Wave(wave.field, velocity=1500)

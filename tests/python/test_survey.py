@@ -37,6 +37,7 @@ def test_the_model_and_its_illumination_equal_a_plain_loop(seed, ndim):
     assert rms_error(light, np.square(fields).sum((0, 1))) < 1e-11
 
 
+@slow
 @pytest.mark.parametrize(("dtype", "tolerance"), [("float64", 1e-10), ("float32", 1e-4)])
 @pytest.mark.parametrize("ndim", [pytest.param(1, marks=slow), 2, pytest.param(3, marks=slow)])
 @pytest.mark.parametrize("seed", range(4))
@@ -90,6 +91,7 @@ def orders(errors):
     return np.log2(np.divide(errors[:-1], errors[1:]))
 
 
+@slow
 @pytest.mark.parametrize(("seed", "ndim"), [(0, 2), (3, 2), pytest.param(3, 3, marks=slow)])
 def test_born_and_the_gradient_leave_errors_of_second_order(seed, ndim):
     problem = Problem(seed, ndim)
@@ -153,6 +155,7 @@ def least_memory(problem, **options):
     return int(re.search(r"at least (\d+) bytes", str(refusal.value))[1])
 
 
+@slow
 @pytest.mark.parametrize(("ndim", "every"), [(2, None), (2, 3), pytest.param(3, None, marks=slow)])
 def test_every_budget_gives_the_same_bits(ndim, every):
     problem = Problem(3, ndim, steps=300)
@@ -176,6 +179,7 @@ def test_every_budget_gives_the_same_bits(ndim, every):
         problem.survey(memory=least - 1, store_every=every).migrate(problem.velocity, data)
 
 
+@slow
 @pytest.mark.parametrize("ndim", [2, pytest.param(3, marks=slow)])
 @pytest.mark.parametrize(
     "options",
@@ -194,6 +198,7 @@ def test_every_schedule_gives_the_same_bits(ndim, options):
     assert rms_error(*(survey.born(problem.velocity, problem.perturbation) for survey in (fast, plain))) < 1e-6
 
 
+@slow
 def test_storing_fewer_steps_is_harmless_while_they_sample_the_product_of_the_fields():
     """The product holds up to twice the wavelet's highest frequency, which is about 3 * 35 Hz."""
     problem = Problem(0, 2, steps=400)
@@ -203,6 +208,7 @@ def test_storing_fewer_steps_is_harmless_while_they_sample_the_product_of_the_fi
         problem.survey(store_every=16)
 
 
+@slow
 @pytest.mark.parametrize(("length", "time", "loudness"), [(1e-5, 1e-5, 1e-15), (1e-3, 1, 1e15)])
 def test_float32_holds_in_any_units(length, time, loudness):
     """As for ultrasound in metres, and for kilometres."""
@@ -220,6 +226,7 @@ def test_float32_holds_in_any_units(length, time, loudness):
     assert rms_error([found[1]], [expected[1]]) < 1e-4
 
 
+@slow
 def test_shots_add_up_and_do_not_depend_on_the_calls_before():
     problem = Problem(1, 2, shots=3)
     survey, velocity = problem.survey(dtype="float64"), problem.velocity
@@ -236,6 +243,7 @@ def test_shots_add_up_and_do_not_depend_on_the_calls_before():
     assert not survey.migrate(velocity, [], shots=[]).any()
 
 
+@slow
 def test_each_source_may_have_its_own_wavelet():
     problem = Problem(1, 2)
     wavelets = problem.wavelet * np.array([[1, 2], [3, 4]])[..., None]
@@ -256,6 +264,7 @@ def test_each_source_may_have_its_own_wavelet():
         assert rms_error(data[3], 4 * getattr(plain, method)(*arguments)) < 1e-12
 
 
+@slow
 @pytest.mark.parametrize("method", ["born", "kirchhoff"])
 def test_scipy_solves_for_a_perturbation(method):
     problem = Problem(1, 2)
@@ -268,6 +277,7 @@ def test_scipy_solves_for_a_perturbation(method):
     assert rms_error([operator @ lsqr(operator, data, iter_lim=30)[0]], [data]) < 0.2
 
 
+@slow
 def test_scipy_minimizes_the_misfit():
     problem = Problem(0, 2)
     problem.wavelet *= 1e5

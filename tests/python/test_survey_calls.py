@@ -51,6 +51,7 @@ def test_data_in_any_form_gives_the_same_image(survey, records, tmp_path):
     assert np.array_equal(survey.migrate(2000, records[1], shots=1), survey.migrate(2000, records, shots=[1]))
 
 
+@pytest.mark.slow
 def test_shots_stream_one_at_a_time_on_the_callers_thread(survey, records):
     events = []
 
@@ -64,6 +65,7 @@ def test_shots_stream_one_at_a_time_on_the_callers_thread(survey, records):
     assert events == [(shot, threading.current_thread()) for shot in (2, 0, 1, 2, 0)]
 
 
+@pytest.mark.slow
 def test_a_survey_goes_through_segy_and_back(tmp_path):
     problem = Problem(1, 2)
     receivers = [np.round(points, 2) for points in problem.receivers]
@@ -79,6 +81,7 @@ def test_a_survey_goes_through_segy_and_back(tmp_path):
             st.Survey(problem.grid, file.sources, file.receivers, *shot, sample_interval=2e-3).migrate(2000, file)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["migrate", "kirchhoff", "gradient"])
 def test_a_shot_may_have_no_receivers(survey, records, method):
     gappy = st.Survey(GRID, **USUAL | {"receivers": [USUAL["receivers"], np.empty((0, 2)), USUAL["receivers"]]})
@@ -87,6 +90,7 @@ def test_a_shot_may_have_no_receivers(survey, records, method):
     np.testing.assert_equal(found, getattr(survey, method)(2000, records, shots=[0, 2]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["migrate", "kirchhoff"])
 def test_a_long_call_reports_and_can_be_cancelled(survey, records, method):
     call, reports = getattr(survey, method), []
@@ -137,6 +141,7 @@ def spoiled(records):
     return records
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -207,6 +212,7 @@ def test_a_bad_survey_is_refused_with_its_cause(options, message):
         st.Survey(GRID, **USUAL | options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("points", "message"),
     [
@@ -238,6 +244,7 @@ def test_an_interval_in_float32_loses_no_sample(interval, samples):
     assert len(small_survey(sample_interval=np.float32(interval)).times) == samples
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("act", "words"),
     [

@@ -54,6 +54,7 @@ def test_every_call_refuses_a_model_that_lies_elsewhere(survey, tmp_path, make, 
             call()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", [from_file, as_field])
 def test_a_model_whose_place_was_only_rounded_is_taken(survey, tmp_path, make):
     model = make(tmp_path, spacing=(10.01, 9.999), origin=(6.5e6 + 0.1, 0))

@@ -73,6 +73,7 @@ def test_the_transforms_keep_a_wavelet_that_starts_at_once():
     assert trace[0, 0, 20:] == pytest.approx(1000, rel=2e-3)
 
 
+@slow
 @pytest.mark.parametrize(("seed", "ndim"), [(0, 1), (1, 2), (2, 2), pytest.param(3, 3, marks=slow)])
 def test_derivatives_stay_exact_with_the_transforms(seed, ndim):
     problem = Problem(seed, ndim)
@@ -85,6 +86,7 @@ def test_derivatives_stay_exact_with_the_transforms(seed, ndim):
     assert np.vdot(survey.gradient(velocity, data)[1], change) == pytest.approx(slope, rel=1e-6, abs=0)
 
 
+@slow
 def test_rays_have_no_dispersion_to_take_out():
     problem = Problem(2, 2)
     traces = (problem.survey(time_order=n).demigrate(problem.velocity, problem.perturbation) for n in (2, 4))
@@ -99,6 +101,7 @@ WAVELETS = {
 }
 
 
+@slow
 @pytest.mark.parametrize(("name", "most"), [("ricker", 14), ("sweep", 12), ("one for each shot", 8)])
 def test_the_refusal_of_store_every_names_one_that_keeps_the_gradient(name, most):
     """The bound is half the period of the highest frequency: about three times Ricker's peak, or past a sweep's end."""

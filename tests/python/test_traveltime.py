@@ -10,6 +10,7 @@ def distances(grid, position):
     return np.sqrt(sum((x - at) ** 2 for x, at in zip(grid.coordinates(), position, strict=True)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize(
     ("shape", "spacing", "position", "slope"),

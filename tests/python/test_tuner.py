@@ -16,6 +16,7 @@ def plate(shape=(60, 70), **options):
     return st.Heat(st.Field(st.Grid(shape), 1.0), diffusivity=1, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", [Family(2, "float32"), Family(2, "float16", 4, layered=(0,))], ids=str)
 def test_tuning_in_the_middle_of_a_run_changes_no_bit(family):
     problem = Problem(family, 3)
@@ -43,6 +44,7 @@ def test_what_the_caller_named_is_kept():
     assert heat.tiling == tiling
 
 
+@pytest.mark.slow
 def test_a_second_process_takes_the_same_plan_without_timing(python, tmp_path):
     program = """
         heat = st.Heat(st.Field(st.Grid((60, 70)), 1.0), diffusivity=1)

@@ -33,6 +33,7 @@ def wait_until(condition):
         time.sleep(0.1)
 
 
+@pytest.mark.slow
 def test_it_runs_pauses_takes_a_click_and_closes(display, tmp_path):
     environment = os.environ | {"DISPLAY": display}
 

@@ -51,6 +51,7 @@ def test_a_slice_says_where_it_lies_and_one_axis_is_a_curve():
     np.testing.assert_array_equal(*ramp((12,)).plot().lines[0].get_data())
 
 
+@pytest.mark.slow
 def test_traces_have_their_true_times_and_positions_after_a_drain():
     heat = st.Heat(ramp(), diffusivity=1, dt=0.5)
     heat.step(4)
@@ -65,6 +66,7 @@ def test_traces_have_their_true_times_and_positions_after_a_drain():
     assert labelled.sel(x=16, time=3.5) == line.traces[2, 1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(12,), (12, 8), (1500, 3)])
 def test_an_animation_takes_its_steps_and_has_a_frame_for_each_interval(tmp_path, shape):
     heat = st.Heat(ramp(shape), diffusivity=1)
@@ -79,6 +81,7 @@ def test_an_animation_takes_its_steps_and_has_a_frame_for_each_interval(tmp_path
         np.testing.assert_array_equal(plt.gca().images[0].get_array(), heat.field.read().T)
 
 
+@pytest.mark.slow
 def test_progress_goes_to_tqdm(capsys):
     heat = st.Heat(ramp(), diffusivity=1)
     heat.step(12, progress=True)
@@ -89,6 +92,7 @@ def test_progress_goes_to_tqdm(capsys):
         assert bar.n == 25
 
 
+@pytest.mark.slow
 def test_a_notebook_gets_a_picture_and_text_stays_text():
     u = ramp()
     html = st.Heat(u, diffusivity=1)._repr_html_()
@@ -98,6 +102,7 @@ def test_a_notebook_gets_a_picture_and_text_stays_text():
     assert "u, from -590 to 1532" in html
 
 
+@pytest.mark.slow
 def test_xarray_finds_values_by_position():
     u = ramp((12, 8, 5))
     assert u.to_xarray().sel(x=14, y=9, z=8) == 80914
@@ -221,6 +226,7 @@ def test_a_curve_takes_limits_too():
     assert ramp((9,)).plot(limits=(0, 7)).get_ylim() == (0, 7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("norm", ["linear", plt.Normalize()])
 def test_a_norm_spans_every_frame_of_an_animation(norm):
     rule = st.Stencil("u_next = u + 1;", fields={"u": st.Field(st.Grid((4, 3)))})

@@ -9,6 +9,7 @@ import libstencil as st
 import reference
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(17, 31), (127, 129), (3, 1000), (1000, 3), (1, 1)])
 @pytest.mark.parametrize("side", [st.Fixed(1), st.Periodic(), st.Absorbing(5), st.Neumann(0)], ids=repr)
 def test_awkward_shapes_give_the_reference_result_or_a_clear_refusal(shape, side):
@@ -77,6 +78,7 @@ def test_ultrasound_matches_the_same_problem_in_scaled_units():
     np.testing.assert_allclose(trace(metre=1, second=1), scaled, rtol=0, atol=1e-5 * np.abs(scaled).max())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", range(2, 17, 2))
 @pytest.mark.parametrize("shape", [(12, 12), pytest.param((6, 6, 6), marks=pytest.mark.full)], ids=["2d", "3d"])
 def test_a_uniform_float32_field_keeps_its_value_for_100_000_steps(shape, order):
@@ -85,6 +87,7 @@ def test_a_uniform_float32_field_keeps_its_value_for_100_000_steps(shape, order)
     assert u.min() == u.max() == np.float32(0.7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spacing", [1, (1, 2, 3)])
 def test_the_laplacian_of_any_uniform_value_is_exactly_zero(spacing):
     u = st.Field(st.Grid((4, 4, 4), spacing=spacing), boundary=st.Periodic())

@@ -33,6 +33,7 @@ def trace_error(shape, dtype="float32", **options):
     return np.linalg.norm(line.traces[0] - exact) / np.linalg.norm(exact)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shape", "dtype"),
     [
@@ -47,6 +48,7 @@ def test_the_default_trace_is_within_about_a_percent_where_leapfrogs_is_far_off(
     assert trace_error(shape, dtype, time_order=2) > 0.08
 
 
+@pytest.mark.slow
 def test_the_order_in_time_follows_from_dt_unless_it_is_given():
     u = st.Field(st.Grid(50))
     waves = [st.Wave(u, velocity=1, dt=dt, time_order=order) for dt in (None, 0.5) for order in (None, 2, 4)]
@@ -83,6 +85,7 @@ def test_a_wavelet_given_a_sample_at_a_time_keeps_its_sum():
     assert u.sum() == pytest.approx(10 * 3 * wave.dt**2, rel=1e-12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["float32", "float16"])
 def test_new_values_on_a_wall_reach_both_stages(dtype):
     u = st.Field(st.Grid((9, 8)), 5, dtype=dtype, boundary=st.Dirichlet(5))
@@ -110,6 +113,7 @@ def grazing_echo(length, depth, wavelength, spacing=(1, 1)):
     return (abs(traces[0] - traces[1]).max(axis=1) / abs(traces[1]).max(axis=1)).max()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "case",
     [
@@ -124,6 +128,7 @@ def test_the_default_layer_keeps_a_grazing_echo_under_a_tenth_of_a_percent(case)
     assert grazing_echo(*case) < 1e-3
 
 
+@pytest.mark.slow
 def test_sources_that_all_lie_on_a_free_surface_are_refused():
     sides = [(st.Fixed(0), st.FreeSurface()), (st.FreeSurface(), st.Absorbing())]
     wave = st.Wave(st.Field(st.Grid((30, 20), spacing=10), boundary=sides), velocity=1500)
@@ -148,6 +153,7 @@ def ring(dtype, wavelength, share_of_limit, background, driven):
     return p.read().astype(float) - background
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("driven", [False, True], ids=["pulse", "source"])
 @pytest.mark.parametrize(
     ("dtype", "case"),
@@ -166,6 +172,7 @@ def test_a_wave_that_would_be_lost_to_rounding_is_refused(dtype, case, driven):
         ring(dtype, *case, driven)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("driven", [False, True], ids=["pulse", "source"])
 @pytest.mark.parametrize("case", [(20, 0.9, 100), (2000, 0.9, 0), (200, 0.1, 0), (20, 0.03, 0)], ids=str)
 def test_a_badly_scaled_wave_that_is_let_run_is_within_a_percent(case, driven):
@@ -177,6 +184,7 @@ X = np.arange(400.0)
 PULSE = np.exp(-(((X - 200) / 10) ** 2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("start", "sides", "options"),
     [
@@ -191,6 +199,7 @@ def test_a_signal_that_would_be_lost_is_found_however_it_is_given(start, sides, 
         st.Wave(st.Field(st.Grid(400), start, boundary=sides), **options).step(20_000)
 
 
+@pytest.mark.slow
 def test_a_wave_is_judged_by_its_present_velocity():
     wave = st.Wave(st.Field(st.Grid(400), np.sin(np.pi * (X + 0.5) / 400), boundary=st.Dirichlet(0)), velocity=6000)
     wave.step(1)
@@ -199,6 +208,7 @@ def test_a_wave_is_judged_by_its_present_velocity():
         wave.step(20_000)
 
 
+@pytest.mark.slow
 def test_float16_refuses_a_wave_that_its_layers_would_send_back():
     wave = st.Wave(st.Field(st.Grid(100), dtype="float16", boundary=st.Absorbing()), velocity=1)
     wave.add_sources([50], st.ricker(1 / 400, wave.dt, 2000))
@@ -206,6 +216,7 @@ def test_float16_refuses_a_wave_that_its_layers_would_send_back():
         wave.step(2000)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", ["a ramp that sloshes", "beside a nearly rigid cell", "short steps between layers"])
 def test_a_wave_that_only_looks_badly_scaled_runs_within_a_percent(case):
     def run(dtype):
@@ -225,6 +236,7 @@ def test_a_wave_that_only_looks_badly_scaled_runs_within_a_percent(case):
     assert abs(run("float32") - exact).max() < 0.01 * abs(exact).max()
 
 
+@pytest.mark.slow
 def test_a_small_pulse_is_found_anywhere_in_a_large_background():
     values = np.full((400, 30), 101325.0)
     values[37:41, 10:14] -= 1
@@ -232,6 +244,7 @@ def test_a_small_pulse_is_found_anywhere_in_a_large_background():
         st.Wave(st.Field(st.Grid(values.shape), values, boundary=st.Neumann(0)), velocity=340).step(100)
 
 
+@pytest.mark.slow
 def test_a_wavelet_with_too_few_cells_is_reported_with_a_spacing_that_would_do():
     def fire(spacing):
         wave = st.Wave(st.Field(st.Grid((30, 30), spacing=spacing)), velocity=np.linspace([1500] * 30, 4000, 30))
@@ -261,6 +274,7 @@ def test_a_velocity_that_is_a_field_is_followed():
     assert following.steps == 14
 
 
+@pytest.mark.slow
 def test_a_model_from_a_file_must_lie_on_the_grid(tmp_path):
     st.segy.write_image(tmp_path / "v.sgy", np.full((8, 5), 2000.0), spacing=25.0)
     model = st.segy.read_model(tmp_path / "v.sgy")
@@ -271,6 +285,7 @@ def test_a_model_from_a_file_must_lie_on_the_grid(tmp_path):
             take()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize(("cells", "width"), [(200, 20), (1000, 50), (4000, 200)])
 def test_a_broad_pulse_leaves_a_line_and_stays_away(cells, width, dtype):
@@ -282,6 +297,7 @@ def test_a_broad_pulse_leaves_a_line_and_stays_away(cells, width, dtype):
         assert abs(p.read()).max() < 1e-3 * 0.5
 
 
+@pytest.mark.slow
 def test_a_wave_that_is_longer_than_the_grid_leaves():
     """On a line, a point's field is half the integral of its wavelet, for a Ricker s exp(-(pi f s)^2)."""
     wave = st.Wave(st.Field(st.Grid(500), boundary=st.Absorbing()), velocity=1)
@@ -294,6 +310,7 @@ def test_a_wave_that_is_longer_than_the_grid_leaves():
     np.testing.assert_allclose(line.traces[0], exact, rtol=0, atol=1e-3 * exact.max())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("order", "dtype"), [(8, "float32"), (8, "float16"), (8, "float64"), (12, "float32"), (16, "float64")]
 )

@@ -28,6 +28,7 @@ def project(tmp_path):
     return shutil.copytree(ROOT / "examples/embedding", tmp_path / "project")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("static", [False, True])
 @pytest.mark.parametrize(
     "command",
@@ -47,6 +48,7 @@ def test_pkg_config(libdir, project, answer, command, static):
     assert run(project / "plate", LD_LIBRARY_PATH="" if static else str(libdir)) == answer
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("compiler", ["g++ -std=c++17", "clang++ -std=c++20"])
 def test_the_readmes_c_gives_the_same_as_optimised_cpp(libdir, tmp_path, compiler):
     (tmp_path / "plate").write_text(blocks("README.md", "c")[0])
@@ -96,6 +98,7 @@ int main() {
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("compiler", ["g++ -std=c++17 -fsanitize=address", "g++ -std=c++20", "clang++ -std=c++17"])
 def test_in_cpp_options_outlast_their_statement_in_loops_recursions_and_threads(tmp_path, compiler):
     (tmp_path / "kept.cpp").write_text(KEPT_OPTIONS)
@@ -103,6 +106,7 @@ def test_in_cpp_options_outlast_their_statement_in_loops_recursions_and_threads(
     run("./a.out", cwd=tmp_path)
 
 
+@pytest.mark.slow
 def test_cmake_finds_an_installation_that_has_been_moved(prefix, project, answer):
     moved = shutil.copytree(prefix, project / "a new place", symlinks=True)
     run("cmake", "-G", "Ninja", "-B", "build", f"-DCMAKE_PREFIX_PATH={moved}", cwd=project)
@@ -111,6 +115,7 @@ def test_cmake_finds_an_installation_that_has_been_moved(prefix, project, answer
     assert {run(project / f"build/plate_{name}") for name in ("c", "static", "cpp", "fortran")} == {answer}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wish", ["1.999", "2", "1.0 COMPONENTS teleport"])
 def test_cmake_refuses_what_the_installation_lacks(prefix, tmp_path, wish):
     (tmp_path / "CMakeLists.txt").write_text(f"project(p C)\nfind_package(libstencil {wish} REQUIRED)\n")
@@ -136,6 +141,7 @@ def install_and_run(project, package):
 in_git = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this copy is not a git checkout")
 
 
+@pytest.mark.slow
 @in_git
 def test_a_git_url(project, answer):
     assert install_and_run(project, f"git+{ROOT.as_uri()}") == answer
@@ -153,6 +159,7 @@ def test_a_distribution(project, answer, kind):
     assert install_and_run(project, package) == answer
 
 
+@pytest.mark.slow
 def test_the_fortran_module_has_each_struct_at_its_size_in_c(prefix, libdir, tmp_path):
     module = prefix / "include/stencil/stencil.f90"
     sized = re.findall(r":: (stencil_\w+)\n.*:: size = (\d+)", module.read_text())
