@@ -66,13 +66,14 @@ STENCIL_INLINE void STENCIL_HELD(stencil_mirror_shown)(const stencil_state *s, c
             (stencil_is_walled(across) && (at < 0 || at >= w->size[across])))
             continue;
         const int row = STENCIL_STRIDE * STENCIL_LANES;
-        const int start = along * (axis == 1 ? 1 : row), apart = axis == 1 ? row : 1;
+        const unsigned from = axis == 1 ? image * row + along : along * row + image;
+        const unsigned to = axis == 1 ? ghost * row + along : along * row + ghost;
         STENCIL_UNROLLED
         for (int level = 1; level < STENCIL_STEPS; level++) {
-            STENCIL_LOCAL real *cells = (STENCIL_LOCAL real *)STENCIL_HELD(stencil_shown)(w, level, 0) + start;
+            STENCIL_LOCAL stencil_strip *strips = STENCIL_HELD(stencil_shown)(w, level, 0);
             const stencil_cell cell = {i - level * STENCIL_LAG, at, at};
-            cells[ghost * apart] =
-                STENCIL_HELD(stencil_ghost)(s, w, axis, side, cell, 2 * depth + 1, cells[image * apart]);
+            strips[to / STENCIL_LANES].lane[to % STENCIL_LANES] = STENCIL_HELD(stencil_ghost)(
+                s, w, axis, side, cell, 2 * depth + 1, strips[from / STENCIL_LANES].lane[from % STENCIL_LANES]);
         }
     }
 #endif
