@@ -46,10 +46,11 @@ STENCIL_INLINE void STENCIL_OWN(stencil_keep)(const stencil_state *s, const sten
         STENCIL_EACH_SAVED(STENCIL_SAVE)
     }
 #endif
+    const stencil_state state = stencil_state_at(s, 0, 0); /* It has a history's slot. */
     STENCIL_UNROLLED
     for (int lane = 0; lane < STENCIL_LANES; lane++, cell.k++)
         if (!whole && (lane == 0 || cell.k < w->size[2]))
-            STENCIL_OWN(stencil_end)(s, &cell, out + lane * STENCIL_OUTPUTS);
+            STENCIL_OWN(stencil_end)(&state, &cell, out + lane * STENCIL_OUTPUTS);
 }
 
 /* Takes every level a plane further. */

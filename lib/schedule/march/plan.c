@@ -9,7 +9,7 @@ enum {
     LONGEST_REACH = 8,     /* Of a launch, in cells. Each step needs its own registers and local memory. */
     GROUPS_PER_CORE = 8,   /* So that few cores idle while the last groups run. */
     PLANES_PER_REACH = 16, /* A walk reads twice its reach beyond the planes that it writes. */
-    LEAST_WALKS = 8,       /* Along axis 0, if the first and the last take the longer path. */
+    LEAST_WALKS = 4,       /* Along axis 0, if the first and the last take the longer path. */
     LARGEST_GROUP = 512,   /* A larger one would leave each work-item too few registers. */
     SMALLEST_GROUP = 32,   /* To which one is cut for the sake of local memory. */
     STRIP_BYTES = 16,      /* The most that a GPU's work-item moves at once. */
