@@ -42,14 +42,13 @@ static void take_names(stencil_unit *unit, reading *r) {
         }
     }
     stencil_value *value = r->values;
-    *value++ = (stencil_value){"x", STENCIL_REAL_VALUE, "stencil_x", true};
-    *value++ = (stencil_value){"y", STENCIL_REAL_VALUE, "stencil_y", true};
+    *value++ = (stencil_value){"x", STENCIL_REAL_VALUE, true, "stencil_x"};
+    *value++ = (stencil_value){"y", STENCIL_REAL_VALUE, true, "stencil_y"};
     for (int p = 0; p < code->parameter_count; p++) {
         code->inputs[code->input_count++] = code->parameters[p] =
             take_name(unit, r->writing->parameters[p], "a parameter");
-        *value++ =
-            (stencil_value){code->parameters[p], STENCIL_REAL_VALUE,
-                            stencil_unit_format(unit, "stencil_number(%d)", STENCIL_NUMBER_PARAMETERS + p), false};
+        *value++ = (stencil_value){code->parameters[p], STENCIL_REAL_VALUE, false,
+                                   stencil_unit_format(unit, "stencil_number(%d)", STENCIL_NUMBER_PARAMETERS + p)};
     }
     /* As operands, these hide their values. */
     for (int p = code->number_count; p < code->parameter_count; p++) {
@@ -57,8 +56,8 @@ static void take_names(stencil_unit *unit, reading *r) {
         code->fields[operand].name = code->parameters[p];
         r->operands[operand] = (stencil_operand){code->parameters[p], .type = STENCIL_REAL_VALUE};
     }
-    *value++ = (stencil_value){"dt", STENCIL_REAL_VALUE, "stencil_number(0)", false};
-    *value = (stencil_value){"t", STENCIL_REAL_VALUE, "stencil_series(0)", false};
+    *value++ = (stencil_value){"dt", STENCIL_REAL_VALUE, false, "stencil_number(0)"};
+    *value = (stencil_value){"t", STENCIL_REAL_VALUE, false, "stencil_series(0)"};
 }
 
 static const char *title_of(stencil_unit *unit, const stencil_writing *writing, int part) {

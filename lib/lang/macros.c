@@ -73,7 +73,7 @@ static argument *take_arguments(stencil_unit *unit, const stencil_token *name, c
 
 static argument *find_argument(const stencil_macro *macro, argument *arguments, const stencil_token *token) {
     const stencil_token *parameter = macro->parameters;
-    for (int p = 0; p < macro->parameter_count; p++, parameter = parameter->next->next)
+    for (int p = 0; parameter && p < macro->parameter_count; p++, parameter = parameter->next->next)
         if (stencil_token_is(parameter, "...") ? stencil_token_is(token, "__VA_ARGS__")
                                                : parameter->word == token->word)
             return &arguments[p];
@@ -151,6 +151,9 @@ stencil_token *stencil_expand_next(stencil_unit *unit, fetcher fetch) {
     }
 }
 
+/* For tokens that have an end of their own. */
+static stencil_token *fetch_nothing(stencil_unit *unit) { stencil_refuse(unit, NULL, "a macro's text ends too soon"); }
+
 stencil_token *stencil_expand_all(stencil_unit *unit, stencil_token *tokens, const stencil_token *place) {
     stencil_token *outer = unit->pending;
     token_list given = {0};
@@ -162,7 +165,7 @@ stencil_token *stencil_expand_all(stencil_unit *unit, stencil_token *tokens, con
     given.last->word = stencil_word_of(unit, "", 0);
     unit->pending = given.first;
     do
-        append(&made, stencil_expand_next(unit, NULL));
+        append(&made, stencil_expand_next(unit, fetch_nothing));
     while (made.last->kind != STENCIL_END);
     unit->pending = outer;
     unit->nesting--;

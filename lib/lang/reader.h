@@ -141,7 +141,7 @@ static inline bool stencil_ends_line(const stencil_token *token) {
 }
 
 stencil_token *stencil_token_copy(stencil_unit *unit, const stencil_token *token);
-/* The next token after expansion. `fetch` gives more when the pending ones run out, or is NULL if they have an end. */
+/* The next token after expansion. `fetch` gives more when the pending ones run out. */
 stencil_token *stencil_expand_next(stencil_unit *unit, stencil_token *(*fetch)(stencil_unit *unit));
 /* Expands a list that has no end token, and returns one. */
 stencil_token *stencil_expand_all(stencil_unit *unit, stencil_token *tokens, const stencil_token *place);

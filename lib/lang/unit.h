@@ -54,8 +54,8 @@ typedef struct {
 typedef struct {
     const char *name;
     stencil_value_type type;
-    const char *text;
     bool hides; /* Otherwise it is left out if the preamble has its name. */
+    const char *text;
 } stencil_value;
 
 typedef struct stencil_source stencil_source;

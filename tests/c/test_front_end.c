@@ -26,7 +26,8 @@ static const char *const stages[] = {
     "pair p = one; real w[2] = {u, coord(0)}; g(&p, w); /* note */\nint m = index(1) / n; // more\n"
     "do { if (m > 3 && !(n & 1)) continue; else m--; } while (m++ < 2);\nif (n) goto end; u_next = f(p.x[m], HIGH);\n"
     "end: n_next = (unsigned char)sizeof(pair) << 2 ^ ~m;",
-    "float4 v = (float4)(u, 1, 2, 3); v.xy = v.zw * 2; if (u < 0) return;\n"
+    "float4 v = (float4)(u, 1, 2, 3); v.xy = v.zw * vload2(0, one.x).x + abs(shuffle(v, (uint2)(n))).y;"
+    " if (u < 0) return;\n"
     "u_next = u > 1 ? min(v.x, n) : clamp(((pair){{1, 2}}).x[n & 1], -1, spacing(0)), n_next += 1ULL;"};
 
 /* Whether the front end takes the code. It may refuse it only as bad. */
@@ -61,90 +62,35 @@ static size_t find_edge(const char *text, size_t at) {
     return at + strspn(text + at, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
 }
 
+/* What is put into a text, with a | after each. */
+static const char pieces[] =
+    "||(|)|{|}|[|]|;|,|*|&|-|/|%|<<|=|?|:|.|->|++|##|#|\n|\\\n|/*|'|\"|\xC3| 0| 1| -1| 9| 1e99| 0x| 4000000000|"
+    " 9223372036854775807| u| n| int| real| void| const| __constant| struct| union| enum| typedef| sizeof| float4| if|"
+    " else| for| while| case| break| return| goto| pair| laplace|\n#define |\n#if |\n#endif\n| ...| TWICE| JOIN| k| f|"
+    " one| bool| abs| upsample| shuffle| vload2| vstore2| select| as_int| nan| INT_MAX|";
+
+static const char *draw_piece(void) {
+    const char *piece = pieces;
+    size_t count = 0;
+    for (const char *c = pieces; *c; c++)
+        count += *c == '|';
+    for (size_t skipped = draw(count); skipped > 0; skipped--)
+        piece = strchr(piece, '|') + 1;
+    return piece;
+}
+
 static void damage(char text[LONGEST]) {
-    static const char *const pieces[] = {"",
-                                         "",
-                                         "(",
-                                         ")",
-                                         "{",
-                                         "}",
-                                         "[",
-                                         "]",
-                                         ";",
-                                         ",",
-                                         "*",
-                                         "&",
-                                         "-",
-                                         "/",
-                                         "%",
-                                         "<<",
-                                         "=",
-                                         "?",
-                                         ":",
-                                         ".",
-                                         "->",
-                                         "++",
-                                         "##",
-                                         "#",
-                                         "\n",
-                                         "\\\n",
-                                         "/*",
-                                         "'",
-                                         "\"",
-                                         "\xC3",
-                                         " 0",
-                                         " 1",
-                                         " -1",
-                                         " 9",
-                                         " 1e99",
-                                         " 0x",
-                                         " 4000000000",
-                                         " 9223372036854775807",
-                                         " u",
-                                         " n",
-                                         " int",
-                                         " real",
-                                         " void",
-                                         " const",
-                                         " struct",
-                                         " union",
-                                         " enum",
-                                         " typedef",
-                                         " sizeof",
-                                         " float4",
-                                         " if",
-                                         " else",
-                                         " for",
-                                         " while",
-                                         " case",
-                                         " break",
-                                         " return",
-                                         " goto",
-                                         " pair",
-                                         " laplace",
-                                         "\n#define ",
-                                         "\n#if ",
-                                         "\n#endif\n",
-                                         " ...",
-                                         " TWICE",
-                                         " JOIN",
-                                         " k",
-                                         " f",
-                                         " one",
-                                         " bool"};
-    char piece[64] = "";
     const char *donor = draw(2) ? PICK(stages) : PICK(preambles);
     size_t from = find_edge(donor, draw(strlen(donor)));
     size_t length = strlen(text);
     size_t at = find_edge(text, draw(length + 1));
     size_t end = draw(2) || at == length ? at : find_edge(text, at + 1 + draw(draw(8) ? 1 : length - at));
-    if (draw(3))
-        strncat(piece, PICK(pieces), sizeof piece - 1);
-    else
-        strncat(piece, donor + from, draw(sizeof piece));
-    size_t added = strlen(piece);
+    bool listed = draw(3);
+    const char *piece = listed ? draw_piece() : donor + from;
+    size_t added = listed ? strcspn(piece, "|") : strnlen(piece, draw(64));
     memmove(text + at + added, text + end, length - end + 1);
-    memcpy(text + at, piece, added);
+    for (size_t n = 0; n < added; n++)
+        text[at + n] = piece[n];
 }
 
 TEST(any_text_is_refused_or_printed) {

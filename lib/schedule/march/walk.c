@@ -59,14 +59,14 @@ static void add(const stencil_model *model, const stencil_plan *plan, stencil_he
     int height = (int)plan->cuts.block[1];
     int across = (int)plan->cuts.block[2] / lanes;
     int area = (held.rim[0][0] + height + held.rim[0][1]) * (held.rim[1][0] + across + held.rim[1][1]);
-    int shares = (int)stencil_divide_up(area - height * across, height / rows * across);
+    int shares = (int)stencil_divide_up(area - (int64_t)height * across, (int64_t)height / rows * across);
     int depth = held.high - held.low + 1;
     int planes = steps * (depth - 1) + 1 + (held.ring ? 1 + shares : 0);
     int registers = walk->registers + planes * registers_of_a_plane(model, plan) + (1 + shares) * ADDRESS_REGISTERS;
     int shown = walk->shown + steps * held.ring * area;
     bool lacks_registers = registers > ARRAY_REGISTERS || walk->count == STENCIL_MOST_HELD;
     bool lacks_local =
-        shown * lanes * (int64_t)stencil_dtype_bytes(stencil_model_real(model)) > plan->own[MARCH_LOCAL_BYTES];
+        (int64_t)shown * lanes * (int64_t)stencil_dtype_bytes(stencil_model_real(model)) > plan->own[MARCH_LOCAL_BYTES];
     walk->lacks_registers |= lacks_registers;
     walk->lacks_local |= lacks_local;
     if (lacks_registers || lacks_local)
