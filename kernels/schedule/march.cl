@@ -38,6 +38,7 @@ typedef struct __attribute__((aligned(STENCIL_LANES * sizeof(stencil_half)))) {
     stencil_half lane[STENCIL_LANES];
 } stencil_half_strip;
 
+/* No loop may index a member, or the compiler would find the queues too late to keep them in registers. */
 typedef struct stencil_walk {
     bool edges;
     int idle;                      /* With fewer steps than levels, so many of the first only pass values on. */
@@ -46,13 +47,15 @@ typedef struct stencil_walk {
     stencil_coordinate corner[3];  /* Of the patch, along the last two axes. */
     int x, y, item;                /* The work-item's first strip and row in the patch, and its number. */
     stencil_coordinate j, k;       /* Its first cell. */
-    bool keeps[STENCIL_ROWS];
+    unsigned kept_rows;            /* A bit for each. */
     real *queues;
     int *rims;
     STENCIL_LOCAL stencil_strip *planes;
     unsigned turn;
     int level, row, lane; /* Of the cell that is being computed. */
 } stencil_walk;
+
+#define stencil_keeps(w, row) ((w)->kept_rows >> (row)&1)
 
 STENCIL_INLINE stencil_coordinate stencil_between(stencil_coordinate at, stencil_coordinate low,
                                                   stencil_coordinate high) {
@@ -77,9 +80,9 @@ STENCIL_INLINE bool stencil_meets_a_side(const stencil_walk *w) {
 STENCIL_INLINE void stencil_begin_walk(const stencil_state *s, stencil_walk *w, stencil_long first, stencil_long end) {
     const int rows = (STENCIL_STEPS - 1) * stencil_margin(1);
     const int cells = stencil_in_strips((STENCIL_STEPS - 1) * stencil_margin(2));
-    STENCIL_UNROLLED
-    for (int axis = 0; axis < 3; axis++)
-        w->size[axis] = axis == 1 && STENCIL_NDIM == 2 ? 1 : s->geometry->size[axis];
+    w->size[0] = s->geometry->size[0];
+    w->size[1] = STENCIL_NDIM == 3 ? s->geometry->size[1] : 1;
+    w->size[2] = s->geometry->size[2];
     first += stencil_group(2) * s->geometry->cuts.block[0];
     w->first = first;
     w->end = stencil_min(first + s->geometry->cuts.block[0], end);
@@ -92,9 +95,13 @@ STENCIL_INLINE void stencil_begin_walk(const stencil_state *s, stencil_walk *w, 
     w->k = w->corner[2] + w->x * STENCIL_LANES;
     STENCIL_UNROLLED
     for (int row = 0; row < STENCIL_ROWS; row++)
-        w->keeps[row] = (w->x * STENCIL_LANES >= cells) & (w->x * STENCIL_LANES < STENCIL_WIDTH - cells) &
-                        (w->y + row >= rows) & (w->y + row < STENCIL_HEIGHT - rows) & (w->j + row < w->size[1]) &
-                        (w->k < w->size[2]);
+        w->kept_rows |=
+            ((w->x * STENCIL_LANES >= cells) & (w->x * STENCIL_LANES < STENCIL_WIDTH - cells) & (w->y + row >= rows) &
+             (w->y + row < STENCIL_HEIGHT - rows) & (w->j + row < w->size[1]) & (w->k < w->size[2]))
+            << row;
+    STENCIL_KEEP(w->kept_rows);
+    STENCIL_KEEP(w->j);
+    STENCIL_KEEP(w->k);
 }
 
 /* How a step reads an array that is not held. Neighbouring cells load the same strips, which the compiler merges. */

@@ -86,7 +86,7 @@ STENCIL_INLINE void STENCIL_HELD(stencil_advance)(const stencil_state *s, stenci
     /* An array that is not shown may be in place, so it is left alone in the cells that others write. */
     STENCIL_UNROLLED
     for (int row = 0; row < STENCIL_ROWS; row++)
-        if (STENCIL_RING || STENCIL_STEPS > 1 || w->keeps[row]) {
+        if (STENCIL_RING || STENCIL_STEPS > 1 || stencil_keeps(w, row)) {
             const stencil_strip front = STENCIL_HELD(stencil_fetch)(s, w, i + STENCIL_HIGH, w->j + row, w->k);
             STENCIL_UNROLLED
             for (int lane = 0; lane < STENCIL_LANES; lane++)

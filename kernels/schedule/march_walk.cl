@@ -31,7 +31,7 @@ STENCIL_INLINE void STENCIL_OWN(stencil_climb)(const stencil_state *s, stencil_w
             start.k = stencil_strip_of(stencil_near_domain(w, 2, w->k, 0));
         }
         const stencil_cell cell = {start.i, start.j, start.k + w->lane};
-        state.repeated = !w->keeps[w->row] || i < w->first || i >= w->end;
+        state.repeated = !stencil_keeps(w, w->row) || i < w->first || i >= w->end;
         STENCIL_OWN(stencil_compute)(&state, &cell, out + n * STENCIL_OUTPUTS);
     }
 }
@@ -84,7 +84,7 @@ STENCIL_INLINE void STENCIL_OWN(stencil_turn)(const stencil_state *s, stencil_wa
     STENCIL_UNROLLED
     for (int row = 0; row < STENCIL_ROWS; row++) {
         const stencil_cell cell = {i - STENCIL_TRAIL, w->j + row, w->k};
-        if (!w->keeps[row] || cell.i < w->first)
+        if (!stencil_keeps(w, row) || cell.i < w->first)
             continue;
         if (STENCIL_STEPS == 1)
             STENCIL_OWN(stencil_climb)(s, w, 0, i, out);

@@ -77,7 +77,7 @@ def test_nine_elastic_fields_do_not_spill():
     assert_fits(measure("elastic"))
 
 
-@pytest.mark.parametrize("name", ["shot", "heat", "d3q19"])
+@pytest.mark.parametrize("name", ["shot", "heat", "users_heat", "elastic", "d3q19"])
 def test_nothing_spills_on_amd(name):
     kernels = measure(name, "gfx90a")
     assert kernels
