@@ -133,7 +133,7 @@ STENCIL_INLINE void stencil_begin_walk(const stencil_state *s, stencil_walk *w, 
     STENCIL_INLINE stencil_strip stencil_load_##array(const stencil_state *s, \
                                                       STENCIL_GLOBAL const stencil_half *level, stencil_cell c) { \
         const stencil_half_strip bits = *stencil_strip_at(const stencil_half_strip, level, array, c); \
-        stencil_strip strip; \
+        stencil_strip strip = {{0}}; \
         STENCIL_UNROLLED \
         for (int lane = 0; lane < STENCIL_LANES; lane++) \
             strip.lane[lane] = stencil_half_load(STENCIL_PRIVATE, &bits.lane[lane]) * s->unscale_##array; \
@@ -141,7 +141,7 @@ STENCIL_INLINE void stencil_begin_walk(const stencil_state *s, stencil_walk *w, 
     } \
     STENCIL_INLINE void stencil_save_##array(const stencil_state *s, STENCIL_GLOBAL stencil_half *level, \
                                              stencil_cell c, stencil_strip strip) { \
-        stencil_half_strip bits; \
+        stencil_half_strip bits = {{0}}; \
         STENCIL_UNROLLED \
         for (int lane = 0; lane < STENCIL_LANES; lane++) \
             stencil_half_store(STENCIL_PRIVATE, &bits.lane[lane], strip.lane[lane] * s->scale_##array); \

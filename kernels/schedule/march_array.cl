@@ -110,7 +110,7 @@ STENCIL_INLINE void STENCIL_HELD(stencil_advance)(const stencil_state *s, stenci
 /* Puts every level's newest shown plane in local memory. Only level 0 has a rim. */
 STENCIL_INLINE void STENCIL_HELD(stencil_show)(const stencil_walk *w) {
 #if STENCIL_RING
-    stencil_strip strip;
+    stencil_strip strip = {{0}};
     STENCIL_UNROLLED
     for (int n = 0; n < STENCIL_STEPS * STENCIL_ROWS; n++) {
         const int level = n / STENCIL_ROWS, row = n % STENCIL_ROWS;

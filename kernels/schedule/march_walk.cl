@@ -42,7 +42,7 @@ STENCIL_INLINE void STENCIL_OWN(stencil_keep)(const stencil_state *s, const sten
 #ifdef STENCIL_EACH_SAVED
     whole = !(STENCIL_RAGGED && cell.k + STENCIL_LANES > w->size[2]) && !(STENCIL_ZEROES_SURFACES && w->edges);
     if (whole) {
-        stencil_strip strip;
+        stencil_strip strip = {{0}};
         STENCIL_EACH_SAVED(STENCIL_SAVE)
     }
 #endif

@@ -12,7 +12,7 @@ import gpu_problems
 from outside import run
 from stand_in import stand_in
 
-PROBLEMS = ["heat_on_a_rod", "plate", "plate_in_float16", "block", "large_block", "block_on_two_devices", "domains"]
+PROBLEMS = ["heat_on_a_rod", "plate", "plate_in_float16", "large_block", "block_on_two_devices", "domains"]
 PROBLEMS += ["wave_on_a_string", "shot", "shot_on_pointwise", "shot_by_leapfrog", "shot_in_3d", "channel", "duct"]
 PROBLEMS += ["stencil_of_two_stages", "yee_grid", "yee_grid_on_pointwise", "integers_with_checks", "formulas"]
 PROBLEMS += ["picture", "gradient", "gradient_on_pointwise", "rays"]
@@ -23,7 +23,7 @@ TARGETS = {
 UNSET_IS_AN_ERROR = ["-Werror=uninitialized", "-Werror=conditional-uninitialized", "-Werror=return-type"]
 
 
-@pytest.mark.parametrize("name", PROBLEMS)
+@pytest.mark.parametrize("name", [*PROBLEMS, pytest.param("block", marks=pytest.mark.full)])
 def test_mesa_posing_as_a_gpu_gives_the_results_of_the_cpu(tmp_path, name):
     launcher = os.environ.get("STENCIL_TEST_RUSTICL")
     if not launcher:
@@ -62,7 +62,7 @@ def check_program(source, options):
                 assert stores, f"{name} of {source} stores nothing for {target}"
 
 
-@pytest.mark.parametrize("name", [*PROBLEMS, "block_in_float64", "block_in_an_image"])
+@pytest.mark.parametrize("name", [*PROBLEMS, "block", "block_in_float64", "block_in_an_image"])
 def test_clang_finds_nothing_unset_and_keeps_the_stores_for_nvidia_and_amd(tmp_path, name):
     if not shutil.which("clang-19"):
         pytest.skip("clang-19 is not installed")
