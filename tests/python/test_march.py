@@ -121,3 +121,17 @@ def test_a_loop_that_needs_real_values_to_end_sees_no_others():
     """
     st.Stencil(code, fields={"u": u}, schedule="march").step(2)
     assert (u.min(), u.max()) == (3, 3)
+
+
+@slow
+def test_a_parameter_that_grows_after_the_plan_pushes_no_output_off_the_chip():
+    def run(schedule):
+        rng, grid = np.random.default_rng(0), st.Grid((12, 20))
+        fields = {name: st.Field(grid, rng.random(grid.shape), boundary=st.Periodic()) for name in "uv"}
+        code = "u_next = (u(1, 0) + u(-1, 0) + u(0, 1) + u(0, -1)) / 4 + k(0, 1) * v; v_next = v / 2 + u;"
+        rule = st.Stencil(code, fields=fields, params={"k": rng.random((12, 1))}, schedule=schedule)
+        rule.set(k=rng.random(grid.shape))
+        rule.step(4)
+        return [field.read() for field in fields.values()]
+
+    np.testing.assert_array_equal(run("march"), run("pointwise"))

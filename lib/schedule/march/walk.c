@@ -84,6 +84,8 @@ void stencil_walk_fit(const stencil_model *model, const stencil_plan *plan, cons
                       const stencil_body *body, stencil_walk *walk) {
     *walk = (stencil_walk){.registers = stencil_set_count(&update->outputs, model->array_count) *
                                         registers_of_a_plane(model, plan)};
+    /* Several steps must hold every output, even if a coefficient has grown since the plan. So those count last. */
+    int passing = 0;
     /* What is read at neighbours gains most. The rest is only loaded early, beside that. */
     for (int i = 0; i < 2 * body->draft.operand_count; i++) {
         int operand = i % body->draft.operand_count;
@@ -95,9 +97,10 @@ void stencil_walk_fit(const stencil_model *model, const stencil_plan *plan, cons
         if (output || (use->read && plan->steps == 1))
             add(model, plan, hold(model, plan, array, use), walk);
         else if (use->read)
-            walk->registers += (stencil_use_spreads(use) ? 5 : 1) * registers_of_a_plane(model, plan);
+            passing += (stencil_use_spreads(use) ? 5 : 1) * registers_of_a_plane(model, plan);
         if (use->recalled && !model->arrays[array].past)
             add(model, plan, (stencil_held){.array = array, .past = true}, walk);
     }
+    walk->registers += passing;
     walk->lacks_registers |= walk->registers > ARRAY_REGISTERS;
 }
