@@ -22,21 +22,25 @@ bool stencil_has_short_axes(const stencil_model *model) {
 
 void stencil_plan_points_apart(stencil_plan *plan) {
     plan->points_apart = !plan->image.storage && !plan->language;
-    plan->scalars[0] = "steps";
-    plan->scalars[1] = "points_stage";
+    plan->scalars[STENCIL_STEPS_SCALAR] = "steps";
+    plan->scalars[STENCIL_POINTS_SCALAR] = "points_stage";
+}
+
+stencil_launch stencil_launch_box(const stencil_model *model, const int64_t size[3], int64_t width, int64_t rows) {
+    bool cube = model->grid->ndim == 3;
+    return (stencil_launch){.items = {size[2], size[cube], cube ? size[0] : 1}, .group = {width, rows, 1}};
 }
 
 stencil_launch stencil_launch_cells(const stencil_arrays *arrays, const stencil_traits *device, int number) {
-    const int64_t *size = arrays->model->regions[0].box.end;
-    int ndim = arrays->model->grid->ndim;
+    const stencil_model *model = arrays->model;
+    const int64_t *size = model->regions[0].box.end;
     /* On a GPU, a group of several rows shares their loads in its cache. */
-    bool flat = ndim == 1 || device->kind == STENCIL_CPU;
-    stencil_launch launch = {
-        .items = {stencil_divide_up(size[2], stencil_plan_channels(arrays->plan)), size[ndim == 3],
-                  ndim == 3 ? size[0] : 1},
-        .group = {flat ? stencil_min(128, stencil_largest_group(arrays->model, device)) : 64, flat ? 1 : 4, 1},
-        .scalars = {1},
-        .stage = number};
+    bool flat = model->grid->ndim == 1 || device->kind == STENCIL_CPU;
+    stencil_launch launch = stencil_launch_box(
+        model, size, flat ? stencil_min(128, stencil_largest_group(model, device)) : 64, flat ? 1 : 4);
+    launch.items[0] = stencil_divide_up(size[2], stencil_plan_channels(arrays->plan));
+    launch.scalars[STENCIL_STEPS_SCALAR] = 1;
+    launch.stage = number;
     snprintf(launch.name, sizeof launch.name, "stencil_stage_%d", number);
     return launch;
 }
@@ -92,7 +96,7 @@ static stencil_status launch_points(const stencil_launcher *launcher, int stage)
     int kernel = launcher->program->points;
     stencil_launch launch = launcher->program->launches[kernel];
     launch.items[0] = (stage >= 0 ? &launcher->points->source_taps : &launcher->points->receiver_taps)->run_count;
-    launch.scalars[1] = stage;
+    launch.scalars[STENCIL_POINTS_SCALAR] = stage;
     return kernel && launch.items[0] ? stencil_launcher_enqueue(launcher, kernel, &launch) : STENCIL_OK;
 }
 

@@ -86,13 +86,16 @@ stencil_status stencil_launcher_enqueue(const stencil_launcher *launcher, int ke
 stencil_status stencil_launcher_refresh(const stencil_launcher *launcher, int stage);
 /* For a schedule that runs a stage at a time, and leaves points and ghost cells to launches of their own. The first
  * completes its plan, and takes its first two scalars. The others go around each stage's kernels. */
+enum { STENCIL_STEPS_SCALAR, STENCIL_POINTS_SCALAR, STENCIL_FREE_SCALAR };
 void stencil_plan_points_apart(stencil_plan *plan);
 stencil_status stencil_launcher_begin_stage(const stencil_launcher *launcher, int stage);
 stencil_status stencil_launcher_end_stage(const stencil_launcher *launcher, int stage);
 /* Twice this fits a coordinate of 32 bits. */
 enum { STENCIL_LONGEST_SHORT_AXIS = 1000000000 };
 bool stencil_has_short_axes(const stencil_model *model);
-/* The launch of kernels/engine/cell_kernel.cl for a stage's number. */
+/* A work-item for each of so many cells, as kernels/engine/cell_kernel.cl counts them, in groups of this shape. */
+stencil_launch stencil_launch_box(const stencil_model *model, const int64_t size[3], int64_t width, int64_t rows);
+/* That over the domain, for a stage's number. */
 stencil_launch stencil_launch_cells(const stencil_arrays *arrays, const stencil_traits *device, int number);
 /* How many work-items a group can have, for the memory that each keeps. */
 int64_t stencil_largest_group(const stencil_model *model, const stencil_traits *device);

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import gpu_problems
+import march_bits
 from outside import run
 from stand_in import stand_in
 
@@ -23,11 +24,19 @@ TARGETS = {
 UNSET_IS_AN_ERROR = ["-Werror=uninitialized", "-Werror=conditional-uninitialized", "-Werror=return-type"]
 
 
+@pytest.fixture
+def launcher():
+    found = os.environ.get("STENCIL_TEST_RUSTICL")
+    return found or pytest.skip("neither STENCIL_TEST_RUSTICL nor ../shared/rusticl runs a program on Mesa's OpenCL")
+
+
+@pytest.mark.parametrize("name", ["shots", "heat"])
+def test_a_march_has_the_bits_of_pointwise_on_mesa(launcher, name):
+    run(launcher, sys.executable, "-W", "ignore", march_bits.__file__, name)
+
+
 @pytest.mark.parametrize("name", [*PROBLEMS, pytest.param("block", marks=pytest.mark.full)])
-def test_mesa_posing_as_a_gpu_gives_the_results_of_the_cpu(tmp_path, name):
-    launcher = os.environ.get("STENCIL_TEST_RUSTICL")
-    if not launcher:
-        pytest.skip("neither STENCIL_TEST_RUSTICL nor ../shared/rusticl runs a program on Mesa's OpenCL")
+def test_mesa_posing_as_a_gpu_gives_the_results_of_the_cpu(launcher, tmp_path, name):
     run(launcher, sys.executable, gpu_problems.__file__, tmp_path / "found.npz", name)
     with np.load(tmp_path / "found.npz") as stored:
         for found, expected in zip(stored.values(), getattr(gpu_problems, name)(), strict=True):

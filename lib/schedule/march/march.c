@@ -7,8 +7,6 @@
 #include "base/integers.h"
 #include "schedule/schedulers.h"
 
-enum { STEPS, POINTS_STAGE, FIRST_PLANE, END_PLANE };
-
 static int bid(const stencil_problem *problem, const stencil_plan *plan, const char **why) {
     bool cpu = problem->device->kind == STENCIL_CPU;
     *why = cpu ? "it takes the tiling that was asked for" : "a GPU is fastest when it reads each cell once";
@@ -17,7 +15,6 @@ static int bid(const stencil_problem *problem, const stencil_plan *plan, const c
 
 static stencil_launch launch_on_region(const stencil_arrays *arrays, const stencil_traits *device, int number) {
     const stencil_region *region = &arrays->model->regions[number];
-    bool cube = arrays->model->grid->ndim == 3;
     int64_t size[3];
     stencil_cells_measure(region->box, size);
     size[region->axis] -= region->gap_end - region->gap_begin;
@@ -26,8 +23,7 @@ static stencil_launch launch_on_region(const stencil_arrays *arrays, const stenc
     /* A slab across the last axis is only a few cells wide. */
     int64_t width = number && region->axis == 2 ? 8 : 64;
     int64_t items = stencil_min(256, stencil_largest_group(arrays->model, device));
-    return (stencil_launch){.items = {size[2], size[cube], cube ? size[0] : 1},
-                            .group = {stencil_min(width, items), stencil_max(items / width, 1), 1}};
+    return stencil_launch_box(arrays->model, size, stencil_min(width, items), stencil_max(items / width, 1));
 }
 
 static stencil_launch launch_of_a_walk(const stencil_plan *plan) {
@@ -48,26 +44,30 @@ static int list(const stencil_arrays *arrays, const stencil_traits *device, sten
         (void)snprintf(launch->name, sizeof launch->name, "%.24s", kernel.name.text);
         launch->stage = kernel.stage;
         launch->kind = kernel.kind;
-        launch->scalars[END_PLANE] = model->regions[0].box.end[0];
+        launch->scalars[MARCH_END_PLANE] = model->regions[0].box.end[0];
     }
     return count;
 }
 
-/* A stage's walks over some planes, or with none its other kernels. */
-static stencil_status launch_kernels(const stencil_launcher *launcher, int stage, int64_t steps,
-                                     const int64_t planes[2]) {
-    for (int kernel = 0; kernel < launcher->program->listed; kernel++) {
+static stencil_status launch_walks(const stencil_launcher *launcher, int stage, int64_t steps, int64_t first,
+                                   int64_t end) {
+    for (int kernel = 0; kernel < launcher->program->listed && first < end; kernel++) {
         stencil_launch launch = launcher->program->launches[kernel];
-        if (launch.stage != stage || (launch.kind == MARCH_REGION) != !planes || (planes && planes[0] >= planes[1]))
-            continue;
-        if (planes) {
-            launch.scalars[STEPS] = steps;
-            launch.scalars[FIRST_PLANE] = planes[0];
-            launch.scalars[END_PLANE] = planes[1];
-            launch.items[2] = stencil_divide_up(planes[1] - planes[0], launcher->arrays->plan->cuts.block[0]);
-        }
-        STENCIL_TRY(stencil_launcher_enqueue(launcher, kernel, &launch));
+        launch.scalars[STENCIL_STEPS_SCALAR] = steps;
+        launch.scalars[MARCH_FIRST_PLANE] = first;
+        launch.scalars[MARCH_END_PLANE] = end;
+        launch.items[2] = stencil_divide_up(end - first, launcher->arrays->plan->cuts.block[0]);
+        if (launch.stage == stage && launch.kind != MARCH_REGION)
+            STENCIL_TRY(stencil_launcher_enqueue(launcher, kernel, &launch));
     }
+    return STENCIL_OK;
+}
+
+static stencil_status launch_regions(const stencil_launcher *launcher, int stage) {
+    const stencil_launch *launches = launcher->program->launches;
+    for (int kernel = 0; kernel < launcher->program->listed; kernel++)
+        if (launches[kernel].stage == stage && launches[kernel].kind == MARCH_REGION)
+            STENCIL_TRY(stencil_launcher_enqueue(launcher, kernel, &launches[kernel]));
     return STENCIL_OK;
 }
 
@@ -81,20 +81,20 @@ static stencil_status walk(const stencil_launcher *launcher, int stage, int64_t 
     int64_t first = stencil_max(halo[0] - levels * model->reach.margin[0], 0);
     int64_t end = size - stencil_max(halo[1] - levels * model->reach.margin[0], 0);
     if (!arrays->halos.due)
-        return launch_kernels(launcher, stage, steps, (int64_t[]){first, end});
+        return launch_walks(launcher, stage, steps, first, end);
     int64_t reach = arrays->plan->steps * model->reach.margin[0];
     int64_t low = halo[0] ? stencil_min(halo[0] + reach, end) : 0;
     int64_t high = halo[1] ? stencil_max(size - halo[1] - reach, low) : size;
     stencil_parcel parcels[4];
     arrays->halos.due = false;
     STENCIL_TRY(stencil_halos_pack(arrays, 0, false, parcels));
-    STENCIL_TRY(launch_kernels(launcher, stage, steps, (int64_t[]){low, high}));
+    STENCIL_TRY(launch_walks(launcher, stage, steps, low, high));
     STENCIL_TRY(stencil_context_flush(model->grid->context));
     STENCIL_TRY(stencil_halos_deliver(arrays, 0, parcels));
     STENCIL_TRY(stencil_halos_refresh_ghosts(arrays));
     STENCIL_TRY(stencil_arrays_wrap(arrays, stage, stage + 1));
-    STENCIL_TRY(launch_kernels(launcher, stage, steps, (int64_t[]){first, low}));
-    return launch_kernels(launcher, stage, steps, (int64_t[]){high, end});
+    STENCIL_TRY(launch_walks(launcher, stage, steps, first, low));
+    return launch_walks(launcher, stage, steps, high, end);
 }
 
 static stencil_status launch_steps(const stencil_launcher *launcher, int64_t steps, int64_t later) {
@@ -102,7 +102,7 @@ static stencil_status launch_steps(const stencil_launcher *launcher, int64_t ste
     for (int stage = 0; stage < stages; stage++) {
         STENCIL_TRY(stencil_launcher_begin_stage(launcher, stage));
         STENCIL_TRY(walk(launcher, stage, steps, (later + 1) * stages - 1 - stage));
-        STENCIL_TRY(launch_kernels(launcher, stage, steps, NULL));
+        STENCIL_TRY(launch_regions(launcher, stage));
         STENCIL_TRY(stencil_launcher_end_stage(launcher, stage));
     }
     return STENCIL_OK;

@@ -7,6 +7,8 @@
 /* The plan's own numbers. The last says which of the two walks there are, a bit for each. */
 enum { MARCH_LANES, MARCH_ROWS, MARCH_LOCAL_BYTES, MARCH_WALKS };
 
+enum { MARCH_FIRST_PLANE = STENCIL_FREE_SCALAR, MARCH_END_PLANE };
+
 /* The kinds of kernel. */
 typedef enum { MARCH_INSIDE, MARCH_EDGES, MARCH_COLUMN, MARCH_REGION } stencil_march_kind;
 

@@ -214,8 +214,8 @@ stencil_status stencil_march_plan(const stencil_problem *problem, stencil_plan *
     /* What streams in place spills into its margins, which cannot be filled again halfway through a step. */
     plan->hides_exchange = !stencil_model_streams(j.model);
     stencil_plan_points_apart(plan);
-    plan->scalars[2] = "first_plane";
-    plan->scalars[3] = "end_plane";
+    plan->scalars[MARCH_FIRST_PLANE] = "first_plane";
+    plan->scalars[MARCH_END_PLANE] = "end_plane";
     plan->own[MARCH_LOCAL_BYTES] = j.device->local_bytes;
     choose_shape(&j, plan);
     plan->overlaps = plan->steps > 1;
