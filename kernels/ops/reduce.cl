@@ -2,8 +2,8 @@
  * of the sums, so results repeat exactly.
  *
  * Work-groups take turns at segments of rows. On a CPU a group is one work-item with STENCIL_LANES vector lanes, and on
- * a GPU it is many work-items with one lane each. The host defines STENCIL_SEGMENT, STENCIL_LANES, STENCIL_EXACT and
- * one of STENCIL_REDUCE_SUM, _SQUARES, _MIN, _MAX and _MAGNITUDE. */
+ * a GPU it is up to STENCIL_GROUP work-items with one lane each. The host defines those, STENCIL_SEGMENT, STENCIL_EXACT
+ * and one of STENCIL_REDUCE_SUM, _SQUARES, _MIN, _MAX and _MAGNITUDE. */
 
 /* Integers are folded in 64 bits, which is exact on a device without float64 too. They have no scale. */
 #if STENCIL_EXACT
@@ -52,7 +52,18 @@ STENCIL_INLINE void stencil_fold_segment(STENCIL_GLOBAL const stencil_element *c
     }
 }
 
-/* Each lane leaves its result and, for sums, what rounding took from it. */
+/* Takes in a part. Knuth's two-sum gives the rounding error of a sum exactly. */
+STENCIL_INLINE void stencil_join(stencil_tally part, stencil_tally *total, stencil_tally *lost) {
+#ifdef STENCIL_IDENTITY
+    *total = STENCIL_FOLD(*total, part);
+#else
+    const stencil_tally sum = *total + part, taken = sum - *total;
+    *lost += (*total - (sum - taken)) + (part - taken);
+    *total = sum;
+#endif
+}
+
+/* Each lane of a group leaves its result and, for sums, what rounding took from it. */
 STENCIL_KERNEL stencil_reduce(STENCIL_GLOBAL const stencil_element *restrict u, stencil_layout box,
                               stencil_long exponent, STENCIL_GLOBAL stencil_tally *restrict partials) {
     stencil_tally scale = STENCIL_EXACT ? 1 : ldexp((stencil_wide)1, (int)exponent);
@@ -74,16 +85,22 @@ STENCIL_KERNEL stencil_reduce(STENCIL_GLOBAL const stencil_element *restrict u, 
 #else
         stencil_tally part[STENCIL_LANES] = {0};
         stencil_fold_segment(cells, count, scale, part);
-        for (int lane = 0; lane < STENCIL_LANES; lane++) {
-            /* Knuth's two-sum gives the rounding error exactly. */
-            stencil_tally sum = total[lane] + part[lane], taken = sum - total[lane];
-            lost[lane] += (total[lane] - (sum - taken)) + (part[lane] - taken);
-            total[lane] = sum;
-        }
+        for (int lane = 0; lane < STENCIL_LANES; lane++)
+            stencil_join(part[lane], total + lane, lost + lane);
 #endif
     }
-    for (int lane = 0; lane < STENCIL_LANES; lane++) {
-        partials[2 * (stencil_thread(0) * STENCIL_LANES + lane)] = total[lane];
-        partials[2 * (stencil_thread(0) * STENCIL_LANES + lane) + 1] = lost[lane];
+#if STENCIL_GROUP > 1
+    STENCIL_LOCAL_ARRAY stencil_tally pairs[STENCIL_GROUP][2];
+    pairs[stencil_thread_in_group(0)][0] = total[0];
+    pairs[stencil_thread_in_group(0)][1] = lost[0];
+    stencil_barrier();
+    for (int item = 1; item < stencil_group_size(0) && stencil_thread_in_group(0) == 0; item++) {
+        lost[0] += pairs[item][1];
+        stencil_join(pairs[item][0], total, lost);
+    }
+#endif
+    for (int lane = 0; lane < STENCIL_LANES && stencil_thread_in_group(0) == 0; lane++) {
+        partials[2 * (stencil_group(0) * STENCIL_LANES + lane)] = total[lane];
+        partials[2 * (stencil_group(0) * STENCIL_LANES + lane) + 1] = lost[lane];
     }
 }

@@ -157,6 +157,7 @@ stencil_status stencil_kernel_create(stencil_context *context, const stencil_tex
 stencil_status stencil_kernel_create_op(stencil_context *context, stencil_dtype dtype,
                                         const stencil_file *const files[2], const char *name, stencil_kernel **kernel);
 void stencil_kernel_release(stencil_kernel *kernel);
+int64_t stencil_kernel_largest_group(const stencil_kernel *kernel);
 
 /* These give the next launch's arguments, in order. A failure shows at the launch, as do more bytes than the device
  * allows. NULL memory is a null pointer. */

@@ -100,6 +100,8 @@ void stencil_kernel_pass_pool(stencil_kernel *kernel, stencil_memory *const *buf
     stencil_kernel_pass_memory(kernel, table);
 }
 
+int64_t stencil_kernel_largest_group(const stencil_kernel *kernel) { return (int64_t)kernel->largest_group; }
+
 void stencil_kernel_fit_group(const stencil_kernel *kernel, const int64_t wanted[3], int64_t group[3]) {
     int64_t room = (int64_t)kernel->largest_group;
     for (int axis = 0; axis < 3; axis++) {

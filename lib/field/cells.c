@@ -37,12 +37,13 @@ static int64_t span_of(const stencil_store *store) {
     return stencil_context_traits(stencil_memory_context(store->memory))->kind == STENCIL_CPU ? 512 : 1;
 }
 
-static stencil_status create_kernel(const stencil_store *store, const char *name, stencil_kernel **kernel) {
+static stencil_status create_kernel(const stencil_store *store, stencil_dtype shown, const char *name,
+                                    stencil_kernel **kernel) {
     stencil_context *context = stencil_memory_context(store->memory);
     stencil_text source = {0};
     stencil_pass_begin(&source, context, store->dtype);
-    stencil_text_add(&source, "#define STENCIL_SPAN %d\ntypedef %s stencil_shown;\n", (int)span_of(store),
-                     stencil_dtype_spelling(stencil_dtype_shown(store->dtype)));
+    stencil_text_add(&source, "#define STENCIL_SPAN %d\n#define STENCIL_WIDENS %d\ntypedef %s stencil_shown;\n",
+                     (int)span_of(store), shown != store->dtype, stencil_dtype_spelling(shown));
     stencil_source_include(&source, &stencil_file_cells);
     stencil_status status = stencil_kernel_create(context, &source, 0, name, kernel);
     free(source.data);
@@ -56,7 +57,7 @@ stencil_status stencil_store_rescale(stencil_store *store, int exponent) {
     stencil_borrowed cells = {0};
     /* Past this, every cell that is not zero vanishes or overflows anyway. */
     float factor = ldexpf(1, (int)stencil_clamp(exponent - store->exponent, -64, 64));
-    stencil_status status = create_kernel(store, "stencil_rescale", &kernel);
+    stencil_status status = create_kernel(store, stencil_dtype_shown(store->dtype), "stencil_rescale", &kernel);
     if (status == STENCIL_OK)
         status = stencil_store_borrow(store, stencil_store_domain(store), true, &cells);
     if (status == STENCIL_OK) {
@@ -71,12 +72,12 @@ stencil_status stencil_store_rescale(stencil_store *store, int exponent) {
     return STENCIL_OK;
 }
 
-stencil_status stencil_store_unload(const stencil_store *store, stencil_cells box, const stencil_memory *values,
-                                    const stencil_layout *to) {
+static stencil_status unload_as(const stencil_store *store, stencil_cells box, stencil_dtype shown,
+                                const stencil_memory *values, const stencil_layout *to) {
     stencil_kernel *kernel = NULL;
     stencil_borrowed cells = {0};
     float unscale = ldexpf(1, -store->exponent);
-    stencil_status status = create_kernel(store, "stencil_unload", &kernel);
+    stencil_status status = create_kernel(store, shown, "stencil_unload", &kernel);
     if (status == STENCIL_OK)
         status = stencil_store_borrow(store, box, false, &cells);
     if (status == STENCIL_OK) {
@@ -91,6 +92,19 @@ stencil_status stencil_store_unload(const stencil_store *store, stencil_cells bo
     }
     stencil_kernel_release(kernel);
     return stencil_store_give_back(&cells, status);
+}
+
+stencil_status stencil_store_unload(const stencil_store *store, stencil_cells box, const stencil_memory *values,
+                                    const stencil_layout *to) {
+    return unload_as(store, box, stencil_dtype_shown(store->dtype), values, to);
+}
+
+stencil_status stencil_store_copy_within(const stencil_store *to, stencil_cells target, const stencil_store *from,
+                                         stencil_cells box) {
+    stencil_borrowed cells;
+    STENCIL_TRY(stencil_store_borrow(to, target, true, &cells));
+    stencil_layout part = stencil_layout_part(&cells.buffer.layout, target);
+    return stencil_store_give_back(&cells, unload_as(from, box, from->dtype, cells.buffer.memory, &part));
 }
 
 stencil_status stencil_store_pack(const stencil_store *store, stencil_cells box, const stencil_memory *packed,

@@ -27,5 +27,8 @@ stencil_status stencil_store_unload(const stencil_store *store, stencil_cells bo
 /* The same in C order, from element `offset` on. */
 stencil_status stencil_store_pack(const stencil_store *store, stencil_cells box, const stencil_memory *packed,
                                   int64_t offset);
+/* Enqueues a copy of a box's stored bits to as large a box of another store, of the same type and context. */
+stencil_status stencil_store_copy_within(const stencil_store *to, stencil_cells target, const stencil_store *from,
+                                         stencil_cells box);
 
 #endif

@@ -44,7 +44,8 @@ static bool is_in_rows(const stencil_field *field, const stencil_box *box, const
     return stencil_cells_count(*cells) > 0 &&
            stencil_view_of_array(array, "the array of values", field->grid->ndim, shape, view) == STENCIL_OK &&
            (shape[2] == 1 || view->stride[2] == (int64_t)stencil_dtype_bytes(view->dtype)) && view->stride[0] >= 0 &&
-           view->stride[1] >= 0;
+           (shape[0] * shape[1] == 1 ||
+            view->stride[shape[1] > 1] >= shape[2] * (int64_t)stencil_dtype_bytes(view->dtype));
 }
 
 /* A plane at a time, since planes are not a whole number of rows apart. */

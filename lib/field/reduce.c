@@ -12,7 +12,7 @@
 
 typedef enum { SUM, SQUARES, MIN, MAX, MAGNITUDE } fold;
 
-enum { SEGMENT = 2048, CPU_LANES = 16, GPU_GROUP = 128, GROUPS_PER_CORE = 4 };
+enum { SEGMENT = 2048, CPU_LANES = 16, GPU_GROUP = 256, GROUPS_PER_CORE = 4 };
 
 /* Whether the kernel's partial results are 64-bit integers. A sum of squares would overflow those. */
 static bool is_exact(const stencil_store *store, fold how) {
@@ -24,7 +24,8 @@ static stencil_status create_kernel(const stencil_store *store, fold how, int la
     stencil_context *context = stencil_memory_context(store->memory);
     stencil_text source = {0};
     stencil_pass_begin(&source, context, store->dtype);
-    stencil_text_add(&source, "#define STENCIL_EXACT %d\n", is_exact(store, how));
+    stencil_text_add(&source, "#define STENCIL_EXACT %d\n#define STENCIL_GROUP %d\n", is_exact(store, how),
+                     lanes > 1 ? 1 : GPU_GROUP);
     stencil_text_add(&source, "#define STENCIL_REDUCE_%s\n#define STENCIL_SEGMENT %d\n#define STENCIL_LANES %d\n",
                      names[how], SEGMENT, lanes);
     stencil_source_include(&source, &stencil_file_reduce);
@@ -71,6 +72,7 @@ static stencil_status launch(const stencil_store *store, stencil_cells box, sten
     stencil_kernel_pass_value(kernel, &part, sizeof part);
     stencil_kernel_pass_long(kernel, exponent - store->exponent);
     stencil_kernel_pass_memory(kernel, partials);
+    group = stencil_min(group, stencil_kernel_largest_group(kernel));
     return stencil_store_give_back(
         &cells, stencil_kernel_launch(kernel, (int64_t[]){groups * group, 1, 1}, (int64_t[]){group, 1, 1}));
 }
@@ -84,7 +86,7 @@ static stencil_status fold_box(const stencil_store *store, stencil_cells box, fo
     int64_t groups = GROUPS_PER_CORE * traits->cores;
     bool exact = is_exact(store, how);
     stencil_view partials = stencil_view_dense(NULL, traits->float64 || exact ? STENCIL_F64 : STENCIL_F32, 2,
-                                               (int64_t[]){groups * group * lanes, 1, 2});
+                                               (int64_t[]){groups * lanes, 1, 2});
     size_t bytes = (size_t)(partials.shape[0] * partials.stride[0]);
     stencil_kernel *kernel = NULL;
     stencil_memory *memory = NULL;

@@ -4,10 +4,13 @@
 
 #include "base/error.h"
 #include "base/host.h"
+#include "field/cells.h"
 #include "field/packer.h"
 
 /* A CPU maps without moving anything, so there a large box stays in place and takes no more memory. */
 enum { FEW_BYTES = 1 << 10, LARGEST_CPU_COPY = 4 << 20, MOST_CPU_TRANSFERS = 1 << 10 };
+/* A GPU takes longer to move so many bytes than to start a transfer, or a kernel. */
+enum { MANY_BYTES = 64 << 10 };
 
 /* OpenCL's boxes need planes that are a whole number of rows apart, so each plane goes by itself. A box of one row in
  * each plane is one such piece. */
@@ -59,7 +62,7 @@ static stencil_status move_copy(const stencil_window *window, bool writes) {
     const stencil_store *buffer = &window->borrowed.buffer;
     stencil_context *context = stencil_memory_context(buffer->memory);
     int64_t transfers = window->view.shape[1] > 1 ? window->view.shape[0] : 1;
-    if (transfers > (is_on_cpu(buffer) ? MOST_CPU_TRANSFERS : 1)) {
+    if (is_on_cpu(buffer) ? transfers > MOST_CPU_TRANSFERS : transfers > 1 && window->view.stride[0] < MANY_BYTES) {
         stencil_packer packer = {0};
         stencil_status status = move_packed(&packer, window, writes);
         stencil_packer_release(&packer);
@@ -86,7 +89,9 @@ static stencil_status lend_cells(stencil_window *window, stencil_access access, 
         span += (view->shape[axis] - 1) * view->stride[axis];
         repeats |= view->shape[axis] > 1 && !view->stride[axis];
     }
-    if (span <= 2 * own + FEW_BYTES || repeats || (is_on_cpu(buffer) && own > LARGEST_CPU_COPY)) {
+    /* To keep what lies between the rows, a mapping would first fetch the cells that are about to be overwritten. */
+    bool fetches = overwritten && access == STENCIL_MODIFY && !is_on_cpu(buffer) && own >= MANY_BYTES;
+    if ((span <= 2 * own + FEW_BYTES && !fetches) || repeats || (is_on_cpu(buffer) && own > LARGEST_CPU_COPY)) {
         int64_t offset = stencil_layout_index(&buffer->layout, window->box.begin) * element;
         STENCIL_TRY(stencil_memory_map(buffer->memory, (size_t)offset, (size_t)span, access, &window->mapped));
         view->data = window->mapped;
@@ -132,9 +137,12 @@ stencil_status stencil_store_copy(const stencil_store *to, const int64_t corner[
                                   stencil_cells box) {
     stencil_window source;
     stencil_window target = {0};
+    stencil_cells moved = stencil_cells_move(box, box.begin, corner);
+    if (!is_on_cpu(from) && stencil_memory_context(from->memory) == stencil_memory_context(to->memory) &&
+        stencil_cells_count(box) * (int64_t)stencil_dtype_bytes(from->dtype) >= MANY_BYTES)
+        return stencil_store_copy_within(to, moved, from, box);
     STENCIL_TRY(stencil_window_open(from, 3, box, STENCIL_READ, &source));
-    stencil_status status =
-        open_window(to, 3, stencil_cells_move(box, box.begin, corner), STENCIL_MODIFY, true, &target);
+    stencil_status status = open_window(to, 3, moved, STENCIL_MODIFY, true, &target);
     if (status == STENCIL_OK)
         stencil_view_copy(&target.view, &source.view);
     return stencil_window_close(&source, stencil_window_close(&target, status));

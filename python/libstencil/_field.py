@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import importlib
 import math
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -172,7 +173,7 @@ class Field(Bounded):
         wanted = own if dl_device is None else (int(dl_device[0]), dl_device[1])
         if wanted not in (own, (dlpack.CPU, 0)):
             raise BufferError(f"the field is on DLPack's device {own}, and can go only to the host, not to {wanted}")
-        check_stream(stream, wanted)
+        check_stream(stream, own)
         reason = "the field is on a GPU"
         if wanted == own and not copy:
             try:
@@ -196,6 +197,10 @@ class Field(Bounded):
             raise AttributeError(f"the field has no __cuda_array_interface__: {error}") from error
         vars(self).setdefault("_shown", {})[view.address] = view
         return view.__cuda_array_interface__
+
+    def __jax_array__(self) -> Any:
+        """A copy. JAX would otherwise take `__cuda_array_interface__`, and keep nothing alive."""
+        return importlib.import_module("jax.numpy").asarray(self.read())
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:

@@ -1,5 +1,6 @@
 """Other libraries' arrays in a CUDA device's memory, as DLPack or `__cuda_array_interface__` describes them."""
 
+import contextlib
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,7 @@ from . import _dlpack as dlpack
 from ._errors import ArgumentError, Error, OutOfMemoryError
 from ._native import Handle, call
 
+_REFUSALS = (BufferError, LookupError, RuntimeError, TypeError, ValueError)
 _KINDS = {0: "i", 1: "u", 2: "f", 6: "b"}
 _LEGACY_STREAM = 1
 
@@ -78,21 +80,33 @@ def _from_interface(value: object, interface: Any, name: str) -> DeviceArray:
     return DeviceArray(int(interface["data"][0]), dtype, shape, strides, value)
 
 
+def _by_protocol(value: Any, name: str) -> DeviceArray | None:
+    if hasattr(value, "__dlpack_device__"):
+        if value.__dlpack_device__()[0] not in (dlpack.CUDA, dlpack.CUDA_MANAGED):
+            return None
+        try:
+            return _from_dlpack(value, name)
+        except BufferError:
+            # PyTorch refuses DLPack for a tensor that is not on its current GPU.
+            if not hasattr(value, "__cuda_array_interface__"):
+                raise
+    interface = getattr(value, "__cuda_array_interface__", None)
+    return None if interface is None else _from_interface(value, interface, name)
+
+
 def on_device(value: Any, name: str) -> DeviceArray | None:
     """None for what is not in CUDA's memory, and for a field, which the library takes as it is."""
     if isinstance(value, np.ndarray) or (isinstance(value, Handle) and hasattr(value, "grid")):
         return None
     try:
-        if hasattr(value, "__dlpack_device__"):
-            on_cuda = value.__dlpack_device__()[0] in (dlpack.CUDA, dlpack.CUDA_MANAGED)
-            return _from_dlpack(value, name) if on_cuda else None
-        interface = getattr(value, "__cuda_array_interface__", None)
-        return None if interface is None else _from_interface(value, interface, name)
+        return _by_protocol(value, name)
     except ArgumentError:
         raise
-    except (BufferError, LookupError, RuntimeError, TypeError, ValueError) as error:
-        if hasattr(value, "__array__"):
-            return None  # An array that is spread over several GPUs may still bring itself to the host.
+    except _REFUSALS as error:
+        # An array that is spread over several GPUs may still bring itself to the host.
+        with contextlib.suppress(AttributeError, *_REFUSALS):
+            value.__array__()
+            return None
         raise ArgumentError(f"{name} could not be taken from its device: {error!r}") from error
 
 

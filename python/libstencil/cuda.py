@@ -27,11 +27,13 @@ def _handle(stream: Any) -> int:
     return handle
 
 
-def adopt(stream: object, *, device: int = 0) -> Context:
+def adopt(stream: object, *, device: int | None = None) -> Context:
     """A context that works on the caller's stream, of the device with that number in CUDA. 0 is the default stream.
 
-    The process keeps the stream's object from then on.
+    Left out, the device is the one that the stream's object names, or else 0. The process keeps that object.
     """
+    if device is None:
+        device = max(getattr(stream, "device_index", getattr(stream, "device_id", 0)), 0)
     handle, context = _handle(stream), Context.__new__(Context)
     context._create("context", "context_adopt_stream", arguments.integer(device, "device"), handle)
     if not isinstance(stream, int):

@@ -30,8 +30,9 @@ def varying(shape):
     return np.random.default_rng(0).uniform(1, 2, shape).astype("float32")
 
 
-def wave(shape=CUBE, boundary=None, **options):
-    return st.Wave(st.Field(st.Grid(shape), boundary=boundary), velocity=varying(shape), dt=0.1, **options)
+def wave(shape=CUBE, boundary=None, dtype=None, **options):
+    u = st.Field(st.Grid(shape), boundary=boundary, dtype=dtype)
+    return st.Wave(u, velocity=varying(shape), dt=0.1, **options)
 
 
 def shot(shape=CUBE, **options):
@@ -54,6 +55,22 @@ def users_wave(shape=CUBE):
 def users_heat(shape=CUBE):
     u = st.Field(st.Grid(shape), boundary=st.Dirichlet(1))
     return st.Stencil("u_next = u + dt * laplace(u);", fields={"u": u}, dt=0.1)
+
+
+def materials():
+    u = st.Field(st.Grid(CUBE), boundary=st.Dirichlet(1))
+    return st.Heat(u, conductivity=varying(CUBE), capacity=varying(CUBE), source=varying(CUBE))
+
+
+def reaction():
+    grid = st.Grid(CUBE)
+    code = "real r = u * v * v; u_next += laplace(u) / 7 - r + (1 - u) / 30; v_next += laplace(v) / 9 + r - v / 10;"
+    return st.Stencil(code, fields={name: st.Field(grid, boundary=st.Neumann(0)) for name in "uv"})
+
+
+def blur():
+    code = "for (int n = 0; n < 125; n++) u_next += (n + 0.5) * u(n / 25 - 2, n / 5 % 5 - 2, n % 5 - 2);"
+    return st.Stencil(code, fields={"u": st.Field(st.Grid(CUBE))})
 
 
 def elastic():
@@ -79,6 +96,10 @@ PROBLEMS = {
     "users_wave": users_wave,
     "users_heat": users_heat,
     "elastic": elastic,
+    "materials": materials,
+    "reaction": reaction,
+    "blur": blur,
+    "wide_wave": functools.partial(wave, dtype="float64", order=16),
     "wave_2d": functools.partial(wave, PLANE),
     "shot_2d": functools.partial(shot, PLANE),
     "heat_2d": functools.partial(heat, PLANE),

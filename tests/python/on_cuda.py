@@ -207,7 +207,7 @@ def test_a_context_works_on_the_callers_stream() -> None:
     stream = ct.c_void_p()
     with primary(1):
         call("cuStreamCreate", ct.byref(stream), 1)
-    context = st.cuda.adopt(SimpleNamespace(cuda_stream=stream.value), device=1)
+    context = st.cuda.adopt(SimpleNamespace(cuda_stream=stream.value, device_index=1))
     assert (st.cuda.stream_of(context), context.devices[0].index) == (stream.value, 1)
     assert stepped(heat(context=context), 50).tobytes() == stepped(heat(context=st.cuda.adopt(0)), 50).tobytes()
     for given, device, cause in (stream.value, 0, "its own device"), (2, 0, "per-thread"), (0, 2, "no device 2"):
@@ -251,6 +251,55 @@ def test_steps_follow_a_write_that_is_queued_on_another_stream(kept: bool) -> No
     view = view if kept else None
     plain.field.write(0, box=np.s_[0:1, :])
     np.testing.assert_array_equal(stepped(ours, 3), stepped(plain, 3))
+
+
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_a_read_follows_a_write_through_a_view_while_other_steps_run_ahead(elsewhere: bool) -> None:
+    other = heat()
+    u = st.Field(other.grid, noise(9, 20))
+    view, frames = u.view(), other.snapshots(40, every=10)
+    thread = threading.Thread(target=next, args=(frames,))
+    if elsewhere:
+        thread.start()
+        thread.join()
+    else:
+        next(frames)
+    with primary():
+        call("cuMemsetD8Async", view.address, 0, 20 * 4, 0)
+    assert not u.read()[0].any()
+
+
+def test_checked_steps_on_the_callers_stream_wait_for_nothing_else() -> None:
+    solver = st.Heat(st.Field(st.Grid((9, 20), context=st.cuda.adopt(0)), 1), diffusivity=1, check_every=1)
+    solver.step(2)
+    before = [tally(name) for name in ("cuCtxSynchronize", "cuMemFree_v2")]
+    solver.step(5)
+    assert [tally(name) for name in ("cuCtxSynchronize", "cuMemFree_v2")] == before
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
+def test_a_large_field_moves_to_its_solver_within_the_gpu(dtype: str) -> None:
+    u = st.Field(st.Grid((4, 70, 250)), noise(4, 70, 250), dtype=dtype)
+    copies = tally("cuMemcpyDtoHAsync_v2")
+    st.Stencil("u_next = u(0, 1, 0);", fields={"u": u}, schedule="pointwise")
+    assert tally("cuMemcpyDtoHAsync_v2") == copies
+    np.testing.assert_array_equal(u.read(), noise(4, 70, 250))
+
+
+def test_an_array_that_refuses_dlpack_goes_by_its_interface_or_says_why() -> None:
+    class Refusing(ByDLPack):
+        def __dlpack__(self, *, stream: int) -> object:
+            raise BufferError("use detach()")
+
+        def __array__(self) -> Any:
+            raise TypeError("it is on a GPU")
+
+    class Both(Refusing, ByInterface):
+        pass
+
+    np.testing.assert_array_equal(st.Field(st.Grid((4, 5)), Both(noise(4, 5))).read(), noise(4, 5))
+    with pytest.raises(ValueError, match="detach"):
+        st.Field(st.Grid((4, 5)), Refusing(noise(4, 5)))
 
 
 def test_what_was_shown_is_not_freed_when_the_field_moves() -> None:

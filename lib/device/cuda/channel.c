@@ -37,6 +37,7 @@ stencil_status stencil_cuda_start_channel(stencil_channel *channel, stencil_memo
     stencil_cuda_queue *steps = channel->context->queue;
     void *stream = ((stencil_cuda_queue *)channel->queue)->stream;
     cu_address address = stencil_cuda_address(buffer->handle);
+    buffer->exposed = true;
     STENCIL_CUDA_ENTER(steps->context);
     code = stencil_cuda_begin(steps, code);
     STENCIL_TRY(stencil_cuda_end(steps, code ? code : follow(stream, steps->stream), "start a transfer"));

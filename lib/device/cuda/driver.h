@@ -92,6 +92,9 @@ typedef struct {
     uint64_t stagings; /* How many pieces of that have been handed out. */
     int64_t views;     /* Of its memory, which other libraries hold. */
     bool viewed;       /* Whether their work may have been queued since it last waited for that. */
+    pthread_t waiter;  /* The thread that last did. */
+    cu_address spare; /* The last small buffer that was freed, since freeing makes the driver wait for the whole GPU. */
+    size_t spare_bytes;
 } stencil_cuda_queue;
 
 /* These three need the context to be current, and the queue's lock. */

@@ -29,6 +29,8 @@ void stencil_cuda_free_queue(stencil_cuda_queue *queue) {
     STENCIL_CUDA_ENTER(queue->context);
     stencil_cuda_free_gathering(queue);
     stencil_cuda_free_staging(queue);
+    if (!code && queue->spare)
+        stencil_cu.cuMemFree(queue->spare);
     if (!code && !queue->adopted)
         stencil_cu.cuStreamDestroy(queue->stream);
     pthread_mutex_destroy(&queue->lock);
@@ -36,12 +38,14 @@ void stencil_cuda_free_queue(stencil_cuda_queue *queue) {
 }
 
 /* Other libraries work on views in streams that we do not know, so new work waits for the whole device. On the caller's
- * stream, the order is the caller's. */
+ * stream, the order is the caller's. One thread's wait says nothing of what another has queued since. */
 static int lock_for_work(stencil_cuda_queue *queue, int code) {
     pthread_mutex_lock(&queue->lock);
-    if (!code && queue->viewed && !queue->adopted)
+    bool waits = queue->viewed || (queue->views > 0 && !pthread_equal(queue->waiter, pthread_self()));
+    if (!code && waits && !queue->adopted)
         code = stencil_cu.cuCtxSynchronize();
     queue->viewed = false;
+    queue->waiter = pthread_self();
     return code;
 }
 
@@ -63,9 +67,10 @@ stencil_status stencil_cuda_enqueue(stencil_cuda_queue *queue, const stencil_cud
     return stencil_cuda_end(queue, code ? code : stencil_cuda_gather(queue, launch), "launch a kernel");
 }
 
-/* It adds no work of its own, so it need not wait for that on views. */
+/* It adds no work of its own, so it need not wait for that on views. The caller may use those once it has returned. */
 static int lock_and_submit(stencil_cuda_queue *queue, int code) {
     pthread_mutex_lock(&queue->lock);
+    queue->viewed |= queue->views > 0;
     return code ? code : stencil_cuda_submit(queue);
 }
 
@@ -103,6 +108,7 @@ void stencil_cuda_count_view(stencil_memory *memory, int change) {
     stencil_cuda_queue *queue = memory->context->queue;
     pthread_mutex_lock(&queue->lock);
     queue->views += change;
+    memory->exposed = true;
     queue->viewed = true;
     pthread_mutex_unlock(&queue->lock);
 }

@@ -13,6 +13,7 @@ enum {
     LARGEST_GROUP = 512,   /* A larger one would leave each work-item too few registers. */
     SMALLEST_GROUP = 32,   /* To which one is cut for the sake of local memory. */
     STRIP_BYTES = 16,      /* The most that a GPU's work-item moves at once. */
+    DRIVERS_BYTES = 64,    /* Of local memory. A driver may add a few to a kernel's own. */
     MOST_NODES = 40000     /* Of the update, times the cells and levels for which a work-item has a copy of it. */
 };
 
@@ -216,7 +217,7 @@ stencil_status stencil_march_plan(const stencil_problem *problem, stencil_plan *
     stencil_plan_points_apart(plan);
     plan->scalars[MARCH_FIRST_PLANE] = "first_plane";
     plan->scalars[MARCH_END_PLANE] = "end_plane";
-    plan->own[MARCH_LOCAL_BYTES] = j.device->local_bytes;
+    plan->own[MARCH_LOCAL_BYTES] = j.device->local_bytes - DRIVERS_BYTES;
     choose_shape(&j, plan);
     plan->overlaps = plan->steps > 1;
     plan->why_block = j.request->block[0]
