@@ -27,6 +27,7 @@ kernel_files = custom_target(
     'maths/exponential.cl',
     'ops/bandwidth.cl',
     'ops/cells.cl',
+    'ops/extent.cl',
     'ops/ghosts.cl',
     'ops/packer.cl',
     'ops/reduce.cl',

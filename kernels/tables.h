@@ -69,6 +69,10 @@ typedef struct {
     stencil_long skew[3];     /* How far each stage trails the one before: at least its reach. */
     stencil_long quantum[3];  /* Cuts, skews and halos are multiples of this, which keeps vectors whole. */
     stencil_long spare[3][2]; /* A split grid's halos. A launch leaves out the cells of them that nothing will read. */
+    /* Schedules may leave out what is known to stay zero. That is all but `lively` at the start of the batch, which
+     * gains `growth` cells on each side in a step, and never passes `range`. That is what the tiles share. */
+    stencil_cells lively, range;
+    stencil_long growth[3];
 } stencil_cuts;
 
 /* Where one of a solver's arrays lies, in elements. */

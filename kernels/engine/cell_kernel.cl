@@ -67,7 +67,7 @@ STENCIL_INLINE bool stencil_enter_region(const stencil_state *state, int region,
         STENCIL_LAUNCH; \
         stencil_state state = stencil_state_at(&launched, 0, 0); \
         stencil_cell cell = STENCIL_THREADS_CELL; \
-        if (stencil_enter_region(&state, region, axis, &cell)) { \
+        if (stencil_enter_region(&state, region, axis, &cell) && stencil_cells_hold(&geometry->cuts.range, cell)) { \
             updates \
         } \
     }

@@ -76,6 +76,13 @@ STENCIL_INLINE bool stencil_meets_a_side(const stencil_walk *w) {
            w->corner[2] + STENCIL_WIDTH + rim > w->size[2];
 }
 
+/* Whether all that the group keeps is known to stay zero. */
+STENCIL_INLINE bool stencil_is_quiet(const stencil_state *s, const stencil_walk *w) {
+    STENCIL_GLOBAL const stencil_cells *range = &s->geometry->cuts.range;
+    return w->first >= w->end || w->corner[1] >= range->end[1] || w->corner[1] + STENCIL_HEIGHT <= range->begin[1] ||
+           w->corner[2] >= range->end[2] || w->corner[2] + STENCIL_WIDTH <= range->begin[2];
+}
+
 /* Each group along the launch's third axis takes a block of the planes from `first` to `end`. */
 STENCIL_INLINE void stencil_begin_walk(const stencil_state *s, stencil_walk *w, stencil_long first, stencil_long end) {
     const int rows = (STENCIL_STEPS - 1) * stencil_margin(1);
@@ -84,8 +91,8 @@ STENCIL_INLINE void stencil_begin_walk(const stencil_state *s, stencil_walk *w, 
     w->size[1] = STENCIL_NDIM == 3 ? s->geometry->size[1] : 1;
     w->size[2] = s->geometry->size[2];
     first += stencil_group(2) * s->geometry->cuts.block[0];
-    w->first = first;
-    w->end = stencil_min(first + s->geometry->cuts.block[0], end);
+    w->first = stencil_max(first, s->geometry->cuts.range.begin[0]);
+    w->end = stencil_min(first + s->geometry->cuts.block[0], stencil_min(end, s->geometry->cuts.range.end[0]));
     w->corner[1] = STENCIL_NDIM == 3 ? stencil_group(1) * (STENCIL_HEIGHT - 2 * rows) - rows : 0;
     w->corner[2] = stencil_group(0) * (STENCIL_WIDTH - 2 * cells) - cells;
     w->x = stencil_thread_in_group(0);

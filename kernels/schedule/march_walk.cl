@@ -109,7 +109,8 @@ STENCIL_INLINE void STENCIL_OWN(stencil_turn)(const stencil_state *s, stencil_wa
         launched.inside = !walk.edges; \
         stencil_begin_walk(&launched, &walk, first_plane, end_plane); \
         STENCIL_EACH_HELD(STENCIL_FIND_RIM) \
-        const bool works = !STENCIL_TWO_WALKS || stencil_meets_a_side(&walk) == walk.edges; \
+        const bool works = \
+            !stencil_is_quiet(&launched, &walk) && (!STENCIL_TWO_WALKS || stencil_meets_a_side(&walk) == walk.edges); \
         const unsigned round = walk.edges ? 1 : STENCIL_ROUND; \
         const unsigned rounds = (walk.end - walk.first + 2 * STENCIL_TRAIL + STENCIL_LEAD + round - 1) / round; \
         const stencil_coordinate start = walk.end + STENCIL_TRAIL - (stencil_coordinate)(rounds * round); \

@@ -111,7 +111,7 @@ STENCIL_INLINE void stencil_run_tile(const stencil_state *launched, const stenci
         STENCIL_PLAIN
         for (stencil_long level = 0; level < levels; level++) {
             stencil_cells box;
-            if (stencil_block_at(launched->geometry, cuts, spans, corner, level, levels, &box))
+            if (stencil_block_at(launched->geometry, cuts, spans, corner, level, levels, launched->row, &box))
                 stencil_run_level(launched, box, first, level);
         }
         corner[0] += cuts->block[0];
@@ -145,7 +145,7 @@ STENCIL_KERNEL stencil_wavefront(STENCIL_ARGUMENTS) {
                 exists &= gap && cut == 0;
                 cut = cuts.tiles[axis];
             }
-            spans[axis] = stencil_span_at(geometry, &cuts, axis, cut, gap);
+            spans[axis] = stencil_span_at(&cuts, axis, cut, gap);
         }
         if (exists)
             stencil_run_tile(&launched, &cuts, spans, first, levels);

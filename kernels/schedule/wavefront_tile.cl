@@ -35,11 +35,10 @@ STENCIL_INLINE stencil_long stencil_halo_reach(STENCIL_GLOBAL const stencil_geom
 }
 
 /* The tile after cut number `cut`, or the gap around that cut. */
-STENCIL_INLINE stencil_span stencil_span_at(STENCIL_GLOBAL const stencil_geometry *geometry, const stencil_cuts *cuts,
-                                            int axis, stencil_long cut, bool gap) {
-    stencil_long quantum = cuts->quantum[axis], tiles = cuts->tiles[axis], halo = geometry->halo[axis];
-    stencil_long quanta = (geometry->size[axis] + 2 * halo + quantum - 1) / quantum;
-    stencil_span span = {quanta * cut / tiles * quantum - halo, quanta * (cut + 1) / tiles * quantum - halo, 0};
+STENCIL_INLINE stencil_span stencil_span_at(const stencil_cuts *cuts, int axis, stencil_long cut, bool gap) {
+    stencil_long quantum = cuts->quantum[axis], tiles = cuts->tiles[axis], first = cuts->range.begin[axis];
+    stencil_long quanta = (cuts->range.end[axis] - first + quantum - 1) / quantum;
+    stencil_span span = {first + quanta * cut / tiles * quantum, first + quanta * (cut + 1) / tiles * quantum, 0};
     if (gap)
         span.end = span.begin;
     if (tiles > 1)
@@ -48,10 +47,11 @@ STENCIL_INLINE stencil_span stencil_span_at(STENCIL_GLOBAL const stencil_geometr
 }
 
 /* What the block that starts at `corner` computes at one level, if anything. Each level trails the one before by a full
- * skew along every axis, so it reads only what this block and the blocks before it have finished. */
+ * skew along every axis, so it reads only what this block and the blocks before it have finished. `row` steps of the
+ * batch came before the launch. */
 STENCIL_INLINE bool stencil_block_at(STENCIL_GLOBAL const stencil_geometry *geometry, const stencil_cuts *cuts,
                                      const stencil_span *spans, const stencil_long *corner, stencil_long level,
-                                     stencil_long levels, stencil_cells *box) {
+                                     stencil_long levels, stencil_long row, stencil_cells *box) {
     stencil_cells limit;
     STENCIL_UNROLLED
     for (int axis = 0; axis < 3; axis++) {
@@ -59,9 +59,12 @@ STENCIL_INLINE bool stencil_block_at(STENCIL_GLOBAL const stencil_geometry *geom
         stencil_long reach = stencil_halo_reach(geometry, cuts, axis, needed);
         box->begin[axis] = STENCIL_HAS_AXIS(axis) ? corner[axis] - level * cuts->skew[axis] : 0;
         box->end[axis] = STENCIL_HAS_AXIS(axis) ? box->begin[axis] + cuts->block[axis] : 1;
-        stencil_long begin = (cuts->spare[axis][0] - needed) & -cuts->quantum[axis];
+        const stencil_long grown = (row + level / STENCIL_STAGES + 1) * cuts->growth[axis];
+        stencil_long begin = stencil_max(cuts->spare[axis][0] - needed, cuts->lively.begin[axis] - grown);
         stencil_long end =
-            (geometry->size[axis] - cuts->spare[axis][1] + needed + cuts->quantum[axis] - 1) & -cuts->quantum[axis];
+            stencil_min(geometry->size[axis] - cuts->spare[axis][1] + needed, cuts->lively.end[axis] + grown);
+        begin &= -cuts->quantum[axis];
+        end = (end + cuts->quantum[axis] - 1) & -cuts->quantum[axis];
         limit.begin[axis] = stencil_max(spans[axis].begin + level * spans[axis].slope, stencil_max(begin, -reach));
         limit.end[axis] =
             stencil_min(spans[axis].end - level * spans[axis].slope, stencil_min(end, geometry->size[axis] + reach));

@@ -32,6 +32,7 @@ stencil_status stencil_solver_restore_state(stencil_solver *solver, const stenci
             STENCIL_TRY(copy ? stencil_memory_copy(own, copy) : stencil_memory_clear(own));
         }
     solver->steps = saved->steps;
+    stencil_solver_forget_quiet(solver);
     return STENCIL_OK;
 }
 

@@ -39,6 +39,17 @@ stencil_status stencil_arrays_lay_out(const stencil_arrays *arrays, int array, u
     return STENCIL_OK;
 }
 
+stencil_cuts stencil_arrays_cut(const stencil_arrays *arrays) {
+    stencil_cuts cuts = arrays->plan->cuts;
+    memcpy(cuts.spare, arrays->model->halo, sizeof cuts.spare);
+    for (int axis = 0; axis < 3; axis++) {
+        cuts.range.begin[axis] = -arrays->plan->halo[axis];
+        cuts.range.end[axis] = arrays->model->regions[0].box.end[axis] + arrays->plan->halo[axis];
+    }
+    cuts.lively = cuts.range;
+    return cuts;
+}
+
 void stencil_arrays_locate(const stencil_arrays *arrays, stencil_geometry *geometry) {
     const stencil_model *model = arrays->model;
     *geometry = (stencil_geometry){0};
@@ -47,8 +58,7 @@ void stencil_arrays_locate(const stencil_arrays *arrays, stencil_geometry *geome
         geometry->halo[axis] = arrays->plan->halo[axis];
     }
     geometry->owned = stencil_field_owned(model->arrays[0].field);
-    geometry->cuts = arrays->plan->cuts;
-    memcpy(geometry->cuts.spare, model->halo, sizeof model->halo);
+    geometry->cuts = stencil_arrays_cut(arrays);
     for (int r = 0; r < model->region_count; r++) {
         const stencil_region *region = &model->regions[r];
         stencil_cells *pieces = geometry->piece[r];

@@ -47,6 +47,8 @@ stencil_status stencil_arrays_check_budget(stencil_arrays *arrays);
 stencil_status stencil_arrays_allocate(stencil_arrays *arrays);
 void stencil_arrays_release(stencil_arrays *arrays);
 stencil_status stencil_arrays_lay_out(const stencil_arrays *arrays, int array, unsigned axes, stencil_layout *layout);
+/* The plan's cuts, over the whole domain. */
+stencil_cuts stencil_arrays_cut(const stencil_arrays *arrays);
 void stencil_arrays_locate(const stencil_arrays *arrays, stencil_geometry *geometry);
 /* Moves each field into this storage and layout, unless it is there. The first gives it just its halos. */
 stencil_status stencil_arrays_widen_fields(stencil_arrays *arrays);

@@ -26,6 +26,37 @@ static inline stencil_cells stencil_cells_common(stencil_cells a, stencil_cells 
     return a;
 }
 
+/* The least box that holds both. */
+static inline stencil_cells stencil_cells_enclose(stencil_cells a, stencil_cells b) {
+    if (stencil_cells_count(a) == 0 || stencil_cells_count(b) == 0)
+        return stencil_cells_count(a) ? a : b;
+    for (int axis = 0; axis < 3; axis++) {
+        a.begin[axis] = stencil_min(a.begin[axis], b.begin[axis]);
+        a.end[axis] = stencil_max(a.end[axis], b.end[axis]);
+    }
+    return a;
+}
+
+/* Cuts the cells of `box` that are not in `hole` into boxes, and returns their count. */
+static inline int stencil_cells_subtract(stencil_cells box, stencil_cells hole, stencil_cells pieces[6]) {
+    int count = 0;
+    hole = stencil_cells_common(hole, box);
+    if (stencil_cells_count(hole) == 0) {
+        pieces[0] = box;
+        return stencil_cells_count(box) > 0;
+    }
+    for (int i = 0; i < 6; i++) {
+        int axis = i / 2;
+        pieces[count] = box;
+        if (i % 2)
+            box.end[axis] = pieces[count].begin[axis] = hole.end[axis];
+        else
+            box.begin[axis] = pieces[count].end[axis] = hole.begin[axis];
+        count += stencil_cells_count(pieces[count]) > 0;
+    }
+    return count;
+}
+
 /* The same cells, in coordinates that give the cell `from` the number `to`. */
 static inline stencil_cells stencil_cells_move(stencil_cells box, const int64_t from[3], const int64_t to[3]) {
     for (int axis = 0; axis < 3; axis++) {

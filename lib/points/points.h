@@ -65,8 +65,9 @@ typedef struct {
         *weight;              /* The matrix, in compressed rows. A constant for each row follows the weights. */
     stencil_memory *in, *out; /* Its vectors, for each step of a batch. */
     int64_t run_count, rows, columns;
-    bool crossing;   /* Whether the matrix depends on the boundary's values. */
-    double heaviest; /* The largest sum of the magnitudes of one cell's weights, times its gain. */
+    stencil_cells bounds; /* Of the runs. */
+    bool crossing;        /* Whether the matrix depends on the boundary's values. */
+    double heaviest;      /* The largest sum of the magnitudes of one cell's weights, times its gain. */
 } stencil_taps;
 
 /* Makes all but `in` and `out`. Sources have a row for each cell in each of their fields, and a column for each point,

@@ -146,6 +146,7 @@ static stencil_status upload_runs(const tap_list *list, stencil_context *context
     *slots = header.slot_count = list->count ? list->taps[list->count - 1].cell + 1 : 0;
     *table = header;
     taps->run_count = header.run_count;
+    taps->bounds = header.bounds;
     stencil_status status = stencil_memory_create(context, bytes, table, "the points' cells", &taps->runs);
     free(table);
     return status;

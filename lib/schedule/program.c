@@ -1,7 +1,10 @@
 /* A solver's program on the device, and the passes that make up a batch of steps. */
+#include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/integers.h"
 #include "schedule/schedule.h"
 
@@ -29,6 +32,8 @@ static stencil_status create_tables(stencil_program_state *program, const stenci
     stencil_geometry geometry;
     size_t numbers = (size_t)stencil_numbers_scale(model, model->array_count);
     stencil_arrays_locate(arrays, &geometry);
+    program->cuts = geometry.cuts;
+    program->pass = arrays->plan->steps;
     STENCIL_TRY(stencil_memory_create(context, sizeof geometry, &geometry, "the solver", &program->geometry));
     if (model->code && stencil_unit_needs(model->code->unit)->checks.count)
         STENCIL_TRY(stencil_memory_create(context, STENCIL_FAULT_SLOTS * sizeof(int32_t), NULL, "the solver",
@@ -68,6 +73,35 @@ stencil_status stencil_program_describe(const stencil_program_state *program, st
     return stencil_build_create(program->count, program->kernels, (const int64_t(*)[3])groups, build);
 }
 
+stencil_status stencil_program_focus(stencil_program_state *program, const stencil_arrays *arrays,
+                                     const stencil_problem *problem, const stencil_focus *focus) {
+    const stencil_model *model = arrays->model;
+    stencil_plan plan = *arrays->plan;
+    plan.cuts = stencil_arrays_cut(arrays);
+    for (int axis = 0; axis < 3 && focus; axis++) {
+        if (stencil_model_periodic_axes(model) >> axis & 1)
+            continue;
+        plan.cuts.lively.begin[axis] = focus->first.begin[axis];
+        plan.cuts.lively.end[axis] = focus->first.end[axis];
+        plan.cuts.range.begin[axis] = focus->all.begin[axis];
+        plan.cuts.range.end[axis] = focus->all.end[axis];
+        plan.cuts.growth[axis] = stencil_model_late_reach(model, axis, model->stage_count);
+    }
+    if (focus && stencil_scheduler_of(plan.schedule)->focus)
+        stencil_scheduler_of(plan.schedule)->focus(problem, &plan);
+    program->pass = plan.steps;
+    if (memcmp(&plan.cuts, &program->cuts, sizeof plan.cuts) == 0)
+        return STENCIL_OK;
+    stencil_geometry *geometry = stencil_host_allocate(1, sizeof *geometry, "the solver");
+    if (!geometry)
+        return STENCIL_NO_MEMORY;
+    stencil_arrays_locate(arrays, geometry);
+    geometry->cuts = plan.cuts;
+    STENCIL_TRY(stencil_memory_send(program->geometry, geometry, offsetof(stencil_geometry, piece)));
+    program->cuts = plan.cuts;
+    return STENCIL_OK;
+}
+
 stencil_status stencil_launch_once(stencil_launcher launcher, int stage) {
     stencil_arrays *arrays = launcher.arrays;
     int kernel = stage == STENCIL_STAGE_START ? launcher.program->start : launcher.program->resume;
@@ -85,7 +119,7 @@ stencil_status stencil_launch_once(stencil_launcher launcher, int stage) {
 stencil_status stencil_launch_batch(stencil_launcher launcher, int64_t steps) {
     const stencil_plan *plan = launcher.arrays->plan;
     /* A short pass costs as much memory traffic as a full one, so the passes share the steps evenly. */
-    for (int64_t passes = stencil_max(stencil_divide_up(steps, plan->steps), 1); passes > 0; passes--) {
+    for (int64_t passes = stencil_max(stencil_divide_up(steps, launcher.program->pass), 1); passes > 0; passes--) {
         int64_t taken = stencil_divide_up(steps - launcher.row, passes);
         int64_t later = launcher.arrays->halos.fresh_steps + steps - launcher.row - taken;
         STENCIL_TRY(stencil_scheduler_of(plan->schedule)->launch(&launcher, taken, later));

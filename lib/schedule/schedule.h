@@ -29,6 +29,15 @@ stencil_status stencil_program_compile(stencil_program_state *program, const ste
 void stencil_program_discard(stencil_program_state *program);
 stencil_status stencil_program_describe(const stencil_program_state *program, stencil_build **build);
 
+/* The cells that may be other than zero, at the start of a batch and at any time in it. */
+typedef struct {
+    stencil_cells first, all;
+} stencil_focus;
+
+/* Enqueues the news that the next batch need compute only these cells, or with NULL all. */
+stencil_status stencil_program_focus(stencil_program_state *program, const stencil_arrays *arrays,
+                                     const stencil_problem *problem, const stencil_focus *focus);
+
 /* These only enqueue. The first is for the start or the resume stage, if the model has it. */
 stencil_status stencil_launch_once(stencil_launcher launcher, int stage);
 /* With no steps, a CPU's driver may finish compiling. */

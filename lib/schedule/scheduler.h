@@ -45,6 +45,8 @@ typedef struct {
     bool numbered;                     /* Whether `numbers` holds the solver's. */
     int exponents[STENCIL_MAX_ARRAYS]; /* Of the float16 arrays' scales there. */
     stencil_memory *geometry, *numbers, *faults;
+    stencil_cuts cuts; /* As the geometry has them. */
+    int64_t pass;      /* The most steps of a launch that those allow. */
     stencil_arguments arguments;
     /* Those that the schedule lists, and then any for the points, the start and the resume stage. */
     stencil_launch launches[STENCIL_MAX_KERNELS];
@@ -73,6 +75,9 @@ typedef struct {
     int (*list)(const stencil_arrays *arrays, const stencil_traits *device, stencil_launch *launches);
     /* Enqueues up to the plan's steps. The halos must last `later` more. With none, a driver may finish compiling. */
     stencil_status (*launch)(const stencil_launcher *launcher, int64_t steps, int64_t later);
+    /* Optional: fits a plan's cuts and steps to a narrower range of those cuts. */
+    void (*focus)(const stencil_problem *problem, stencil_plan *plan);
+    bool skips; /* Whether its kernels leave out what lies beyond that range. */
     bool takes_tiling;
     bool few_steps; /* Whether the tuner tries them one by one, and leaves the tiles to follow from the block. */
     bool exports;   /* Whether an export keeps it when the caller has asked for it. */

@@ -97,6 +97,12 @@ stencil_status stencil_solver_describe(stencil_solver *solver, const char **text
     } else {
         stencil_text_add(out, "tiles:    none, because %s\n", plan->why_tiles.text);
     }
+    if (solver->quiet.state == STENCIL_SKIPPING) {
+        int64_t lively[3];
+        stencil_cells_measure(solver->program.cuts.range, lively);
+        stencil_text_add(out, "quiet:    all but %s cells are left out, because they hold zeros and stay so\n",
+                         stencil_phrase_axes(ndim, lively).text);
+    }
     stencil_text_add(out, "memory:   %s: %.0f%% for time levels, %.0f%% for coefficients, %.0f%% for layers",
                      stencil_phrase_bytes(total).text, 100.0 * (double)bytes[FIELDS] / (double)total,
                      100.0 * (double)bytes[COEFFICIENTS] / (double)total,

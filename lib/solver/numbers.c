@@ -28,6 +28,7 @@ stencil_status stencil_solver_send_numbers(stencil_solver *solver) {
     }
     if (solver->program.numbered)
         return STENCIL_OK;
+    stencil_solver_forget_quiet(solver);
     void *stored = stencil_host_allocate(1, number_bytes(solver), "the solver");
     if (!stored)
         return STENCIL_NO_MEMORY;

@@ -110,6 +110,7 @@ void stencil_solver_exchange_plans(stencil_solver *solver, stencil_solver *other
         other->model.arrays[0].field = scratch;
     }
     solver->points.current = solver->arrays.rows_wrapped = false;
+    stencil_solver_forget_quiet(solver);
 }
 
 /* Where the cells of a model's own fields lie depends on the plan, so they are made anew. */

@@ -40,6 +40,13 @@ typedef struct {
     double reads;            /* Of cells, in all its steps, those before a reset included. */
 } stencil_pace;
 
+/* Of quiet.c. Zeroing it forgets all that is known. */
+typedef struct {
+    enum { STENCIL_UNTRIED, STENCIL_ON_TRIAL, STENCIL_SKIPPING, STENCIL_LOUD } state;
+    stencil_cells box; /* Outside it there are no sources, and all was zero at the last look. */
+    int64_t steps;     /* Since that look, or since all was forgotten. */
+} stencil_quiet;
+
 struct stencil_solver {
     stencil_siblings siblings;
     stencil_references references; /* The caller, and any snapshots. */
@@ -66,6 +73,7 @@ struct stencil_solver {
     stencil_inputs inputs;
     stencil_checks checks;
     stencil_pace pace;
+    stencil_quiet quiet;
 
     stencil_field *derived[STENCIL_MAX_DERIVED]; /* NULL until asked for. */
     stencil_kernel *own_kernels[6];              /* For the model to make and use outside steps. */
@@ -183,6 +191,15 @@ stencil_status stencil_solver_note_infinities(stencil_solver *solver);
 /* Fails if a check is due, and finds a field that is not finite or a run that has diverged. `last` is at the end of the
  * caller's steps. The queue must be finished. */
 stencil_status stencil_solver_check_values(stencil_solver *solver, bool last);
+
+/* quiet.c */
+/* Whoever changes a solver's values or inputs, other than by its steps, must call this before the next. */
+static inline void stencil_solver_forget_quiet(stencil_solver *solver) { solver->quiet = (stencil_quiet){0}; }
+/* Before a batch. It may wait to look at the values, and lowers the `steps` that remain to those until its next look.
+ */
+stencil_status stencil_solver_review_quiet(stencil_solver *solver, int64_t *steps);
+/* Enqueues what tells the kernels which cells the next `steps` must compute. */
+stencil_status stencil_solver_focus(stencil_solver *solver, int64_t steps);
 
 /* derived.c */
 /* NULL if the caller cannot see the field in this solver. */

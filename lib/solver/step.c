@@ -60,6 +60,8 @@ static stencil_status prepare(stencil_solver *solver, bool waits) {
         STENCIL_TRY(stencil_launch_batch(stencil_solver_launcher(solver), 0));
     }
     STENCIL_TRY(stencil_solver_send_numbers(solver));
+    if (!solver->started || solver->rewritten || solver->disturbed)
+        stencil_solver_forget_quiet(solver);
     if (!solver->started || solver->rewritten) {
         solver->checks.bounded = (stencil_set){0};
         STENCIL_TRY(waits ? stencil_solver_note_infinities(solver) : STENCIL_OK);
@@ -82,6 +84,7 @@ stencil_status stencil_solver_ready_values(stencil_solver *solver) {
 }
 
 static stencil_status enqueue_batch(stencil_solver *solver, int64_t steps, int64_t *remaining) {
+    STENCIL_TRY(stencil_solver_focus(solver, steps));
     STENCIL_TRY(stencil_batch_feed(&solver->points, solver->series, solver->steps, steps));
     STENCIL_TRY(stencil_launch_batch(stencil_solver_launcher(solver), steps));
     STENCIL_TRY(stencil_batch_collect(&solver->points, steps));
@@ -141,14 +144,18 @@ stencil_status stencil_solver_take_batch(stencil_solver *solver, int64_t *remain
     STENCIL_TRY(solver->model.hooks.check_steps ? solver->model.hooks.check_steps(solver, *remaining) : STENCIL_OK);
     specialise_if_due(solver);
     STENCIL_TRY(prepare(solver, true));
+    int64_t steps = *remaining;
+    STENCIL_TRY(stencil_solver_review_quiet(solver, &steps));
     STENCIL_TRY(stencil_context_finish(solver->grid->context));
-    int64_t steps = batch_steps(solver, *remaining);
+    steps = batch_steps(solver, steps);
     double began = stencil_host_seconds();
     STENCIL_TRY(enqueue_together(solver, &steps, remaining));
     solver->pace.reads += (double)steps * reads_of_a_step(&solver->model);
     /* A step of a short pass costs more, which says little about a full one. */
     double measured = (stencil_host_seconds() - began) / (double)steps;
-    if (*remaining > 0 || steps >= solver->plan.steps || measured < solver->pace.seconds_per_step)
+    /* Nor does one that left cells out, since the next may have to compute them. */
+    bool typical = solver->quiet.state == STENCIL_UNTRIED || solver->quiet.state == STENCIL_LOUD;
+    if (typical && (*remaining > 0 || steps >= solver->plan.steps || measured < solver->pace.seconds_per_step))
         solver->pace.seconds_per_step = measured;
     return stencil_solver_settle(solver, *remaining == 0);
 }
@@ -173,7 +180,9 @@ stencil_status stencil_solver_run_ahead(stencil_solver *solver, int64_t *remaini
         if (taken && steps_to_look(solver, solver->steps - 1) == 1)
             break;
         STENCIL_TRY(prepare(solver, true));
-        int64_t steps = batch_steps(solver, *remaining);
+        int64_t steps = *remaining;
+        STENCIL_TRY(stencil_solver_review_quiet(solver, &steps));
+        steps = batch_steps(solver, steps);
         if (taken && (double)(taken + steps) * solver->pace.seconds_per_step > longest_seconds)
             break;
         STENCIL_TRY(enqueue_batch(solver, steps, remaining));

@@ -126,6 +126,7 @@ const stencil_scheduler stencil_march = {
     {stencil_march_print_head, stencil_march_print_readers, stencil_march_print_walk, stencil_march_print_kernels},
     list,
     launch,
+    .skips = true,
     .takes_tiling = true,
     .few_steps = true,
     .exports = true};

@@ -199,12 +199,12 @@ static double estimate(const job *j, const stencil_cuts *cuts, int64_t steps, bo
 }
 
 /* Tries all the cores, then half of them and so on, each with every count of steps. */
-static void choose_tiles(const job *j, stencil_plan *plan, int64_t fitting_steps) {
+static void choose_tiles(const job *j, stencil_plan *plan, int64_t fitting_steps, int64_t cached_steps) {
     double best = INFINITY;
     stencil_cuts cuts = plan->cuts;
     for (int64_t count = j->cores; count > 0; count /= 2) {
         bool cached = j->cells * (double)j->cell_bytes <= (double)(count * j->cache) / 2;
-        int64_t most = j->steps ? j->steps : cached ? MOST_STEPS / 4 : fitting_steps;
+        int64_t most = j->steps ? j->steps : cached ? cached_steps : fitting_steps;
         share_out(j, &cuts, count, most);
         for (int axis = 0; axis < 3 && j->tiles[axis]; axis++) {
             cuts.tiles[axis] = stencil_clamp(j->size[axis] / 2, 1, stencil_min(j->tiles[axis], MOST_STEPS));
@@ -248,15 +248,19 @@ static bool can_wrap_rows(const job *j, const stencil_plan *plan) {
            plan->cuts.block[2] >= j->size[2] && j->size[2] >= j->radius;
 }
 
+static void leave_rows(job *j, const stencil_plan *plan) {
+    /* A cut that is not between vectors would leave no cell to the guard's plain path. */
+    j->whole_rows = plan->own[WAVEFRONT_WRAPS_ROWS] || (j->streams && plan->cuts.quantum[2] == 1 && !j->tiles[2]);
+    j->periodic[2] &= !plan->own[WAVEFRONT_WRAPS_ROWS];
+}
+
 static void plan_job(job *j, const stencil_traits *device, stencil_plan *plan) {
     stencil_cuts *cuts = &plan->cuts;
     choose_patch(j, device, plan);
     int64_t fitting_steps = choose_block(j, plan);
     plan->own[WAVEFRONT_WRAPS_ROWS] = can_wrap_rows(j, plan);
-    /* A cut that is not between vectors would leave no cell to the guard's plain path. */
-    j->whole_rows = plan->own[WAVEFRONT_WRAPS_ROWS] || (j->streams && cuts->quantum[2] == 1 && !j->tiles[2]);
-    j->periodic[2] &= !plan->own[WAVEFRONT_WRAPS_ROWS];
-    choose_tiles(j, plan, fitting_steps);
+    leave_rows(j, plan);
+    choose_tiles(j, plan, fitting_steps, MOST_STEPS / 4);
     double tile_bytes = j->cells * (double)j->cell_bytes / (double)(cuts->tiles[0] * cuts->tiles[1] * cuts->tiles[2]);
     bool whole_tile = !j->block[0] && tile_bytes <= (double)j->own_cache / 2;
     explain(j, plan, whole_tile);
@@ -287,4 +291,22 @@ stencil_status stencil_wavefront_plan(const stencil_problem *problem, stencil_pl
     if (j.by_stage)
         plan->why_block = (stencil_phrase){"an axis is periodic for only some of the fields"};
     return STENCIL_OK;
+}
+
+/* The cores share the range as if it were the domain. The halos allow no more steps than they were made for. */
+void stencil_wavefront_focus(const stencil_problem *problem, stencil_plan *plan) {
+    job j = describe_job(problem->model, problem->device, problem->request, plan);
+    stencil_cells *range = &plan->cuts.range;
+    j.steps = stencil_min(j.steps, plan->steps);
+    j.cells = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        if (!j.periodic[axis]) {
+            range->begin[axis] -= range->begin[axis] % plan->cuts.quantum[axis];
+            range->end[axis] = stencil_min(stencil_round_up(range->end[axis], plan->cuts.quantum[axis]), j.size[axis]);
+            j.size[axis] = stencil_max(range->end[axis] - range->begin[axis], 1);
+        }
+        j.cells *= (double)j.size[axis];
+    }
+    leave_rows(&j, plan);
+    choose_tiles(&j, plan, plan->steps, plan->steps);
 }

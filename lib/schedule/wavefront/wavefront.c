@@ -1,6 +1,8 @@
 /* The wavefront schedule, for CPUs. kernels/schedule/wavefront.cl has the method. */
 #include "schedule/wavefront/wavefront.h"
 
+#include <string.h>
+
 #include "base/error.h"
 #include "schedule/schedulers.h"
 
@@ -23,6 +25,7 @@ static int list(const stencil_arrays *arrays, const stencil_traits *device, sten
 /* `later` levels follow these before the next exchange of halos. */
 static stencil_status launch_levels(const stencil_launcher *launcher, int first, int64_t levels, int64_t later) {
     stencil_launch launch = launcher->program->launches[0];
+    memcpy(launch.items, launcher->program->cuts.tiles, sizeof launch.items);
     int64_t cut_axes = (launch.items[0] > 1) | (launch.items[1] > 1) << 1 | (launch.items[2] > 1) << 2;
     launch.scalars[LEVELS] = levels;
     launch.scalars[FIRST] = first;
@@ -65,4 +68,6 @@ const stencil_scheduler stencil_wavefront = {
     {stencil_wavefront_print_head, NULL, stencil_wavefront_print_update, stencil_wavefront_print_kernels},
     list,
     launch,
+    stencil_wavefront_focus,
+    .skips = true,
     .takes_tiling = true};

@@ -13,6 +13,7 @@ enum {
 
 /* plan.c */
 stencil_status stencil_wavefront_plan(const stencil_problem *problem, stencil_plan *plan);
+void stencil_wavefront_focus(const stencil_problem *problem, stencil_plan *plan);
 
 /* print.c */
 void stencil_wavefront_print_head(const stencil_page *page);
