@@ -107,6 +107,11 @@ STENCIL_API stencil_status stencil_solver_set(stencil_solver *solver, const char
 STENCIL_API stencil_status stencil_solver_set_many(stencil_solver *solver, int64_t count, const char *const *names,
                                                    const stencil_array *const *values);
 
+/* Compiles now all that later steps, points, snapshots and reductions of its fields would, for a program that cannot
+ * wait then. It changes no result. Call it again after what needs a new kernel: an input that becomes an array or a
+ * number, or the first sources or receivers on one of a rule's fields. */
+STENCIL_API stencil_status stencil_solver_prepare(stencil_solver *solver);
+
 /* Returns to step 0, with empty traces and layers. The field keeps its values, and a wave starts from rest again. All
  * sources and receivers stay, and count their samples from this new start. */
 STENCIL_API stencil_status stencil_solver_reset(stencil_solver *solver);

@@ -76,6 +76,7 @@ struct stencil_memory {
     stencil_memory *next_pooled;
     bool lent; /* While it is lent, mapped or exposed, it cannot move. */
     atomic_int mappings;
+    stencil_debt *_Atomic debt;
     atomic_bool exposed; /* Whether any work but its queue's may have used it. */
 };
 

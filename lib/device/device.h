@@ -68,6 +68,18 @@ stencil_status stencil_memory_clear(stencil_memory *memory);
 /* Enqueues a copy of a whole buffer into one that is no smaller. */
 stencil_status stencil_memory_copy(stencil_memory *to, const stencil_memory *from);
 
+/* Work that is put off until one of the buffers that it fills is used. */
+typedef struct {
+    stencil_status (*pay)(void *debtor); /* Enqueues it. */
+    void *debtor;
+    bool due;
+} stencil_debt;
+
+/* Makes the debt due, for this buffer among others. It must last until the buffer is claimed, or is given NULL. */
+void stencil_memory_owe(stencil_memory *memory, stencil_debt *debt);
+/* Has any debt to the buffer paid. The calls of this layer that read a buffer do so themselves. NULL is passed over. */
+stencil_status stencil_memory_claim(const stencil_memory *memory);
+
 typedef enum { STENCIL_READ, STENCIL_MODIFY, STENCIL_REPLACE } stencil_access;
 
 /* Waits for the queue and lends a range of a buffer to the host. On a CPU nothing is copied. The memory lives until it

@@ -37,6 +37,7 @@ static stencil_status find_on_host(stencil_memory *memory, void **address) {
 
 stencil_status stencil_memory_expose(stencil_memory *memory, void **address, int64_t *ordinal) {
     stencil_context *context = memory->context;
+    STENCIL_TRY(stencil_memory_claim(memory));
     STENCIL_TRY(stencil_context_finish(context));
     *ordinal = context->device->ordinal;
     if (context->backend->count_view) {

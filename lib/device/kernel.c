@@ -70,6 +70,8 @@ void stencil_kernel_pass_value(stencil_kernel *kernel, const void *value, size_t
 }
 
 void stencil_kernel_pass_memory(stencil_kernel *kernel, const stencil_memory *memory) {
+    if (kernel->status == STENCIL_OK)
+        note(kernel, stencil_memory_claim(memory));
     pass(kernel, memory, NULL, sizeof(void *));
 }
 
@@ -80,6 +82,8 @@ void stencil_kernel_pass_long(stencil_kernel *kernel, int64_t value) {
 static stencil_status prepare_pool(stencil_kernel *kernel, stencil_memory *const *buffers, int count,
                                    stencil_memory **pool, const stencil_memory **table) {
     bool moved = false;
+    for (int i = 0; i < count; i++)
+        STENCIL_TRY(stencil_memory_claim(buffers[i]));
     STENCIL_TRY(stencil_pool_gather(kernel->context, buffers, count, pool, &moved));
     for (int i = 0; moved && i < kernel->memory_count; i++)
         STENCIL_TRY(kernel->context->backend->pass(kernel, kernel->memories[i].index, kernel->memories[i].memory, NULL,

@@ -98,12 +98,14 @@ stencil_status stencil_memory_clear(stencil_memory *memory) {
 
 stencil_status stencil_memory_copy(stencil_memory *to, const stencil_memory *from) {
     STENCIL_TRY(stencil_process_claim());
+    STENCIL_TRY(stencil_memory_claim(from));
     return to->context->backend->copy(to, from);
 }
 
 stencil_status stencil_memory_map(stencil_memory *memory, size_t offset, size_t bytes, stencil_access access,
                                   void **pointer) {
     STENCIL_TRY(stencil_process_claim());
+    STENCIL_TRY(stencil_memory_claim(memory));
     STENCIL_TRY(memory->context->backend->map(memory, offset, bytes, access, pointer));
     atomic_fetch_add(&memory->mappings, 1);
     stencil_references_add(&memory->references);
@@ -124,6 +126,7 @@ stencil_status stencil_memory_send(stencil_memory *memory, void *data, size_t by
 stencil_status stencil_memory_fetch(const stencil_memory *memory, size_t offset, size_t bytes, size_t pitch,
                                     size_t count, void *rows) {
     STENCIL_TRY(stencil_process_claim());
+    STENCIL_TRY(stencil_memory_claim(memory));
     return memory->context->backend->copy_rows(memory, offset, bytes, pitch, count, rows, false);
 }
 

@@ -30,5 +30,7 @@ stencil_status stencil_store_pack(const stencil_store *store, stencil_cells box,
 /* Enqueues a copy of a box's stored bits to as large a box of another store, of the same type and context. */
 stencil_status stencil_store_copy_within(const stencil_store *to, stencil_cells target, const stencil_store *from,
                                          stencil_cells box);
+/* Takes each kind of reduction, for the sake of compiling it. */
+stencil_status stencil_store_rehearse_reductions(const stencil_store *store);
 
 #endif

@@ -16,6 +16,7 @@ stencil_status stencil_field_lend(stencil_field *field, int writes, stencil_loan
     if (writes)
         STENCIL_TRY(stencil_field_check_writable(field));
     const stencil_store *store = &field->store;
+    STENCIL_TRY(stencil_memory_claim(store->memory));
     const stencil_image *image = stencil_memory_image(store->memory);
     stencil_loan filled = {.memory = stencil_memory_handle(store->memory),
                            .storage = stencil_store_storage(store),

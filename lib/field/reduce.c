@@ -112,6 +112,13 @@ stencil_status stencil_store_magnitude(const stencil_store *store, stencil_cells
     return fold_box(store, box, MAGNITUDE, 0, largest);
 }
 
+stencil_status stencil_store_rehearse_reductions(const stencil_store *store) {
+    double unwanted = 0;
+    for (fold how = SUM; how <= MAGNITUDE; how++)
+        STENCIL_TRY(fold_box(store, stencil_store_domain(store), how, 0, &unwanted));
+    return STENCIL_OK;
+}
+
 stencil_status stencil_field_magnitude(const stencil_field *field, const stencil_store *store, double *largest) {
     STENCIL_TRY(stencil_store_magnitude(store, stencil_field_owned(field), largest));
     return stencil_team_magnitude(field->grid->team, largest);

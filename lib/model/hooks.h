@@ -30,6 +30,8 @@ typedef struct {
     stencil_status (*check_steps)(stencil_solver *solver, int64_t steps);
     /* Takes the values of array 0's sides, at first and before a step for which they have changed. */
     stencil_status (*take_sides)(stencil_solver *solver);
+    /* Launches each kernel of its own that steps and results need, and changes nothing. */
+    stencil_status (*rehearse)(stencil_solver *solver);
     void (*reset)(stencil_solver *solver);
     /* Fails if the run has left the range in which the method works. It is called on every part, with the queue
      * finished, as often as keeps one more pass over the arrays to a small share of the time. */

@@ -165,6 +165,14 @@ static stencil_status weigh(stencil_points *points, const stencil_view *gain) {
     return measure_forcing(points, gain, &points->forcing);
 }
 
+static stencil_status need_multiply(stencil_points *points) {
+    const stencil_model *model = points->arrays->model;
+    return points->multiply ? STENCIL_OK
+                            : stencil_kernel_create_op(model->grid->context, stencil_model_real(model),
+                                                       (const stencil_file *[]){&stencil_file_sparse, NULL},
+                                                       "stencil_multiply", &points->multiply);
+}
+
 stencil_status stencil_batch_prepare(stencil_points *points) {
     if (points->current && points->faces_version == folding_version(points))
         return STENCIL_OK;
@@ -177,10 +185,7 @@ stencil_status stencil_batch_prepare(stencil_points *points) {
     points->source_taps.heaviest = bounds[0];
     points->forcing = bounds[1];
     STENCIL_TRY(make_vectors(points));
-    if (!points->multiply && (points->sources || points->receivers))
-        STENCIL_TRY(stencil_kernel_create_op(
-            points->arrays->model->grid->context, stencil_model_real(points->arrays->model),
-            (const stencil_file *[]){&stencil_file_sparse, NULL}, "stencil_multiply", &points->multiply));
+    STENCIL_TRY(points->sources || points->receivers ? need_multiply(points) : STENCIL_OK);
     points->current = true;
     points->faces_version = folding_version(points);
     return STENCIL_OK;
@@ -196,6 +201,11 @@ static stencil_status multiply(stencil_kernel *kernel, const stencil_taps *taps,
     stencil_kernel_pass_memory(kernel, taps->in);
     stencil_kernel_pass_memory(kernel, taps->out);
     return stencil_kernel_launch_list(kernel, taps->rows * stencil_divide_up(steps, STEPS_PER_ITEM));
+}
+
+stencil_status stencil_batch_rehearse(stencil_points *points) {
+    STENCIL_TRY(need_multiply(points));
+    return multiply(points->multiply, &(stencil_taps){.rows = 1}, 0);
 }
 
 stencil_status stencil_batch_feed(stencil_points *points, const stencil_series *series, int64_t first, int64_t steps) {

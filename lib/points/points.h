@@ -152,6 +152,8 @@ void stencil_receivers_forget(stencil_receivers *receivers);
 
 /* Brings the taps and vectors up to date. */
 stencil_status stencil_batch_prepare(stencil_points *points);
+/* Launches their kernel on no steps, for the sake of compiling it. */
+stencil_status stencil_batch_rehearse(stencil_points *points);
 /* Before and after the batch's `steps`, from step `first` on, are enqueued. Neither waits. */
 stencil_status stencil_batch_feed(stencil_points *points, const stencil_series *series, int64_t first, int64_t steps);
 stencil_status stencil_batch_collect(stencil_points *points, int64_t steps);

@@ -38,6 +38,11 @@ stencil_status stencil_solver_find_field(const stencil_solver *solver, const ste
     return STENCIL_OK;
 }
 
+static stencil_status fill_derived(void *debtor) {
+    stencil_solver *solver = debtor;
+    return solver->model.hooks.derive(solver);
+}
+
 stencil_status stencil_solver_derive(stencil_solver *solver, bool changed) {
     const stencil_field *own = solver->model.arrays[0].field;
     bool wanted = false;
@@ -52,7 +57,17 @@ stencil_status stencil_solver_derive(stencil_solver *solver, bool changed) {
         STENCIL_TRY(stencil_halos_exchange(&solver->arrays, false));
     unsigned axes = stencil_field_periodic_axes(own) & ~((unsigned)(solver->arrays.rows_wrapped && !changed) << 2);
     STENCIL_TRY(stencil_arrays_wrap_level(&solver->arrays, 0, STENCIL_NOW, axes));
-    return solver->model.hooks.derive(solver);
+    solver->debt = (stencil_debt){fill_derived, .debtor = solver};
+    for (int d = 0; d < STENCIL_MAX_DERIVED; d++)
+        if (solver->derived[d])
+            stencil_memory_owe(solver->derived[d]->store.memory, &solver->debt);
+    return STENCIL_OK;
+}
+
+stencil_status stencil_solver_fill_derived(const stencil_solver *solver) {
+    for (int d = 0; d < STENCIL_MAX_DERIVED; d++)
+        STENCIL_TRY(solver->derived[d] ? stencil_memory_claim(solver->derived[d]->store.memory) : STENCIL_OK);
+    return STENCIL_OK;
 }
 
 static stencil_status adopt_part(stencil_call *call) {
@@ -60,9 +75,13 @@ static stencil_status adopt_part(stencil_call *call) {
     STENCIL_TRY(stencil_team_compare(solver->grid->team, (uint64_t)call->number, "the field that they ask for"));
     stencil_field *field = solver->derived[call->number] = stencil_field_retain(stencil_team_own(call->more));
     field->derived = true;
-    stencil_status status = stencil_team_agree(solver->grid->team, stencil_solver_derive(solver, true));
+    stencil_status status = stencil_solver_derive(solver, true);
+    /* The first filling compiles, which may fail. Later ones then have little that can. */
+    status =
+        stencil_team_agree(solver->grid->team, status == STENCIL_OK ? stencil_solver_fill_derived(solver) : status);
     if (status != STENCIL_OK) {
         solver->derived[call->number] = NULL;
+        stencil_memory_owe(field->store.memory, NULL);
         stencil_field_release(field);
     }
     return status;

@@ -11,7 +11,8 @@
 enum {
     CELLS_PER_CORE = 1 << 17, /* With fewer, looking takes as long as the steps between two looks. */
     STEPS_TO_TRY = 32,        /* That must go by without a change by the caller, to repay the trial. */
-    FEWEST_STEPS = 8,         /* Between two looks. */
+    CPU_STEPS = 6,            /* Between two looks, as whole passes. A GPU's look takes longer beside its steps. */
+    GPU_STEPS = 16,
     MOST_STEPS = 32
 };
 static const double largest_share = 0.9; /* Of the domain. A larger box saves less than looking costs. */
@@ -20,7 +21,7 @@ static bool knows_the_step(const stencil_file *file) {
     return file && stencil_code_mentions(file->text, "step_number");
 }
 
-static bool may_skip(const stencil_solver *solver) {
+bool stencil_solver_may_skip(const stencil_solver *solver) {
     const stencil_model *model = &solver->model;
     int64_t cores = stencil_context_traits(solver->grid->context)->cores;
     bool may = stencil_scheduler_of(solver->plan.schedule)->skips && !solver->grid->team && solver->grid->ndim > 1 &&
@@ -103,8 +104,9 @@ static stencil_status look(stencil_solver *solver, stencil_cells reached, bool s
     return STENCIL_OK;
 }
 
-static int64_t steps_between_looks(const stencil_plan *plan) {
-    return stencil_min(stencil_round_up(FEWEST_STEPS, plan->steps), MOST_STEPS);
+static int64_t steps_between_looks(const stencil_solver *solver) {
+    bool cpu = stencil_context_traits(solver->grid->context)->kind == STENCIL_CPU;
+    return stencil_min(stencil_round_up(cpu ? CPU_STEPS : GPU_STEPS, solver->plan.steps), MOST_STEPS);
 }
 
 stencil_status stencil_solver_review_quiet(stencil_solver *solver, int64_t *steps) {
@@ -113,7 +115,7 @@ stencil_status stencil_solver_review_quiet(stencil_solver *solver, int64_t *step
     stencil_cells domain = model->regions[0].box;
     if (quiet->state == STENCIL_UNTRIED && *steps >= STEPS_TO_TRY - quiet->steps) {
         quiet->state = STENCIL_LOUD;
-        if (!may_skip(solver))
+        if (!stencil_solver_may_skip(solver))
             return STENCIL_OK;
         STENCIL_TRY(look(solver, domain, false));
         quiet->state = STENCIL_ON_TRIAL;
@@ -122,18 +124,18 @@ stencil_status stencil_solver_review_quiet(stencil_solver *solver, int64_t *step
         quiet->state = STENCIL_LOUD;
         STENCIL_TRY(look(solver, domain, true));
         quiet->state = one_step ? STENCIL_SKIPPING : STENCIL_LOUD;
-    } else if (quiet->state == STENCIL_SKIPPING && quiet->steps >= steps_between_looks(&solver->plan)) {
+    } else if (quiet->state == STENCIL_SKIPPING && quiet->steps >= steps_between_looks(solver)) {
         STENCIL_TRY(look(solver, spread(model, quiet->box, quiet->steps), true));
     }
     stencil_cells lively = spread(model, stencil_cells_enclose(quiet->box, solver->points.source_taps.bounds),
-                                  steps_between_looks(&solver->plan) / 2);
+                                  steps_between_looks(solver) / 2);
     if (quiet->state != STENCIL_UNTRIED &&
         (double)stencil_cells_count(lively) > largest_share * (double)stencil_cells_count(domain))
         quiet->state = STENCIL_LOUD;
     if (quiet->state == STENCIL_ON_TRIAL)
         *steps = 1;
     if (quiet->state == STENCIL_SKIPPING)
-        *steps = stencil_min(*steps, steps_between_looks(&solver->plan) - quiet->steps);
+        *steps = stencil_min(*steps, steps_between_looks(solver) - quiet->steps);
     return STENCIL_OK;
 }
 

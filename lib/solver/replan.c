@@ -145,6 +145,7 @@ static stencil_status make_other(const stencil_solver *solver, const stencil_req
 
 stencil_status stencil_solver_replan(stencil_solver *solver, const stencil_request *request) {
     stencil_solver *other = NULL;
+    STENCIL_TRY(stencil_solver_fill_derived(solver));
     stencil_status status = make_other(solver, request, &other);
     STENCIL_TRY(stencil_solver_finish(other, status == STENCIL_OK ? copy_coefficients(other, solver) : status, &other));
     status = copy_values(other, solver);

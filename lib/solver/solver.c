@@ -118,6 +118,18 @@ stencil_settings stencil_solver_settings(const stencil_solver *solver) {
     return settings;
 }
 
+/* A caller may still hold them, and must find the last step's values there. */
+static void release_derived(stencil_solver *solver) {
+    for (int d = 0; d < STENCIL_MAX_DERIVED && !stencil_process_forked(); d++)
+        if (solver->derived[d])
+            (void)stencil_memory_claim(solver->derived[d]->store.memory);
+    for (int d = 0; d < STENCIL_MAX_DERIVED; d++) {
+        if (solver->derived[d])
+            stencil_memory_owe(solver->derived[d]->store.memory, NULL);
+        stencil_field_release(solver->derived[d]);
+    }
+}
+
 static void release_part(void *solver) { stencil_solver_release(solver); }
 
 stencil_status stencil_solver_create_parts(const stencil_grid *grid, stencil_call call, stencil_solver **solver) {
@@ -129,6 +141,7 @@ void stencil_solver_release(stencil_solver *solver) {
     if (!solver || !stencil_references_drop(&solver->references))
         return;
     stencil_siblings_release(&solver->siblings, release_part);
+    release_derived(solver);
     stencil_sources_release(&solver->points);
     stencil_points_release(&solver->points);
     stencil_program_discard(&solver->program);
@@ -137,8 +150,6 @@ void stencil_solver_release(stencil_solver *solver) {
         stencil_field_release(solver->model.arrays[array].field);
     for (int input = 0; input < STENCIL_MAX_FOLLOWED; input++)
         stencil_solver_unfollow(solver, input);
-    for (int d = 0; d < STENCIL_MAX_DERIVED; d++)
-        stencil_field_release(solver->derived[d]);
     for (size_t k = 0; k < sizeof solver->own_kernels / sizeof(stencil_kernel *); k++)
         stencil_kernel_release(solver->own_kernels[k]);
     for (int s = 0; s < STENCIL_MAX_SERIES; s++)
@@ -214,7 +225,7 @@ stencil_status stencil_solver_reset(stencil_solver *solver) {
     STENCIL_ENTER();
     STENCIL_ON_EACH_PART(solver, reset_part, .number = 0);
     STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
-    STENCIL_TRY(stencil_team_agree(solver->grid->team, STENCIL_OK));
+    STENCIL_TRY(stencil_team_agree(solver->grid->team, stencil_solver_fill_derived(solver)));
     for (int array = 0; array < solver->model.array_count; array++) {
         const stencil_array_spec *spec = &solver->model.arrays[array];
         stencil_array_state *state = &solver->arrays.of[array];

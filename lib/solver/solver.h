@@ -76,6 +76,7 @@ struct stencil_solver {
     stencil_quiet quiet;
 
     stencil_field *derived[STENCIL_MAX_DERIVED]; /* NULL until asked for. */
+    stencil_debt debt;                           /* To those. */
     stencil_kernel *own_kernels[6];              /* For the model to make and use outside steps. */
     stencil_text description;
 };
@@ -136,7 +137,7 @@ stencil_status stencil_solver_save_state(const stencil_solver *solver, stencil_s
 stencil_status stencil_solver_restore_state(stencil_solver *solver, const stencil_saved *saved);
 void stencil_saved_release(stencil_saved *saved);
 
-/* Enqueues the bringing of the derived fields up to date. `changed` is for values that no step has made. */
+/* Has the derived fields brought up to date when they are next used. `changed` is for values that no step has made. */
 stencil_status stencil_solver_derive(stencil_solver *solver, bool changed);
 
 /* Sets the previous time level of a field, or the cells of an array that is updated in place. */
@@ -193,6 +194,7 @@ stencil_status stencil_solver_note_infinities(stencil_solver *solver);
 stencil_status stencil_solver_check_values(stencil_solver *solver, bool last);
 
 /* quiet.c */
+bool stencil_solver_may_skip(const stencil_solver *solver);
 /* Whoever changes a solver's values or inputs, other than by its steps, must call this before the next. */
 static inline void stencil_solver_forget_quiet(stencil_solver *solver) { solver->quiet = (stencil_quiet){0}; }
 /* Before a batch. It may wait to look at the values, and lowers the `steps` that remain to those until its next look.
@@ -202,6 +204,8 @@ stencil_status stencil_solver_review_quiet(stencil_solver *solver, int64_t *step
 stencil_status stencil_solver_focus(stencil_solver *solver, int64_t steps);
 
 /* derived.c */
+/* Enqueues what stencil_solver_derive has put off. It must come before any change that is not followed by that. */
+stencil_status stencil_solver_fill_derived(const stencil_solver *solver);
 /* NULL if the caller cannot see the field in this solver. */
 const char *stencil_solver_name_field(const stencil_solver *solver, const stencil_field *field);
 /* Finds one of the fields that the caller can see. NULL will do if there is no other. `what` is as in the model's. */
@@ -219,6 +223,8 @@ static inline stencil_launcher stencil_solver_launcher(stencil_solver *solver) {
 }
 
 /* step.c */
+/* Has the next step take a kernel for the grid's own shape, if the schedule gains by one. */
+void stencil_solver_specialise(stencil_solver *solver);
 /* Refuses a count of steps, or makes room for its traces. */
 stencil_status stencil_solver_admit(stencil_solver *solver, int64_t steps);
 /* Gives every array the values that the next step would start from, and waits. That step still starts as it would have.

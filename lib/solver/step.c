@@ -76,10 +76,15 @@ static stencil_status prepare(stencil_solver *solver, bool waits) {
 }
 
 stencil_status stencil_solver_ready_values(stencil_solver *solver) {
-    bool started = solver->started;
+    STENCIL_TRY(stencil_solver_fill_derived(solver));
     STENCIL_TRY(stencil_context_finish(solver->grid->context));
+    STENCIL_TRY(stencil_solver_catch_up(solver));
+    STENCIL_TRY(stencil_solver_notice_changes(solver));
+    const bool before[] = {solver->started, solver->rewritten, solver->disturbed};
     STENCIL_TRY(prepare(solver, false));
-    solver->started = started;
+    solver->started = before[0];
+    solver->rewritten = before[1];
+    solver->disturbed = before[2];
     return stencil_context_finish(solver->grid->context);
 }
 
@@ -124,9 +129,8 @@ static double reads_of_a_step(const stencil_model *model) {
     return (double)(size[0] * size[1] * size[2]) * (double)(model->stage_count * stencil_model_reads(model));
 }
 
-/* A small grid gets a kernel for its own shape once it has worked for about as long as compiling that takes. */
-static void specialise_if_due(stencil_solver *solver) {
-    if (!solver->plan.specialises || solver->plan.constant_pitches || solver->pace.reads < reads_to_specialise)
+void stencil_solver_specialise(stencil_solver *solver) {
+    if (!solver->plan.specialises || solver->plan.constant_pitches)
         return;
     solver->plan.constant_pitches = true;
     solver->program.current = false;
@@ -142,7 +146,9 @@ stencil_status stencil_solver_take_batch(stencil_solver *solver, int64_t *remain
     stencil_receivers_drop_released(&solver->points);
     STENCIL_TRY(stencil_solver_admit(solver, *remaining));
     STENCIL_TRY(solver->model.hooks.check_steps ? solver->model.hooks.check_steps(solver, *remaining) : STENCIL_OK);
-    specialise_if_due(solver);
+    /* A small grid waits until it has worked for about as long as compiling takes. */
+    if (solver->pace.reads >= reads_to_specialise)
+        stencil_solver_specialise(solver);
     STENCIL_TRY(prepare(solver, true));
     int64_t steps = *remaining;
     STENCIL_TRY(stencil_solver_review_quiet(solver, &steps));
@@ -209,6 +215,7 @@ stencil_status stencil_solver_enqueue(stencil_solver *solver, int64_t steps, int
     while (steps > 0)
         STENCIL_TRY(enqueue_batch(solver, stencil_min(steps, solver->points.batch), &steps));
     STENCIL_TRY(stencil_solver_derive(solver, false));
+    STENCIL_TRY(stencil_solver_fill_derived(solver));
     return done ? stencil_context_mark(solver->grid->context, done) : stencil_context_flush(solver->grid->context);
 }
 

@@ -391,6 +391,14 @@ class Solver(Compiled):
             self._call("solver_set_many", len(given), keys, values)
 
     @collective
+    def prepare(self) -> None:
+        """Compiles now all that later steps, points, snapshots and reductions would. It changes no result.
+
+        Call it again after an input becomes an array or a number, or a stencil's field gets its first points.
+        """
+        self._call("solver_prepare")
+
+    @collective
     def reset(self) -> None:
         """Returns to step 0, with empty traces and layers. The field keeps its values, and a wave starts from rest."""
         self._call("solver_reset")

@@ -460,3 +460,31 @@ def test_fields_that_give_the_viscosity_or_a_part_of_the_force_are_followed(part
         each.set(body_force=(other, 0))
     lift.write(1e-3)
     assert_alike()
+
+
+def test_whatever_uses_the_velocity_finds_that_of_the_last_step():
+    def start():
+        return st.Fluid(st.Grid((12, 20)), viscosity=0.05, dt=1, boundary=[st.Periodic(), st.Wall((0.05, 0))])
+
+    flow, copy = start(), st.Field(st.Grid((12, 20)))
+    speed, other = flow.velocity[0], st.Field(flow.grid)
+    rule = st.Stencil("u_next = v;", fields={"u": other, "v": speed})
+
+    def stepped():
+        rule.step(1)
+        return other.read()
+
+    def written():
+        copy.write(speed)
+        return copy.read()
+
+    uses = [speed.read, stepped, written, lambda: np.from_dlpack(speed, device="cpu"), speed.max, lambda: None]
+    for turn, use in enumerate(uses):
+        flow.step(2)
+        flow.step(1)
+        plain = start()
+        plain.step(3 * turn + 3)
+        expected, found = plain.velocity[0].read(), use()
+        assert found is None or np.array_equal(found, expected if np.ndim(found) else expected.max())
+    del flow
+    np.testing.assert_array_equal(speed.read(), expected)

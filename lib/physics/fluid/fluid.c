@@ -115,6 +115,7 @@ static void describe(const making *m, stencil_model *model) {
     model->number_count = FLUID_NUMBERS;
     model->state_numbers = FLUID_NUMBERS - FLUID_STARTED;
     model->state_numbers_since = 2;
+    model->hooks.rehearse = stencil_fluid_rehearse;
     model->hooks.check = stencil_fluid_check_speed;
     model->limit = LIMIT;
     model->remedy = "use a finer spacing, a smaller dt if the flow got fast, or the Smagorinsky model";

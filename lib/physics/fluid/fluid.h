@@ -169,6 +169,7 @@ stencil_status stencil_fluid_derive(stencil_solver *solver);
 stencil_status stencil_fluid_lower(stencil_solver *solver, double pressure);
 /* Fails if the flow has become too fast. */
 stencil_status stencil_fluid_check_speed(stencil_solver *solver);
+stencil_status stencil_fluid_rehearse(stencil_solver *solver);
 
 /* Refuses any other solver. `call` is the public function. */
 static inline stencil_status stencil_fluid_check(const stencil_solver *solver, const char *call) {

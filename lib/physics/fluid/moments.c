@@ -187,6 +187,14 @@ static stencil_status gather(stencil_solver *solver, stencil_cells box, const st
     return status;
 }
 
+stencil_status stencil_fluid_rehearse(stencil_solver *solver) {
+    stencil_cells own = solver->model.arrays[FLUID_LINKS].field->interior;
+    double unwanted[3] = {0};
+    STENCIL_TRY(gather(solver, own, NULL, unwanted));
+    STENCIL_TRY(gather(solver, own, &(stencil_picked){0}, unwanted));
+    return stencil_fluid_derive(solver);
+}
+
 stencil_status stencil_fluid_check_speed(stencil_solver *solver) {
     double square = 0;
     STENCIL_TRY(gather(solver, solver->model.arrays[FLUID_LINKS].field->interior, NULL, &square));
