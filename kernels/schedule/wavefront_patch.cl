@@ -30,6 +30,13 @@ STENCIL_INLINE stencil_cell stencil_patch_cell(int plane, stencil_long lane, boo
                                                                     plane >= 0 && plane < STENCIL_PLANES ? (rows) : 0, \
                                                                     0));
 
+/* After how many vectors the plain update asks again. Two of AVX2's share a line. */
+#ifdef stencil_paired
+#define STENCIL_FETCH_EVERY 1
+#else
+#define STENCIL_FETCH_EVERY (STENCIL_LANES * sizeof(real) == 32 ? 2 : 1)
+#endif
+
 /* In 3D, layers take turns with the plain update after this many rows. */
 #define STENCIL_STRIP_ROWS 4
 

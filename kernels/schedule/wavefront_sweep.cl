@@ -78,7 +78,7 @@ STENCIL_INLINE void STENCIL_OWN(stencil_sweep_patch)(stencil_state state, stenci
     state.usual = true;
     STENCIL_PLAIN
     for (; vectors > 0; vectors--) {
-        if (STENCIL_AHEAD)
+        if (STENCIL_AHEAD && (STENCIL_REGION || vectors % STENCIL_FETCH_EVERY == 0))
             STENCIL_OWN(stencil_fetch)(&state, stencil_patch_cell(0, STENCIL_REGION ? 0 : STENCIL_AHEAD, false));
 #ifdef stencil_guard
         if (STENCIL_OWN(stencil_is_plain)(&state))

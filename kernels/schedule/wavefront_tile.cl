@@ -36,8 +36,9 @@ STENCIL_INLINE stencil_long stencil_halo_reach(STENCIL_GLOBAL const stencil_geom
 
 /* The tile after cut number `cut`, or the gap around that cut. */
 STENCIL_INLINE stencil_span stencil_span_at(const stencil_cuts *cuts, int axis, stencil_long cut, bool gap) {
-    stencil_long quantum = cuts->quantum[axis], tiles = cuts->tiles[axis], first = cuts->range.begin[axis];
-    stencil_long quanta = (cuts->range.end[axis] - first + quantum - 1) / quantum;
+    stencil_long quantum = cuts->quantum[axis], tiles = cuts->tiles[axis];
+    stencil_long first = cuts->range.begin[axis] - cuts->overhang[axis][0];
+    stencil_long quanta = (cuts->range.end[axis] + cuts->overhang[axis][1] - first + quantum - 1) / quantum;
     stencil_span span = {first + quanta * cut / tiles * quantum, first + quanta * (cut + 1) / tiles * quantum, 0};
     if (gap)
         span.end = span.begin;

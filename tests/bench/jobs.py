@@ -2,7 +2,7 @@
 
 import math
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -135,21 +135,28 @@ def shot(velocity):
     return Job(shape, spacing, dt, steps, None, velocity, sources, wavelet, receivers, quiet)
 
 
-def shot_3d(shape):
-    """The start of a shot under a carpet of 900 receivers, in water over dipping layers."""
-    spacing, dt, steps = 5.0, 4e-4, 256
+def shot_3d(shape, steps=2000):
+    """A shot under a carpet of 900 receivers, in water over dipping layers. In 0.8 s it reaches every corner."""
+    spacing, dt = 5.0, 4e-4
     x, y, z = np.ix_(*map(np.arange, shape))
     velocity = np.where(z < 90, 1500, np.minimum(1700 + 300 * ((z - 90 + x / 30 + y / 50) // 25), 4500))
     lines = [np.linspace(11.3, (cells - 1) * spacing - 11.3, 30) for cells in shape[:2]]
     receivers = np.array([(along, across, 177.0) for along in lines[0] for across in lines[1]])
     sources = np.array([[lines[0][15] + 1.7, lines[1][15] + 1.7, 202.0]])
     wavelet = st.ricker(15.0, dt, steps, delay=0.06)
-    return Job(shape, spacing, dt, steps, None, velocity.astype(np.float32), sources, wavelet, receivers, steps)
+    return Job(shape, spacing, dt, steps, None, velocity.astype(np.float32), sources, wavelet, receivers, 256)
+
+
+def loud(make, shape, **settings):
+    """The same shot over a faint ripple, so that no cell holds zero and none can be left out."""
+    return replace(make(shape, **settings), start=pattern(shape, 1e-12, 2e-12))
 
 
 # The usual shape, and an odd one.
 PLANES = (8192, 8192), (8219, 8147)
 CUBES = (512, 512, 512), (523, 509, 499)
+SECTIONS = (3404, 704), (3389, 717)
+BLOCKS = (300, 300, 300), (307, 293, 301)
 VARIETIES = {
     "materials": partial(materials, steps=32),
     "heat-float64": partial(heat, steps=32, dtype="float64"),
@@ -162,8 +169,10 @@ ROWS = {
     "heat-3d": (heat, CUBES, 3.2),
     "wave-2d": (wave, PLANES, 3.0),
     "wave-3d": (wave, CUBES, 2.0),
-    "shot": (marmousi, ((3404, 704), (3389, 717)), 2.8),
-    "shot-3d": (shot_3d, ((300, 300, 300), (307, 293, 301)), 1.5),
+    "shot": (marmousi, SECTIONS, 3.2),
+    "shot-loud": (partial(loud, marmousi), SECTIONS, 2.8),
+    "shot-3d": (shot_3d, BLOCKS, 1.8),
+    "shot-3d-loud": (partial(loud, shot_3d, steps=256), BLOCKS, 1.2),
 } | {f"{name}-{len(shapes[0])}d": (make, shapes, 1.5) for name, make in VARIETIES.items() for shapes in (PLANES, CUBES)}
 
 # Name: what makes it, its shape, and the least ratio to Devito that is aimed at.

@@ -222,6 +222,20 @@ static void choose_tiles(const job *j, stencil_plan *plan, int64_t fitting_steps
     }
 }
 
+/* A cell of a layer takes about twice the time. So the walls' gap takes as long as another if it has half the cells,
+ * and those go as the square of its width. */
+static void balance_gaps(const job *j, stencil_plan *plan, const stencil_cells *range) {
+    stencil_cuts *cuts = &plan->cuts;
+    for (int i = 0; i < 6; i++) {
+        int axis = i / 2;
+        int64_t layer = j->model->layers[axis][i % 2];
+        int64_t inset = i % 2 ? j->model->regions[0].box.end[axis] - range->end[axis] : range->begin[axis];
+        int64_t width = stencil_min(layer, (plan->steps * j->stages - 1) * cuts->skew[axis]);
+        bool heavy = cuts->tiles[axis] > 1 && inset == 0 && !j->model->halo[axis][i % 2];
+        cuts->overhang[axis][i % 2] = heavy * width / 3 / cuts->quantum[axis] * cuts->quantum[axis];
+    }
+}
+
 static void explain(const job *j, stencil_plan *plan, bool whole_tile) {
     const int64_t *tiles = plan->cuts.tiles;
     int64_t count = tiles[0] * tiles[1] * tiles[2];
@@ -261,6 +275,7 @@ static void plan_job(job *j, const stencil_traits *device, stencil_plan *plan) {
     plan->own[WAVEFRONT_WRAPS_ROWS] = can_wrap_rows(j, plan);
     leave_rows(j, plan);
     choose_tiles(j, plan, fitting_steps, MOST_STEPS / 4);
+    balance_gaps(j, plan, &j->model->regions[0].box);
     double tile_bytes = j->cells * (double)j->cell_bytes / (double)(cuts->tiles[0] * cuts->tiles[1] * cuts->tiles[2]);
     bool whole_tile = !j->block[0] && tile_bytes <= (double)j->own_cache / 2;
     explain(j, plan, whole_tile);
@@ -309,4 +324,5 @@ void stencil_wavefront_focus(const stencil_problem *problem, stencil_plan *plan)
     }
     leave_rows(&j, plan);
     choose_tiles(&j, plan, plan->steps, plan->steps);
+    balance_gaps(&j, plan, range);
 }
