@@ -103,6 +103,7 @@ stencil_status stencil_change_end(stencil_change *change, stencil_solver *solver
             solver->arrays.of[array] = change->arrays[array];
             solver->program.current &= !spec->absent && spec->axes == change->axes[array];
             solver->points.current &= !stencil_solver_is_half(solver); /* They bound its scale. */
+            stencil_solver_forget_quiet(solver);
             spec->absent = false;
             spec->axes = change->axes[array];
         }

@@ -17,22 +17,41 @@ enum {
 };
 static const double largest_share = 0.9; /* Of the domain. A larger box saves less than looking costs. */
 
-static bool knows_the_step(const stencil_file *file) {
-    return file && stencil_code_mentions(file->text, "step_number");
+static bool knows_the_time(const stencil_model *model, const stencil_file *file) {
+    bool knows = file && stencil_code_mentions(file->text, "step_number");
+    for (int s = 0; file && s < stencil_model_series_count(model); s++)
+        knows |= stencil_code_mentions(file->text, model->series[s]);
+    return knows;
+}
+
+/* Histories and accumulators are written only behind gates, and the other updates do not read them. */
+static bool is_stepped(const stencil_model *model, int array) {
+    const stencil_array_spec *spec = &model->arrays[array];
+    return stencil_model_steps(model, array) && spec->role != STENCIL_HISTORY && !spec->accumulator;
+}
+
+static bool opens_a_gate(const stencil_solver *solver, int64_t steps) {
+    const stencil_model *model = &solver->model;
+    for (const stencil_update *update = model->updates; update < model->updates + model->update_count; update++)
+        for (int64_t step = 0; update->gate && step < steps; step++)
+            if (stencil_series_at(&solver->series[update->gate], solver->steps + step) != 0)
+                return true;
+    return false;
 }
 
 bool stencil_solver_may_skip(const stencil_solver *solver) {
     const stencil_model *model = &solver->model;
     int64_t cores = stencil_context_traits(solver->grid->context)->cores;
     bool may = stencil_scheduler_of(solver->plan.schedule)->skips && !solver->grid->team && solver->grid->ndim > 1 &&
-               !solver->plan.image.storage && !stencil_model_streams(model) && !stencil_model_series_count(model) &&
-               !knows_the_step(model->head) && stencil_cells_count(model->regions[0].box) >= CELLS_PER_CORE * cores;
-    for (int u = 0; u < model->update_count; u++)
-        may = may && !knows_the_step(model->updates[u].file);
+               !solver->plan.image.storage && !stencil_model_streams(model) && !(model->code && model->code->time) &&
+               !knows_the_time(model, model->head) &&
+               stencil_cells_count(model->regions[0].box) >= CELLS_PER_CORE * cores;
+    for (const stencil_update *update = model->updates; update < model->updates + model->update_count; update++)
+        may = may && (update->gate || !knows_the_time(model, update->file));
     /* The trial would not see what a later stage overwrites. And only a stepped field is zero outside the box. */
-    for (const stencil_array_spec *spec = model->arrays; spec < model->arrays + model->array_count; spec++) {
-        int writers = stencil_set_count(&spec->usage.writers, model->stage_count);
-        may = may && (writers == 1 || (writers == 0 && !spec->recorded));
+    for (int array = 0; array < model->array_count; array++) {
+        int writers = stencil_set_count(&model->arrays[array].usage.writers, model->stage_count);
+        may = may && (writers == 1 || (writers == 0 && !model->arrays[array].recorded));
     }
     return may;
 }
@@ -95,7 +114,7 @@ static stencil_status look(stencil_solver *solver, stencil_cells reached, bool s
     for (int n = 0; n < count * model->array_count && status == STENCIL_OK; n++) {
         const stencil_array_spec *spec = &model->arrays[n / count];
         int levels = stepped ? stencil_plan_levels(&solver->plan, spec) : !spec->transient + spec->usage.remembered;
-        if (stencil_model_steps(model, n / count))
+        if (is_stepped(model, n / count))
             status = search_array(&solver->arrays, n / count, levels, shell[n % count], stepped, &extent);
     }
     STENCIL_TRY(stencil_extent_end(&extent, status, &found));
@@ -115,7 +134,7 @@ stencil_status stencil_solver_review_quiet(stencil_solver *solver, int64_t *step
     stencil_cells domain = model->regions[0].box;
     if (quiet->state == STENCIL_UNTRIED && *steps >= STEPS_TO_TRY - quiet->steps) {
         quiet->state = STENCIL_LOUD;
-        if (!stencil_solver_may_skip(solver))
+        if (!stencil_solver_may_skip(solver) || opens_a_gate(solver, STEPS_TO_TRY))
             return STENCIL_OK;
         STENCIL_TRY(look(solver, domain, false));
         quiet->state = STENCIL_ON_TRIAL;
@@ -146,6 +165,8 @@ stencil_status stencil_solver_focus(stencil_solver *solver, int64_t steps) {
     int64_t since = quiet->steps;
     /* Past that, every box is the whole domain. */
     quiet->steps = stencil_min(since + steps, STENCIL_LONGEST_SHORT_AXIS);
+    if (quiet->state != STENCIL_LOUD && quiet->state != STENCIL_UNTRIED && opens_a_gate(solver, steps))
+        quiet->state = STENCIL_LOUD;
     if (quiet->state != STENCIL_SKIPPING)
         return stencil_program_focus(&solver->program, &solver->arrays, &problem, NULL);
     quiet->box = spread(model, stencil_cells_enclose(quiet->box, solver->points.source_taps.bounds), 0);

@@ -102,7 +102,7 @@ class Devito:
 
     def restart(self):
         for level in range(2):
-            self.u.data[level] = 0 if self.job.start is None else self.job.start
+            self.u.data[level] = 0 if self.job.start is None else np.pad(self.job.start, self.pad)
 
     def run(self):
         """The part that is timed."""

@@ -150,3 +150,20 @@ def test_a_side_that_begins_to_give_values_and_a_receiver_on_an_input_are_seen()
         yield solver
 
     assert_alike(play, None, [True, True, False])
+
+
+@slow
+def test_a_survey_keeps_its_bits():
+    shape = large(640, 440)
+    velocity = np.random.default_rng(0).uniform(1900, 2100, shape)
+
+    def results(**options):
+        places = [(100.0, 20.0), (400.0, 20.0)], [(x, 30.0) for x in range(0, 3000, 70)]
+        wavelet = st.ricker(25, 1e-3, 150)
+        survey = st.Survey(st.Grid(shape, spacing=5.0), *places, wavelet, 1e-3, boundary=st.Absorbing(8), **options)
+        data = survey.model(velocity)
+        return data, survey.born(velocity, velocity - 2000), survey.gradient(2000, data)[1], survey.model(2000)
+
+    for ours, plain in zip(results(), results(schedule="pointwise"), strict=True):
+        assert np.any(plain)
+        assert np.asarray(ours).tobytes() == np.asarray(plain).tobytes()
