@@ -46,7 +46,9 @@ typedef decltype(sizeof 0) size_t;
 #if STENCIL_DIALECT == 1 /* CUDA */
 #define STENCIL_DEVICE __device__
 #define STENCIL_ENTRY __global__
-#define STENCIL_BOUNDS(items) __launch_bounds__(items)
+/* Room for 16 warps, which is what the planner counts on. Left to itself, the assembler takes more registers or spills.
+ */
+#define STENCIL_BOUNDS(items) __launch_bounds__(items, (items) < 32 ? 16 : 512 / (items))
 #define STENCIL_LOCAL_ARRAY __shared__
 #define stencil_along_axis(vector, axis) ((stencil_long)((axis) == 0 ? vector.x : (axis) == 1 ? vector.y : vector.z))
 #define stencil_thread_in_group(axis) stencil_along_axis(threadIdx, axis)

@@ -53,6 +53,15 @@ static bool may_need_memory(const stencil_node *node) {
     return !root || root->assigned || !root->value || !root->value->constant;
 }
 
+/* It looks only a few levels down, and takes the rest to vary. */
+static bool may_vary(const stencil_node *node, int levels) {
+    bool varies = levels == 0 || node->kind == STENCIL_READ_NODE ||
+                  (node->kind == STENCIL_NAME_NODE && node->symbol->kind != STENCIL_VALUE_SYMBOL);
+    for (int n = 0; n < node->parts.count && !varies; n++)
+        varies = node->parts.at[n] && may_vary(node->parts.at[n], levels - 1);
+    return varies;
+}
+
 static void visit(stencil_unit *unit, stencil_symbol *owner, const stencil_node *node, int depth) {
     if (depth > STENCIL_DEEPEST_TREE + STENCIL_DEEPEST_NESTING)
         stencil_refuse(unit, node->token, "the calls that lead here are nested too deeply");
@@ -69,6 +78,8 @@ static void visit(stencil_unit *unit, stencil_symbol *owner, const stencil_node 
     if (owner->nodes > MOST_NODES)
         stencil_refuse(unit, node->token, "the code is too large once its calls are inlined");
     unit->needs.addresses |= !unit->needs.setting.library && may_need_memory(node);
+    unit->needs.divides |= (node->kind == STENCIL_BINARY_NODE || node->kind == STENCIL_ASSIGNMENT_NODE) &&
+                           node->op == STENCIL_OVER && node->type->kind == STENCIL_FLOATING_TYPE && may_vary(node, 4);
     for (int n = 0; n < node->parts.count; n++)
         if (node->parts.at[n])
             visit(unit, owner, node->parts.at[n], depth + 1);

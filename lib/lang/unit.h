@@ -106,6 +106,7 @@ typedef struct {
     stencil_nodes typed;               /* A node for each type that min or its kin take. */
     bool plain_maths;                  /* Whether it needs kernels/maths/driver.cl. */
     bool maths;                        /* Whether it needs more of kernels/maths/ than driver.cl. */
+    bool divides;                      /* Whether a quotient of reals may differ from cell to cell. */
     bool open_loops;                   /* Whether the turns of a loop could not be counted. */
     bool addresses; /* Whether it may keep a cell's variables in memory, which the lanes of a vector would share. */
 } stencil_needs;

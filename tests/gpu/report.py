@@ -36,6 +36,8 @@ CONFORMANCE = [
         "random_stencils",
         "formulas",
         "fluid_schedules",
+        "march",
+        "quiet",
     )
 ]
 BACKENDS = {"opencl": "OpenCL", "cuda": "CUDA"}
@@ -44,7 +46,7 @@ TAKEN = "import libstencil as st; device = st.Context().devices[0]; print(device
 
 def parts(backends):
     """Each part's title, share of the time, back end and commands. What one leaves unused goes to the later ones."""
-    workers = str(min(len(os.sched_getaffinity(0)), 8))
+    workers = str(min(len(os.sched_getaffinity(0)), 16))
     pytest = [*PYTHON, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", "-m", "not full", "-n", workers]
     first = backends[0]
     foremost = [
@@ -57,11 +59,13 @@ def parts(backends):
     ]
     # Some of the C tests call OpenCL themselves.
     c_tests = [["ninja", "--quiet", "-C", WORK / "c"], [*MESON, "test", "-C", WORK / "c", "--print-errorlogs"]]
+    frameworks = [*pytest, "-n", "0", "tests/python/with_frameworks.py"]
     others = ["image", "image_array", "float16", "pointwise", "snapshots"]
     return [
         *foremost,
         *[("Tests in C", 8, first, c_tests)] * (first == "opencl"),
         *((f"Tests of conformance through {BACKENDS[each]}", 20, each, [pytest + CONFORMANCE]) for each in backends),
+        *[("Tests with PyTorch, CuPy and JAX", 6, "cuda", [frameworks])] * ("cuda" in backends),
         ("Benchmarks", 3, first, [SOLO]),
         ("Fluids", 2, first, [[*PYTHON, "tests/bench/fluid_solo.py", "--pairs", "3"]]),
         ("CUDA export", 3, first, [[*PYTHON, "tests/gpu/cuda_export.py", BUNDLE / "ptx"]]),

@@ -77,6 +77,11 @@ def test_nine_elastic_fields_do_not_spill():
     assert_fits(measure("elastic"))
 
 
+@pytest.mark.parametrize("name", ["materials", "reaction", "saturation", "blur", "wide_wave"])
+def test_the_plan_of_a_crowded_model_leaves_it_enough_registers(name):
+    assert_fits(measure(name))
+
+
 @pytest.mark.parametrize("name", ["shot", "heat", "users_heat", "elastic", "d3q19"])
 def test_nothing_spills_on_amd(name):
     kernels = measure(name, "gfx90a")

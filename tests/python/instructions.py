@@ -68,6 +68,11 @@ def reaction():
     return st.Stencil(code, fields={name: st.Field(grid, boundary=st.Neumann(0)) for name in "uv"})
 
 
+def saturation():
+    u = st.Field(st.Grid(CUBE), boundary=st.Neumann(0))
+    return st.Stencil("u_next = u + 0.16 * laplace(u) + u / (1 + u * u);", fields={"u": u})
+
+
 def blur():
     code = "for (int n = 0; n < 125; n++) u_next += (n + 0.5) * u(n / 25 - 2, n / 5 % 5 - 2, n % 5 - 2);"
     return st.Stencil(code, fields={"u": st.Field(st.Grid(CUBE))})
@@ -98,6 +103,7 @@ PROBLEMS = {
     "elastic": elastic,
     "materials": materials,
     "reaction": reaction,
+    "saturation": saturation,
     "blur": blur,
     "wide_wave": functools.partial(wave, dtype="float64", order=16),
     "wave_2d": functools.partial(wave, PLANE),

@@ -58,14 +58,16 @@ static int64_t most_steps(const stencil_model *model, const stencil_plan *plan) 
 static int64_t usual_steps(const stencil_model *model, const stencil_traits *device) {
     const stencil_plan overlapping = {.overlaps = true};
     double bytes = 0;
+    bool costly = model->code && stencil_unit_needs(model->code->unit)->maths;
     for (int array = 0; array < model->array_count; array++) {
         const stencil_array_spec *spec = &model->arrays[array];
         if (!spec->absent && spec->region == 0 && spec->axes == STENCIL_ALL_AXES)
             bytes += (double)(stencil_model_cell_bytes(model, array) * stencil_plan_levels(&overlapping, spec));
+        /* Each level would load its neighbours anew. Heat in mixed materials then takes 180 instructions for 109. */
+        costly |= spec->role == STENCIL_COEFFICIENT && !spec->absent && spec->axes && !spec->usage.central;
     }
-    /* Several steps can need more levels, which must not make a problem too large. Costly maths gains nothing. */
-    if (bytes * (double)stencil_cells_count(model->regions[0].box) > 0.75 * (double)device->memory_bytes ||
-        (model->code && stencil_unit_needs(model->code->unit)->maths))
+    /* Several steps can need more levels, which must not make a problem too large. Costly code gains nothing. */
+    if (bytes * (double)stencil_cells_count(model->regions[0].box) > 0.75 * (double)device->memory_bytes || costly)
         return 1;
     return model->reach.radius > 1 ? 2 : model->grid->ndim == 3 ? 3 : 4;
 }

@@ -5,6 +5,8 @@
 /* With 128 registers for each work-item, 16 warps fit one of NVIDIA's multiprocessors. The arrays get so many, of
  * which each address takes 4. That is within 8 of what nvcc 13 makes of heat, waves and elastic waves. */
 enum { ARRAY_REGISTERS = 96, ADDRESS_REGISTERS = 4 };
+/* A quotient that is rounded correctly calls a routine now and then. */
+enum { QUOTIENT_REGISTERS = 12 };
 
 const stencil_update *stencil_walked_update(const stencil_model *model, const stencil_plan *plan, int stage) {
     const stencil_update *update = model->updates;
@@ -85,7 +87,7 @@ void stencil_walk_fit(const stencil_model *model, const stencil_plan *plan, cons
     *walk = (stencil_walk){.registers = stencil_set_count(&update->outputs, model->array_count) *
                                         registers_of_a_plane(model, plan)};
     /* Several steps must hold every output, even if a coefficient has grown since the plan. So those count last. */
-    int passing = 0;
+    int passing = !update->file && stencil_unit_needs(body->unit)->divides ? QUOTIENT_REGISTERS : 0;
     /* What is read at neighbours gains most. The rest is only loaded early, beside that. */
     for (int i = 0; i < 2 * body->draft.operand_count; i++) {
         int operand = i % body->draft.operand_count;
