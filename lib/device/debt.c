@@ -13,6 +13,7 @@ stencil_status stencil_memory_claim(const stencil_memory *memory) {
     static _Thread_local bool paying;
     if (!memory || !memory->debt || paying)
         return STENCIL_OK;
+    STENCIL_TRY(stencil_process_claim());
     pthread_mutex_lock(&lock);
     paying = true;
     stencil_debt *debt = memory->debt;

@@ -266,3 +266,13 @@ stencil_status stencil_ghosts_wrap(stencil_ghosts *ghosts, unsigned axes, const 
     }
     return STENCIL_OK;
 }
+
+stencil_status stencil_ghosts_rehearse(stencil_ghosts *ghosts, const stencil_store *zeros, stencil_dtype real) {
+    stencil_kernel **refresh = &ghosts->refresh[type_number(zeros->dtype)];
+    STENCIL_TRY(need_kernel(zeros, real, "stencil_refresh", refresh));
+    stencil_kernel_pass_memory(*refresh, NULL);
+    stencil_kernel_pass_memory(*refresh, zeros->memory);
+    stencil_kernel_pass_long(*refresh, 0);
+    STENCIL_TRY(launch_columns(*refresh, stencil_store_domain(zeros), zeros, 0));
+    return stencil_ghosts_wrap(ghosts, 1, zeros, 1, NULL);
+}

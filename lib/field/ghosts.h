@@ -44,5 +44,8 @@ stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_wall
 /* Enqueues the filling of a buffer's margins along the periodic `axes`, which have a bit each. `shifts` may be NULL. */
 stencil_status stencil_ghosts_wrap(stencil_ghosts *ghosts, unsigned axes, const stencil_store *store,
                                    int64_t components, const stencil_shifts *shifts);
+/* Launches both kernels with nothing to do, for the sake of compiling them. `zeros` has one cell, in memory that is
+ * long enough for a table of walls. */
+stencil_status stencil_ghosts_rehearse(stencil_ghosts *ghosts, const stencil_store *zeros, stencil_dtype real);
 
 #endif

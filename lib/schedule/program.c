@@ -116,6 +116,21 @@ stencil_status stencil_launch_once(stencil_launcher launcher, int stage) {
     return STENCIL_OK;
 }
 
+stencil_status stencil_launch_rehearse(stencil_launcher launcher, stencil_memory *zeros) {
+    stencil_program_state *idle = stencil_host_copy(launcher.program, 1, sizeof *idle, "the solver");
+    if (!idle)
+        return STENCIL_NO_MEMORY;
+    idle->geometry = zeros;
+    launcher.program = idle;
+    stencil_status status = STENCIL_OK;
+    for (int turn = 0; turn < 2 && status == STENCIL_OK; turn++) {
+        int kernel = turn ? idle->resume : idle->start;
+        status = kernel ? stencil_launcher_enqueue(&launcher, kernel, &idle->launches[kernel]) : STENCIL_OK;
+    }
+    free(idle);
+    return status;
+}
+
 stencil_status stencil_launch_batch(stencil_launcher launcher, int64_t steps) {
     const stencil_plan *plan = launcher.arrays->plan;
     /* A short pass costs as much memory traffic as a full one, so the passes share the steps evenly. */

@@ -40,6 +40,8 @@ stencil_status stencil_program_focus(stencil_program_state *program, const stenc
 
 /* These only enqueue. The first is for the start or the resume stage, if the model has it. */
 stencil_status stencil_launch_once(stencil_launcher launcher, int stage);
+/* Those two stages on no cells, for the sake of compiling them. `zeros` is as long as a geometry. */
+stencil_status stencil_launch_rehearse(stencil_launcher launcher, stencil_memory *zeros);
 /* With no steps, a CPU's driver may finish compiling. */
 stencil_status stencil_launch_batch(stencil_launcher launcher, int64_t steps);
 

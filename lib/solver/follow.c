@@ -30,15 +30,20 @@ stencil_status stencil_solver_apply(stencil_solver *solver, const stencil_array 
     return stencil_solver_derive(solver, true);
 }
 
-stencil_status stencil_solver_catch_up(stencil_solver *solver) {
-    stencil_array arrays[STENCIL_MAX_FOLLOWED];
-    const stencil_array *values[STENCIL_MAX_INPUTS] = {0};
-    bool any = false;
+stencil_status stencil_solver_take_sides(stencil_solver *solver) {
     uint64_t sides = solver->model.arrays[0].field->faces_version;
     STENCIL_TRY(solver->model.hooks.take_sides && sides != solver->inputs.sides_version
                     ? solver->model.hooks.take_sides(solver)
                     : STENCIL_OK);
     solver->inputs.sides_version = sides;
+    return STENCIL_OK;
+}
+
+stencil_status stencil_solver_catch_up(stencil_solver *solver) {
+    stencil_array arrays[STENCIL_MAX_FOLLOWED];
+    const stencil_array *values[STENCIL_MAX_INPUTS] = {0};
+    bool any = false;
+    STENCIL_TRY(stencil_solver_take_sides(solver));
     for (int input = 0; input < STENCIL_MAX_FOLLOWED && solver->model.followed >> input; input++) {
         const stencil_followed *followed = &solver->inputs.followed[input];
         /* On a split grid, every part follows the same inputs, and a write may have reached only some of them. */

@@ -168,7 +168,8 @@ stencil_status stencil_solver_make(const stencil_model *model, double dt, const 
 /* follow.c */
 /* Has the model take new inputs. */
 stencil_status stencil_solver_apply(stencil_solver *solver, const stencil_array *const *values);
-/* Takes the followed fields that have been written, and the sides that have changed. */
+/* The first takes the sides that have changed, and the second also the followed fields that have been written. */
+stencil_status stencil_solver_take_sides(stencil_solver *solver);
 stencil_status stencil_solver_catch_up(stencil_solver *solver);
 
 /* fields.c */
@@ -223,6 +224,8 @@ static inline stencil_launcher stencil_solver_launcher(stencil_solver *solver) {
 }
 
 /* step.c */
+/* If its program is out of date. The fields must be in their places. */
+stencil_status stencil_solver_compile(stencil_solver *solver);
 /* Has the next step take a kernel for the grid's own shape, if the schedule gains by one. */
 void stencil_solver_specialise(stencil_solver *solver);
 /* Refuses a count of steps, or makes room for its traces. */

@@ -49,16 +49,20 @@ stencil_status stencil_solver_admit(stencil_solver *solver, int64_t steps) {
     return steps ? stencil_receivers_reserve(&solver->points, steps) : STENCIL_OK;
 }
 
+stencil_status stencil_solver_compile(stencil_solver *solver) {
+    if (solver->program.current)
+        return STENCIL_OK;
+    STENCIL_TRY(stencil_program_compile(&solver->program, &solver->arrays));
+    return stencil_launch_batch(stencil_solver_launcher(solver), 0);
+}
+
 /* Enqueues all that must come before a batch. Unless `waits`, the host does not look at the values. */
 static stencil_status prepare(stencil_solver *solver, bool waits) {
     STENCIL_TRY(stencil_arrays_widen_fields(&solver->arrays));
     STENCIL_TRY(stencil_solver_catch_up(solver));
     STENCIL_TRY(stencil_batch_prepare(&solver->points));
     STENCIL_TRY(stencil_solver_adopt_fields(solver));
-    if (!solver->program.current) {
-        STENCIL_TRY(stencil_program_compile(&solver->program, &solver->arrays));
-        STENCIL_TRY(stencil_launch_batch(stencil_solver_launcher(solver), 0));
-    }
+    STENCIL_TRY(stencil_solver_compile(solver));
     STENCIL_TRY(stencil_solver_send_numbers(solver));
     if (!solver->started || solver->rewritten || solver->disturbed)
         stencil_solver_forget_quiet(solver);
@@ -77,14 +81,10 @@ static stencil_status prepare(stencil_solver *solver, bool waits) {
 
 stencil_status stencil_solver_ready_values(stencil_solver *solver) {
     STENCIL_TRY(stencil_solver_fill_derived(solver));
+    bool started = solver->started;
     STENCIL_TRY(stencil_context_finish(solver->grid->context));
-    STENCIL_TRY(stencil_solver_catch_up(solver));
-    STENCIL_TRY(stencil_solver_notice_changes(solver));
-    const bool before[] = {solver->started, solver->rewritten, solver->disturbed};
     STENCIL_TRY(prepare(solver, false));
-    solver->started = before[0];
-    solver->rewritten = before[1];
-    solver->disturbed = before[2];
+    solver->started = started;
     return stencil_context_finish(solver->grid->context);
 }
 

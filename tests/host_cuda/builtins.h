@@ -7,7 +7,7 @@
 
 #define __device__
 #define __global__
-#define __launch_bounds__(items)
+#define __launch_bounds__(items, groups)
 /* One block runs at a time. */
 #define __shared__ static
 #define __popc __builtin_popcount

@@ -52,3 +52,37 @@ def test_it_changes_no_bit_whenever_it_is_called(dtype):
         return u.read().tobytes()
 
     assert run(st.Wave.prepare) == run(lambda _: None)
+
+
+@pytest.mark.slow
+def test_it_leaves_the_scales_of_float16_alone():
+    def run(prepare):
+        grid = st.Grid((16, 32))
+        u, v = (st.Field(grid, start, dtype="float16") for start in (1 + np.sin(np.arange(32)) / 2, 0))
+        rule = st.Stencil("u_next = u; v_next = v + k * u;", fields={"u": u, "v": v}, params={"k": 1e-4})
+        rule.add_sources([3, 3], np.full(9, 1e6), field="u")
+        prepare(rule)
+        rule.clear_sources()
+        for steps in 1, 1, 2, 96:
+            rule.step(steps)
+            prepare(rule)
+        return u.read().tobytes(), v.read().tobytes()
+
+    assert run(st.Stencil.prepare) == run(lambda _: None)
+
+
+@pytest.mark.slow
+def test_it_leaves_a_fluid_and_an_input_that_was_written_as_they_are():
+    def run(prepare):
+        grid = st.Grid((12, 20))
+        force = st.Field(grid, 1e-5)
+        flow = st.Fluid(grid, viscosity=0.05, dt=1, body_force=(force, 0), boundary=[st.Periodic(), st.Wall()])
+        speed = flow.velocity[0]
+        flow.step(3)
+        force.write(1e-4)
+        prepare(flow)
+        before = speed.read().tobytes()
+        flow.step(3)
+        return before, speed.read().tobytes()
+
+    assert run(st.Fluid.prepare) == run(lambda _: None)

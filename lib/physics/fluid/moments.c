@@ -192,6 +192,7 @@ stencil_status stencil_fluid_rehearse(stencil_solver *solver) {
     double unwanted[3] = {0};
     STENCIL_TRY(gather(solver, own, NULL, unwanted));
     STENCIL_TRY(gather(solver, own, &(stencil_picked){0}, unwanted));
+    STENCIL_TRY(stencil_solver_fill_derived(solver));
     return stencil_fluid_derive(solver);
 }
 
