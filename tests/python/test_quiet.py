@@ -1,12 +1,15 @@
 """Leaving out the cells that hold zeros changes no bit. The pointwise schedule computes them all."""
 
 import math
+import sys
 from unittest.mock import ANY
 
 import numpy as np
 import pytest
 
 import libstencil as st
+from outside import run
+from stand_in import stand_in
 
 slow = pytest.mark.slow
 SCHEDULES = [None, pytest.param("march", marks=slow)]
@@ -167,3 +170,9 @@ def test_a_survey_keeps_its_bits():
     for ours, plain in zip(results(), results(schedule="pointwise"), strict=True):
         assert np.any(plain)
         assert np.asarray(ours).tobytes() == np.asarray(plain).tobytes()
+
+
+@slow
+def test_a_gpu_finds_the_box_with_its_own_kernel():
+    command = [sys.executable, "-m", "pytest", "-q", "-pno:cacheprovider", __file__, "-k", "a_shot_keeps and None"]
+    assert "1 passed" in run(*command, **stand_in("d"))
