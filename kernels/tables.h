@@ -69,8 +69,8 @@ typedef struct {
     stencil_long skew[3];     /* How far each stage trails the one before: at least its reach. */
     stencil_long quantum[3];  /* Cuts, skews and halos are multiples of this, which keeps vectors whole. */
     stencil_long spare[3][2]; /* A split grid's halos. A launch leaves out the cells of them that nothing will read. */
-    stencil_long overhang[3]
-                         [2]; /* How far the outermost tiles reach beyond the walls, which leaves less to their gap. */
+    /* How far the outermost tiles reach beyond the walls, which leaves less to their gap. */
+    stencil_long overhang[3][2];
     /* Schedules may leave out what is known to stay zero. That is all but `lively` at the start of the batch, which
      * gains `growth` cells on each side in a step, and never passes `range`. That is what the tiles share. */
     stencil_cells lively, range;

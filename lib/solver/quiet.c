@@ -84,13 +84,8 @@ static stencil_cells with_halos(const stencil_model *model, stencil_cells box, c
 static stencil_status search_array(const stencil_arrays *arrays, int array, int levels, stencil_cells box, bool halos,
                                    const stencil_extent *extent) {
     const stencil_model *model = arrays->model;
-    const stencil_region *region = &model->regions[model->arrays[array].region];
-    bool gapped = region->gap_begin < region->gap_end;
-    for (int piece = 0; piece <= gapped; piece++) {
-        stencil_cells own = region->box;
-        if (gapped)
-            *(piece ? &own.begin[region->axis] : &own.end[region->axis]) = piece ? region->gap_end : region->gap_begin;
-        own = stencil_cells_common(own, box);
+    for (int piece = 0; piece < 2; piece++) {
+        stencil_cells own = stencil_cells_common(stencil_model_live_box(model, array, piece), box);
         own = halos && stencil_cells_count(own) ? with_halos(model, own, arrays->plan->halo) : own;
         for (int64_t n = 0; n < levels * stencil_model_parts(model, array); n++) {
             stencil_store store = stencil_arrays_component(arrays, array, (int)(n % levels), n / levels);
@@ -146,10 +141,11 @@ stencil_status stencil_solver_review_quiet(stencil_solver *solver, int64_t *step
     } else if (quiet->state == STENCIL_SKIPPING && quiet->steps >= steps_between_looks(solver)) {
         STENCIL_TRY(look(solver, spread(model, quiet->box, quiet->steps), true));
     }
+    if (quiet->state == STENCIL_UNTRIED || quiet->state == STENCIL_LOUD)
+        return STENCIL_OK;
     stencil_cells lively = spread(model, stencil_cells_enclose(quiet->box, solver->points.source_taps.bounds),
                                   steps_between_looks(solver) / 2);
-    if (quiet->state != STENCIL_UNTRIED &&
-        (double)stencil_cells_count(lively) > largest_share * (double)stencil_cells_count(domain))
+    if ((double)stencil_cells_count(lively) > largest_share * (double)stencil_cells_count(domain))
         quiet->state = STENCIL_LOUD;
     if (quiet->state == STENCIL_ON_TRIAL)
         *steps = 1;

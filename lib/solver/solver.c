@@ -120,9 +120,8 @@ stencil_settings stencil_solver_settings(const stencil_solver *solver) {
 
 /* A caller may still hold them, and must find the last step's values there. */
 static void release_derived(stencil_solver *solver) {
-    for (int d = 0; d < STENCIL_MAX_DERIVED && !stencil_process_forked(); d++)
-        if (solver->derived[d])
-            (void)stencil_memory_claim(solver->derived[d]->store.memory);
+    if (!stencil_process_forked())
+        (void)stencil_solver_fill_derived(solver);
     for (int d = 0; d < STENCIL_MAX_DERIVED; d++) {
         if (solver->derived[d])
             stencil_memory_owe(solver->derived[d]->store.memory, NULL);
