@@ -11,7 +11,11 @@ typedef stencil_long stencil_tally;
 #define STENCIL_FARTHEST ((stencil_long)1 << 62)
 #define stencil_size_of(value) ((value) < 0 ? -(value) : (value))
 #else
+#if defined(STENCIL_REDUCE_SUM) || defined(STENCIL_REDUCE_SQUARES)
 typedef stencil_wide stencil_tally;
+#else
+typedef real stencil_tally;
+#endif
 #define STENCIL_FARTHEST INFINITY
 #define stencil_size_of fabs
 #endif

@@ -1,6 +1,7 @@
 /* Sums, extremes and norms of a field. */
 #include <float.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -13,6 +14,10 @@
 typedef enum { SUM, SQUARES, MIN, MAX, MAGNITUDE } fold;
 
 enum { SEGMENT = 2048, CPU_LANES = 16, GPU_GROUP = 256, GROUPS_PER_CORE = 4 };
+/* The host reads the first in the time of a launch, and the second in a fraction of a compilation's. */
+enum { FEW_CELLS = 1 << 14, REPAYING_CELLS = 1 << 25 };
+
+static _Atomic int64_t measured; /* Cells, by the host. */
 
 /* Whether the kernel's partial results are 64-bit integers. A sum of squares would overflow those. */
 static bool is_exact(const stencil_store *store, fold how) {
@@ -85,8 +90,9 @@ static stencil_status fold_box(const stencil_store *store, stencil_cells box, fo
     int64_t group = traits->kind == STENCIL_CPU ? 1 : GPU_GROUP;
     int64_t groups = GROUPS_PER_CORE * traits->cores;
     bool exact = is_exact(store, how);
-    stencil_view partials = stencil_view_dense(NULL, traits->float64 || exact ? STENCIL_F64 : STENCIL_F32, 2,
-                                               (int64_t[]){groups * lanes, 1, 2});
+    bool wide = exact || store->dtype == STENCIL_F64 || (traits->float64 && (how == SUM || how == SQUARES));
+    stencil_view partials =
+        stencil_view_dense(NULL, wide ? STENCIL_F64 : STENCIL_F32, 2, (int64_t[]){groups * lanes, 1, 2});
     size_t bytes = (size_t)(partials.shape[0] * partials.stride[0]);
     stencil_kernel *kernel = NULL;
     stencil_memory *memory = NULL;
@@ -108,12 +114,36 @@ static stencil_status fold_box(const stencil_store *store, stencil_cells box, fo
     return status;
 }
 
+static stencil_status measure_on_host(const stencil_store *store, stencil_cells box, double *largest) {
+    stencil_window window;
+    double values[STENCIL_PIECE];
+    bool nan = false;
+    *largest = 0;
+    STENCIL_TRY(stencil_window_open(store, 3, box, STENCIL_READ, &window));
+    for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(&window.view, at, n));) {
+        stencil_view_load(&window.view, at, n, values);
+        for (int64_t i = 0; i < n; i++) {
+            nan |= values[i] != values[i];
+            *largest = fabs(values[i]) > *largest ? fabs(values[i]) : *largest;
+        }
+    }
+    *largest = nan ? NAN : *largest;
+    return stencil_window_close(&window, STENCIL_OK);
+}
+
+/* Every run checks its values. On a CPU the host does that until a kernel would repay its compilation. */
 stencil_status stencil_store_magnitude(const stencil_store *store, stencil_cells box, double *largest) {
+    const stencil_traits *traits = stencil_context_traits(stencil_memory_context(store->memory));
+    int64_t cells = stencil_cells_count(box);
+    if (traits->kind == STENCIL_CPU && !stencil_memory_image(store->memory) &&
+        (cells <= FEW_CELLS || atomic_fetch_add(&measured, cells) + cells < REPAYING_CELLS))
+        return measure_on_host(store, box, largest);
     return fold_box(store, box, MAGNITUDE, 0, largest);
 }
 
 stencil_status stencil_store_rehearse_reductions(const stencil_store *store) {
     double unwanted = 0;
+    atomic_store(&measured, REPAYING_CELLS);
     for (fold how = SUM; how <= MAGNITUDE; how++)
         STENCIL_TRY(fold_box(store, stencil_store_domain(store), how, 0, &unwanted));
     return STENCIL_OK;

@@ -32,7 +32,7 @@ OTHER_PARTS = """other parts, as tests/bench/run PART, each with a --help of its
   fluid-solo  the same against the copy bound, with its memory
   ranks       two MPI ranks against one process and against Devito's MPI mode
   scaling     time and memory at ten times the cells, steps or receivers
-  startup     the time to a new stencil's first result"""
+  startup     the time to the first step, with an empty compiler cache and a warm one"""
 
 
 def compare(job, sides, pairs):

@@ -28,6 +28,28 @@ def test_a_starting_field_that_is_not_finite_stops_the_first_call(kind, bad):
     assert np.isnan(unchecked.field.read()).any()
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("prepared", [False, True], ids=["on the host", "by a kernel"])
+def test_a_large_field_is_checked_alike_before_and_after_its_kernel_is_compiled(python, prepared):
+    program = f"""
+        for dtype in "float32", "float64":
+            for cell, value in ((0, 0), np.nan), ((299, 200), -np.inf), ((150, 7), -1e30):
+                u = st.Field(st.Grid((300, 201)), dtype=dtype)
+                heat = st.Heat(u, diffusivity=1, check_every=1)
+                if {prepared}:
+                    heat.prepare()
+                values = np.ones(u.shape)
+                values[cell] = value
+                u.write(values)
+                try:
+                    heat.step(1)
+                    print("finite")
+                except st.NotFiniteError:
+                    print("stopped")
+    """
+    assert python(program).split() == 2 * ["stopped", "stopped", "finite"]
+
+
 def unstable(code="u_next = u + laplace(u);"):
     return st.Stencil(code, fields={"u": st.Field(st.Grid((40, 50)), 2)})
 
