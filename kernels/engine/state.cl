@@ -25,6 +25,7 @@ typedef struct {
     stencil_long step;      /* Since the solver's start. */
     stencil_long row;       /* Since the batch's start. */
     stencil_long corner[3]; /* The cell to which the pointers have been moved. */
+    real unit, per_unit;    /* What the updates see of a value of 1, and its inverse. */
     real amount;            /* What the sources give this cell, while they are added. */
     bool usual;             /* Whether the schedule has found no rare cell among these. */
     bool repeated;          /* Whether another work-item answers for this cell, so that its values may be spoilt. */

@@ -15,7 +15,7 @@ const real conductivity = 1 / resistivity;
 #define net_inflow(axis) (flux(axis, 0) - flux(axis, -1))
 
 #ifdef source
-const real heating = stencil_mad(conductivity, over_axes(net_inflow), source(0, 0, 0) * power);
+const real heating = stencil_mad(conductivity, over_axes(net_inflow), source(0, 0, 0) * power * unit);
 u_next = stencil_dithered(u, rate, heating, 0);
 #else
 u_next = stencil_dithered(u, rate(0, 0, 0) * conductivity, over_axes(net_inflow), 0);

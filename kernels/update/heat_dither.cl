@@ -14,31 +14,30 @@ real stencil_draw(long step, uint stream) {
     return (real)((int)(slot << 16 | ((key ^ key >> 16) & 65535) | 1) - (1 << 23)) * (real)0x1p-24f;
 }
 
-/* A value times this is between a half and a whole gap. */
-#define STENCIL_HALF_GAP (STENCIL_HALF ? 0x1.004p-11f : 0x1.000002p-24f)
+/* The gap between stored numbers from 1 to 2. */
+#define STENCIL_GAP (STENCIL_HALF ? 0x1p-10f : 0x1p-23f)
 
 #if STENCIL_REAL_BITS == 64
 #define stencil_dithered(value, factor, change, stream) stencil_mad(factor, change, value)
 #else
-/* Cells that gain and cells that lose take their rare steps together, or else the total heat would wander. So the share
+/* `value + factor * change`. The gap is that to the next stored number, away from zero or towards it as drawn, since
+ * the two differ at a power of two. So no change is no change.
+ *
+ * Cells that gain and cells that lose take their rare steps together, or else the total heat would wander. So the share
  * takes the change's sign. One material needs two operations less: the factor is divided out of the share, and the sign
  * is a bit, since no insulator makes a change minus zero. */
-real stencil_add_share(real value, real factor, real change, real gap, real draw, bool one_material) {
-    const real share = draw < 0 ? -draw : draw, divided = factor > 0x1p-40f ? 0x1.ffffp-1f * share / factor : 0;
+real stencil_add_share(real value, real factor, real change, real draw, bool one_material) {
+    const real share = draw * STENCIL_GAP, divided = factor > 0x1p-40f ? 0x1.ffffp-1f * share / factor : 0;
     union {
         real value;
         uint bits;
-    } turned = {gap}, sign = {change};
-    turned.bits ^= sign.bits & 0x80000000U;
+    } power = {value * (draw < 0 ? 1 - STENCIL_GAP / 2 : 1)}, turned, sign = {change};
+    power.bits &= 0xff800000U;
+    turned.bits = power.bits ^ (sign.bits & 0x80000000U);
     return one_material ? stencil_mad(factor, stencil_mad(turned.value, divided, change), value)
-                        : value + stencil_mad(change < 0 ? -share : share, gap, factor * change);
+                        : value + stencil_mad(change < 0 ? -share : share, power.value, factor * change);
 }
 
-/* `value + factor * change`. The gap is that to the next stored number, away from zero or towards it as drawn, since
- * the two differ at a power of two. So no change is no change. */
-#define stencil_gap(value, draw) \
-    (u_stored(stencil_mad(value, (draw) < 0 ? -STENCIL_HALF_GAP : STENCIL_HALF_GAP, value)) - (value))
 #define stencil_dithered(value, factor, change, stream) \
-    stencil_add_share(value, factor, change, stencil_gap(value, stencil_draw(step_number, stream)), \
-                      stencil_draw(step_number, stream), !rate_varies && !resistivity_varies)
+    stencil_add_share(value, factor, change, stencil_draw(step_number, stream), !rate_varies && !resistivity_varies)
 #endif

@@ -5,9 +5,9 @@
  *   u_varies          whether it is more than a number
  *   u_stored(value)   what storing would make of a value
  *
- * `axis`, `own_number`, `guarded`, `amount` and STENCIL_VARIANT are as lib/model/model.h describes, `step_number`
- * counts from the start, and each series has its name. `laplace` counts the least spacing as 1. The host defines
- * STENCIL_NDIM, STENCIL_REAL_BITS, STENCIL_HALF, STENCIL_HALF_ORDER and the Taylor weights. */
+ * `axis`, `own_number`, `guarded`, `amount`, `unit` and STENCIL_VARIANT are as lib/model/model.h describes,
+ * `step_number` counts from the start, and each series has its name. `laplace` counts the least spacing as 1. The host
+ * defines STENCIL_NDIM, STENCIL_REAL_BITS, STENCIL_HALF, STENCIL_HALF_ORDER and the Taylor weights. */
 
 /* Headers that kernels also compile directly have these. The front end inlines and unrolls by itself. */
 #define STENCIL_UPDATE

@@ -68,11 +68,11 @@ static void print_load(const stencil_page *page, int array, const char *level, c
     else
         stencil_page_add(page, array, is_half(page, array) ? "stencil_half_load(STENCIL_GLOBAL, %s)" : "*(%s)",
                          place_of(page, array, level, offsets).text);
-    stencil_page_add(page, array, "%s", is_half(page, array) ? " * s->unscale_@" : "");
+    stencil_page_add(page, array, "%s", stencil_page_is_scaled(page, array) ? " * s->unscale_@" : "");
 }
 
 static void print_store(const stencil_page *page, int array, const char *level, const char *value) {
-    const char *scale = is_half(page, array) ? " * s->scale_@" : "";
+    const char *scale = stencil_page_is_scaled(page, array) ? " * s->scale_@" : "";
     if (stencil_plan_in_image(page->plan, &page->model->arrays[array]))
         stencil_page_add(page, array, "stencil_image_write(stencil_image_@, stencil_image_%s_@, *c, %s%s)", level,
                          value, scale);

@@ -48,6 +48,8 @@ const char *stencil_level_name(const stencil_page *page, int array, int level);
 
 /* Whether a coefficient is a number that a launch reads once. */
 bool stencil_page_is_uniform(const stencil_page *page, int array);
+/* Whether an array is stored in other units than the updates see. */
+bool stencil_page_is_scaled(const stencil_page *page, int array);
 void stencil_page_print_state(const stencil_page *page);
 
 /* ---- accessors.c: each array's functions, and the lists of arrays ---- */

@@ -6,6 +6,11 @@ bool stencil_page_is_uniform(const stencil_page *page, int array) {
     return (page->plan->rereads || stencil_model_streams(page->model)) && spec->axes == 0 && !spec->components;
 }
 
+bool stencil_page_is_scaled(const stencil_page *page, int array) {
+    const stencil_array_spec *spec = &page->model->arrays[array];
+    return spec->dtype == STENCIL_F16 || (stencil_model_has_unit(page->model) && spec->role != STENCIL_COEFFICIENT);
+}
+
 static bool is_constant(const stencil_page *page, int array) {
     return page->model->arrays[array].role == STENCIL_COEFFICIENT;
 }
@@ -98,7 +103,7 @@ static void print_members(const stencil_page *page) {
             stencil_page_add(page, array, " \\\n    STENCIL_GLOBAL const stencil_walls *walls_@;");
         if (!spec->absent && stencil_page_is_uniform(page, array))
             stencil_page_add(page, array, " \\\n    %s uniform_@;", stencil_dtype_spelling(spec->dtype));
-        if (spec->dtype == STENCIL_F16)
+        if (stencil_page_is_scaled(page, array))
             stencil_page_add(page, array, " \\\n    real scale_@, unscale_@;");
     }
 }
@@ -114,11 +119,14 @@ static void take_array(const stencil_page *page, int array) {
     if (!spec->absent && stencil_page_is_uniform(page, array))
         stencil_page_add(page, array, " \\\n    launched.uniform_@ = launched.now_@[geometry->place[%d].origin[0]];",
                          array);
-    if (spec->dtype == STENCIL_F16 && page->plan->language)
+    if (spec->dtype == STENCIL_F16 && (page->plan->language || stencil_model_has_unit(page->model)))
         stencil_page_add(page, array, " \\\n    launched.scale_@ = launched.unscale_@ = 1;");
     else if (spec->dtype == STENCIL_F16)
         stencil_page_add(page, array, " \\\n    launched.scale_@ = numbers[%d], launched.unscale_@ = numbers[%d];",
                          scale, scale + 1);
+    else if (stencil_page_is_scaled(page, array))
+        stencil_page_add(page, array,
+                         " \\\n    launched.scale_@ = launched.per_unit, launched.unscale_@ = launched.unit;");
 }
 
 static void print_taking(const stencil_page *page) {
@@ -137,6 +145,11 @@ static void print_taking(const stencil_page *page) {
         else
             stencil_page_add(page, array, "%s_@;", level);
     }
+    if (stencil_model_has_unit(page->model) && !page->plan->language)
+        stencil_text_add(page->out, " \\\n    launched.unit = numbers[%d], launched.per_unit = numbers[%d];",
+                         stencil_numbers_scale(page->model, 0), stencil_numbers_scale(page->model, 0) + 1);
+    else
+        stencil_text_add(page->out, " \\\n    launched.unit = launched.per_unit = 1;");
     for (int array = 0; array < page->model->array_count; array++)
         take_array(page, array);
     for (int number = 0; number < page->model->number_count; number++)

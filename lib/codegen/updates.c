@@ -182,21 +182,23 @@ static void print_points(const stencil_page *page) {
                                 "STENCIL_GLOBAL real *values, stencil_long slots) {\n");
     for (int array = 0; array < model->array_count; array++)
         if (model->arrays[array].recorded)
-            stencil_page_add(page, array, "    values[%d * slots] = stencil_%s;\n",
+            stencil_page_add(page, array, "    values[%d * slots] = stencil_%s%s;\n",
                              stencil_model_points_before(model, array, false),
                              stencil_plan_writes_back(page->plan, &model->arrays[array]) ? "next_@(s, &c, 0)"
-                                                                                         : "now_@(s, &c, 0, 0, 0, 0)");
+                                                                                         : "now_@(s, &c, 0, 0, 0, 0)",
+                             stencil_model_has_unit(model) ? " * s->per_unit" : "");
     stencil_text_add(page->out, "}\nSTENCIL_INLINE void stencil_inject_cell(stencil_state *s, stencil_cell c, "
                                 "STENCIL_GLOBAL const real *values,\n"
                                 "        stencil_long slots, int stage STENCIL_IMAGE_PARAMETERS) {\n");
     for (const stencil_update *update = model->updates; update < model->updates + model->update_count; update++)
         if (update->stage == STENCIL_STAGE_SOURCES)
-            stencil_text_add(page->out,
-                             "    if (stage == %d)\n        s->amount = values[%d * slots], stencil_update_%d(s, c "
-                             "STENCIL_IMAGES);\n",
-                             stencil_model_stage_of(model, update),
-                             stencil_model_points_before(model, model->arrays[update->bindings[0].array].owner, true),
-                             (int)(update - model->updates));
+            stencil_text_add(
+                page->out,
+                "    if (stage == %d)\n        s->amount = values[%d * slots] * s->unit, stencil_update_%d(s, c "
+                "STENCIL_IMAGES);\n",
+                stencil_model_stage_of(model, update),
+                stencil_model_points_before(model, model->arrays[update->bindings[0].array].owner, true),
+                (int)(update - model->updates));
     stencil_text_add(page->out, "}\nSTENCIL_INLINE bool stencil_injects(int stage) { return false");
     for (int stage = 0; stage < model->stage_count; stage++)
         if (stencil_model_injects(model, stage))

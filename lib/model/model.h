@@ -152,6 +152,9 @@ typedef struct {
     /* For the scale of float16, each a coefficient or 0: a step adds up to `gain` times the sources' amounts, and
      * `gain` times `forcing` times the first series. */
     int gain, forcing;
+    /* Whether the updates are linear in the variables, which array 0 all owns. In float16 they then compute in its
+     * stored units, which saves a product for each read. Their text multiplies any other term by `unit`. */
+    bool linear;
     /* Not zero: the values of array 0 stay below this. That fixes the scale of float16, and a run that passes it has
      * diverged. `remedy` then says what to try. */
     double limit;
@@ -215,6 +218,10 @@ static inline bool stencil_array_is_written_field(const stencil_array_spec *arra
 
 static inline bool stencil_array_is_callers(const stencil_array_spec *array) {
     return array->field && !array->transient;
+}
+
+static inline bool stencil_model_has_unit(const stencil_model *model) {
+    return model->linear && model->dtype == STENCIL_F16;
 }
 
 static inline bool stencil_model_streams(const stencil_model *model) { return model->towards[2][1] != 0; }

@@ -46,13 +46,14 @@ static const stencil_source *describe_model(stencil_unit *unit, const stencil_mo
 static const stencil_body *read_update(stencil_unit *unit, const reading *r, const stencil_update *update) {
     const stencil_model *model = r->model;
     stencil_operand operands[STENCIL_MAX_BINDINGS];
-    stencil_value values[5 + STENCIL_MAX_SERIES] = {
+    stencil_value values[6 + STENCIL_MAX_SERIES] = {
         {"amount", STENCIL_REAL_VALUE, .text = "stencil_s->amount"},
+        {"unit", STENCIL_REAL_VALUE, .text = "stencil_s->unit"},
         {"step_number", STENCIL_LONG_VALUE, .text = "stencil_s->step"},
         {"guarded", STENCIL_INT_VALUE, .text = "stencil_is_guarded"},
         {"speculates", STENCIL_INT_VALUE, .text = "STENCIL_SPECULATES"},
         {"own_number", STENCIL_REAL_VALUE, .text = stencil_unit_format(unit, "stencil_number(%d)", update->number)}};
-    stencil_draft draft = {split(unit, update->file), false, operands, values, .value_count = 5};
+    stencil_draft draft = {split(unit, update->file), false, operands, values, .value_count = 6};
     const char *macros =
         stencil_unit_format(unit, "#define axis %d\n#define STENCIL_VARIANT %d\n", update->axis, update->variant);
     for (const stencil_binding *binding = update->bindings; binding < update->bindings + STENCIL_MAX_BINDINGS;

@@ -171,6 +171,7 @@ static void describe(stencil_field *field, const heat_inputs *in, stencil_model 
     model->gain = RATE;
     model->forcing = HEATING;
     model->interpolation = STENCIL_MULTILINEAR;
+    model->linear = true;
     model->inputs = input_names;
     model->input_count = INPUTS;
     model->followed = (1U << POWER) - 1;

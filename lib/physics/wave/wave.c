@@ -120,6 +120,7 @@ static void describe(stencil_field *field, stencil_field *ahead, int order, unsi
         stencil_model_add_update(model, update);
     }
     stencil_layers_describe(model, COURANT, increment);
+    model->linear = true;
     model->time_order = ahead ? 4 : 2;
     model->inputs = input_names;
     model->input_count = INPUTS;
