@@ -40,6 +40,7 @@ kernel_files = custom_target(
     'schedule/march_walk.cl',
     'schedule/wavefront.cl',
     'schedule/wavefront_patch.cl',
+    'schedule/wavefront_shift.cl',
     'schedule/wavefront_sweep.cl',
     'schedule/wavefront_tile.cl',
     'storage/image.cl',

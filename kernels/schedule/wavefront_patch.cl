@@ -2,7 +2,7 @@
 
 /* Layers read twice as many values, and a whole patch of those would not fit in the registers. Narrower vectors come
  * with fewer of those. */
-#define STENCIL_LAYER_PLANES (STENCIL_LANES * sizeof(real) < 64 ? 1 : (STENCIL_PLANES + 1) / 2)
+#define STENCIL_LAYER_PLANES (STENCIL_LANES * sizeof(real) < 64 || STENCIL_PLANES < 4 ? 1 : 2)
 #define STENCIL_PATCH (STENCIL_REGION ? STENCIL_LAYER_PLANES : STENCIL_PLANES)
 
 /* These are known when compiling, so that no kind of vector has a branch. */
@@ -38,7 +38,7 @@ STENCIL_INLINE stencil_cell stencil_patch_cell(int plane, stencil_long lane, boo
 #endif
 
 /* In 3D, layers take turns with the plain update after this many rows. */
-#define STENCIL_STRIP_ROWS 4
+#define STENCIL_STRIP_ROWS 2
 
 /* A layer's rows may be only a vector or two long, so it asks for those of its next strip. It reads its own arrays at
  * neighbours only along its axis. */

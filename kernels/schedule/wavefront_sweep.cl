@@ -20,6 +20,18 @@ STENCIL_INLINE void STENCIL_OWN(stencil_fetch)(const stencil_state *state, stenc
 
 /* One vector in each plane of a patch. The stores come last, so that the planes share their loads. */
 STENCIL_INLINE void STENCIL_OWN(stencil_sweep_vector)(const stencil_state *moved, bool plain) {
+#if STENCIL_SHIFTS && STENCIL_SLOTS
+    stencil_vector slots[STENCIL_SLOTS * STENCIL_PLANES];
+    stencil_state shifted = *moved;
+    STENCIL_UNROLLED
+    for (int plane = 0; plane < STENCIL_PATCH; plane++) {
+        const stencil_cell first = stencil_patch_cell(plane, 0, plain), *c = &first;
+        const stencil_state *s = moved;
+        STENCIL_EACH_SHIFT
+    }
+    shifted.walk = (const struct stencil_walk *)slots;
+    moved = &shifted;
+#endif
     STENCIL_VECTORISED(STENCIL_LANES)
     for (stencil_long lane = 0; lane < STENCIL_LANES; lane++) {
         real out[STENCIL_PATCH][STENCIL_OUTPUTS];

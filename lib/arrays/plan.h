@@ -26,7 +26,7 @@ typedef struct {
     /* For a schedule that takes a tiling: */
     stencil_cuts cuts;
     int64_t block[3]; /* As the caller sees it. */
-    int64_t own[4];   /* For the schedule to use. */
+    int64_t own[5];   /* For the schedule to use. */
     stencil_phrase why_storage, why_schedule, why_tiles, why_block;
 } stencil_plan;
 

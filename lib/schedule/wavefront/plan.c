@@ -14,7 +14,7 @@ static const double seconds_per_launch = 4e-5;
 
 enum {
     MOST_STEPS = 1024,
-    SMALLEST_BOX = 4096,    /* Cells. In fewer, finding the box costs a part of computing it. */
+    SMALLEST_BOX = 8192,    /* Cells. In fewer, finding the box costs a part of computing it. */
     STRIP_BYTES = 64 << 10, /* Of one plane of a 3D block. Long unbroken reads are what prefetchers follow. */
     AHEAD_BYTES = 256
 };
@@ -26,6 +26,7 @@ typedef struct {
     bool has[3], periodic[3];
     int64_t size[3];
     int64_t radius, margin[3], stages, reads;
+    int spread_arrays; /* That are read at neighbours. */
     bool streams;
     bool by_stage;               /* Whether a launch takes one stage alone. */
     bool whole_rows;             /* Whether the last axis must stay uncut. */
@@ -77,6 +78,7 @@ static job describe_job(const stencil_model *model, const stencil_traits *device
         const stencil_array_spec *spec = &model->arrays[array];
         if (spec->absent || spec->axes != STENCIL_ALL_AXES)
             continue;
+        j.spread_arrays += !spec->usage.central;
         int64_t bytes =
             stencil_plan_cell_bytes(plan, model, array) / stencil_max(spec->slots, 1) * stencil_plan_levels(plan, spec);
         j.cell_bytes += llround((double)bytes * share_of(&model->regions[spec->region], j.cells));
@@ -84,15 +86,26 @@ static job describe_job(const stencil_model *model, const stencil_traits *device
     return j;
 }
 
+/* More planes share more loads, until they spill registers or read more rows at once than a prefetcher follows.
+ * Narrower vectors come with 16 registers in place of 32. */
+static int64_t choose_planes(const job *j, const stencil_traits *device) {
+    bool light = j->ndim == 2 && j->radius <= 4;
+    if (j->ndim == 1 || j->streams)
+        return 1;
+    if (device->vector_bytes < 64)
+        return light ? 4 : 2;
+    return light && j->spread_arrays <= 2 ? 6 : 4;
+}
+
 static void choose_patch(const job *j, const stencil_traits *device, stencil_plan *plan) {
     plan->own[WAVEFRONT_LANES] = stencil_row_lanes(device, (size_t)j->element);
-    /* With the 16 registers that come with narrower vectors, four planes pay only in 2D, up to a radius of 4. */
-    plan->own[WAVEFRONT_PLANES] = device->vector_bytes >= 64 || (j->ndim == 2 && j->radius <= 4) ? 4 : 2;
-    plan->own[WAVEFRONT_PLANES] = j->ndim == 1 || j->streams ? 1 : plan->own[WAVEFRONT_PLANES];
+    plan->own[WAVEFRONT_PLANES] = choose_planes(j, device);
     /* The processor's own prefetcher follows the few planes of a small radius, and a small grid is at hand anyway. */
     bool far = j->cells * (double)j->cell_bytes > 2 * (double)j->own_cache;
     plan->own[WAVEFRONT_AHEAD] =
         (j->ndim == 3 && j->radius > 1 && far) || j->streams ? AHEAD_BYTES / (int)j->element : 0;
+    /* A row's first and last vector reach into the rows beside it. */
+    plan->own[WAVEFRONT_SHIFTS] = device->vector_bytes == 64 && j->ndim > 1;
 
     bool whole_vectors = j->size[2] >= (int64_t)4 * STENCIL_ROW_ALIGNMENT && j->block[2] % STENCIL_ROW_ALIGNMENT == 0;
     for (int axis = 0; axis < 3; axis++) {
@@ -116,6 +129,9 @@ static int64_t choose_block(const job *j, stencil_plan *plan) {
     enough /= j->streams ? 2 : 1;
     /* A block reads `radius` more rows on each side, which must stay a small part of its own. */
     strip *= j->radius > 4 ? 2 : 1;
+    /* A level finds the planes that the one before has just written in the core's own cache, if that is large, and must
+     * fetch two radii of older ones from farther away. */
+    int64_t planes = j->ndim == 3 && j->radius <= 4 && j->own_cache >= 1 << 20 ? 2 * j->radius : 1;
     /* Short rows cost more than the shared cache does, so rows are split only when too few steps would fit. */
     for (int64_t parts = 1;; parts++) {
         int64_t row_parts = stencil_max(j->ndim == 3 ? j->size[2] * j->element * 8 / STRIP_BYTES : parts, 1);
@@ -124,7 +140,8 @@ static int64_t choose_block(const job *j, stencil_plan *plan) {
             block[2] = stencil_min(
                 block[2], stencil_round_up(j->own_cache / 8 / stencil_max(j->cell_bytes, 1), STENCIL_ROW_ALIGNMENT));
         block[1] = stencil_min(stencil_divide_up(strip, block[2] * j->element * parts), j->size[1]);
-        block[0] = stencil_round_up(stencil_divide_up(SMALLEST_BOX, block[1] * block[2]), plan->own[WAVEFRONT_PLANES]);
+        block[0] = stencil_round_up(stencil_max(stencil_divide_up(SMALLEST_BOX, block[1] * block[2]), planes),
+                                    plan->own[WAVEFRONT_PLANES]);
         /* In 2D, rows that leave room for all the steps are still long. */
         int64_t needed = working_set(j, block, j->ndim == 2 && !j->streams ? enough : enough / 2);
         if (needed <= j->cache || (j->ndim == 3 ? block[1] <= 8 : block[2] <= 512))
@@ -133,7 +150,7 @@ static int64_t choose_block(const job *j, stencil_plan *plan) {
     }
     for (int axis = 0; axis < 3 && j->block[axis]; axis++)
         block[axis] = stencil_min(j->block[axis], j->size[axis]);
-    int64_t steps = enough;
+    int64_t steps = j->radius == 1 && !j->streams ? 32 : enough;
     while (steps > 2 && working_set(j, block, steps) > j->cache * 5 / 4)
         steps--;
     return steps;

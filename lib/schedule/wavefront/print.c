@@ -1,4 +1,6 @@
 /* What the wavefront adds to a program: its files, and for each update the arrays that its loops walk through. */
+#include <stdio.h>
+
 #include "base/integers.h"
 #include "kernel_files.h"
 #include "schedule/wavefront/wavefront.h"
@@ -28,6 +30,38 @@ void stencil_wavefront_print_head(const stencil_page *page) {
     stencil_source_include(page->out, &stencil_file_mirror);
     stencil_source_include(page->out, &stencil_file_wavefront_tile);
     stencil_source_include(page->out, &stencil_file_wavefront_patch);
+    stencil_source_include(page->out, &stencil_file_wavefront_shift);
+}
+
+/* Two neighbours are as quickly loaded as shifted. A shuffle moves stored bits, so those must be the values. */
+static bool is_shifted(const stencil_page *page, int array, const stencil_use *use) {
+    const stencil_array_spec *spec = &page->model->arrays[array];
+    return page->plan->own[WAVEFRONT_SHIFTS] && use->reach[2][0] + use->reach[2][1] > 2 && !spec->components &&
+           spec->dtype == stencil_model_real(page->model) && spec->axes == STENCIL_ALL_AXES &&
+           !stencil_page_is_scaled(page, array);
+}
+
+void stencil_wavefront_print_readers(const stencil_page *page, const stencil_update *update, const stencil_body *body,
+                                     stencil_readers *readers) {
+    int number = (int)(update - page->model->updates);
+    int slots = 0;
+    for (int listing = 0; listing < 2; listing++) {
+        stencil_text_add(page->out, "%s", listing ? "#define STENCIL_EACH_SHIFT" : "\n");
+        slots = 0;
+        for (int n = 0; n < body->draft.operand_count; n++) {
+            int array = stencil_model_operand(page->model, update, body, n);
+            const int *reach = body->uses[n].reach[2];
+            if (!is_shifted(page, array, &body->uses[n]))
+                continue;
+            (void)snprintf(readers->of[array][STENCIL_NOW], sizeof **readers->of, "shifted_%d", number);
+            if (!listing)
+                stencil_page_add(page, array, "STENCIL_SHIFTED(%d, @, %d, %d)\n", number, slots, reach[0]);
+            for (int by = -reach[0]; by <= reach[1]; slots += by++ != 0)
+                if (listing && by)
+                    stencil_page_add(page, array, " STENCIL_SHIFT(@, %d, %d)", slots, by);
+        }
+    }
+    stencil_text_add(page->out, "\n#define STENCIL_SLOTS %d\n", slots);
 }
 
 static bool is_used(const stencil_page *page, const stencil_update *update, int array) {
@@ -94,7 +128,8 @@ void stencil_wavefront_print_update(const stencil_page *page, const stencil_upda
                      "#define STENCIL_COLUMN %d\n#define STENCIL_RARE_SIDES %u\n#define STENCIL_RARE_GUARD %d\n",
                      column, update->rare_sides, update->rare_guard);
     stencil_source_include(page->out, &stencil_file_wavefront_sweep);
-    stencil_text_add(page->out, "#undef STENCIL_COLUMN\n#undef STENCIL_RARE_SIDES\n#undef STENCIL_RARE_GUARD\n");
+    stencil_text_add(page->out, "#undef STENCIL_COLUMN\n#undef STENCIL_RARE_SIDES\n#undef STENCIL_RARE_GUARD\n"
+                                "#undef STENCIL_EACH_SHIFT\n#undef STENCIL_SLOTS\n");
 }
 
 void stencil_wavefront_print_kernels(const stencil_page *page) {

@@ -61,13 +61,13 @@ static stencil_status launch(const stencil_launcher *launcher, int64_t steps, in
     return STENCIL_OK;
 }
 
-const stencil_scheduler stencil_wavefront = {
-    "wavefront",
-    bid,
-    stencil_wavefront_plan,
-    {stencil_wavefront_print_head, NULL, stencil_wavefront_print_update, stencil_wavefront_print_kernels},
-    list,
-    launch,
-    stencil_wavefront_focus,
-    .skips = true,
-    .takes_tiling = true};
+const stencil_scheduler stencil_wavefront = {"wavefront",
+                                             bid,
+                                             stencil_wavefront_plan,
+                                             {stencil_wavefront_print_head, stencil_wavefront_print_readers,
+                                              stencil_wavefront_print_update, stencil_wavefront_print_kernels},
+                                             list,
+                                             launch,
+                                             stencil_wavefront_focus,
+                                             .skips = true,
+                                             .takes_tiling = true};
