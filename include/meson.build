@@ -16,6 +16,7 @@ core_header_files = files(
   'stencil/stencil.h',
   'stencil/table.h',
   'stencil/tensor.h',
+  'stencil/waves.h',
 )
 header_files = core_header_files + files('stencil/mpi.h', 'stencil/segy.h')
 

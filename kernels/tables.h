@@ -11,7 +11,7 @@
 typedef int64_t stencil_long;
 #endif
 
-enum { STENCIL_MAX_ARRAYS = 200, STENCIL_MAX_REGIONS = 8 };
+enum { STENCIL_MAX_ARRAYS = 208, STENCIL_MAX_REGIONS = 16 };
 
 /* A check that fails leaves its number in one of so many ints. The lanes of a vector then store to different ones. */
 enum { STENCIL_FAULT_SLOTS = 64 };
@@ -41,13 +41,21 @@ enum {
     STENCIL_GHOST_NONE,     /* The axis is absent, or periodic. */
     STENCIL_GHOST_CONSTANT, /* offset */
     STENCIL_GHOST_MIRROR,   /* factor * (the mirror image in the wall) + offset */
-    STENCIL_GHOST_SLOPE,    /* The same, with the offset once for each spacing between the two. */
-    STENCIL_GHOST_SURFACE   /* The same, mirrored in the edge cell, which is zero. */
+    STENCIL_GHOST_SLOPE     /* The same, with the offset once for each spacing between the two. */
+};
+
+/* Where a mirror lies, in half cells inwards from between the first ghost cell and the edge cell. */
+enum {
+    STENCIL_ON_GHOST = -1,
+    STENCIL_ON_EDGE = 1,
+    STENCIL_PAST_EDGE = 2 /* The edge cell is then a ghost cell too, which replaces what an update makes of it. */
 };
 
 typedef struct {
     stencil_long rule;
-    stencil_long depth;            /* The ghost cells that are read. */
+    stencil_long depth; /* The ghost cells that are read. */
+    stencil_long inset;
+    stencil_long pinned; /* Whether the mirror is odd, and so fixes a cell that lies on it at half the offset. */
     stencil_long origin, pitch[3]; /* Which pair (factor, offset) a cell's column has. */
 } stencil_wall;
 
@@ -56,7 +64,7 @@ typedef struct {
     stencil_layout layout;
     stencil_wall wall[3][2];
     stencil_cells quiet; /* Writing inside this box changes no ghost cell. */
-    stencil_cells live;  /* The domain without its free surfaces. */
+    stencil_cells live;  /* The domain without its pinned cells. */
     /* Not zero: the field has integers of this size. Its ghost cells are then copies, or else constants whose pair
      * holds their high and low 16 bits. */
     stencil_long whole_bytes;
@@ -66,7 +74,9 @@ typedef struct {
 typedef struct {
     stencil_long tiles[3];
     stencil_long block[3];
-    stencil_long skew[3];     /* How far each stage trails the one before: at least its reach. */
+    stencil_long skew[3]; /* How far a tile shrinks at each stage: at least its reach. */
+    stencil_long trail[3]
+                      [2]; /* How far a block's odd stages trail the ones before, and its even ones: up to the skew. */
     stencil_long quantum[3];  /* Cuts, skews and halos are multiples of this, which keeps vectors whole. */
     stencil_long spare[3][2]; /* A split grid's halos. A launch leaves out the cells of them that nothing will read. */
     /* How far the outermost tiles reach beyond the walls, which leaves less to their gap. */

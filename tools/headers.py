@@ -12,6 +12,7 @@ ORDER = (
     "field",
     "solver",
     "code",
+    "waves",
     "fluid",
     "imaging",
     "render",

@@ -66,12 +66,14 @@ typedef struct stencil_rule_options {
     /* Parameters that vary by cell, and count as fields too. Each is copied, and takes memory only along the axes on
      * which it does not broadcast. Beyond the grid it continues its edge, or wraps where a field does. */
     const stencil_named_array *arrays;
+    double speed; /* That of the fastest wave, which absorbing layers need. */
 } stencil_rule_options;
 
 #define STENCIL_RULE(...) STENCIL_OPTIONS(stencil_rule_options, __VA_ARGS__)
 
-/* The fields of reals that it writes must have one type, and the others must compute in the same. Any boundary will do
- * but STENCIL_ABSORBING. */
+/* The fields of reals that it writes must have one type, and the others must compute in the same. If any of them has
+ * absorbing layers, they must all have the same. Every derivative is then stretched in those, and the fields that are
+ * only read continue their edges. */
 STENCIL_API stencil_status stencil_rule_create(const stencil_rule_options *options, stencil_solver **solver);
 
 /* ---- Formulas: maps, reductions and searches ----

@@ -40,11 +40,14 @@ typedef enum stencil_boundary_kind {
     STENCIL_ROBIN = 3,        /* a u + b du/dn = value on the wall. Radius 1 only; a b >= 0, not both zero. */
     STENCIL_PERIODIC = 4,     /* Both sides of the axis must say so. */
     STENCIL_FREE_SURFACE = 5, /* u = 0 on the edge cell itself, with odd reflection about it. */
-    STENCIL_ABSORBING = 6,    /* Waves only: a perfectly matched layer outside the grid. */
+    STENCIL_ABSORBING = 6,    /* For waves and rules: a perfectly matched layer outside the grid. */
     /* A fluid takes these three and STENCIL_PERIODIC, and a field takes none of the three: */
-    STENCIL_WALL = 7,   /* The fluid sticks to it. It rests, or slides along itself at `velocity`. */
-    STENCIL_INFLOW = 8, /* The fluid crosses the wall at `velocity`. */
-    STENCIL_OUTFLOW = 9 /* The pressure on the wall is `value`, and the fluid crosses it freely. */
+    STENCIL_WALL = 7,    /* The fluid sticks to it. It rests, or slides along itself at `velocity`. */
+    STENCIL_INFLOW = 8,  /* The fluid crosses the wall at `velocity`. */
+    STENCIL_OUTFLOW = 9, /* The pressure on the wall is `value`, and the fluid crosses it freely. */
+    /* For the equations of stencil/waves.h: */
+    STENCIL_CONDUCTOR = 10, /* The wall is a perfect electric conductor. */
+    STENCIL_SYMMETRIC = 11  /* Beyond the wall lies the mirror image of the medium, its sources and its waves. */
 } stencil_boundary_kind;
 
 /* An array over the face has the grid's shape without the face's axis, and takes the place of its number. */
@@ -60,6 +63,9 @@ typedef struct stencil_boundary {
     const stencil_array *b_array;
     double velocity[STENCIL_MAX_AXES]; /* Along each of the grid's axes. */
     const stencil_array *velocity_arrays[STENCIL_MAX_AXES];
+    /* A field's `value` is multiplied by sample n in the nth step from now, and by the last after that. A reset or a
+     * new solver starts it again. */
+    const stencil_array *series;
 } stencil_boundary;
 
 #define STENCIL_BOUNDARY(...) STENCIL_OPTIONS(stencil_boundary, __VA_ARGS__)
@@ -81,7 +87,8 @@ typedef struct stencil_field_options {
     const stencil_boundary *boundary; /* For all sides. Default: fixed at 0. */
     /* In place of `boundary`: the low and the high side of every axis. */
     const stencil_boundary *sides[STENCIL_MAX_AXES][2];
-    int64_t storage; /* A stencil_storage. One that the device cannot give is refused. */
+    int64_t storage;                  /* A stencil_storage. One that the device cannot give is refused. */
+    double stagger[STENCIL_MAX_AXES]; /* Each 0 or 0.5: cell i's value lies at origin + (i + stagger) * spacing. */
 } stencil_field_options;
 
 #define STENCIL_FIELD(...) STENCIL_OPTIONS(stencil_field_options, __VA_ARGS__)
@@ -100,6 +107,7 @@ typedef struct stencil_field_info {
     uint64_t size;   /* Set by the caller. */
     int64_t dtype;   /* A stencil_dtype. */
     int64_t storage; /* The stencil_storage that it is in now. */
+    double stagger[STENCIL_MAX_AXES];
 } stencil_field_info;
 
 STENCIL_API stencil_status stencil_field_get_info(const stencil_field *field, stencil_field_info *info);

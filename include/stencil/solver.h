@@ -53,10 +53,10 @@ typedef struct stencil_heat_options {
 STENCIL_API stencil_status stencil_heat_create(stencil_field *field, const stencil_heat_options *options,
                                                stencil_solver **solver);
 
-/* d2u/dt2 = c^2 (laplace u + f). */
+/* d2u/dt2 = c^2 (rho div(grad u / rho) + f). */
 typedef struct stencil_wave_options {
     uint64_t size;
-    double velocity; /* c. */
+    double velocity; /* c. Cells where it is zero are a vacuum, in which u is zero. */
     const stencil_array *velocity_array;
     const stencil_array *previous; /* u at t = -dt. Default: the field is at rest when the first step begins. */
     int64_t order;                 /* In space: even, from 2 to 16. Default: 8. */
@@ -65,6 +65,14 @@ typedef struct stencil_wave_options {
     const stencil_tiling *tiling;
     int64_t
         time_order; /* 2 is leapfrog, and a step of 4 costs about twice as much. Default: 2 with `dt`, and 4 without. */
+    const stencil_array *density; /* rho. Default: uniform, which changes nothing. */
+    /* Either of these makes the medium lossy, over a decade of frequencies about the reference. There, c is the phase
+     * velocity. The first is a constant Q. The second is in nepers for each unit of length at the reference, and goes
+     * as a power of the frequency. */
+    const stencil_array *quality;
+    const stencil_array *attenuation;
+    double attenuation_power; /* Up to 2. Default: 1. */
+    double reference_frequency;
 } stencil_wave_options;
 
 #define STENCIL_WAVE(...) STENCIL_OPTIONS(stencil_wave_options, __VA_ARGS__)
@@ -99,7 +107,8 @@ enum { STENCIL_CHECK_AUTOMATICALLY = -1 };
 STENCIL_API stencil_status stencil_solver_set_check_every(stencil_solver *solver, int64_t steps);
 
 /* Replaces an input between steps, and checks stability again. Heat has "diffusivity", "conductivity", "capacity",
- * "source", "power" and "held". Waves have "velocity" and "previous". A rule has its parameters, and "u_prev" for
+ * "source", "power" and "held". Waves have "velocity", "previous", and those of "density", "quality" and
+ * "attenuation" that they were made with. stencil/waves.h lists more. A rule has its parameters, and "u_prev" for
  * each field u whose past it reads. stencil/fluid.h lists a fluid's. The second form changes several as one.
  * A coefficient that is given as another field than the solver's, here or at creation, is followed: a write to it
  * counts from the next step. */
@@ -117,8 +126,12 @@ STENCIL_API stencil_status stencil_solver_prepare(stencil_solver *solver);
 STENCIL_API stencil_status stencil_solver_reset(stencil_solver *solver);
 
 /* Gives a handle, for the caller to release, to the field of that name: "u" for heat and waves, a rule's own names, or
- * those of stencil/fluid.h. */
+ * those of stencil/fluid.h and stencil/waves.h. */
 STENCIL_API stencil_status stencil_solver_get_field(stencil_solver *solver, const char *name, stencil_field **field);
+/* Gives the name of one of the fields that take memory now, counted from 0, or NULL past the last. It lasts as long as
+ * the solver does. */
+STENCIL_API stencil_status stencil_solver_get_field_name(const stencil_solver *solver, int64_t index,
+                                                         const char **name);
 
 typedef struct stencil_solver_info {
     uint64_t size; /* Set by the caller. */
@@ -231,6 +244,22 @@ STENCIL_API void stencil_snapshots_release(stencil_snapshots *snapshots);
 
 typedef enum stencil_interpolation { STENCIL_SINC = 0, STENCIL_MULTILINEAR = 1 } stencil_interpolation;
 
+/* Makes each of a wave's points the middle of a face: a disc or a bowl, or on two axes a line or an arc. */
+typedef struct stencil_aperture {
+    uint64_t size;
+    const stencil_array *directions; /* count x ndim: where each faces, as a vector of any length. */
+    double diameter;
+    double curvature_radius; /* At least half the diameter. Default: flat. */
+} stencil_aperture;
+
+#define STENCIL_APERTURE(...) STENCIL_OPTIONS(stencil_aperture, __VA_ARGS__)
+
+/* What the wavelets of faces are. A face sends its wave both ways, as if it lay in a rigid baffle. */
+typedef enum stencil_signal {
+    STENCIL_FACE_PRESSURE = 0, /* That of the plane wave which a wide face would send. */
+    STENCIL_FACE_VELOCITY = 1  /* Along its normal. The wave needs a density. */
+} stencil_signal;
+
 typedef struct stencil_source_options {
     uint64_t size;
     int64_t count;
@@ -238,6 +267,16 @@ typedef struct stencil_source_options {
     int64_t samples;
     const stencil_array *wavelets; /* count x samples. Step n uses sample n, and zero past the end. */
     const stencil_field *field;    /* Needed if the solver has several. */
+    const stencil_array *delays;   /* count: the time by which each wavelet comes later. It need not be whole steps. */
+    /* Not zero: each point is a cell, which from the next step on has its wavelet's sample n at step n, until that
+     * ends. */
+    int64_t hold;
+    const stencil_aperture *aperture;
+    int64_t signal; /* A stencil_signal. */
+    /* For a solid, in place of `field`. The rate of each point's moment is its wavelet times a symmetric tensor, as
+     * count x ndim x ndim in a list of count rows. With `pressure` not zero, that is the identity: an explosion. */
+    const stencil_array *moments;
+    int64_t pressure;
 } stencil_source_options;
 
 #define STENCIL_SOURCES(...) STENCIL_OPTIONS(stencil_source_options, __VA_ARGS__)
@@ -255,8 +294,10 @@ STENCIL_API stencil_status stencil_wavelet_ricker(double frequency, double dt, i
 typedef struct stencil_receiver_options {
     uint64_t size;
     int64_t count;
-    const stencil_array *positions; /* count x ndim. */
-    const stencil_field *field;     /* Needed if the solver has several. */
+    const stencil_array *positions;   /* count x ndim. */
+    const stencil_field *field;       /* Needed if the solver has several. */
+    const stencil_aperture *aperture; /* Each then records the mean over its face. */
+    int64_t pressure; /* Not zero, for a solid in place of `field`: minus the mean of the normal stresses. */
 } stencil_receiver_options;
 
 #define STENCIL_RECEIVERS(...) STENCIL_OPTIONS(stencil_receiver_options, __VA_ARGS__)
@@ -274,6 +315,38 @@ STENCIL_API stencil_status stencil_receivers_read(const stencil_receivers *recei
 STENCIL_API stencil_status stencil_receivers_drain(stencil_receivers *receivers, stencil_dtype dtype, void *data,
                                                    uint64_t bytes);
 STENCIL_API void stencil_receivers_release(stencil_receivers *receivers);
+
+/* ---- Recorders ----
+ * A recorder gathers something of a field's values in every cell of a box, over the steps. Like a receiver, it takes
+ * the value u_n before each step n. A solver can have 8, which last as long as it does. A reset empties them. */
+
+typedef struct stencil_recorder stencil_recorder;
+
+typedef enum stencil_recording {
+    STENCIL_PEAK = 1,   /* The largest magnitude. */
+    STENCIL_RMS = 2,    /* The root of the mean square. */
+    STENCIL_FOURIER = 3 /* For each frequency f, the sum of u_n exp(-2 pi i f n dt) dt. */
+} stencil_recording;
+
+typedef struct stencil_recorder_options {
+    uint64_t size;
+    int64_t kind;                     /* A stencil_recording. */
+    const stencil_field *field;       /* Needed if the solver has several. */
+    const stencil_box *box;           /* Default: the whole field. */
+    int64_t start;                    /* The first step that counts, unless the solver is past it. */
+    const stencil_array *frequencies; /* A list of up to 32. */
+} stencil_recorder_options;
+
+#define STENCIL_RECORDER(...) STENCIL_OPTIONS(stencil_recorder_options, __VA_ARGS__)
+
+STENCIL_API stencil_status stencil_solver_add_recorder(stencil_solver *solver, const stencil_recorder_options *options,
+                                                       stencil_recorder **recorder);
+/* Copies the box's results in C order, as STENCIL_F32 or STENCIL_F64. Fourier sums come as a box for each frequency,
+ * with a real and an imaginary part for each cell. `bytes` must be exact. Ranks all call it, and each gets the whole.
+ */
+STENCIL_API stencil_status stencil_recorder_read(const stencil_recorder *recorder, stencil_dtype dtype, void *data,
+                                                 uint64_t bytes);
+STENCIL_API void stencil_recorder_release(stencil_recorder *recorder);
 
 #ifdef __cplusplus
 }

@@ -26,5 +26,6 @@
 #include <stencil/split.h>       /* Grids on several devices or ranks. */
 #include <stencil/table.h>       /* Grids of numbers in text files. */
 #include <stencil/tensor.h>      /* A field's memory, for other libraries to use in place. */
+#include <stencil/waves.h>       /* Elastic and electromagnetic waves. */
 
 #endif

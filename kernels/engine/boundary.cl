@@ -1,4 +1,5 @@
-/* Ghost cells that are worked out when they are read, to the bits that mirror.cl would have stored. */
+/* Ghost cells that are worked out when they are read, to the bits that mirror.cl would have stored. Mirrors lie
+ * on the edge cell or just beyond it, and no side follows a series. */
 
 STENCIL_INLINE bool stencil_is_outside(const stencil_state *state, stencil_cell cell) {
     return !stencil_cells_hold(&state->geometry->piece[0][0], cell);
@@ -29,7 +30,7 @@ STENCIL_INLINE stencil_coordinate stencil_nearest(STENCIL_GLOBAL const stencil_w
 STENCIL_OUTLINE stencil_coordinate stencil_inner(STENCIL_GLOBAL const stencil_walls *walls, int axis,
                                                  stencil_coordinate at) {
     stencil_coordinate size = walls->layout.size[axis];
-    stencil_coordinate inset = walls->wall[axis][at >= size].rule == STENCIL_GHOST_SURFACE;
+    stencil_coordinate inset = walls->wall[axis][at >= size].inset;
     if (!stencil_is_periodic(walls, axis) && (at < 0 || at >= size))
         at = (at < 0 ? inset - 1 : 2 * size - 1 - inset) - at;
     return stencil_nearest(walls, axis, at);

@@ -17,6 +17,11 @@ STENCIL_INLINE stencil_reflection stencil_reflection_at(STENCIL_GLOBAL const ste
     return reflection;
 }
 
+STENCIL_INLINE stencil_reflection stencil_driven(stencil_reflection reflection, real drive) {
+    reflection.offset *= drive;
+    return reflection;
+}
+
 STENCIL_INLINE real stencil_reflect(stencil_reflection reflection, real mirrored) {
     return reflection.fixed ? reflection.offset : reflection.offset + reflection.factor * mirrored;
 }
@@ -28,14 +33,21 @@ STENCIL_INLINE int stencil_reflect_whole(stencil_reflection reflection, int mirr
 /* The ghost cells of one side whose mirror images lie in `box`. */
 STENCIL_INLINE stencil_cells stencil_ghosts_of(STENCIL_GLOBAL const stencil_walls *walls, int axis, int side,
                                                stencil_cells box, stencil_long *reflection) {
-    stencil_long rule = walls->wall[axis][side].rule, size = walls->layout.size[axis];
-    stencil_long depth = rule >= STENCIL_GHOST_MIRROR ? walls->wall[axis][side].depth : 0;
-    stencil_long inset = rule == STENCIL_GHOST_SURFACE;
+    const stencil_long size = walls->layout.size[axis], inset = walls->wall[axis][side].inset;
+    const stencil_long depth = walls->wall[axis][side].rule >= STENCIL_GHOST_MIRROR ? walls->wall[axis][side].depth : 0;
+    const stencil_long within = inset == STENCIL_PAST_EDGE;
+    /* A ghost cell within the domain may be updated after its image, so it stands for that too. */
+    if (within && side && box.end[axis] == size)
+        box.begin[axis] = stencil_min(box.begin[axis], size - 2);
+    if (within && !side && box.begin[axis] == 0)
+        box.end[axis] = stencil_max(box.end[axis], 2);
     /* A cell's coordinate and its mirror image's add up to this. */
     *reflection = side ? 2 * size - 1 - inset : inset - 1;
     stencil_long begin = *reflection - box.end[axis] + 1, end = *reflection - box.begin[axis] + 1;
-    box.begin[axis] = stencil_max(begin, side ? size : -depth);
-    box.end[axis] = stencil_min(end, side ? size + depth : 0);
+    /* The one on the mirror follows from the edge cell. */
+    end += inset == STENCIL_ON_GHOST && box.begin[axis] == 0;
+    box.begin[axis] = stencil_max(begin, side ? size - within : -depth);
+    box.end[axis] = stencil_min(end, side ? size + depth : within);
     return box;
 }
 
@@ -72,10 +84,10 @@ STENCIL_INLINE void stencil_wall_apply_whole(STENCIL_GLOBAL stencil_byte *bytes,
 }
 #endif
 
-/* Applies `rule` to the cells of `box`. */
+/* Applies `rule` to the cells of `box`, with its offsets times `drive`. */
 STENCIL_OUTLINE void stencil_wall_apply(STENCIL_GLOBAL stencil_stored *u, STENCIL_GLOBAL const stencil_walls *walls,
                                         int axis, int side, const stencil_cells *box, stencil_long rule,
-                                        stencil_long reflection) {
+                                        stencil_long reflection, real drive) {
     stencil_wall wall = walls->wall[axis][side];
     wall.rule = rule;
     stencil_long pitch_0 = walls->layout.pitch[0], pitch_1 = walls->layout.pitch[1], pitch = walls->layout.pitch[axis];
@@ -95,46 +107,58 @@ STENCIL_OUTLINE void stencil_wall_apply(STENCIL_GLOBAL stencil_stored *u, STENCI
             if (axis < 2 && wall.pitch[2] == 0) {
                 stencil_long away = reflection - 2 * (axis == 0 ? i : j);
                 stencil_reflect_row(row + column.k, rule == STENCIL_GHOST_CONSTANT ? 0 : away * pitch,
-                                    box->end[2] - column.k, stencil_reflection_at(walls, wall, column, away));
+                                    box->end[2] - column.k,
+                                    stencil_driven(stencil_reflection_at(walls, wall, column, away), drive));
                 continue;
             }
             STENCIL_PLAIN
             for (; column.k < box->end[2]; column.k++) {
                 stencil_long away = reflection - 2 * (axis == 0 ? i : axis == 1 ? j : column.k);
                 real mirrored = rule == STENCIL_GHOST_CONSTANT ? 0 : stencil_stored_load(row + column.k + away * pitch);
-                stencil_stored_store(row + column.k,
-                                     stencil_reflect(stencil_reflection_at(walls, wall, column, away), mirrored));
+                stencil_stored_store(
+                    row + column.k,
+                    stencil_reflect(stencil_driven(stencil_reflection_at(walls, wall, column, away), drive), mirrored));
             }
         }
     }
 }
 
-/* Refreshes the ghost cells along one axis that mirror cells of `box`. */
+/* Refreshes the ghost cells along one axis that mirror cells of `box`. `drives` has what the values of its two sides
+ * are multiplied by, or is null for ones. */
 STENCIL_OUTLINE void stencil_mirror_axis(STENCIL_GLOBAL stencil_stored *u, STENCIL_GLOBAL const stencil_walls *walls,
-                                         int axis, const stencil_cells *box) {
-    /* On a short axis one side mirrors the other's surface, so both are zeroed first. A surface's offset is zero. */
+                                         int axis, const stencil_cells *box, const real *drives) {
+    /* On a short axis one side mirrors the other's pinned cell, so both of those come first. */
     STENCIL_PLAIN
     for (int side = 0; side < 2; side++) {
         stencil_cells edge = *box;
         edge.begin[axis] = side ? walls->layout.size[axis] - 1 : 0;
         edge.end[axis] = edge.begin[axis] + 1;
-        if (walls->wall[axis][side].rule == STENCIL_GHOST_SURFACE && box->begin[axis] <= edge.begin[axis] &&
-            edge.end[axis] <= box->end[axis])
-            stencil_wall_apply(u, walls, axis, side, &edge, STENCIL_GHOST_CONSTANT, 0);
+        if (walls->wall[axis][side].pinned && walls->wall[axis][side].inset == STENCIL_ON_EDGE &&
+            box->begin[axis] <= edge.begin[axis] && edge.end[axis] <= box->end[axis])
+            stencil_wall_apply(u, walls, axis, side, &edge, STENCIL_GHOST_CONSTANT, 0, (drives ? drives[side] : 1) / 2);
     }
     STENCIL_PLAIN
     for (int side = 0; side < 2; side++) {
+        const stencil_long rule = walls->wall[axis][side].rule, pinned = walls->wall[axis][side].pinned;
+        const real drive = drives ? drives[side] : 1;
         stencil_long reflection;
         stencil_cells ghosts = stencil_ghosts_of(walls, axis, side, *box, &reflection);
+        if (walls->wall[axis][side].inset == STENCIL_ON_GHOST && ghosts.begin[axis] < 0 && ghosts.end[axis] == 0) {
+            /* Unless it is pinned, the cell on the mirror continues the edge cell. */
+            stencil_cells on = ghosts;
+            on.begin[axis] = ghosts.end[axis] = -1;
+            stencil_wall_apply(u, walls, axis, side, &on, pinned ? STENCIL_GHOST_CONSTANT : rule, -1,
+                               pinned ? drive / 2 : drive);
+        }
         if (ghosts.begin[axis] < ghosts.end[axis])
-            stencil_wall_apply(u, walls, axis, side, &ghosts, walls->wall[axis][side].rule, reflection);
+            stencil_wall_apply(u, walls, axis, side, &ghosts, rule, reflection, drive);
     }
 }
 
 /* Refreshes every ghost cell that follows from the cells of `written`. Each axis also mirrors the ghost cells that the
  * axes before it made, so the later axis decides a corner. */
 STENCIL_OUTLINE void stencil_mirror_box(STENCIL_GLOBAL stencil_stored *u, STENCIL_GLOBAL const stencil_walls *walls,
-                                        const stencil_cells *written) {
+                                        const stencil_cells *written, const real *drives) {
     stencil_cells boxes[9];
     int count = 1;
     boxes[0] = *written;
@@ -144,7 +168,7 @@ STENCIL_OUTLINE void stencil_mirror_box(STENCIL_GLOBAL stencil_stored *u, STENCI
             continue;
         STENCIL_PLAIN
         for (int b = count - 1; b >= 0; b--) {
-            stencil_mirror_axis(u, walls, axis, &boxes[b]);
+            stencil_mirror_axis(u, walls, axis, &boxes[b], drives ? drives + 2 * axis : drives);
             STENCIL_PLAIN
             for (int side = 0; side < 2 && axis < 2; side++) {
                 stencil_long reflection;
@@ -157,13 +181,13 @@ STENCIL_OUTLINE void stencil_mirror_box(STENCIL_GLOBAL stencil_stored *u, STENCI
 }
 
 STENCIL_INLINE void stencil_mirror(STENCIL_GLOBAL stencil_stored *u, STENCIL_GLOBAL const stencil_walls *walls,
-                                   stencil_cells written) {
+                                   stencil_cells written, const real *drives) {
     bool quiet = true;
     STENCIL_UNROLLED
     for (int axis = 0; axis < 3; axis++)
         quiet &= (written.begin[axis] >= walls->quiet.begin[axis]) & (written.end[axis] <= walls->quiet.end[axis]);
     if (!quiet) {
         stencil_cells copy = written;
-        stencil_mirror_box(u, walls, &copy);
+        stencil_mirror_box(u, walls, &copy, drives);
     }
 }

@@ -42,13 +42,13 @@ STENCIL_INLINE stencil_long stencil_slot(STENCIL_GLOBAL const stencil_runs *runs
     return stencil_cells_hold(&runs->bounds, cell) ? stencil_runs_find(runs, row, cell.i, cell.j, cell.k) : -1;
 }
 #else
-STENCIL_INLINE void stencil_record(const stencil_state *state, stencil_run run) {
+STENCIL_INLINE void stencil_record(const stencil_state *state, stencil_run run, int stage) {
     const stencil_long slots = state->receivers->slot_count;
     STENCIL_GLOBAL real *records = state->records + state->row * STENCIL_RECORDED * slots + run.slot;
     STENCIL_VECTORISED(8)
     for (int n = 0; n < (int)(run.end - run.begin); n++) {
         stencil_cell cell = {run.i, run.j, run.begin + n, 0};
-        stencil_record_cell(state, cell, records + n, slots);
+        stencil_record_cell(state, cell, records + n, slots, stage);
     }
 }
 

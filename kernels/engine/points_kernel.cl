@@ -1,6 +1,7 @@
 /* The points of direct arrays, for a schedule whose own kernels leave them out. */
 
-/* One work-item for each run: of the sources that follow a stage, or if that is negative of the receivers. */
+/* One work-item for each run: of the sources that follow a stage, or if that is negative of the receivers before its
+ * complement. */
 STENCIL_KERNEL stencil_runs_visit(STENCIL_ARGUMENTS) {
     STENCIL_LAUNCH;
     const bool injecting = points_stage >= 0;
@@ -12,5 +13,5 @@ STENCIL_KERNEL stencil_runs_visit(STENCIL_ARGUMENTS) {
     if (injecting)
         stencil_inject(&state, run, points_stage);
     else
-        stencil_record(&state, run);
+        stencil_record(&state, run, ~points_stage);
 }

@@ -7,6 +7,7 @@
  *   stencil_next_u_0, _store_u_0     the cell's value as the stage's updates have left it, and its replacement
  *   stencil_round_u_0                what storing would make of a value
  *   stencil_writes_u_0               whether a stage writes it
+ *   stencil_drives_u_0               a field's `drives` for mirror.cl, after a stage
  *
  * A field without ghost cells also has those of boundary.cl, and one that is written back those of write_back.cl. The
  * lists STENCIL_EACH_FIELD and so on call X(array, components, lane, region). */

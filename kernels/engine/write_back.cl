@@ -25,9 +25,10 @@
 STENCIL_INLINE void stencil_make(stencil_state *state, stencil_cell cell, int stage STENCIL_IMAGE_PARAMETERS) {
     STENCIL_EACH_FIELD(STENCIL_READ_CENTRE)
     STENCIL_EACH_REMEMBERED(STENCIL_READ_PAST)
-    stencil_long slot = stage == 0 ? stencil_slot(state->receivers, state->row * STENCIL_RECORDED, cell) : -1;
+    stencil_long slot =
+        stencil_records(stage) ? stencil_slot(state->receivers, state->row * STENCIL_RECORDED, cell) : -1;
     if (slot >= 0)
-        stencil_record_cell(state, cell, state->records + slot, state->receivers->slot_count);
+        stencil_record_cell(state, cell, state->records + slot, state->receivers->slot_count, stage);
     STENCIL_EACH_UPDATE(STENCIL_VISIT)
     slot = stencil_injects(stage) ? stencil_slot(state->sources, state->row * STENCIL_SOURCED, cell) : -1;
     if (slot >= 0)

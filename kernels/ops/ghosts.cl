@@ -17,18 +17,20 @@ STENCIL_INLINE bool stencil_columns(stencil_cells face, int axis, stencil_cells 
 }
 
 STENCIL_KERNEL stencil_refresh(STENCIL_GLOBAL stencil_stored *u, STENCIL_GLOBAL const stencil_walls *all_walls,
-                               stencil_long place, stencil_cells face, stencil_long axis, stencil_cells span) {
+                               stencil_long place, real low_drive, real high_drive, stencil_cells face,
+                               stencil_long axis, stencil_cells span) {
     STENCIL_GLOBAL const stencil_walls *walls = all_walls + place;
     stencil_cells column;
     if (!stencil_columns(face, axis, span, &column))
         return;
-    stencil_mirror_axis(u, walls, axis, &column);
+    const real drives[2] = {low_drive, high_drive};
+    stencil_mirror_axis(u, walls, axis, &column, drives);
     STENCIL_PLAIN
     for (int side = 0; side < 2; side++) {
         column.begin[axis] = side ? walls->layout.size[axis] : -walls->layout.margin[axis];
         column.end[axis] = column.begin[axis] + walls->layout.margin[axis];
         if (walls->wall[axis][side].rule == STENCIL_GHOST_CONSTANT)
-            stencil_wall_apply(u, walls, axis, side, &column, STENCIL_GHOST_CONSTANT, 0);
+            stencil_wall_apply(u, walls, axis, side, &column, STENCIL_GHOST_CONSTANT, 0, 1);
     }
 }
 

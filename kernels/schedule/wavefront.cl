@@ -20,7 +20,7 @@ STENCIL_INLINE void stencil_points_in(const stencil_state *state, stencil_cells 
             if (injecting)
                 stencil_inject(state, run, stage);
             else
-                stencil_record(state, run);
+                stencil_record(state, run, stage);
         }
     }
 }
@@ -78,14 +78,17 @@ STENCIL_INLINE void stencil_wrap_rows(const stencil_state *s, stencil_cells box,
 #endif
 
 #define STENCIL_MIRROR(array, parts, lane, region) \
-    if (stencil_writes_##array(stage)) \
-        stencil_mirror((STENCIL_GLOBAL stencil_stored *)state.next_##array, state.walls_##array, box);
+    if (stencil_writes_##array(stage)) { \
+        real drives[6]; \
+        stencil_mirror((STENCIL_GLOBAL stencil_stored *)state.next_##array, state.walls_##array, box, \
+                       stencil_drives_##array(&state, stage, drives)); \
+    }
 
 STENCIL_INLINE void stencil_run_level(const stencil_state *launched, stencil_cells box, unsigned first,
                                       unsigned level) {
     const int stage = (first + level) % STENCIL_STAGES;
     const stencil_state state = stencil_state_at(launched, level / STENCIL_STAGES, level % STENCIL_STAGES);
-    if (stage == 0)
+    if (stencil_records(stage))
         stencil_points_in(&state, box, stage, false);
     stencil_sweep_stage(&state, box, stage);
     if (stencil_injects(stage))
@@ -101,11 +104,12 @@ STENCIL_INLINE void stencil_run_level(const stencil_state *launched, stencil_cel
 /* Takes the tile's blocks with axis 0 changing fastest. */
 STENCIL_INLINE void stencil_run_tile(const stencil_state *launched, const stencil_cuts *cuts, const stencil_span *spans,
                                      unsigned first, stencil_long levels) {
-    stencil_long corner[3], end[3];
+    stencil_long begin[3], corner[3], end[3];
     STENCIL_UNROLLED
     for (int axis = 0; axis < 3; axis++) {
-        corner[axis] = spans[axis].begin;
-        end[axis] = spans[axis].end + (levels - 1) * (cuts->skew[axis] - spans[axis].slope);
+        const stencil_long trail = stencil_trail(cuts, axis, levels - 1), shrunk = (levels - 1) * spans[axis].slope;
+        corner[axis] = begin[axis] = spans[axis].begin + stencil_min(trail + shrunk, 0);
+        end[axis] = spans[axis].end + stencil_max(trail - shrunk, 0);
     }
     while (corner[2] < end[2]) {
         STENCIL_PLAIN
@@ -118,7 +122,7 @@ STENCIL_INLINE void stencil_run_tile(const stencil_state *launched, const stenci
         STENCIL_UNROLLED
         for (int axis = 0; axis < 2; axis++)
             if (corner[axis] >= end[axis]) {
-                corner[axis] = spans[axis].begin;
+                corner[axis] = begin[axis];
                 corner[axis + 1] += cuts->block[axis + 1];
             }
     }

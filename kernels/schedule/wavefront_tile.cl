@@ -47,9 +47,14 @@ STENCIL_INLINE stencil_span stencil_span_at(const stencil_cuts *cuts, int axis, 
     return span;
 }
 
-/* What the block that starts at `corner` computes at one level, if anything. Each level trails the one before by a full
- * skew along every axis, so it reads only what this block and the blocks before it have finished. `row` steps of the
- * batch came before the launch. */
+STENCIL_INLINE stencil_long stencil_trail(const stencil_cuts *cuts, int axis, stencil_long level) {
+    return STENCIL_STAGES == 2 ? (level + 1) / 2 * cuts->trail[axis][0] + level / 2 * cuts->trail[axis][1]
+                               : level * cuts->skew[axis];
+}
+
+/* What the block that starts at `corner` computes at one level, if anything. Each level trails the one before along
+ * every axis, so it reads only what this block and the blocks before it have finished. `row` steps of the batch came
+ * before the launch. */
 STENCIL_INLINE bool stencil_block_at(STENCIL_GLOBAL const stencil_geometry *geometry, const stencil_cuts *cuts,
                                      const stencil_span *spans, const stencil_long *corner, stencil_long level,
                                      stencil_long levels, stencil_long row, stencil_cells *box) {
@@ -58,7 +63,7 @@ STENCIL_INLINE bool stencil_block_at(STENCIL_GLOBAL const stencil_geometry *geom
     for (int axis = 0; axis < 3; axis++) {
         const stencil_long needed = stencil_late_reach(axis, levels - 1 - level);
         stencil_long reach = stencil_halo_reach(geometry, cuts, axis, needed);
-        box->begin[axis] = STENCIL_HAS_AXIS(axis) ? corner[axis] - level * cuts->skew[axis] : 0;
+        box->begin[axis] = STENCIL_HAS_AXIS(axis) ? corner[axis] - stencil_trail(cuts, axis, level) : 0;
         box->end[axis] = STENCIL_HAS_AXIS(axis) ? box->begin[axis] + cuts->block[axis] : 1;
         const stencil_long grown = (row + level / STENCIL_STAGES + 1) * cuts->growth[axis];
         stencil_long begin = stencil_max(cuts->spare[axis][0] - needed, cuts->lively.begin[axis] - grown);

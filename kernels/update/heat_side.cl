@@ -1,8 +1,8 @@
 /* Beside a side that lets through little heat, the ghost cell rounds to the edge cell's own value, and that heat is
  * lost. This adds what the rounding took. The ghost cell should exceed the edge's by `gain - loss * u`, the two
- * components of `side`. The variant says whether that is the high side. */
-const real lost =
-    stencil_mad(-side(1, 0, 0, 0), u, side(0, 0, 0, 0) * unit) - (along(u, axis, STENCIL_VARIANT ? 1 : -1) - u);
+ * components of `side`, with the gain times the side's series. The variant says whether that is the high side. */
+const real lost = stencil_mad(-side(1, 0, 0, 0), u, side(0, 0, 0, 0) * (drive * unit)) -
+                  (along(u, axis, STENCIL_VARIANT ? 1 : -1) - u);
 #ifdef held
 if (held == 0)
 #endif

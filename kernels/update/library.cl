@@ -5,8 +5,9 @@
  *   u_varies          whether it is more than a number
  *   u_stored(value)   what storing would make of a value
  *
- * `axis`, `own_number`, `guarded`, `amount`, `unit` and STENCIL_VARIANT are as lib/model/model.h describes,
- * `step_number` counts from the start, and each series has its name. `laplace` counts the least spacing as 1. The host
+ * `axis`, `own_number`, `guarded`, `amount`, `unit`, STENCIL_NUMBER and STENCIL_VARIANT are as lib/model/model.h
+ * describes, and `per_unit` is one over `unit`. `step_number` counts from the start, each series has its name, and
+ * `drive` is that of the side which the axis and the variant name. `laplace` counts the least spacing as 1. The host
  * defines STENCIL_NDIM, STENCIL_REAL_BITS, STENCIL_HALF, STENCIL_HALF_ORDER and the Taylor weights. */
 
 /* Headers that kernels also compile directly have these. The front end inlines and unrolls by itself. */
@@ -19,6 +20,8 @@ real stencil_mad(real a, real b, real c);
 /* The square of the least spacing over that of an axis. */
 real stencil_aspect(int axis);
 real stencil_number(int number);
+/* One of this step's row of numbers. */
+real stencil_series(int column);
 int stencil_popcount(unsigned bits);
 /* Whether to do what only rare cells need. It holds if `own` does, and may hold for their neighbours in a vector. */
 bool stencil_rare(bool own);

@@ -10,6 +10,9 @@
 /* The numbers are as lib/lang/unit.h lists them. */
 #define stencil_spacing(axis) ((axis) == 0 ? stencil_number(1) : (axis) == 1 ? stencil_number(2) : stencil_number(3))
 
+/* The coordinate of a value that is staggered along `axes`, which have a bit each. */
+#define stencil_staggered(axis, axes) (stencil_coord(axis) + ((int)(axes) >> (axis)&1 ? stencil_spacing(axis) / 2 : 0))
+
 /* The driver's versions of these refuse arguments of mixed types, such as max(x, 0). */
 #define STENCIL_CHOICES(type) \
     STENCIL_INLINE type stencil_min_##type(type a, type b) { return b < a ? b : a; } \

@@ -74,7 +74,7 @@ void stencil_arrays_rotate(stencil_arrays *arrays, int stage);
 
 stencil_walled stencil_arrays_walled(const stencil_model *model, int array);
 /* The ghost cells of one of a field's levels, as stencil_ghosts_refresh does. */
-stencil_status stencil_arrays_refresh(stencil_arrays *arrays, int array, int level, bool constants);
+stencil_status stencil_arrays_refresh(stencil_arrays *arrays, int array, int level, bool constants, int64_t steps_on);
 /* The walls and ghost cells of the fields that others have changed, or of all if halos have been `exchanged`. */
 stencil_status stencil_arrays_refresh_fields(stencil_arrays *arrays, bool exchanged);
 /* One level's margins along `axes`, which have a bit each. */

@@ -19,7 +19,7 @@ static stencil_status find_wrapping(stencil_field *const *fields, int count, con
         const stencil_face *sides = fields[f]->sides[axis];
         *wraps |= (!spread || spread[f]) && sides->kind == STENCIL_PERIODIC;
         walled |= (!spread || spread[f]) && sides->kind != STENCIL_PERIODIC;
-        walled |= sides[0].kind == STENCIL_FREE_SURFACE || sides[1].kind == STENCIL_FREE_SURFACE;
+        walled |= stencil_face_takes_edge(&sides[0]) || stencil_face_takes_edge(&sides[1]);
     }
     if (*wraps && walled)
         return stencil_fail(STENCIL_UNSUPPORTED,
@@ -162,7 +162,7 @@ stencil_status stencil_halos_refresh_ghosts(stencil_arrays *arrays) {
     for (int array = 0; array < model->array_count; array++) {
         const stencil_array_spec *spec = &model->arrays[array];
         if (spec->field && stencil_model_live_levels(model, array) && !stencil_plan_gathers(arrays->plan, spec))
-            STENCIL_TRY(stencil_arrays_refresh(arrays, array, STENCIL_NOW, false));
+            STENCIL_TRY(stencil_arrays_refresh(arrays, array, STENCIL_NOW, false, 0));
     }
     return STENCIL_OK;
 }

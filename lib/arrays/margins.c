@@ -10,8 +10,9 @@ stencil_walled stencil_arrays_walled(const stencil_model *model, int array) {
     return walled;
 }
 
-stencil_status stencil_arrays_refresh(stencil_arrays *arrays, int array, int level, bool constants) {
+stencil_status stencil_arrays_refresh(stencil_arrays *arrays, int array, int level, bool constants, int64_t steps_on) {
     stencil_walled walled = stencil_arrays_walled(arrays->model, array);
+    walled.steps_on = steps_on;
     return stencil_ghosts_refresh(&arrays->ghosts, &walled, &arrays->walls,
                                   stencil_model_fields_before(arrays->model, array),
                                   stencil_arrays_level(arrays, array, level).memory, constants);
@@ -42,10 +43,10 @@ static stencil_status refresh_field(stencil_arrays *arrays, int array, bool exch
     stencil_array_state *state = &arrays->of[array];
     bool anew = !state->walled;
     if (anew && state->levels[STENCIL_PREVIOUS])
-        STENCIL_TRY(stencil_arrays_refresh(arrays, array, STENCIL_PREVIOUS, true));
+        STENCIL_TRY(stencil_arrays_refresh(arrays, array, STENCIL_PREVIOUS, true, 0));
     if (anew || state->values_version != field->values_version) {
         arrays->rows_wrapped = false;
-        STENCIL_TRY(stencil_arrays_refresh(arrays, array, STENCIL_NOW, true));
+        STENCIL_TRY(stencil_arrays_refresh(arrays, array, STENCIL_NOW, true, 0));
         if (arrays->model->arrays[array].role == STENCIL_COEFFICIENT)
             STENCIL_TRY(stencil_ghosts_wrap(&arrays->ghosts, stencil_model_wrapped_axes(arrays->model, array),
                                             &field->store, 1, NULL));
@@ -86,7 +87,7 @@ stencil_status stencil_arrays_wrap(stencil_arrays *arrays, int first, int end) {
     bool computed = arrays->plan->halo[0] || arrays->plan->halo[1] || arrays->plan->halo[2];
     for (int array = 0; array < model->array_count; array++) {
         const stencil_array_spec *spec = &model->arrays[array];
-        if (spec->role == STENCIL_COEFFICIENT || stencil_plan_gathers(arrays->plan, spec))
+        if (spec->role == STENCIL_COEFFICIENT || spec->recording || stencil_plan_gathers(arrays->plan, spec))
             continue;
         bool spread = stencil_set_count(&spec->usage.spreaders, end) > stencil_set_count(&spec->usage.spreaders, first);
         unsigned axes = stencil_model_wrapped_axes(model, array) & ~((unsigned)arrays->rows_wrapped << 2);

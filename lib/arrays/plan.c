@@ -1,11 +1,27 @@
 #include "arrays/plan.h"
 
+#include "base/error.h"
+
 bool stencil_plan_in_image(const stencil_plan *plan, const stencil_array_spec *array) {
     return plan->image.storage && stencil_array_is_written_field(array) && array->field->asked != STENCIL_BUFFER;
 }
 
 bool stencil_plan_gathers(const stencil_plan *plan, const stencil_array_spec *array) {
     return (plan->image.storage || plan->language) && stencil_array_is_written_field(array);
+}
+
+stencil_status stencil_plan_check_sides(const stencil_plan *plan, const stencil_model *model) {
+    for (const stencil_array_spec *spec = model->arrays; spec < model->arrays + model->array_count; spec++)
+        for (int i = 0; i < 6 && stencil_plan_gathers(plan, spec); i++) {
+            const stencil_face *face = &spec->field->sides[i / 2][i % 2];
+            if (!stencil_face_is_plain(face))
+                return stencil_fail(STENCIL_UNSUPPORTED, "%s of %s is %s%s, which needs ghost cells in memory: %s",
+                                    stencil_face_name(model->grid, i / 2, i % 2).text, spec->name,
+                                    stencil_face_kind_name(face->kind),
+                                    face->drive ? " with a series" : " on a staggered grid",
+                                    plan->language ? "an export has none" : "use buffer storage");
+        }
+    return STENCIL_OK;
 }
 
 bool stencil_plan_writes_back(const stencil_plan *plan, const stencil_array_spec *array) {

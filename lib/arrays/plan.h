@@ -33,6 +33,8 @@ typedef struct {
 bool stencil_plan_in_image(const stencil_plan *plan, const stencil_array_spec *array);
 /* Whether it has no ghost cells, so that kernels work them out as kernels/engine/boundary.cl does. */
 bool stencil_plan_gathers(const stencil_plan *plan, const stencil_array_spec *array);
+/* Refuses sides whose ghost cells would have to be worked out so, and cannot be. */
+stencil_status stencil_plan_check_sides(const stencil_plan *plan, const stencil_model *model);
 /* Whether kernels reach it as kernels/engine/write_back.cl describes. Otherwise it is direct. */
 bool stencil_plan_writes_back(const stencil_plan *plan, const stencil_array_spec *array);
 /* Whether it streams in place, as kernels/storage/paired.cl describes. */

@@ -51,6 +51,24 @@ static void follow_layers(const stencil_field *field, line saved, int64_t file_b
         memcpy(layers, found, sizeof found);
 }
 
+stencil_status stencil_fields_follow(stencil_solver *solver, const stencil_preamble *preamble, const char *set_up) {
+    const stencil_model *model = &solver->model;
+    for (int64_t at = 0; at < preamble->text_bytes; at++)
+        for (int f = 0; set_up[at] == '\n' && f < STENCIL_MAX_OFFERED && model->offered[f]; f++) {
+            stencil_phrase start = stencil_phrase_format("\nsides of %s:", model->offered_names[f]);
+            if ((int64_t)strlen(start.text) <= preamble->text_bytes - at &&
+                memcmp(set_up + at, start.text, strlen(start.text)) == 0)
+                STENCIL_TRY(model->hooks.take_up(solver, f));
+        }
+    for (int array = 0; array < model->array_count && model->offered[0]; array++) {
+        stencil_array_spec *spec = &solver->model.arrays[array];
+        stencil_phrase end = stencil_phrase_format(": %s\n", spec->name);
+        spec->unsaved = spec->role == STENCIL_VARIABLE && !spec->recording &&
+                        !memmem(set_up, (size_t)preamble->text_bytes, end.text, strlen(end.text));
+    }
+    return STENCIL_OK;
+}
+
 stencil_status stencil_settings_follow(const stencil_solver *solver, const stencil_preamble *preamble,
                                        const char *set_up, stencil_settings *settings) {
     const stencil_model *model = &solver->model;
@@ -59,8 +77,9 @@ stencil_status stencil_settings_follow(const stencil_solver *solver, const stenc
     if (model->time_order_default)
         settings->time_order = strcmp(find_line(set_up, length, "\norder in time ").text, "4") == 0 ? 4 : 2;
     if (model->hooks.reshape) {
-        follow_layers(model->arrays[0].field, find_line(set_up, length, "\nsides of u:"), preamble->file_bytes,
-                      settings->layers);
+        follow_layers(model->arrays[0].field,
+                      find_line(set_up, length, stencil_phrase_format("\nsides of %s:", model->arrays[0].name).text),
+                      preamble->file_bytes, settings->layers);
         settings->broadband = strcmp(find_line(set_up, length, "\nlayers ").text, "broadband") == 0;
     }
     if (model->interpolation_default)

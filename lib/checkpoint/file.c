@@ -73,7 +73,7 @@ static bool next_block(const stencil_model *model, int64_t *number, block *at) {
     at->offset += stencil_cells_count(at->box) * at->width;
     for (; at->array < model->array_count; at->array++, *number = 0) {
         int64_t parts = stencil_model_parts(model, at->array);
-        if (*number < 2 * parts * stencil_model_live_levels(model, at->array)) {
+        if (*number < 2 * parts * stencil_model_saved_levels(model, at->array)) {
             at->level = (int)(*number / 2 / parts);
             at->part = *number / 2 % parts;
             at->box = stencil_model_whole_box(model, at->array, (int)(*number % 2));

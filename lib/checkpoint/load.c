@@ -79,6 +79,7 @@ static stencil_phrase quote(const char *text, size_t length, size_t start) {
 static stencil_status follow_defaults(loading *l) {
     const stencil_model *model = &l->solver->model;
     stencil_solver *other = NULL;
+    STENCIL_TRY(stencil_fields_follow(l->solver, &l->preamble, (const char *)l->header));
     STENCIL_TRY(stencil_settings_follow(l->solver, &l->preamble, (const char *)l->header, &l->settings));
     if (l->settings.time_order == model->time_order && l->settings.broadband == model->broadband &&
         memcmp(l->settings.layers, model->layers, sizeof model->layers) == 0)
@@ -179,7 +180,8 @@ static stencil_status take_over(loading *l) {
         if (spec->transient)
             spec->field->store.exponent = solver->model.arrays[spec->owner].field->store.exponent;
         /* The file has only the cells of a region that can be other than zero, and none that stream in from a wall. */
-        bool partial = live && (spec->region || stencil_plan_pairs(&solver->plan, &solver->model, array));
+        bool partial =
+            live && (spec->region || spec->unsaved || stencil_plan_pairs(&solver->plan, &solver->model, array));
         for (int level = 0; level < STENCIL_LEVELS && partial; level++) {
             stencil_memory *memory = stencil_arrays_level(&solver->arrays, array, level).memory;
             STENCIL_TRY(memory ? stencil_memory_clear(memory) : STENCIL_OK);
@@ -200,6 +202,7 @@ static stencil_status load(loading *l) {
     STENCIL_TRY(stencil_team_agree(team, stencil_arrays_house_fields(&l->solver->arrays)));
     STENCIL_TRY(l->settings.dt != l->solver->dt ? l->solver->model.hooks.retime(l->solver, l->settings.dt)
                                                 : STENCIL_OK);
+    STENCIL_TRY(stencil_team_agree(team, stencil_sources_retime(&l->solver->points, l->settings.dt)));
     stencil_solver_release(l->aside);
     l->aside = NULL;
     STENCIL_TRY(take_over(l));
@@ -225,6 +228,8 @@ stencil_status stencil_solver_load(stencil_solver *solver, const char *path) {
     stencil_status status = load(&l);
     if (l.aside)
         stencil_solver_exchange_plans(solver, l.aside);
+    for (int array = 0; array < solver->model.array_count; array++)
+        solver->model.arrays[array].unsaved = false;
     stencil_solver_release(l.aside);
     if (l.stream.descriptor >= 0)
         close(l.stream.descriptor);

@@ -41,14 +41,18 @@ static void add_sides(const stencil_array_spec *array, stencil_text *text) {
         stencil_text_add(text, " %s", stencil_face_kind_name(side->kind));
         if (side->cells)
             stencil_text_add(text, "(%" PRId64 ")", side->cells);
+        if (side->drive)
+            stencil_text_add(text, "(series)");
     }
+    if (array->field->stagger)
+        stencil_text_add(text, " staggered %u", stencil_field_outer_stagger(array->field));
     stencil_text_add(text, "\n");
 }
 
 static void add_blocks(const stencil_model *model, int array, int ndim, stencil_text *text) {
     const stencil_array_spec *spec = &model->arrays[array];
     int64_t parts = stencil_model_parts(model, array);
-    for (int64_t i = 0; i < 2 * parts * stencil_model_live_levels(model, array); i++) {
+    for (int64_t i = 0; i < 2 * parts * stencil_model_saved_levels(model, array); i++) {
         stencil_cells box = stencil_model_whole_box(model, array, (int)(i % 2));
         int64_t shape[3];
         stencil_cells_measure(box, shape);
@@ -70,7 +74,7 @@ stencil_status stencil_set_up_describe(const stencil_solver *solver, const stenc
     const stencil_model *model = &solver->model;
     const stencil_grid *grid = solver->grid;
     stencil_text_add(text, "model %s\norder %d\n", model->name, model->order);
-    if (model->code)
+    if (stencil_model_is_users(model))
         stencil_text_add(text, "code %016" PRIx64 "\ninterpolation %s\n", model->code->digest,
                          settings->interpolation == STENCIL_SINC ? "sinc" : "multilinear");
     stencil_text_add(text, "shape %s\n", stencil_phrase_axes(grid->ndim, grid->whole).text);
@@ -84,10 +88,14 @@ stencil_status stencil_set_up_describe(const stencil_solver *solver, const stenc
     if (model->hooks.add_set_up)
         model->hooks.add_set_up(solver, text, version);
     for (int array = 0; array < model->array_count && !model->hooks.add_set_up; array++)
-        if (stencil_array_is_callers(&model->arrays[array]))
+        if (stencil_array_is_callers(&model->arrays[array]) && !model->arrays[array].unsaved)
             add_sides(&model->arrays[array], text);
     for (int array = 0; array < model->array_count; array++)
         add_blocks(model, array, grid->ndim, text);
+    for (const stencil_recorded *r = model->recorders; r < model->recorders + model->recorder_count; r++)
+        stencil_text_add(text, "recorder on %s: from step %" PRId64 " at frequencies %016" PRIx64 "\n",
+                         model->arrays[r->field].name, r->start,
+                         stencil_hash_reals(STENCIL_HASH_START, r->frequencies, (size_t)r->count));
     for (const stencil_sources *group = solver->points.sources; group; group = group->next)
         add_points(solver, "sources", group->positions, group->array, text);
     for (const stencil_receivers *group = solver->points.receivers; group; group = group->next)
@@ -142,6 +150,14 @@ static void pass_scales(cursor *at, stencil_solver *solver, int array) {
     }
 }
 
+static void pass_drives(cursor *at, const stencil_array_spec *spec) {
+    for (int i = 0; i < 6 && stencil_array_is_callers(spec); i++) {
+        stencil_drive *drive = spec->field->sides[i / 2][i % 2].drive;
+        if (drive)
+            drive->step = stencil_min(pass_integer(at, drive->step, 0, most_steps), drive->count);
+    }
+}
+
 int64_t stencil_words_pass(stencil_solver *solver, int version, stencil_word_errand errand, int64_t *words) {
     const stencil_model *model = &solver->model;
     cursor at = {errand, .words = NULL};
@@ -159,6 +175,10 @@ int64_t stencil_words_pass(stencil_solver *solver, int version, stencil_word_err
         stencil_solver_set_number(solver, number, pass_real(&at, solver->numbers[number], true));
     for (int s = 0; s < stencil_model_series_count(model) && version > 1; s++)
         solver->series[s].first_step = pass_integer(&at, solver->series[s].first_step, 0, steps);
+    for (int array = 0; array < model->array_count; array++)
+        pass_drives(&at, &model->arrays[array]);
+    for (int r = 0; r < model->recorder_count; r++)
+        solver->model.recorders[r].added = pass_integer(&at, model->recorders[r].added, 0, steps);
     for (stencil_sources *group = solver->points.sources; group; group = group->next)
         group->first_step = pass_integer(&at, group->first_step, 0, steps);
     for (const stencil_receivers *group = solver->points.receivers; group; group = group->next)

@@ -85,7 +85,7 @@ static void print_store(const stencil_page *page, int array, const char *level, 
 bool stencil_page_zeroes_surfaces(const stencil_page *page, int array) {
     const stencil_array_spec *spec = &page->model->arrays[array];
     for (int i = 0; i < 6 && stencil_plan_gathers(page->plan, spec); i++)
-        if (spec->field->faces[i / 2][i % 2].kind == STENCIL_FREE_SURFACE)
+        if (stencil_face_takes_edge(&spec->field->faces[i / 2][i % 2]))
             return true;
     return false;
 }
@@ -157,6 +157,26 @@ static void print_stages(const stencil_page *page, int array, const char *name, 
     stencil_text_add(page->out, "%s; }\n", *separator ? "" : "false");
 }
 
+static void print_drives(const stencil_page *page, int array) {
+    const stencil_model *model = page->model;
+    unsigned driven = model->arrays[array].driven;
+    stencil_page_add(page, array,
+                     "STENCIL_INLINE const real *stencil_drives_@(const stencil_state *s, int stage, real *drives) {");
+    for (int side = 0; side < 6 && driven; side++) {
+        stencil_text_add(page->out, "\n    drives[%d] = ", side);
+        if (!(driven >> side & 1)) {
+            stencil_text_add(page->out, "1;");
+            continue;
+        }
+        stencil_text_add(page->out, "s->series[%d", stencil_model_drive_column(model, array, side));
+        for (int stage = 0; stage < model->stage_count; stage++)
+            if (stencil_model_mirrors_ahead(model, stage, array))
+                stencil_text_add(page->out, " + (stage == %d)", stage);
+        stencil_text_add(page->out, "];");
+    }
+    stencil_text_add(page->out, driven ? "\n    return drives;\n}\n" : " return 0; }\n");
+}
+
 static void print_array(const stencil_page *page, const stencil_placement *place, int array) {
     const stencil_array_spec *spec = &page->model->arrays[array];
     bool written_back = stencil_plan_writes_back(page->plan, spec);
@@ -179,6 +199,8 @@ static void print_array(const stencil_page *page, const stencil_placement *place
     }
     if (stencil_plan_gathers(page->plan, spec))
         print_gathered(page, array);
+    else if (stencil_array_is_written_field(spec))
+        print_drives(page, array);
     if (!written_back) {
         print_direct(page, array);
         return;

@@ -6,9 +6,10 @@
 #include "codegen/print.h"
 
 static const char *find_name(const stencil_model *model, int array) {
-    for (int f = 0; model->code && f < model->code->operand_count; f++)
+    const stencil_draft *all = model->code ? stencil_code_all_operands(model->code) : NULL;
+    for (int f = 0; all && f < all->operand_count; f++)
         if (model->field_arrays[f] == array)
-            return model->code->fields[f].name;
+            return all->operands[f].name;
     for (const stencil_update *update = model->updates; update < model->updates + model->update_count; update++)
         for (int b = 0; b < STENCIL_MAX_BINDINGS; b++)
             if (update->bindings[b].name && update->bindings[b].array == array)

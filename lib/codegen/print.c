@@ -189,19 +189,21 @@ void stencil_print_definitions(stencil_text *out, const stencil_unit *unit) {
         }
 }
 
-/* Each operand has a Laplacian and three derivatives. */
+/* Each operand has a Laplacian, and three derivatives along each axis. */
+enum { DIFFERENCES = 10 };
+
 static void find_differences(const stencil_node *node, const stencil_node **found) {
     if (node->kind == STENCIL_DIFFERENCE_NODE && node->symbol)
-        found[4 * (int64_t)node->symbol->number + node->value + 1] = node;
+        found[DIFFERENCES * (int64_t)node->symbol->number + node->value + 1] = node;
     for (int n = 0; n < node->parts.count; n++)
         if (node->parts.at[n])
             find_differences(node->parts.at[n], found);
 }
 
 static void print_differences(const stencil_printer *p, const stencil_body *body, bool ended) {
-    const stencil_node *found[4 * STENCIL_MAX_OPERANDS] = {0};
+    const stencil_node *found[DIFFERENCES * STENCIL_MAX_OPERANDS] = {0};
     find_differences(body->tree, found);
-    for (int n = 0; n < 4 * body->draft.operand_count; n++) {
+    for (int n = 0; n < DIFFERENCES * body->draft.operand_count; n++) {
         if (!found[n])
             continue;
         stencil_text_add(p->out, ended ? "#undef %s" : "#define %s ", stencil_print_difference(found[n]).text);

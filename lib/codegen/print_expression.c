@@ -46,8 +46,10 @@ void stencil_print_typed(const stencil_printer *p, const stencil_type *type, con
 }
 
 stencil_phrase stencil_print_difference(const stencil_node *node) {
+    static const char *const forms[] = {"diff", "diff_up", "diff_down"};
     return node->value < 0 ? stencil_phrase_format("stencil_laplace_%s", node->symbol->name)
-                           : stencil_phrase_format("stencil_diff_%d_%s", (int)node->value, node->symbol->name);
+                           : stencil_phrase_format("stencil_%s_%d_%s", forms[node->value / 3], (int)node->value % 3,
+                                                   node->symbol->name);
 }
 
 static void print_number(const stencil_printer *p, const stencil_node *node) {

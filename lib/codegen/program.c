@@ -16,7 +16,7 @@ static void print_constants(const stencil_page *page) {
     stencil_text_add(page->out, "#define stencil_margin(axis) ((axis) == 0 ? %d : (axis) == 1 ? %d : %d)\n", margin[0],
                      margin[1], margin[2]);
     stencil_text_add(page->out, "#define STENCIL_STAGES %d\n#define STENCIL_REGIONS %d\n#define STENCIL_SERIES %d\n",
-                     model->stage_count, model->region_count, stencil_model_series_count(model));
+                     model->stage_count, model->region_count, stencil_model_row_length(model));
     stencil_text_add(page->out,
                      "#define STENCIL_NUMBERS %d\n#define STENCIL_INTEGERS %d\n#define STENCIL_CHANNELS %d\n",
                      model->number_count, integers, stencil_plan_channels(page->plan));

@@ -8,7 +8,8 @@ bool stencil_page_is_uniform(const stencil_page *page, int array) {
 
 bool stencil_page_is_scaled(const stencil_page *page, int array) {
     const stencil_array_spec *spec = &page->model->arrays[array];
-    return spec->dtype == STENCIL_F16 || (stencil_model_has_unit(page->model) && spec->role != STENCIL_COEFFICIENT);
+    return spec->dtype == STENCIL_F16 ||
+           (stencil_model_has_unit(page->model) && spec->role != STENCIL_COEFFICIENT && !spec->recording);
 }
 
 static bool is_constant(const stencil_page *page, int array) {

@@ -151,8 +151,10 @@ void stencil_page_print_update(const stencil_page *page, const stencil_skeleton 
     if (update->stage >= 0 && skeleton->readers)
         skeleton->readers(page, update, body, &readers);
     stencil_text_add(page->out, "\n// ---- Update %d: %s ----\n", number,
-                     update->file ? update->file->path : "the user's code");
-    stencil_print_quoted(page->out, update->file ? "" : page->model->code->texts[update->stage]);
+                     update->file     ? update->file->path
+                     : update->region ? "what a layer adds to the code"
+                                      : "the user's code");
+    stencil_print_quoted(page->out, update->file || update->region ? "" : page->model->code->texts[update->stage]);
     stencil_text_add(page->out,
                      "#define STENCIL_OWN(name) name##_%d\n#define STENCIL_REGION %d\n#define STENCIL_GATE %d\n",
                      number, update->region, update->gate);
@@ -175,35 +177,63 @@ void stencil_page_print_update(const stencil_page *page, const stencil_skeleton 
                                 "STENCIL_OUTPUTS\n#undef stencil_guard\n");
 }
 
+/* A field that lives halfway is the mean of its values before and after the first stage. In the first step, the former
+ * is on time already. */
+static void print_recording(const stencil_page *page, int array) {
+    const stencil_model *model = page->model;
+    int row = stencil_model_points_before(model, array, false);
+    const char *read =
+        stencil_plan_writes_back(page->plan, &model->arrays[array]) ? "next_@(s, &c, 0)" : "now_@(s, &c, 0, 0, 0, 0)";
+    stencil_page_add(page, array, "    if (stage == 0)\n        values[%d * slots] = stencil_%s%s;\n", row, read,
+                     stencil_model_has_unit(model) ? " * s->per_unit" : "");
+    if (model->arrays[array].halfway)
+        stencil_page_add(page, array,
+                         "    else if (s->step)\n        values[%d * slots] = (values[%d * slots] + stencil_%s) / 2;\n",
+                         row, row, read);
+}
+
+static void print_injection(const stencil_page *page, const stencil_update *update) {
+    const stencil_model *model = page->model;
+    int array = update->bindings[0].array;
+    int stage = stencil_model_stage_of(model, update);
+    int row = stencil_model_points_before(model, model->arrays[array].owner, true);
+    stencil_text_add(page->out,
+                     "    if (stage == %d)\n        s->amount = values[%d * slots] * s->unit, stencil_update_%d(s, c "
+                     "STENCIL_IMAGES);\n",
+                     stage, row, (int)(update - model->updates));
+    if (model->arrays[array].held)
+        stencil_page_add(page, array,
+                         "    if (stage == %d && values[%d * slots] != 0)\n"
+                         "        stencil_store_@(s, &c, 0, values[%d * slots] / values[%d * slots]);\n",
+                         stage, row + 2, row + 1, row + 2);
+}
+
+static void print_stage_test(const stencil_page *page, const char *name, bool (*holds)(const stencil_model *, int)) {
+    stencil_text_add(page->out, "STENCIL_INLINE bool stencil_%s(int stage) { return false", name);
+    for (int stage = 0; stage < page->model->stage_count; stage++)
+        if (holds(page->model, stage))
+            stencil_text_add(page->out, " || stage == %d", stage);
+    stencil_text_add(page->out, "; }\n");
+}
+
 /* In these two, `values` is the cell's slot in the step's first row. */
 static void print_points(const stencil_page *page) {
     const stencil_model *model = page->model;
     stencil_text_add(page->out, "STENCIL_INLINE void stencil_record_cell(const stencil_state *s, stencil_cell c, "
-                                "STENCIL_GLOBAL real *values, stencil_long slots) {\n");
+                                "STENCIL_GLOBAL real *values,\n        stencil_long slots, int stage) {\n");
     for (int array = 0; array < model->array_count; array++)
         if (model->arrays[array].recorded)
-            stencil_page_add(page, array, "    values[%d * slots] = stencil_%s%s;\n",
-                             stencil_model_points_before(model, array, false),
-                             stencil_plan_writes_back(page->plan, &model->arrays[array]) ? "next_@(s, &c, 0)"
-                                                                                         : "now_@(s, &c, 0, 0, 0, 0)",
-                             stencil_model_has_unit(model) ? " * s->per_unit" : "");
+            print_recording(page, array);
     stencil_text_add(page->out, "}\nSTENCIL_INLINE void stencil_inject_cell(stencil_state *s, stencil_cell c, "
                                 "STENCIL_GLOBAL const real *values,\n"
                                 "        stencil_long slots, int stage STENCIL_IMAGE_PARAMETERS) {\n");
     for (const stencil_update *update = model->updates; update < model->updates + model->update_count; update++)
         if (update->stage == STENCIL_STAGE_SOURCES)
-            stencil_text_add(
-                page->out,
-                "    if (stage == %d)\n        s->amount = values[%d * slots] * s->unit, stencil_update_%d(s, c "
-                "STENCIL_IMAGES);\n",
-                stencil_model_stage_of(model, update),
-                stencil_model_points_before(model, model->arrays[update->bindings[0].array].owner, true),
-                (int)(update - model->updates));
-    stencil_text_add(page->out, "}\nSTENCIL_INLINE bool stencil_injects(int stage) { return false");
-    for (int stage = 0; stage < model->stage_count; stage++)
-        if (stencil_model_injects(model, stage))
-            stencil_text_add(page->out, " || stage == %d", stage);
-    stencil_text_add(page->out, "; }\n#define STENCIL_SOURCED %d\n#define STENCIL_RECORDED %d\n",
+            print_injection(page, update);
+    stencil_text_add(page->out, "}\n");
+    print_stage_test(page, "records", stencil_model_records);
+    print_stage_test(page, "injects", stencil_model_injects);
+    stencil_text_add(page->out, "#define STENCIL_SOURCED %d\n#define STENCIL_RECORDED %d\n",
                      stencil_model_points_before(model, model->array_count, true),
                      stencil_model_points_before(model, model->array_count, false));
 }

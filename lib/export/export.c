@@ -35,6 +35,8 @@ stencil_status stencil_solver_export(stencil_solver *solver, stencil_language la
     STENCIL_REQUIRE(solver);
     STENCIL_REQUIRE(exported);
     STENCIL_TRY(stencil_grid_check_whole(solver->grid, "an export"));
+    if (solver->model.recorder_count)
+        return stencil_fail(STENCIL_UNSUPPORTED, "an export has no recorders: make it before you add them");
     STENCIL_TRY(stencil_solver_catch_up(solver));
     STENCIL_TRY(begin(language, &created));
     stencil_references_add(&solver->references);

@@ -72,7 +72,7 @@ static stencil_status add_tables(const stencil_formula *formula, stencil_text *o
         stencil_text_add(out, " 1,");
     stencil_text_add(out, "};\nSTENCIL_CONSTANT const real positions[] = {");
     for (int axis = 0; axis < 3 && formula->code->coordinates; axis++) {
-        double *positions = stencil_grid_list_positions(grid, axis, 0, grid->shape[axis], false);
+        double *positions = stencil_grid_list_positions(grid, axis, 0, grid->shape[axis], false, false);
         if (!positions)
             return STENCIL_NO_MEMORY;
         stencil_text_add_reals(out, positions, STENCIL_F64, grid->shape[axis]);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/host.h"
@@ -18,8 +19,8 @@ stencil_phrase stencil_face_name(const stencil_grid *grid, int axis, int side) {
 }
 
 const char *stencil_face_kind_name(stencil_boundary_kind kind) {
-    static const char *const names[] = {"Fixed",       "Dirichlet", "Neumann", "Robin",  "Periodic",
-                                        "FreeSurface", "Absorbing", "Wall",    "Inflow", "Outflow"};
+    static const char *const names[] = {"Fixed",     "Dirichlet", "Neumann", "Robin",   "Periodic",  "FreeSurface",
+                                        "Absorbing", "Wall",      "Inflow",  "Outflow", "Conductor", "Symmetric"};
     return names[kind];
 }
 
@@ -43,7 +44,7 @@ stencil_status stencil_sides_check(const stencil_boundary *all,
 stencil_status stencil_boundary_read(const stencil_grid *grid, const stencil_boundary *options, const char *where,
                                      stencil_boundary *given) {
     STENCIL_TRY(stencil_options_read(options, given, sizeof *given, "stencil_boundary"));
-    if (given->kind < STENCIL_FIXED || given->kind > STENCIL_OUTFLOW)
+    if (given->kind < STENCIL_FIXED || given->kind > STENCIL_SYMMETRIC)
         return stencil_fail(STENCIL_INVALID, "%s has kind %" PRId64 ", which is no stencil_boundary_kind", where,
                             given->kind);
     const char *unused = NULL;
@@ -53,6 +54,8 @@ stencil_status stencil_boundary_read(const stencil_grid *grid, const stencil_bou
             unused = moves ? "velocity along an axis that the grid lacks" : "velocity";
     if (given->kind > STENCIL_ROBIN && given->kind != STENCIL_OUTFLOW && (given->value != 0 || given->value_array))
         unused = "value";
+    if (given->kind > STENCIL_ROBIN && given->series)
+        unused = "series";
     if (given->kind != STENCIL_ROBIN && (given->a != 0 || given->b != 0 || given->a_array || given->b_array))
         unused = "a or b";
     if (given->kind != STENCIL_ABSORBING && given->cells != 0)
@@ -164,23 +167,76 @@ static int64_t default_layer(const stencil_grid *grid, int axis) {
     return (int64_t)fmin(fmax(ceil(cells), NARROWEST_DEFAULT), WIDEST_LAYER);
 }
 
-stencil_status stencil_face_make(const stencil_grid *grid, stencil_dtype dtype, int axis, int side,
-                                 const stencil_boundary *given, stencil_face *face) {
-    stencil_phrase where = stencil_face_name(grid, axis, side);
+static stencil_status make_drive(stencil_dtype dtype, const stencil_array *series, const char *where,
+                                 stencil_face *face) {
+    stencil_phrase name = stencil_phrase_format("the series on %s", where);
+    int64_t count = 0;
+    stencil_view copy;
+    STENCIL_TRY(stencil_input_length(series, name.text, &count));
+    if (count < 1)
+        return stencil_fail(STENCIL_INVALID, "%s must be a list with a number for each step, and not none", name.text);
+    if (stencil_dtype_is_integer(dtype))
+        return stencil_fail(STENCIL_INVALID, "%s has a series, which a field of %s cannot follow", where,
+                            stencil_dtype_name(dtype));
+    STENCIL_TRY(
+        stencil_input_copy(series, 0, name.text, 1, (int64_t[]){1, 1, count}, stencil_dtype_real(dtype), false, &copy));
+    face->drive = stencil_host_allocate(1, sizeof *face->drive + (size_t)count * sizeof(double), name.text);
+    if (face->drive) {
+        face->drive->count = count;
+        memcpy(face->drive->values, copy.data, (size_t)count * sizeof(double));
+    }
+    free(copy.data);
+    return face->drive ? STENCIL_OK : STENCIL_NO_MEMORY;
+}
+
+/* A staggered field's values lie half a cell above the grid's cells, and the mirrors stay where they are. */
+static void place_mirror(stencil_siding siding, stencil_face *face) {
+    if (face->kind == STENCIL_FIXED || face->kind == STENCIL_PERIODIC || face->kind == STENCIL_ABSORBING)
+        return;
+    face->padded = face->kind == STENCIL_SYMMETRIC && !siding.side;
+    face->inset = (face->kind == STENCIL_FREE_SURFACE) + 2 * face->padded;
+    face->inset += !siding.staggered ? 0 : siding.side ? 1 : -1;
+    face->pairs[0] = siding.parity ? siding.parity : face->pairs[0];
+}
+
+static stencil_status check_kind(stencil_siding siding, stencil_boundary_kind kind, const char *where) {
+    const char *name = stencil_face_kind_name(kind);
+    if (kind >= STENCIL_CONDUCTOR && !siding.parity)
+        return stencil_fail(
+            STENCIL_INVALID,
+            "%s is %s, which is for Maxwell's equations or a solid: a field takes Dirichlet or Neumann there", where,
+            name);
+    if (kind >= STENCIL_WALL && kind <= STENCIL_OUTFLOW)
+        return stencil_fail(STENCIL_INVALID, "%s is %s, which is for fluids: a field takes Dirichlet or Neumann there",
+                            where, name);
+    if (kind == STENCIL_ROBIN && siding.staggered)
+        return stencil_fail(STENCIL_INVALID, "%s is Robin, which a field that is staggered along that axis cannot take",
+                            where);
+    return STENCIL_OK;
+}
+
+stencil_status stencil_face_make(const stencil_grid *grid, stencil_siding siding, const stencil_boundary *given,
+                                 stencil_face *face) {
+    stencil_phrase where = stencil_face_name(grid, siding.axis, siding.side);
     stencil_boundary boundary;
     STENCIL_TRY(stencil_boundary_read(grid, given, where.text, &boundary));
-    if (boundary.kind >= STENCIL_WALL)
-        return stencil_fail(STENCIL_INVALID, "%s is %s, which is for fluids: a field takes Dirichlet or Neumann there",
-                            where.text, stencil_face_kind_name((stencil_boundary_kind)boundary.kind));
+    STENCIL_TRY(check_kind(siding, (stencil_boundary_kind)boundary.kind, where.text));
     *face = (stencil_face){.kind = (stencil_boundary_kind)boundary.kind, .cells = boundary.cells};
     face->automatic = face->kind == STENCIL_ABSORBING && face->cells == 0;
-    face->cells = face->automatic ? default_layer(grid, axis) : face->cells;
+    face->cells = face->automatic ? default_layer(grid, siding.axis) : face->cells;
 
     stencil_view inputs[INPUTS] = {0};
-    stencil_status status = copy_inputs(grid, axis, &boundary, where.text, inputs);
+    stencil_status status = copy_inputs(grid, siding.axis, &boundary, where.text, inputs);
     if (status == STENCIL_OK)
-        status = make_pairs(grid, dtype, axis, inputs, where.text, face);
+        status = make_pairs(grid, siding.dtype, siding.axis, inputs, where.text, face);
     for (int i = 0; i < INPUTS; i++)
         free(inputs[i].data);
-    return status;
+    STENCIL_TRY(status);
+    place_mirror(siding, face);
+    return boundary.series ? make_drive(siding.dtype, boundary.series, where.text, face) : STENCIL_OK;
+}
+
+void stencil_face_free(stencil_face *face) {
+    free(face->pairs);
+    free(face->drive);
 }

@@ -13,7 +13,7 @@
 static void free_faces(stencil_face faces[3][2]) {
     for (int axis = 0; axis < 3; axis++)
         for (int side = 0; side < 2; side++)
-            free(faces[axis][side].pairs);
+            stencil_face_free(&faces[axis][side]);
 }
 
 /* A halo is stepped with the boundary values of the rank that holds it, so they must all have the same. */
@@ -24,8 +24,24 @@ static stencil_status compare_values(const stencil_grid *grid, stencil_face face
         const stencil_face *face = &faces[i / 2][i % 2];
         size_t count = face->pairs ? (size_t)(stencil_face_pair(face, last) - face->pairs) + 2 : 0;
         hash = stencil_hash_reals(stencil_hash_word(hash, count), face->pairs, count);
+        hash = face->drive ? stencil_hash_reals(hash, face->drive->values, (size_t)face->drive->count) : hash;
     }
     return stencil_team_compare(grid->team, hash, "their boundary values, which must be those of the whole grid");
+}
+
+static stencil_siding siding_of(const stencil_field *field, int axis, int side) {
+    return (stencil_siding){field->store.dtype, axis, side, field->stagger >> axis & 1, field->parity[axis][side]};
+}
+
+static stencil_status choose_stagger(stencil_field *field, const double stagger[STENCIL_MAX_AXES]) {
+    int ndim = field->grid->ndim;
+    for (int outer = 0; outer < STENCIL_MAX_AXES; outer++) {
+        if (stagger[outer] != 0 && (stagger[outer] != 0.5 || outer >= ndim))
+            return stencil_fail(STENCIL_INVALID, "the stagger along axis %d is %g: %s", outer, stagger[outer],
+                                outer < ndim ? "it must be 0 or 0.5" : "the grid has no such axis");
+        field->stagger |= stagger[outer] != 0 ? 1U << stencil_axis_inner(ndim, outer) : 0;
+    }
+    return STENCIL_OK;
 }
 
 static stencil_status make_faces(stencil_field *field, const stencil_field_options *options) {
@@ -35,7 +51,7 @@ static stencil_status make_faces(stencil_field *field, const stencil_field_optio
         int axis = stencil_axis_inner(grid->ndim, outer);
         stencil_face *faces = field->sides[axis];
         for (int side = 0; side < 2; side++)
-            STENCIL_TRY(stencil_face_make(grid, field->store.dtype, axis, side,
+            STENCIL_TRY(stencil_face_make(grid, siding_of(field, axis, side),
                                           options->boundary ? options->boundary : options->sides[outer][side],
                                           &faces[side]));
         if ((faces[0].kind == STENCIL_PERIODIC) != (faces[1].kind == STENCIL_PERIODIC))
@@ -95,7 +111,7 @@ static stencil_status allocate(stencil_field *field) {
                               stencil_phrase_axes(grid->ndim, grid->shape).text);
     STENCIL_TRY(
         stencil_layout_make(grid->context, size, (int64_t[3]){0}, store->dtype, element, what.text, &store->layout));
-    if (field->components)
+    if (field->components || field->dormant)
         return STENCIL_OK;
     if (field->asked <= STENCIL_BUFFER)
         return stencil_memory_create(grid->context, (size_t)store->layout.length * element, NULL, what.text,
@@ -109,8 +125,9 @@ static stencil_status allocate(stencil_field *field) {
 static stencil_status set_up(stencil_field *field, const stencil_field_options *options) {
     STENCIL_TRY(choose_dtype(field, options->dtype));
     STENCIL_TRY(choose_storage(field, options->storage));
+    STENCIL_TRY(choose_stagger(field, options->stagger));
     STENCIL_TRY(make_faces(field, options));
-    uint64_t hash = (uint64_t)field->store.dtype;
+    uint64_t hash = stencil_hash_word((uint64_t)field->store.dtype, field->stagger);
     for (int i = 0; i < 6; i++)
         hash =
             stencil_hash_words(hash, (int64_t[]){field->sides[i / 2][i % 2].kind, field->sides[i / 2][i % 2].cells}, 2);
@@ -125,35 +142,65 @@ static stencil_status set_up(stencil_field *field, const stencil_field_options *
                     : STENCIL_OK;
 }
 
+/* A component has its odd sides in `more`. */
 static stencil_status create_part(stencil_call *call) {
-    stencil_field *field = NULL;
-    stencil_status status = stencil_field_create(call->handle, call->options, &field);
-    call->made = field;
+    const unsigned *odd = call->more;
+    stencil_field_options given;
+    STENCIL_TRY(stencil_options_read(call->options, &given, sizeof given, "stencil_field_options"));
+    stencil_field *created = stencil_host_allocate(1, sizeof *created, "a field");
+    if (!created)
+        return STENCIL_NO_MEMORY;
+    created->grid = stencil_grid_retain(call->handle);
+    created->values_version = created->faces_version = 1;
+    created->dormant = odd != NULL;
+    for (int i = 0; i < 6 && odd; i++)
+        created->parity[i / 2][i % 2] = *odd >> i & 1 ? -1 : 1;
+    stencil_status status = set_up(created, &given);
+    if (status == STENCIL_OK)
+        call->made = created;
+    else
+        stencil_field_release(created);
     return status;
 }
 
 static void release_part(void *field) { stencil_field_release(field); }
 
+static stencil_status create(stencil_call call, stencil_field **field) {
+    const stencil_grid *grid = call.handle;
+    if (stencil_team_awaits(grid->team))
+        return stencil_team_make(grid->team, call, release_part, field);
+    STENCIL_TRY(create_part(&call));
+    *field = call.made;
+    return STENCIL_OK;
+}
+
 stencil_status stencil_field_create(stencil_grid *grid, const stencil_field_options *options, stencil_field **field) {
     STENCIL_ENTER();
-    stencil_field_options given;
     STENCIL_REQUIRE(grid);
     STENCIL_REQUIRE(field);
-    if (stencil_team_awaits(grid->team))
-        return stencil_team_make(grid->team, (stencil_call){__func__, create_part, .handle = grid, options},
-                                 release_part, field);
-    STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_field_options"));
-    stencil_field *created = stencil_host_allocate(1, sizeof *created, "a field");
-    if (!created)
-        return STENCIL_NO_MEMORY;
-    created->grid = stencil_grid_retain(grid);
-    created->values_version = created->faces_version = 1;
-    stencil_status status = set_up(created, &given);
-    if (status == STENCIL_OK)
-        *field = created;
-    else
-        stencil_field_release(created);
-    return status;
+    return create((stencil_call){__func__, create_part, .handle = grid, options}, field);
+}
+
+stencil_status stencil_field_create_component(stencil_grid *grid, const stencil_field_options *options, unsigned odd,
+                                              stencil_field **field) {
+    return create((stencil_call){__func__, create_part, .handle = grid, options, .more = &odd}, field);
+}
+
+void stencil_field_lull(stencil_field *field) {
+    if (!field)
+        return;
+    stencil_memory_release(field->store.memory);
+    field->store.memory = NULL;
+    field->dormant = true;
+}
+
+stencil_status stencil_field_fit_dormant(stencil_field *field, const int64_t layers[3][2]) {
+    if (!field->dormant)
+        return STENCIL_OK;
+    for (int i = 0; i < 6; i++)
+        field->sides[i / 2][i % 2].cells = layers[i / 2][i % 2];
+    place_faces(field);
+    return allocate(field);
 }
 
 stencil_status stencil_field_make_own(stencil_grid *grid, int64_t dtype, unsigned periodic, int components,
@@ -178,6 +225,7 @@ static stencil_status make_like(stencil_field *field, stencil_dtype dtype, const
     *created = (stencil_field){.grid = stencil_grid_retain(field->grid),
                                .store.dtype = dtype,
                                .components = field->components,
+                               .stagger = field->stagger,
                                .original = stencil_field_retain(field->original ? field->original : field),
                                .values_version = 1,
                                .faces_version = field->faces_version};
@@ -224,14 +272,18 @@ void stencil_field_exchange_domains(stencil_field *field, stencil_field *scratch
 stencil_status stencil_field_widen(stencil_field *field, const int64_t halo[3][2]) {
     if (memcmp(field->halo, halo, sizeof field->halo) == 0)
         return STENCIL_OK;
-    stencil_field wide = {
-        .grid = field->grid, .store = field->store, .asked = field->asked, .components = field->components};
+    stencil_field wide = {.grid = field->grid,
+                          .store = field->store,
+                          .asked = field->asked,
+                          .components = field->components,
+                          .dormant = field->dormant};
     memcpy(wide.faces, field->faces, sizeof wide.faces);
     memcpy(wide.halo, halo, sizeof wide.halo);
     STENCIL_TRY(allocate(&wide));
-    stencil_status status = field->components ? STENCIL_OK
-                                              : stencil_store_copy(&wide.store, stencil_field_owned(&wide).begin,
-                                                                   &field->store, stencil_field_owned(field));
+    stencil_status status = field->components || field->dormant
+                                ? STENCIL_OK
+                                : stencil_store_copy(&wide.store, stencil_field_owned(&wide).begin, &field->store,
+                                                     stencil_field_owned(field));
     stencil_memory_release(status == STENCIL_OK ? field->store.memory : wide.store.memory);
     STENCIL_TRY(status);
     field->store = wide.store;
@@ -251,6 +303,8 @@ stencil_status stencil_field_get_info(const stencil_field *field, stencil_field_
     STENCIL_REQUIRE(field);
     STENCIL_REQUIRE(info);
     stencil_field_info filled = {.dtype = field->store.dtype, .storage = stencil_store_storage(&field->store)};
+    for (int outer = 0; outer < field->grid->ndim; outer++)
+        filled.stagger[outer] = 0.5 * (stencil_field_outer_stagger(field) >> outer & 1);
     return stencil_options_write(info, &filled, sizeof filled, "stencil_field_info");
 }
 
@@ -284,7 +338,7 @@ void stencil_field_release(stencil_field *field) {
 static stencil_status remake_face(const stencil_field *field, int axis, int side, const stencil_boundary *given,
                                   stencil_face *face) {
     const stencil_face *old = &field->sides[axis][side];
-    STENCIL_TRY(stencil_face_make(field->grid, field->store.dtype, axis, side, given, face));
+    STENCIL_TRY(stencil_face_make(field->grid, siding_of(field, axis, side), given, face));
     face->cells = face->automatic ? old->cells : face->cells;
     face->automatic = old->automatic;
     if (face->kind != old->kind || face->cells != old->cells)

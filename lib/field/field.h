@@ -14,6 +14,9 @@ struct stencil_field {
     stencil_face sides[3][2]; /* Of the whole grid. */
     stencil_face faces[3][2]; /* Of the domain: those sides, or zeros at a cut. */
     int64_t halo[3][2];       /* As field/halo.h describes. */
+    unsigned stagger;         /* A bit for each axis along which its values lie half a cell on. */
+    int parity[3][2];         /* As in a stencil_siding. */
+    bool dormant;             /* Whether it has no memory until a solver houses it. It then starts as zeros. */
     bool widened;             /* Whether those are new, and no solver has filled them. */
     stencil_storage asked;    /* What the caller named, if anything. Integers ask for a buffer. */
     stencil_field *original;  /* Of a scratch field, which shares its faces. */
@@ -36,8 +39,9 @@ static inline unsigned stencil_field_periodic_axes(const stencil_field *field) {
                       stencil_field_is_periodic(field, 2) << 2);
 }
 
+/* The cells that a side adds to the domain. */
 static inline int64_t stencil_face_layer(const stencil_face *face) {
-    return face->kind == STENCIL_ABSORBING ? face->cells + STENCIL_UNDAMPED_CELLS : 0;
+    return face->kind == STENCIL_ABSORBING ? face->cells + STENCIL_UNDAMPED_CELLS : face->padded;
 }
 
 /* The length of the domain that the field would have on one device, and where this part's starts in that. */
@@ -72,6 +76,21 @@ stencil_status stencil_field_magnitude(const stencil_field *field, const stencil
 stencil_status stencil_field_make_own(stencil_grid *grid, int64_t dtype, unsigned periodic, int components,
                                       stencil_field **field);
 
+/* A dormant field for one of the library's equations. `odd` has a bit for the low and the high side of each inner axis
+ * whose mirror changes its sign. This is called from outside the parts. */
+stencil_status stencil_field_create_component(stencil_grid *grid, const stencil_field_options *options, unsigned odd,
+                                              stencil_field **field);
+
+/* Frees the memory of such a field, which no solver steps and the caller has never seen. It passes over NULL. */
+void stencil_field_lull(stencil_field *field);
+/* Gives a field other absorbing layers, if it is dormant. */
+stencil_status stencil_field_fit_dormant(stencil_field *field, const int64_t layers[3][2]);
+
+/* Its stagger, with a bit for each of the caller's axes. */
+static inline unsigned stencil_field_outer_stagger(const stencil_field *field) {
+    return (field->stagger & 3) | (field->stagger >> 2) << (field->grid->ndim - 1);
+}
+
 /* A zeroed field like `field`, in a buffer. Release it even after a failure. */
 stencil_status stencil_field_make_scratch(stencil_field *field, stencil_field **scratch);
 /* The same in another type. */
@@ -103,6 +122,8 @@ stencil_status stencil_field_check_values(const stencil_field *field, const sten
 
 /* Refuses an integer type for the field of an equation. `solver` is such as "a wave". */
 stencil_status stencil_dtype_check_steppable(int64_t dtype, const char *solver);
+/* The same for a field, which must not be staggered either. */
+stencil_status stencil_field_check_steppable(const stencil_field *field, const char *solver);
 
 /* Refuses a change to the field, or to a solver on it, while snapshots are being taken. */
 stencil_status stencil_field_check_idle(const stencil_field *field);

@@ -11,20 +11,18 @@
 /* The columns that a work-item wraps on a CPU. */
 enum { CPU_SPAN = 4096 };
 
+/* A fixed side that follows a series is a mirror with a factor of zero, since those are refreshed in every step. */
 static int64_t rule_of(const stencil_face *face) {
-    static const int64_t rules[] = {
-        [STENCIL_FIXED] = STENCIL_GHOST_CONSTANT,     [STENCIL_DIRICHLET] = STENCIL_GHOST_MIRROR,
-        [STENCIL_NEUMANN] = STENCIL_GHOST_SLOPE,      [STENCIL_ROBIN] = STENCIL_GHOST_MIRROR,
-        [STENCIL_PERIODIC] = STENCIL_GHOST_NONE,      [STENCIL_FREE_SURFACE] = STENCIL_GHOST_SURFACE,
-        [STENCIL_ABSORBING] = STENCIL_GHOST_CONSTANT,
-    };
-    return face->pairs ? rules[face->kind] : STENCIL_GHOST_NONE;
+    if (!face->pairs || face->kind == STENCIL_PERIODIC)
+        return STENCIL_GHOST_NONE;
+    if (face->kind == STENCIL_ABSORBING || (face->kind == STENCIL_FIXED && !face->drive))
+        return STENCIL_GHOST_CONSTANT;
+    return face->kind == STENCIL_NEUMANN ? STENCIL_GHOST_SLOPE : STENCIL_GHOST_MIRROR;
 }
 
 /* How many cells from the edge a side's ghost cells mirror. */
 static int64_t mirrored_cells(const stencil_face *face, int64_t radius) {
-    int64_t rule = rule_of(face);
-    return rule >= STENCIL_GHOST_MIRROR ? radius + (rule == STENCIL_GHOST_SURFACE) : 0;
+    return rule_of(face) >= STENCIL_GHOST_MIRROR ? radius + stencil_max(face->inset, 0) : 0;
 }
 
 stencil_status stencil_ghosts_check(const stencil_walled *walled) {
@@ -77,7 +75,8 @@ static int64_t describe_walls(const stencil_walled *walled, int64_t skipped, ste
             int64_t count = 1;
             /* An image has no margin. */
             int64_t depth = stencil_min(walled->reach[axis][side], field->store.layout.margin[axis]);
-            *wall = (stencil_wall){.rule = rule_of(face), .depth = depth, .origin = skipped + pairs};
+            *wall =
+                (stencil_wall){rule_of(face), depth, face->inset, stencil_face_pins(face), .origin = skipped + pairs};
             for (int other = 2; other >= 0; other--) {
                 wall->pitch[other] = columns.end[other] - columns.begin[other] > 1 ? count : 0;
                 wall->origin -= columns.begin[other] * count;
@@ -89,8 +88,8 @@ static int64_t describe_walls(const stencil_walled *walled, int64_t skipped, ste
                 walls->quiet.end[axis] = walls->layout.size[axis] - mirrored;
             else if (mirrored)
                 walls->quiet.begin[axis] = mirrored;
-            walls->live.begin[axis] += wall->rule == STENCIL_GHOST_SURFACE && !side;
-            walls->live.end[axis] -= wall->rule == STENCIL_GHOST_SURFACE && side;
+            walls->live.begin[axis] += stencil_face_takes_edge(face) && !side;
+            walls->live.end[axis] -= stencil_face_takes_edge(face) && side;
         }
     return pairs;
 }
@@ -147,13 +146,16 @@ stencil_status stencil_walls_create(const stencil_walled *fields, int count, ste
     return status;
 }
 
-double stencil_walls_magnitude(const stencil_field *field) {
+double stencil_walls_magnitude(const stencil_field *field, int64_t steps) {
     double largest = 0;
     for (int i = 0; i < 6; i++) {
         const stencil_face *face = &field->sides[i / 2][i % 2];
         int64_t last[3] = {field->grid->whole[0] - 1, field->grid->whole[1] - 1, field->grid->whole[2] - 1};
+        double drive = 0;
+        for (int64_t n = 0; n < stencil_min(steps, face->drive ? face->drive->count : 1); n++)
+            drive = fmax(drive, fabs(stencil_face_drive(face, n)));
         for (const double *pair = face->pairs; pair && pair <= stencil_face_pair(face, last); pair += 2)
-            largest = fmax(largest, fabs(pair[1]));
+            largest = fmax(largest, fabs(pair[1]) * drive);
     }
     return largest;
 }
@@ -206,6 +208,14 @@ static stencil_status launch_columns(stencil_kernel *kernel, stencil_cells face,
     return stencil_kernel_launch_list(kernel, items);
 }
 
+static void pass_drives(stencil_kernel *kernel, stencil_dtype real, const double drives[2]) {
+    for (int side = 0; side < 2; side++)
+        if (real == STENCIL_F64)
+            stencil_kernel_pass_value(kernel, &drives[side], sizeof(double));
+        else
+            stencil_kernel_pass_value(kernel, &(float){(float)drives[side]}, sizeof(float));
+}
+
 stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_walled *walled,
                                       const stencil_wall_tables *walls, int place, stencil_memory *memory,
                                       bool constants) {
@@ -214,12 +224,13 @@ stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_wall
     stencil_store store = {memory, *layout, field->store.dtype, 0};
     stencil_kernel **refresh = &ghosts->refresh[type_number(store.dtype)];
     int64_t least = constants ? STENCIL_GHOST_CONSTANT : STENCIL_GHOST_MIRROR;
-    /* An image has no ghost cells, which leaves only its free surfaces to zero. */
-    least = stencil_memory_image(memory) ? STENCIL_GHOST_SURFACE : least;
     for (int axis = 0; axis < 3; axis++) {
+        const stencil_face *faces = field->faces[axis];
         bool needed = false;
+        /* An image has no ghost cells, which leaves only its free surfaces to zero. */
         for (int side = 0; side < 2; side++)
-            needed |= rule_of(&field->faces[axis][side]) >= (walled->reach[axis][side] ? least : STENCIL_GHOST_SURFACE);
+            needed |= stencil_face_takes_edge(&faces[side]) ||
+                      (walled->reach[axis][side] && !stencil_memory_image(memory) && rule_of(&faces[side]) >= least);
         if (!needed)
             continue;
         /* The ghost cells of later axes are theirs to decide. */
@@ -235,6 +246,9 @@ stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_wall
         stencil_kernel_pass_memory(*refresh, cells.buffer.memory);
         stencil_kernel_pass_memory(*refresh, walls->memory);
         stencil_kernel_pass_long(*refresh, place);
+        pass_drives(*refresh, walls->real,
+                    (double[]){stencil_face_drive(&faces[0], walled->steps_on),
+                               stencil_face_drive(&faces[1], walled->steps_on)});
         STENCIL_TRY(stencil_store_give_back(&cells, launch_columns(*refresh, face, &store, axis)));
     }
     return STENCIL_OK;
@@ -273,6 +287,7 @@ stencil_status stencil_ghosts_rehearse(stencil_ghosts *ghosts, const stencil_sto
     stencil_kernel_pass_memory(*refresh, NULL);
     stencil_kernel_pass_memory(*refresh, zeros->memory);
     stencil_kernel_pass_long(*refresh, 0);
+    pass_drives(*refresh, real, (double[2]){0});
     STENCIL_TRY(launch_columns(*refresh, stencil_store_domain(zeros), zeros, 0));
     return stencil_ghosts_wrap(ghosts, 1, zeros, 1, NULL);
 }

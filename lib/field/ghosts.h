@@ -8,6 +8,7 @@
 typedef struct {
     const stencil_field *field;
     int reach[3][2];
+    int64_t steps_on; /* Of the step whose samples the sides' series give, from the next. */
 } stencil_walled;
 
 /* Refuses a boundary that cannot be read through so far. */
@@ -25,8 +26,8 @@ typedef struct {
 
 /* `walls` has its type. */
 stencil_status stencil_walls_create(const stencil_walled *fields, int count, stencil_wall_tables *walls);
-/* The largest offset that any side adds to a ghost cell. */
-double stencil_walls_magnitude(const stencil_field *field);
+/* The largest offset that any side adds to a ghost cell in the next `steps`. */
+double stencil_walls_magnitude(const stencil_field *field, int64_t steps);
 
 /* The kernels that fill whole faces. Each is compiled when first needed. */
 typedef struct {

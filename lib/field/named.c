@@ -41,6 +41,7 @@ static stencil_status add_field(stencil_named *named, const stencil_named_field 
                             stencil_phrase_axes(grid->ndim, grid->whole).text, difference);
     named->writing.setting.float64 |= given->field->store.dtype == STENCIL_F64;
     named->writing.types[named->writing.field_count] = stencil_value_type_of(field->store.dtype);
+    named->writing.staggers[named->writing.field_count] = stencil_field_outer_stagger(field);
     named->fields[named->writing.field_count] = field;
     named->writing.fields[named->writing.field_count++] = given->name;
     return STENCIL_OK;
@@ -105,6 +106,8 @@ stencil_status stencil_named_read(const stencil_named_field *fields, const stenc
     stencil_writing *writing = &named->writing;
     *named = (stencil_named){.grid = out ? out->grid : NULL,
                              .writing.setting.float64 = out && out->store.dtype == STENCIL_F64};
+    writing->has_output = out != NULL;
+    writing->output_stagger = out ? stencil_field_outer_stagger(out) : 0;
     for (const stencil_named_field *field = fields; field && field->name; field++)
         STENCIL_TRY(add_field(named, field, out ? "the output" : fields->name));
     const stencil_grid *grid = named->grid;
@@ -133,10 +136,12 @@ stencil_status stencil_named_read(const stencil_named_field *fields, const stenc
         "the parameters");
 }
 
-double *stencil_grid_list_positions(const stencil_grid *grid, int axis, int64_t before, int64_t count, bool indices) {
+double *stencil_grid_list_positions(const stencil_grid *grid, int axis, int64_t before, int64_t count, bool wraps,
+                                    bool indices) {
     double *positions = stencil_host_allocate(count, sizeof *positions, "the cells' coordinates");
     for (int64_t i = 0; positions && i < count; i++) {
-        int64_t cell = stencil_wrap(grid->start[axis] - before + i, grid->whole[axis]);
+        int64_t cell = grid->start[axis] - before + i;
+        cell = wraps ? stencil_wrap(cell, grid->whole[axis]) : cell;
         positions[i] = indices ? (double)cell : grid->origin[axis] + (double)cell * grid->spacing[axis];
     }
     return positions;

@@ -25,9 +25,10 @@ stencil_status stencil_named_check_grid(const stencil_named *named, const stenci
 /* The grid of the first field, or NULL. */
 const stencil_grid *stencil_named_grid(const stencil_named_field *fields);
 
-/* Where `count` cells of an inner axis lie, or their `indices`, from `before` cells ahead of the part's first. Free it
- * when done. NULL means STENCIL_NO_MEMORY. */
-double *stencil_grid_list_positions(const stencil_grid *grid, int axis, int64_t before, int64_t count, bool indices);
+/* Where `count` cells of an inner axis lie, or their `indices`, from `before` cells ahead of the part's first. Beyond
+ * the grid they repeat its cells if it `wraps`. Free it when done. NULL means STENCIL_NO_MEMORY. */
+double *stencil_grid_list_positions(const stencil_grid *grid, int axis, int64_t before, int64_t count, bool wraps,
+                                    bool indices);
 
 /* Fails if a check of the code has left its number in `faults` on any part, unless it is to be `ignored`. It waits for
  * the queue, and clears them. */

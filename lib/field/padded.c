@@ -15,11 +15,11 @@ void stencil_padded_release(stencil_padded *padded) {
     *padded = (stencil_padded){0};
 }
 
-/* A halo must not hold a free surface, which only its own part zeroes. */
+/* A halo must not hold an edge cell that the boundary decides, which only its own part does. */
 static stencil_status check_cut(const stencil_field *field, int axis, int64_t reach) {
     const stencil_grid *grid = field->grid;
     const stencil_face *sides = field->sides[axis];
-    int64_t needed = reach + (sides[0].kind == STENCIL_FREE_SURFACE || sides[1].kind == STENCIL_FREE_SURFACE);
+    int64_t needed = reach + stencil_max(stencil_max(sides[0].inset, sides[1].inset), 0);
     if (grid->parts[axis] == 1 || grid->thinnest[axis] >= needed)
         return STENCIL_OK;
     return stencil_fail(STENCIL_INVALID,

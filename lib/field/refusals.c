@@ -9,6 +9,13 @@ stencil_status stencil_dtype_check_steppable(int64_t dtype, const char *solver) 
     return STENCIL_OK;
 }
 
+stencil_status stencil_field_check_steppable(const stencil_field *field, const char *solver) {
+    if (field->stagger)
+        return stencil_fail(STENCIL_INVALID, "%s cannot step a staggered field: move the grid's origin instead",
+                            solver);
+    return stencil_dtype_check_steppable(field->store.dtype, solver);
+}
+
 stencil_status stencil_field_check_idle(const stencil_field *field) {
     if (field->recording)
         return stencil_fail(STENCIL_INVALID,

@@ -178,11 +178,13 @@ stencil_status stencil_field_read_strided(const stencil_field *field, const sten
 stencil_status stencil_field_move(stencil_field *field, stencil_memory *memory, const stencil_layout *layout) {
     stencil_store moved = {memory, *layout, field->store.dtype, field->store.exponent};
     stencil_status status =
-        field->components ? STENCIL_OK
-                          : stencil_store_copy(&moved, (int64_t[3]){0}, &field->store, stencil_store_domain(&moved));
+        field->components || field->dormant
+            ? STENCIL_OK
+            : stencil_store_copy(&moved, (int64_t[3]){0}, &field->store, stencil_store_domain(&moved));
     stencil_memory_release(status == STENCIL_OK ? field->store.memory : memory);
     if (status == STENCIL_OK)
         field->store = moved;
+    field->dormant = false;
     return status;
 }
 

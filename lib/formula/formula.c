@@ -17,7 +17,7 @@ static stencil_status create_positions(stencil_formula *formula) {
     stencil_status status = all ? STENCIL_OK : STENCIL_NO_MEMORY;
     int64_t at[3] = {0};
     for (int axis = 0; axis < 3 && status == STENCIL_OK; at[2] += grid->shape[axis++]) {
-        double *positions = stencil_grid_list_positions(grid, axis, 0, grid->shape[axis], false);
+        double *positions = stencil_grid_list_positions(grid, axis, 0, grid->shape[axis], false, false);
         if (positions)
             stencil_view_store(&view, at, grid->shape[axis], positions);
         status = positions ? STENCIL_OK : STENCIL_NO_MEMORY;

@@ -8,7 +8,7 @@
 #include "base/host.h"
 #include "base/integers.h"
 #include "imaging/survey.h"
-#include "physics/wave/sampling.h"
+#include "physics/media/sampling.h"
 
 /* Of the peak of a wavelet's spectrum. Ricker's falls to these at 2.2 and just below 3 times its peak frequency. */
 static const double audible_share = 0.1, harmless_share = 0.004;

@@ -206,7 +206,7 @@ static stencil_status find_on_whole(stencil_grid *grid, const stencil_array *vel
     STENCIL_TRY(stencil_window_close(&given, stencil_positions_place(grid, &given.view, "source", 0, &source)));
     STENCIL_TRY(stencil_medium_copy(grid, velocity, "velocity", STENCIL_F64, &copy));
     stencil_eikonal eikonal = {.mesh = {grid, dtype, stencil_context_traits(grid->context)->kind != STENCIL_CPU}};
-    stencil_status status = find_times(&eikonal, (stencil_positions){1, &source}, &copy, &output);
+    stencil_status status = find_times(&eikonal, (stencil_positions){1, .at = &source}, &copy, &output);
     stencil_eikonal_release(&eikonal);
     free(copy.data);
     return status;

@@ -98,13 +98,13 @@ void stencil_shots_release(stencil_shots *geometry) {
 
 stencil_positions stencil_shot_sources(const stencil_survey *survey, int64_t shot) {
     return (stencil_positions){survey->geometry.per_shot,
-                               survey->geometry.sources.at + shot * survey->geometry.per_shot};
+                               .at = survey->geometry.sources.at + shot * survey->geometry.per_shot};
 }
 
 stencil_positions stencil_shot_receivers(const stencil_survey *survey, int64_t shot) {
     const int64_t *first = survey->geometry.first_receiver;
     stencil_positions all = survey->geometry.receivers;
-    return first ? (stencil_positions){first[shot + 1] - first[shot], all.at + first[shot]} : all;
+    return first ? (stencil_positions){first[shot + 1] - first[shot], .at = all.at + first[shot]} : all;
 }
 
 const double *stencil_shot_wavelet(const stencil_survey *survey, int64_t shot, int64_t source) {

@@ -185,7 +185,7 @@ static stencil_status demigrate_group(const run *r) {
 
 static stencil_status take_group(run *r, const stencil_position *source) {
     stencil_positions receivers = stencil_shot_receivers(r->task->survey, r->task->shot.number);
-    receivers = (stencil_positions){r->count, receivers.at + r->first};
+    receivers = (stencil_positions){r->count, .at = receivers.at + r->first};
     for (int64_t n = 0; n <= r->count; n++) {
         memcpy(r->stations + n * STENCIL_STATION, (n ? &receivers.at[n - 1] : source)->cell, sizeof source->cell);
         r->stations[n * STENCIL_STATION + STENCIL_NEIGHBOUR] = n ? r->neighbours[r->first + n - 1] : 0;

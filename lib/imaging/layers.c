@@ -9,6 +9,7 @@
 #include "base/host.h"
 #include "imaging/survey.h"
 #include "kernel_files.h"
+#include "physics/layers/damping.h"
 #include "physics/wave/layer.h"
 
 /* Among the bindings of an update. The part follows, and then such a pair for each later axis with layers. */
@@ -66,7 +67,8 @@ static stencil_status load_axis(stencil_change *change, const stencil_solver *so
     if (!weights)
         return STENCIL_NO_MEMORY;
     for (int64_t cell = 0; cell < count; cell++) {
-        stencil_damping damping = stencil_layer_damping(solver, axis, velocity, cell);
+        stencil_damping damping =
+            stencil_layer_damping(solver, axis, &(stencil_absorbed){.speed = velocity}, (double)cell);
         weights[cell] = damping.a / (1 + damping.b);
         weights[count + cell] = damping.b / (1 + damping.b);
     }

@@ -72,10 +72,11 @@ static stencil_status make_field(stencil_survey *survey, const stencil_survey_op
         sided |= field.sides[i / 2][i % 2] != NULL;
     field.boundary = field.boundary || sided ? field.boundary : &absorbing;
     STENCIL_TRY(stencil_field_create(survey->grid, &field, &survey->field));
-    if (stencil_walls_magnitude(survey->field) != 0)
+    if (stencil_walls_magnitude(survey->field, INT64_MAX) != 0)
         return stencil_fail(STENCIL_INVALID, "a survey's boundary values must be zero, so that only its sources sound");
     int reach = survey->order / 2;
-    return stencil_ghosts_check(&(stencil_walled){survey->field, {{reach, reach}, {reach, reach}, {reach, reach}}});
+    return stencil_ghosts_check(
+        &(stencil_walled){survey->field, .reach = {{reach, reach}, {reach, reach}, {reach, reach}}});
 }
 
 static stencil_status set_up(stencil_survey *survey, const stencil_survey_options *options) {

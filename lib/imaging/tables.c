@@ -176,7 +176,7 @@ stencil_status stencil_time_tables_fetch(stencil_task *task, const stencil_posit
     const stencil_shots *geometry = &task->survey->geometry;
     stencil_time_tables *tables = task->survey->tables;
     const int64_t *own = tables->station_of + geometry->sources.count + (receivers.at - geometry->receivers.at);
-    stencil_positions missing = {0, stencil_host_allocate(receivers.count + 1, sizeof *missing.at, "the positions")};
+    stencil_positions missing = {.at = stencil_host_allocate(receivers.count + 1, sizeof *missing.at, "the positions")};
     int64_t *places = stencil_host_allocate(receivers.count + 1, sizeof *places, "the positions");
     tables->requests++;
     /* The tables that are there are marked first, so that none of them is taken. */

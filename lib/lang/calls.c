@@ -58,6 +58,15 @@ void stencil_check_in_cell(stencil_unit *unit, const stencil_token *name) {
                        unit->body ? "a combination of x and y" : "a helper function: pass its value as an argument");
 }
 
+unsigned stencil_find_stagger(stencil_unit *unit, const stencil_token *call, unsigned axes) {
+    if (unit->place.unsure & axes)
+        stencil_refuse(unit, call, "%s could be meant for fields that are staggered differently: %s",
+                       stencil_quote_call(call).text,
+                       stencil_token_is(call, "coord") ? "name one, as in coord(u, axis)"
+                                                       : "write it in the assignment to one");
+    return unit->place.stagger & axes;
+}
+
 stencil_node *stencil_make_read(stencil_unit *unit, const stencil_token *token, stencil_symbol *operand,
                                 const stencil_nodes *offsets) {
     int ndim = unit->needs.setting.library ? 3 : unit->needs.setting.ndim;
@@ -109,6 +118,21 @@ stencil_node *stencil_make_axis_call(stencil_unit *unit, const stencil_token *na
     return node;
 }
 
+/* coord(axis) is for the value that is being read, and coord(u, axis) for u's. */
+static stencil_node *call_coord(stencil_unit *unit, const stencil_token *name, const stencil_nodes *arguments) {
+    const stencil_node *field = arguments->count == 2 ? arguments->at[0] : NULL;
+    if (arguments->count != 1 && !(field && field->kind == STENCIL_READ_NODE))
+        stencil_refuse(unit, name, "coord takes one axis, or a field and an axis");
+    stencil_node *axis = arguments->at[arguments->count - 1];
+    stencil_node *node = stencil_make_axis_call(unit, name, STENCIL_COORD_CALL, axis);
+    unsigned stagger = field ? unit->body->draft.operands[field->symbol->number].stagger
+                             : stencil_find_stagger(unit, name, axis->known ? 1U << (axis->value & 3) : 7);
+    if (!stagger)
+        return node;
+    node->text = "stencil_staggered";
+    return stencil_node_add(unit, node, stencil_make_integer(unit, name, stagger, &stencil_int));
+}
+
 /* These take any mix of types, which the driver's own refuse. */
 static stencil_node *call_typed(stencil_unit *unit, const stencil_token *name, const stencil_nodes *arguments,
                                 stencil_call_kind kind) {
@@ -134,6 +158,8 @@ stencil_node *stencil_make_provided_call(stencil_unit *unit, const stencil_token
         if (kind < STENCIL_COORD_CALL)
             return call_typed(unit, name, arguments, kind);
         stencil_check_in_cell(unit, name);
+        if (kind == STENCIL_COORD_CALL)
+            return call_coord(unit, name, arguments);
         if (arguments->count != 1)
             stencil_refuse(unit, name, "%s takes one axis", kinds[kind]);
         return stencil_make_axis_call(unit, name, kind, arguments->at[0]);

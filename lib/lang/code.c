@@ -10,7 +10,8 @@ typedef struct {
     const stencil_writing *writing;
     stencil_code *code;
     stencil_operand operands[STENCIL_MAX_FIELDS];
-    stencil_value values[2 + STENCIL_MAX_PARAMETERS + 2]; /* x and y, the parameters, dt and t. */
+    stencil_value values[2 + STENCIL_MAX_PARAMETERS + 3]; /* x and y, the parameters, dt, t and step_number. */
+    int operand_count;
 } reading;
 
 /* Gives a name its role, and returns a copy. */
@@ -35,7 +36,8 @@ static void take_names(stencil_unit *unit, reading *r) {
     bool steps = r->writing->kinds[0] == STENCIL_STATEMENTS;
     for (int f = 0; f < code->field_count; f++) {
         const char *name = code->fields[f].name = take_name(unit, r->writing->fields[f], "a field");
-        r->operands[f] = (stencil_operand){name, r->writing->types[f], .steps = steps};
+        r->operands[f] =
+            (stencil_operand){name, r->writing->types[f], .steps = steps, .stagger = r->writing->staggers[f]};
         if (steps) {
             reserve(unit, name, "_next", "a field's next value");
             code->fields[f].previous = reserve(unit, name, "_prev", "a field's previous value");
@@ -57,7 +59,31 @@ static void take_names(stencil_unit *unit, reading *r) {
         r->operands[operand] = (stencil_operand){code->parameters[p], .type = STENCIL_REAL_VALUE};
     }
     *value++ = (stencil_value){"dt", STENCIL_REAL_VALUE, false, "stencil_number(0)"};
-    *value = (stencil_value){"t", STENCIL_REAL_VALUE, false, "stencil_series(0)"};
+    *value++ = (stencil_value){"t", STENCIL_REAL_VALUE, false, "stencil_series(0)"};
+    *value = (stencil_value){"step_number", STENCIL_LONG_VALUE, false, "stencil_s->step"};
+    r->operand_count = code->operand_count;
+}
+
+/* A stage is for the fields that it assigns, and an expression for its output, or else for the fields that it names. */
+static stencil_place find_place(stencil_unit *unit, const reading *r, int part) {
+    const stencil_writing *writing = r->writing;
+    unsigned any[2] = {0};
+    unsigned all[2] = {~0U, ~0U};
+    if (writing->has_output)
+        return (stencil_place){.stagger = writing->output_stagger};
+    for (int f = 0; f < writing->field_count; f++) {
+        any[0] |= writing->staggers[f];
+        all[0] &= writing->staggers[f];
+    }
+    for (int f = 0; f < writing->field_count && any[0] != all[0]; f++) {
+        const char *name = stencil_unit_format(unit, r->operands[f].steps ? "%s_next" : "%s", r->operands[f].name);
+        if (stencil_code_mentions(writing->parts[part], name) || stencil_code_mentions(writing->preamble, name)) {
+            any[1] |= writing->staggers[f];
+            all[1] &= writing->staggers[f];
+        }
+    }
+    bool named = all[1] != ~0U;
+    return (stencil_place){all[named], any[named] & ~all[named]};
 }
 
 static const char *title_of(stencil_unit *unit, const stencil_writing *writing, int part) {
@@ -69,7 +95,7 @@ static const char *title_of(stencil_unit *unit, const stencil_writing *writing, 
 }
 
 static void add_uses(stencil_code *code, const stencil_body *body, bool last) {
-    for (int f = 0; f < body->draft.operand_count; f++) {
+    for (int f = 0; f < code->operand_count; f++) {
         stencil_code_field *field = &code->fields[f];
         const stencil_use *use = &body->uses[f];
         *(last ? &field->written_last : &field->written_earlier) |= use->written;
@@ -99,9 +125,11 @@ static void read_part(stencil_unit *unit, reading *r, int part, const stencil_so
         return;
     }
     bool stage = kind == STENCIL_STATEMENTS;
-    const stencil_body *body = code->bodies[part] =
-        stencil_unit_add_body(unit, &(stencil_draft){source, !stage, r->operands, r->values + 2, code->operand_count,
-                                                     .value_count = code->parameter_count + 2 * stage});
+    const stencil_body *body = code->bodies[part] = stencil_unit_add_body(
+        unit, &(stencil_draft){source, !stage, r->operands, r->values + 2, r->operand_count,
+                               code->parameter_count + 2 * stage + code->built_in, .place = find_place(unit, r, part)});
+    r->operand_count = body->draft.operand_count;
+    memcpy(r->operands, body->draft.operands, (size_t)r->operand_count * sizeof *r->operands);
     add_uses(code, body, part == code->part_count - 1);
     bool writes = false;
     for (int f = 0; f < code->field_count; f++)
@@ -141,6 +169,7 @@ stencil_status stencil_code_create(const stencil_writing *writing, stencil_code 
     created->number_count = writing->parameter_count - writing->array_count;
     created->operand_count = writing->field_count + writing->array_count;
     created->part_count = writing->part_count;
+    created->built_in = writing->built_in;
     stencil_status status =
         stencil_unit_create(&writing->setting, read_all, &(reading){writing, .code = created}, &created->unit);
     if (status == STENCIL_OK)

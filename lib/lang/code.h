@@ -20,6 +20,10 @@ typedef struct {
     int array_count; /* How many of the last parameters vary by cell. They and the fields share one limit. */
     const char *fields[STENCIL_MAX_FIELDS], *parameters[STENCIL_MAX_PARAMETERS];
     stencil_value_type types[STENCIL_MAX_FIELDS];
+    unsigned staggers[STENCIL_MAX_FIELDS]; /* As in an operand. */
+    bool has_output;                       /* Whether an expression is for a field, which has the next stagger. */
+    unsigned output_stagger;
+    bool built_in;        /* Whether it is one of the library's equations, which also see `step_number`. */
     const char *preamble; /* Optional. */
     const char *parts[STENCIL_MAX_STAGES];
     stencil_part_kind kinds[STENCIL_MAX_STAGES];
@@ -48,7 +52,7 @@ typedef struct {
     /* A combination is followed by another, of wide x and y. */
     const stencil_body *bodies[STENCIL_MAX_STAGES];
     unsigned coordinates, indices, spacings; /* As in a body, for them all. */
-    bool laplace, time, dt;
+    bool laplace, time, dt, built_in;
     uint64_t digest; /* Of the tokens of all the parts. Checkpoints hold it. */
 } stencil_code;
 
@@ -62,6 +66,11 @@ void stencil_code_release(stencil_code *code);
 /* The operand of a parameter that is an array. */
 static inline int stencil_code_operand(const stencil_code *code, int parameter) {
     return code->field_count + parameter - code->number_count;
+}
+
+/* The fields, the arrays, and then what the layers of all the stages have added. */
+static inline const stencil_draft *stencil_code_all_operands(const stencil_code *code) {
+    return &code->bodies[code->part_count - 1]->draft;
 }
 
 /* Whether a field's previous level must be kept aside. Its other buffer holds that only if the last stage alone writes

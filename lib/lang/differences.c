@@ -1,16 +1,5 @@
-/* laplace and diff, as sums of reads. The order of every sum is fixed here, and so is each fused product. */
+/* laplace, diff and their kin, as sums of reads. The order of every sum is fixed here, and so is each fused product. */
 #include "lang/reader.h"
-
-double stencil_taylor_weight(int derivative, int radius, int k) {
-    /* (-1)^(k + 1) R!^2 / ((R - k)! (R + k)!), times 1 / k or 2 / k^2. Both integers are exact in a double. */
-    double numerator = k % 2 ? derivative : -derivative;
-    double denominator = derivative == 1 ? k : k * k;
-    for (int m = 1; m <= k; m++) {
-        numerator *= radius - m + 1;
-        denominator *= radius + m;
-    }
-    return numerator / denominator;
-}
 
 enum { ALL_AXES = -1 };
 
@@ -20,6 +9,7 @@ typedef struct {
     const stencil_differenced *f;
     int derivative, axis;
     int scale; /* Not zero: the number that each weight is multiplied by, which then costs a cell nothing. */
+    stencil_form form;
 } sum;
 
 static stencil_node *whole(const sum *s, int value) {
@@ -54,8 +44,9 @@ static stencil_node *sample(const sum *s, int axis, int k) {
 }
 
 static stencil_node *pair(const sum *s, int axis, int k) {
-    stencil_node *ahead = sample(s, axis, k);
-    return join(s, ahead, s->derivative == 1 ? STENCIL_MINUS : STENCIL_PLUS, sample(s, axis, -k));
+    stencil_node *ahead = sample(s, axis, k - (s->form == STENCIL_DOWN));
+    return join(s, ahead, s->derivative == 1 ? STENCIL_MINUS : STENCIL_PLUS,
+                sample(s, axis, (s->form == STENCIL_UP) - k));
 }
 
 /* There is no centre weight. Rounded weights do not sum to zero, and with one a uniform field would grow. */
@@ -82,7 +73,9 @@ static stencil_node *chain(const sum *s, int first, int stride) {
     stencil_node *total =
         stencil_make_unary(s->unit, s->f->call, STENCIL_MINUS, stencil_make_real(s->unit, s->f->call, 0));
     for (int k = first; k > 0; k -= stride) {
-        stencil_node *weight = stencil_make_real(s->unit, s->f->call, stencil_taylor_weight(s->derivative, radius, k));
+        stencil_node *weight = stencil_make_real(s->unit, s->f->call,
+                                                 s->form ? stencil_staggered_weight(radius, k)
+                                                         : stencil_taylor_weight(s->derivative, radius, k));
         if (s->scale)
             weight = join(s, weight, STENCIL_TIMES, call(s, "stencil_number", whole(s, s->scale)));
         total = fuse(s, weight, term(s, k), total);
@@ -104,7 +97,7 @@ static stencil_node *add_up(const sum *s) {
 static stencil_node *finish(const sum *s, stencil_node *total) {
     stencil_node *node = stencil_node_make(s->unit, STENCIL_DIFFERENCE_NODE, s->f->call, total->type);
     node->symbol = s->f->operand;
-    node->value = s->derivative == 1 ? s->axis : ALL_AXES;
+    node->value = s->derivative == 1 ? s->axis + 3 * (int)s->form : ALL_AXES;
     return stencil_node_add(s->unit, node, total);
 }
 
@@ -119,12 +112,26 @@ static stencil_node *add_axes(sum *s) {
     return total;
 }
 
+static void stretch_laplace(const sum *s, stencil_node *difference) {
+    const stencil_setting *setting = &s->unit->needs.setting;
+    stencil_rings rings = {0};
+    for (int axis = 0; axis < setting->ndim; axis++)
+        for (int k = 1; setting->layered >> axis & 1 && k <= setting->order / 2; k++) {
+            rings.bends[axis][k - 1] = term(&(sum){s->unit, s->f, 2, .axis = axis}, k);
+            rings.rises[axis][k - 1] = term(&(sum){s->unit, s->f, 1, .axis = axis}, k);
+        }
+    stencil_stretch_laplace(s->unit, s->f, &rings, s->scale ? call(s, "stencil_number", whole(s, s->scale)) : NULL,
+                            difference);
+}
+
 stencil_node *stencil_make_laplace(stencil_unit *unit, const stencil_differenced *f) {
     const stencil_setting *setting = &unit->needs.setting;
     bool weighted = !setting->library && setting->equal_spacing && setting->order > 2;
-    sum s = {unit, f, 2, ALL_AXES, weighted ? STENCIL_NUMBER_PER_AREA : 0};
+    sum s = {unit, f, 2, ALL_AXES, weighted ? STENCIL_NUMBER_PER_AREA : 0, STENCIL_CENTRED};
     stencil_node *node = finish(&s, setting->equal_spacing ? add_up(&s) : add_axes(&s));
     unit->body->laplace = true;
+    if (setting->layered)
+        stretch_laplace(&s, node);
     if (setting->library || weighted)
         return node;
     node = join(&s, call(&s, "stencil_number", whole(&s, STENCIL_NUMBER_PER_AREA)), STENCIL_TIMES, node);
@@ -132,20 +139,43 @@ stencil_node *stencil_make_laplace(stencil_unit *unit, const stencil_differenced
     return node;
 }
 
-stencil_node *stencil_make_diff(stencil_unit *unit, const stencil_differenced *f, stencil_node *axis) {
-    int ndim = unit->needs.setting.ndim;
-    stencil_node *checked = stencil_make_axis_call(unit, f->call, STENCIL_AXIS_CALL, axis);
+static stencil_node *derive(const sum *s) {
+    stencil_node *node = finish(s, add_up(s));
+    unsigned axis = 1U << stencil_max(s->axis, 0);
+    s->unit->body->spacings |= axis;
+    if (s->unit->needs.setting.layered & axis)
+        stencil_stretch_diff(s->unit, s->f, node);
+    return node;
+}
+
+static stencil_node *average(const sum *s) {
+    return join(s, pair(s, s->axis, 1), STENCIL_TIMES, stencil_make_real(s->unit, s->f->call, 0.5));
+}
+
+/* An axis that is not a constant picks among the sums along them all. */
+static stencil_node *pick_axis(sum s, stencil_node *axis, stencil_node *(*make)(const sum *)) {
+    int ndim = s.unit->needs.setting.ndim;
+    stencil_node *checked = stencil_make_axis_call(s.unit, s.f->call, STENCIL_AXIS_CALL, axis);
     bool settled = axis->known && axis->value >= 0 && axis->value < ndim;
     stencil_node *chosen = NULL;
-    for (int outer = ndim - 1; outer >= 0; outer--) {
-        if (settled && outer != axis->value)
+    for (s.axis = ndim - 1; s.axis >= 0; s.axis--) {
+        if (settled && s.axis != axis->value)
             continue;
-        sum s = {unit, f, 1, outer, STENCIL_NUMBER_PER_SPACING + outer};
-        stencil_node *own = finish(&s, add_up(&s));
-        unit->body->spacings |= 1U << outer;
+        s.scale = STENCIL_NUMBER_PER_SPACING + s.axis;
+        stencil_node *own = make(&s);
         chosen = settled ? own
-                         : stencil_make_choice(unit, f->call, join(&s, checked, STENCIL_EQUAL, whole(&s, outer)), own,
-                                               chosen ? chosen : whole(&s, 0));
+                         : stencil_make_choice(s.unit, s.f->call, join(&s, checked, STENCIL_EQUAL, whole(&s, s.axis)),
+                                               own, chosen ? chosen : whole(&s, 0));
     }
     return chosen;
+}
+
+stencil_node *stencil_make_diff(stencil_unit *unit, const stencil_differenced *f, stencil_form form,
+                                stencil_node *axis) {
+    return pick_axis((sum){unit, f, 1, .form = form}, axis, derive);
+}
+
+stencil_node *stencil_make_mean(stencil_unit *unit, const stencil_differenced *f, stencil_form form,
+                                stencil_node *axis) {
+    return pick_axis((sum){unit, f, 0, .form = form}, axis, average);
 }

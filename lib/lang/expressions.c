@@ -49,7 +49,10 @@ static stencil_symbol *find_operand(const stencil_token *name) {
 }
 
 static stencil_node *parse_difference(stencil_unit *unit, const stencil_token *call) {
-    bool has_axis = stencil_token_is(call, "diff");
+    bool has_axis = !stencil_token_is(call, "laplace");
+    stencil_form form = stencil_token_among(call, "diff_up mean_up")       ? STENCIL_UP
+                        : stencil_token_among(call, "diff_down mean_down") ? STENCIL_DOWN
+                                                                           : STENCIL_CENTRED;
     stencil_check_in_cell(unit, call);
     stencil_differenced f = {call, stencil_take(unit), .sample = sample_macro};
     f.operand = find_operand(f.name);
@@ -62,7 +65,9 @@ static stencil_node *parse_difference(stencil_unit *unit, const stencil_token *c
     stencil_node *axis = stencil_accept(unit, ",") ? stencil_parse_expression(unit, STENCIL_ASSIGNMENT_LEVEL) : NULL;
     if (has_axis != (axis != NULL) || !stencil_accept(unit, ")"))
         stencil_refuse(unit, call, "%s takes %s", call->word->text, has_axis ? "a field and an axis" : "one field");
-    return axis ? stencil_make_diff(unit, &f, axis) : stencil_make_laplace(unit, &f);
+    if (stencil_token_among(call, "mean_up mean_down"))
+        return stencil_make_mean(unit, &f, form, axis);
+    return axis ? stencil_make_diff(unit, &f, form, axis) : stencil_make_laplace(unit, &f);
 }
 
 static _Noreturn void refuse_name(stencil_unit *unit, const stencil_token *name, bool called) {
@@ -90,7 +95,7 @@ static stencil_node *parse_call(stencil_unit *unit, const stencil_token *name) {
     bool provided = !operand && (!symbol || symbol->kind != STENCIL_FUNCTION_SYMBOL);
     if (symbol && (symbol->kind == STENCIL_NEXT_SYMBOL || symbol->kind == STENCIL_PREVIOUS_SYMBOL))
         stencil_refuse(unit, name, "%s is a value of this cell alone, so it takes no offsets", symbol->name);
-    if (provided && stencil_token_among(name, "laplace diff"))
+    if (provided && stencil_token_among(name, "laplace diff diff_up diff_down mean_up mean_down"))
         return parse_difference(unit, name);
     if (provided && symbol && !stencil_function_is_provided(symbol->name))
         stencil_refuse(unit, name, "%s is no function or field here, so it takes no arguments", symbol->name);
@@ -115,8 +120,7 @@ static stencil_node *parse_name(stencil_unit *unit, const stencil_token *name) {
         return stencil_make_read(unit, name, symbol, NULL);
     if (symbol->kind == STENCIL_ENUMERATOR_SYMBOL)
         return stencil_make_integer(unit, name, symbol->value->value, symbol->type);
-    stencil_node *node = stencil_node_make(unit, STENCIL_NAME_NODE, name, symbol->type);
-    node->symbol = symbol;
+    stencil_node *node = stencil_make_name(unit, name, symbol);
     node->constant = (symbol->is_const || symbol->kind == STENCIL_TABLE_SYMBOL) && symbol->value &&
                      symbol->value->constant && stencil_is_number(symbol->type);
     node->known = node->constant && symbol->value->known && stencil_is_integer(symbol->type);
@@ -263,9 +267,13 @@ static stencil_node *parse_assignment(stencil_unit *unit, stencil_node *place) {
     const stencil_token *token = stencil_take(unit);
     stencil_token mark = *token;
     mark.word = stencil_word_of(unit, token->word->text, strlen(token->word->text) - 1);
+    stencil_place outer = unit->place;
+    if (place->kind == STENCIL_NAME_NODE && place->symbol->kind == STENCIL_NEXT_SYMBOL)
+        unit->place = (stencil_place){.stagger = unit->body->draft.operands[place->symbol->number].stagger};
     stencil_nest(unit, token);
     stencil_node *value = stencil_parse_expression(unit, STENCIL_ASSIGNMENT_LEVEL);
     unit->nesting--;
+    unit->place = outer;
     return stencil_make_assignment(unit, token, stencil_operator_of(&mark), place, value);
 }
 

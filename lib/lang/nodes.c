@@ -23,6 +23,12 @@ stencil_node *stencil_node_add(stencil_unit *unit, stencil_node *node, stencil_n
     return node;
 }
 
+stencil_node *stencil_make_name(stencil_unit *unit, const stencil_token *token, stencil_symbol *symbol) {
+    stencil_node *node = stencil_node_make(unit, STENCIL_NAME_NODE, token, symbol->type);
+    node->symbol = symbol;
+    return node;
+}
+
 stencil_symbol *stencil_node_root(const stencil_node *node) {
     while (node->kind == STENCIL_MEMBER_NODE ||
            (node->kind == STENCIL_SUBSCRIPT_NODE && node->parts.at[0]->type->kind != STENCIL_POINTER_TYPE))

@@ -84,6 +84,12 @@ struct stencil_unit {
     stencil_type *last_record;
     stencil_symbol *last_definition;
     int64_t table_bytes;
+    stencil_place place; /* Of the value that is being read. */
+
+    /* The layers of the body that is being read: */
+    stencil_operand *operands; /* With room for more. */
+    stencil_nodes stretched;   /* Its differences of operands. */
+    stencil_nodes preludes[3]; /* For each axis, the statements that step their memories. */
 };
 
 /* ---- arena.c ---- */
@@ -221,6 +227,7 @@ stencil_node *stencil_node_make(stencil_unit *unit, stencil_node_kind kind, cons
                                 const stencil_type *type);
 /* Returns `node`. The part may be NULL. */
 stencil_node *stencil_node_add(stencil_unit *unit, stencil_node *node, stencil_node *part);
+stencil_node *stencil_make_name(stencil_unit *unit, const stencil_token *token, stencil_symbol *symbol);
 /* The variable that a node is, or is a part of, without going through a pointer. Otherwise NULL. */
 stencil_symbol *stencil_node_root(const stencil_node *node);
 
@@ -276,6 +283,8 @@ stencil_node *stencil_make_provided_call(stencil_unit *unit, const stencil_token
 /* `kind` is one of those that take an axis. */
 stencil_node *stencil_make_axis_call(stencil_unit *unit, const stencil_token *name, stencil_call_kind kind,
                                      stencil_node *axis);
+/* Whether the value that is being read is staggered along `axes`, a bit each. It is refused if that is not clear. */
+unsigned stencil_find_stagger(stencil_unit *unit, const stencil_token *call, unsigned axes);
 /* Refuses a use of the cell where there is none. */
 void stencil_check_in_cell(stencil_unit *unit, const stencil_token *name);
 
@@ -288,8 +297,35 @@ typedef struct {
     stencil_node *(*sample)(stencil_unit *unit, const stencil_token *name, const int offsets[3], int count);
 } stencil_differenced;
 
+/* Where a first derivative lies, beside its field's own place. */
+typedef enum { STENCIL_CENTRED, STENCIL_UP, STENCIL_DOWN } stencil_form;
+
 stencil_node *stencil_make_laplace(stencil_unit *unit, const stencil_differenced *f);
-stencil_node *stencil_make_diff(stencil_unit *unit, const stencil_differenced *f, stencil_node *axis);
+stencil_node *stencil_make_diff(stencil_unit *unit, const stencil_differenced *f, stencil_form form,
+                                stencil_node *axis);
+stencil_node *stencil_make_mean(stencil_unit *unit, const stencil_differenced *f, stencil_form form,
+                                stencil_node *axis);
+
+/* ---- stretch.c and tangent.c: absorbing layers ---- */
+
+/* These give a difference its `stretch`. The second takes, for each axis and distance from 1, the second difference and
+ * the first, with weights of 1. `scale` is optional. */
+void stencil_stretch_diff(stencil_unit *unit, const stencil_differenced *f, stencil_node *difference);
+typedef struct {
+    stencil_node *bends[3][STENCIL_MAX_RADIUS], *rises[3][STENCIL_MAX_RADIUS];
+} stencil_rings;
+void stencil_stretch_laplace(stencil_unit *unit, const stencil_differenced *f, const stencil_rings *rings,
+                             stencil_node *scale, stencil_node *difference);
+/* Rewrites the body that has been read, or makes the statements of its corrections. Those that it lacks stay NULL. */
+void stencil_stretch_body(stencil_unit *unit, stencil_symbol *function, stencil_symbol *corrections[3]);
+
+/* Finds every variable's `taint`, and says whether all of them are linear in the stretched differences. */
+bool stencil_find_taints(stencil_node *statements);
+/* The statements that give each tainted variable's shadow what the stretches along an axis change in it, or NULL if
+ * they would need a field's past or next value. The shadows of fields are left for the caller to declare. */
+stencil_node *stencil_make_tangent(stencil_unit *unit, stencil_node *statements, int axis);
+/* A variable's shadow for that axis. */
+stencil_symbol *stencil_shadow_of(stencil_unit *unit, stencil_symbol *variable, int axis);
 
 /* ---- The grammar. expressions.c, specifiers.c and initialisers.c call each other, as C's rules do. ---- */
 

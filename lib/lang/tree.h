@@ -78,6 +78,9 @@ struct stencil_symbol {
     int64_t nodes, bytes; /* Of a function, with its calls inlined. */
     bool has_labels;
     void *spare_facts;
+    unsigned taint;             /* The axes, a bit each, whose stretched derivatives a variable may follow from. */
+    bool needed;                /* Whether a layer's correction reads it. */
+    stencil_symbol *shadows[3]; /* The variables for what each axis's layer changes in it. */
 };
 
 /* The binary ones have the order of stencil_operators. */
@@ -139,7 +142,8 @@ typedef enum {
     STENCIL_MEMBER_NODE,     /* a.text, and `symbol` unless a is a vector. */
     STENCIL_SUBSCRIPT_NODE,  /* a[b]. With `op` as &, only its address is taken, so b may be the length. */
     STENCIL_LIST_NODE,       /* Each element or member in its place. NULL is zero. */
-    STENCIL_DIFFERENCE_NODE, /* The weighted sum of `symbol`: along axis `value`, or with -1 its Laplacian. */
+    STENCIL_DIFFERENCE_NODE, /* The weighted sum of `symbol`. `value` is its axis and thrice its form, or -1 for
+                                laplace. */
 
     STENCIL_BLOCK_NODE,       /* Statements, of which any may be an expression. */
     STENCIL_DECLARATION_NODE, /* Of `symbol`: its initialiser, or NULL. */
@@ -178,6 +182,7 @@ struct stencil_node {
     const char *text;
     stencil_symbol *symbol;
     stencil_nodes parts;
+    stencil_node **stretch; /* Optional, of a difference: what each axis's layer adds to it, or NULL. */
     int64_t value;
     double fraction;
     int check;     /* Not zero: the number of the check that this division or subscript needs when it runs. */

@@ -72,12 +72,14 @@ static stencil_body *begin_body(stencil_unit *unit, const stencil_draft *draft) 
     stencil_body *body = stencil_unit_allocate(unit, sizeof *body);
     body->unit = unit;
     body->draft = *draft;
-    body->draft.operands = copy(unit, draft->operands, draft->operand_count, sizeof *draft->operands);
+    /* Layers add operands. */
+    int room = unit->needs.setting.layered ? STENCIL_MAX_OPERANDS : draft->operand_count;
+    body->draft.operands = unit->operands = copy(unit, draft->operands, room, sizeof *draft->operands);
     body->draft.values = copy(unit, draft->values, draft->value_count, sizeof *draft->values);
-    body->uses = stencil_unit_allocate(unit, (size_t)draft->operand_count * sizeof *body->uses);
+    body->uses = stencil_unit_allocate(unit, (size_t)room * sizeof *body->uses);
     body->uses_value = stencil_unit_allocate(unit, (size_t)draft->value_count * sizeof *body->uses_value);
     stencil_enter_scope(unit);
-    for (int n = 0; n < draft->operand_count; n++)
+    for (int n = 0; n < draft->operand_count && !draft->operands[n].role; n++)
         give_operand(unit, &draft->operands[n], n);
     for (int n = 0; n < draft->value_count; n++) {
         const stencil_value *value = &draft->values[n];
@@ -87,6 +89,8 @@ static stencil_body *begin_body(stencil_unit *unit, const stencil_draft *draft) 
     }
     stencil_enter_scope(unit);
     unit->body_count++;
+    unit->place = draft->place;
+    unit->stretched = unit->preludes[0] = unit->preludes[1] = unit->preludes[2] = (stencil_nodes){0};
     return unit->body = body;
 }
 
@@ -102,6 +106,45 @@ static stencil_node *parse_formula(stencil_unit *unit) {
     return node;
 }
 
+static void note_uses(stencil_body *body, const stencil_node *node) {
+    const stencil_symbol *symbol = node->symbol;
+    if (node->kind == STENCIL_READ_NODE)
+        body->uses[symbol->number].read = true;
+    else if (node->kind == STENCIL_NAME_NODE && symbol->kind == STENCIL_NEXT_SYMBOL)
+        body->uses[symbol->number].written = true;
+    else if (node->kind == STENCIL_NAME_NODE && symbol->kind == STENCIL_VALUE_SYMBOL)
+        body->uses_value[symbol->number] = true;
+    for (int n = 0; n < node->parts.count; n++)
+        if (node->parts.at[n])
+            note_uses(body, node->parts.at[n]);
+}
+
+static void run_passes(stencil_unit *unit, stencil_body *body, stencil_symbol *function) {
+    unit->function = function;
+    unit->body = body;
+    body->tree = function->value;
+    /* The parser has noted the operands of every stretch, of which the tree may have none. */
+    for (int n = 0; n < body->draft.operand_count; n++)
+        body->uses[n] = body->draft.operands[n].role ? (stencil_use){0} : body->uses[n];
+    stencil_find_needs(unit, function);
+    if (unit->needs.setting.layered)
+        note_uses(body, body->tree);
+    stencil_follow_flow(unit, function);
+    body->nodes = function->nodes;
+    body->bytes = function->bytes;
+    unit->function = NULL;
+    unit->body = NULL;
+}
+
+static const stencil_body *add_correction(stencil_unit *unit, const stencil_body *original, stencil_symbol *function) {
+    stencil_body *body = stencil_unit_allocate(unit, sizeof *body);
+    *body = (stencil_body){
+        unit, original->draft, .uses = stencil_unit_allocate(unit, STENCIL_MAX_OPERANDS * sizeof *body->uses),
+        .uses_value = stencil_unit_allocate(unit, (size_t)original->draft.value_count * sizeof *body->uses_value)};
+    run_passes(unit, body, function);
+    return body;
+}
+
 const stencil_body *stencil_unit_add_body(stencil_unit *unit, const stencil_draft *draft) {
     const stencil_macro *outer = unit->latest_macro;
     if (draft->source->tokens->kind == STENCIL_END)
@@ -112,16 +155,16 @@ const stencil_body *stencil_unit_add_body(stencil_unit *unit, const stencil_draf
     stencil_symbol *function = unit->function = stencil_unit_allocate(unit, sizeof *function);
     function->type = &stencil_void;
     stencil_begin_reading(unit, draft->source);
-    function->value = body->tree = draft->is_expression ? parse_formula(unit) : stencil_parse_statements(unit, "");
+    function->value = draft->is_expression ? parse_formula(unit) : stencil_parse_statements(unit, "");
+    stencil_symbol *corrections[3] = {0};
     stencil_leave_scope(unit);
+    if (unit->stretched.count)
+        stencil_stretch_body(unit, function, corrections);
     stencil_leave_scope(unit);
     for (; draft->macros && unit->latest_macro != outer; unit->latest_macro = unit->latest_macro->earlier)
         unit->latest_macro->word->macro = unit->latest_macro->hidden;
-    stencil_find_needs(unit, function);
-    stencil_follow_flow(unit, function);
-    body->nodes = function->nodes;
-    body->bytes = function->bytes;
-    unit->function = NULL;
-    unit->body = NULL;
+    run_passes(unit, body, function);
+    for (int axis = 0; axis < 3; axis++)
+        body->corrections[axis] = corrections[axis] ? add_correction(unit, body, corrections[axis]) : NULL;
     return body;
 }

@@ -28,7 +28,17 @@ typedef struct {
     /* Whether the text is the library's own. It serves every grid, so its reads take three offsets. Its laplace counts
      * the least spacing as 1, all its loops are unrolled, and nothing in it is checked as it runs. */
     bool library;
+    unsigned layered; /* The caller's axes that have absorbing layers, a bit each. */
+    bool leaks;       /* Whether those also damp each field a little by itself. */
 } stencil_setting;
+
+/* The components of a layer's profile. A derivative D becomes D + psi, with psi_next = a psi + b D. */
+enum {
+    STENCIL_PROFILE_RATES = 0, /* a and b, at each half cell from half a cell below to a whole one above. */
+    STENCIL_PROFILE_KEPT = 8,  /* What a step leaves of a field that leaks, on the cell and half a cell above. */
+    /* At those two places, laplace's even and odd weight for each distance, as in kernels/update/wave_layer.cl. */
+    STENCIL_PROFILE_WEIGHTS = 10
+};
 
 typedef enum {
     STENCIL_REAL_VALUE,
@@ -42,13 +52,28 @@ static inline stencil_value_type stencil_value_type_of(stencil_dtype dtype) {
     return dtype == STENCIL_U8 ? STENCIL_BYTE_VALUE : dtype == STENCIL_I32 ? STENCIL_INT_VALUE : STENCIL_REAL_VALUE;
 }
 
+typedef enum { STENCIL_GIVEN_OPERAND, STENCIL_PROFILE_OPERAND, STENCIL_MEMORY_OPERAND } stencil_operand_role;
+
 /* An array that a body can read around its cell. */
 typedef struct {
     const char *name;
     stencil_value_type type;
-    int components; /* Not zero: a read takes one of them first, and `name_next` is an array. */
-    bool steps;     /* Whether `name_next` and `name_prev` exist. */
+    int components;   /* Not zero: a read takes one of them first, and `name_next` is an array. */
+    unsigned stagger; /* A bit for each of the caller's axes. */
+    bool steps;       /* Whether `name_next` and `name_prev` exist. */
+
+    /* Layers add operands of their own: */
+    bool everywhere; /* Whether a memory is needed outside its layer too. */
+    stencil_operand_role role;
+    int axis;
+    const char *title;
 } stencil_operand;
+
+/* Where a value is meant to lie. Each has a bit for each of the caller's axes. */
+typedef struct {
+    unsigned stagger;
+    unsigned unsure; /* Where the fields that it could be for differ. */
+} stencil_place;
 
 /* A number that a body can name, and the kernel's text for it. */
 typedef struct {
@@ -60,7 +85,7 @@ typedef struct {
 
 typedef struct stencil_source stencil_source;
 
-/* What a body is made from. The lists are copied. */
+/* What a body is made from. The lists are copied. With layers, that of the operands has room for the most. */
 typedef struct {
     const stencil_source *source;
     bool is_expression;
@@ -68,6 +93,7 @@ typedef struct {
     const stencil_value *values;     /* One whose name an operand or an earlier one has is left out. */
     int operand_count, value_count;
     const stencil_source *macros; /* Optional. These, and the body's own macros, then end with the body. */
+    stencil_place place;          /* Outside assignments to fields. */
 } stencil_draft;
 
 /* What a body does with an operand. */
@@ -84,17 +110,22 @@ static inline bool stencil_use_spreads(const stencil_use *use) {
 
 typedef struct stencil_unit stencil_unit;
 
-typedef struct {
+typedef struct stencil_body {
     const stencil_unit *unit;
-    stencil_draft draft;
-    stencil_node *tree; /* A block, or an expression. */
+    stencil_draft draft; /* With the operands that its layers have added. */
+    stencil_node *tree;  /* A block, or an expression. */
     stencil_use *uses;
     bool *uses_value;
     bool diagonal;                           /* Whether a read may leave the axes. */
     unsigned coordinates, indices, spacings; /* A bit for each of the caller's axes. `diff` reads a spacing too. */
+    /* For each axis, a bit for where its stretched derivatives lie: from half a cell below the cell, in half cells. */
+    unsigned places[3];
     bool laplace, returns;
     int64_t nodes; /* With its calls inlined. */
     int64_t bytes; /* Of the arrays and structs that a cell keeps. */
+    /* For each of the caller's axes: what its layer adds to the new values, or NULL. lib/lang/stretch.c has the method.
+     */
+    const struct stencil_body *corrections[3];
 } stencil_body;
 
 /* What all of a unit's bodies need. */
@@ -135,5 +166,7 @@ const stencil_body *stencil_unit_add_body(stencil_unit *unit, const stencil_draf
 bool stencil_name_is_taken(const char *name);
 /* The centred Taylor weight of the cell at `k`, for the first or second derivative. */
 double stencil_taylor_weight(int derivative, int radius, int k);
+/* That of the value at k - 1/2, for the first derivative on a staggered grid. */
+double stencil_staggered_weight(int radius, int k);
 
 #endif

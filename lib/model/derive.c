@@ -18,11 +18,12 @@ static void add_up(int (*stages)[3][2], int count, int reach[3]) {
     }
 }
 
-/* A halo's outermost cell may be a neighbour's free surface, which nothing zeroes there. So the first stage spoils it.
+/* A halo's outermost cell may be one that a neighbour's side decides, as nothing does here. So the first stage spoils
+ * it.
  */
 static void note_surfaces(const stencil_field *field, int first[3][2]) {
     for (int i = 0; i < 6 && field; i++)
-        if (field->sides[i / 2][i % 2].kind == STENCIL_FREE_SURFACE)
+        if (stencil_face_takes_edge(&field->sides[i / 2][i % 2]))
             first[i / 2][i % 2] = (int)stencil_max(first[i / 2][i % 2], 1);
 }
 
@@ -90,10 +91,13 @@ static void settle_array(stencil_model *model, int array) {
     usage->in_place = spec->role != STENCIL_VARIABLE || (usage->in_place && !usage->remembered);
     usage->central = stencil_set_count(&usage->spreaders, model->stage_count + 2) == 0;
     for (stencil_update *update = model->updates; update < model->updates + model->update_count; update++)
-        if (!update->file && !usage->in_place)
+        if (!update->file && !update->region && !spec->region && !usage->in_place)
             stencil_set_add_if(&update->outputs, array, stencil_model_writes(model, update->stage, array));
-    for (int i = 0; i < 6; i++)
-        model->reach.margin[i / 2] = (int)stencil_max(model->reach.margin[i / 2], usage->reach[i / 2][i % 2]);
+    /* A mirror past the edge cell makes that cell depend on one more. */
+    for (int i = 0; i < 6; i++) {
+        bool past = spec->field && spec->field->sides[i / 2][i % 2].inset == STENCIL_PAST_EDGE;
+        model->reach.margin[i / 2] = (int)stencil_max(model->reach.margin[i / 2], usage->reach[i / 2][i % 2] + past);
+    }
 }
 
 stencil_status stencil_model_derive(stencil_model *model) {
@@ -111,7 +115,7 @@ stencil_status stencil_model_derive(stencil_model *model) {
                 note_update(model, update, texts.bodies[u],
                             stages[stencil_stage_number(model, stencil_model_stage_of(model, update))]);
         }
-        if (model->code)
+        if (stencil_model_is_users(model))
             extend_last_stage(model);
     }
     stencil_unit_release(texts.unit);

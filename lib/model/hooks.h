@@ -4,7 +4,10 @@
 
 #include "base/text.h"
 
+struct stencil_model;
+struct stencil_positions;
 struct stencil_sources;
+struct stencil_update;
 struct stencil_settling;
 
 /* What a caller may leave to a default, which then follows a checkpoint. */
@@ -25,6 +28,15 @@ typedef struct {
      * float64 and without sources. The first is called on each part, and the second from outside them. */
     stencil_status (*settling)(const stencil_solver *solver, struct stencil_settling *settling);
     stencil_status (*make_twin)(const stencil_solver *solver, stencil_solver **twin);
+    /* Completes the update that adds sources to a field, which is otherwise kernels/update/rule_source.cl. */
+    void (*describe_source)(const struct stencil_model *model, int array, struct stencil_update *update);
+    /* Replaces points by what the options' moments, pressure or aperture make of them. Receivers have no wavelets. */
+    stencil_status (*shape_points)(const stencil_solver *solver, const stencil_source_options *options, bool sources,
+                                   struct stencil_positions *positions);
+    /* Sets the weights of the points that have a scaling, from the materials as they are now. */
+    stencil_status (*weigh_points)(const stencil_solver *solver, struct stencil_positions positions);
+    /* Makes one of the offered fields an array of the model. */
+    stencil_status (*take_up)(stencil_solver *solver, int offered);
     /* These refuse a group of sources before it is added, and steps before they are taken. */
     stencil_status (*check_sources)(stencil_solver *solver, const struct stencil_sources *sources);
     stencil_status (*check_steps)(stencil_solver *solver, int64_t steps);

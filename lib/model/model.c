@@ -18,6 +18,16 @@ int stencil_model_add_array(stencil_model *model, stencil_array_spec array) {
     return model->array_count++;
 }
 
+/* A box that spans an axis spans the halos too, even those that go round its ends. */
+static void cut_side(const stencil_model *model, int axis, stencil_cells *box) {
+    const stencil_field *field = model->arrays[0].field;
+    int64_t offset = stencil_field_offset(field, axis);
+    int64_t size = model->regions[0].box.end[axis];
+    bool spans = box->begin[axis] == 0 && box->end[axis] == stencil_field_length(field, axis);
+    box->begin[axis] = spans ? 0 : stencil_clamp(box->begin[axis] - offset, 0, size - 1);
+    box->end[axis] = spans ? size : stencil_clamp(box->end[axis] - offset, box->begin[axis] + 1, size);
+}
+
 /* Every part runs the same model. One that a region misses has it on the far end of a halo, which is spoilt anyway. */
 static stencil_region cut_down(const stencil_model *model, stencil_region region) {
     int axis = region.axis;
@@ -28,7 +38,8 @@ static stencil_region cut_down(const stencil_model *model, stencil_region region
     for (int i = 0; i < 4; i++)
         ends[i] = stencil_clamp(ends[i] - offset, 0, size);
     bool both = gapped && ends[0] < ends[1] && ends[2] < ends[3];
-    region.box = model->regions[0].box;
+    for (int other = 0; other < 3; other++)
+        cut_side(model, other, &region.box);
     region.box.begin[axis] = gapped && ends[0] == ends[1] ? ends[2] : ends[0];
     region.box.end[axis] = gapped && ends[2] == ends[3] ? ends[1] : ends[3];
     region.gap_begin = both ? ends[1] : 0;
@@ -49,6 +60,33 @@ int stencil_model_add_update(stencil_model *model, stencil_update update) {
     model->stage_count = (int)stencil_max(model->stage_count, update.stage + 1);
     model->updates[model->update_count] = update;
     return model->update_count++;
+}
+
+static void visit_fields(const stencil_model *model, void (*visit)(stencil_field *field)) {
+    for (const stencil_array_spec *spec = model->arrays; spec < model->arrays + model->array_count; spec++)
+        if (spec->field || spec->continued)
+            visit(spec->field ? spec->field : spec->continued);
+    for (int f = 0; f < STENCIL_MAX_OFFERED && model->offered[f]; f++)
+        visit(model->offered[f]);
+}
+
+static void retain(stencil_field *field) { stencil_field_retain(field); }
+
+void stencil_model_retain(const stencil_model *model) {
+    stencil_code_retain(model->code);
+    visit_fields(model, retain);
+}
+
+void stencil_model_release(const stencil_model *model) {
+    visit_fields(model, stencil_field_release);
+    stencil_code_release(model->code);
+}
+
+int stencil_model_find_array(const stencil_model *model, const char *name) {
+    int array = model->array_count - 1;
+    while (array >= 0 && strcmp(model->arrays[array].name ? model->arrays[array].name : "", name) != 0)
+        array--;
+    return array;
 }
 
 void stencil_model_begin(stencil_model *model, const char *name, stencil_field *field, int order) {
@@ -77,6 +115,9 @@ stencil_status stencil_model_find_field(const stencil_model *model, const stenci
                             model->name, what);
     for (int other = 0; other < model->array_count; other++) {
         count += stencil_array_is_callers(&model->arrays[other]);
+        if (field && model->arrays[other].continued == field)
+            return stencil_fail(STENCIL_INVALID, "%s is only read, so beside layers it cannot be the field for %s",
+                                model->arrays[other].name, what);
         if (field && model->arrays[other].field == field) {
             *array = other;
             return STENCIL_OK;
@@ -89,8 +130,10 @@ stencil_status stencil_model_find_field(const stencil_model *model, const stenci
 }
 
 void stencil_model_add_sourced(stencil_model *model, int array) {
-    stencil_model_add_update(
-        model, (stencil_update){&stencil_file_rule_source, STENCIL_STAGE_SOURCES, .bindings = {{"u", array}}});
+    stencil_update update = {&stencil_file_rule_source, STENCIL_STAGE_SOURCES, .bindings = {{"u", array}}};
+    if (model->hooks.describe_source)
+        model->hooks.describe_source(model, array, &update);
+    stencil_model_add_update(model, update);
     model->arrays[array].sourced = true;
 }
 
@@ -129,7 +172,7 @@ int stencil_model_fields_before(const stencil_model *model, int array) {
 int stencil_model_points_before(const stencil_model *model, int array, bool sourced) {
     int count = 0;
     while (array-- > 0)
-        count += sourced ? model->arrays[array].sourced : model->arrays[array].recorded;
+        count += sourced ? model->arrays[array].sourced + 2 * model->arrays[array].held : model->arrays[array].recorded;
     return count;
 }
 
@@ -156,6 +199,14 @@ bool stencil_model_injects(const stencil_model *model, int stage) {
     return false;
 }
 
+bool stencil_model_records(const stencil_model *model, int stage) {
+    for (const stencil_array_spec *spec = model->arrays; stage == 1 && spec < model->arrays + model->array_count;
+         spec++)
+        if (spec->recorded && spec->halfway)
+            return true;
+    return stage == 0;
+}
+
 bool stencil_model_has_stage(const stencil_model *model, int stage) {
     for (int u = 0; u < model->update_count; u++)
         if (model->updates[u].stage == stage)
@@ -170,9 +221,16 @@ int stencil_model_live_levels(const stencil_model *model, int array) {
     return live ? 1 + spec->usage.remembered : 0;
 }
 
+int stencil_model_saved_levels(const stencil_model *model, int array) {
+    return model->arrays[array].unsaved ? 0 : stencil_model_live_levels(model, array) + model->arrays[array].recording;
+}
+
 stencil_cells stencil_model_whole_box(const stencil_model *model, int array, int piece) {
     const stencil_region *region = &model->regions[model->arrays[array].region];
     stencil_cells box = {0};
+    for (int r = 0; r < model->recorder_count; r++)
+        if (model->recorders[r].array == array)
+            return piece ? box : model->recorders[r].box;
     for (int axis = 0; axis < 3; axis++)
         box.end[axis] = stencil_field_length(model->arrays[0].field, axis);
     if (piece)
@@ -215,13 +273,6 @@ int64_t stencil_model_reads(const stencil_model *model) {
     /* A stream's values all come from beyond the first cache, and go back there. */
     return stencil_model_streams(model) ? 4 * stencil_model_parts(model, 0)
                                         : 1 + (int64_t)2 * model->grid->ndim * model->reach.radius;
-}
-
-int stencil_model_series_count(const stencil_model *model) {
-    int count = 0;
-    while (count < STENCIL_MAX_SERIES && model->series[count])
-        count++;
-    return count;
 }
 
 stencil_status stencil_order_check(int64_t order) {

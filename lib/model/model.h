@@ -6,17 +6,22 @@
 #include "field/field.h"
 #include "lang/code.h"
 #include "model/hooks.h"
+#include "model/series.h"
 
 enum {
     STENCIL_MAX_RECALLED = 32, /* Fields whose past a user's code reads. Each can take two more arrays and updates. */
-    STENCIL_MAX_UPDATES = STENCIL_MAX_STAGES + 2 * STENCIL_MAX_RECALLED + STENCIL_MAX_FIELDS,
-    STENCIL_MAX_BINDINGS = 11,
+    STENCIL_MAX_RECORDERS = 8,
+    STENCIL_MAX_FREQUENCIES = 32,
+    STENCIL_MAX_UPDATES = STENCIL_MAX_STAGES + 2 * STENCIL_MAX_RECALLED + STENCIL_MAX_FIELDS + STENCIL_MAX_RECORDERS,
+    STENCIL_MAX_BINDINGS = 14,
+    STENCIL_MAX_OFFERED = 6,
     STENCIL_MAX_SERIES = 5,
     STENCIL_MAX_NUMBERS = STENCIL_NUMBER_PARAMETERS + STENCIL_MAX_PARAMETERS + STENCIL_MAX_RECALLED
 };
 
-/* A user's stencil has the most arrays: its operands, two for each past, and a coord and an index for each axis. */
-_Static_assert(STENCIL_MAX_FIELDS + 2 * STENCIL_MAX_RECALLED + 6 <= STENCIL_MAX_ARRAYS,
+/* A user's stencil has the most arrays: its operands, two for each past, a coord and an index for each axis, and
+ * the recorders'. */
+_Static_assert(STENCIL_MAX_FIELDS + 2 * STENCIL_MAX_RECALLED + 6 + STENCIL_MAX_RECORDERS <= STENCIL_MAX_ARRAYS,
                "the geometry has too few places");
 
 typedef enum {
@@ -51,17 +56,25 @@ typedef struct {
     bool transient;
     bool constant;          /* Whether it is a variable only for the sake of its storage or its past. */
     bool sourced, recorded; /* Whether kernels add sources to this field, and record it. */
-    int past;               /* Not zero: the array in which the user's code finds its previous level. */
+    bool held;              /* Whether they also hold some of its cells to given values. */
+    /* Whether the first stage writes it, and it lives half a step behind the fields that the second writes. */
+    bool halfway;
+    unsigned driven;     /* A bit for the low and the high side of each axis that follows a series. */
+    bool recording;      /* Whether it is an accumulator for one of the caller's recorders. */
+    bool unsaved;        /* While a checkpoint is loaded: whether that lacks it, so that it is to be zero. */
+    int past;            /* Not zero: the array in which the user's code finds its previous level. */
     int region;          /* Where it takes memory. Fields are on region 0, and so is any coefficient but a profile. */
     stencil_dtype dtype; /* Default: its field's, or the type that the model computes in. */
     /* Coefficients only: */
+    stencil_field *continued; /* Optional, of a coefficient with no field: the caller's that it is a copy of. */
     unsigned axes;
     bool absent; /* Its names are then undefined, which updates test with #ifdef. */
 
     stencil_usage usage; /* Derived. */
 } stencil_array_spec;
 
-/* A box of the domain, less a gap along one axis. It must span every periodic axis. Region 0 is the whole domain. */
+/* A box of the domain, less a gap along one axis. Unless it is a recorder's, it must span every periodic axis. Region 0
+ * is the whole domain. */
 typedef struct {
     stencil_cells box;
     int axis;
@@ -89,12 +102,12 @@ enum {
 };
 
 /* What one cell becomes. The updates of a stage run in order, and all read what the stages before it left. */
-typedef struct {
-    const stencil_file *file; /* NULL for the stage of the user's code, which has no bindings. */
+typedef struct stencil_update {
+    const stencil_file *file; /* NULL for the stage of the user's code, or on a region what a layer adds to that. */
     int stage;
     int region; /* Its arrays are on this region, or on region 0. */
     int axis;   /* The text sees this as `axis`. */
-    int number; /* The text sees this one of the model's numbers as `own_number`. */
+    int number; /* The text sees this as STENCIL_NUMBER, and that one of the model's numbers as `own_number`. */
     stencil_binding bindings[STENCIL_MAX_BINDINGS];
     /* Not zero: it runs only in steps at which the series of this number is not zero. It must then write in place. */
     int gate;
@@ -110,6 +123,25 @@ typedef struct {
     stencil_set reads, spreads, outputs; /* Derived: arrays that it reads at all, reads at neighbours, and stores. */
 } stencil_update;
 
+/* What a caller's recorder gathers. */
+typedef struct {
+    int64_t kind;      /* A stencil_recording. */
+    int field, array;  /* What it reads, and what it adds to. */
+    stencil_cells box; /* In the whole grid's domain. */
+    int64_t start;     /* The first step that the caller asked for. */
+    int64_t added;     /* The step at which it was added, or 0 after a reset. */
+    int count;         /* Of the frequencies. */
+    double frequencies[STENCIL_MAX_FREQUENCIES];
+} stencil_recorded;
+
+/* The same for a domain with other layers. */
+static inline stencil_recorded stencil_recorded_moved(stencil_recorded recorded, const int64_t from[3][2],
+                                                      const int64_t to[3][2]) {
+    recorded.box = stencil_cells_move(recorded.box, (int64_t[]){from[0][0], from[1][0], from[2][0]},
+                                      (int64_t[]){to[0][0], to[1][0], to[2][0]});
+    return recorded;
+}
+
 /* How far a model's reads reach, in cells along each axis. All are at least 1 on the grid's axes. */
 typedef struct {
     int margin[3]; /* The farthest of any stage. */
@@ -119,12 +151,11 @@ typedef struct {
     bool star; /* Whether every read is along one axis, which lets a march take several steps at once. */
 } stencil_reach;
 
-typedef struct {
+typedef struct stencil_model {
     const char *name;
     stencil_code *code; /* Optional: the user's own. Each solver holds a reference. */
     int order;          /* Of the differences. */
     int time_order;     /* A wave's. */
-    bool broadband;     /* As in stencil_settings. */
     const stencil_grid *grid;
     stencil_dtype dtype; /* Of the fields of reals that it writes. */
     /* Not zero: array 0 streams. These have a bit for each of its components that moves a cell towards the low or the
@@ -139,6 +170,12 @@ typedef struct {
     stencil_region regions[STENCIL_MAX_REGIONS];
     stencil_update updates[STENCIL_MAX_UPDATES];
     const char *series[STENCIL_MAX_SERIES]; /* Names for numbers that change with the step. They start as 1. */
+    stencil_recorded recorders[STENCIL_MAX_RECORDERS];
+    int recorder_count;
+    /* Optional: fields that join the model when the caller first asks for them, and their names. */
+    stencil_field *offered[STENCIL_MAX_OFFERED];
+    const char *offered_names[STENCIL_MAX_OFFERED];
+    double speed; /* Of the fastest wave, for the layers of the user's code. */
     /* For the user's code: the array of each operand, and of coord and index along each of the caller's axes. */
     int field_arrays[STENCIL_MAX_FIELDS], coordinates[3], indices[3];
     int number_count;        /* Numbers that the caller can change. Updates read them through stencil_number. */
@@ -155,6 +192,7 @@ typedef struct {
     /* Whether the updates are linear in the variables, which array 0 all owns. In float16 they then compute in its
      * stored units, which saves a product for each read. Their text multiplies any other term by `unit`. */
     bool linear;
+    bool broadband; /* As in stencil_settings. */
     /* Not zero: the values of array 0 stay below this. That fixes the scale of float16, and a run that passes it has
      * diverged. `remedy` then says what to try. */
     double limit;
@@ -178,13 +216,20 @@ int stencil_model_add_array(stencil_model *model, stencil_array_spec array);
 int stencil_model_add_region(stencil_model *model, stencil_region region);
 int stencil_model_add_update(stencil_model *model, stencil_update update);
 
+/* For each owner of a model: these hold its fields and its code, and let go of them. */
+void stencil_model_retain(const stencil_model *model);
+void stencil_model_release(const stencil_model *model);
+
+/* The array of that name, or -1. */
+int stencil_model_find_array(const stencil_model *model, const char *name);
+
 /* Starts a model on `field`, with array 0 and region 0. */
 void stencil_model_begin(stencil_model *model, const char *name, stencil_field *field, int order);
 
 /* Finds one of the model's fields. NULL will do if it has no other. `what` completes "name the field for". */
 stencil_status stencil_model_find_field(const stencil_model *model, const stencil_field *field, const char *what,
                                         int *array);
-/* Lets sources add their amounts to a field of the user's code, after its last stage. Derive the model again. */
+/* Lets sources add their amounts to a field. Derive the model again. */
 void stencil_model_add_sourced(stencil_model *model, int array);
 
 /* derive.c: reads the updates' text, and fills in all that is marked as derived. */
@@ -220,6 +265,14 @@ static inline bool stencil_array_is_callers(const stencil_array_spec *array) {
     return array->field && !array->transient;
 }
 
+/* The field under which the caller knows an array, or NULL. */
+static inline stencil_field *stencil_array_shown(const stencil_array_spec *array) {
+    return stencil_array_is_callers(array) ? array->field : array->continued;
+}
+
+/* Whether the code is the user's, of which nothing is known but its text. */
+static inline bool stencil_model_is_users(const stencil_model *model) { return model->code && !model->code->built_in; }
+
 static inline bool stencil_model_has_unit(const stencil_model *model) {
     return model->linear && model->dtype == STENCIL_F16;
 }
@@ -235,7 +288,8 @@ bool stencil_model_mixes_boundaries(const stencil_model *model);
 unsigned stencil_model_wrapped_axes(const stencil_model *model, int array);
 
 int stencil_model_fields_before(const stencil_model *model, int array);
-/* An array's place among those that are sourced, or else recorded. With the arrays' count, how many those are. */
+/* An array's first row among those of the sources, or else the receivers. With the arrays' count, how many those are.
+ * One that is held has two more: for its values, and for how many points hold each cell. */
 int stencil_model_points_before(const stencil_model *model, int array, bool sourced);
 bool stencil_model_writes(const stencil_model *model, int stage, int array);
 /* Whether any stage of a step does. */
@@ -243,9 +297,13 @@ bool stencil_model_steps(const stencil_model *model, int array);
 /* The stage in which an update runs. One of the sources follows the last that writes its array. */
 int stencil_model_stage_of(const stencil_model *model, const stencil_update *update);
 bool stencil_model_injects(const stencil_model *model, int stage);
+/* Whether receivers read anything before a stage. */
+bool stencil_model_records(const stencil_model *model, int stage);
 bool stencil_model_has_stage(const stencil_model *model, int stage);
 /* How many of an array's time levels the steps change and later ones read. */
 int stencil_model_live_levels(const stencil_model *model, int array);
+/* Those, or the one of a recorder's array, which a checkpoint holds too. */
+int stencil_model_saved_levels(const stencil_model *model, int array);
 /* One of the two boxes that hold an array's values, in the whole grid's domain or in this part's. Either may be empty.
  */
 stencil_cells stencil_model_whole_box(const stencil_model *model, int array, int piece);
@@ -258,7 +316,24 @@ int64_t stencil_model_cell_bytes(const stencil_model *model, int array);
 int64_t stencil_model_late_reach(const stencil_model *model, int axis, int64_t count);
 /* Roughly what a stage costs for each cell, counted in reads of a neighbour. */
 int64_t stencil_model_reads(const stencil_model *model);
+
+/* series.c: each step has a row of numbers. It holds the series, then the recorders' weights, and then for each driven
+ * side its sample for that step and the next. */
 int stencil_model_series_count(const stencil_model *model);
+/* Where a recorder's weights start, or with their count the sides'. */
+int stencil_model_recorder_column(const stencil_model *model, int recorder);
+/* `side` counts the low and the high one of each axis. With the arrays' count, the length of a row. */
+int stencil_model_drive_column(const stencil_model *model, int array, int side);
+/* How many sides are driven. */
+int stencil_model_drives(const stencil_model *model);
+static inline int stencil_model_row_length(const stencil_model *model) {
+    return stencil_model_drive_column(model, model->array_count, 0);
+}
+/* Whether the ghost cells that follow a stage are for the next step. */
+bool stencil_model_mirrors_ahead(const stencil_model *model, int stage, int array);
+/* Fills the row of the step that comes `steps_on` after `next`, which is the solver's next. */
+void stencil_model_fill_row(const stencil_model *model, const stencil_series *series, double dt, int64_t next,
+                            int64_t steps_on, double *row);
 
 /* Refuses an order of differences that is neither 0, for the default, nor one that kernels have. */
 stencil_status stencil_order_check(int64_t order);

@@ -22,20 +22,30 @@ static const stencil_source *split(stencil_unit *unit, const stencil_file *file)
     return stencil_unit_split(unit, file->path, file->text);
 }
 
+/* A second difference is a first one, a filter with these weights, and another first one. */
+static double filter_weight(int radius, int apart) {
+    double weight = 0;
+    for (int k = apart + 1; k <= radius; k++)
+        weight += (k - apart) * stencil_taylor_weight(2, radius, k);
+    return weight;
+}
+
 static const stencil_source *describe_model(stencil_unit *unit, const stencil_model *model) {
+    static const char *const tables[] = {"filter", "first", "second"};
     const stencil_setting *setting = &stencil_unit_needs(unit)->setting;
-    const char *text =
-        stencil_unit_format(unit,
-                            "#define STENCIL_NDIM %d\n#define STENCIL_REAL_BITS %d\n#define STENCIL_HALF %d\n"
-                            "#define STENCIL_EQUAL_SPACING %d\n#define STENCIL_HALF_ORDER %d\n",
-                            setting->ndim, setting->float64 ? 64 : 32, model->dtype == STENCIL_F16,
-                            setting->equal_spacing, model->order / 2);
-    for (int derivative = 1; derivative <= 2; derivative++) {
-        text =
-            stencil_unit_format(unit, "%sreal stencil_%s_weights[] = {0", text, derivative == 1 ? "first" : "second");
-        for (int k = 1; k <= model->order / 2; k++) {
-            double weight = stencil_taylor_weight(derivative, model->order / 2, k);
-            text = stencil_unit_format(unit, "%s, %.*e", text, setting->float64 ? 16 : 8,
+    int radius = model->order / 2;
+    const char *text = stencil_unit_format(
+        unit,
+        "#define STENCIL_NDIM %d\n#define STENCIL_REAL_BITS %d\n#define STENCIL_HALF %d\n"
+        "#define STENCIL_EQUAL_SPACING %d\n#define STENCIL_HALF_ORDER %d\n",
+        setting->ndim, setting->float64 ? 64 : 32, model->dtype == STENCIL_F16, setting->equal_spacing, radius);
+    for (int derivative = 0; derivative <= 2; derivative++) {
+        text = stencil_unit_format(unit, "%sreal stencil_%s_weights[] = {", text, tables[derivative]);
+        for (int k = 0; k <= radius; k++) {
+            double weight = !derivative ? filter_weight(radius, k)
+                            : k         ? stencil_taylor_weight(derivative, radius, k)
+                                        : 0;
+            text = stencil_unit_format(unit, "%s%.*e, ", text, setting->float64 ? 16 : 8,
                                        setting->float64 ? weight : (float)weight);
         }
         text = stencil_unit_format(unit, "%s};\n", text);
@@ -43,26 +53,38 @@ static const stencil_source *describe_model(stencil_unit *unit, const stencil_mo
     return stencil_unit_split(unit, "the model", text);
 }
 
+/* The sample of the side of array 0 that the update's axis and variant name. */
+static const char *drive_of(stencil_unit *unit, const stencil_model *model, const stencil_update *update) {
+    int side = 2 * update->axis + update->variant % 2;
+    return model->arrays[0].driven >> side & 1
+               ? stencil_unit_format(unit, "stencil_series(%d)", stencil_model_drive_column(model, 0, side))
+               : "1";
+}
+
 static const stencil_body *read_update(stencil_unit *unit, const reading *r, const stencil_update *update) {
     const stencil_model *model = r->model;
     stencil_operand operands[STENCIL_MAX_BINDINGS];
-    stencil_value values[6 + STENCIL_MAX_SERIES] = {
+    stencil_value values[8 + STENCIL_MAX_SERIES] = {
         {"amount", STENCIL_REAL_VALUE, .text = "stencil_s->amount"},
         {"unit", STENCIL_REAL_VALUE, .text = "stencil_s->unit"},
+        {"per_unit", STENCIL_REAL_VALUE, .text = "stencil_s->per_unit"},
+        {"drive", STENCIL_REAL_VALUE, .text = drive_of(unit, model, update)},
         {"step_number", STENCIL_LONG_VALUE, .text = "stencil_s->step"},
         {"guarded", STENCIL_INT_VALUE, .text = "stencil_is_guarded"},
         {"speculates", STENCIL_INT_VALUE, .text = "STENCIL_SPECULATES"},
         {"own_number", STENCIL_REAL_VALUE, .text = stencil_unit_format(unit, "stencil_number(%d)", update->number)}};
-    stencil_draft draft = {split(unit, update->file), false, operands, values, .value_count = 6};
+    stencil_draft draft = {split(unit, update->file), false, operands, values, .value_count = 8};
     const char *macros =
-        stencil_unit_format(unit, "#define axis %d\n#define STENCIL_VARIANT %d\n", update->axis, update->variant);
+        stencil_unit_format(unit, "#define axis %d\n#define STENCIL_VARIANT %d\n#define STENCIL_NUMBER %d\n",
+                            update->axis, update->variant, update->number);
     for (const stencil_binding *binding = update->bindings; binding < update->bindings + STENCIL_MAX_BINDINGS;
          binding++) {
         const stencil_array_spec *spec = &model->arrays[binding->array];
         if (!binding->name || (spec->absent && r->as_loaded))
             continue;
-        operands[draft.operand_count++] = (stencil_operand){binding->name, stencil_value_type_of(spec->dtype),
-                                                            spec->components, spec->role != STENCIL_COEFFICIENT};
+        operands[draft.operand_count++] =
+            (stencil_operand){binding->name, stencil_value_type_of(spec->dtype), spec->components,
+                              .steps = spec->role != STENCIL_COEFFICIENT};
         macros =
             stencil_unit_format(unit, "%s#define %s_varies %d\n", macros, binding->name, spec->axes || !r->as_loaded);
     }
@@ -82,7 +104,10 @@ static void read_all(stencil_unit *unit, void *context) {
         stencil_unit_declare(unit, split(unit, model->head));
     for (int u = 0; u < model->update_count; u++) {
         const stencil_update *update = &model->updates[u];
-        r->texts->bodies[u] = update->file ? read_update(unit, r, update) : model->code->bodies[update->stage];
+        const stencil_body *body = update->file ? read_update(unit, r, update) : model->code->bodies[update->stage];
+        r->texts->bodies[u] = !update->file && update->region
+                                  ? body->corrections[stencil_grid_outer_axis(model->grid, update->axis)]
+                                  : body;
     }
 }
 

@@ -39,72 +39,68 @@ static stencil_status make_vector(const stencil_points *points, int64_t length, 
     return stencil_memory_create(points->arrays->model->grid->context, bytes, NULL, "a batch of samples", memory);
 }
 
-/* A step of fourth order takes a wavelet with a twelfth of its second difference. The ends count as level, which keeps
- * its sum, so a wavelet may also be given a piece at a time. */
-static double correct(const stencil_series *wavelet, int64_t step) {
-    int64_t n = step - wavelet->first_step;
-    if (n >= wavelet->count)
-        return 0;
-    const double *at = wavelet->values + n;
-    return *at + ((n > 0 ? at[-1] - *at : 0) + (n + 1 < wavelet->count ? at[1] - *at : 0)) / 12;
-}
-
-/* Fills one line of `vectors` with a series from step `first` on. */
-static void store_series(const stencil_view *vectors, int64_t line, const stencil_series *series, int64_t first,
-                         bool corrected) {
-    double values[STENCIL_PIECE];
-    for (int64_t step = 0; step < vectors->shape[2]; step += STENCIL_PIECE) {
-        int64_t count = stencil_min(STENCIL_PIECE, vectors->shape[2] - step);
-        for (int64_t n = 0; n < count; n++)
-            values[n] = corrected ? correct(series, first + step + n) : stencil_series_at(series, first + step + n);
-        stencil_view_store(vectors, (int64_t[]){line, 0, step}, count, values);
-    }
-}
-
-/* Enqueues the sending of a vector for each of the `steps` from `first` on. It has an element for each series, or if
- * those are NULL for each source. */
-static stencil_status send_vectors(const stencil_points *points, const stencil_series *series, int64_t first,
-                                   int64_t steps) {
-    bool sources = !series;
-    int64_t length = sources ? points->source_taps.columns : stencil_model_series_count(points->arrays->model);
-    if (length == 0)
-        return STENCIL_OK;
-    size_t element = stencil_dtype_bytes(stencil_model_real(points->arrays->model));
-    stencil_view vectors = {.data = stencil_host_allocate(length * steps, element, "a batch of samples"),
-                            .dtype = stencil_model_real(points->arrays->model),
+/* Enqueues the sending of a sample of each source for each of the `steps` from `first` on. */
+static stencil_status send_wavelets(const stencil_points *points, int64_t first, int64_t steps) {
+    const stencil_model *model = points->arrays->model;
+    int64_t length = points->source_taps.columns;
+    int64_t element = (int64_t)stencil_dtype_bytes(stencil_model_real(model));
+    stencil_view vectors = {.data = stencil_host_allocate(length * steps, (size_t)element, "a batch of samples"),
+                            .dtype = stencil_model_real(model),
                             .shape = {length, 1, steps},
-                            .stride = {(int64_t)element, 0, length * (int64_t)element}};
+                            .stride = {element, 0, length * element}};
     if (!vectors.data)
         return STENCIL_NO_MEMORY;
-    int64_t line = 0;
-    for (; !sources && line < length; line++)
-        store_series(&vectors, line, &series[line], first, false);
-    for (const stencil_sources *group = points->sources; sources && group; group = group->next)
-        for (int64_t s = 0; s < group->positions.count; s++) {
-            stencil_series wavelet = {group->wavelets + s * group->samples, group->samples,
-                                      .first_step = group->first_step};
-            store_series(&vectors, line++, &wavelet, first, points->arrays->model->time_order == 4);
-        }
-    return stencil_memory_send(sources ? points->source_taps.in : points->series, vectors.data,
-                               (size_t)(length * steps) * element);
+    const stencil_sources *group = points->sources;
+    double values[STENCIL_PIECE];
+    for (int64_t at[3] = {0}, n = 0, before = 0; (n = stencil_view_next(&vectors, at, n));) {
+        for (; at[0] - before >= group->positions.count; group = group->next)
+            before += group->positions.count;
+        stencil_series wavelet = {group->wavelets + (at[0] - before) * group->samples, group->samples,
+                                  .first_step = group->first_step};
+        for (int64_t i = 0, step = first + at[2]; i < n; i++, step++)
+            values[i] = group->positions.at->row
+                            ? stencil_series_at(&wavelet, step + 1)
+                            : stencil_wavelet_take(model, group->positions.at->array, &wavelet, step);
+        stencil_view_store(&vectors, at, n, values);
+    }
+    return stencil_memory_send(points->source_taps.in, vectors.data, (size_t)(length * steps * element));
+}
+
+static stencil_status send_rows(const stencil_points *points, const stencil_series *series, double dt, int64_t first,
+                                int64_t steps) {
+    const stencil_model *model = points->arrays->model;
+    int64_t length = stencil_model_row_length(model);
+    size_t element = stencil_dtype_bytes(stencil_model_real(model));
+    double *row = stencil_host_allocate(length, sizeof *row, "a batch of samples");
+    void *rows = row ? stencil_host_allocate(length * steps, element, "a batch of samples") : NULL;
+    stencil_view view = stencil_view_dense(rows, stencil_model_real(model), 2, (int64_t[]){steps, 1, length});
+    for (int64_t step = 0; rows && step < steps; step++) {
+        stencil_model_fill_row(model, series, dt, first, step, row);
+        stencil_view_store(&view, (int64_t[]){step, 0, 0}, length, row);
+    }
+    free(row);
+    return rows ? stencil_memory_send(points->series, rows, (size_t)(length * steps) * element) : STENCIL_NO_MEMORY;
 }
 
 /* Series that the caller has left at 1 are not sent again, which would double the time of a short batch. */
-static stencil_status send_series(stencil_points *points, const stencil_series *series, int64_t first, int64_t steps) {
-    bool ones = true;
+static stencil_status send_series(stencil_points *points, const stencil_series *series, double dt, int64_t first,
+                                  int64_t steps) {
+    const stencil_model *model = points->arrays->model;
+    int length = stencil_model_row_length(model);
+    bool ones = length == stencil_model_series_count(model);
     for (int s = 0; s < STENCIL_MAX_SERIES; s++)
         ones &= !series[s].values && series[s].slope == 0;
-    if (ones && steps <= points->ones)
+    if (length == 0 || (ones && steps <= points->ones))
         return STENCIL_OK;
     points->ones = 0;
-    STENCIL_TRY(send_vectors(points, series, first, steps));
+    STENCIL_TRY(send_rows(points, series, dt, first, steps));
     points->ones = ones ? steps : 0;
     return STENCIL_OK;
 }
 
 static stencil_status make_vectors(stencil_points *points) {
     stencil_taps *both[] = {&points->source_taps, &points->receiver_taps};
-    int64_t series = stencil_model_series_count(points->arrays->model);
+    int64_t series = stencil_model_row_length(points->arrays->model);
     int64_t values = 1 + series + both[0]->rows + both[0]->columns + both[1]->rows + both[1]->columns;
     int64_t step_bytes = values * (int64_t)stencil_dtype_bytes(stencil_model_real(points->arrays->model));
     int64_t pass = stencil_clamp(MOST_BYTES / step_bytes, 1, points->arrays->plan->steps);
@@ -191,7 +187,8 @@ stencil_status stencil_batch_prepare(stencil_points *points) {
     return STENCIL_OK;
 }
 
-static stencil_status multiply(stencil_kernel *kernel, const stencil_taps *taps, int64_t steps) {
+static stencil_status multiply(const stencil_points *points, const stencil_taps *taps, int64_t steps) {
+    stencil_kernel *kernel = points->multiply;
     stencil_kernel_pass_memory(kernel, taps->first);
     stencil_kernel_pass_memory(kernel, taps->column);
     stencil_kernel_pass_memory(kernel, taps->weight);
@@ -200,27 +197,31 @@ static stencil_status multiply(stencil_kernel *kernel, const stencil_taps *taps,
     stencil_kernel_pass_long(kernel, steps);
     stencil_kernel_pass_memory(kernel, taps->in);
     stencil_kernel_pass_memory(kernel, taps->out);
+    stencil_kernel_pass_long(kernel, taps->drives);
+    stencil_kernel_pass_memory(kernel, points->series);
+    stencil_kernel_pass_long(kernel, taps->drives ? stencil_model_drive_column(points->arrays->model, 0, 0) : 0);
     return stencil_kernel_launch_list(kernel, taps->rows * stencil_divide_up(steps, STEPS_PER_ITEM));
 }
 
 stencil_status stencil_batch_rehearse(stencil_points *points) {
     STENCIL_TRY(need_multiply(points));
-    return multiply(points->multiply, &(stencil_taps){.rows = 1}, 0);
+    return multiply(points, &(stencil_taps){.rows = 1}, 0);
 }
 
-stencil_status stencil_batch_feed(stencil_points *points, const stencil_series *series, int64_t first, int64_t steps) {
-    STENCIL_TRY(send_series(points, series, first, steps));
+stencil_status stencil_batch_feed(stencil_points *points, const stencil_series *series, double dt, int64_t first,
+                                  int64_t steps) {
+    STENCIL_TRY(send_series(points, series, dt, first, steps));
     if (points->source_taps.rows == 0)
         return STENCIL_OK;
-    STENCIL_TRY(send_vectors(points, NULL, first, steps));
-    return multiply(points->multiply, &points->source_taps, steps);
+    STENCIL_TRY(send_wavelets(points, first, steps));
+    return multiply(points, &points->source_taps, steps);
 }
 
 stencil_status stencil_batch_collect(stencil_points *points, int64_t steps) {
     const stencil_taps *taps = &points->receiver_taps;
     size_t element = stencil_dtype_bytes(stencil_model_real(points->arrays->model));
     if (taps->rows > 0)
-        STENCIL_TRY(multiply(points->multiply, taps, steps));
+        STENCIL_TRY(multiply(points, taps, steps));
     size_t offset = 0;
     for (stencil_receivers *receivers = points->receivers; receivers; receivers = receivers->next) {
         size_t bytes = (size_t)receivers->positions.count * element;

@@ -8,25 +8,37 @@
 
 /* ---- positions.c ---- */
 
+/* A point on one field. Those that share a wavelet or a trace make a line. */
 typedef struct {
     double cell[3]; /* From the first of the user's grid. A point on a cell has whole numbers. */
     int array;      /* Its field. */
+    char row;       /* Among that field's rows of sources. */
+    bool joined;    /* Whether it is in the line of the point before it. */
+    char scaling; /* Not zero: its weight is `unscaled` times a factor of the materials, which this tells the equation.
+                   */
+    double weight, unscaled;
 } stencil_position;
 
-typedef struct {
-    int64_t count;
+typedef struct stencil_positions {
+    int64_t count; /* Of the lines. */
     stencil_position *at;
+    int64_t joined; /* How many more points there are. */
 } stencil_positions;
 
-/* `noun` is "source" or "receiver". Free `at` when done. */
-stencil_status stencil_positions_read(const stencil_grid *grid, const stencil_array *values, int64_t count, int array,
+static inline int64_t stencil_positions_total(stencil_positions positions) {
+    return positions.count + positions.joined;
+}
+
+/* `noun` is "source" or "receiver". They may also lie in the half cell at the field's end where it has values, or
+ * before a wall that mirrors a whole equation. Free `at` when done. */
+stencil_status stencil_positions_read(const stencil_field *field, const stencil_array *values, int64_t count, int array,
                                       const char *noun, stencil_positions *positions);
 
-/* The same, from a view of shape (count, ndim) into the caller's memory. */
+/* The same, from a view of shape (count, ndim) into the caller's memory, and between the first and the last cell. */
 stencil_status stencil_positions_place(const stencil_grid *grid, const stencil_view *view, const char *noun, int array,
                                        stencil_position *at);
 
-/* A copy on another field. `at` is NULL if memory ran out. */
+/* A copy, which is on another field unless `array` is negative. `at` is NULL if memory ran out. */
 stencil_positions stencil_positions_copy(stencil_positions positions, int array);
 
 /* Checkpoints hold it. */
@@ -54,17 +66,21 @@ stencil_spread stencil_spread_point(const stencil_field *field, stencil_interpol
 
 /* Whether a point's weights reach beyond a side that has values. */
 bool stencil_spread_crosses(const stencil_field *field, stencil_interpolation interpolation, const double at[3]);
-/* What those values add to a receiver's reading. */
-double stencil_spread_offset(const stencil_field *field, stencil_interpolation interpolation, const double at[3]);
+/* What the values of some `sides` add to a receiver's reading. They have a bit for the low and the high one of each
+ * axis. */
+double stencil_spread_offset(const stencil_field *field, stencil_interpolation interpolation, const double at[3],
+                             unsigned sides);
+/* How much more a source gives a cell of the whole grid's domain. One that lies on an even mirror is its own image. */
+double stencil_spread_gain(const stencil_field *field, int axis, int64_t cell);
 
 /* ---- taps.c: the cells and matrix of all the sources, or all the receivers ---- */
 
 typedef struct {
     stencil_memory *runs; /* A stencil_runs table. */
     stencil_memory *first, *column,
-        *weight;              /* The matrix, in compressed rows. A constant for each row follows the weights. */
+        *weight; /* The matrix, in compressed rows. Constants follow the weights, as kernels/ops/sparse.cl has them. */
     stencil_memory *in, *out; /* Its vectors, for each step of a batch. */
-    int64_t run_count, rows, columns;
+    int64_t run_count, rows, columns, drives;
     stencil_cells bounds; /* Of the runs. */
     bool crossing;        /* Whether the matrix depends on the boundary's values. */
     double heaviest;      /* The largest sum of the magnitudes of one cell's weights, times its gain. */
@@ -76,6 +92,22 @@ stencil_status stencil_taps_make(const stencil_model *model, const int64_t halo[
                                  bool sources, const stencil_view *gain, stencil_taps *taps);
 void stencil_taps_release(stencil_taps *taps);
 
+/* ---- wavelets.c ---- */
+
+/* Wavelets from which a group's own follow, once dt is known. */
+typedef struct {
+    double *wavelets; /* NULL if the group's are the caller's own. */
+    int64_t count, samples;
+    double *delays; /* Optional. */
+    bool rates;     /* Whether the group takes their derivatives. */
+    bool held;      /* Whether it has as many more, of ones. */
+} stencil_signals;
+
+/* Free the result. */
+stencil_status stencil_signals_sample(const stencil_signals *signals, double dt, double **wavelets, int64_t *samples);
+/* What a step takes of a wavelet, which is given as a series, for sources on that array. */
+double stencil_wavelet_take(const stencil_model *model, int array, const stencil_series *wavelet, int64_t step);
+
 /* ---- sources.c, receivers.c, batch.c ---- */
 
 typedef struct stencil_sources {
@@ -85,6 +117,7 @@ typedef struct stencil_sources {
     int64_t samples;
     int64_t first_step;
     double *wavelets; /* count x samples */
+    stencil_signals signals;
 } stencil_sources;
 
 /* Some of the traces, with a row of receivers for each step. It never moves, so that the device can fill it later. */
@@ -123,7 +156,7 @@ typedef struct {
     stencil_kernel *multiply;
 } stencil_points;
 
-/* These add points that have been checked, on a field that the model has them for, and copy the positions. The first
+/* These add points that have been checked, on fields that the model has them for, and copy the positions. The first
  * takes over `wavelets`, even after a failure. */
 stencil_status stencil_sources_attach(stencil_points *points, stencil_positions positions, int array, int64_t samples,
                                       double *wavelets, int64_t first_step);
@@ -135,6 +168,8 @@ stencil_status stencil_sources_copy(stencil_points *points, const stencil_points
 stencil_status stencil_receivers_copy(stencil_points *points, const stencil_points *others,
                                       stencil_receivers **receivers);
 
+/* Makes the wavelets that depend on dt anew. */
+stencil_status stencil_sources_retime(stencil_points *points, double dt);
 void stencil_sources_release(stencil_points *points);
 
 int64_t stencil_receiver_groups(const stencil_points *points);
@@ -155,7 +190,8 @@ stencil_status stencil_batch_prepare(stencil_points *points);
 /* Launches their kernel on no steps, for the sake of compiling it. */
 stencil_status stencil_batch_rehearse(stencil_points *points);
 /* Before and after the batch's `steps`, from step `first` on, are enqueued. Neither waits. */
-stencil_status stencil_batch_feed(stencil_points *points, const stencil_series *series, int64_t first, int64_t steps);
+stencil_status stencil_batch_feed(stencil_points *points, const stencil_series *series, double dt, int64_t first,
+                                  int64_t steps);
 stencil_status stencil_batch_collect(stencil_points *points, int64_t steps);
 void stencil_points_release(stencil_points *points);
 

@@ -32,7 +32,7 @@ static stencil_status attach(stencil_points *points, stencil_positions positions
 
 stencil_status stencil_receivers_attach(stencil_points *points, stencil_positions positions, int array,
                                         stencil_receivers **receivers) {
-    positions = stencil_positions_copy(positions, array);
+    positions = stencil_positions_copy(positions, positions.joined ? -1 : array);
     return positions.at ? attach(points, positions, array, receivers) : STENCIL_NO_MEMORY;
 }
 

@@ -1,6 +1,4 @@
 /* A solver's sources and their wavelets. */
-#include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -12,6 +10,8 @@ static void free_sources(stencil_sources *sources) {
         stencil_sources *next = sources->next;
         free(sources->positions.at);
         free(sources->wavelets);
+        free(sources->signals.wavelets);
+        free(sources->signals.delays);
         free(sources);
         sources = next;
     }
@@ -20,14 +20,14 @@ static void free_sources(stencil_sources *sources) {
 stencil_status stencil_sources_attach(stencil_points *points, stencil_positions positions, int array, int64_t samples,
                                       double *wavelets, int64_t first_step) {
     stencil_sources *sources = stencil_host_allocate(1, sizeof *sources, "the sources");
-    positions = stencil_positions_copy(positions, array);
+    positions = stencil_positions_copy(positions, positions.joined ? -1 : array);
     if (!sources || !positions.at || !wavelets) {
         free(sources);
         free(positions.at);
         free(wavelets);
         return STENCIL_NO_MEMORY;
     }
-    *sources = (stencil_sources){points->sources, positions, array, samples, first_step, wavelets};
+    *sources = (stencil_sources){points->sources, positions, array, samples, first_step, .wavelets = wavelets};
     points->sources = sources;
     points->current = false;
     return STENCIL_OK;
@@ -42,25 +42,20 @@ stencil_status stencil_sources_copy(stencil_points *points, const stencil_points
     return STENCIL_OK;
 }
 
+stencil_status stencil_sources_retime(stencil_points *points, double dt) {
+    for (stencil_sources *group = points->sources; group; group = group->next) {
+        double *wavelets = NULL;
+        if (!group->signals.wavelets)
+            continue;
+        STENCIL_TRY(stencil_signals_sample(&group->signals, dt, &wavelets, &group->samples));
+        free(group->wavelets);
+        group->wavelets = wavelets;
+    }
+    return STENCIL_OK;
+}
+
 void stencil_sources_release(stencil_points *points) {
     free_sources(points->sources);
     points->sources = NULL;
     points->current = false;
-}
-
-stencil_status stencil_wavelet_ricker(double frequency, double dt, int64_t samples, double delay, double *wavelet) {
-    STENCIL_ENTER();
-    if (!(frequency > 0 && dt > 0 && isfinite(frequency) && isfinite(dt) && isfinite(delay)) || samples < 0)
-        return stencil_fail(
-            STENCIL_INVALID,
-            "a Ricker wavelet needs a positive frequency and dt, a count of samples and a finite delay, "
-            "not %g, %g, %" PRId64 " and %g",
-            frequency, dt, samples, delay);
-    if (samples > 0)
-        STENCIL_REQUIRE(wavelet);
-    for (int64_t n = 0; n < samples; n++) {
-        double x = M_PI * frequency * ((double)n * dt - delay);
-        wavelet[n] = (1 - 2 * x * x) * exp(-x * x);
-    }
-    return STENCIL_OK;
 }

@@ -12,21 +12,23 @@ enum { LONGEST_RUN = 64 };
 
 /* One point's weight on one cell. */
 typedef struct {
-    int64_t cell; /* Its number in C order within the frame, and later its place among a step's values. */
-    int64_t point;
+    int64_t cell;       /* Its number in C order within the frame, and later its place among a step's values. */
+    int64_t point : 48; /* Its line. */
+    int64_t row : 16;   /* Of a step's values. */
     double weight;
 } tap;
 
 typedef struct {
     const stencil_model *model;
     stencil_cells frame; /* The cells that can have taps. */
+    bool sources;
     double scale;
     tap *taps; /* NULL while counting. */
     int64_t count;
 } tap_list;
 
 /* Cells of a halo are computed like the ones that they repeat, so they need the same sources. */
-static void add_with_images(tap_list *list, const int64_t cell[3], int64_t point, double weight) {
+static void add_with_images(tap_list *list, const int64_t cell[3], tap made) {
     const stencil_cells *frame = &list->frame;
     const stencil_field *field = list->model->arrays[0].field;
     int64_t size[3];
@@ -40,23 +42,83 @@ static void add_with_images(tap_list *list, const int64_t cell[3], int64_t point
     for (int64_t i = first[0]; i < length[0]; i += size[0])
         for (int64_t j = first[1]; j < length[1]; j += size[1])
             for (int64_t k = first[2]; k < length[2]; k += size[2], list->count++)
-                if (list->taps)
-                    list->taps[list->count] = (tap){(i * length[1] + j) * length[2] + k, point, weight};
+                if (list->taps) {
+                    made.cell = (i * length[1] + j) * length[2] + k;
+                    list->taps[list->count] = made;
+                }
 }
 
-static void add_points(tap_list *list, stencil_positions positions) {
-    list->count = 0;
-    for (int64_t point = 0; point < positions.count; point++) {
-        stencil_spread along[3];
-        for (int axis = 0; axis < 3; axis++)
-            along[axis] = stencil_spread_point(list->model->arrays[positions.at[point].array].field,
-                                               list->model->interpolation, positions.at[point].cell, axis);
-        for (int i = 0; i < along[0].count; i++)
-            for (int j = 0; j < along[1].count; j++)
-                for (int k = 0; k < along[2].count; k++)
-                    add_with_images(list, (int64_t[]){along[0].cell[i], along[1].cell[j], along[2].cell[k]}, point,
-                                    list->scale * along[0].weight[i] * along[1].weight[j] * along[2].weight[k]);
+static void spread_along(const tap_list *list, const stencil_position *at, stencil_spread along[3]) {
+    const stencil_field *field = list->model->arrays[at->array].field;
+    for (int axis = 0; axis < 3; axis++) {
+        along[axis] = stencil_spread_point(field, list->model->interpolation, at->cell, axis);
+        for (int i = 0; i < along[axis].count && list->sources && !at->row; i++)
+            along[axis].weight[i] *= stencil_spread_gain(field, axis, along[axis].cell[i]);
     }
+}
+
+/* Gives the list a point's taps, or else adds them to `sums` over `box`. */
+static void add_point(tap_list *list, const stencil_position *at, tap made, double *sums, const stencil_cells *box) {
+    stencil_spread along[3];
+    double scale = (at->row ? 1 : list->scale) * at->weight;
+    spread_along(list, at, along);
+    for (int i = 0; i < along[0].count; i++)
+        for (int j = 0; j < along[1].count; j++)
+            for (int k = 0; k < along[2].count; k++) {
+                const int64_t cell[] = {along[0].cell[i], along[1].cell[j], along[2].cell[k]};
+                int64_t index = 0;
+                made.weight = scale * along[0].weight[i] * along[1].weight[j] * along[2].weight[k];
+                for (int axis = 0; axis < 3 && sums; axis++)
+                    index = index * (box->end[axis] - box->begin[axis]) + cell[axis] - box->begin[axis];
+                if (sums)
+                    sums[index] += made.weight;
+                else
+                    add_with_images(list, cell, made);
+            }
+}
+
+/* The points of a face overlap hundreds of times, so each cell gets one tap for them all. */
+static stencil_status add_face(tap_list *list, const stencil_position *at, int64_t count, tap made) {
+    stencil_cells box = {{INT64_MAX, INT64_MAX, INT64_MAX}, {0}};
+    for (int64_t n = 0; n < count; n++) {
+        stencil_spread along[3];
+        spread_along(list, at + n, along);
+        for (int axis = 0; axis < 3; axis++)
+            for (int i = 0; i < along[axis].count; i++) {
+                box.begin[axis] = stencil_min(box.begin[axis], along[axis].cell[i]);
+                box.end[axis] = stencil_max(box.end[axis], along[axis].cell[i] + 1);
+            }
+    }
+    double *sums = stencil_host_allocate(stencil_cells_count(box), sizeof *sums, "the points' weights");
+    if (!sums)
+        return STENCIL_NO_MEMORY;
+    for (int64_t n = 0; n < count; n++)
+        add_point(list, at + n, made, sums, &box);
+    const double *sum = sums;
+    for (int64_t i = box.begin[0]; i < box.end[0]; i++)
+        for (int64_t j = box.begin[1]; j < box.end[1]; j++)
+            for (int64_t k = box.begin[2]; k < box.end[2]; k++)
+                if ((made.weight = *sum++) != 0)
+                    add_with_images(list, (int64_t[]){i, j, k}, made);
+    free(sums);
+    return STENCIL_OK;
+}
+
+static stencil_status add_points(tap_list *list, stencil_positions positions) {
+    const stencil_position *end = positions.at + stencil_positions_total(positions);
+    tap made = {.point = -1};
+    list->count = 0;
+    for (const stencil_position *at = positions.at, *next = at; at < end; at = next) {
+        while (++next < end && next->joined && next->array == at->array)
+            continue;
+        made.point += !at->joined;
+        made.row = stencil_model_points_before(list->model, at->array, list->sources) + at->row;
+        if (next - at > 1)
+            STENCIL_TRY(add_face(list, at, next - at, made));
+        else
+            add_point(list, at, made, NULL, NULL);
+    }
+    return STENCIL_OK;
 }
 
 static int compare_taps(const void *first, const void *second) {
@@ -64,7 +126,7 @@ static int compare_taps(const void *first, const void *second) {
     const tap *b = second;
     if (a->cell != b->cell)
         return a->cell < b->cell ? -1 : 1;
-    return (a->point > b->point) - (a->point < b->point);
+    return a->point != b->point ? (a->point > b->point) - (a->point < b->point) : (int)(a->row - b->row);
 }
 
 /* Returns the number of runs. Given `runs`, it also fills them in and replaces each tap's cell by its slot. */
@@ -167,6 +229,26 @@ static void sort_into_rows(const tap_list *list, bool sources, int64_t rows, int
     }
 }
 
+/* What the sides' values add to each receiver: first those that are constant, and then each that follows a series. */
+static void add_constants(const stencil_model *model, stencil_positions positions, const stencil_view *constants) {
+    int first = stencil_model_drive_column(model, 0, 0);
+    for (int64_t n = 0, line = -1; n < stencil_positions_total(positions); n++) {
+        const stencil_position *at = &positions.at[n];
+        const stencil_array_spec *spec = &model->arrays[at->array];
+        line += !at->joined;
+        for (int side = -1; side < 6; side++) {
+            unsigned sides = side < 0 ? ~spec->driven : spec->driven & 1U << side;
+            if (!sides)
+                continue;
+            int64_t part = side < 0 ? 0 : 1 + (stencil_model_drive_column(model, at->array, side) - first) / 2;
+            const int64_t place[] = {0, 0, part * positions.count + line};
+            double sum = stencil_view_get(constants, place) +
+                         at->weight * stencil_spread_offset(spec->field, model->interpolation, at->cell, sides);
+            stencil_view_store(constants, place, 1, &sum);
+        }
+    }
+}
+
 static stencil_status upload_matrix(const tap_list *list, stencil_positions positions, bool sources,
                                     stencil_taps *taps) {
     const stencil_grid *grid = list->model->grid;
@@ -174,19 +256,18 @@ static stencil_status upload_matrix(const tap_list *list, stencil_positions posi
     const char *what = "the points' weights";
     stencil_dtype dtype = stencil_model_real(list->model);
     size_t count = (size_t)list->count;
-    int64_t *first = stencil_host_allocate(2 * (taps->rows + 1 + list->count), sizeof *first, what);
+    int64_t constants = (1 + taps->drives) * taps->rows;
+    int64_t *first = stencil_host_allocate(taps->rows + 2 + 2 * list->count + constants, sizeof *first, what);
     if (!first)
         return STENCIL_NO_MEMORY;
     int64_t *column = first + taps->rows + 2;
-    stencil_view weight = stencil_view_dense(column + count, dtype, 1, (int64_t[]){1, 1, list->count + taps->rows});
+    stencil_view weight = stencil_view_dense(column + count, dtype, 1, (int64_t[]){1, 1, list->count + constants});
+    stencil_view after =
+        stencil_view_dense(weight.data + list->count * weight.stride[2], dtype, 1, (int64_t[]){1, 1, constants});
     sort_into_rows(list, sources, taps->rows, first, column, &weight);
     /* The parts of a split grid add up their shares of a trace. */
-    for (int64_t row = 0; row < taps->rows && !sources && (!grid->team || grid->team->part == 0); row++) {
-        const stencil_position *at = &positions.at[row];
-        double offset =
-            stencil_spread_offset(list->model->arrays[at->array].field, list->model->interpolation, at->cell);
-        stencil_view_store(&weight, (int64_t[]){0, 0, list->count + row}, 1, &offset);
-    }
+    if (!sources && (!grid->team || grid->team->part == 0))
+        add_constants(list->model, positions, &after);
     stencil_status status =
         stencil_memory_create(context, (size_t)(taps->rows + 1) * sizeof *first, first, what, &taps->first);
     if (status == STENCIL_OK)
@@ -204,27 +285,31 @@ stencil_status stencil_taps_make(const stencil_model *model, const int64_t halo[
     const stencil_grid *grid = field->grid;
     tap_list list = {.model = model,
                      .frame = sources ? model->regions[0].box : stencil_field_owned(field),
+                     .sources = sources,
                      .scale = sources ? model->source_scale : 1};
     for (int axis = 0; sources && axis < 3; axis++) {
         list.frame.begin[axis] -= halo[axis];
         list.frame.end[axis] += halo[axis];
         list.scale /= grid->spacing[axis];
     }
-    add_points(&list, positions);
+    STENCIL_TRY(add_points(&list, positions));
     list.taps = stencil_host_allocate(list.count, sizeof(tap), "the points' weights");
-    if (!list.taps)
-        return STENCIL_NO_MEMORY;
-    add_points(&list, positions);
+    stencil_status status = list.taps ? add_points(&list, positions) : STENCIL_NO_MEMORY;
+    if (status != STENCIL_OK) {
+        free(list.taps);
+        return status;
+    }
     qsort(list.taps, (size_t)list.count, sizeof(tap), compare_taps);
 
     int64_t slots = 0;
-    for (int64_t p = 0; p < positions.count; p++)
+    for (int64_t p = 0; p < stencil_positions_total(positions); p++)
         taps->crossing |= stencil_spread_crosses(model->arrays[positions.at[p].array].field, model->interpolation,
                                                  positions.at[p].cell);
     taps->heaviest = find_heaviest(&list, gain);
-    stencil_status status = upload_runs(&list, grid->context, taps, &slots);
+    taps->drives = sources ? 0 : stencil_model_drives(model);
+    status = upload_runs(&list, grid->context, taps, &slots);
     for (tap *t = list.taps; t < list.taps + list.count; t++)
-        t->cell += slots * stencil_model_points_before(model, positions.at[t->point].array, sources);
+        t->cell += slots * t->row;
     slots *= stencil_model_points_before(model, model->array_count, sources);
     taps->rows = sources ? slots : positions.count;
     taps->columns = sources ? positions.count : slots;

@@ -86,12 +86,13 @@ stencil_status stencil_launcher_refresh(const stencil_launcher *launcher, int st
         int level = stencil_plan_levels(arrays->plan, spec) == 1 ? STENCIL_NOW : STENCIL_PREVIOUS;
         if (spec->field && stencil_model_writes(arrays->model, stage, array) &&
             !stencil_plan_gathers(arrays->plan, spec))
-            STENCIL_TRY(stencil_arrays_refresh(arrays, array, level, false));
+            STENCIL_TRY(stencil_arrays_refresh(
+                arrays, array, level, false, launcher->row + stencil_model_mirrors_ahead(arrays->model, stage, array)));
     }
     return STENCIL_OK;
 }
 
-/* The sources that follow a stage, or with -1 the receivers. */
+/* The sources that follow a stage, or with its complement the receivers before it. */
 static stencil_status launch_points(const stencil_launcher *launcher, int stage) {
     int kernel = launcher->program->points;
     stencil_launch launch = launcher->program->launches[kernel];
@@ -102,7 +103,7 @@ static stencil_status launch_points(const stencil_launcher *launcher, int stage)
 
 stencil_status stencil_launcher_begin_stage(const stencil_launcher *launcher, int stage) {
     STENCIL_TRY(stencil_arrays_wrap(launcher->arrays, stage, stage + 1));
-    return stage == 0 ? launch_points(launcher, -1) : STENCIL_OK;
+    return stencil_model_records(launcher->arrays->model, stage) ? launch_points(launcher, ~stage) : STENCIL_OK;
 }
 
 stencil_status stencil_launcher_end_stage(const stencil_launcher *launcher, int stage) {

@@ -86,6 +86,7 @@ stencil_status stencil_plan_make_for(const stencil_model *model, const stencil_t
                            .steps = 1,
                            .constant_pitches = stencil_cells_count(model->regions[0].box) >= CONSTANT_PITCHES};
     STENCIL_TRY(choose_storage(model, device, request, plan));
+    STENCIL_TRY(stencil_plan_check_sides(plan, model));
     if (request->schedule)
         return try_schedule(&problem, request->schedule, stencil_request_reason(request).text, plan);
     for (int schedule = 1; schedule < SCHEDULES; schedule++)

@@ -31,9 +31,9 @@ static stencil_status transform(const stencil_coefficient *coefficient, stencil_
 /* The element of the coefficient's view that a coordinate of the domain takes. */
 static int64_t source_index(const stencil_model *model, const stencil_coefficient *coefficient, int axis,
                             int64_t coordinate) {
-    int64_t cells = coefficient->view->shape[axis];
     if (!coefficient->profile)
         return stencil_field_nearest(model->arrays[0].field, axis, coordinate);
+    int64_t cells = coefficient->view->shape[axis];
     int64_t rim = coefficient->rimmed && cells > 1;
     return stencil_model_periodic_axes(model) >> axis & 1 ? stencil_wrap(coordinate, cells - 2 * rim) + rim
                                                           : stencil_clamp(coordinate + rim, 0, cells - 1);
@@ -60,12 +60,25 @@ static stencil_status fill(const stencil_model *model, const stencil_coefficient
     return STENCIL_OK;
 }
 
+static stencil_status compute(const stencil_coefficient *coefficient, const stencil_view *target,
+                              const int64_t corner[3]) {
+    double values[STENCIL_PIECE];
+    for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(target, at, n));) {
+        coefficient->compute(coefficient->context, (int64_t[]){corner[0] + at[0], corner[1] + at[1], corner[2] + at[2]},
+                             n, values);
+        STENCIL_TRY(transform(coefficient, target->dtype, n, values));
+        stencil_view_store(target, at, n, values);
+    }
+    return STENCIL_OK;
+}
+
 static stencil_status store_part(const stencil_solver *solver, const stencil_coefficient *values,
                                  stencil_store *store) {
     stencil_cells extent = stencil_layout_extent(&store->layout);
     stencil_window target;
     STENCIL_TRY(stencil_window_open(store, solver->grid->ndim, extent, STENCIL_REPLACE, &target));
-    return stencil_window_close(&target, fill(&solver->model, values, &target.view, extent.begin));
+    return stencil_window_close(&target, values->compute ? compute(values, &target.view, extent.begin)
+                                                         : fill(&solver->model, values, &target.view, extent.begin));
 }
 
 stencil_status stencil_change_add(stencil_change *change, const stencil_solver *solver, int array,
@@ -73,7 +86,7 @@ stencil_status stencil_change_add(stencil_change *change, const stencil_solver *
     const stencil_array_spec *spec = &solver->model.arrays[array];
     stencil_array_state *state = &change->arrays[array];
     unsigned varying = 0;
-    for (int64_t part = 0; part < stencil_model_parts(&solver->model, array); part++)
+    for (int64_t part = 0; coefficient.view && part < stencil_model_parts(&solver->model, array); part++)
         varying |= stencil_view_axes(&coefficient.view[part]);
     change->axes[array] = coefficient.profile ? coefficient.profile : varying;
     STENCIL_TRY(stencil_arrays_lay_out(&solver->arrays, array, change->axes[array], &state->layout));
@@ -82,12 +95,13 @@ stencil_status stencil_change_add(stencil_change *change, const stencil_solver *
         stencil_memory_create(solver->grid->context, bytes, NULL, "a coefficient", &state->levels[STENCIL_NOW]));
 
     stencil_store store = {state->levels[STENCIL_NOW], state->layout, spec->dtype, 0};
-    for (int64_t part = 0; part < stencil_model_parts(&solver->model, array); part++, coefficient.view++) {
+    for (int64_t part = 0; part < stencil_model_parts(&solver->model, array); part++) {
         stencil_store own = stencil_store_component(store, part);
         stencil_window old = {0};
         bool kept = coefficient.kept >> part & 1;
         STENCIL_TRY(kept ? stencil_arrays_open(&solver->arrays, array, part, &old) : STENCIL_OK);
         stencil_coefficient values = kept ? (stencil_coefficient){&old.view, 1, 1, .name = spec->name} : coefficient;
+        values.view = kept || !values.view ? values.view : values.view + part;
         STENCIL_TRY(stencil_window_close(&old, store_part(solver, &values, &own)));
     }
     return STENCIL_OK;

@@ -10,14 +10,14 @@ static int count_places(const stencil_model *model) {
 }
 
 static stencil_field *field_at(const stencil_solver *solver, int place) {
-    return solver->model.derived ? solver->derived[place] : solver->model.arrays[place].field;
+    return solver->model.derived ? solver->derived[place] : stencil_array_shown(&solver->model.arrays[place]);
 }
 
 /* NULL for an array that is no field. */
 static const char *name_at(const stencil_model *model, int place) {
-    return model->derived                                    ? model->derived[place]
-           : stencil_array_is_callers(&model->arrays[place]) ? model->arrays[place].name
-                                                             : NULL;
+    return model->derived                               ? model->derived[place]
+           : stencil_array_shown(&model->arrays[place]) ? model->arrays[place].name
+                                                        : NULL;
 }
 
 const char *stencil_solver_name_field(const stencil_solver *solver, const stencil_field *field) {
@@ -30,11 +30,14 @@ const char *stencil_solver_name_field(const stencil_solver *solver, const stenci
 stencil_status stencil_solver_find_field(const stencil_solver *solver, const stencil_field *field, const char *what,
                                          const stencil_field **found) {
     int array = 0;
-    if (solver->model.derived && !stencil_solver_name_field(solver, field))
+    *found = field;
+    if (stencil_solver_name_field(solver, field))
+        return STENCIL_OK;
+    if (solver->model.derived)
         return stencil_fail(STENCIL_INVALID, "the field for %s must be one that this solver has given, such as its %s",
                             what, solver->model.derived[solver->model.derived_count - 1]);
-    STENCIL_TRY(solver->model.derived ? STENCIL_OK : stencil_model_find_field(&solver->model, field, what, &array));
-    *found = solver->model.derived ? field : solver->model.arrays[array].field;
+    STENCIL_TRY(stencil_model_find_field(&solver->model, field, what, &array));
+    *found = solver->model.arrays[array].field;
     return STENCIL_OK;
 }
 
@@ -107,12 +110,28 @@ static stencil_status create_derived(stencil_solver *solver, int place) {
     return status;
 }
 
+static stencil_status take_up_part(stencil_call *call) {
+    stencil_solver *solver = call->handle;
+    STENCIL_TRY(stencil_team_compare(solver->grid->team, (uint64_t)call->number, "the field that they ask for"));
+    return solver->model.hooks.take_up(solver, (int)call->number);
+}
+
+/* The caller gets an offered field only from here. */
+static stencil_status take_up(stencil_solver *solver, const char *name) {
+    for (int f = 0; f < STENCIL_MAX_OFFERED && solver->model.offered[f]; f++)
+        if (strcmp(solver->model.offered_names[f], name) == 0)
+            return stencil_team_run(solver->grid->team,
+                                    (stencil_call){"take up", take_up_part, .handle = solver, NULL, f});
+    return STENCIL_OK;
+}
+
 stencil_status stencil_solver_get_field(stencil_solver *solver, const char *name, stencil_field **field) {
     STENCIL_ENTER();
     stencil_phrase known = {""};
     STENCIL_REQUIRE(solver);
     STENCIL_REQUIRE(name);
     STENCIL_REQUIRE(field);
+    STENCIL_TRY(take_up(solver, name));
     for (int place = 0; place < count_places(&solver->model); place++) {
         const char *own = name_at(&solver->model, place);
         if (own && strcmp(own, name) == 0) {
@@ -122,6 +141,19 @@ stencil_status stencil_solver_get_field(stencil_solver *solver, const char *name
         }
         known = own ? stencil_phrase_format("%s%s%s", known.text, known.text[0] ? ", " : "", own) : known;
     }
+    for (int f = 0; f < STENCIL_MAX_OFFERED && solver->model.offered[f]; f++)
+        known = stencil_phrase_format("%s%s%s", f ? known.text : "", f ? ", " : "", solver->model.offered_names[f]);
     return stencil_fail(STENCIL_INVALID, "a %s solver has no field \"%.80s\": it has %s", solver->model.name, name,
                         known.text);
+}
+
+stencil_status stencil_solver_get_field_name(const stencil_solver *solver, int64_t index, const char **name) {
+    STENCIL_ENTER();
+    STENCIL_REQUIRE(solver);
+    STENCIL_REQUIRE(name);
+    *name = NULL;
+    for (int place = 0; place < count_places(&solver->model) && !*name; place++)
+        if (field_at(solver, place) && index-- == 0)
+            *name = name_at(&solver->model, place);
+    return STENCIL_OK;
 }

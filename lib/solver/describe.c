@@ -15,8 +15,7 @@ static uint64_t count_bytes(const stencil_solver *solver, uint64_t bytes[KINDS])
         const stencil_array_spec *spec = &solver->model.arrays[array];
         array_kind kind = spec->role == STENCIL_COEFFICIENT ? COEFFICIENTS : OTHERS;
         for (int level = 0; level < STENCIL_LEVELS; level++)
-            bytes[kind == OTHERS && (spec->field || spec->dtype == STENCIL_F16 || solver->model.code) ? FIELDS
-                                                                                                      : kind] +=
+            bytes[kind == OTHERS && (spec->field || !spec->region) ? FIELDS : kind] +=
                 stencil_memory_bytes(stencil_arrays_level(&solver->arrays, array, level).memory);
     }
     for (int d = 0; d < STENCIL_MAX_DERIVED; d++)
@@ -103,10 +102,10 @@ stencil_status stencil_solver_describe(stencil_solver *solver, const char **text
         stencil_text_add(out, "quiet:    all but %s cells are left out, because they hold zeros and stay so\n",
                          stencil_phrase_axes(ndim, lively).text);
     }
-    stencil_text_add(out, "memory:   %s: %.0f%% for time levels, %.0f%% for coefficients, %.0f%% for layers",
+    stencil_text_add(out, "memory:   %s: %.0f%% for time levels, %.0f%% for coefficients, %.0f%% for layers%s",
                      stencil_phrase_bytes(total).text, 100.0 * (double)bytes[FIELDS] / (double)total,
-                     100.0 * (double)bytes[COEFFICIENTS] / (double)total,
-                     100.0 * (double)bytes[OTHERS] / (double)total);
+                     100.0 * (double)bytes[COEFFICIENTS] / (double)total, 100.0 * (double)bytes[OTHERS] / (double)total,
+                     solver->model.recorder_count ? " and recorders" : "");
     STENCIL_TRY(stencil_text_check(out));
     *text = out->data;
     return STENCIL_OK;

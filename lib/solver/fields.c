@@ -49,7 +49,7 @@ stencil_status stencil_solver_write_past(stencil_solver *solver, int array, cons
         stencil_cells edge = field->interior;
         edge.begin[i / 2] = i % 2 ? edge.end[i / 2] - 1 : edge.begin[i / 2];
         edge.end[i / 2] = edge.begin[i / 2] + 1;
-        if (field->faces[i / 2][i % 2].kind == STENCIL_FREE_SURFACE)
+        if (field->faces[i / 2][i % 2].kind == STENCIL_FREE_SURFACE && stencil_face_pins(&field->faces[i / 2][i % 2]))
             STENCIL_TRY(stencil_store_zero(&store, edge));
     }
     return STENCIL_OK;

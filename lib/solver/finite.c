@@ -80,7 +80,7 @@ static bool means_infinity(const stencil_solver *solver) {
 
 stencil_status stencil_solver_note_infinities(stencil_solver *solver) {
     stencil_set nan;
-    if (!solver->model.code || solver->checks.every != STENCIL_CHECK_AUTOMATICALLY)
+    if (!stencil_model_is_users(&solver->model) || solver->checks.every != STENCIL_CHECK_AUTOMATICALLY)
         return STENCIL_OK;
     if (means_infinity(solver) || !afford(solver, 2))
         return STENCIL_OK;
@@ -114,8 +114,8 @@ stencil_status stencil_solver_check_values(stencil_solver *solver, bool last) {
     STENCIL_TRY(measure(solver, &spoilt, &bounded));
     for (int array = 0; array < solver->model.array_count; array++)
         stencil_set_add_if(&spoilt, array,
-                           !stencil_set_has(&bounded, array) &&
-                               (due || !solver->model.code || stencil_set_has(&solver->checks.bounded, array)));
+                           !stencil_set_has(&bounded, array) && (due || !stencil_model_is_users(&solver->model) ||
+                                                                 stencil_set_has(&solver->checks.bounded, array)));
     if (stencil_set_count(&spoilt, solver->model.array_count))
         return refuse(solver, &spoilt,
                       due ? solver->checks.last_regular : stencil_min(solver->checks.last, solver->steps - 1));

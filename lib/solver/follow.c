@@ -1,6 +1,7 @@
 /* Coefficients that were given as fields, or that come from a field's sides. A change counts from the next step. */
 #include "base/error.h"
 #include "base/options.h"
+#include "field/halo.h"
 #include "solver/solver.h"
 
 void stencil_solver_unfollow(stencil_solver *solver, int input) {
@@ -22,15 +23,71 @@ void stencil_solver_follow(stencil_solver *solver, const stencil_array *const *v
     }
 }
 
+stencil_status stencil_solver_weigh(const stencil_solver *solver, stencil_positions positions, bool *current) {
+    for (int64_t n = 0; n < stencil_positions_total(positions); n++)
+        if (positions.at[n].scaling) {
+            *current = false;
+            return solver->model.hooks.weigh_points(solver, positions);
+        }
+    return STENCIL_OK;
+}
+
+static stencil_status weigh_all(stencil_solver *solver) {
+    for (const stencil_sources *group = solver->points.sources; group; group = group->next)
+        STENCIL_TRY(stencil_solver_weigh(solver, group->positions, &solver->points.current));
+    for (const stencil_receivers *group = solver->points.receivers; group; group = group->next)
+        STENCIL_TRY(stencil_solver_weigh(solver, group->positions, &solver->points.current));
+    return STENCIL_OK;
+}
+
 stencil_status stencil_solver_apply(stencil_solver *solver, const stencil_array *const *values) {
     STENCIL_TRY(stencil_arrays_widen_fields(&solver->arrays));
     STENCIL_TRY(solver->model.hooks.set(solver, values));
     stencil_solver_follow(solver, values);
     solver->disturbed = true;
+    STENCIL_TRY(weigh_all(solver));
     return stencil_solver_derive(solver, true);
 }
 
+static stencil_status take_drive(stencil_solver *solver, int array) {
+    stencil_array_spec *spec = &solver->model.arrays[array];
+    stencil_walled walled = stencil_arrays_walled(&solver->model, array);
+    unsigned driven = 0;
+    for (int i = 0; i < 6; i++)
+        driven |= (unsigned)(spec->field->sides[i / 2][i % 2].drive != NULL) << i;
+    if (driven == spec->driven)
+        return STENCIL_OK;
+    if (driven && !stencil_model_steps(&solver->model, array))
+        return stencil_fail(
+            STENCIL_INVALID,
+            "the field %s is only read, so its sides cannot follow a series: assign %s_next in the code", spec->name,
+            spec->name);
+    STENCIL_TRY(stencil_ghosts_check(&walled));
+    STENCIL_TRY(stencil_plan_check_sides(&solver->plan, &solver->model));
+    spec->driven = driven;
+    solver->program.current = solver->points.current = false;
+    return STENCIL_OK;
+}
+
+stencil_status stencil_solver_take_drives(stencil_solver *solver) {
+    for (int array = 0; array < solver->model.array_count; array++)
+        STENCIL_TRY(solver->model.arrays[array].field ? take_drive(solver, array) : STENCIL_OK);
+    return STENCIL_OK;
+}
+
+/* A scratch field shares the series of its original, which keeps the count. */
+void stencil_solver_count_drives(stencil_solver *solver, int64_t steps) {
+    const stencil_model *model = &solver->model;
+    for (const stencil_array_spec *spec = model->arrays; spec < model->arrays + model->array_count; spec++)
+        for (int i = 0; i < 6 && spec->field && !spec->field->original; i++) {
+            stencil_drive *drive = spec->field->sides[i / 2][i % 2].drive;
+            if (drive)
+                drive->step = steps ? stencil_min(drive->step + steps, drive->count) : 0;
+        }
+}
+
 stencil_status stencil_solver_take_sides(stencil_solver *solver) {
+    STENCIL_TRY(stencil_solver_take_drives(solver));
     uint64_t sides = solver->model.arrays[0].field->faces_version;
     STENCIL_TRY(solver->model.hooks.take_sides && sides != solver->inputs.sides_version
                     ? solver->model.hooks.take_sides(solver)
@@ -39,11 +96,33 @@ stencil_status stencil_solver_take_sides(stencil_solver *solver) {
     return STENCIL_OK;
 }
 
+/* Copies a field that the code continues into the layers, if it has been written. */
+static stencil_status copy_continued(stencil_solver *solver, int array) {
+    const stencil_array_spec *spec = &solver->model.arrays[array];
+    const stencil_array given = {sizeof given, .field = spec->continued};
+    double written = spec->continued->values_version != solver->arrays.of[array].values_version;
+    stencil_window window = {0};
+    stencil_change change = {0};
+    STENCIL_TRY(stencil_team_maximum(solver->grid->team, &written, 1));
+    if (written == 0)
+        return STENCIL_OK;
+    stencil_status status = stencil_halo_open_input(solver->model.arrays[0].field, &given, 0, spec->name,
+                                                    STENCIL_FINITE, STENCIL_F64, NULL, &window);
+    if (status == STENCIL_OK)
+        status =
+            stencil_change_add(&change, solver, array, (stencil_coefficient){&window.view, 1, 1, .name = spec->name});
+    STENCIL_TRY(stencil_change_end(&change, solver, stencil_window_close(&window, status)));
+    solver->arrays.of[array].values_version = spec->continued->values_version;
+    return STENCIL_OK;
+}
+
 stencil_status stencil_solver_catch_up(stencil_solver *solver) {
     stencil_array arrays[STENCIL_MAX_FOLLOWED];
     const stencil_array *values[STENCIL_MAX_INPUTS] = {0};
     bool any = false;
     STENCIL_TRY(stencil_solver_take_sides(solver));
+    for (int array = 0; array < solver->model.array_count; array++)
+        STENCIL_TRY(solver->model.arrays[array].continued ? copy_continued(solver, array) : STENCIL_OK);
     for (int input = 0; input < STENCIL_MAX_FOLLOWED && solver->model.followed >> input; input++) {
         const stencil_followed *followed = &solver->inputs.followed[input];
         /* On a split grid, every part follows the same inputs, and a write may have reached only some of them. */

@@ -96,18 +96,20 @@ static void exchange_bytes(void *first, void *second, size_t bytes) {
 }
 
 void stencil_solver_exchange_plans(stencil_solver *solver, stencil_solver *other) {
-    stencil_field *own = solver->model.arrays[0].field;
-    stencil_field *scratch = other->model.arrays[0].field;
     exchange_bytes(&solver->model, &other->model, sizeof solver->model);
     exchange_bytes(&solver->plan, &other->plan, sizeof solver->plan);
     exchange_bytes(&solver->program, &other->program, sizeof solver->program);
     exchange_bytes(solver->arrays.of, other->arrays.of, sizeof solver->arrays.of);
     exchange_bytes(&solver->pace.seconds_per_step, &other->pace.seconds_per_step, sizeof solver->pace.seconds_per_step);
     exchange_bytes(&solver->arrays.walls, &other->arrays.walls, sizeof solver->arrays.walls);
-    if (scratch->original == own) {
+    for (int array = 0; array < stencil_min(solver->model.array_count, other->model.array_count); array++) {
+        stencil_field *own = other->model.arrays[array].field;
+        stencil_field *scratch = solver->model.arrays[array].field;
+        if (!own || !scratch || scratch->original != own)
+            continue;
         stencil_field_exchange_domains(own, scratch);
-        solver->model.arrays[0].field = own;
-        other->model.arrays[0].field = scratch;
+        solver->model.arrays[array].field = own;
+        other->model.arrays[array].field = scratch;
     }
     solver->points.current = solver->arrays.rows_wrapped = false;
     stencil_solver_forget_quiet(solver);

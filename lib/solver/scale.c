@@ -97,7 +97,8 @@ static stencil_status find_bound(const stencil_solver *solver, int owner, bool r
         for (int level = 0; owned && level < live_levels(&model->arrays[array]); level++)
             STENCIL_TRY(measure(solver, array, level, &magnitude));
         if (owned && stencil_array_is_written_field(&model->arrays[array]))
-            bound = fmax(bound, stencil_walls_magnitude(model->arrays[array].field));
+            bound = fmax(bound, stencil_walls_magnitude(model->arrays[array].field,
+                                                        1 + REVIEW_STEPS - solver->steps % REVIEW_STEPS));
     }
     /* A field that another one drives may be on its way up from zero. It keeps room to go on growing as it has. */
     if (model->code && solver->steps > 0 && magnitude > last->magnitude)

@@ -45,6 +45,7 @@ static stencil_status set_up(stencil_solver *solver) {
         STENCIL_TRY(field && field->derived && stencil_model_steps(model, array) ? stencil_field_check_writable(field)
                                                                                  : STENCIL_OK);
     }
+    STENCIL_TRY(stencil_solver_take_drives(solver));
     uint64_t hash = stencil_hash_text(model->code ? model->code->digest : STENCIL_HASH_START, model->name);
     hash =
         stencil_hash_words(hash, (int64_t[]){model->order, model->array_count, model->dtype, model->interpolation}, 4);
@@ -74,10 +75,7 @@ stencil_status stencil_solver_make(const stencil_model *model, double dt, const 
     created->dt = dt;
     /* The tuner's scratch copies step noise. */
     created->checks.every = model->arrays[0].field->original ? 0 : STENCIL_CHECK_AUTOMATICALLY;
-    stencil_code_retain(model->code);
-    for (int array = 0; array < model->array_count; array++)
-        if (model->arrays[array].field)
-            stencil_field_retain(model->arrays[array].field);
+    stencil_model_retain(model);
     stencil_status status = set_up(created);
     if (status == STENCIL_OK)
         *solver = created;
@@ -108,6 +106,41 @@ stencil_status stencil_solver_finish(stencil_solver *created, stencil_status sta
         *solver = created;
     else
         stencil_solver_release(created);
+    return status;
+}
+
+stencil_status stencil_solver_hand_over(stencil_solver *created, stencil_status status, stencil_solver **solver) {
+    if (status != STENCIL_OK) {
+        stencil_solver_release(created);
+        return status;
+    }
+    stencil_solver_count_drives(created, 0);
+    *solver = created;
+    return STENCIL_OK;
+}
+
+stencil_status stencil_solver_grow(stencil_solver *solver, const stencil_model *before) {
+    stencil_model *model = &solver->model;
+    stencil_arrays *arrays = &solver->arrays;
+    stencil_status status = stencil_model_derive(model);
+    for (int array = before->array_count; array < model->array_count && status == STENCIL_OK; array++)
+        status = stencil_arrays_lay_out(arrays, array, model->arrays[array].axes, &arrays->of[array].layout);
+    status = stencil_team_agree(solver->grid->team, status == STENCIL_OK ? stencil_arrays_allocate(arrays) : status);
+    for (int array = 0; array < model->array_count; array++)
+        arrays->of[array].walled = false;
+    solver->program.current = solver->points.current = false;
+    stencil_solver_forget_quiet(solver);
+    if (status == STENCIL_OK) {
+        stencil_model_retain(model);
+        stencil_model_release(before);
+        return STENCIL_OK;
+    }
+    for (int array = before->array_count; array < model->array_count; array++) {
+        for (int level = 0; level < STENCIL_LEVELS; level++)
+            stencil_memory_release(arrays->of[array].levels[level]);
+        arrays->of[array] = (stencil_array_state){0};
+    }
+    *model = *before;
     return status;
 }
 
@@ -145,15 +178,15 @@ void stencil_solver_release(stencil_solver *solver) {
     stencil_points_release(&solver->points);
     stencil_program_discard(&solver->program);
     stencil_arrays_release(&solver->arrays);
-    for (int array = 0; array < solver->model.array_count; array++)
-        stencil_field_release(solver->model.arrays[array].field);
+    stencil_model_release(&solver->model);
+    for (int input = 0; input < STENCIL_MAX_KEPT; input++)
+        free(solver->inputs.kept[input].data);
     for (int input = 0; input < STENCIL_MAX_FOLLOWED; input++)
         stencil_solver_unfollow(solver, input);
     for (size_t k = 0; k < sizeof solver->own_kernels / sizeof(stencil_kernel *); k++)
         stencil_kernel_release(solver->own_kernels[k]);
     for (int s = 0; s < STENCIL_MAX_SERIES; s++)
         free(solver->series[s].values);
-    stencil_code_release(solver->model.code);
     free(solver->description.data);
     free(solver);
 }
@@ -243,6 +276,9 @@ stencil_status stencil_solver_reset(stencil_solver *solver) {
         stencil_receivers_forget(receivers);
     for (int s = 0; s < STENCIL_MAX_SERIES; s++)
         solver->series[s].first_step = 0;
+    for (int r = 0; r < solver->model.recorder_count; r++)
+        solver->model.recorders[r].added = 0;
+    stencil_solver_count_drives(solver, 0);
     solver->steps = solver->checks.last_regular = solver->checks.last = 0;
     solver->started = false;
     if (solver->model.hooks.reset)

@@ -4,7 +4,12 @@
 
 #include "schedule/schedule.h"
 
-enum { STENCIL_MAX_INPUTS = STENCIL_MAX_NUMBERS, STENCIL_MAX_DERIVED = 4, STENCIL_MAX_FOLLOWED = 16 };
+enum {
+    STENCIL_MAX_INPUTS = STENCIL_MAX_NUMBERS,
+    STENCIL_MAX_DERIVED = 4,
+    STENCIL_MAX_FOLLOWED = 16,
+    STENCIL_MAX_KEPT = 5
+};
 
 /* A float16 field's scale, as it was last reviewed. */
 typedef struct {
@@ -30,8 +35,9 @@ typedef struct {
 /* Of follow.c. */
 typedef struct {
     stencil_followed followed[STENCIL_MAX_FOLLOWED]; /* For each input. */
-    bool catching_up;       /* Whether the model is given only those of them that have been written. */
-    uint64_t sides_version; /* Of the sides that the model last took. */
+    bool catching_up;                    /* Whether the model is given only those of them that have been written. */
+    uint64_t sides_version;              /* Of the sides that the model last took. */
+    stencil_view kept[STENCIL_MAX_KEPT]; /* Copies of inputs, for a model that cannot work them out again. */
 } stencil_inputs;
 
 /* Of step.c. */
@@ -93,6 +99,9 @@ stencil_status stencil_solver_create(const stencil_model *model, double dt, int6
 /* Compiles and allocates `created` and hands it over in `solver`, or releases it if that or `status` is a failure. */
 stencil_status stencil_solver_finish(stencil_solver *created, stencil_status status, stencil_solver **solver);
 
+/* The same for one that is finished, as a constructor's last step. The series of its fields' sides start again. */
+stencil_status stencil_solver_hand_over(stencil_solver *created, stencil_status status, stencil_solver **solver);
+
 /* Follows those of the inputs that are fields, and stops following those that are not. `values` is as for the model's
  * `set`, and has been taken. A constructor calls it last. */
 void stencil_solver_follow(stencil_solver *solver, const stencil_array *const *values);
@@ -112,6 +121,10 @@ typedef struct {
     unsigned profile;
     bool rimmed;   /* Whether a profile has one more cell beyond each end, for the margin there. */
     unsigned kept; /* A bit for each component that keeps the values which it has, and needs no view. */
+    /* In place of a view: gives the values of `count` cells of the domain or its margins, along the last axis from
+     * `cell`. They vary along the axes of `profile`. */
+    void (*compute)(void *context, const int64_t cell[3], int64_t count, double *values);
+    void *context;
 } stencil_coefficient;
 
 /* New coefficients, which take effect together or not at all. Start it zeroed. */
@@ -136,6 +149,14 @@ int64_t stencil_saved_bytes(const stencil_solver *solver);
 stencil_status stencil_solver_save_state(const stencil_solver *solver, stencil_saved *saved);
 stencil_status stencil_solver_restore_state(stencil_solver *solver, const stencil_saved *saved);
 void stencil_saved_release(stencil_saved *saved);
+
+/* follow.c: sets the weights that follow the materials, and clears `current` if the points have any. */
+stencil_status stencil_solver_weigh(const stencil_solver *solver, stencil_positions positions, bool *current);
+/* recorders.c: gives a model of the same fields, which has no recorders, those of another. */
+void stencil_model_copy_recorders(stencil_model *model, const stencil_model *from);
+/* Takes in what has been added to the solver's model, whose arrays keep their places, or else goes back to the model
+ * `before`. New coefficients are the caller's to load. */
+stencil_status stencil_solver_grow(stencil_solver *solver, const stencil_model *before);
 
 /* Has the derived fields brought up to date when they are next used. `changed` is for values that no step has made. */
 stencil_status stencil_solver_derive(stencil_solver *solver, bool changed);
@@ -168,6 +189,10 @@ stencil_status stencil_solver_make(const stencil_model *model, double dt, const 
 /* follow.c */
 /* Has the model take new inputs. */
 stencil_status stencil_solver_apply(stencil_solver *solver, const stencil_array *const *values);
+/* Finds the sides that follow a series. */
+stencil_status stencil_solver_take_drives(stencil_solver *solver);
+/* Moves their series on by `steps`, or with none back to the start. */
+void stencil_solver_count_drives(stencil_solver *solver, int64_t steps);
 /* The first takes the sides that have changed, and the second also the followed fields that have been written. */
 stencil_status stencil_solver_take_sides(stencil_solver *solver);
 stencil_status stencil_solver_catch_up(stencil_solver *solver);

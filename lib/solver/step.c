@@ -90,10 +90,11 @@ stencil_status stencil_solver_ready_values(stencil_solver *solver) {
 
 static stencil_status enqueue_batch(stencil_solver *solver, int64_t steps, int64_t *remaining) {
     STENCIL_TRY(stencil_solver_focus(solver, steps));
-    STENCIL_TRY(stencil_batch_feed(&solver->points, solver->series, solver->steps, steps));
+    STENCIL_TRY(stencil_batch_feed(&solver->points, solver->series, solver->dt, solver->steps, steps));
     STENCIL_TRY(stencil_launch_batch(stencil_solver_launcher(solver), steps));
     STENCIL_TRY(stencil_batch_collect(&solver->points, steps));
     stencil_solver_earn_checks(solver, steps);
+    stencil_solver_count_drives(solver, steps);
     solver->steps += steps;
     *remaining -= steps;
     return STENCIL_OK;

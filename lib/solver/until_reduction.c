@@ -61,9 +61,9 @@ stencil_status stencil_criterion_open(stencil_criterion *c, stencil_solver *solv
     for (int d = 0; d < model->derived_count; d++)
         STENCIL_TRY(add_own(c, d, model->derived[d], false));
     for (int array = 0; array < model->array_count && !model->derived; array++)
-        if (stencil_array_is_callers(&model->arrays[array]))
+        if (stencil_array_shown(&model->arrays[array]))
             STENCIL_TRY(add_own(c, array, model->arrays[array].name, false));
-    for (int p = 0; model->code && p < model->code->parameter_count; p++) {
+    for (int p = 0; stencil_model_is_users(model) && p < model->code->parameter_count; p++) {
         const char *name = model->code->parameters[p];
         if (is_wanted(c, name) && p >= model->code->number_count)
             return stencil_fail(

@@ -57,6 +57,11 @@ static int64_t end_of_inputs(const stencil_solver *solver) {
         for (int64_t n = 0; series->values && n < series->count; n++)
             if (series->values[n] != 0)
                 end = stencil_max(end, series->first_step + n + 1);
+    for (int i = 0; i < 6 * solver->model.array_count; i++) {
+        const stencil_field *field = solver->model.arrays[i / 6].field;
+        const stencil_drive *drive = field ? field->sides[i % 6 / 2][i % 2].drive : NULL;
+        end = drive ? stencil_max(end, solver->steps + drive->count - drive->step) : end;
+    }
     return end;
 }
 

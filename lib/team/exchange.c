@@ -80,7 +80,10 @@ stencil_status stencil_team_compare(const stencil_team *team, uint64_t hash, con
 }
 
 stencil_status stencil_team_maximum(const stencil_team *team, double *values, int count) {
-    return team ? agree(STENCIL_OK, "a maximum", 0, values, count) : STENCIL_OK;
+    for (int done = 0; team && done < count; done += STENCIL_TEAM_VALUES)
+        STENCIL_TRY(
+            agree(STENCIL_OK, "a maximum", 0, values + done, (int)stencil_min(count - done, STENCIL_TEAM_VALUES)));
+    return STENCIL_OK;
 }
 
 stencil_status stencil_team_magnitude(const stencil_team *team, double *value) {

@@ -55,7 +55,7 @@ enum { STENCIL_TEAM_VALUES = 4 };
 stencil_status stencil_team_agree(const stencil_team *team, stencil_status status);
 /* Refuses parts that differ in `hash`. `what` completes "the ranks differ in". */
 stencil_status stencil_team_compare(const stencil_team *team, uint64_t hash, const char *what);
-/* Replaces each of up to STENCIL_TEAM_VALUES values by the parts' largest. */
+/* Replaces each value by the parts' largest. */
 stencil_status stencil_team_maximum(const stencil_team *team, double *values, int count);
 /* The same for one value, such as a magnitude, that may be NaN. That counts as the largest. */
 stencil_status stencil_team_magnitude(const stencil_team *team, double *value);

@@ -1,9 +1,11 @@
 """Fast grid simulations of heat, waves, fluids and your own stencils, on any OpenCL or CUDA device."""
 
 from . import _native, bandwidth, cuda, opencl, segy
+from ._apertures import Bowl, Disc
 from ._boundaries import (
     Absorbing,
     Boundary,
+    Conductor,
     Dirichlet,
     Fixed,
     FreeSurface,
@@ -12,6 +14,7 @@ from ._boundaries import (
     Outflow,
     Periodic,
     Robin,
+    Symmetric,
     Wall,
 )
 from ._device import Context, Device, devices
@@ -36,24 +39,31 @@ from ._kernels import Build, Export, ExportedArray, Kernel, Launch
 from ._models import Heat, Wave
 from ._plots import plot_traces
 from ._points import Receivers, ricker
+from ._recorders import Recorder
 from ._snapshots import Snapshot, Snapshots
-from ._solver import Convergence, Solver, Tiling, Tuning
+from ._solver import Convergence, Solver
 from ._stencil import Stencil
 from ._survey import Replay, Survey
 from ._table import read_table
+from ._tiling import Tiling, Tuning
 from ._view import View
 from ._vtk import VtkSeries
+from ._waves import Elastic, Maxwell
 
 __all__ = [
     "Absorbing",
     "ArgumentError",
     "Boundary",
+    "Bowl",
     "Build",
     "CancelledError",
+    "Conductor",
     "Context",
     "Convergence",
     "Device",
     "Dirichlet",
+    "Disc",
+    "Elastic",
     "Error",
     "Export",
     "ExportedArray",
@@ -70,6 +80,7 @@ __all__ = [
     "Kernel",
     "Launch",
     "Map",
+    "Maxwell",
     "Neumann",
     "NoDeviceError",
     "NotFiniteError",
@@ -78,6 +89,7 @@ __all__ = [
     "Periodic",
     "RangeError",
     "Receivers",
+    "Recorder",
     "Reduction",
     "Replay",
     "Robin",
@@ -86,6 +98,7 @@ __all__ = [
     "Solver",
     "Stencil",
     "Survey",
+    "Symmetric",
     "Tiling",
     "Tuning",
     "UnsupportedError",

@@ -81,7 +81,7 @@ def animate(
     rate = _USUAL_FPS if fps is None else arguments.real(fps, "fps")
     if total < 0 or interval < 1 or not rate > 0:
         raise ArgumentError(f"steps is {total}, every {interval} and fps {rate}: they must be positive")
-    shown, goes_on = take_slice(field.grid, box, orientation), reporting_together(field.grid, reporter(progress))
+    shown, goes_on = take_slice(field, box, orientation), reporting_together(field.grid, reporter(progress))
     frames, times = [_frame(field, shown)], [solver.time]
     # A mistake in the style must show before the steps are spent.
     trial = style | ({"norm": copy.deepcopy(style["norm"])} if "norm" in style else {})

@@ -101,6 +101,11 @@ def nonzero(number: T, name: str) -> T:
     return number
 
 
+def optional(value: object, name: str) -> float:
+    """A number that C takes as 0 when it is left out."""
+    return 0 if value is None else nonzero(real(value, name), name)
+
+
 def count(value: object, name: str) -> int:
     return nonzero(integer(value, name), name)
 

@@ -1,13 +1,14 @@
 """What lies beyond the edges of a field or a fluid.
 
 A wall lies half a spacing outside the edge cell. Values are a number, or an array over the face: the grid's shape
-without the face's axis.
+without the face's axis. With a `series`, a field's value is multiplied by sample n in the nth step from then on, and
+after that by the last.
 """
 
 import ctypes
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar, TypeAlias
 
 from numpy.typing import ArrayLike
@@ -32,9 +33,14 @@ class Boundary:
 @dataclass(frozen=True)
 class _Valued(Boundary):
     value: ArrayLike = 0
+    _: KW_ONLY
+    series: ArrayLike | None = field(default=None, repr=False)
 
     def _members(self, ndim: int) -> dict[str, Any]:
-        return {"value_array": arguments.array(self.value, f"the value of {type(self).__name__}")}
+        return {
+            "value_array": arguments.array(self.value, f"the value of {type(self).__name__}"),
+            "series": arguments.array(self.series, f"the series of {type(self).__name__}"),
+        }
 
 
 class Fixed(_Valued):
@@ -63,12 +69,15 @@ class Robin(Boundary):
     a: ArrayLike
     b: ArrayLike
     g: ArrayLike = 0
+    _: KW_ONLY
+    series: ArrayLike | None = field(default=None, repr=False)
 
     def _members(self, ndim: int) -> dict[str, Any]:
         return {
             "a_array": arguments.array(self.a, "Robin's a"),
             "b_array": arguments.array(self.b, "Robin's b"),
             "value_array": arguments.array(self.g, "Robin's g"),
+            "series": arguments.array(self.series, "the series of Robin"),
         }
 
 
@@ -81,14 +90,14 @@ class Periodic(Boundary):
 
 @dataclass(frozen=True)
 class FreeSurface(Boundary):
-    """`u = 0` on the edge cell itself, with odd reflection about it."""
+    """`u = 0` on the edge cell itself, with odd reflection about it. A solid bears no traction there."""
 
     _kind = 5
 
 
 @dataclass(frozen=True)
 class Absorbing(Boundary):
-    """For waves: a perfectly matched layer of `cells` outside the grid, with the edge's medium continued.
+    """For waves and stencils: a perfectly matched layer of `cells` outside the grid, with the edge's medium continued.
 
     By default it is wide enough for a wave that grazes the whole side.
     """
@@ -99,6 +108,20 @@ class Absorbing(Boundary):
     def _members(self, ndim: int) -> dict[str, Any]:
         name = "a layer's count of cells"
         return {"cells": 0 if self.cells is None else arguments.nonzero(arguments.integer(self.cells, name), name)}
+
+
+@dataclass(frozen=True)
+class Conductor(Boundary):
+    """For `Maxwell`: the wall is a perfect electric conductor."""
+
+    _kind = 10
+
+
+@dataclass(frozen=True)
+class Symmetric(Boundary):
+    """For `Elastic` and `Maxwell`: beyond the wall lies the mirror image of the medium, its sources and its waves."""
+
+    _kind = 11
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from . import _labels as labels
 from . import _pictures as pictures
 from . import _plots as plots
 from . import _structs as c
-from ._boundaries import Boundaries, Boundary, Bounded, Fixed, Neumann, Periodic, pack
+from ._boundaries import Boundaries, Boundary, Bounded, Fixed, pack
 from ._boxes import Box, locate
 from ._errors import ArgumentError, UnsupportedError
 from ._grid import Grid
@@ -42,6 +42,8 @@ class Field(Bounded):
     only how cells are stored: they are scaled to fit, and are computed and read as float32. `storage` is "auto",
     "buffer", "image" or "image_array".
 
+    `stagger` is 0 or 0.5 for each axis: cell i's value then lies at `origin + (i + stagger) * spacing`.
+
     A field of integers refuses a value that it cannot hold exactly. It is always in a buffer, and its sides are `Fixed`
     with whole values, `Periodic` or `Neumann(0)`.
     """
@@ -58,6 +60,7 @@ class Field(Bounded):
         dtype: DTypeLike | None = None,
         storage: str | None = None,
         boundary: Boundaries | None = None,
+        stagger: ArrayLike | None = None,
     ) -> None:
         grid_handle = arguments.handle(grid, Grid, "grid")
         self._grid = grid
@@ -72,6 +75,7 @@ class Field(Bounded):
             values=None if on_device else arguments.array(values, "values"),
             sides=pack(self._sides),
             storage=arguments.choice("auto" if storage is None else storage, c.STORAGES, "storage"),
+            stagger=arguments.per_axis(0 if stagger is None else stagger, grid.ndim, "stagger", arguments.real),
         )
         with locked(values):
             self._create("field", "field_create", grid_handle, options)
@@ -80,11 +84,11 @@ class Field(Bounded):
 
     @classmethod
     def _derived(cls, solver: Any, name: str, dtype: str, sides: list[Boundary]) -> "Field":
-        """The one that a solver derives under that name. It shares the solver's lock."""
+        """The one that a solver has made under that name. It shares the solver's lock."""
         field = cls.__new__(cls)
         field._grid, field._lock = solver.grid, solver._lock
         field._dtype = "float64" if dtype == "float64" else "float32"
-        field._sides = [side if isinstance(side, Periodic) else Neumann() for side in sides]
+        field._sides = sides
         field._create("field", "solver_get_field", solver._handle, name.encode())
         return field
 
@@ -100,13 +104,30 @@ class Field(Bounded):
     def dtype(self) -> np.dtype[Any]:
         return np.dtype(self._dtype)
 
-    @property
-    def storage(self) -> str:
-        """The one that it is in now."""
+    def _info(self) -> c.FieldInfo:
         info = c.FieldInfo()
         with self._lock:
             call("field_get_info", self._handle, info)
-        return list(c.STORAGES)[int(info.storage)]
+        return info
+
+    @property
+    def storage(self) -> str:
+        """The one that it is in now."""
+        return list(c.STORAGES)[int(self._info().storage)]
+
+    @property
+    def stagger(self) -> tuple[float, ...]:
+        return tuple(self._info().stagger[: self._grid.ndim])
+
+    @property
+    def origin(self) -> tuple[float, ...]:
+        """Where its first value lies: the grid's origin, moved by the stagger."""
+        return tuple(float(at) for at in np.add(self._grid.origin, np.multiply(self.stagger, self._grid.spacing)))
+
+    def coordinates(self, *, box: Box | None = None) -> tuple[NDArray[np.float64], ...]:
+        """Where its values lie, as in `Grid.coordinates`."""
+        axes = zip(self._grid.coordinates(box=box), self.stagger, self._grid.spacing, strict=True)
+        return tuple(along + stagger * spacing for along, stagger, spacing in axes)
 
     def read(self, *, box: Box | None = None) -> NDArray[Any]:
         """A copy of the field, or of a box of it such as `np.s_[10:20, :]`.
@@ -317,6 +338,13 @@ class VectorField(tuple[Field, ...]):
     @property
     def dtype(self) -> np.dtype[Any]:
         return self[0].dtype
+
+    @property
+    def origin(self) -> tuple[float, ...]:
+        """Where its first value lies."""
+        if len({component.stagger for component in self}) > 1:
+            raise ArgumentError("the components of this vector are staggered apart: take each one by itself")
+        return self[0].origin
 
     def read(self, *, box: Box | None = None) -> NDArray[Any]:
         """A copy of every component, as in `Field.read`."""

@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _arguments as arguments
 from . import _structs as c
-from ._boundaries import Boundaries, Bounded, Wall, pack
+from ._boundaries import Boundaries, Bounded, Neumann, Periodic, Wall, pack
 from ._boxes import Box, locate
 from ._errors import ArgumentError, UnsupportedError
 from ._field import Field, VectorField
 from ._grid import Grid
 from ._ranks import collective
-from ._solver import Coefficient, Solver, Tiling
+from ._solver import Coefficient, Solver
+from ._tiling import Tiling
 
 Vector: TypeAlias = ArrayLike | Sequence[Coefficient]
 _SCALARS = ("viscosity", "smagorinsky", "pressure")
@@ -72,7 +73,7 @@ class Fluid(Solver, Bounded):
             velocity=arguments.vector(velocity, grid.ndim, "velocity"),
             pressure=arguments.array(pressure, "pressure"),
             body_force=arguments.vector(body_force, grid.ndim, "body_force"),
-            density=0 if density is None else arguments.nonzero(arguments.real(density, "density"), "density"),
+            density=arguments.optional(density, "density"),
             smagorinsky=0 if smagorinsky is None else arguments.real(smagorinsky, "smagorinsky"),
             dtype=c.DTYPES[self._dtype],
         )
@@ -83,7 +84,8 @@ class Fluid(Solver, Bounded):
     def _derive(self, name: str) -> Field:
         with self._lock:
             if name not in self._fields:
-                self._fields[name] = Field._derived(self, name, self._dtype, self._sides)
+                sides = [side if isinstance(side, Periodic) else Neumann() for side in self._sides]
+                self._fields[name] = Field._derived(self, name, self._dtype, list(sides))
             return self._fields[name]
 
     @property

@@ -23,7 +23,8 @@ def label_field(field: "Field | VectorField", dims: Sequence[str] | None, box: B
     if len(names) != grid.ndim or not all(isinstance(name, str) for name in names) or len(set(names)) < grid.ndim:
         raise ArgumentError(f"dims is {dims!r:.80}: give a different name for each of the {grid.ndim} axes")
     values = field.read(box=box)
-    coords = [(name, along.ravel()) for name, along in zip(names, grid.coordinates(box=box), strict=True)]
+    axes = zip(names, grid.coordinates(box=box), field.origin, grid.origin, strict=True)
+    coords = [(name, along.ravel() + (own - origin)) for name, along, own, origin in axes]
     labelled: DataArray = xarray.DataArray(values, [("component", names)] * (values.ndim - grid.ndim) + coords)
     return labelled
 
@@ -31,7 +32,12 @@ def label_field(field: "Field | VectorField", dims: Sequence[str] | None, box: B
 def label_fields(
     fields: Mapping[str, "Field | VectorField"], time: float, dims: Sequence[str] | None, box: Box | None
 ) -> "Dataset":
-    arrays = {name: label_field(field, dims, box) for name, field in fields.items()}
+    """Where a field is staggered, its dimension's name ends in "_half"."""
+    arrays = {}
+    for name, field in fields.items():
+        array = label_field(field, dims, box)
+        axes = zip(array.dims[-field.grid.ndim :], field.origin, field.grid.origin, strict=True)
+        arrays[name] = array.rename({dim: f"{dim}_half" for dim, own, origin in axes if own != origin})
     if twice := arrays.keys() & {"time", *(dim for array in arrays.values() for dim in map(str, array.dims))}:
         raise ArgumentError(f"{min(twice)} names both a field and a coordinate: give other dims, or take each field's")
     labelled: Dataset = need("xarray").Dataset(arrays, {"time": time})

@@ -9,7 +9,8 @@ from . import _structs as c
 from ._errors import ArgumentError
 from ._field import Field
 from ._ranks import collective
-from ._solver import Coefficient, Solver, Tiling
+from ._solver import Coefficient, Solver
+from ._tiling import Tiling
 
 
 class _Model(Solver):
@@ -59,7 +60,11 @@ class Heat(_Model):
 
 
 class Wave(_Model):
-    """`d2u/dt2 = c^2 (laplace u + f)`.
+    """`d2u/dt2 = c^2 (rho div(grad u / rho) + f)`. A uniform `density` changes nothing. A velocity of 0 is a vacuum.
+
+    For losses, give a constant `quality` (Q), or an `attenuation` in nepers for each unit of length, which goes as the
+    frequency to the `attenuation_power` (1). Both hold over a decade about the `reference_frequency`, at which
+    `velocity` is the phase velocity.
 
     `order` is that in space: even, from 2 to 16, and by default 8. `previous` is the field at `t = -dt`: without it,
     the field is at rest when the first step begins. `dt` defaults to 0.9 of the stability limit, and the steps are then
@@ -72,6 +77,11 @@ class Wave(_Model):
         field: Field,
         *,
         velocity: Coefficient | None = None,
+        density: Coefficient | None = None,
+        quality: Coefficient | None = None,
+        attenuation: Coefficient | None = None,
+        attenuation_power: float | None = None,
+        reference_frequency: float | None = None,
         order: int | None = None,
         time_order: int | None = None,
         previous: Coefficient | None = None,
@@ -85,15 +95,18 @@ class Wave(_Model):
         options = c.WaveOptions(
             order=0 if order is None else arguments.count(order, "order"),
             time_order=0 if time_order is None else arguments.count(time_order, "time_order"),
+            attenuation_power=arguments.optional(attenuation_power, "attenuation_power"),
+            reference_frequency=arguments.optional(reference_frequency, "reference_frequency"),
         )
-        inputs = {"velocity_array": velocity, "previous": previous}
+        inputs = {
+            "velocity_array": velocity,
+            "previous": previous,
+            "density": density,
+            "quality": quality,
+            "attenuation": attenuation,
+        }
         self._open_model("wave_create", field, options, inputs, dt, schedule, tiling, check_every)
 
     @property
     def time_order(self) -> int:
         return int(self._info().time_order)
-
-    @property
-    def layers(self) -> list[tuple[int, int]]:
-        """For each axis, the cells of the absorbing layers on its low and high sides, or 0."""
-        return [(low, high) for low, high in self._info().layers[: self.grid.ndim]]

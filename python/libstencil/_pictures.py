@@ -79,7 +79,7 @@ def _paint(field: "Field", shown: Slice, size: tuple[int, int], options: c.Rende
 def render(
     field: "Field", width: object, height: object, box: Box | None, orientation: str | None, limits: Any, colormap: Any
 ) -> NDArray[np.uint8]:
-    shown, options = take_slice(field.grid, box, orientation), c.RenderOptions()
+    shown, options = take_slice(field, box, orientation), c.RenderOptions()
     if limits is not None:
         options.low, options.high = read_limits(limits)
     if colormap is None or isinstance(colormap, str):
@@ -105,7 +105,7 @@ def is_signed(low: float, high: float) -> bool:
 
 
 def _figure(name: str, field: "Field") -> str:
-    shown = take_slice(field.grid, None, None)
+    shown = take_slice(field, None, None)
     sides = (1 / max(_proportion(shown), 1), min(_proportion(shown), 1))
     width, height = (max(round(_THUMBNAIL * side), _THINNEST) for side in sides)
     pixels, taken = _paint(field, shown, (width, height), c.RenderOptions())

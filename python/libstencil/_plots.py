@@ -101,7 +101,7 @@ def draw_slice(ax: "Axes", shown: Slice, values: NDArray[Any], scale: dict[str, 
     across = shown.walls(shown.axes[0])
     ax.set(xlabel=AXIS_NAMES[shown.axes[0]], title=shown.place())
     if len(shown.axes) == 1:
-        return _draw_curve(ax, shown.grid.coordinates(box=shown.box)[0], values, style)
+        return _draw_curve(ax, shown.places(0), values, style)
     down, upward = shown.walls(shown.axes[1]), shown.orientation == "xy"
     proportion = (down[1] - down[0]) / (across[1] - across[0])
     placed = {
@@ -117,7 +117,7 @@ def draw_slice(ax: "Axes", shown: Slice, values: NDArray[Any], scale: dict[str, 
 def plot_field(
     field: "Field | VectorField", ax: "Axes | None", box: Box | None, orientation: str | None, style: dict[str, Any]
 ) -> "Axes":
-    shown = take_slice(field.grid, box, orientation)
+    shown = take_slice(field, box, orientation)
     values, ax = read_slice(field, shown), _axes(ax)
     draw_slice(ax, shown, values, colour_scale(values), style)
     if lost := np.count_nonzero(~np.isfinite(values)):

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from . import _arguments as arguments
 from . import _labels as labels
 from . import _structs as c
+from ._apertures import pack_aperture
 from ._errors import ArgumentError
-from ._field import Field
 from ._native import Handle, call
 from ._plots import plot_traces
 
@@ -41,16 +41,44 @@ def as_positions(positions: ArrayLike, ndim: int, name: str = "positions") -> ND
     return points
 
 
+def as_wavelets(wavelets: ArrayLike, count: int) -> NDArray[Any]:
+    """An array of shape (count, samples). One may serve them all."""
+    series = arguments.numbers(wavelets, "wavelets")
+    if series.ndim == 1:
+        series = np.broadcast_to(series, (count, len(series)))
+    if series.ndim != 2 or len(series) != count:
+        raise ArgumentError(f"wavelets has shape {series.shape}, but ({count}, samples) is expected")
+    return series
+
+
+def as_moments(moment: ArrayLike | None, count: int, ndim: int) -> NDArray[Any] | None:
+    """A row for each point."""
+    if moment is None:
+        return None
+    tensors = arguments.numbers(moment, "moment")
+    if tensors.shape not in ((ndim, ndim), (count, ndim, ndim)):
+        raise ArgumentError(
+            f"moment has shape {tensors.shape}, but {(ndim, ndim)} or {(count, ndim, ndim)} is expected"
+        )
+    return np.broadcast_to(tensors, (count, ndim, ndim)).reshape(count, ndim * ndim)
+
+
 class Receivers(Handle):
     """Points that record a field before each step, while this object lives. `Solver.add_receivers` makes it."""
 
-    def __init__(self, solver: "Solver", field: Field, positions: ArrayLike) -> None:
-        points = as_positions(positions, field.grid.ndim)
-        self._dtype = "float64" if field.dtype == np.float64 else "float32"
-        self._lock = field._lock
+    def __init__(self, solver: "Solver", field: object, positions: ArrayLike, aperture: object) -> None:
+        aim = solver._aim(field, "the receivers")
+        # A solid's fields share their type and their lock.
+        found = solver._find(field if "field" in aim else "v0", "the receivers")
+        points = as_positions(positions, solver.grid.ndim)
+        self._dtype = "float64" if found.dtype == np.float64 else "float32"
+        self._lock = found._lock
         self._solver = solver
         options = c.ReceiverOptions(
-            count=len(points), positions=arguments.array(points, "positions"), field=field._handle
+            count=len(points),
+            positions=arguments.array(points, "positions"),
+            aperture=pack_aperture(aperture, *points.shape),
+            **aim,
         )
         self._create("receivers", "solver_add_receivers", solver._handle, options)
         self._positions = points.astype(np.float64)

@@ -1,7 +1,7 @@
 """Which cells a picture shows, and which way their axes run in it. It agrees with stencil/render.h."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +12,16 @@ from ._boxes import Box, locate
 from ._errors import ArgumentError
 from ._grid import Grid
 
+if TYPE_CHECKING:
+    from ._field import Field, VectorField
+
 AXIS_NAMES = ("x", "y", "z")
 
 
 @dataclass(frozen=True)
 class Slice:
     grid: Grid
+    origin: tuple[float, ...]
     box: tuple[slice, ...]
     axes: tuple[int, ...]
     """That which runs across and, unless the grid has only one, that which runs up or down."""
@@ -27,8 +31,11 @@ class Slice:
         return int(self.box[axis].stop - self.box[axis].start)
 
     def walls(self, axis: int) -> tuple[float, float]:
-        origin, spacing, part = self.grid.origin[axis], self.grid.spacing[axis], self.box[axis]
+        origin, spacing, part = self.origin[axis], self.grid.spacing[axis], self.box[axis]
         return origin + (part.start - 0.5) * spacing, origin + (part.stop - 0.5) * spacing
+
+    def places(self, axis: int) -> NDArray[Any]:
+        return self.origin[axis] + self.grid.spacing[axis] * np.arange(self.box[axis].start, self.box[axis].stop)
 
     def arrange(self, values: NDArray[Any]) -> NDArray[Any]:
         """The box's values with a row for each line of the picture, from its axis's low end."""
@@ -46,7 +53,8 @@ def _as_span(entry: Any) -> Any:
     return slice(entry, entry + 1 or None) if isinstance(entry, int | np.integer) else entry
 
 
-def take_slice(grid: Grid, box: Box | None, orientation: str | None) -> Slice:
+def take_slice(field: "Field | VectorField", box: Box | None, orientation: str | None) -> Slice:
+    grid = field.grid
     orientation = "xy" if orientation is None else orientation
     crossed = 2 - arguments.choice(orientation, c.ORIENTATIONS, "orientation")
     part, shape = locate(tuple(map(_as_span, box)) if grid.ndim == 3 and isinstance(box, tuple) else box, grid.shape)
@@ -59,4 +67,4 @@ def take_slice(grid: Grid, box: Box | None, orientation: str | None) -> Slice:
             raise ArgumentError(f"the box has shape {shape}: a slice is one cell thick along some axis")
         crossed = shape.index(1)
     axes = [axis for axis in range(grid.ndim) if grid.ndim < 3 or axis != crossed]
-    return Slice(grid, tuple(spans), tuple(axes[::-1] if orientation == "matrix" else axes), orientation)
+    return Slice(grid, field.origin, tuple(spans), tuple(axes[::-1] if orientation == "matrix" else axes), orientation)

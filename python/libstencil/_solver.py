@@ -3,12 +3,11 @@
 import ctypes
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arguments as arguments
@@ -16,6 +15,7 @@ from . import _labels as labels
 from . import _names as names
 from . import _pictures as pictures
 from . import _structs as c
+from ._apertures import Bowl, Disc, pack_aperture
 from ._boxes import Box
 from ._errors import ArgumentError
 from ._field import Field, NamedFields, VectorField, locked
@@ -23,10 +23,12 @@ from ._grid import Grid
 from ._kernels import Compiled, Export
 from ._native import call
 from ._placement import check_model
-from ._points import Receivers, as_positions
+from ._points import Receivers, as_moments, as_positions, as_wavelets
 from ._progress import Progress, reporter, watch
 from ._ranks import collective, reporting_together
+from ._recorders import Recorder
 from ._snapshots import Snapshots
+from ._tiling import Tiling, Tuning, cache_path, pack_tiling
 from .segy import Model
 
 if TYPE_CHECKING:
@@ -36,34 +38,6 @@ if TYPE_CHECKING:
 Coefficient: TypeAlias = ArrayLike | Field
 
 _SECONDS_BETWEEN_REPORTS = 0.05
-
-
-@dataclass(frozen=True, kw_only=True)
-class Tiling:
-    """Overrides the wavefront's or the march's own choices. What cannot fit the grid or the device is changed.
-
-    In a march, a block is the planes that a work-group walks and then the group's cells. The tiles follow from the
-    block, or give its planes when it is left out.
-    """
-
-    steps: int | None = None
-    """Steps in one pass over memory."""
-    tiles: int | Sequence[int] | None = None
-    """How many tiles each axis is cut into. Tiles run in parallel."""
-    block: int | Sequence[int] | None = None
-    """The cells of a tile that take those steps together."""
-
-
-@dataclass(frozen=True)
-class Tuning:
-    """What `Solver.tune` did."""
-
-    timed: int
-    """How many candidates it timed: 0 if the cache had the answer."""
-    rejected: int
-    """How many of them did not give the bits of the pointwise schedule."""
-    speedup: float
-    """Over the automatic choice, as it was measured."""
 
 
 @dataclass(frozen=True)
@@ -87,31 +61,6 @@ def _interval(steps: object) -> int:
     return c.CHECK_AUTOMATICALLY if steps is None else arguments.integer(steps, "check_every")
 
 
-def _cache_path(cache: object) -> bytes | None:
-    if isinstance(cache, bool | None):
-        return b"" if cache is False else None
-    if not isinstance(cache, str | os.PathLike) or b"\0" in os.fsencode(cache):
-        raise ArgumentError(f"cache must be a file's path, or False for none, not {cache!r:.80}")
-    return os.fsencode(os.path.expanduser(cache))
-
-
-def pack_tiling(tiling: object, ndim: int) -> Any:
-    if tiling is None:
-        return None
-    if not isinstance(tiling, Tiling):
-        raise ArgumentError(f"tiling must be a Tiling, not a {type(tiling).__name__}")
-    struct = c.Tiling(
-        steps=0 if tiling.steps is None else arguments.count(tiling.steps, "the tiling's steps"),
-        tiles=()
-        if tiling.tiles is None
-        else arguments.per_axis(tiling.tiles, ndim, "the tiling's tiles", arguments.count),
-        block=()
-        if tiling.block is None
-        else arguments.per_axis(tiling.block, ndim, "the tiling's block", arguments.count),
-    )
-    return ctypes.pointer(struct)
-
-
 class Solver(Compiled):
     """Steps fields through time."""
 
@@ -132,7 +81,7 @@ class Solver(Compiled):
     ) -> None:
         if self._fields:
             self._grid = next(iter(self._fields.values())).grid
-        options.dt = 0 if dt is None else arguments.nonzero(arguments.real(dt, "dt"), "dt")
+        options.dt = arguments.optional(dt, "dt")
         options.schedule = arguments.choice("auto" if schedule is None else schedule, c.SCHEDULES, "schedule")
         options.tiling = pack_tiling(tiling, self.grid.ndim)
         interval = _interval(check_every)
@@ -153,8 +102,15 @@ class Solver(Compiled):
         for name, own in self._fields.items():
             if field is own or (isinstance(field, str) and field == name) or (field is None and len(self._fields) == 1):
                 return own
+        raise self._refuse_field(field, what, self._fields)
+
+    def _refuse_field(self, field: object, what: str, known: Iterable[str]) -> ArgumentError:
         problem = f"name the field for {what}" if field is None else f"the solver has no field {field!r:.80}"
-        raise ArgumentError(f"{problem}: give field= one of {', '.join(map(repr, self._fields))}")
+        return ArgumentError(f"{problem}: give field= one of {', '.join(map(repr, known))}")
+
+    def _aim(self, field: object, what: str, *, tensors: bool = False) -> dict[str, Any]:
+        """The options that say what points act on. `tensors` is whether they have moments."""
+        return {"field": self._find(field, what)._handle}
 
     def _find_recorded(self, field: object) -> Field | VectorField:
         return self._find(field, "the snapshots")
@@ -174,7 +130,7 @@ class Solver(Compiled):
         return self._find(None, "")
 
     @property
-    def fields(self) -> dict[str, Field]:
+    def fields(self) -> Mapping[str, Field]:
         """By name. That of heat and waves is "u"."""
         return dict(self._fields)
 
@@ -221,6 +177,11 @@ class Solver(Compiled):
         info, ndim = self._info(), self.grid.ndim
         taken = Tiling(steps=info.tile_steps, tiles=tuple(info.tiles[:ndim]), block=tuple(info.block[:ndim]))
         return taken if info.tile_steps else None
+
+    @property
+    def layers(self) -> list[tuple[int, int]]:
+        """For each axis, the cells of the absorbing layers on its low and high sides, or 0."""
+        return [(low, high) for low, high in self._info().layers[: self.grid.ndim]]
 
     @property
     def memory(self) -> int:
@@ -370,9 +331,9 @@ class Solver(Compiled):
         kept. The answer goes to the file `cache`, by default libstencil/tuning in $XDG_CACHE_HOME or ~/.cache, or with
         False to none. A later call takes it from there, unless `again` is true. Ctrl-C stops it after a candidate.
         """
-        budget = 0 if seconds is None else arguments.nonzero(arguments.real(seconds, "seconds"), "seconds")
+        budget = arguments.optional(seconds, "seconds")
         result = c.Tuning()
-        options = c.TuneOptions(seconds=budget, cache=_cache_path(cache), again=bool(again))
+        options = c.TuneOptions(seconds=budget, cache=cache_path(cache), again=bool(again))
         with self._locked():
             watch(lambda report: self._call_reporting("solver_tune", options, report, result), reporter(None))
         return Tuning(result.timed, result.rejected, result.speedup)
@@ -419,24 +380,40 @@ class Solver(Compiled):
         self._call("solver_load", arguments.path(path))
 
     @collective
-    def add_sources(self, positions: ArrayLike, wavelets: ArrayLike, *, field: str | Field | None = None) -> None:
+    def add_sources(
+        self,
+        positions: ArrayLike,
+        wavelets: ArrayLike,
+        *,
+        field: str | Field | None = None,
+        delays: ArrayLike | None = None,
+        hold: bool | None = None,
+        aperture: Disc | Bowl | None = None,
+        signal: str | None = None,
+        moment: ArrayLike | None = None,
+    ) -> None:
         """Adds point sources at `positions`, of shape (n, ndim), with `wavelets` of shape (n, samples).
 
         One wavelet alone serves them all. The next step uses sample 0, and a wavelet is zero past its end. With several
-        fields, name one.
+        fields, name one. `delays` are times by which each comes later. With `hold`, each position is a cell, which
+        takes its wavelet's values until that ends.
+
+        On a `Wave`, an `aperture` makes each a face, whose `signal` is its "pressure" (the default) or its "velocity".
+        On an `Elastic`, `moment` is a symmetric tensor, or one for each, and the wavelets are its rate.
         """
         points = as_positions(positions, self.grid.ndim)
-        series = arguments.numbers(wavelets, "wavelets")
-        if series.ndim == 1:
-            series = np.broadcast_to(series, (len(points), len(series)))
-        if series.ndim != 2 or len(series) != len(points):
-            raise ArgumentError(f"wavelets has shape {series.shape}, but ({len(points)}, samples) is expected")
+        series = as_wavelets(wavelets, len(points))
         options = c.SourceOptions(
             count=len(points),
             positions=arguments.array(points, "positions"),
             samples=series.shape[1],
             wavelets=arguments.array(series, "wavelets"),
-            field=self._find(field, "the sources")._handle,
+            delays=arguments.array(delays, "delays"),
+            hold=bool(hold),
+            aperture=pack_aperture(aperture, *points.shape),
+            signal=0 if signal is None else arguments.choice(signal, c.SIGNALS, "signal"),
+            moments=arguments.array(as_moments(moment, *points.shape), "moment"),
+            **self._aim(field, "the sources", tensors=moment is not None),
         )
         self._call("solver_add_sources", options)
 
@@ -445,10 +422,33 @@ class Solver(Compiled):
         self._call("solver_clear_sources")
 
     @collective
-    def add_receivers(self, positions: ArrayLike, *, field: str | Field | None = None) -> Receivers:
-        """Adds receivers at `positions`, of shape (n, ndim). Their sample 0 is the field before the next step."""
+    def add_receivers(
+        self, positions: ArrayLike, *, field: str | Field | None = None, aperture: Disc | Bowl | None = None
+    ) -> Receivers:
+        """Adds receivers at `positions`, of shape (n, ndim). Their sample 0 is the field before the next step.
+
+        On a `Wave`, an `aperture` makes each record the mean over a face.
+        """
         with self._locked():
-            return Receivers(self, self._find(field, "the receivers"), positions)
+            return Receivers(self, field, positions, aperture)
+
+    @collective
+    def add_recorder(
+        self,
+        kind: str,
+        *,
+        field: str | Field | None = None,
+        box: Box | None = None,
+        start: int | None = None,
+        frequencies: ArrayLike | None = None,
+    ) -> Recorder:
+        """Gathers a field's value u_n before each step n from `start` on, in every cell or in those of a box.
+
+        `kind` is "peak" for the largest magnitude, "rms", or "fourier" for the sum of `u_n exp(-2 pi i f n dt) dt` at
+        each of the `frequencies`. It lasts as long as the solver does, and a reset empties it.
+        """
+        with self._locked():
+            return Recorder(self, self._find(field, "the recorder"), kind, box, start, frequencies)
 
     def _repr_html_(self) -> str:
         return pictures.html(f"{self!r}\ntime:     {self.time:g}\n{self.describe()}", self._fields)

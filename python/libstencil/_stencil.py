@@ -11,7 +11,8 @@ from . import _structs as c
 from ._errors import ArgumentError
 from ._field import NamedFields, unfolded
 from ._ranks import collective
-from ._solver import Coefficient, Solver, Tiling
+from ._solver import Coefficient, Solver
+from ._tiling import Tiling
 
 _ALWAYS_SINC = 2
 
@@ -40,6 +41,10 @@ class Stencil(Solver):
     `dt` defaults to 1. Its stability cannot be known beforehand, but a field that becomes NaN or infinite raises
     `NotFiniteError`, unless `check_every=0`.
 
+    For staggered fields, `diff_up(u, axis)` and `mean_up` are half a cell above u's own place, and `diff_down` and
+    `mean_down` half a cell below. If the fields are `Absorbing`, every derivative is stretched in their layers, which
+    need the `speed` of the fastest wave.
+
     Sources and receivers between cells take the `interpolation` "multilinear" or "sinc", and either way their weights
     sum to 1. The default is "multilinear" at order 2, and otherwise "sinc".
     """
@@ -56,6 +61,7 @@ class Stencil(Solver):
         radius: int | None = None,
         order: int | None = None,
         dt: float | None = None,
+        speed: float | None = None,
         interpolation: str | None = None,
         check_every: int | None = None,
         schedule: str | None = None,
@@ -73,6 +79,7 @@ class Stencil(Solver):
             radius=0 if radius is None else _radius(radius),
             order=0 if order is None else arguments.count(order, "order"),
             interpolation=_interpolation(interpolation),
+            speed=arguments.optional(speed, "speed"),
         )
         if not fields:
             raise ArgumentError('a stencil needs its fields, by name: give them as fields={"u": u}')

@@ -22,7 +22,8 @@ from ._native import Handle, call
 from ._placement import check_gathers, check_model
 from ._progress import Progress
 from ._ranks import collective
-from ._solver import Coefficient, Tiling, pack_tiling
+from ._solver import Coefficient
+from ._tiling import Tiling, pack_tiling
 from .segy import Gathers
 
 Shots: TypeAlias = int | slice | Sequence[int] | NDArray[Any]

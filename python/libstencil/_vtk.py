@@ -1,4 +1,4 @@
-"""Time series that ParaView opens: a .pvd file that lists a VTK image (.vti) for each time."""
+"""Time series that ParaView opens: a .pvd file that lists a VTK image (.vti) for each time and each stagger."""
 
 import contextlib
 import math
@@ -6,7 +6,7 @@ import os
 import struct
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeAlias
 from xml.etree import ElementTree
 from xml.sax.saxutils import quoteattr
 
@@ -21,6 +21,8 @@ from ._native import call
 from ._ranks import collective
 from ._solver import Solver
 
+# For each origin, arrays by name.
+_Images: TypeAlias = dict[tuple[float, ...], dict[str, NDArray[Any]]]
 _TYPES = {"float32": "Float32", "float64": "Float64", "int32": "Int32", "uint8": "UInt8"}
 _HEAD = b'<?xml version="1.0"?>\n<VTKFile type="Collection" version="1.0">\n<Collection>\n'
 _TAIL = b"</Collection>\n</VTKFile>\n"
@@ -33,7 +35,7 @@ def _in_vtk_order(values: NDArray[Any], grid: Grid) -> NDArray[Any]:
     return np.ascontiguousarray(values.T, values.dtype.newbyteorder("<"))
 
 
-def _write_image(file: BinaryIO, grid: Grid, arrays: Mapping[str, NDArray[Any]]) -> None:
+def _write_image(file: BinaryIO, grid: Grid, origin: tuple[float, ...], arrays: Mapping[str, NDArray[Any]]) -> None:
     def three(values: tuple[Any, ...], absent: object) -> str:
         return " ".join(map(str, (*values, absent, absent)[:3]))
 
@@ -41,7 +43,7 @@ def _write_image(file: BinaryIO, grid: Grid, arrays: Mapping[str, NDArray[Any]])
     lines = [
         '<?xml version="1.0"?>',
         '<VTKFile type="ImageData" version="1.0" byte_order="LittleEndian" header_type="UInt64">',
-        f'<ImageData WholeExtent="{extent}" Origin="{three(grid.origin, 0)}" Spacing="{three(grid.spacing, 1)}">',
+        f'<ImageData WholeExtent="{extent}" Origin="{three(origin, 0)}" Spacing="{three(grid.spacing, 1)}">',
         f'<Piece Extent="{extent}">\n<PointData Scalars={quoteattr(next(iter(arrays)))}>',
     ]
     offset = 0
@@ -69,18 +71,19 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
-def _entry(time: float, file: str) -> bytes:
-    return f'<DataSet timestep="{time!r}" file={quoteattr(file)}/>\n'.encode()
+def _entry(time: float, file: str, part: str | None) -> bytes:
+    numbered = "" if part is None else f" part={quoteattr(part)}"
+    return f'<DataSet timestep="{time!r}"{numbered} file={quoteattr(file)}/>\n'.encode()
 
 
-def _read_index(path: Path, *, strict: bool) -> list[tuple[float, str]]:
-    """Each time and its file, as far as the index is whole."""
+def _read_index(path: Path, *, strict: bool) -> list[tuple[float, str, str | None]]:
+    """Each image's time, file and part, as far as the index is whole."""
     entries = []
     try:
         with path.open("rb") as file:
             for _, entry in ElementTree.iterparse(file):
                 if entry.tag == "DataSet":
-                    entries.append((float(entry.attrib["timestep"]), entry.attrib["file"]))
+                    entries.append((float(entry.attrib["timestep"]), entry.attrib["file"], entry.get("part")))
     except (FileNotFoundError, NotADirectoryError):
         pass
     except (ElementTree.ParseError, KeyError, ValueError) as error:
@@ -118,6 +121,8 @@ def _check_fields(fields: object) -> Grid:
 class VtkSeries:
     """A time series for ParaView: the file `path`, which ends in .pvd, and a folder of that name with an image a time.
 
+    Fields that are staggered apart go to images of their own, which ParaView shows as the blocks of one data set.
+
     The first `add` keeps an old series' times before its own, as a resumed run needs, and `append=False` keeps none.
     The files are whole after each `add`, even one that fails. Ranks all call that, and rank 0 writes.
     """
@@ -142,10 +147,11 @@ class VtkSeries:
         self._number = max((int(stem) + 1 for stem in stems if stem.isdecimal()), default=0)
         return earlier
 
-    def _write(self, time: float, grid: Grid, arrays: Mapping[str, NDArray[Any]]) -> None:
+    def _write(self, time: float, grid: Grid, images: _Images) -> None:
         entries = self._take_over(time) if self._entries is None else self._entries
-        name = f"{self._path.stem}/{self._number:06}.vti"
-        entry, end, self._end = _entry(time, name), self._end, 0
+        files = [f"{self._path.stem}/{self._number + n:06}.vti" for n in range(len(images))]
+        entry = b"".join(_entry(time, name, str(n) if len(files) > 1 else None) for n, name in enumerate(files))
+        end, self._end = self._end, 0
         self._path.with_suffix("").mkdir(parents=True, exist_ok=True)
         with contextlib.ExitStack() as stack:
             # A new index takes the old one's place only after its image is whole.
@@ -153,13 +159,14 @@ class VtkSeries:
                 index = stack.enter_context(_replacing(self._path))
                 index.write(b"".join([_HEAD, *entries, entry, _TAIL]))
                 index.flush()
-            with _replacing(self._path.parent / name) as file:
-                _write_image(file, grid, arrays)
+            for name, (origin, arrays) in zip(files, images.items(), strict=True):
+                with _replacing(self._path.parent / name) as file:
+                    _write_image(file, grid, origin, arrays)
             if end:
                 _extend_index(self._path, end, entry)
         self._end = (end or len(_HEAD) + sum(map(len, entries))) + len(entry)
         entries.append(entry)
-        self._entries, self._number = entries, self._number + 1
+        self._entries, self._number = entries, self._number + len(files)
 
     @collective
     def add(self, fields: Solver | NamedFields, *, time: float | None = None) -> None:
@@ -173,10 +180,12 @@ class VtkSeries:
         moment = arguments.real(time, "time")
         if not self._time < moment < math.inf:
             raise ArgumentError(f"time is {moment}: it must be finite, and later than the last one in the series")
-        arrays = {name: _in_vtk_order(field.read(), grid) for name, field in fields.items()}
+        images: _Images = {}
+        for name, field in fields.items():
+            images.setdefault(field.origin, {})[name] = _in_vtk_order(field.read(), grid)
         try:
             if grid._split.rank == 0:
-                self._write(moment, grid, arrays)
+                self._write(moment, grid, images)
         except OSError as error:
             raise FileError(f"{self._path} could not be written: {error}") from error
         if grid._has_ranks:

@@ -143,6 +143,61 @@ static stencil_status fluid(scene *s) {
     return stencil_fluid_get_force(s->solver, NULL, force);
 }
 
+static stencil_status record(scene *s) {
+    TRY(add_points(s));
+    TRY(stencil_solver_add_recorder(s->solver, STENCIL_RECORDER(.kind = STENCIL_RMS, .field = s->u), &s->recorder));
+    TRY(stencil_solver_step(s->solver, 2));
+    float values[CELLS];
+    TRY(stencil_recorder_read(s->recorder, STENCIL_F32, values, sizeof values));
+    s->result = values[5 * DEPTH + 4];
+    return STENCIL_OK;
+}
+
+static stencil_status solid(scene *s) {
+    float sea[CELLS];
+    for (int cell = 0; cell < CELLS; cell++)
+        sea[cell] = (float)(cell % DEPTH > 1);
+    TRY(make_grid(s));
+    TRY(stencil_elastic_create(s->grid,
+                               STENCIL_ELASTIC(.vp = STENCIL_NUMBER(2), .vs = STENCIL_NUMBER(1),
+                                               .density = STENCIL_NUMBER(1), .order = 2,
+                                               .boundary = STENCIL_BOUNDARY(.kind = STENCIL_ABSORBING, .cells = 2),
+                                               .schedule = STENCIL_POINTWISE),
+                               &s->solver));
+    TRY(stencil_solver_set(s->solver, "vs", STENCIL_FLOATS(sea, CELLS)));
+    TRY(stencil_solver_get_field(s->solver, "v1", &s->u));
+    return record(s);
+}
+
+/* It changes its set of fields, and then takes the other too. */
+static stencil_status light(scene *s) {
+    TRY(make_grid(s));
+    TRY(stencil_maxwell_create(
+        s->grid,
+        STENCIL_MAXWELL(.boundary = STENCIL_BOUNDARY(.kind = STENCIL_CONDUCTOR), .schedule = STENCIL_POINTWISE),
+        &s->solver));
+    TRY(stencil_solver_get_field(s->solver, "h2", &s->v));
+    TRY(stencil_solver_get_field(s->solver, "e2", &s->u));
+    return record(s);
+}
+
+static stencil_status transducer(scene *s) {
+    const stencil_boundary *driven =
+        STENCIL_BOUNDARY(.kind = STENCIL_DIRICHLET, .value = 1, .series = STENCIL_DOUBLES(pulse, SAMPLES));
+    TRY(make_field(s, STENCIL_FIELD(.boundary = driven)));
+    TRY(stencil_wave_create(s->u,
+                            STENCIL_WAVE(.velocity = 1, .order = 2, .dt = 0.5, .density = STENCIL_NUMBER(2),
+                                         .quality = STENCIL_NUMBER(9), .reference_frequency = 0.1,
+                                         .schedule = STENCIL_POINTWISE),
+                            &s->solver));
+    const stencil_aperture *face = STENCIL_APERTURE(.directions = STENCIL_DOUBLES(place, 2), .diameter = 3);
+    TRY(stencil_solver_add_sources(s->solver, STENCIL_SOURCES(.count = 1, .positions = STENCIL_DOUBLES(place, 2),
+                                                              .samples = SAMPLES, .aperture = face,
+                                                              .wavelets = STENCIL_DOUBLES(pulse, SAMPLES),
+                                                              .delays = STENCIL_NUMBER(0.3))));
+    return finish(s);
+}
+
 static stencil_status make_survey(scene *s) {
     TRY(make_grid(s));
     return stencil_survey_create(s->grid,
@@ -253,6 +308,9 @@ const scenario scenarios[] = {{"heat", heat},
                               {"rule", rule},
                               {"formulas", formulas},
                               {"fluid", fluid},
+                              {"solid", solid},
+                              {"light", light},
+                              {"transducer", transducer},
                               {"gradient", gradient},
                               {"Kirchhoff", kirchhoff},
                               {"embedded", embedded},
@@ -271,6 +329,7 @@ void scene_release(scene *s) {
     stencil_field_release(s->v);
     stencil_solver_release(s->solver);
     stencil_receivers_release(s->receivers);
+    stencil_recorder_release(s->recorder);
     stencil_snapshots_release(s->snapshots);
     stencil_formula_release(s->formula);
     stencil_build_release(s->build);

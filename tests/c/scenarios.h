@@ -13,6 +13,7 @@ typedef struct {
     stencil_field *u, *v;
     stencil_solver *solver;
     stencil_receivers *receivers;
+    stencil_recorder *recorder;
     stencil_snapshots *snapshots;
     stencil_formula *formula;
     stencil_build *build;

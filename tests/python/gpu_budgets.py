@@ -72,9 +72,10 @@ def test_a_wave_on_the_pointwise_schedule_stays_below_the_bound_of_memory():
     assert kernels["stencil_stage_0"].instructions <= 178
 
 
-def test_nine_elastic_fields_do_not_spill():
-    assert len(measure("elastic")) == 2
-    assert_fits(measure("elastic"))
+@pytest.mark.parametrize("name", ["elastic", "lossy_elastic", "maxwell", "wide_maxwell", "lossy_wave"])
+def test_waves_in_real_media_do_not_spill(name):
+    assert len(measure(name)) == (4 if name == "lossy_wave" else 8)
+    assert_fits(measure(name))
 
 
 @pytest.mark.parametrize("name", ["materials", "reaction", "saturation", "blur", "wide_wave"])

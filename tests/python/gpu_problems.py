@@ -8,6 +8,7 @@ import sys
 import numpy as np
 
 import libstencil as st
+import real_media
 
 
 def noise(*shape):
@@ -153,6 +154,27 @@ def duct():
     flow = st.Fluid(st.Grid((6, 7, 9)), viscosity=0.05, dt=1, body_force=(1e-3, 0, 0), smagorinsky=0.15, boundary=sides)
     flow.step(20)
     return (flow.velocity.read(),)
+
+
+def _in_real_media(number):
+    cells, traces = real_media.Problem(real_media.KINDS[number], 1, longest=(18, 26)).solve()
+    return cells / np.abs(cells).max(), traces
+
+
+def solid():
+    return _in_real_media(0)
+
+
+def light():
+    return _in_real_media(1)
+
+
+def lossy_wave():
+    return _in_real_media(2)
+
+
+def stencil_in_layers():
+    return _in_real_media(3)
 
 
 def formulas():

@@ -78,20 +78,17 @@ def blur():
     return st.Stencil(code, fields={"u": st.Field(st.Grid(CUBE))})
 
 
-def elastic():
-    grid, axes = st.Grid(CUBE), "xyz"
-    stresses = {(a, b): f"s{axes[min(a, b)]}{axes[max(a, b)]}" for a in range(3) for b in range(3)}
-    fields = {name: st.Field(grid) for name in ["vx", "vy", "vz", *sorted(set(stresses.values()))]}
-    push = [
-        f"v{axes[a]}_next += b * ({' + '.join(f'diff({stresses[a, b]}, {b})' for b in range(3))});" for a in range(3)
-    ]
-    strain = ["real div = diff(vx, 0) + diff(vy, 1) + diff(vz, 2);"] + [
-        f"{name}_next += mu * (diff(v{axes[a]}, {b}) + diff(v{axes[b]}, {a})){' + lam * div' * (a == b)};"
-        for (a, b), name in stresses.items()
-        if a <= b
-    ]
-    materials = {name: varying(CUBE) for name in ("b", "lam", "mu")}
-    return st.Stencil(["\n".join(push), "\n".join(strain)], fields=fields, params=materials, order=8)
+def elastic(**loss):
+    return st.Elastic(st.Grid(CUBE), vp=4 * varying(CUBE), vs=varying(CUBE), density=varying(CUBE), dt=0.01, **loss)
+
+
+def maxwell(dtype=None):
+    materials = {name: varying(CUBE) for name in ("permittivity", "permeability", "conductivity")}
+    return st.Maxwell(st.Grid(CUBE), dtype=dtype, **materials)
+
+
+def lossy_wave():
+    return wave(CUBE, st.Absorbing(20), density=varying(CUBE), quality=20 * varying(CUBE), reference_frequency=0.1)
 
 
 PROBLEMS = {
@@ -101,6 +98,10 @@ PROBLEMS = {
     "users_wave": users_wave,
     "users_heat": users_heat,
     "elastic": elastic,
+    "lossy_elastic": lambda: elastic(quality=20 * varying(CUBE), reference_frequency=0.1),
+    "maxwell": maxwell,
+    "wide_maxwell": functools.partial(maxwell, "float64"),
+    "lossy_wave": lossy_wave,
     "materials": materials,
     "reaction": reaction,
     "saturation": saturation,

@@ -170,6 +170,10 @@ def check_checkpoints(team):
     splits.check_checkpoints(team, folder)
 
 
+def check_media(team):
+    splits.check_media(team, folder)
+
+
 def check_fluids(team):
     splits.check_fluids(team, folder)
     grid = team.grid((12, 6))

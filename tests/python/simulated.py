@@ -6,6 +6,7 @@ import pytest
 import gpu_problems
 import libstencil as st
 import random_flows
+import real_media
 from problems import QUICK, Family, Problem
 from random_stencils import Case, Program
 
@@ -70,6 +71,15 @@ def test_a_yee_grid_is_updated_in_place_without_a_race(schedule):
     tiling = st.Tiling(steps=2, tiles=(2, 2)) if schedule == "wavefront" else None
     ours = gpu_problems.yee_grid(schedule=schedule, tiling=tiling)
     np.testing.assert_array_equal(ours, gpu_problems.yee_grid_on_pointwise())
+
+
+@pytest.mark.parametrize("kind", [real_media.KINDS[n] for n in (0, 3, 6)], ids=str)
+def test_waves_in_real_media_have_no_race(kind):
+    problem = real_media.Problem(kind, 1, longest=(12, 16))
+    problem.steps = [2, 2]
+    pointwise = problem.solve(schedule="pointwise")[0]
+    for options in {"schedule": "wavefront", "tiling": st.Tiling(tiles=2, block=5)}, {"schedule": "march"}:
+        assert problem.solve(**options)[0].tobytes() == pointwise.tobytes()
 
 
 @pytest.mark.parametrize("periodic", [False, True])

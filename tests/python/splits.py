@@ -9,6 +9,7 @@ import pytest
 
 import libstencil as st
 import random_flows
+import real_media
 import resumes
 import surveys
 from problems import Family, Problem
@@ -282,3 +283,13 @@ def check_checkpoints(team, folder):
             assert_same(resumes.save(problem, shared, grid=grid), unbroken, note)
             assert_same(resumes.resume(problem, shared), unbroken, note)
             assert_same(resumes.resume(problem, folder / "own0", grid=grid), unbroken, note)
+
+
+def check_media(team, folder, kinds=real_media.KINDS[:4]):
+    """A split run gives one device's bits, also from that one's checkpoint."""
+    for kind in kinds:
+        for problem, grid, note in split_problems(team, functools.partial(real_media.Problem, kind), 2 * kind.order, 5):
+            whole = problem.solve(save=folder / f"own{team.rank}")
+            assert_same(problem.solve(grid=grid), whole, f"{kind}, {note}")
+            problem.forget_widths()
+            assert_same(problem.solve(grid=grid, load=folder / "own0"), whole, f"{kind}, {note}")

@@ -195,7 +195,16 @@ def test_streams_graphs_failures_and_shared_memory(cuda: dict[str, str]) -> None
 
 EVERY_KIND = ["heat_on_a_rod", "plate_in_float16", "block_in_an_image", "block_on_two_devices", "wave_on_a_string"]
 EVERY_KIND += ["shot_by_leapfrog", "domains", "stencil_of_two_stages", "integers_with_checks", "channel", "duct"]
-EVERY_KIND += ["formulas", "picture", "gradient_on_pointwise", "rays"]
+EVERY_KIND += [
+    "formulas",
+    "picture",
+    "gradient_on_pointwise",
+    "rays",
+    "solid",
+    "light",
+    "lossy_wave",
+    "stencil_in_layers",
+]
 
 
 @slow

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import libstencil as st
+import real_media
 import splits
 from problems import Family, Problem
 from random_stencils import Program
@@ -45,6 +46,13 @@ def test_random_stencils_keep_their_bits_on_four_devices(seed):
 def test_other_schedules_and_storages_split_too(family, storage, schedule):
     skip_what_the_device_lacks(family, storage)
     splits.check_family(team(3), family, 4, storage=storage, schedule=schedule)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", real_media.KINDS, ids=str)
+def test_waves_in_real_media_keep_their_bits(kind, tmp_path):
+    for count in 2, 4:
+        splits.check_media(team(count), tmp_path, [kind])
 
 
 @pytest.mark.slow

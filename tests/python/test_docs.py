@@ -50,6 +50,7 @@ AROUND = {
     "docs/results.md": ("", "assert pixels.shape == (400, 800, 4)"),
     "docs/segy.md": (SEGY, "assert (st.segy.Gathers('doubled.sgy')[1] == 2 * data[1]).all()"),
     "docs/stencils.md": ("", "assert len(cells) > 0 and result.steps > 0"),
+    "docs/waves.md": ("", "assert array.traces.max() > 1e3 and geophones.traces.any() and antenna.traces.any()"),
 }
 
 

@@ -140,10 +140,10 @@ def test_a_luneburg_lens_focuses_on_its_rim(example, tmp_path):
 
 
 @in_python
-def test_tripling_the_density_reflects_half_and_the_sponge_takes_the_rest(example, tmp_path):
+def test_tripling_the_density_reflects_half_and_the_layers_take_the_rest(example, tmp_path):
     result = example("acoustics")
     assert printed(result, "the echo is # of") == pytest.approx([0.5], abs=0.005)
-    assert printed(result, "has left # of")[0] < 0.005
+    assert printed(result, "have left # of")[0] < 0.005
     assert_picture(tmp_path / "acoustics.png")
 
 
@@ -158,6 +158,42 @@ def test_a_steady_chip_gives_all_its_power_to_the_cooler(example, tmp_path):
     assert mean < hot < peak
     assert 0 < count < 25 * 23  # The busy core's cells.
     assert_picture(tmp_path / "chip.png")
+
+
+@pytest.mark.slow
+@in_python
+def test_the_elastic_shot_takes_a_model_from_a_file(example, tmp_path):
+    vp = np.broadcast_to(np.where(np.arange(40) < 10, 1500, 3000), (90, 40))
+    np.savez(tmp_path / "model.npz", vp=vp, vs=vp * (vp > 1500) / 2, density=vp)
+    assert "elastic shot on 90 x 40" in example("elastic", "model.npz").stdout
+    assert_picture(tmp_path / "elastic.png")
+
+
+@pytest.mark.slow
+@in_python
+def test_the_tissue_stores_what_it_absorbs_of_focused_ultrasound(example, tmp_path):
+    result = example("ultrasound")
+    # Diffraction and the bone both draw the focus in from the bowl's centre.
+    assert 22 < printed(result, "the focus is # mm")[0] < 30
+    absorbed, stored = printed(result, "# J are absorbed, and # J stored")
+    assert stored == pytest.approx(absorbed, rel=1e-3)
+    assert_picture(tmp_path / "ultrasound.png")
+
+
+@pytest.mark.slow
+@in_python
+def test_radar_finds_the_depth_of_a_pipe(example, tmp_path):
+    depth, found = printed(example("radar"), "top, # m down, seems # m down")
+    assert found == pytest.approx(depth, abs=0.02)
+    assert_picture(tmp_path / "radar.png")
+
+
+@pytest.mark.slow
+@in_python
+def test_the_ring_has_its_published_resonances(example, tmp_path):
+    found = printed(example("ring"), "resonances at #, #, # times")
+    assert found == pytest.approx([0.118192, 0.147431, 0.175779], rel=0.005)
+    assert_picture(tmp_path / "ring.png")
 
 
 def small_model(folder):

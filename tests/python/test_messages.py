@@ -122,7 +122,7 @@ def test_fields_that_do_not_go_together_are_refused(fields):
         (st.Field(st.Grid((6, 7), spacing=2)), "differ in their spacing"),
         (st.Field(st.Grid((6, 7))), "different grids, which are alike but do not share a context"),
         (st.Field(u.grid, dtype="float64"), "one type"),
-        (st.Field(u.grid, boundary=st.Absorbing(3)), "the sponge in examples/acoustics.py"),
+        (st.Field(u.grid, boundary=st.Absorbing(3)), "the layers need the speed of the fastest wave"),
         (np.ones((6, 7)), "put an array in Field(grid, array)"),
         (u, "the same field"),
     ]:

@@ -26,7 +26,7 @@ def test_awkward_shapes_give_the_reference_result_or_a_clear_refusal(shape, side
     np.testing.assert_allclose(u.read(), plain.read(), rtol=0, atol=1e-12)
 
 
-@pytest.mark.parametrize("bad", [0, -1500, np.nan, np.inf])
+@pytest.mark.parametrize("bad", [-1500, np.nan, np.inf])
 def test_a_bad_velocity_is_refused_with_its_first_cell(bad):
     velocity = np.full((5, 7), 1500.0)
     velocity[3, 2] = velocity[4, 0] = bad

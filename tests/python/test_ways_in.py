@@ -172,3 +172,39 @@ def test_the_fortran_module_has_each_struct_at_its_size_in_c(prefix, libdir, tmp
     (tmp_path / "sizes.f90").write_text("\n".join(["use stencil", "type(c_ptr) :: table", *lines, refusal, "end"]))
     run("gfortran", module, "sizes.f90", "-o", "sizes", *pkg_config(libdir), cwd=tmp_path)
     assert "none cannot be opened" in run(tmp_path / "sizes", LD_LIBRARY_PATH=str(libdir))
+
+
+SHEET = """
+use, intrinsic :: iso_c_binding
+use stencil
+implicit none
+real(c_double), target :: wavelet(400), peaks(300)
+type(stencil_array), target :: glass, place, pulse
+type(c_ptr) :: grid, light, e, recorder
+glass = stencil_array(value=4)
+place = stencil_array(value=100)
+call check(stencil_wavelet_ricker(2d6, 5d-9, 400_c_int64_t, 7.5d-7, wavelet))
+pulse = stencil_array_of(wavelet)
+call check(stencil_grid_create(c_null_ptr, stencil_grid_options(ndim=1, shape=[300, 0, 0]), grid))
+call check(stencil_maxwell_create(grid, stencil_maxwell_options(permittivity=c_loc(glass), dt=5d-9), light))
+call check(stencil_solver_get_field(light, "e2" // c_null_char, e))
+call check(stencil_solver_add_sources(light, &
+    stencil_source_options(count=1, positions=c_loc(place), samples=400, wavelets=c_loc(pulse), field=e)))
+call check(stencil_solver_add_recorder(light, stencil_recorder_options(kind=STENCIL_PEAK, field=e), recorder))
+call check(stencil_solver_step(light, 400_c_int64_t))
+call check(stencil_recorder_read(recorder, STENCIL_F64, peaks, c_sizeof(peaks)))
+print *, peaks(150)
+contains
+subroutine check(status)
+    integer(c_int), intent(in) :: status
+    if (status /= STENCIL_OK) error stop stencil_string(stencil_last_error())
+end subroutine
+end
+"""
+
+
+@pytest.mark.slow
+def test_fortran_records_the_field_of_a_sheet_of_current(prefix, libdir, tmp_path):
+    (tmp_path / "sheet.f90").write_text(SHEET)
+    run("gfortran", prefix / "include/stencil/stencil.f90", "sheet.f90", *pkg_config(libdir), cwd=tmp_path)
+    assert float(run("./a.out", cwd=tmp_path, LD_LIBRARY_PATH=str(libdir))) == pytest.approx(376.73 / 4, rel=0.005)

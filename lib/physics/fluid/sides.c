@@ -47,10 +47,10 @@ static stencil_status read_side(const stencil_grid *grid, int number, const sten
     stencil_phrase where = stencil_face_name(grid, axis, number % 2);
     stencil_boundary given;
     STENCIL_TRY(stencil_boundary_read(grid, options, where.text, &given));
-    if (given.kind < STENCIL_WALL && given.kind != STENCIL_PERIODIC)
-        return stencil_fail(STENCIL_INVALID,
-                            "%s is %s, which is for fields: a fluid takes Wall, Inflow, Outflow or Periodic",
-                            where.text, stencil_face_kind_name((stencil_boundary_kind)given.kind));
+    if ((given.kind < STENCIL_WALL || given.kind > STENCIL_OUTFLOW) && given.kind != STENCIL_PERIODIC)
+        return stencil_fail(
+            STENCIL_INVALID, "%s is %s, which is for %s: a fluid takes Wall, Inflow, Outflow or Periodic", where.text,
+            stencil_face_kind_name((stencil_boundary_kind)given.kind), given.kind < STENCIL_WALL ? "fields" : "waves");
     side->kind = (stencil_boundary_kind)given.kind;
     for (int outer = 0; outer < grid->ndim; outer++) {
         stencil_phrase name = stencil_phrase_format("the velocity along axis %d on %s", outer, where.text);

@@ -198,7 +198,9 @@ static stencil_status create(stencil_field *field, stencil_heat_options options,
     STENCIL_TRY(stencil_solver_create(&model, options.dt, options.schedule, options.tiling, &created));
     created->numbers[OWN_DT] = own_dt;
     stencil_status status = close_inputs(in, load(created, in));
-    return stencil_solver_finish(created, status == STENCIL_OK ? stencil_solver_catch_up(created) : status, solver);
+    STENCIL_TRY(
+        stencil_solver_finish(created, status == STENCIL_OK ? stencil_solver_catch_up(created) : status, &created));
+    return stencil_solver_hand_over(created, STENCIL_OK, solver);
 }
 
 static stencil_status create_part(stencil_call *call) {
@@ -218,7 +220,7 @@ stencil_status stencil_heat_create(stencil_field *field, const stencil_heat_opti
         return stencil_solver_create_parts(field->grid, (stencil_call){__func__, create_part, .handle = field, options},
                                            solver);
     STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_heat_options"));
-    STENCIL_TRY(stencil_dtype_check_steppable(field->store.dtype, "heat"));
+    STENCIL_TRY(stencil_field_check_steppable(field, "heat"));
     STENCIL_TRY(stencil_fields_surround(&field, 1, NULL, (int[]){1, 1, 1}, given.tiling));
     const stencil_array *arrays[INPUTS] = {
         given.diffusivity_array, given.conductivity_array, given.capacity_array, given.source, given.held, given.power};

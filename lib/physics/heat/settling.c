@@ -41,7 +41,7 @@ static void add_side(survey *s, int axis, int side, const int64_t cell[3], doubl
     const double *pair = face->kind == STENCIL_PERIODIC ? (const double[]){1, 0} : stencil_face_pair(face, cell);
     s->sums[LOOSE + axis] += pair[0] > -0.5;
     s->sums[GROUND] += conductance * (1 - pair[0]);
-    add_heat(s, conductance * pair[1]);
+    add_heat(s, conductance * pair[1] * stencil_face_drive(face, face->drive ? face->drive->count : 0));
 }
 
 /* `values` are those of the model's arrays. */

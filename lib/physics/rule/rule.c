@@ -13,6 +13,8 @@
 #include "field/input.h"
 #include "field/named.h"
 #include "kernel_files.h"
+#include "physics/layers/stretched.h"
+#include "physics/rule/layered.h"
 #include "physics/rule/twin.h"
 #include "physics/rule/varying.h"
 #include "solver/solver.h"
@@ -108,8 +110,12 @@ static stencil_status check_times(stencil_solver *solver, int64_t steps) {
 /* A field that is only read is a coefficient, unless it has a past or is to be in an image. */
 static bool is_variable(const rule *r, int f) {
     const stencil_use *use = &r->code->fields[f].use;
-    return use->written || use->recalled || r->named.fields[f]->asked > STENCIL_BUFFER;
+    return use->written || use->recalled ||
+           (r->named.fields[f]->asked > STENCIL_BUFFER && !r->named.writing.setting.layered);
 }
+
+/* Beside layers, it is a copy that continues its edges. */
+static bool is_continued(const rule *r, int f) { return r->named.writing.setting.layered && !is_variable(r, f); }
 
 /* Array 0 takes sources and receivers without a new compilation, so it is a field that the last stage writes. */
 static int first_field(const stencil_code *code) {
@@ -141,6 +147,10 @@ static void describe_fields(rule *r) {
     for (int f = 0; f < code->field_count; f++) {
         stencil_array_spec spec = {is_variable(r, f) ? STENCIL_VARIABLE : STENCIL_COEFFICIENT,
                                    .field = r->named.fields[f]};
+        stencil_dtype dtype = spec.field->store.dtype;
+        if (is_continued(r, f))
+            spec = (stencil_array_spec){STENCIL_COEFFICIENT, .continued = spec.field, .axes = STENCIL_ALL_AXES,
+                                        .dtype = stencil_dtype_is_integer(dtype) ? dtype : stencil_dtype_real(dtype)};
         int array = model->field_arrays[f] = f == first ? 0 : stencil_model_add_array(model, spec);
         model->arrays[array].name = code->fields[f].name;
         model->arrays[array].constant = !code->fields[f].use.written;
@@ -186,9 +196,9 @@ static void describe(rule *r) {
     for (int f = 0, input = code->parameter_count; f < code->field_count; f++)
         if (code->fields[f].use.recalled)
             describe_past(r, f, input++);
-    for (int stage = 0; stage < code->part_count; stage++)
-        stencil_model_add_update(model, (stencil_update){.stage = stage});
     model->code = code;
+    model->speed = r->options.speed;
+    stencil_code_describe(model, 0);
     model->series[0] = code->time ? "time" : NULL;
     model->number_count = STENCIL_NUMBER_PARAMETERS + code->input_count;
     model->state_numbers = code->input_count - code->parameter_count;
@@ -259,12 +269,8 @@ static stencil_status check_field(const rule *r, int f) {
         if (r->named.fields[other] == field)
             return stencil_fail(STENCIL_INVALID, "%s and %s are the same field: give it one name",
                                 r->code->fields[other].name, name);
-    for (int i = 0; i < 6; i++)
-        if (field->faces[i / 2][i % 2].kind == STENCIL_ABSORBING)
-            return stencil_fail(STENCIL_INVALID,
-                                "%s of %s is Absorbing, which only the built-in wave takes: damp the field near its "
-                                "edges instead, as the sponge in examples/acoustics.py does",
-                                stencil_face_name(field->grid, i / 2, i % 2).text, name);
+    if (r->named.writing.setting.layered && is_variable(r, f))
+        STENCIL_TRY(stencil_rule_check_domain(&r->named, f, first_field(r->code)));
     if (stencil_dtype_is_integer(field->store.dtype))
         return STENCIL_OK;
     if (is_variable(r, f) ? field->store.dtype != dtype
@@ -294,8 +300,10 @@ static stencil_status load_positions(stencil_change *change, const stencil_solve
     const stencil_array_spec *spec = &solver->model.arrays[array];
     int axis = stencil_axis_inner(solver->grid->ndim, outer);
     int64_t shape[3] = {1, 1, 1};
+    const stencil_field *field = solver->model.arrays[0].field;
     shape[axis] = solver->model.regions[0].box.end[axis];
-    double *positions = stencil_grid_list_positions(solver->grid, axis, solver->model.halo[axis][0], shape[axis],
+    double *positions = stencil_grid_list_positions(solver->grid, axis, field->interior.begin[axis], shape[axis],
+                                                    stencil_field_length(field, axis) == solver->grid->whole[axis],
                                                     spec->dtype == STENCIL_I32);
     stencil_view view = stencil_view_dense(positions, STENCIL_F64, solver->grid->ndim, shape);
     stencil_coefficient values = {.view = &view, .scale = 1, .power = 1, .profile = 1U << axis, .name = spec->name};
@@ -304,32 +312,53 @@ static stencil_status load_positions(stencil_change *change, const stencil_solve
     return status;
 }
 
+/* Loads what follows from the domain, and ends `change`. */
+static stencil_status load_domain(stencil_change *change, stencil_solver *solver, stencil_status status) {
+    for (int i = 0; i < 6 && status == STENCIL_OK; i++) {
+        int array = (i % 2 ? solver->model.indices : solver->model.coordinates)[i / 2];
+        status = array ? load_positions(change, solver, i / 2, array) : STENCIL_OK;
+    }
+    if (status == STENCIL_OK)
+        status = stencil_code_load_layers(change, solver, &(stencil_absorbed){.speed = solver->model.speed});
+    STENCIL_TRY(stencil_change_end(change, solver, status));
+    return stencil_solver_catch_up(solver);
+}
+
 static stencil_status load(const rule *r, stencil_solver *solver) {
     stencil_change change = {0};
-    stencil_status status = stencil_varying_add(&r->varying, solver, &change);
     memcpy(solver->numbers, r->named.numbers, sizeof r->named.numbers);
     solver->numbers[STENCIL_NUMBER_DT] = solver->series[0].slope = solver->dt;
-    for (int i = 0; i < 6 && status == STENCIL_OK; i++) {
-        int array = (i % 2 ? r->model.indices : r->model.coordinates)[i / 2];
-        status = array ? load_positions(&change, solver, i / 2, array) : STENCIL_OK;
-    }
-    return stencil_change_end(&change, solver, status);
+    return load_domain(&change, solver, stencil_varying_add(&r->varying, solver, &change));
+}
+
+static stencil_status copy_inputs(stencil_solver *to, const stencil_solver *from) {
+    return load_domain(&(stencil_change){0}, to, stencil_varying_copy(to, from));
+}
+
+static stencil_status reshape(const stencil_solver *solver, const stencil_settings *settings, stencil_solver **other) {
+    return stencil_code_reshape(solver, settings, copy_inputs, other);
 }
 
 static stencil_status surround(const rule *r) {
+    stencil_field *fields[STENCIL_MAX_FIELDS] = {0};
     bool spread[STENCIL_MAX_FIELDS] = {0};
     bool wraps_arrays = false;
+    int count = 0;
     int reach[3];
-    for (int operand = r->code->field_count; operand < r->code->operand_count; operand++)
-        wraps_arrays |= stencil_use_spreads(&r->code->fields[operand].use);
+    for (int operand = 0; operand < r->code->operand_count; operand++)
+        wraps_arrays |= (operand >= r->code->field_count || is_continued(r, operand)) &&
+                        stencil_use_spreads(&r->code->fields[operand].use);
     /* A parameter that is an array is read through the fields' periodic sides. */
     for (int f = 0; f < r->code->field_count; f++) {
-        spread[f] = stencil_use_spreads(&r->code->fields[f].use);
+        if (is_continued(r, f))
+            continue;
+        spread[count] = stencil_use_spreads(&r->code->fields[f].use);
         for (int axis = 0; axis < 3; axis++)
-            spread[f] |= wraps_arrays && r->named.fields[f]->sides[axis][0].kind == STENCIL_PERIODIC;
+            spread[count] |= wraps_arrays && r->named.fields[f]->sides[axis][0].kind == STENCIL_PERIODIC;
+        fields[count++] = r->named.fields[f];
     }
-    stencil_code_step_reach(r->code, r->named.fields, reach);
-    return stencil_fields_surround(r->named.fields, r->code->field_count, spread, reach, r->options.tiling);
+    stencil_code_step_reach(r->code, fields, reach);
+    return stencil_fields_surround(fields, count, spread, reach, r->options.tiling);
 }
 
 static stencil_status create(rule *r, stencil_solver **solver) {
@@ -338,7 +367,7 @@ static stencil_status create(rule *r, stencil_solver **solver) {
     STENCIL_TRY(stencil_named_read(options->fields, options->parameters, NULL, &r->named));
     STENCIL_TRY(read_options(options, &r->named.writing));
     STENCIL_TRY(read_arrays(r));
-    STENCIL_TRY(stencil_code_create(&r->named.writing, &r->code));
+    STENCIL_TRY(stencil_rule_read_code(&r->named, options->speed, &r->code));
     if (r->code->input_count - r->code->parameter_count > STENCIL_MAX_RECALLED)
         return stencil_fail(STENCIL_INVALID, "the code reads the past of more than %d fields", STENCIL_MAX_RECALLED);
     STENCIL_TRY(stencil_named_check_grid(&r->named, r->code));
@@ -350,17 +379,13 @@ static stencil_status create(rule *r, stencil_solver **solver) {
     for (const stencil_named_array *previous = options->previous; previous && previous->name; previous++)
         STENCIL_TRY(read_previous(r, previous));
     STENCIL_TRY(surround(r));
-    STENCIL_TRY(stencil_varying_open(r->code, r->named.fields[0], r->arrays, &r->varying));
+    STENCIL_TRY(stencil_varying_open(r->code, r->named.fields[first_field(r->code)], r->arrays, &r->varying));
     describe(r);
+    r->model.hooks.reshape = r->named.writing.setting.layered ? reshape : NULL;
     STENCIL_TRY(stencil_solver_create(&r->model, options->dt != 0 ? options->dt : 1, options->schedule, options->tiling,
                                       &created));
     STENCIL_TRY(stencil_solver_finish(created, load(r, created), &created));
-    stencil_status status = set(created, r->previous);
-    if (status == STENCIL_OK)
-        *solver = created;
-    else
-        stencil_solver_release(created);
-    return status;
+    return stencil_solver_hand_over(created, set(created, r->previous), solver);
 }
 
 static stencil_status create_part(stencil_call *call) {

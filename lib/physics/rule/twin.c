@@ -54,7 +54,8 @@ stencil_status stencil_rule_make_twin(const stencil_solver *solver, stencil_solv
     if (status == STENCIL_OK)
         status = stencil_rule_create(STENCIL_RULE(.stages = stages, .preamble = code->texts[code->part_count],
                                                   .fields = fields, .parameters = parameters, .arrays = arrays,
-                                                  .order = solver->model.order, .dt = solver->dt),
+                                                  .order = solver->model.order, .dt = solver->dt,
+                                                  .speed = solver->model.speed),
                                      twin);
     if (status == STENCIL_OK)
         status = stencil_team_run(solver->grid->team, (stencil_call){"twin", copy_arrays, .handle = *twin, solver});

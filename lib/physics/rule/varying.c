@@ -30,10 +30,13 @@ static int array_of(const stencil_model *model, int parameter) {
 stencil_status stencil_varying_add(const stencil_varying *varying, const stencil_solver *solver,
                                    stencil_change *change) {
     const stencil_code *code = solver->model.code;
+    bool widened = stencil_cells_count(solver->model.regions[0].box) >
+                   stencil_cells_count(stencil_field_covered(solver->model.arrays[0].field));
     for (int p = code->number_count; p < code->parameter_count; p++) {
         const stencil_view *view = &varying->windows[p].view;
-        /* As a profile, it wraps along every axis on which any of the fields does. */
-        stencil_coefficient values = {view, 1, 1, code->parameters[p], .profile = stencil_view_axes(view)};
+        /* As a profile, it wraps along every axis on which any of the fields does. Layers make them all alike. */
+        stencil_coefficient values = {view, 1, 1, code->parameters[p],
+                                      .profile = widened ? 0 : stencil_view_axes(view)};
         STENCIL_TRY(varying->given[p] ? stencil_change_add(change, solver, array_of(&solver->model, p), values)
                                       : STENCIL_OK);
     }
@@ -52,7 +55,7 @@ static stencil_status open_own(const stencil_solver *from, int parameter, const 
     stencil_store store = stencil_arrays_level(&from->arrays, array_of(&from->model, parameter), STENCIL_NOW);
     stencil_cells own;
     for (int axis = 0; axis < 3; axis++) {
-        own.begin[axis] = from->model.halo[axis][0];
+        own.begin[axis] = from->model.halo[axis][0] + stencil_face_layer(&from->model.arrays[0].field->faces[axis][0]);
         own.end[axis] = own.begin[axis] + from->grid->shape[axis];
     }
     STENCIL_TRY(stencil_window_open(&store, from->grid->ndim, own, STENCIL_READ, window));

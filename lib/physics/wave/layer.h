@@ -11,14 +11,6 @@ void stencil_update_bind_ahead(const stencil_model *model, stencil_update *updat
  * `courant` is the array that holds (c dt / h)^2, and `increment` is zeroed unless the wave keeps one. */
 void stencil_layers_describe(stencil_model *model, int courant, stencil_binding increment);
 
-/* A stretched derivative is D + psi, where psi_next = a psi + b D. */
-typedef struct {
-    double a, b;
-} stencil_damping;
-
-/* For a largest velocity, at a cell of the whole grid's domain, or else at the nearest. */
-stencil_damping stencil_layer_damping(const stencil_solver *solver, int axis, double velocity, int64_t cell);
-
 /* Adds the damping for a largest velocity to `change`. */
 stencil_status stencil_layers_load(stencil_change *change, const stencil_solver *solver, double velocity);
 

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/integers.h"
-#include "physics/wave/sampling.h"
+#include "physics/media/sampling.h"
 #include "physics/wave/wave.h"
 
 /* Over plane waves, pulses and point sources, float32's error was about 1% where its estimate was this. */
@@ -61,7 +61,7 @@ static void see_ghosts(sight *s, const int64_t cell[3], double value, double bac
         if (cell[i / 2] != i % 2 * (s->field->grid->whole[i / 2] - 1) || !face->pairs || face->kind == STENCIL_PERIODIC)
             continue;
         const double *pair = stencil_face_pair(face, cell);
-        double ghost = pair[0] * value + pair[1];
+        double ghost = pair[0] * value + pair[1] * stencil_face_drive(face, 0);
         double rise = i % 2 ? s->ramp[i / 2] : -s->ramp[i / 2];
         see(s, ghost - background - rise, value - background, courant);
         s->sums[CELLS + i]++;
@@ -157,7 +157,7 @@ static stencil_status measure_field(const stencil_solver *solver, bool thorough,
     sight now = {field, field->store, .courants = &medium.view};
     sight past = {field, stencil_arrays_level(&solver->arrays, 0, STENCIL_PREVIOUS), .courants = &medium.view};
     STENCIL_TRY(stencil_field_magnitude(field, &field->store, largest));
-    *found = (signal){stencil_walls_magnitude(field), 1, 1};
+    *found = (signal){stencil_walls_magnitude(field, INT64_MAX), 1, 1};
     if (*largest == 0 || !isfinite(*largest))
         return STENCIL_OK;
     if (solver->model.arrays[STENCIL_WAVE_COURANT].axes)

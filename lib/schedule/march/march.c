@@ -109,9 +109,11 @@ static stencil_status launch_steps(const stencil_launcher *launcher, int64_t ste
 }
 
 static stencil_status launch(const stencil_launcher *launcher, int64_t steps, int64_t later) {
-    /* Points need every step in memory. So do other updates, which a model may gain after it is planned. */
+    /* Points need every step in memory. So do other updates and sides that follow a series, which a model may
+     * gain after it is planned. */
     bool has_points = launcher->points->source_taps.run_count || launcher->points->receiver_taps.run_count;
-    int64_t taken = stencil_march_is_alone(launcher->arrays->model) && !has_points ? steps : 1;
+    const stencil_model *model = launcher->arrays->model;
+    int64_t taken = stencil_march_is_alone(model) && !has_points && !stencil_model_drives(model) ? steps : 1;
     for (stencil_launcher own = *launcher; steps > 0; own.row += taken) {
         steps -= taken;
         STENCIL_TRY(launch_steps(&own, taken, later + steps));

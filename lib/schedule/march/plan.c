@@ -33,7 +33,7 @@ static bool takes_any_values(const stencil_model *model) {
 static bool has_simple_sides(const stencil_model *model, const stencil_plan *plan, const stencil_field *field) {
     for (int i = 0; i < 6; i++) {
         bool periodic = stencil_field_is_periodic(field, i / 2);
-        if (field->faces[i / 2][i % 2].kind == STENCIL_FREE_SURFACE || (periodic && plan->language) ||
+        if (field->faces[i / 2][i % 2].inset || field->faces[i / 2][i % 2].drive || (periodic && plan->language) ||
             (stencil_grid_has_axis(model->grid, i / 2) &&
              (periodic != (stencil_model_periodic_axes(model) >> i / 2 & 1) ||
               model->regions[0].box.end[i / 2] < model->reach.margin[i / 2])))

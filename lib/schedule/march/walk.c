@@ -7,12 +7,15 @@
 enum { ARRAY_REGISTERS = 96, ADDRESS_REGISTERS = 4 };
 /* A quotient that is rounded correctly calls a routine now and then. */
 enum { QUOTIENT_REGISTERS = 12 };
+/* With more, an update spills from a walk's registers even if it holds nothing. */
+enum { MOST_OUTPUTS = 16 };
 
 const stencil_update *stencil_walked_update(const stencil_model *model, const stencil_plan *plan, int stage) {
     const stencil_update *update = model->updates;
     while (update->stage != stage)
         update++;
-    return update->region || update->gate || plan->image.storage ? NULL : update;
+    bool crowded = stencil_set_count(&update->outputs, model->array_count) > MOST_OUTPUTS;
+    return update->region || update->gate || crowded || plan->image.storage ? NULL : update;
 }
 
 bool stencil_has_strips(const stencil_array_spec *spec) {

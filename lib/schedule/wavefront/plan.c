@@ -16,7 +16,8 @@ enum {
     MOST_STEPS = 1024,
     SMALLEST_BOX = 8192,    /* Cells. In fewer, finding the box costs a part of computing it. */
     STRIP_BYTES = 64 << 10, /* Of one plane of a 3D block. Long unbroken reads are what prefetchers follow. */
-    AHEAD_BYTES = 256
+    AHEAD_BYTES = 256,
+    HEAVY_ARRAYS = 4
 };
 
 /* The job and the machine, as far as the choice depends on them. */
@@ -27,6 +28,7 @@ typedef struct {
     int64_t size[3];
     int64_t radius, margin[3], stages, reads;
     int spread_arrays; /* That are read at neighbours. */
+    bool heavy;        /* Whether many of those are outside the layers. */
     bool streams;
     bool by_stage;               /* Whether a launch takes one stage alone. */
     bool whole_rows;             /* Whether the last axis must stay uncut. */
@@ -74,11 +76,12 @@ static job describe_job(const stencil_model *model, const stencil_traits *device
         j.tiles[axis] = request->tiles[axis];
         j.block[axis] = request->block[axis];
     }
-    for (int array = 0; array < model->array_count; array++) {
+    for (int array = 0, spread = 0; array < model->array_count; array++) {
         const stencil_array_spec *spec = &model->arrays[array];
         if (spec->absent || spec->axes != STENCIL_ALL_AXES)
             continue;
         j.spread_arrays += !spec->usage.central;
+        j.heavy = (spread += !spec->usage.central && !spec->region) >= HEAVY_ARRAYS && !j.streams;
         int64_t bytes =
             stencil_plan_cell_bytes(plan, model, array) / stencil_max(spec->slots, 1) * stencil_plan_levels(plan, spec);
         j.cell_bytes += llround((double)bytes * share_of(&model->regions[spec->region], j.cells));
@@ -92,9 +95,30 @@ static int64_t choose_planes(const job *j, const stencil_traits *device) {
     bool light = j->ndim == 2 && j->radius <= 4;
     if (j->ndim == 1 || j->streams)
         return 1;
+    if (j->heavy)
+        return j->ndim == 3 && j->radius > 1 ? 1 : 2;
     if (device->vector_bytes < 64)
         return light ? 4 : 2;
     return light && j->spread_arrays <= 2 ? 6 : 4;
+}
+
+/* How far a stage reads what the steps change, towards one side. */
+static int64_t reach_of(const stencil_model *model, int stage, int axis, int side) {
+    int64_t reach = 0;
+    for (const stencil_array_spec *spec = model->arrays; spec < model->arrays + model->array_count; spec++)
+        if (spec->role != STENCIL_COEFFICIENT && stencil_set_has(&spec->usage.spreaders, stage))
+            reach = stencil_max(reach, spec->usage.reach[axis][side]);
+    return reach;
+}
+
+/* A stage must stay behind what it reads ahead, and behind what the one before has yet to read backwards. On Yee's grid
+ * that is nothing for one of the two. A mirror would turn a read round. */
+static void choose_trails(const job *j, int axis, stencil_cuts *cuts) {
+    bool open = j->stages == 2 && cuts->quantum[axis] == 1 && j->model->layers[axis][0] && j->model->layers[axis][1];
+    for (int stage = 0; stage < 2; stage++)
+        cuts->trail[axis][stage] =
+            open ? stencil_max(reach_of(j->model, stage, axis, 0), reach_of(j->model, !stage, axis, 1))
+                 : cuts->skew[axis];
 }
 
 static void choose_patch(const job *j, const stencil_traits *device, stencil_plan *plan) {
@@ -103,7 +127,7 @@ static void choose_patch(const job *j, const stencil_traits *device, stencil_pla
     /* The processor's own prefetcher follows the few planes of a small radius, and a small grid is at hand anyway. */
     bool far = j->cells * (double)j->cell_bytes > 2 * (double)j->own_cache;
     plan->own[WAVEFRONT_AHEAD] =
-        (j->ndim == 3 && j->radius > 1 && far) || j->streams ? AHEAD_BYTES / (int)j->element : 0;
+        (j->ndim == 3 && (j->radius > 1 || j->heavy) && far) || j->streams ? AHEAD_BYTES / (int)j->element : 0;
     /* A row's first and last vector reach into the rows beside it. */
     plan->own[WAVEFRONT_SHIFTS] = device->vector_bytes == 64 && j->ndim > 1;
 
@@ -111,12 +135,15 @@ static void choose_patch(const job *j, const stencil_traits *device, stencil_pla
     for (int axis = 0; axis < 3; axis++) {
         plan->cuts.quantum[axis] = axis == 2 && whole_vectors ? STENCIL_ROW_ALIGNMENT : 1;
         plan->cuts.skew[axis] = stencil_round_up(j->margin[axis], plan->cuts.quantum[axis]);
+        choose_trails(j, axis, &plan->cuts);
     }
 }
 
 /* The bytes that a block's levels have in use together, as they trail each other along axis 0. */
-static int64_t working_set(const job *j, const int64_t block[3], int64_t steps) {
-    int64_t planes = j->has[0] ? block[0] + (steps * j->stages + 2) * j->margin[0] : 1;
+static int64_t working_set(const job *j, const stencil_cuts *cuts, int64_t steps) {
+    const int64_t *block = cuts->block;
+    int64_t trail = steps * j->stages * (cuts->trail[0][0] + cuts->trail[0][1]) / 2;
+    int64_t planes = j->has[0] ? block[0] + trail + 2 * j->margin[0] : 1;
     return stencil_min(planes, j->size[0]) * block[1] * block[2] * j->cell_bytes;
 }
 
@@ -132,6 +159,10 @@ static int64_t choose_block(const job *j, stencil_plan *plan) {
     /* A level finds the planes that the one before has just written in the core's own cache, if that is large, and must
      * fetch two radii of older ones from farther away. */
     int64_t planes = j->ndim == 3 && j->radius <= 4 && j->own_cache >= 1 << 20 ? 2 * j->radius : 1;
+    /* A level lies a radius across from the one before, so in a block of few rows it finds little of that one's work.
+     */
+    int64_t fewest_rows = j->heavy ? stencil_max(6 * j->radius, 8) : 8;
+    planes = j->heavy ? stencil_min(planes, j->radius) : planes;
     /* Short rows cost more than the shared cache does, so rows are split only when too few steps would fit. */
     for (int64_t parts = 1;; parts++) {
         int64_t row_parts = stencil_max(j->ndim == 3 ? j->size[2] * j->element * 8 / STRIP_BYTES : parts, 1);
@@ -143,15 +174,15 @@ static int64_t choose_block(const job *j, stencil_plan *plan) {
         block[0] = stencil_round_up(stencil_max(stencil_divide_up(SMALLEST_BOX, block[1] * block[2]), planes),
                                     plan->own[WAVEFRONT_PLANES]);
         /* In 2D, rows that leave room for all the steps are still long. */
-        int64_t needed = working_set(j, block, j->ndim == 2 && !j->streams ? enough : enough / 2);
-        if (needed <= j->cache || (j->ndim == 3 ? block[1] <= 8 : block[2] <= 512))
+        int64_t needed = working_set(j, &plan->cuts, j->ndim == 2 && !j->streams ? enough : enough / 2);
+        if (needed <= j->cache || (j->ndim == 3 ? block[1] <= fewest_rows : block[2] <= 512))
             break;
         parts += parts / 4;
     }
     for (int axis = 0; axis < 3 && j->block[axis]; axis++)
         block[axis] = stencil_min(j->block[axis], j->size[axis]);
     int64_t steps = j->radius == 1 && !j->streams ? 32 : enough;
-    while (steps > 2 && working_set(j, block, steps) > j->cache * 5 / 4)
+    while (steps > 2 && working_set(j, &plan->cuts, steps) > j->cache * 5 / 4)
         steps--;
     return steps;
 }
@@ -270,7 +301,7 @@ static void explain(const job *j, stencil_plan *plan, bool whole_tile) {
     else
         plan->why_block =
             stencil_phrase_format("it works in %" PRId64 " KiB, and a core can count on about %" PRId64 " KiB of cache",
-                                  working_set(j, plan->cuts.block, plan->steps) >> 10, j->cache >> 10);
+                                  working_set(j, &plan->cuts, plan->steps) >> 10, j->cache >> 10);
 }
 
 /* A halo along the last axis takes whole vectors, so a block that has all of a periodic row wraps that itself. */

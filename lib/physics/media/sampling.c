@@ -1,4 +1,4 @@
-#include "physics/wave/sampling.h"
+#include "physics/media/sampling.h"
 
 #include <math.h>
 #include <stdlib.h>
