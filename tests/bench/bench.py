@@ -25,6 +25,8 @@ OTHER_PARTS = """other parts, as tests/bench/run PART, each with a --help of its
   plain       heat and the wave as users' stencils, against the built-in ones
   formulas    maps, reductions and searches, against the copy bound, NumPy and numexpr
   maths       exp, log, pow, sin, cos, tanh and atan against NumPy
+  media       elastic waves, and waves with a density and a Q, against Devito
+  maxwell     Maxwell's equations against Meep
   gradient    a Marmousi gradient against Devito, and with a tenth of the memory
   gradient-deepwave  the same against Deepwave
   kirchhoff   Kirchhoff's method against PyLops

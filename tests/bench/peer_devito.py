@@ -24,6 +24,8 @@ def sponge(shape, spacing, velocity):
 
 
 class Devito:
+    BLOCKS = (8, 16, 32, 64)
+
     def __init__(self, job):
         # Its caches keep the arrays of earlier jobs, which would fill the memory.
         dv.clear_cache()
@@ -91,8 +93,9 @@ class Devito:
     def _tune(self):
         """Times a few steps at each block shape, twice, and keeps the best. Devito blocks only in 3D."""
         names = sorted(p.name for p in self.operator.parameters if p.name.endswith("_blk0_size"))
-        choices = [{min(size, cells) for size in (8, 16, 32, 64)} for cells in self.u.grid.shape[: len(names)]]
-        shapes = [dict(zip(names, sizes, strict=True)) for sizes in itertools.product(*choices)]
+        axes = sorted({name[0] for name in names})
+        choices = [{min(size, cells) for size in self.BLOCKS} for cells in self.u.grid.shape[: len(axes)]]
+        shapes = [{name: sizes[axes.index(name[0])] for name in names} for sizes in itertools.product(*choices)]
         seconds = [float("inf")] * len(shapes)
         for index, self.blocks in list(enumerate(shapes)) * 2:
             began = time.perf_counter()

@@ -5,6 +5,8 @@ import statistics
 import sys
 import time
 
+import numpy as np
+
 import libstencil as st
 from jobs import JOBS, strata
 from libstencil import bandwidth
@@ -38,6 +40,22 @@ class Recording(Ours):
         return self.line and self.line.traces
 
 
+def with_peak(job, _):
+    side = Ours(job)
+    side.solver.add_recorder("peak")
+    side.solver.step(1)
+    return side
+
+
+def with_driven_wall(job, _):
+    if job.receivers is not None:
+        raise st.UnsupportedError("a shot has no wall")
+    side = Ours(job)
+    side.u.set_boundary(st.Fixed(1, series=np.sin(np.arange(100_000) / 10)), axis=len(job.shape) - 1, side="low")
+    side.solver.step(1)
+    return side
+
+
 def tuned(job, seconds):
     side = Ours(job)
     tuning = side.solver.tune(seconds=seconds, cache=False)
@@ -49,6 +67,8 @@ VARIANTS = {
     "tuned": tuned,
     "snapshots": lambda job, _: Recording(job),
     "reads": lambda job, _: Reading(job),
+    "peak": with_peak,
+    "driven": with_driven_wall,
     "float16": lambda job, _: Ours(job, dtype="float16"),
     "image": lambda job, _: Ours(job, storage="image"),
     "image_array": lambda job, _: Ours(job, storage="image_array"),

@@ -48,8 +48,29 @@ def gray_scott():
     return st.Stencil(Reaction.CODE, fields=fields, params={"feed": Reaction.feed, "kill": Reaction.kill})
 
 
+def elastic():
+    vp = pattern((32, 32, 32), 2, 3)
+    solver = st.Elastic(st.Grid(vp.shape), vp=vp, vs=vp / 2, density=vp)
+    solver.add_sources([9.5] * 3, [1], field="pressure")
+    return solver
+
+
+def maxwell():
+    solver = st.Maxwell(st.Grid((32, 32, 32)), permittivity=pattern((32, 32, 32), 1, 3))
+    solver.add_sources([9.5] * 3, [1], field="e0")
+    return solver
+
+
 # What makes the solver, and the most seconds that are aimed at with an empty cache.
-JOBS = {"heat": (heat, 1.5), "wave": (wave, 1.5), "shot": (shot, 3), "fluid": (fluid, 3), "gray-scott": (gray_scott, 2)}
+JOBS = {
+    "heat": (heat, 1.5),
+    "wave": (wave, 1.5),
+    "shot": (shot, 3),
+    "fluid": (fluid, 3),
+    "gray-scott": (gray_scott, 2),
+    "elastic-3d": (elastic, 8),
+    "maxwell-3d": (maxwell, 8),
+}
 
 
 def first_step(make):
