@@ -51,13 +51,13 @@ def gray_scott():
 def elastic():
     vp = pattern((32, 32, 32), 2, 3)
     solver = st.Elastic(st.Grid(vp.shape), vp=vp, vs=vp / 2, density=vp)
-    solver.add_sources([9.5] * 3, [1], field="pressure")
+    solver.add_sources([9.5] * 3, st.ricker(0.05, solver.dt, 400), field="pressure")
     return solver
 
 
 def maxwell():
     solver = st.Maxwell(st.Grid((32, 32, 32)), permittivity=pattern((32, 32, 32), 1, 3))
-    solver.add_sources([9.5] * 3, [1], field="e0")
+    solver.add_sources([9.5] * 3, st.ricker(3e6, solver.dt, 400), field="e0")
     return solver
 
 
