@@ -7,6 +7,7 @@ core_header_files = files(
   'stencil/diagnostics.h',
   'stencil/field.h',
   'stencil/fluid.h',
+  'stencil/gradients.h',
   'stencil/imaging.h',
   'stencil/kernels.h',
   'stencil/opencl.h',

@@ -14,6 +14,7 @@ ORDER = (
     "code",
     "waves",
     "fluid",
+    "gradients",
     "imaging",
     "render",
     "table",

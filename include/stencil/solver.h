@@ -147,6 +147,7 @@ typedef struct stencil_solver_info {
     int64_t check_every;
     int64_t time_order;                  /* A wave's, or 0. */
     int64_t layers[STENCIL_MAX_AXES][2]; /* The cells of each side's absorbing layer, or 0. */
+    int64_t sources; /* The number by which stencil/gradients.h knows the latest group of sources, or 0. */
 } stencil_solver_info;
 
 STENCIL_API stencil_status stencil_solver_get_info(const stencil_solver *solver, stencil_solver_info *info);

@@ -19,6 +19,7 @@
 #include <stencil/diagnostics.h> /* Reports that are no failures. */
 #include <stencil/field.h>       /* Grids, boundaries and fields. */
 #include <stencil/fluid.h>       /* Fluids, by lattice Boltzmann. */
+#include <stencil/gradients.h>   /* Derivatives of any solver's steps. */
 #include <stencil/imaging.h>     /* Surveys: modelling, migration, gradients and travel times. */
 #include <stencil/kernels.h>     /* What was compiled, and the same kernels as CUDA or HIP. */
 #include <stencil/render.h>      /* Pictures of fields. */

@@ -16,9 +16,10 @@ STENCIL_INLINE bool stencil_columns(stencil_cells face, int axis, stencil_cells 
     return item == 0;
 }
 
-STENCIL_KERNEL stencil_refresh(STENCIL_GLOBAL stencil_stored *u, STENCIL_GLOBAL const stencil_walls *all_walls,
-                               stencil_long place, real low_drive, real high_drive, stencil_cells face,
-                               stencil_long axis, stencil_cells span) {
+STENCIL_KERNEL stencil_refresh(STENCIL_GLOBAL stencil_byte *bytes, stencil_long skipped,
+                               STENCIL_GLOBAL const stencil_walls *all_walls, stencil_long place, real low_drive,
+                               real high_drive, stencil_cells face, stencil_long axis, stencil_cells span) {
+    STENCIL_GLOBAL stencil_stored *u = (STENCIL_GLOBAL stencil_stored *)(bytes + skipped);
     STENCIL_GLOBAL const stencil_walls *walls = all_walls + place;
     stencil_cells column;
     if (!stencil_columns(face, axis, span, &column))

@@ -17,7 +17,7 @@ real stencil_draw(long step, uint stream) {
 /* The gap between stored numbers from 1 to 2. */
 #define STENCIL_GAP (STENCIL_HALF ? 0x1p-10f : 0x1p-23f)
 
-#if STENCIL_REAL_BITS == 64
+#if STENCIL_REAL_BITS == 64 || STENCIL_EXACT
 #define stencil_dithered(value, factor, change, stream) stencil_mad(factor, change, value)
 #else
 /* `value + factor * change`. The gap is that to the next stored number, away from zero or towards it as drawn, since

@@ -10,7 +10,8 @@
  * and along the last axis the second piece starts aligned. */
 static int64_t skipped_cells(const stencil_model *model, const stencil_region *region) {
     int64_t begin = region->box.begin[region->axis];
-    int64_t stored = stencil_max(region->gap_begin - begin, 0) + model->reach.radius;
+    int64_t stored =
+        stencil_max(region->gap_begin - begin, 0) + stencil_max(model->reach.radius, model->least_margin[region->axis]);
     stored = stencil_round_up(stored, region->axis == 2 ? STENCIL_ROW_ALIGNMENT : 1);
     return region->gap_begin < region->gap_end ? stencil_max(region->gap_end - begin - stored, 0) : 0;
 }
@@ -26,7 +27,7 @@ stencil_status stencil_arrays_lay_out(const stencil_arrays *arrays, int array, u
     }
     for (int axis = 0; axis < 3; axis++) {
         size[axis] = axes >> axis & 1 ? region->box.end[axis] - region->box.begin[axis] : 0;
-        margin[axis] = arrays->plan->halo[axis] + model->reach.margin[axis];
+        margin[axis] = stencil_max(arrays->plan->halo[axis] + model->reach.margin[axis], model->least_margin[axis]);
     }
     size[region->axis] -= skipped_cells(model, region);
     STENCIL_TRY(stencil_layout_make(arrays->model->grid->context, size, margin, model->dtype,

@@ -87,7 +87,7 @@ stencil_status stencil_arrays_wrap(stencil_arrays *arrays, int first, int end) {
     bool computed = arrays->plan->halo[0] || arrays->plan->halo[1] || arrays->plan->halo[2];
     for (int array = 0; array < model->array_count; array++) {
         const stencil_array_spec *spec = &model->arrays[array];
-        if (spec->role == STENCIL_COEFFICIENT || spec->recording || stencil_plan_gathers(arrays->plan, spec))
+        if (spec->role != STENCIL_VARIABLE || spec->recording || stencil_plan_gathers(arrays->plan, spec))
             continue;
         bool spread = stencil_set_count(&spec->usage.spreaders, end) > stencil_set_count(&spec->usage.spreaders, first);
         unsigned axes = stencil_model_wrapped_axes(model, array) & ~((unsigned)arrays->rows_wrapped << 2);

@@ -158,6 +158,7 @@ static stencil_status take_over(loading *l) {
     stencil_words_pass(solver, l->stream.version, STENCIL_SET_WORDS, l->words);
     solver->arrays.halos.lost = true;
     stencil_solver_forget_quiet(solver);
+    solver->changes++;
     solver->checks = (stencil_checks){solver->checks.every, solver->checks.last_regular, .last = solver->steps};
     solver->dt = l->settings.dt;
     solver->points.current &= solver->model.interpolation == l->settings.interpolation;

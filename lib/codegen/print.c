@@ -159,11 +159,13 @@ static void print_function(stencil_printer *p, const stencil_symbol *function) {
     add(p, "\n");
 }
 
+/* How many of the files of kernels/maths/ it needs. The user's code always has the first. */
+static int count_maths(const stencil_unit *unit) {
+    const stencil_needs *needs = unit ? stencil_unit_needs(unit) : NULL;
+    return !needs ? 0 : needs->maths ? 4 : needs->plain_maths || !needs->setting.library;
+}
+
 static void include_provided(stencil_text *out, const stencil_needs *needs) {
-    const stencil_file *const maths[] = {&stencil_file_driver, &stencil_file_exponential, &stencil_file_circular,
-                                         &stencil_file_derived};
-    for (size_t i = 0; i < (needs->maths ? sizeof maths / sizeof(stencil_file *) : 1); i++)
-        stencil_source_include(out, maths[i]);
     stencil_text_add(out, "#define STENCIL_ADDRESSES %d\n#define STENCIL_CHECKS %d\n", needs->addresses,
                      needs->checks.count);
     stencil_source_include(out, &stencil_file_provided);
@@ -171,12 +173,14 @@ static void include_provided(stencil_text *out, const stencil_needs *needs) {
         stencil_text_add(out, "STENCIL_CHOICES(%s)\n", needs->typed.at[n]->type->name);
 }
 
-void stencil_print_definitions(stencil_text *out, const stencil_unit *unit) {
+void stencil_print_definitions(stencil_text *out, const stencil_unit *unit, const stencil_unit *earlier) {
+    const stencil_file *const maths[] = {&stencil_file_driver, &stencil_file_exponential, &stencil_file_circular,
+                                         &stencil_file_derived};
     stencil_printer p = {out, .needs = stencil_unit_needs(unit)};
+    for (int n = count_maths(earlier); n < count_maths(unit); n++)
+        stencil_source_include(out, maths[n]);
     if (!p.needs->setting.library)
         include_provided(out, p.needs);
-    else if (p.needs->plain_maths)
-        stencil_source_include(out, &stencil_file_driver);
     for (const stencil_type *record = p.needs->records; record; record = record->next)
         print_record(&p, record);
     for (const stencil_symbol *symbol = p.needs->definitions; symbol; symbol = symbol->next)

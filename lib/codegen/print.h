@@ -10,8 +10,9 @@ const char *stencil_value_spelling(stencil_value_type type);
 /* Adds a text as a comment, which nothing in it can end or prolong. */
 void stencil_print_quoted(stencil_text *out, const char *text);
 
-/* All that a unit's bodies need before them: maths, types, tables and functions. */
-void stencil_print_definitions(stencil_text *out, const stencil_unit *unit);
+/* All that a unit's bodies need before them: maths, types, tables and functions. `earlier` is optional, and has had
+ * its own printed. */
+void stencil_print_definitions(stencil_text *out, const stencil_unit *unit, const stencil_unit *earlier);
 
 /* Prints a body within a function. An expression's value is then `stencil_value`. These must come before it:
  *

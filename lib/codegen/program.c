@@ -35,9 +35,9 @@ static void print_all(const stencil_page *page, const stencil_skeleton *skeleton
     print_constants(page);
     if (model->code) {
         stencil_print_quoted(page->out, model->code->texts[model->code->part_count]);
-        stencil_print_definitions(page->out, model->code->unit);
+        stencil_print_definitions(page->out, model->code->unit, NULL);
     }
-    stencil_print_definitions(page->out, texts->unit);
+    stencil_print_definitions(page->out, texts->unit, model->code ? model->code->unit : NULL);
     if (page->plan->image.storage)
         stencil_image_include(&page->plan->image, page->out);
     stencil_page_print_state(page);

@@ -166,8 +166,9 @@ static void print_turning(const stencil_page *page) {
         const stencil_array_spec *spec = &model->arrays[array];
         if (spec->role == STENCIL_HISTORY)
             stencil_page_add(page, array,
-                             " \\\n    state.next_@ = state.now_@ += (stencil_long)state.series[0] * %d * "
+                             " \\\n    state.next_@ = state.now_@ += (stencil_long)state.series[%d] * %d * "
                              "state.geometry->place[%d].length;",
+                             model->own.count ? stencil_model_recorder_column(model, model->recorder_count) : 0,
                              spec->components ? spec->components : 1, array);
         if (spec->usage.in_place || stencil_plan_writes_back(page->plan, spec))
             continue;

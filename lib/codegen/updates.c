@@ -26,21 +26,13 @@ static void print_read(const stencil_page *page, int array, const char *where) {
                          where);
 }
 
-/* Whether an earlier update has already given the array its new value. */
-static bool is_begun(const stencil_model *model, const stencil_update *update, int array) {
-    for (const stencil_update *earlier = model->updates; earlier < update; earlier++)
-        if (earlier->stage == update->stage && stencil_set_has(&earlier->outputs, array))
-            return true;
-    return update->stage == STENCIL_STAGE_SOURCES;
-}
-
 static void print_next(const stencil_page *page, const stencil_update *update, int array, const char *name) {
     const stencil_array_spec *spec = &page->model->arrays[array];
     stencil_text_add(page->out, "    %s %s_next%s", stencil_value_spelling(stencil_value_type_of(spec->dtype)), name,
                      spec->components ? "[] = {" : " = ");
     for (int part = 0; part < count_parts(spec); part++) {
         stencil_text_add(page->out, "%s", part ? ",\n        " : "");
-        if (is_begun(page->model, update, array) || stencil_plan_writes_back(page->plan, spec))
+        if (stencil_model_has_begun(page->model, update, array) || stencil_plan_writes_back(page->plan, spec))
             stencil_page_add(page, array, "stencil_next_@(" HERE ", %d)", part);
         else
             print_read(page, array, stencil_phrase_format("%d, 0, 0, 0", part).text);

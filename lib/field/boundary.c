@@ -236,6 +236,25 @@ stencil_status stencil_face_make(const stencil_grid *grid, stencil_siding siding
     return boundary.series ? make_drive(siding.dtype, boundary.series, where.text, face) : STENCIL_OK;
 }
 
+stencil_status stencil_face_duplicate(const stencil_grid *grid, const stencil_face *face, bool valued,
+                                      stencil_face *copy) {
+    const int64_t last[3] = {grid->whole[0] - 1, grid->whole[1] - 1, grid->whole[2] - 1};
+    *copy = *face;
+    copy->drive = NULL;
+    if (!face->pairs)
+        return STENCIL_OK;
+    int64_t count = stencil_face_pair(face, last) - face->pairs + 2;
+    if (!(copy->pairs = stencil_host_copy(face->pairs, count, sizeof(double), "boundary values")))
+        return STENCIL_NO_MEMORY;
+    for (int64_t n = 1; n < count && !valued; n += 2)
+        copy->pairs[n] = 0;
+    if (!face->drive || !valued)
+        return STENCIL_OK;
+    copy->drive = stencil_host_copy(face->drive, 1, sizeof *face->drive + (size_t)face->drive->count * sizeof(double),
+                                    "a side's series");
+    return copy->drive ? STENCIL_OK : STENCIL_NO_MEMORY;
+}
+
 void stencil_face_free(stencil_face *face) {
     free(face->pairs);
     free(face->drive);

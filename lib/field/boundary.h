@@ -68,6 +68,9 @@ typedef struct {
 /* `given` may be NULL, for a side fixed at zero. Free the face even after a failure. */
 stencil_status stencil_face_make(const stencil_grid *grid, stencil_siding siding, const stencil_boundary *given,
                                  stencil_face *face);
+/* Unless it is `valued`, the copy adds nothing to its ghost cells. Free it even after a failure. */
+stencil_status stencil_face_duplicate(const stencil_grid *grid, const stencil_face *face, bool valued,
+                                      stencil_face *copy);
 void stencil_face_free(stencil_face *face);
 
 /* The pair for a cell of the user's grid. */

@@ -252,6 +252,25 @@ stencil_status stencil_field_make_scratch(stencil_field *field, stencil_field **
     return stencil_field_make_layered(field, NULL, scratch);
 }
 
+stencil_status stencil_field_make_apart(const stencil_field *field, stencil_dtype dtype, const stencil_face sides[3][2],
+                                        bool valued, stencil_field **made) {
+    stencil_field *created = *made = stencil_host_allocate(1, sizeof *created, "a field");
+    if (!created)
+        return STENCIL_NO_MEMORY;
+    *created = (stencil_field){.grid = stencil_grid_retain(field->grid),
+                               .store.dtype = dtype,
+                               .stagger = field->stagger,
+                               .dormant = true,
+                               .asked = STENCIL_BUFFER,
+                               .values_version = 1,
+                               .faces_version = field->faces_version};
+    memcpy(created->halo, field->halo, sizeof field->halo);
+    for (int i = 0; i < 6; i++)
+        STENCIL_TRY(stencil_face_duplicate(field->grid, &sides[i / 2][i % 2], valued, &created->sides[i / 2][i % 2]));
+    place_faces(created);
+    return allocate(created);
+}
+
 void stencil_field_copy_sides(stencil_field *scratch, const stencil_field *original) {
     memcpy(scratch->sides, original->sides, sizeof scratch->sides);
     scratch->faces_version = original->faces_version;

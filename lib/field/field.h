@@ -65,6 +65,10 @@ int64_t stencil_field_nearest(const stencil_field *field, int axis, int64_t coor
 /* The same cell, counted in the whole grid. */
 int64_t stencil_field_column(const stencil_field *field, int axis, int64_t coordinate);
 
+/* Moves a cell of the whole grid, or one beyond it, to that from which the sides derive its value. Returns the factor.
+ */
+double stencil_field_unfold(const stencil_field *field, int64_t cell[3]);
+
 /* Moves the field to a domain with these halos, unless it has them. Their cells are then zero. */
 stencil_status stencil_field_widen(stencil_field *field, const int64_t halo[3][2]);
 
@@ -98,6 +102,10 @@ stencil_status stencil_field_make_scratch_as(stencil_field *field, stencil_dtype
 
 /* The same with layers of these widths. */
 stencil_status stencil_field_make_layered(stencil_field *field, const int64_t layers[3][2], stencil_field **scratch);
+/* A dormant field on the same domain, with copies of these sides. Unless it is `valued`, their values are zero. Release
+ * it even after a failure. */
+stencil_status stencil_field_make_apart(const stencil_field *field, stencil_dtype dtype, const stencil_face sides[3][2],
+                                        bool valued, stencil_field **made);
 /* Gives a scratch field the boundary values that its original has now. */
 void stencil_field_copy_sides(stencil_field *scratch, const stencil_field *original);
 /* Gives each of a field and its scratch copy the other's layers and cells. */

@@ -244,6 +244,7 @@ stencil_status stencil_ghosts_refresh(stencil_ghosts *ghosts, const stencil_wall
         STENCIL_TRY(need_kernel(&store, walls->real, "stencil_refresh", refresh));
         STENCIL_TRY(stencil_store_borrow(&store, stencil_store_domain(&store), true, &cells));
         stencil_kernel_pass_memory(*refresh, cells.buffer.memory);
+        stencil_kernel_pass_long(*refresh, walled->slot * layout->length * (int64_t)stencil_dtype_bytes(store.dtype));
         stencil_kernel_pass_memory(*refresh, walls->memory);
         stencil_kernel_pass_long(*refresh, place);
         pass_drives(*refresh, walls->real,
@@ -285,6 +286,7 @@ stencil_status stencil_ghosts_rehearse(stencil_ghosts *ghosts, const stencil_sto
     stencil_kernel **refresh = &ghosts->refresh[type_number(zeros->dtype)];
     STENCIL_TRY(need_kernel(zeros, real, "stencil_refresh", refresh));
     stencil_kernel_pass_memory(*refresh, NULL);
+    stencil_kernel_pass_long(*refresh, 0);
     stencil_kernel_pass_memory(*refresh, zeros->memory);
     stencil_kernel_pass_long(*refresh, 0);
     pass_drives(*refresh, real, (double[2]){0});

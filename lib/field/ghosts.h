@@ -9,6 +9,7 @@ typedef struct {
     const stencil_field *field;
     int reach[3][2];
     int64_t steps_on; /* Of the step whose samples the sides' series give, from the next. */
+    int64_t slot;     /* Which of several arrays in one buffer, each with the field's layout, is meant. */
 } stencil_walled;
 
 /* Refuses a boundary that cannot be read through so far. */

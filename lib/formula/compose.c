@@ -90,7 +90,7 @@ void stencil_formula_compose(const stencil_formula *formula, const stencil_trait
     define_fields(formula, source);
     stencil_source_include(source, &stencil_file_segment);
     stencil_print_quoted(source, formula->code->texts[formula->code->part_count]);
-    stencil_print_definitions(source, formula->code->unit);
+    stencil_print_definitions(source, formula->code->unit, NULL);
     add_code(formula, source);
     stencil_source_include(source, files[formula->kind]);
 }

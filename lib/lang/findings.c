@@ -11,7 +11,8 @@ static void unroll_loops(stencil_flow *flow) {
 
 static void check_reach(stencil_flow *flow, const stencil_node *read, stencil_interval offset) {
     int stated = flow->unit->needs.setting.radius;
-    int radius = stated < 0 ? STENCIL_MAX_RADIUS : stated;
+    /* Beside a mirror past the edge cell, an adjoint reads one cell more. */
+    int radius = stated < 0 ? STENCIL_MAX_RADIUS + flow->unit->needs.setting.library : stated;
     double reach = fmax(-offset.low, offset.high);
     if (reach <= radius)
         return;

@@ -58,7 +58,8 @@ static void note_update(stencil_model *model, stencil_update *update, const sten
     for (int operand = 0; operand < body->draft.operand_count; operand++) {
         int array = stencil_model_operand(model, update, body, operand);
         note_array(model, update, stage, array, &body->uses[operand]);
-        widen(stage_reach, body->uses[operand].reach);
+        if (!update->settled)
+            widen(stage_reach, body->uses[operand].reach);
         stencil_set_add_if(&update->reads, model->arrays[array].past ? model->arrays[array].past : array,
                            body->uses[operand].recalled);
     }

@@ -2,7 +2,8 @@
 #ifndef STENCIL_MODEL_HOOKS_H
 #define STENCIL_MODEL_HOOKS_H
 
-#include "base/text.h"
+#include "base/set.h"
+#include "base/view.h"
 
 struct stencil_model;
 struct stencil_positions;
@@ -18,6 +19,33 @@ typedef struct {
     int64_t layers[3][2]; /* The cells of each side's absorbing layer. */
     bool broadband;       /* Whether the layers' frequency shift suits the grid's size, as it does by default. */
 } stencil_settings;
+
+/* How an input enters the steps. */
+typedef struct {
+    enum {
+        STENCIL_NO_LINK,     /* It has no derivative, or the solver lacks it. */
+        STENCIL_CELLS_LINK,  /* As the coefficients in `arrays`, and the points' weights. */
+        STENCIL_NUMBER_LINK, /* As that one of the model's numbers. */
+        STENCIL_SERIES_LINK, /* As the first series. */
+        STENCIL_PAST_LINK    /* As the previous level of the array `number`, or as its values if it is no field. */
+    } kind;
+    int number;
+    stencil_set arrays;
+    /* Optional: the covered cell whose input a coordinate of the domain takes, unless it is the nearest. */
+    int64_t (*find_cell)(const stencil_field *field, int axis, int64_t coordinate);
+} stencil_link;
+
+/* How a piece of a coefficient's row follows from such an input. */
+typedef struct {
+    int array, input;
+    int64_t cell[3], count;       /* In the domain, or beyond it. */
+    double values[STENCIL_PIECE]; /* The coefficient's. */
+    void *kept;                   /* For the model, from one piece to the next. It starts as NULL, and is freed. */
+    /* The model gives the derivatives by the input in the same cells, and unless `axis` is left at -1, in the next ones
+     * along that. */
+    double by_own[STENCIL_PIECE], by_next[STENCIL_PIECE];
+    int axis;
+} stencil_slopes;
 
 typedef struct {
     /* Applies inputs. `values` has an entry, or NULL, for each of the model's. */
@@ -58,6 +86,11 @@ typedef struct {
     stencil_status (*reshape)(const stencil_solver *solver, const stencil_settings *settings, stencil_solver **other);
     /* Derives what follows from a file's values once they are in, and completes those of an older format. */
     stencil_status (*migrate)(stencil_solver *solver, int version);
+    /* For derivatives. Without the second, all slopes are 1. The third gives each point's weight its derivative by the
+     * input in its nearest cell. */
+    stencil_link (*link)(const stencil_solver *solver, int input);
+    stencil_status (*find_slopes)(const stencil_solver *solver, stencil_slopes *slopes);
+    stencil_status (*tilt_points)(const stencil_solver *solver, int input, struct stencil_positions positions);
 } stencil_hooks;
 
 #endif

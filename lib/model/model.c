@@ -56,6 +56,26 @@ int stencil_model_add_region(stencil_model *model, stencil_region region) {
     return model->region_count++;
 }
 
+int stencil_model_add_ends(stencil_model *model, int axis, const int64_t live[2], int reach) {
+    stencil_region region = {.box = stencil_model_whole_box(model, 0, 0), .axis = axis, .live = {live[0], live[1]}};
+    int64_t size = region.box.end[axis];
+    size_t element = stencil_dtype_bytes(stencil_model_real(model));
+    int lanes = axis == 2 ? stencil_row_lanes(stencil_context_traits(model->grid->context), element) : 1;
+    int64_t widths[2];
+    /* Further cells are left as they are, and fill out whole vectors. */
+    for (int side = 0; side < 2; side++)
+        widths[side] = stencil_round_up(live[side] ? live[side] + reach : 0, lanes);
+    if (widths[1] == 0) {
+        region.box.end[axis] = stencil_min(widths[0], size);
+    } else if (widths[0] == 0) {
+        region.box.begin[axis] = stencil_max(size - widths[1], 0);
+    } else if (widths[0] + widths[1] + model->order / 2 <= size) {
+        region.gap_begin = widths[0];
+        region.gap_end = size - widths[1];
+    }
+    return stencil_model_add_region(model, region);
+}
+
 int stencil_model_add_update(stencil_model *model, stencil_update update) {
     model->stage_count = (int)stencil_max(model->stage_count, update.stage + 1);
     model->updates[model->update_count] = update;
@@ -185,11 +205,20 @@ bool stencil_model_steps(const stencil_model *model, int array) {
 }
 
 int stencil_model_stage_of(const stencil_model *model, const stencil_update *update) {
+    if (update->follows)
+        return update->follows - 1;
     int stage = update->stage == STENCIL_STAGE_SOURCES ? model->stage_count - 1 : update->stage;
     while (update->stage == STENCIL_STAGE_SOURCES && stage > 0 &&
            !stencil_model_writes(model, stage, update->bindings[0].array))
         stage--;
     return stage;
+}
+
+bool stencil_model_has_begun(const stencil_model *model, const stencil_update *update, int array) {
+    for (const stencil_update *earlier = model->updates; earlier < update; earlier++)
+        if (earlier->stage == update->stage && stencil_set_has(&earlier->outputs, array))
+            return true;
+    return update->stage == STENCIL_STAGE_SOURCES;
 }
 
 bool stencil_model_injects(const stencil_model *model, int stage) {

@@ -44,13 +44,15 @@ typedef struct {
 
 typedef struct {
     stencil_role role;
-    stencil_field *field; /* Optional: the current level and the boundary of a variable or a coefficient. Other
-                           * variables start at zero, and read zero beyond their region. */
-    const char *name;     /* For the caller. */
-    int owner;            /* The field that it is or belongs to. In float16 they share a scale. */
-    int components;       /* 0 for a scalar. Otherwise reads take the component first, and `_next` is an array. */
-    int64_t slots;        /* Of a history. */
-    bool accumulator;     /* Whether it only gathers results, so that a saved state leaves it out. */
+    stencil_field *field;      /* Optional: the current level and the boundary of a variable or a coefficient. Other
+                                * variables start at zero, and read zero beyond their region. */
+    const char *name;          /* For the caller. */
+    int owner;                 /* The field that it is or belongs to. In float16 they share a scale. */
+    const stencil_field *like; /* Optional, in an adjoint: the field through whose sides its points are spread. */
+    bool derivative;           /* Whether it holds a field's change, so that its sides add nothing. */
+    int components;            /* 0 for a scalar. Otherwise reads take the component first, and `_next` is an array. */
+    int64_t slots;             /* Of a history. */
+    bool accumulator;          /* Whether it only gathers results, so that a saved state leaves it out. */
     /* Whether one stage writes it, from other arrays, for the next to read. It is then no part of the run's state, and
      * callers do not see it. Its field is a scratch copy of its owner's, whose boundary it follows. */
     bool transient;
@@ -119,6 +121,12 @@ typedef struct stencil_update {
     unsigned rare_sides;
     int rare_guard;
     int variant; /* The text sees this as STENCIL_VARIANT. */
+    bool rounds; /* Whether it only makes up for rounding, and so has no derivative. */
+
+    /* Of one that a rewrite has made: */
+    stencil_set numbered; /* The arrays that its text calls a0, a1 and so on. A source's first binding has no name. */
+    int follows;          /* Not zero, for a source: one more than the stage that it follows. */
+    bool settled;         /* Whether what it reads at neighbours is good beyond a halo's end. */
 
     stencil_set reads, spreads, outputs; /* Derived: arrays that it reads at all, reads at neighbours, and stores. */
 } stencil_update;
@@ -205,6 +213,11 @@ typedef struct stencil_model {
     unsigned followed; /* A bit for each of those inputs that is set again when a field that gave it is written. */
     stencil_hooks hooks;
 
+    /* Of one that a rewrite has made or reads: */
+    bool exact;              /* Whether the updates leave out what they do against rounding. */
+    int64_t least_margin[3]; /* Models that share arrays must lay them out alike. */
+    stencil_columns own;     /* The first names the slot of its histories, in place of the first series. */
+
     /* Derived: */
     stencil_reach reach;
     int64_t variable_bytes; /* Of the arrays and structs that an update keeps for a cell. */
@@ -214,6 +227,8 @@ typedef struct stencil_model {
 int stencil_model_add_array(stencil_model *model, stencil_array_spec array);
 /* The region is given in the domain that the fields would have on one device, and is cut down to this part's. */
 int stencil_model_add_region(stencil_model *model, stencil_region region);
+/* The `live` cells at each end of an axis, and `reach` more. */
+int stencil_model_add_ends(stencil_model *model, int axis, const int64_t live[2], int reach);
 int stencil_model_add_update(stencil_model *model, stencil_update update);
 
 /* For each owner of a model: these hold its fields and its code, and let go of them. */
@@ -265,6 +280,11 @@ static inline bool stencil_array_is_callers(const stencil_array_spec *array) {
     return array->field && !array->transient;
 }
 
+/* The field whose sides and stagger an array's points follow. */
+static inline const stencil_field *stencil_array_siding(const stencil_array_spec *array) {
+    return array->like ? array->like : array->field;
+}
+
 /* The field under which the caller knows an array, or NULL. */
 static inline stencil_field *stencil_array_shown(const stencil_array_spec *array) {
     return stencil_array_is_callers(array) ? array->field : array->continued;
@@ -296,6 +316,8 @@ bool stencil_model_writes(const stencil_model *model, int stage, int array);
 bool stencil_model_steps(const stencil_model *model, int array);
 /* The stage in which an update runs. One of the sources follows the last that writes its array. */
 int stencil_model_stage_of(const stencil_model *model, const stencil_update *update);
+/* Whether an earlier update has already given the array its new value. */
+bool stencil_model_has_begun(const stencil_model *model, const stencil_update *update, int array);
 bool stencil_model_injects(const stencil_model *model, int stage);
 /* Whether receivers read anything before a stage. */
 bool stencil_model_records(const stencil_model *model, int stage);
@@ -317,10 +339,10 @@ int64_t stencil_model_late_reach(const stencil_model *model, int axis, int64_t c
 /* Roughly what a stage costs for each cell, counted in reads of a neighbour. */
 int64_t stencil_model_reads(const stencil_model *model);
 
-/* series.c: each step has a row of numbers. It holds the series, then the recorders' weights, and then for each driven
- * side its sample for that step and the next. */
+/* series.c: each step has a row of numbers. It holds the series, the recorders' weights, its own columns, and then for
+ * each driven side its sample for that step and the next. */
 int stencil_model_series_count(const stencil_model *model);
-/* Where a recorder's weights start, or with their count the sides'. */
+/* Where a recorder's weights start, or with their count the model's own columns. */
 int stencil_model_recorder_column(const stencil_model *model, int recorder);
 /* `side` counts the low and the high one of each axis. With the arrays' count, the length of a row. */
 int stencil_model_drive_column(const stencil_model *model, int array, int side);

@@ -21,7 +21,7 @@ int stencil_model_drive_column(const stencil_model *model, int array, int side) 
     int before = side ? stencil_bits_below(model->arrays[array].driven, side) : 0;
     while (array-- > 0)
         before += model->arrays[array].driven ? stencil_bits_below(model->arrays[array].driven, 6) : 0;
-    return stencil_model_recorder_column(model, model->recorder_count) + 2 * before;
+    return stencil_model_recorder_column(model, model->recorder_count) + model->own.count + 2 * before;
 }
 
 int stencil_model_drives(const stencil_model *model) {
@@ -55,6 +55,9 @@ void stencil_model_fill_row(const stencil_model *model, const stencil_series *se
         *row++ = stencil_series_at(&series[s], next + steps_on);
     for (int r = 0; r < model->recorder_count; r++)
         row = add_weights(model, &model->recorders[r], dt, next + steps_on, row);
+    if (model->own.count)
+        model->own.fill(model->own.context, next + steps_on, row);
+    row += model->own.count;
     for (const stencil_array_spec *spec = model->arrays; spec < model->arrays + model->array_count; spec++)
         for (int i = 0; spec->driven >> i / 2; i++)
             if (spec->driven >> i / 2 & 1)

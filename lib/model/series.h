@@ -11,6 +11,13 @@ typedef struct {
     int64_t first_step;
 } stencil_series;
 
+/* More such numbers, which are worked out as the steps come. */
+typedef struct {
+    int count;
+    void (*fill)(const void *context, int64_t step, double *values);
+    const void *context;
+} stencil_columns;
+
 static inline double stencil_series_at(const stencil_series *series, int64_t step) {
     if (series->slope != 0)
         return series->slope * (double)step;

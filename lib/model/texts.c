@@ -1,4 +1,5 @@
 /* Hands the library's own updates to the front end, each with the names that kernels/update/library.cl lists. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "kernel_files.h"
@@ -13,6 +14,8 @@ typedef struct {
 int stencil_model_operand(const stencil_model *model, const stencil_update *update, const stencil_body *body,
                           int operand) {
     const stencil_binding *binding = update->bindings;
+    if (stencil_set_count(&update->numbered, model->array_count))
+        return (int)strtol(body->draft.operands[operand].name + 1, NULL, 10);
     while (update->file && (!binding->name || strcmp(binding->name, body->draft.operands[operand].name) != 0))
         binding++;
     return update->file ? binding->array : model->field_arrays[operand];
@@ -37,8 +40,9 @@ static const stencil_source *describe_model(stencil_unit *unit, const stencil_mo
     const char *text = stencil_unit_format(
         unit,
         "#define STENCIL_NDIM %d\n#define STENCIL_REAL_BITS %d\n#define STENCIL_HALF %d\n"
-        "#define STENCIL_EQUAL_SPACING %d\n#define STENCIL_HALF_ORDER %d\n",
-        setting->ndim, setting->float64 ? 64 : 32, model->dtype == STENCIL_F16, setting->equal_spacing, radius);
+        "#define STENCIL_EQUAL_SPACING %d\n#define STENCIL_HALF_ORDER %d\n#define STENCIL_EXACT %d\n",
+        setting->ndim, setting->float64 ? 64 : 32, model->dtype == STENCIL_F16, setting->equal_spacing, radius,
+        model->exact);
     for (int derivative = 0; derivative <= 2; derivative++) {
         text = stencil_unit_format(unit, "%sreal stencil_%s_weights[] = {", text, tables[derivative]);
         for (int k = 0; k <= radius; k++) {
@@ -61,9 +65,14 @@ static const char *drive_of(stencil_unit *unit, const stencil_model *model, cons
                : "1";
 }
 
+static stencil_operand operand_of(const stencil_array_spec *spec, const char *name) {
+    return (stencil_operand){name, stencil_value_type_of(spec->dtype), spec->components,
+                             .steps = spec->role != STENCIL_COEFFICIENT};
+}
+
 static const stencil_body *read_update(stencil_unit *unit, const reading *r, const stencil_update *update) {
     const stencil_model *model = r->model;
-    stencil_operand operands[STENCIL_MAX_BINDINGS];
+    stencil_operand operands[STENCIL_MAX_OPERANDS];
     stencil_value values[8 + STENCIL_MAX_SERIES] = {
         {"amount", STENCIL_REAL_VALUE, .text = "stencil_s->amount"},
         {"unit", STENCIL_REAL_VALUE, .text = "stencil_s->unit"},
@@ -82,12 +91,14 @@ static const stencil_body *read_update(stencil_unit *unit, const reading *r, con
         const stencil_array_spec *spec = &model->arrays[binding->array];
         if (!binding->name || (spec->absent && r->as_loaded))
             continue;
-        operands[draft.operand_count++] =
-            (stencil_operand){binding->name, stencil_value_type_of(spec->dtype), spec->components,
-                              .steps = spec->role != STENCIL_COEFFICIENT};
+        operands[draft.operand_count++] = operand_of(spec, binding->name);
         macros =
             stencil_unit_format(unit, "%s#define %s_varies %d\n", macros, binding->name, spec->axes || !r->as_loaded);
     }
+    for (int array = 0; array < model->array_count; array++)
+        if (stencil_set_has(&update->numbered, array))
+            operands[draft.operand_count++] =
+                operand_of(&model->arrays[array], stencil_unit_format(unit, "a%d", array));
     for (int s = 0; s < stencil_model_series_count(model); s++)
         values[draft.value_count++] = (stencil_value){model->series[s], STENCIL_REAL_VALUE,
                                                       .text = stencil_unit_format(unit, "stencil_series(%d)", s)};

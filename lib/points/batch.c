@@ -55,12 +55,8 @@ static stencil_status send_wavelets(const stencil_points *points, int64_t first,
     for (int64_t at[3] = {0}, n = 0, before = 0; (n = stencil_view_next(&vectors, at, n));) {
         for (; at[0] - before >= group->positions.count; group = group->next)
             before += group->positions.count;
-        stencil_series wavelet = {group->wavelets + (at[0] - before) * group->samples, group->samples,
-                                  .first_step = group->first_step};
-        for (int64_t i = 0, step = first + at[2]; i < n; i++, step++)
-            values[i] = group->positions.at->row
-                            ? stencil_series_at(&wavelet, step + 1)
-                            : stencil_wavelet_take(model, group->positions.at->array, &wavelet, step);
+        for (int64_t i = 0; i < n; i++)
+            values[i] = stencil_sources_take(model, group, at[0] - before, first + at[2] + i);
         stencil_view_store(&vectors, at, n, values);
     }
     return stencil_memory_send(points->source_taps.in, vectors.data, (size_t)(length * steps * element));

@@ -16,6 +16,7 @@ typedef struct {
     bool joined;    /* Whether it is in the line of the point before it. */
     char scaling; /* Not zero: its weight is `unscaled` times a factor of the materials, which this tells the equation.
                    */
+    bool turned;  /* Whether a source is weighed as a receiver, or the reverse. */
     double weight, unscaled;
 } stencil_position;
 
@@ -40,6 +41,9 @@ stencil_status stencil_positions_place(const stencil_grid *grid, const stencil_v
 
 /* A copy, which is on another field unless `array` is negative. `at` is NULL if memory ran out. */
 stencil_positions stencil_positions_copy(stencil_positions positions, int array);
+
+/* Whether any of their weights follows the materials. */
+bool stencil_positions_are_scaled(stencil_positions positions);
 
 /* Checkpoints hold it. */
 uint64_t stencil_positions_hash(stencil_positions positions);
@@ -105,8 +109,14 @@ typedef struct {
 
 /* Free the result. */
 stencil_status stencil_signals_sample(const stencil_signals *signals, double dt, double **wavelets, int64_t *samples);
+/* The transpose of that, which spoils `by_wavelets`. It adds to `by_signals`. */
+void stencil_signals_pull_back(const stencil_signals *signals, double dt, double *by_wavelets, int64_t samples,
+                               double *by_signals);
 /* What a step takes of a wavelet, which is given as a series, for sources on that array. */
 double stencil_wavelet_take(const stencil_model *model, int array, const stencil_series *wavelet, int64_t step);
+/* The transpose of that, which adds to the wavelet's values. */
+void stencil_wavelet_give(const stencil_model *model, int array, const stencil_series *wavelet, int64_t step,
+                          double amount);
 
 /* ---- sources.c, receivers.c, batch.c ---- */
 
@@ -118,7 +128,19 @@ typedef struct stencil_sources {
     int64_t first_step;
     double *wavelets; /* count x samples */
     stencil_signals signals;
+    int64_t serial; /* Counts a solver's groups of points from 1. */
 } stencil_sources;
+
+static inline stencil_series stencil_sources_wavelet(const stencil_sources *group, int64_t line) {
+    return (stencil_series){group->wavelets + line * group->samples, group->samples, .first_step = group->first_step};
+}
+
+/* The shape of the wavelets that the caller gave, over the inner axes. */
+void stencil_sources_measure(const stencil_sources *group, int64_t shape[3]);
+/* Replaces those by others of that shape, which it takes over. */
+stencil_status stencil_sources_replace(stencil_sources *group, double *wavelets, double dt);
+/* What a step takes of one line. */
+double stencil_sources_take(const stencil_model *model, const stencil_sources *group, int64_t line, int64_t step);
 
 /* Some of the traces, with a row of receivers for each step. It never moves, so that the device can fill it later. */
 typedef struct stencil_chunk {
@@ -140,12 +162,15 @@ struct stencil_receivers {
     stencil_dtype dtype;
     int64_t samples;
     stencil_chunk *chunk; /* The latest. */
+    int64_t serial;       /* As for sources. */
+    const void *points;   /* That it was added to. Only its address is used. */
 };
 
 typedef struct {
     const stencil_arrays *arrays;
     stencil_sources *sources; /* Both lists have the newest first. */
     stencil_receivers *receivers;
+    int64_t groups;         /* Of both kinds, that have ever been added. */
     bool current;           /* Whether the members below match the lists. */
     uint64_t faces_version; /* Weights fold back through the boundary. */
     stencil_taps source_taps, receiver_taps;
@@ -163,7 +188,9 @@ stencil_status stencil_sources_attach(stencil_points *points, stencil_positions 
 stencil_status stencil_receivers_attach(stencil_points *points, stencil_positions positions, int array,
                                         stencil_receivers **receivers);
 
-/* These add the others' sources, from their first sample, and all their receivers as one group. */
+/* Adds a copy of a group. */
+stencil_status stencil_sources_add_copy(stencil_points *points, const stencil_sources *group);
+/* These give points that have none the others' sources as they are, and all their receivers as one group. */
 stencil_status stencil_sources_copy(stencil_points *points, const stencil_points *others);
 stencil_status stencil_receivers_copy(stencil_points *points, const stencil_points *others,
                                       stencil_receivers **receivers);

@@ -115,3 +115,10 @@ stencil_status stencil_positions_append(stencil_positions *all, stencil_position
     all->joined += more.joined;
     return STENCIL_OK;
 }
+
+bool stencil_positions_are_scaled(stencil_positions positions) {
+    for (int64_t n = 0; n < stencil_positions_total(positions); n++)
+        if (positions.at[n].scaling)
+            return true;
+    return false;
+}

@@ -23,7 +23,9 @@ static stencil_status attach(stencil_points *points, stencil_positions positions
                                    .positions = positions,
                                    .array = array,
                                    .held = points->arrays->model->grid->team != NULL,
-                                   .dtype = stencil_model_real(points->arrays->model)};
+                                   .dtype = stencil_model_real(points->arrays->model),
+                                   .serial = ++points->groups,
+                                   .points = points};
     stencil_references_add(&created->references);
     *receivers = points->receivers = created;
     points->current = false;

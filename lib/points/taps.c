@@ -48,11 +48,15 @@ static void add_with_images(tap_list *list, const int64_t cell[3], tap made) {
                 }
 }
 
+static bool is_weighed_as_source(const tap_list *list, const stencil_position *at) {
+    return list->sources != at->turned && !at->row;
+}
+
 static void spread_along(const tap_list *list, const stencil_position *at, stencil_spread along[3]) {
-    const stencil_field *field = list->model->arrays[at->array].field;
+    const stencil_field *field = stencil_array_siding(&list->model->arrays[at->array]);
     for (int axis = 0; axis < 3; axis++) {
         along[axis] = stencil_spread_point(field, list->model->interpolation, at->cell, axis);
-        for (int i = 0; i < along[axis].count && list->sources && !at->row; i++)
+        for (int i = 0; i < along[axis].count && is_weighed_as_source(list, at); i++)
             along[axis].weight[i] *= stencil_spread_gain(field, axis, along[axis].cell[i]);
     }
 }
@@ -60,7 +64,7 @@ static void spread_along(const tap_list *list, const stencil_position *at, stenc
 /* Gives the list a point's taps, or else adds them to `sums` over `box`. */
 static void add_point(tap_list *list, const stencil_position *at, tap made, double *sums, const stencil_cells *box) {
     stencil_spread along[3];
-    double scale = (at->row ? 1 : list->scale) * at->weight;
+    double scale = (is_weighed_as_source(list, at) ? list->scale : 1) * at->weight;
     spread_along(list, at, along);
     for (int i = 0; i < along[0].count; i++)
         for (int j = 0; j < along[1].count; j++)
@@ -238,7 +242,7 @@ static void add_constants(const stencil_model *model, stencil_positions position
         line += !at->joined;
         for (int side = -1; side < 6; side++) {
             unsigned sides = side < 0 ? ~spec->driven : spec->driven & 1U << side;
-            if (!sides)
+            if (!sides || spec->like)
                 continue;
             int64_t part = side < 0 ? 0 : 1 + (stencil_model_drive_column(model, at->array, side) - first) / 2;
             const int64_t place[] = {0, 0, part * positions.count + line};
@@ -286,10 +290,10 @@ stencil_status stencil_taps_make(const stencil_model *model, const int64_t halo[
     tap_list list = {.model = model,
                      .frame = sources ? model->regions[0].box : stencil_field_owned(field),
                      .sources = sources,
-                     .scale = sources ? model->source_scale : 1};
-    for (int axis = 0; sources && axis < 3; axis++) {
-        list.frame.begin[axis] -= halo[axis];
-        list.frame.end[axis] += halo[axis];
+                     .scale = model->source_scale};
+    for (int axis = 0; axis < 3; axis++) {
+        list.frame.begin[axis] -= sources ? halo[axis] : 0;
+        list.frame.end[axis] += sources ? halo[axis] : 0;
         list.scale /= grid->spacing[axis];
     }
     STENCIL_TRY(add_points(&list, positions));
@@ -303,8 +307,8 @@ stencil_status stencil_taps_make(const stencil_model *model, const int64_t halo[
 
     int64_t slots = 0;
     for (int64_t p = 0; p < stencil_positions_total(positions); p++)
-        taps->crossing |= stencil_spread_crosses(model->arrays[positions.at[p].array].field, model->interpolation,
-                                                 positions.at[p].cell);
+        taps->crossing |= stencil_spread_crosses(stencil_array_siding(&model->arrays[positions.at[p].array]),
+                                                 model->interpolation, positions.at[p].cell);
     taps->heaviest = find_heaviest(&list, gain);
     taps->drives = sources ? 0 : stencil_model_drives(model);
     status = upload_runs(&list, grid->context, taps, &slots);

@@ -28,8 +28,9 @@ stencil_status stencil_wavelet_ricker(double frequency, double dt, int64_t sampl
     return STENCIL_OK;
 }
 
-/* Gives `out` the wavelet at each sample less `delay`. */
-static void resample(const double *wavelet, int64_t samples, double delay, double *out, int64_t count) {
+/* Gives `out` the wavelet at each sample less `delay`. If it is `turned`, it adds the transpose of that to the wavelet.
+ */
+static void resample(double *wavelet, int64_t samples, double delay, double *out, int64_t count, bool turned) {
     double weights[2 * SINC_REACH];
     double sum = 0;
     int64_t whole = (int64_t)ceil(delay);
@@ -40,10 +41,13 @@ static void resample(const double *wavelet, int64_t samples, double delay, doubl
                                 : stencil_windowed_sinc(k + 1 - SINC_REACH - fraction, SINC_REACH, sinc_shape);
     for (int64_t n = 0; n < count; n++) {
         int64_t first = n - whole + 1 - SINC_REACH;
-        out[n] = 0;
         for (int64_t k = stencil_max(-first, 0); k < stencil_min(samples - first, (int64_t)2 * SINC_REACH); k++)
-            out[n] += weights[k] / sum * wavelet[first + k];
+            *(turned ? &wavelet[first + k] : &out[n]) += weights[k] / sum * (turned ? out[n] : wavelet[first + k]);
     }
+}
+
+static double delay_of(const stencil_signals *signals, int64_t wavelet, double dt) {
+    return (signals->delays ? signals->delays[wavelet] / dt : 0) - 0.5 * signals->rates;
 }
 
 /* From the values half a step after each sample, to fourth order. The results add up to the last of those, as if the
@@ -74,8 +78,8 @@ stencil_status stencil_signals_sample(const stencil_signals *signals, double dt,
     if (!all)
         return STENCIL_NO_MEMORY;
     for (int64_t w = 0; w < signals->count; w++) {
-        double delay = (signals->delays ? signals->delays[w] / dt : 0) - 0.5 * signals->rates;
-        resample(signals->wavelets + w * signals->samples, signals->samples, delay, all + w * length, length);
+        resample(signals->wavelets + w * signals->samples, signals->samples, delay_of(signals, w, dt), all + w * length,
+                 length, false);
         if (signals->rates)
             differentiate(all + w * length, length, 1 / dt);
     }
@@ -84,6 +88,22 @@ stencil_status stencil_signals_sample(const stencil_signals *signals, double dt,
     *wavelets = all;
     *samples = length;
     return STENCIL_OK;
+}
+
+void stencil_signals_pull_back(const stencil_signals *signals, double dt, double *by_wavelets, int64_t samples,
+                               double *by_signals) {
+    for (int64_t w = 0; w < signals->count; w++) {
+        double *own = by_wavelets + w * samples;
+        for (int64_t n = 0; signals->rates && n < samples; n++)
+            own[n] = (own[n] - (n + 1 < samples ? own[n + 1] : 0)) / dt;
+        double before = 0;
+        for (int64_t n = 0; signals->rates && n < samples; n++) {
+            double value = own[n];
+            own[n] -= (before - 2 * value + (n + 1 < samples ? own[n + 1] : 0)) / 24;
+            before = value;
+        }
+        resample(by_signals + w * signals->samples, signals->samples, delay_of(signals, w, dt), own, samples, true);
+    }
 }
 
 /* The ends count as level, which keeps a wavelet's sum, so it may also be given a piece at a time. */
@@ -102,4 +122,16 @@ double stencil_wavelet_take(const stencil_model *model, int array, const stencil
     if (model->code && model->code->built_in && !model->arrays[array].halfway)
         return (9 * (own + after) - (before + all[stencil_min(n + 2, wavelet->count - 1)])) / 16;
     return own;
+}
+
+void stencil_wavelet_give(const stencil_model *model, int array, const stencil_series *wavelet, int64_t step,
+                          double amount) {
+    enum { TAPS = 4 };
+    int64_t n = step - wavelet->first_step;
+    for (int k = 0; k < TAPS && n < wavelet->count; k++) {
+        double pulse[TAPS] = {0};
+        pulse[k] = 1;
+        wavelet->values[stencil_clamp(n + k - 1, 0, wavelet->count - 1)] +=
+            amount * stencil_wavelet_take(model, array, &(stencil_series){pulse, .count = TAPS}, 1);
+    }
 }

@@ -35,7 +35,8 @@ stencil_status stencil_solver_get_info(const stencil_solver *solver, stencil_sol
                                   .memory = count_bytes(solver, bytes),
                                   .schedule = plan->schedule,
                                   .check_every = solver->checks.every,
-                                  .time_order = solver->model.time_order};
+                                  .time_order = solver->model.time_order,
+                                  .sources = solver->points.sources ? solver->points.sources->serial : 0};
     for (int i = 0; i < 2 * solver->grid->ndim; i++)
         filled.layers[i / 2][i % 2] = solver->model.layers[stencil_axis_inner(solver->grid->ndim, i / 2)][i % 2];
     for (int local = 1; stencil_sibling(solver, local); local++)

@@ -24,12 +24,10 @@ void stencil_solver_follow(stencil_solver *solver, const stencil_array *const *v
 }
 
 stencil_status stencil_solver_weigh(const stencil_solver *solver, stencil_positions positions, bool *current) {
-    for (int64_t n = 0; n < stencil_positions_total(positions); n++)
-        if (positions.at[n].scaling) {
-            *current = false;
-            return solver->model.hooks.weigh_points(solver, positions);
-        }
-    return STENCIL_OK;
+    if (!stencil_positions_are_scaled(positions))
+        return STENCIL_OK;
+    *current = false;
+    return solver->model.hooks.weigh_points(solver, positions);
 }
 
 static stencil_status weigh_all(stencil_solver *solver) {
@@ -96,23 +94,26 @@ stencil_status stencil_solver_take_sides(stencil_solver *solver) {
     return STENCIL_OK;
 }
 
-/* Copies a field that the code continues into the layers, if it has been written. */
-static stencil_status copy_continued(stencil_solver *solver, int array) {
-    const stencil_array_spec *spec = &solver->model.arrays[array];
-    const stencil_array given = {sizeof given, .field = spec->continued};
-    double written = spec->continued->values_version != solver->arrays.of[array].values_version;
+stencil_status stencil_solver_continue(stencil_solver *solver, int array, const stencil_array *values) {
+    const char *name = solver->model.arrays[array].name;
     stencil_window window = {0};
     stencil_change change = {0};
-    STENCIL_TRY(stencil_team_maximum(solver->grid->team, &written, 1));
-    if (written == 0)
-        return STENCIL_OK;
-    stencil_status status = stencil_halo_open_input(solver->model.arrays[0].field, &given, 0, spec->name,
-                                                    STENCIL_FINITE, STENCIL_F64, NULL, &window);
+    stencil_status status = stencil_halo_open_input(solver->model.arrays[0].field, values, 0, name, STENCIL_FINITE,
+                                                    STENCIL_F64, NULL, &window);
     if (status == STENCIL_OK)
-        status =
-            stencil_change_add(&change, solver, array, (stencil_coefficient){&window.view, 1, 1, .name = spec->name});
-    STENCIL_TRY(stencil_change_end(&change, solver, stencil_window_close(&window, status)));
-    solver->arrays.of[array].values_version = spec->continued->values_version;
+        status = stencil_change_add(&change, solver, array, (stencil_coefficient){&window.view, 1, 1, .name = name});
+    solver->changes++;
+    return stencil_change_end(&change, solver, stencil_window_close(&window, status));
+}
+
+/* Copies a field that the code continues into the layers, if it has been written. */
+static stencil_status copy_continued(stencil_solver *solver, int array) {
+    const stencil_field *field = solver->model.arrays[array].continued;
+    const stencil_array given = {sizeof given, .field = field};
+    double written = field->values_version != solver->arrays.of[array].values_version;
+    STENCIL_TRY(stencil_team_maximum(solver->grid->team, &written, 1));
+    STENCIL_TRY(written != 0 ? stencil_solver_continue(solver, array, &given) : STENCIL_OK);
+    solver->arrays.of[array].values_version = field->values_version;
     return STENCIL_OK;
 }
 

@@ -180,6 +180,7 @@ stencil_status stencil_solver_clear_sources(stencil_solver *solver) {
     STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
     STENCIL_TRY(stencil_team_agree(solver->grid->team, STENCIL_OK));
     stencil_sources_release(&solver->points);
+    solver->changes++;
     return STENCIL_OK;
 }
 

@@ -45,7 +45,7 @@ bool stencil_solver_may_skip(const stencil_solver *solver) {
     int64_t cores = stencil_context_traits(solver->grid->context)->cores;
     bool may = stencil_scheduler_of(solver->plan.schedule)->skips && !solver->grid->team && solver->grid->ndim > 1 &&
                !solver->plan.image.storage && !stencil_model_streams(model) && !(model->code && model->code->time) &&
-               !knows_the_time(model, model->head) && !stencil_model_drives(model) &&
+               !knows_the_time(model, model->head) && !stencil_model_drives(model) && !model->own.count &&
                stencil_cells_count(model->regions[0].box) >= CELLS_PER_CORE * cores;
     for (const stencil_update *update = model->updates; update < model->updates + model->update_count; update++)
         may = may && (update->gate || !knows_the_time(model, update->file));

@@ -12,11 +12,6 @@
 #include "kernel_files.h"
 #include "solver/solver.h"
 
-struct stencil_recorder {
-    stencil_solver *solver;
-    int number;
-};
-
 /* The components of kernels/update/record_rms.cl. */
 enum { LARGEST, SUM, CARRY, RMS_PARTS };
 

@@ -6,56 +6,71 @@
 #include "base/integers.h"
 #include "solver/solver.h"
 
-/* Plans differ only in the margins of periodic axes, which repeat the cells inside. */
-static void copy_with_margins(unsigned periodic, const stencil_view *to, const stencil_layout *to_layout,
-                              const stencil_view *from, const stencil_layout *from_layout) {
+/* A coefficient in two layouts, which differ in their margins and in how much of a region's gap they store. */
+typedef struct {
+    unsigned periodic;
+    const stencil_region *region;
+    stencil_store to, from;
+} relaying;
+
+/* Both count from the first stored cell. */
+static int64_t source_of(const relaying *r, int axis, int64_t at) {
+    const stencil_layout *from = &r->from.layout;
+    int64_t cell = at - r->to.layout.margin[axis];
+    int64_t gap = r->region->gap_begin - r->region->box.begin[axis];
+    if (axis == r->region->axis && r->region->gap_end && cell >= gap)
+        cell = stencil_max(cell + from->size[axis] - r->to.layout.size[axis], gap);
+    cell = r->periodic >> axis & 1 ? stencil_wrap(cell, from->size[axis]) : cell;
+    return stencil_clamp(cell + from->margin[axis], 0, from->size[axis] + 2 * from->margin[axis] - 1);
+}
+
+static void copy_with_margins(const relaying *r, const stencil_view *to, const stencil_view *from) {
     double values[STENCIL_PIECE];
     for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(to, at, n));) {
-        int64_t source[3];
-        for (int axis = 0; axis < 3; axis++) {
-            int64_t cell = at[axis] - to_layout->margin[axis];
-            source[axis] =
-                (periodic >> axis & 1 ? stencil_wrap(cell, to_layout->size[axis]) : cell) + from_layout->margin[axis];
-        }
-        n = stencil_min(n, from->shape[2] - source[2]);
+        const int64_t source[] = {source_of(r, 0, at[0]), source_of(r, 1, at[1]), source_of(r, 2, at[2])};
+        while (n > 1 && (source[2] + n > from->shape[2] || source_of(r, 2, at[2] + n - 1) != source[2] + n - 1))
+            n /= 2;
         stencil_view_load(from, source, n, values);
         stencil_view_store(to, at, n, values);
     }
 }
 
-static stencil_status copy_component(unsigned periodic, stencil_store to, stencil_store from) {
+static stencil_status copy_component(const relaying *r) {
     stencil_window source;
     stencil_window target = {0};
-    STENCIL_TRY(stencil_window_open(&from, 3, stencil_layout_extent(&from.layout), STENCIL_READ, &source));
-    stencil_status status = stencil_window_open(&to, 3, stencil_layout_extent(&to.layout), STENCIL_REPLACE, &target);
+    STENCIL_TRY(stencil_window_open(&r->from, 3, stencil_layout_extent(&r->from.layout), STENCIL_READ, &source));
+    stencil_status status =
+        stencil_window_open(&r->to, 3, stencil_layout_extent(&r->to.layout), STENCIL_REPLACE, &target);
     if (status == STENCIL_OK)
-        copy_with_margins(periodic, &target.view, &to.layout, &source.view, &from.layout);
+        copy_with_margins(r, &target.view, &source.view);
     return stencil_window_close(&source, stencil_window_close(&target, status));
 }
 
-static stencil_status copy_coefficient(stencil_solver *to, const stencil_solver *from, int array) {
+stencil_status stencil_solver_copy_coefficient(stencil_solver *to, const stencil_solver *from, int array) {
     stencil_array_state *state = &to->arrays.of[array];
     stencil_store old = stencil_arrays_level(&from->arrays, array, STENCIL_NOW);
-    /* A coefficient is only ever replaced whole, so two solvers can share it. */
-    if (stencil_layout_equal(&state->layout, &old.layout)) {
+    /* A coefficient is only ever replaced whole, so two solvers can share it. A field is written in place. */
+    if (stencil_layout_equal(&state->layout, &old.layout) && !from->model.arrays[array].field) {
         state->levels[STENCIL_NOW] = stencil_memory_retain(old.memory);
         return STENCIL_OK;
     }
     STENCIL_TRY(stencil_memory_create(to->grid->context,
                                       (size_t)(state->layout.length * stencil_model_cell_bytes(&to->model, array)),
                                       NULL, "a coefficient", &state->levels[STENCIL_NOW]));
+    unsigned periodic = from->model.arrays[array].field ? stencil_model_wrapped_axes(&from->model, array)
+                                                        : stencil_model_periodic_axes(&to->model);
     for (int64_t part = 0; part < stencil_model_parts(&to->model, array); part++)
-        STENCIL_TRY(copy_component(stencil_model_periodic_axes(&to->model),
-                                   stencil_store_component(stencil_arrays_level(&to->arrays, array, STENCIL_NOW), part),
-                                   stencil_store_component(old, part)));
+        STENCIL_TRY(copy_component(&(relaying){periodic, &to->model.regions[to->model.arrays[array].region],
+                                               stencil_arrays_component(&to->arrays, array, STENCIL_NOW, part),
+                                               stencil_store_component(old, part)}));
     return STENCIL_OK;
 }
 
 static stencil_status copy_coefficients(stencil_solver *to, const stencil_solver *from) {
-    for (int array = 0; array < to->model.array_count; array++)
+    for (int array = 0; array < from->model.array_count; array++)
         if (to->model.arrays[array].role == STENCIL_COEFFICIENT && !to->model.arrays[array].absent &&
             !to->model.arrays[array].field)
-            STENCIL_TRY(copy_coefficient(to, from, array));
+            STENCIL_TRY(stencil_solver_copy_coefficient(to, from, array));
     return STENCIL_OK;
 }
 
@@ -157,7 +172,7 @@ stencil_status stencil_solver_replan(stencil_solver *solver, const stencil_reque
     return status;
 }
 
-static stencil_status copy_inputs(stencil_solver *to, const stencil_solver *from) {
+stencil_status stencil_solver_copy_inputs(stencil_solver *to, const stencil_solver *from) {
     STENCIL_TRY(copy_coefficients(to, from));
     memcpy(to->numbers, from->numbers, sizeof to->numbers);
     for (int s = 0; s < STENCIL_MAX_SERIES; s++) {
@@ -167,7 +182,7 @@ static stencil_status copy_inputs(stencil_solver *to, const stencil_solver *from
             continue;
         to->series[s] = (stencil_series){
             stencil_host_copy(series->values, series->count < 0 ? 1 : series->count, sizeof(double), "a series"),
-            series->count, .first_step = 0};
+            series->count, .first_step = series->first_step};
         if (!to->series[s].values)
             return STENCIL_NO_MEMORY;
     }
@@ -190,5 +205,8 @@ stencil_status stencil_solver_make_scratch(const stencil_solver *solver, const s
         status = stencil_solver_make(&model, solver->dt, request, &created);
     for (int array = 0; array < model.array_count; array++)
         stencil_field_release(model.arrays[array].field);
-    return stencil_solver_finish(created, status == STENCIL_OK ? copy_inputs(created, solver) : status, scratch);
+    STENCIL_TRY(stencil_solver_finish(
+        created, status == STENCIL_OK ? stencil_solver_copy_inputs(created, solver) : status, scratch));
+    stencil_solver_rewind(created);
+    return STENCIL_OK;
 }

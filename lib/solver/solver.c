@@ -251,6 +251,13 @@ stencil_status stencil_solver_set(stencil_solver *solver, const char *name, cons
     return stencil_solver_set_many(solver, 1, &name, &value);
 }
 
+void stencil_solver_rewind(stencil_solver *solver) {
+    for (stencil_sources *sources = solver->points.sources; sources; sources = sources->next)
+        sources->first_step = 0;
+    for (int s = 0; s < STENCIL_MAX_SERIES; s++)
+        solver->series[s].first_step = 0;
+}
+
 static stencil_status reset_part(stencil_call *call) { return stencil_solver_reset(call->handle); }
 
 stencil_status stencil_solver_reset(stencil_solver *solver) {
@@ -270,17 +277,15 @@ stencil_status stencil_solver_reset(stencil_solver *solver) {
         state->walled = false;
     }
     STENCIL_TRY(stencil_context_finish(solver->grid->context));
-    for (stencil_sources *sources = solver->points.sources; sources; sources = sources->next)
-        sources->first_step = 0;
+    stencil_solver_rewind(solver);
     for (stencil_receivers *receivers = solver->points.receivers; receivers; receivers = receivers->next)
         stencil_receivers_forget(receivers);
-    for (int s = 0; s < STENCIL_MAX_SERIES; s++)
-        solver->series[s].first_step = 0;
     for (int r = 0; r < solver->model.recorder_count; r++)
         solver->model.recorders[r].added = 0;
     stencil_solver_count_drives(solver, 0);
     solver->steps = solver->checks.last_regular = solver->checks.last = 0;
     solver->started = false;
+    solver->changes++;
     if (solver->model.hooks.reset)
         solver->model.hooks.reset(solver);
     return STENCIL_OK;

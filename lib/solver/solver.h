@@ -70,9 +70,10 @@ struct stencil_solver {
     /* The run: */
     double dt;
     int64_t steps;
-    bool started;   /* Whether the previous time level is there. */
-    bool rewritten; /* Whether the caller has written a time level since the last step. */
-    bool disturbed; /* Whether the caller has changed any other input since then. */
+    bool started;    /* Whether the previous time level is there. */
+    bool rewritten;  /* Whether the caller has written a time level since the last step. */
+    bool disturbed;  /* Whether the caller has changed any other input since then. */
+    int64_t changes; /* How often steps have gone on after either of those, or a reset. */
     double numbers[STENCIL_MAX_NUMBERS];
     stencil_series series[STENCIL_MAX_SERIES];
     stencil_scale scales[STENCIL_MAX_ARRAYS];
@@ -85,6 +86,11 @@ struct stencil_solver {
     stencil_debt debt;                           /* To those. */
     stencil_kernel *own_kernels[6];              /* For the model to make and use outside steps. */
     stencil_text description;
+};
+
+struct stencil_recorder {
+    stencil_solver *solver;
+    int number;
 };
 
 /* ---- For models ---- */
@@ -182,6 +188,8 @@ static inline bool stencil_solver_is_half(const stencil_solver *solver) { return
 stencil_settings stencil_solver_settings(const stencil_solver *solver);
 /* Refuses a NULL solver, or one whose fields are being recorded. `call` is the public function. */
 stencil_status stencil_solver_check_idle(const stencil_solver *solver, const char *call);
+/* Has its wavelets and series start at step 0. */
+void stencil_solver_rewind(stencil_solver *solver);
 /* As stencil_solver_create, with a request that has been checked. */
 stencil_status stencil_solver_make(const stencil_model *model, double dt, const stencil_request *request,
                                    stencil_solver **solver);
@@ -193,6 +201,8 @@ stencil_status stencil_solver_apply(stencil_solver *solver, const stencil_array 
 stencil_status stencil_solver_take_drives(stencil_solver *solver);
 /* Moves their series on by `steps`, or with none back to the start. */
 void stencil_solver_count_drives(stencil_solver *solver, int64_t steps);
+/* Gives other values to the copy of a field that the user's code continues. */
+stencil_status stencil_solver_continue(stencil_solver *solver, int array, const stencil_array *values);
 /* The first takes the sides that have changed, and the second also the followed fields that have been written. */
 stencil_status stencil_solver_take_sides(stencil_solver *solver);
 stencil_status stencil_solver_catch_up(stencil_solver *solver);
@@ -271,6 +281,9 @@ stencil_status stencil_solver_replan(stencil_solver *solver, const stencil_reque
 /* Gives each of the two the other's model, plan and arrays, so that doing it again undoes it. If the other's field is a
  * scratch copy of the solver's, those change their domains instead of their places. */
 void stencil_solver_exchange_plans(stencil_solver *solver, stencil_solver *other);
+/* Gives `to` the coefficients, numbers, series and sources of a solver whose arrays are its own first ones. */
+stencil_status stencil_solver_copy_inputs(stencil_solver *to, const stencil_solver *from);
+stencil_status stencil_solver_copy_coefficient(stencil_solver *to, const stencil_solver *from, int array);
 /* The same problem on zeroed fields of its own, at step 0. */
 stencil_status stencil_solver_make_scratch(const stencil_solver *solver, const stencil_request *request,
                                            stencil_solver **scratch);

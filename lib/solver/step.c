@@ -75,6 +75,7 @@ static stencil_status prepare(stencil_solver *solver, bool waits) {
         STENCIL_TRY(stencil_launch_once(stencil_solver_launcher(solver), STENCIL_STAGE_START));
     solver->arrays.halos.fresh_steps = solver->started ? solver->arrays.halos.fresh_steps : 0;
     solver->started = true;
+    solver->changes += solver->rewritten || solver->disturbed;
     solver->rewritten = solver->disturbed = false;
     return STENCIL_OK;
 }

@@ -1,5 +1,8 @@
 """Fast grid simulations of heat, waves, fluids and your own stencils, on any OpenCL or CUDA device."""
 
+import importlib
+from typing import Any
+
 from . import _native, bandwidth, cuda, opencl, segy
 from ._apertures import Bowl, Disc
 from ._boundaries import (
@@ -38,13 +41,14 @@ from ._imaging import laplacian_filter, traveltime
 from ._kernels import Build, Export, ExportedArray, Kernel, Launch
 from ._models import Heat, Wave
 from ._plots import plot_traces
-from ._points import Receivers, ricker
+from ._points import Receivers, Sources, ricker
 from ._recorders import Recorder
 from ._snapshots import Snapshot, Snapshots
 from ._solver import Convergence, Solver
 from ._stencil import Stencil
-from ._survey import Replay, Survey
+from ._survey import Survey
 from ._table import read_table
+from ._tape import Replay, Tape
 from ._tiling import Tiling, Tuning
 from ._view import View
 from ._vtk import VtkSeries
@@ -96,9 +100,11 @@ __all__ = [
     "Snapshot",
     "Snapshots",
     "Solver",
+    "Sources",
     "Stencil",
     "Survey",
     "Symmetric",
+    "Tape",
     "Tiling",
     "Tuning",
     "UnsupportedError",
@@ -129,8 +135,10 @@ for _exported in (globals()[name] for name in __all__):
         _exported.__module__ = __name__
 
 
-def __getattr__(name: str) -> str:
-    """The version is the C library's, which importing the package does not load."""
+def __getattr__(name: str) -> Any:
+    """Importing the package loads neither the C library, which has the version, nor PyTorch or JAX."""
+    if name in ("torch", "jax"):
+        return importlib.import_module(f"{__name__}.{name}")
     if name == "__version__":
         return _native.version()
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

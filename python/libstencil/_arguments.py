@@ -110,6 +110,18 @@ def count(value: object, name: str) -> int:
     return nonzero(integer(value, name), name)
 
 
+def memory(value: object) -> int:
+    """A budget in bytes, or 0 for None."""
+    if value is not None and not real(value, "memory") >= 1:
+        raise ArgumentError(f"memory is {value}: it must be a positive count of bytes")
+    return int(min(optional(value, "memory"), 2**62))
+
+
+def shape(value: Any) -> tuple[int, ...]:
+    """Of what `array` has taken."""
+    return tuple(value.shape if hasattr(value, "shape") else numbers(value, "an input").shape)
+
+
 def listed(value: Any) -> list[Any] | None:
     """The items of a list, tuple, range or array, or None for anything else."""
     is_list = isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim > 0)

@@ -10,6 +10,7 @@ from ._errors import ArgumentError
 from ._field import Field
 from ._ranks import collective
 from ._solver import Coefficient, Solver
+from ._tape import Shape
 from ._tiling import Tiling
 
 
@@ -22,6 +23,7 @@ class _Model(Solver):
         self._fields, self._grid = {"u": field}, field.grid
         self._check_places(inputs)
         self._open(function, (handle,), options, list(inputs.values()), *shared)
+        self._note_shapes({member.removesuffix("_array"): value for member, value in inputs.items()})
 
 
 class Heat(_Model):
@@ -57,6 +59,9 @@ class Heat(_Model):
             "held": held,
         }
         self._open_model("heat_create", field, c.HeatOptions(), inputs, dt, schedule, tiling, check_every)
+
+    def _input_shapes(self, name: str, given: Shape | None) -> tuple[Shape, Shape]:
+        return (given, given) if name == "power" and given else super()._input_shapes(name, given)
 
 
 class Wave(_Model):
@@ -106,6 +111,9 @@ class Wave(_Model):
             "attenuation": attenuation,
         }
         self._open_model("wave_create", field, options, inputs, dt, schedule, tiling, check_every)
+
+    def _is_past(self, name: str) -> bool:
+        return name == "previous"
 
     @property
     def time_order(self) -> int:

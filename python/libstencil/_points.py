@@ -1,4 +1,4 @@
-"""Wavelets, positions and receivers."""
+"""Wavelets, positions, sources and receivers."""
 
 import ctypes
 from typing import TYPE_CHECKING, Any
@@ -61,6 +61,20 @@ def as_moments(moment: ArrayLike | None, count: int, ndim: int) -> NDArray[Any] 
             f"moment has shape {tensors.shape}, but {(ndim, ndim)} or {(count, ndim, ndim)} is expected"
         )
     return np.broadcast_to(tensors, (count, ndim, ndim)).reshape(count, ndim * ndim)
+
+
+class Sources:
+    """A group of sources, which stands for its wavelets on a `Tape`. `Solver.add_sources` makes it."""
+
+    def __init__(self, solver: "Solver", count: int, shape: tuple[int, ...]) -> None:
+        self._solver, self._count, self._shape = solver, count, shape
+        self._number = int(solver._info().sources)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} Sources>"
 
 
 class Receivers(Handle):

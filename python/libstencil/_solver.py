@@ -23,11 +23,12 @@ from ._grid import Grid
 from ._kernels import Compiled, Export
 from ._native import call
 from ._placement import check_model
-from ._points import Receivers, as_moments, as_positions, as_wavelets
+from ._points import Receivers, Sources, as_moments, as_positions, as_wavelets
 from ._progress import Progress, reporter, watch
 from ._ranks import collective, reporting_together
 from ._recorders import Recorder
 from ._snapshots import Snapshots
+from ._tape import Shape, Tape
 from ._tiling import Tiling, Tuning, cache_path, pack_tiling
 from .segy import Model
 
@@ -88,6 +89,24 @@ class Solver(Compiled):
         with self._locked(*inputs):
             self._create("solver", function, *handles, options)
             self._call("solver_set_check_every", interval)
+        self._shapes: dict[str, Shape] = {}
+
+    def _note_shapes(self, inputs: Mapping[str, object]) -> None:
+        self._shapes |= {name: arguments.shape(value) for name, value in inputs.items() if value is not None}
+
+    def _input_shapes(self, name: str, given: Shape | None) -> tuple[Shape, Shape]:
+        """The shape in which C has the derivative by an input, and that of the input."""
+        whole = self.grid.shape
+        if name in self.fields or self._is_past(name):
+            return whole, whole if given is None else given
+        return (whole, given) if given else ((), ())
+
+    def _is_past(self, name: str) -> bool:
+        return False
+
+    @property
+    def _real(self) -> str:
+        return "float64" if any(field.dtype == "float64" for field in self._fields.values()) else "float32"
 
     def _check_places(self, inputs: Mapping[str, object]) -> None:
         for name, value in inputs.items():
@@ -223,6 +242,15 @@ class Solver(Compiled):
                 return
 
     @collective
+    def record(self, steps: int, memory: float | None = None, *, progress: bool | Progress | None = None) -> Tape:
+        """Takes `steps` as `step` does, and returns a tape for their derivatives. It serves until the solver changes.
+
+        `memory` is the most bytes of the device that the tape and its gradient take, by default half of what is free.
+        Less costs more steps, and changes no bit. Cancelling by `progress` raises CancelledError.
+        """
+        return Tape(self, steps, memory, progress)
+
+    @collective
     def run_until(
         self,
         expression: str | None = None,
@@ -350,6 +378,7 @@ class Solver(Compiled):
         values = (ctypes.POINTER(c.Array) * len(given))(*(arguments.array(given[name], name) for name in given))
         with self._locked(*given.values()):
             self._call("solver_set_many", len(given), keys, values)
+            self._note_shapes(given)
 
     @collective
     def prepare(self) -> None:
@@ -391,7 +420,7 @@ class Solver(Compiled):
         aperture: Disc | Bowl | None = None,
         signal: str | None = None,
         moment: ArrayLike | None = None,
-    ) -> None:
+    ) -> Sources:
         """Adds point sources at `positions`, of shape (n, ndim), with `wavelets` of shape (n, samples).
 
         One wavelet alone serves them all. The next step uses sample 0, and a wavelet is zero past its end. With several
@@ -415,7 +444,9 @@ class Solver(Compiled):
             moments=arguments.array(as_moments(moment, *points.shape), "moment"),
             **self._aim(field, "the sources", tensors=moment is not None),
         )
-        self._call("solver_add_sources", options)
+        with self._locked():
+            self._call("solver_add_sources", options)
+            return Sources(self, len(points), arguments.shape(wavelets))
 
     @collective
     def clear_sources(self) -> None:

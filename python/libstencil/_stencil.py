@@ -85,3 +85,7 @@ class Stencil(Solver):
             raise ArgumentError('a stencil needs its fields, by name: give them as fields={"u": u}')
         self._fields = unfolded(fields)
         self._open("rule_create", (), options, list((previous or {}).values()), dt, schedule, tiling, check_every)
+        self._note_shapes({**(params or {}), **{f"{name}_prev": value for name, value in (previous or {}).items()}})
+
+    def _is_past(self, name: str) -> bool:
+        return name.endswith("_prev") and name.removesuffix("_prev") in self._fields

@@ -4,7 +4,6 @@ import ctypes
 import functools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -23,6 +22,7 @@ from ._placement import check_gathers, check_model
 from ._progress import Progress
 from ._ranks import collective
 from ._solver import Coefficient
+from ._tape import Replay
 from ._tiling import Tiling, pack_tiling
 from .segy import Gathers
 
@@ -31,32 +31,12 @@ Write: TypeAlias = Callable[[int, NDArray[Any]], object]
 Misfit: TypeAlias = Callable[[int, NDArray[Any]], tuple[Any, ArrayLike]]
 
 
-@dataclass(frozen=True)
-class Replay:
-    """How a migration or a gradient kept the forward field."""
-
-    memory: int
-    """Bytes of the device that count against the budget."""
-    stored_steps: int
-    """That were held at once."""
-    checkpoints: int
-    """From which the others were computed again."""
-    forward_steps: int
-    """For each shot, with those."""
-
-
 def _positive(value: object, name: str) -> float:
     return 0 if value is None else arguments.nonzero(arguments.real(value, name), name)
 
 
 def _count(value: object, name: str) -> int:
     return 0 if value is None else arguments.count(value, name)
-
-
-def _bytes(memory: object) -> int:
-    if memory is not None and not arguments.real(memory, "memory") >= 1:
-        raise ArgumentError(f"memory is {memory}: it must be a positive count of bytes")
-    return int(min(_positive(memory, "memory"), 2**62))
 
 
 class Survey(Handle):
@@ -111,7 +91,7 @@ class Survey(Handle):
         options.wavelet_start = 0 if wavelet_start is None else arguments.real(wavelet_start, "wavelet_start")
         options.time_order = _count(time_order, "time_order")
         options.max_velocity = _positive(max_velocity, "max_velocity")
-        options.memory, options.store_every = _bytes(memory), _count(store_every, "store_every")
+        options.memory, options.store_every = arguments.memory(memory), _count(store_every, "store_every")
         options.schedule = arguments.choice("auto" if schedule is None else schedule, c.SCHEDULES, "schedule")
         options.tiling = pack_tiling(tiling, grid.ndim)
         self._create("survey", "survey_create", handle, options)

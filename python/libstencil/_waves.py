@@ -62,6 +62,11 @@ class _Staggered(Solver):
             setattr(options, name, arguments.array(value, name))
         self._check_places(materials)
         self._open(function, (handle,), options, list(materials.values()), *shared)
+        self._note_shapes(materials)
+
+    @property
+    def _real(self) -> str:
+        return self._dtype
 
     def _fetch(self, name: str) -> Field:
         with self._lock:

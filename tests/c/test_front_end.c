@@ -49,7 +49,7 @@ static bool is_taken(const char *preamble, const char *text, stencil_part_kind k
         assert_refused(status, "");
         return false;
     }
-    stencil_print_definitions(&out, code->unit);
+    stencil_print_definitions(&out, code->unit, NULL);
     stencil_print_body(&out, code->bodies[0]);
     assert_ok(stencil_text_check(&out));
     free(out.data);

@@ -11,6 +11,7 @@ from outside import BUILD, ROOT, run
 
 # C's grammar is recursive, and so are the passes over it. A stencil's float64 twin is a stencil.
 RECURSIVE = [
+    {"graph/evaluate", "graph/trace"},
     {"lang/expressions", "lang/initialisers", "lang/specifiers"},
     {"lang/flow", "lang/values"},
     {"physics/rule/rule", "physics/rule/twin"},

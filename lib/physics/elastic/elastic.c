@@ -2,6 +2,7 @@
 #include "physics/elastic/elastic.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/host.h"
@@ -125,6 +126,32 @@ static stencil_status reshape(const stencil_solver *solver, const stencil_settin
     return stencil_code_reshape(solver, settings, copy_inputs, other);
 }
 
+static stencil_link link_input(const stencil_solver *solver, int input) {
+    stencil_link link = {STENCIL_CELLS_LINK, .find_cell = stencil_medium_find_cell};
+    for (int modulus = 0; lossy_moduli[modulus]; modulus++) {
+        int array = stencil_model_find_array(&solver->model, lossy_moduli[modulus]);
+        if (array >= 0)
+            stencil_set_add_if(&link.arrays, array, stencil_solid_materials(modulus) >> input & 1);
+    }
+    return link;
+}
+
+static stencil_status find_slopes(const stencil_solver *solver, stencil_slopes *slopes) {
+    stencil_solid *solid = slopes->kept;
+    int modulus = 0;
+    if (!solid) {
+        if (!(slopes->kept = solid = stencil_host_allocate(1, sizeof *solid, "the materials")))
+            return STENCIL_NO_MEMORY;
+        solid->medium = stencil_medium_of(solver);
+        if (solver->numbers[FREQUENCY] != 0)
+            stencil_relaxation_plan(solver->numbers[FREQUENCY], 1, true, &solid->relaxation);
+    }
+    while (strcmp(lossy_moduli[modulus], solver->model.arrays[slopes->array].name) != 0)
+        modulus++;
+    stencil_solid_find_slopes(solid, modulus, slopes);
+    return STENCIL_OK;
+}
+
 /* ---- Points ---- */
 
 static void describe_source(const stencil_model *model, int array, stencil_update *update) {
@@ -155,6 +182,9 @@ static stencil_status plan(const stencil_system *system, const stencil_solid *so
     model.hooks.describe_source = describe_source;
     model.hooks.shape_points = stencil_solid_shape_points;
     model.hooks.weigh_points = stencil_solid_weigh_points;
+    model.hooks.tilt_points = stencil_solid_tilt_points;
+    model.hooks.link = link_input;
+    model.hooks.find_slopes = find_slopes;
     stencil_status status = stencil_system_describe(system, &model);
     for (int modulus = 0; system->coefficients[modulus] && status == STENCIL_OK; modulus++)
         model.arrays[stencil_model_find_array(&model, lossy_moduli[modulus])].axes = stencil_solid_axes(solid, modulus);

@@ -137,13 +137,28 @@ stencil_status stencil_solid_shape_points(const stencil_solver *solver, const st
     return STENCIL_OK;
 }
 
-stencil_status stencil_solid_weigh_points(const stencil_solver *solver, stencil_positions positions) {
+/* Gives each point its weight, or unless `input` is negative the derivative of that. */
+static stencil_status weigh(const stencil_solver *solver, int input, stencil_positions positions) {
     const stencil_view speeds[] = {solver->inputs.kept[STENCIL_VP], solver->inputs.kept[STENCIL_VS]};
     double *found = NULL;
     STENCIL_TRY(stencil_materials_sample(solver->model.arrays[0].field, speeds, 2, positions, &found));
-    for (int64_t n = 0; n < stencil_positions_total(positions); n++)
+    for (int64_t n = 0; n < stencil_positions_total(positions); n++) {
+        double ratio = found[2 * n + 1] / found[2 * n];
+        double share = input < 0             ? 1 - 2 * ratio * ratio
+                       : input == STENCIL_VP ? 4 * ratio * ratio / found[2 * n]
+                       : input == STENCIL_VS ? -4 * ratio / found[2 * n]
+                                             : 0;
         if (positions.at[n].scaling)
-            positions.at[n].weight = positions.at[n].unscaled * (1 - 2 * pow(found[2 * n + 1] / found[2 * n], 2));
+            positions.at[n].weight = positions.at[n].unscaled * share;
+    }
     free(found);
     return STENCIL_OK;
+}
+
+stencil_status stencil_solid_weigh_points(const stencil_solver *solver, stencil_positions positions) {
+    return weigh(solver, -1, positions);
+}
+
+stencil_status stencil_solid_tilt_points(const stencil_solver *solver, int input, stencil_positions positions) {
+    return weigh(solver, input, positions);
 }

@@ -44,7 +44,7 @@ stencil_status stencil_solid_measure(stencil_solid *solid) {
     return STENCIL_OK;
 }
 
-static unsigned materials_of(int modulus) {
+unsigned stencil_solid_materials(int modulus) {
     if (modulus == STENCIL_MASS || modulus >= STENCIL_WEIGHT)
         return 1U << (modulus == STENCIL_MASS ? STENCIL_DENSITY : STENCIL_QUALITY);
     return (1U << STENCIL_SOLID_INPUTS) - 1 - (modulus == STENCIL_SHEAR ? 1U << STENCIL_VP : 0);
@@ -54,7 +54,7 @@ unsigned stencil_solid_axes(const stencil_solid *solid, int modulus) {
     unsigned surfaces = 0;
     for (int i = 0; i < 6 && modulus == STENCIL_LAMBDA; i++)
         surfaces |= (unsigned)(solid->medium.field->sides[i / 2][i % 2].kind == STENCIL_FREE_SURFACE) << i / 2;
-    return stencil_medium_axes(&solid->medium, materials_of(modulus), surfaces);
+    return stencil_medium_axes(&solid->medium, stencil_solid_materials(modulus), surfaces);
 }
 
 bool stencil_solid_is_surface(const stencil_field *field, int axis, int64_t cell) {
@@ -71,7 +71,7 @@ void stencil_solid_compute(const stencil_solid *solid, int modulus, const int64_
     const stencil_field *field = solid->medium.field;
     int surfaces = is_surface(field, 0, cell[0]) + is_surface(field, 1, cell[1]);
     stencil_materials row;
-    stencil_medium_load(&solid->medium, materials_of(modulus), cell, count, &row);
+    stencil_medium_load(&solid->medium, stencil_solid_materials(modulus), cell, count, &row);
     for (int64_t i = 0; i < count; i++) {
         if (modulus == STENCIL_MASS || modulus >= STENCIL_WEIGHT) {
             values[i] = modulus == STENCIL_MASS
@@ -88,5 +88,42 @@ void stencil_solid_compute(const stencil_solid *solid, int modulus, const int64_
         /* A free surface gives way along its normal, which leaves the other directions less stiff. */
         for (int n = surfaces + is_surface(field, 2, cell[2] + i); n > 0 && values[i] != 0; n--)
             values[i] *= 2 * shear / (values[i] + 2 * shear);
+    }
+}
+
+void stencil_solid_find_slopes(const stencil_solid *solid, int modulus, stencil_slopes *slopes) {
+    const stencil_field *field = solid->medium.field;
+    const int64_t *cell = slopes->cell;
+    int input = slopes->input;
+    int surfaces = is_surface(field, 0, cell[0]) + is_surface(field, 1, cell[1]);
+    stencil_materials row;
+    stencil_medium_load(&solid->medium, (1U << STENCIL_SOLID_INPUTS) - 1, cell, slopes->count, &row);
+    for (int64_t i = 0; i < slopes->count; i++) {
+        double quality = row.of[STENCIL_QUALITY][i];
+        double by_loss = input == STENCIL_QUALITY ? stencil_loss_by_quality(quality) : 0;
+        stencil_relaxed relaxing = by_loss != 0
+                                       ? stencil_relaxation_slope(&solid->relaxation, stencil_loss_of_quality(quality))
+                                       : (stencil_relaxed){0};
+        if (modulus == STENCIL_MASS || modulus >= STENCIL_WEIGHT) {
+            slopes->by_own[i] = modulus == STENCIL_MASS ? 1 : by_loss * relaxing.weights[modulus - STENCIL_WEIGHT];
+            continue;
+        }
+        double speedup = relax(solid, quality).speedup;
+        double mass = row.of[STENCIL_DENSITY][i] * speedup * speedup;
+        double growth =
+            (input == STENCIL_DENSITY) / row.of[STENCIL_DENSITY][i] + 2 * by_loss * relaxing.speedup / speedup;
+        double vp = row.of[STENCIL_VP][i];
+        double vs = row.of[STENCIL_VS][i];
+        double shear = mass * vs * vs;
+        double by_shear = growth * shear + (input == STENCIL_VS) * 2 * mass * vs;
+        double lambda = mass * vp * vp - 2 * shear;
+        double by_lambda = mass * vp * (growth * vp + (input == STENCIL_VP) * 2) - 2 * by_shear;
+        for (int n = surfaces + is_surface(field, 2, cell[2] + i); n > 0 && lambda + 2 * shear != 0; n--) {
+            double sum = lambda + 2 * shear;
+            by_lambda = (4 * shear * shear * by_lambda + 2 * lambda * lambda * by_shear) / (sum * sum);
+            lambda *= 2 * shear / sum;
+        }
+        /* The coefficient is one over the shear modulus. */
+        slopes->by_own[i] = modulus == STENCIL_LAMBDA ? by_lambda : shear > 0 ? -by_shear / shear / shear : 0;
     }
 }

@@ -146,6 +146,23 @@ static stencil_status retime(stencil_solver *solver, double dt) {
     return STENCIL_OK;
 }
 
+static stencil_link link_input(const stencil_solver *solver, int input) {
+    int array = input == SOURCE ? HEATING : input == CAPACITY ? RATE : RESISTIVITY;
+    stencil_link link = {.kind = input == POWER ? STENCIL_SERIES_LINK : STENCIL_CELLS_LINK};
+    stencil_set_add_if(&link.arrays, array, input != POWER);
+    return input == HELD || solver->model.arrays[array].absent ? (stencil_link){0} : link;
+}
+
+static stencil_status find_slopes(const stencil_solver *solver, stencil_slopes *slopes) {
+    double area = solver->grid->least_spacing * solver->grid->least_spacing;
+    double scale = slopes->array == RATE ? solver->dt / area : 1;
+    for (int64_t i = 0; i < slopes->count; i++) {
+        double value = isinf(slopes->values[i]) ? 0 : slopes->values[i];
+        slopes->by_own[i] = slopes->array == HEATING ? area : -value * value / scale;
+    }
+    return STENCIL_OK;
+}
+
 static void describe(stencil_field *field, const heat_inputs *in, stencil_model *model) {
     static const char *const names[] = {
         [CONDUCTIVITY] = "1 / k", [CAPACITY] = "dt / (C h^2)", [SOURCE] = "q h^2", [HELD] = "held"};
@@ -176,6 +193,8 @@ static void describe(stencil_field *field, const heat_inputs *in, stencil_model 
     model->input_count = INPUTS;
     model->followed = (1U << POWER) - 1;
     model->hooks.set = set;
+    model->hooks.link = link_input;
+    model->hooks.find_slopes = find_slopes;
     model->hooks.take_sides = field->store.dtype == STENCIL_F64 ? NULL : stencil_heat_take_sides;
     model->hooks.settling = stencil_heat_settling;
 }

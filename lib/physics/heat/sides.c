@@ -36,6 +36,7 @@ static int add_side(stencil_model *model, int axis, int side) {
         model,
         (stencil_update){
             &stencil_file_heat_side, .region = stencil_model_add_region(model, edge), .axis = axis, .variant = side,
+            .rounds = true,
             .bindings = {{"side", terms}, {"u", U}, {"resistivity", RESISTIVITY}, {"rate", RATE}, {"held", MASK}}});
     return terms;
 }

@@ -3,27 +3,9 @@
 #include <math.h>
 
 int stencil_layer_add_region(stencil_model *model, int axis, int lively, int reach) {
-    const stencil_field *field = model->arrays[0].field;
-    stencil_region region = {.box = stencil_model_whole_box(model, 0, 0), .axis = axis};
-    int64_t size = region.box.end[axis];
-    size_t element = stencil_dtype_bytes(stencil_model_real(model));
-    int lanes = axis == 2 ? stencil_row_lanes(stencil_context_traits(field->grid->context), element) : 1;
-    int64_t widths[2];
-    /* Further cells are left as they are, and fill out whole vectors. */
-    for (int side = 0; side < 2; side++) {
-        int64_t cells = field->sides[axis][side].cells;
-        region.live[side] = cells ? cells + lively : 0;
-        widths[side] = stencil_round_up(cells ? cells + lively + reach : 0, lanes);
-    }
-    if (widths[1] == 0) {
-        region.box.end[axis] = stencil_min(widths[0], size);
-    } else if (widths[0] == 0) {
-        region.box.begin[axis] = stencil_max(size - widths[1], 0);
-    } else if (widths[0] + widths[1] + model->order / 2 <= size) {
-        region.gap_begin = widths[0];
-        region.gap_end = size - widths[1];
-    }
-    return stencil_model_add_region(model, region);
+    const stencil_face *sides = model->arrays[0].field->sides[axis];
+    const int64_t live[] = {sides[0].cells ? sides[0].cells + lively : 0, sides[1].cells ? sides[1].cells + lively : 0};
+    return stencil_model_add_ends(model, axis, live, reach);
 }
 
 /* The damping in one step at a layer's far end. Waves that graze the layer need this much: were it continuous, each

@@ -178,6 +178,24 @@ static stencil_status reshape(const stencil_solver *solver, const stencil_settin
     return stencil_code_reshape(solver, settings, copy_inputs, other);
 }
 
+static stencil_link link_input(const stencil_solver *solver, int input) {
+    stencil_link link = {STENCIL_CELLS_LINK, .find_cell = stencil_medium_find_cell};
+    stencil_set_add_if(&link.arrays, stencil_model_find_array(&solver->model, coefficients[input]), true);
+    return link;
+}
+
+static stencil_status find_slopes(const stencil_solver *solver, stencil_slopes *slopes) {
+    (void)solver;
+    for (int64_t i = 0; i < slopes->count; i++) {
+        double value = slopes->values[i];
+        slopes->by_own[i] = slopes->input == PERMITTIVITY   ? 1
+                            : slopes->input == PERMEABILITY ? -value * value
+                            : value < best_conductor / 2    ? vacuum_permeability * light_speed * light_speed
+                                                            : 0;
+    }
+    return STENCIL_OK;
+}
+
 /* ---- The model ---- */
 
 static void describe_source(const stencil_model *model, int array, stencil_update *update) {
@@ -228,6 +246,8 @@ static stencil_status plan(stencil_field *const *fields, unsigned sets, const st
     model.hooks.reshape = reshape;
     model.hooks.describe_source = describe_source;
     model.hooks.take_up = take_up;
+    model.hooks.link = link_input;
+    model.hooks.find_slopes = find_slopes;
     stencil_status status = stencil_system_describe(&system, &model);
     for (int input = 0; input < INPUTS && status == STENCIL_OK; input++)
         model.arrays[stencil_model_find_array(&model, coefficients[input])].axes =

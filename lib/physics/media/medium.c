@@ -69,8 +69,7 @@ unsigned stencil_medium_axes(const stencil_medium *medium, unsigned materials, u
     return (more & own) == own ? STENCIL_ALL_AXES : more & own;
 }
 
-/* The covered cell whose materials a coordinate takes. */
-static int64_t find_cell(const stencil_field *field, int axis, int64_t coordinate) {
+int64_t stencil_medium_find_cell(const stencil_field *field, int axis, int64_t coordinate) {
     int64_t index = coordinate - field->interior.begin[axis] + field->halo[axis][0];
     int64_t cells = field->halo[axis][0] + field->grid->shape[axis] + field->halo[axis][1];
     if (index >= 0 && index < cells)
@@ -88,10 +87,10 @@ void stencil_medium_load(const stencil_medium *medium, unsigned wanted, const in
                          stencil_materials *row) {
     const stencil_field *field = medium->field;
     stencil_cells covered = stencil_field_covered(field);
-    int64_t from[3] = {find_cell(field, 0, cell[0]), find_cell(field, 1, cell[1])};
+    int64_t from[3] = {stencil_medium_find_cell(field, 0, cell[0]), stencil_medium_find_cell(field, 1, cell[1])};
     for (int64_t done = 0, n = 0; done < count; done += n) {
         int64_t k = cell[2] + done;
-        from[2] = find_cell(field, 2, k);
+        from[2] = stencil_medium_find_cell(field, 2, k);
         n = k >= covered.begin[2] && k < covered.end[2] ? stencil_min(count - done, covered.end[2] - k) : 1;
         for (int material = 0; material < STENCIL_MAX_KEPT; material++)
             if (wanted >> material & 1)

@@ -25,6 +25,9 @@ stencil_status stencil_medium_end(stencil_medium *medium, stencil_solver *solver
 /* The axes along which some materials vary, a bit each, with `more`. */
 unsigned stencil_medium_axes(const stencil_medium *medium, unsigned materials, unsigned more);
 
+/* The covered cell whose materials a coordinate takes. */
+int64_t stencil_medium_find_cell(const stencil_field *field, int axis, int64_t coordinate);
+
 /* The materials in up to STENCIL_PIECE cells of a row. */
 typedef struct {
     double of[STENCIL_MAX_KEPT][STENCIL_PIECE];

@@ -17,6 +17,8 @@ typedef struct {
 
 double stencil_loss_of_quality(double quality) { return 1 / (quality + sqrt(quality * quality + 1)); }
 
+double stencil_loss_by_quality(double quality) { return -stencil_loss_of_quality(quality) / hypot(quality, 1); }
+
 stencil_status stencil_relaxation_check(bool lossy, double frequency, double power) {
     if (!lossy && (frequency != 0 || power != 0))
         return stencil_fail(STENCIL_INVALID, "a reference frequency is for a medium with losses: give its quality too");
@@ -115,5 +117,16 @@ stencil_relaxed stencil_relaxation_at(const stencil_relaxation *relaxation, doub
     stencil_relaxed own = {.speedup = 1 + loss * (low->speedup + share * (low[1].speedup - low->speedup))};
     for (int l = 0; l < N; l++)
         own.weights[l] = loss * (low->weights[l] + share * (low[1].weights[l] - low->weights[l]));
+    return own;
+}
+
+stencil_relaxed stencil_relaxation_slope(const stencil_relaxation *relaxation, double loss) {
+    double place = loss / relaxation->gap;
+    const stencil_relaxed *low =
+        &relaxation->knots[place < STENCIL_RELAXATION_KNOTS ? (int)place : STENCIL_RELAXATION_KNOTS - 1];
+    double share = 2 * place - (double)(low - relaxation->knots);
+    stencil_relaxed own = {.speedup = low->speedup + share * (low[1].speedup - low->speedup)};
+    for (int l = 0; l < N; l++)
+        own.weights[l] = low->weights[l] + share * (low[1].weights[l] - low->weights[l]);
     return own;
 }

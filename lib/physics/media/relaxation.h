@@ -24,6 +24,8 @@ typedef struct {
 
 /* A loss is the nepers that a wave loses in a radian of its phase, at the reference frequency. */
 double stencil_loss_of_quality(double quality);
+/* Its derivative. */
+double stencil_loss_by_quality(double quality);
 
 /* Refuses a reference frequency or a power that cannot be. `lossy` says whether the medium has losses. */
 stencil_status stencil_relaxation_check(bool lossy, double frequency, double power);
@@ -31,6 +33,8 @@ stencil_status stencil_relaxation_check(bool lossy, double frequency, double pow
 void stencil_relaxation_plan(double frequency, double power, bool of_stiffness, stencil_relaxation *relaxation);
 /* For a loss up to that of the least quality. */
 stencil_relaxed stencil_relaxation_at(const stencil_relaxation *relaxation, double loss);
+/* The derivatives of that by the loss. */
+stencil_relaxed stencil_relaxation_slope(const stencil_relaxation *relaxation, double loss);
 
 /* What a step of the trapezoidal rule leaves of one of them. */
 static inline double stencil_relaxation_decay(const stencil_relaxation *relaxation, int which, double dt) {

@@ -93,6 +93,19 @@ static void reset(stencil_solver *solver) {
         stencil_solver_set_number(solver, STENCIL_NUMBER_PARAMETERS + input, 0);
 }
 
+static stencil_link link_input(const stencil_solver *solver, int input) {
+    const stencil_model *model = &solver->model;
+    stencil_link link = {.kind = STENCIL_CELLS_LINK};
+    if (input < model->code->number_count)
+        return (stencil_link){STENCIL_NUMBER_LINK, .number = STENCIL_NUMBER_PARAMETERS + input};
+    if (input >= model->code->parameter_count) {
+        const stencil_binding *names = find_start(model, input)->bindings;
+        return (stencil_link){STENCIL_PAST_LINK, .number = names[names[1].name != NULL].array};
+    }
+    stencil_set_add_if(&link.arrays, model->field_arrays[stencil_code_operand(model->code, input)], true);
+    return link;
+}
+
 /* Up to this many steps, float32 holds a time to half a step. */
 static stencil_status check_times(stencil_solver *solver, int64_t steps) {
     const int64_t most = INT64_C(1) << (FLT_MANT_DIG - 1);
@@ -213,6 +226,7 @@ static void describe(rule *r) {
     model->input_count = code->input_count;
     model->hooks.set = set;
     model->hooks.reset = reset;
+    model->hooks.link = link_input;
     model->hooks.check_steps = code->time ? check_times : NULL;
     model->hooks.make_twin = stencil_rule_make_twin;
     model->arrays[0].sourced = false;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "kernel_files.h"
 #include "physics/wave/layer.h"
 #include "physics/wave/wave.h"
@@ -252,5 +253,86 @@ stencil_status stencil_acoustic_load(stencil_solver *solver, const stencil_acous
     solver->numbers[STENCIL_WAVE_FASTEST] = acoustic->fastest;
     solver->numbers[STENCIL_WAVE_SLOWEST] = acoustic->slowest;
     stencil_wave_note_vacuum(solver, acoustic->vacuum);
+    return STENCIL_OK;
+}
+
+/* ---- Derivatives ---- */
+
+stencil_link stencil_acoustic_link(const stencil_solver *solver, int input) {
+    stencil_link link = {solver->inputs.kept[input].ndim ? STENCIL_CELLS_LINK : STENCIL_NO_LINK,
+                         .find_cell = stencil_medium_find_cell};
+    /* An attenuation is a loss for each unit of length, and so depends on the speed. */
+    bool loses = input != VELOCITY || solver->inputs.kept[ATTENUATION].ndim;
+    for (int c = 0; c < COEFFICIENTS; c++) {
+        int array = stencil_model_find_array(&solver->model, names[c]);
+        bool weighs = c >= MASS && c < LOSS;
+        if (array >= 0)
+            stencil_set_add_if(&link.arrays, array, input == DENSITY ? weighs : c == COURANT || (c >= LOSS && loses));
+    }
+    return link;
+}
+
+/* Of compute_lossy. */
+static double find_lossy_slope(const stencil_solver *solver, const stencil_acoustic *acoustic, int coefficient,
+                               int input, const stencil_materials *row, int64_t i) {
+    double ratio = solver->dt / solver->grid->least_spacing;
+    double velocity = row->of[VELOCITY][i];
+    double by_loss = 0;
+    if (acoustic->frequency != 0 && velocity != 0)
+        by_loss = input == QUALITY
+                      ? stencil_loss_by_quality(row->of[QUALITY][i])
+                      : row->of[input == VELOCITY ? ATTENUATION : VELOCITY][i] / (2 * M_PI * acoustic->frequency);
+    stencil_relaxed relaxed = relax(acoustic, row, i);
+    stencil_relaxed slope = by_loss != 0 ? stencil_relaxation_slope(&acoustic->relaxation, find_loss(acoustic, row, i))
+                                         : (stencil_relaxed){0};
+    double inertia = 1;
+    double by_inertia = 0;
+    for (int l = 0; l < STENCIL_RELAXATIONS; l++) {
+        double gain = (1 - solver->numbers[STENCIL_WAVE_DECAYS + l]) / 2;
+        inertia += relaxed.weights[l] *= gain;
+        by_inertia += slope.weights[l] *= gain * by_loss;
+    }
+    double speed = ratio * velocity * relaxed.speedup;
+    double by_speed = ratio * ((input == VELOCITY) * relaxed.speedup + velocity * slope.speedup * by_loss);
+    double top = coefficient == COURANT ? speed * speed : 2 * relaxed.weights[coefficient - LOSS];
+    double by_top = coefficient == COURANT ? 2 * speed * by_speed : 2 * slope.weights[coefficient - LOSS];
+    return (by_top - top * by_inertia / inertia) / inertia;
+}
+
+static void find_root_slopes(const stencil_medium *medium, stencil_slopes *slopes) {
+    stencil_materials rows[2];
+    int64_t next[3] = {slopes->cell[0], slopes->cell[1], slopes->cell[2]};
+    next[slopes->axis]++;
+    stencil_medium_load(medium, FOR_MASS, slopes->cell, slopes->count, &rows[0]);
+    stencil_medium_load(medium, FOR_MASS, next, slopes->count, &rows[1]);
+    for (int64_t i = 0; i < slopes->count; i++) {
+        bool filled[] = {rows[0].of[VELOCITY][i] > 0, rows[1].of[VELOCITY][i] > 0};
+        double slope = -pow(slopes->values[i], 3) / (filled[0] && filled[1] ? 4 : 2);
+        slopes->by_own[i] = filled[0] * slope;
+        slopes->by_next[i] = filled[1] * slope;
+    }
+}
+
+stencil_status stencil_acoustic_find_slopes(const stencil_solver *solver, stencil_slopes *slopes) {
+    stencil_acoustic *acoustic = slopes->kept;
+    stencil_materials row;
+    int c = 0;
+    if (!acoustic) {
+        if (!(slopes->kept = acoustic = stencil_host_allocate(1, sizeof *acoustic, "the materials")))
+            return STENCIL_NO_MEMORY;
+        *acoustic = stencil_acoustic_of(solver);
+        if (acoustic->frequency != 0)
+            stencil_relaxation_plan(acoustic->frequency, acoustic->power, false, &acoustic->relaxation);
+    }
+    while (strcmp(names[c], solver->model.arrays[slopes->array].name) != 0)
+        c++;
+    if (c >= ROOT && c < LOSS) {
+        slopes->axis = c - ROOT;
+        find_root_slopes(&acoustic->medium, slopes);
+        return STENCIL_OK;
+    }
+    stencil_medium_load(&acoustic->medium, FOR_SPEED, slopes->cell, slopes->count, &row);
+    for (int64_t i = 0; i < slopes->count; i++)
+        slopes->by_own[i] = c == MASS ? 1 : find_lossy_slope(solver, acoustic, c, slopes->input, &row, i);
     return STENCIL_OK;
 }

@@ -116,17 +116,29 @@ static stencil_status cover(const stencil_grid *grid, const face *own, const ste
     return STENCIL_OK;
 }
 
-/* A pressure is rho c times the velocity. A vacuum takes neither. */
-stencil_status stencil_wave_weigh_points(const stencil_solver *solver, stencil_positions positions) {
+/* Gives each point its weight, or unless `input` is negative the derivative of that. A pressure is rho c times the
+ * velocity. A vacuum takes neither. */
+static stencil_status weigh(const stencil_solver *solver, int input, stencil_positions positions) {
     double *found = NULL;
     STENCIL_TRY(stencil_wave_sample(solver, positions, &found));
     for (int64_t n = 0; n < stencil_positions_total(positions); n++) {
         stencil_position *at = &positions.at[n];
-        at->weight =
-            found[2 * n] == 0 ? 0 : at->unscaled * (at->scaling == BY_DENSITY ? found[2 * n + 1] : 1 / found[2 * n]);
+        double speed = found[2 * n];
+        double share = at->scaling == BY_DENSITY ? input < 0 ? found[2 * n + 1] : input == STENCIL_WAVE_DENSITY
+                       : input < 0               ? 1 / speed
+                                                 : -(input == STENCIL_WAVE_VELOCITY) / (speed * speed);
+        at->weight = speed == 0 ? 0 : at->unscaled * share;
     }
     free(found);
     return STENCIL_OK;
+}
+
+stencil_status stencil_wave_weigh_points(const stencil_solver *solver, stencil_positions positions) {
+    return weigh(solver, -1, positions);
+}
+
+stencil_status stencil_wave_tilt_points(const stencil_solver *solver, int input, stencil_positions positions) {
+    return weigh(solver, input, positions);
 }
 
 stencil_status stencil_wave_shape_points(const stencil_solver *solver, const stencil_source_options *options,

@@ -118,6 +118,22 @@ static stencil_status set(stencil_solver *solver, const stencil_array *const *va
     return stencil_window_close(&own.window, status == STENCIL_OK ? load(solver, &own, values[PREVIOUS]) : status);
 }
 
+static stencil_link link_input(const stencil_solver *solver, int input) {
+    stencil_link link = {.kind = input == VELOCITY ? STENCIL_CELLS_LINK : STENCIL_NO_LINK};
+    stencil_set_add_if(&link.arrays, COURANT, true);
+    return input == PREVIOUS                  ? (stencil_link){STENCIL_PAST_LINK, .number = U}
+           : stencil_wave_is_acoustic(solver) ? stencil_acoustic_link(solver, input)
+                                              : link;
+}
+
+static stencil_status find_slopes(const stencil_solver *solver, stencil_slopes *slopes) {
+    if (stencil_wave_is_acoustic(solver))
+        return stencil_acoustic_find_slopes(solver, slopes);
+    for (int64_t i = 0; i < slopes->count; i++)
+        slopes->by_own[i] = 2 * solver->dt / solver->grid->least_spacing * sqrt(slopes->values[i]);
+    return STENCIL_OK;
+}
+
 void stencil_wave_begin(stencil_model *model, stencil_field *field, int order, unsigned axes) {
     stencil_model_begin(model, "wave", field, order);
     stencil_model_add_array(model,
@@ -169,7 +185,10 @@ static void describe(stencil_field *field, stencil_field *ahead, int order, unsi
     model->followed = (1U << INPUTS) - 1 - (1U << PREVIOUS);
     model->hooks.shape_points = stencil_wave_shape_points;
     model->hooks.weigh_points = stencil_wave_weigh_points;
+    model->hooks.tilt_points = stencil_wave_tilt_points;
     model->hooks.set = set;
+    model->hooks.link = link_input;
+    model->hooks.find_slopes = find_slopes;
     model->hooks.settling = stencil_wave_settling;
     model->hooks.check_sources = stencil_wave_check_sources;
     model->hooks.check_steps = stencil_wave_check_rounding;

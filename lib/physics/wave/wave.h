@@ -69,6 +69,9 @@ stencil_status stencil_acoustic_read(stencil_acoustic *acoustic, const stencil_a
 void stencil_acoustic_describe(const stencil_acoustic *acoustic, stencil_model *model);
 /* Loads it for the solver's dt and layers. */
 stencil_status stencil_acoustic_load(stencil_solver *solver, const stencil_acoustic *acoustic);
+/* The hooks for its materials. */
+stencil_link stencil_acoustic_link(const stencil_solver *solver, int input);
+stencil_status stencil_acoustic_find_slopes(const stencil_solver *solver, stencil_slopes *slopes);
 
 /* ---- Points ---- */
 
@@ -77,6 +80,7 @@ stencil_status stencil_wave_shape_points(const stencil_solver *solver, const ste
                                          bool sources, stencil_positions *positions);
 
 stencil_status stencil_wave_weigh_points(const stencil_solver *solver, stencil_positions positions);
+stencil_status stencil_wave_tilt_points(const stencil_solver *solver, int input, stencil_positions positions);
 
 /* sources.c: gives the velocity and then the density at each point. The latter is 0 if the wave has none. Free them. */
 stencil_status stencil_wave_sample(const stencil_solver *solver, stencil_positions positions, double **values);
