@@ -70,3 +70,24 @@ def draw(axes: Axes, values: NDArray[Any], h: float, title: str, **style: Any) -
     width, depth = values.shape
     axes.set(title=title, ylabel="depth (km)")
     return axes.imshow(values.T, extent=(0, h * width / 1000, h * depth / 1000, 0), aspect="auto", **style)
+
+
+def read_solid(path: str | None) -> dict[str, Model]:
+    if path:
+        with np.load(path) as file:
+            return {name: file[name].astype(np.float32) for name in ("vp", "vs", "density")}
+    vp = make_layers()
+    sea = find_sea(vp)
+    return {"vp": vp, "vs": np.where(sea, 0, vp / 1.8), "density": np.where(sea, 1000, 310 * vp**0.25)}
+
+
+def elastic_main(
+    parser: argparse.ArgumentParser, run: Callable[[dict[str, Model], float, argparse.Namespace], None]
+) -> None:
+    parser.add_argument("model", nargs="?", help="an .npz of vp, vs and density in SI units, as distance by depth")
+    parser.add_argument("--spacing", type=float, default=12.5, help="in metres (default: 12.5)")
+    options = parser.parse_args()
+    try:
+        run(read_solid(options.model), options.spacing, options)
+    except (OSError, KeyError, ValueError, st.Error) as error:
+        parser.exit(1, f"{error}\n")

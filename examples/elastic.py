@@ -12,16 +12,7 @@ import numpy as np
 import libstencil as st
 
 
-def load(path: str | None) -> dict[str, earth.Model]:
-    if path:
-        with np.load(path) as file:
-            return {name: file[name].astype(np.float32) for name in ("vp", "vs", "density")}
-    vp = earth.make_layers()
-    sea = earth.find_sea(vp)
-    return {"vp": vp, "vs": np.where(sea, 0, vp / 1.8), "density": np.where(sea, 1000, 310 * vp**0.25)}
-
-
-def run(medium: dict[str, earth.Model], h: float) -> None:
+def run(medium: dict[str, earth.Model], h: float, _: argparse.Namespace) -> None:
     width = len(medium["vp"])
     sides: list[st.Boundary | tuple[st.Boundary, st.Boundary]] = [st.Absorbing(), (st.FreeSurface(), st.Absorbing())]
     grid = st.Grid(medium["vp"].shape, spacing=h)
@@ -56,11 +47,4 @@ def run(medium: dict[str, earth.Model], h: float) -> None:
     print("wrote elastic.png")
 
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("model", nargs="?", help="an .npz file with vp, vs and density in SI units, as distance by depth")
-parser.add_argument("--spacing", type=float, default=12.5, help="in metres (default: 12.5)")
-options = parser.parse_args()
-try:
-    run(load(options.model), options.spacing)
-except (OSError, KeyError, ValueError, st.Error) as error:
-    parser.exit(1, f"{error}\n")
+earth.elastic_main(argparse.ArgumentParser(description=__doc__), run)

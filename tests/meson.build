@@ -11,7 +11,7 @@ if not cmocka.found()
   subdir_done()
 endif
 
-foreach name : ['arguments', 'checkpoint', 'code', 'embedding', 'fluid', 'handles', 'imaging', 'launches', 'render', 'split', 'structs', 'tensor', 'waves']
+foreach name : ['arguments', 'checkpoint', 'code', 'embedding', 'fluid', 'gradients', 'handles', 'imaging', 'launches', 'render', 'split', 'structs', 'tensor', 'waves']
   program = executable(
     'test_' + name,
     'c/test_@0@.c'.format(name),

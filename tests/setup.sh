@@ -51,6 +51,16 @@ need_test_tools() {
     [[ -d build/locale/de_DE.UTF-8 ]] || localedef -i de_DE -f UTF-8 build/locale/de_DE.UTF-8
 }
 
+# As need_python, with PyTorch and JAX. PyTorch's build on PyPI brings several GB of CUDA libraries, and conda-forge's none.
+need_frameworks() {
+    local folder=build/frameworks
+    if [[ ! -x $folder/bin/pip ]] && command -v micromamba > /dev/null; then
+        quietly micromamba create --yes --prefix "$PWD/$folder" --override-channels --channel conda-forge \
+            python=3.11 pip pytorch-cpu
+    fi
+    need_python $folder torch jax "$@"
+}
+
 # Builds the C library in folder $1, with the other arguments as Meson's options.
 build_library() {
     local folder=$1 again=()

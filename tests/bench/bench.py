@@ -29,6 +29,8 @@ OTHER_PARTS = """other parts, as tests/bench/run PART, each with a --help of its
   maxwell     Maxwell's equations against Meep
   gradient    a Marmousi gradient against Devito, and with a tenth of the memory
   gradient-deepwave  the same against Deepwave
+  tapes       gradients of waves, solids, Gray-Scott and heat, in forward runs
+  tapes-peers an elastic gradient against Deepwave, and Gray-Scott's against JAX
   kirchhoff   Kirchhoff's method against PyLops
   fluid       a D3Q19 fluid against lbmpy
   fluid-solo  the same against the copy bound, with its memory

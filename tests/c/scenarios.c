@@ -219,6 +219,26 @@ static stencil_status gradient(scene *s) {
                                    STENCIL_F64, image, sizeof image, &s->result);
 }
 
+static stencil_status tape(scene *s) {
+    double wavelet[SAMPLES], traces[SAMPLES];
+    TRY(make_field(s, NULL));
+    TRY(stencil_wave_create(s->u, STENCIL_WAVE(.velocity = 1, .order = 2, .dt = 0.5), &s->solver));
+    TRY(add_points(s));
+    const stencil_quantity *input = STENCIL_QUANTITY(.sources = 1, .values = STENCIL_DOUBLES(pulse, SAMPLES));
+    const stencil_quantity *output =
+        STENCIL_QUANTITY(.receivers = s->receivers, .values = STENCIL_DOUBLES(traces, SAMPLES), .dtype = STENCIL_F64,
+                         .data = traces, .bytes = sizeof traces);
+    const stencil_quantity *wanted[] = {
+        STENCIL_QUANTITY(.sources = 1, .dtype = STENCIL_F64, .data = wavelet, .bytes = sizeof wavelet),
+        STENCIL_QUANTITY(.name = "velocity", .dtype = STENCIL_F64, .data = &s->result, .bytes = sizeof s->result)};
+    TRY(stencil_tape_record(
+        s->solver, STENCIL_TAPE(.steps = SAMPLES, .detached = 1, .input_count = 1, .inputs = &input), &s->tape));
+    TRY(stencil_tape_tangent(
+        s->tape, STENCIL_DERIVATIVE(.given_count = 1, .given = &input, .wanted_count = 1, .wanted = &output)));
+    return stencil_tape_gradient(
+        s->tape, STENCIL_DERIVATIVE(.given_count = 1, .given = &output, .wanted_count = 2, .wanted = wanted));
+}
+
 static stencil_status kirchhoff(scene *s) {
     float image[CELLS], filtered[CELLS];
     TRY(make_survey(s));
@@ -312,6 +332,7 @@ const scenario scenarios[] = {{"heat", heat},
                               {"light", light},
                               {"transducer", transducer},
                               {"gradient", gradient},
+                              {"tape", tape},
                               {"Kirchhoff", kirchhoff},
                               {"embedded", embedded},
                               {"large, from text", large_from_text},
@@ -335,6 +356,7 @@ void scene_release(scene *s) {
     stencil_build_release(s->build);
     stencil_export_release(s->exported);
     stencil_survey_release(s->survey);
+    stencil_tape_release(s->tape);
     stencil_table_release(s->table);
     remove(s->path);
 }

@@ -19,6 +19,7 @@ typedef struct {
     stencil_build *build;
     stencil_export *exported;
     stencil_survey *survey;
+    stencil_tape *tape;
     stencil_table *table;
     double result;
 } scene;

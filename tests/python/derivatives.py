@@ -156,3 +156,8 @@ def of_medium(kind, seed, **options):
     trial = Trial(make, inputs, lead=3 * (seed % 3 == 2), **options)
     trial.written = list({driven, other})
     return trial
+
+
+def assert_same(found, expected, note=""):
+    for name, values in expected.items():
+        np.testing.assert_array_equal(found[name], values, err_msg=f"{name} {note}")

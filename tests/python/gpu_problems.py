@@ -205,6 +205,15 @@ def gradient_on_pointwise():
     return gradient(schedule="pointwise")
 
 
+def tape():
+    u = st.Field(st.Grid((30, 40)), noise(30, 40), boundary=[st.Periodic(), (st.FreeSurface(), st.Absorbing(4))])
+    wave = st.Wave(u, velocity=1 + noise(30, 40), order=4, dt=0.2)
+    shot, line = wave.add_sources((9.5, 7), noise(9)), wave.add_receivers((12, 9.5))
+    recorded = wave.record(20)
+    changes = recorded.tangent({"velocity": noise(30, 40)}, [line, u])
+    return *changes.values(), *recorded.gradient(changes, ["velocity", u, shot]).values()
+
+
 def rays():
     shots, velocity = survey(), 2000 + 100 * noise(30, 20)
     data = shots.demigrate(velocity, noise(30, 20))

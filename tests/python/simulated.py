@@ -119,6 +119,19 @@ def test_a_survey_gives_the_same_images_on_every_schedule(shape):
             np.testing.assert_allclose(found, plain, rtol=0, atol=1e-5 * abs(plain).max())
 
 
+def test_an_adjoint_has_no_race_on_any_schedule():
+    def find(schedule):
+        u = st.Field(st.Grid((7, 9)), 1, boundary=[st.Periodic(), (st.FreeSurface(), st.Absorbing(2))])
+        wave = st.Wave(u, velocity=np.ones(u.shape), order=2, dt=0.4, schedule=schedule)
+        wave.add_sources((1.5, 2), [1, 2])
+        line = wave.add_receivers((3, 2.5))
+        return wave.record(4).gradient({line: np.ones((1, 4)), u: np.ones(u.shape)}, "velocity")["velocity"]
+
+    plain = find("pointwise")
+    for schedule in "wavefront", "march":
+        np.testing.assert_allclose(find(schedule), plain, rtol=0, atol=1e-5 * abs(plain).max())
+
+
 @pytest.mark.parametrize(
     "family", [random_flows.QUICK[0], pytest.param(random_flows.QUICK[1], marks=pytest.mark.full)], ids=str
 )

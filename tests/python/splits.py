@@ -7,6 +7,7 @@ import math
 import numpy as np
 import pytest
 
+import derivatives
 import libstencil as st
 import random_flows
 import real_media
@@ -236,6 +237,20 @@ def check_surveys(team):
     with pytest.raises((ZeroDivisionError, st.ArgumentError), match="division by zero"):
         shared.gradient(velocity, misfit=lambda shot, traces: (1 / (shot - 1), traces))
     assert surveys.rms_error(*(s.kirchhoff(velocity, data[:3], shots=[0, 1, 2]) for s in (shared, plain))) < 1e-6
+
+
+def check_derivatives(team, draw=derivatives.of_family, kind=Family(2, "float64", 4, layered=(0,)), seeds=(0,)):  # noqa: B008
+    """Sums over the cells are taken part by part, and so differ by rounding."""
+    for seed in seeds:
+        trial = draw(kind, seed)
+        shape = trial.make().grid.shape
+        parts = [team.count if axis == seed % len(shape) else 1 for axis in range(len(shape))]
+        grid = functools.partial(team.grid, parts=parts)
+        found = trial.gradient(grid=grid)
+        derivatives.assert_same(trial.gradient(grid=grid), found)
+        for name, values in trial.gradient().items():
+            np.testing.assert_allclose(found[name], values, 0, 1e-12 * np.abs(values).max(initial=0), err_msg=str(name))
+        trial.check(grid=grid)
 
 
 def check_pictures(team):

@@ -199,6 +199,7 @@ EVERY_KIND += [
     "formulas",
     "picture",
     "gradient_on_pointwise",
+    "tape",
     "rays",
     "solid",
     "light",

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import derivatives
 import libstencil as st
 import real_media
 import splits
@@ -53,6 +54,19 @@ def test_other_schedules_and_storages_split_too(family, storage, schedule):
 def test_waves_in_real_media_keep_their_bits(kind, tmp_path):
     for count in 2, 4:
         splits.check_media(team(count), tmp_path, [kind])
+
+
+@pytest.mark.parametrize(
+    ("draw", "kind"),
+    [
+        pytest.param(derivatives.of_family, Family(2, "float64", 4, layered=(0,)), marks=pytest.mark.slow),
+        pytest.param(derivatives.of_family, Family(2, "float64"), marks=pytest.mark.full),
+        pytest.param(derivatives.of_medium, real_media.Kind("elastic", 2, "float64", 2, (1,)), marks=pytest.mark.full),
+        pytest.param(derivatives.of_medium, real_media.Kind("stencil", 2, "float64", 2, (0,)), marks=pytest.mark.full),
+    ],
+)
+def test_derivatives_are_those_of_one_device(draw, kind):
+    splits.check_derivatives(team(2), draw, kind, seeds=(0, 1))
 
 
 @pytest.mark.slow

@@ -45,6 +45,13 @@ AROUND = {
     ),
     "docs/fluids.md": ("", "assert len(probe) == 100"),
     "docs/gpu.md": (WAVE, "assert tuning.timed > 0"),
+    "docs/gradients.md": (
+        "pass",
+        """
+        assert np.isclose((product * bump).sum(), (scattered[line] ** 2.0).sum(), rtol=1e-3, atol=0)
+        assert np.isclose(by_wavelet @ st.ricker(15.0, wave.dt, 250), (line.traces**2.0).sum(), rtol=1e-3, atol=0)
+        """,
+    ),
     "docs/imaging.md": ("import scipy.optimize" + SEGY, "assert result.fun < objective(start)[0] / 2"),
     "docs/python.md": ("", "assert 20 < probe.traces[1, -1] < probe.traces[0, -1] < 100"),
     "docs/results.md": ("", "assert pixels.shape == (400, 800, 4)"),

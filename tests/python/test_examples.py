@@ -244,6 +244,26 @@ def test_an_inversion_improves_the_smooth_marmousi_model(example, data, tmp_path
 
 @pytest.mark.slow
 @in_python
+def test_thermometers_find_the_conductivity(example, tmp_path):
+    result = example("thermometers")
+    assert printed(result, "fit to # K")[0] < 0.015
+    before, after = printed(result, "went from # to #")
+    assert after < before / 4
+    assert_picture(tmp_path / "thermometers.png")
+
+
+@pytest.mark.full
+@in_python
+def test_an_elastic_inversion_of_marmousi_improves_both_speeds(example, data, tmp_path):
+    result = example("elastic_inversion", data / "marmousi2/elastic_12.5m.npz")
+    for name in "vp", "vs":
+        before, after = printed(result, f"in {name} went from # to #")
+        assert after < 0.95 * before
+    assert_picture(tmp_path / "elastic_inversion.png")
+
+
+@pytest.mark.slow
+@in_python
 def test_a_rod_sheds_vortices_at_the_known_rate(example, tmp_path):
     """In open water, Williamson measured 0.165. Walls ten diameters apart raise that a little."""
     assert 0.165 < printed(example("vortex_street"), "Strouhal number #")[0] < 0.185

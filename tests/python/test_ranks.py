@@ -55,6 +55,7 @@ def test_ranks_give_what_one_device_does(tmp_path, ranks):
         (3, "check_the_hosts_messages_and_groups_stay_its_own"),
         pytest.param(3, "check_grids_may_be_collected_at_any_time_on_any_thread", marks=pytest.mark.slow),
         (3, "check_checkpoints"),
+        (2, "check_derivatives"),
         (3, "check_fluids"),
         (3, "check_media"),
         pytest.param(6, "check_too_small_a_grid", marks=pytest.mark.slow),
