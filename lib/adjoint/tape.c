@@ -85,6 +85,8 @@ static stencil_status record(stencil_tape *tape, const stencil_tape_options *opt
         return stencil_fail(STENCIL_UNSUPPORTED, "%s",
                             stencil_model_streams(model) ? "a fluid has no derivatives"
                                                          : "float16 steps have no derivatives: use float32");
+    if (options->steps > INT32_MAX)
+        return stencil_fail(STENCIL_INVALID, "a tape takes at most %d steps, not %" PRId64, INT32_MAX, options->steps);
     if (options->input_count && !options->detached)
         return stencil_fail(STENCIL_INVALID, "only a detached tape takes inputs: give any other's to the solver");
     if (options->detached) {

@@ -139,14 +139,20 @@ def test_transducers_delays_and_held_cells():
     [
         {"schedule": "pointwise"},
         {"tiling": st.Tiling(steps=3, tiles=(2, 2), block=(3, 16))},
-        pytest.param({"schedule": "march"}),
-        pytest.param({"storage": "image"}, marks=full),
+        {"schedule": "march"},
     ],
     ids=str,
 )
 def test_every_schedule_gives_the_same_bits(options):
     trial = of_family(Family(2, F64, 4, layered=(0,)), 0)
     derivatives.assert_same(trial.gradient(**options), trial.gradient())
+
+
+@full
+@pytest.mark.parametrize("storage", ["image", "image_array"])
+def test_images_give_the_same_bits(storage):
+    trial = of_family(Family(2, "float32", 4, layered=(0,)), 0)
+    derivatives.assert_same(trial.gradient(storage=storage), trial.gradient())
 
 
 def test_a_budget_changes_no_bit():
@@ -160,6 +166,22 @@ def test_a_budget_changes_no_bit():
     assert trial.tape.replay.forward_steps > 400
     with pytest.raises(ValueError, match=r"a memory of 100 bytes .* is too small: this tape needs at least"):
         trial.gradient(100)
+
+
+@slow
+def test_quiet_cells_leave_nothing_stale_in_what_is_stored():
+    """The segments share their memory, and go back to when the wave was small."""
+    velocity = np.random.default_rng(0).uniform(1, 1.2, (300, 200))
+
+    def make(**options):
+        u = st.Field(st.Grid(velocity.shape), dtype=F64)
+        return st.Wave(u, velocity=velocity, order=2, dt=0.5, **options)
+
+    sources = [{"positions": [(40, 50)], "wavelets": st.ricker(0.1, 0.5, 60)}]
+    trial = Trial(make, {"velocity": velocity}, sources=sources, receivers=[{"positions": [(90, 60)]}], steps=200)
+    plain = trial.gradient(schedule="pointwise")
+    derivatives.assert_same(trial.gradient(), plain)
+    assert trial.tape.replay.stored_steps < 100
 
 
 @slow

@@ -129,6 +129,8 @@ def test_ctrl_c_leaves_the_tape_and_the_solver_usable():
         raise KeyboardInterrupt
 
     solver = growth(gain=1.0)
+    with pytest.raises(ValueError, match="at most 2147483647 steps"):
+        solver.record(2**31)
     with pytest.raises(KeyboardInterrupt):
         solver.record(10**9, progress=interrupt)
     assert 0 < solver.steps < 10**9
