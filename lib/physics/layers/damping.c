@@ -45,7 +45,8 @@ stencil_damping stencil_layer_damping(const stencil_solver *solver, int axis, co
     const stencil_field *field = solver->model.arrays[0].field;
     /* Rates here are for each step. Rounding c dt / h up to a power of 2^(1/4) lets a small change of velocity leave
      * the layer as it is. */
-    double courant = exp2(ceil(4 * log2(waves->speed * fabs(solver->dt) / solver->grid->spacing[axis]) - 1e-6) / 4);
+    double speed = fmax(waves->speed, solver->damped_speed);
+    double courant = exp2(ceil(4 * log2(speed * fabs(solver->dt) / solver->grid->spacing[axis]) - 1e-6) / 4);
     double last = (double)stencil_field_length(field, axis) - 1;
     place = fmin(fmax(place, 0), last);
     double alpha = 0.02 * courant;
