@@ -22,6 +22,7 @@ kernel_files = custom_target(
     'formula/where.cl',
     'imaging/eikonal.cl',
     'imaging/kirchhoff.cl',
+    'imaging/lags.cl',
     'imaging/mesh.cl',
     'maths/circular.cl',
     'maths/derived.cl',

@@ -46,7 +46,7 @@ stencil_status stencil_task_check_sampling(const stencil_task *task) {
     const stencil_shots *geometry = &survey->geometry;
     const double *velocity = (const double *)task->velocity.data;
     double slowest = task->fastest;
-    for (int64_t cell = stencil_cells_count(stencil_grid_all(survey->grid)) - 1; cell >= 0; cell--)
+    for (int64_t cell = stencil_cells_count(task->box) - 1; cell >= 0; cell--)
         slowest = velocity[cell] < slowest ? velocity[cell] : slowest;
     /* The small changes of an inversion are not looked at again. */
     if (survey->sampled_velocity != 0 && slowest > 0.98 * survey->sampled_velocity)

@@ -35,14 +35,19 @@ static void divide(stencil_survey *survey, const claim *claims, int64_t count, i
     survey->room = (int64_t)fmax(unused / (double)survey->sharers, 0);
 }
 
-stencil_status stencil_survey_make_room(stencil_survey *survey, bool rays) {
+stencil_status stencil_survey_make_room(stencil_survey *survey, unsigned kind) {
+    bool rays = kind & STENCIL_TRACES_RAYS;
+    bool tapes = kind & STENCIL_NAMES;
     const stencil_team *team = survey->part->team;
     int64_t count = team ? team->count : 1;
     int64_t own = team ? team->part : 0;
     stencil_solver_info forward = {.size = sizeof forward};
+    if (kind & STENCIL_ESTIMATES || !(rays || kind & STENCIL_READS || (tapes && kind & STENCIL_PERTURBS)))
+        return STENCIL_OK;
+    survey->physics.replay = (stencil_survey_info){0};
     if (!rays)
         stencil_time_tables_release(survey);
-    else if (!survey->tables)
+    if (tapes || (rays && !survey->tables))
         stencil_forward_store_release(survey);
     STENCIL_TRY(survey->forward ? stencil_solver_get_info(survey->forward, &forward) : STENCIL_OK);
     /* All have now let go, and none takes more before the sum. */

@@ -26,11 +26,13 @@ struct stencil_bin {
 /* A sample depends on later ones as Airy's function does, whose width is the cube root of an eighth of the time. */
 int64_t stencil_dispersion_margin(int64_t times) { return 16 + (int64_t)(4 * cbrt((double)times)); }
 
-static void fill_bin(const stencil_warp *warp, int64_t k, bool traces, struct stencil_bin *bin) {
+static void fill_bin(const stencil_warp *warp, int64_t k, stencil_warping kind, struct stencil_bin *bin) {
+    bool traces = kind != STENCIL_WARP_WAVELETS;
     double step = 2 * M_PI / (double)warp->plan.count;
     double to = (double)k * step;
     double from = traces ? 2 * asin(to / 2) : 2 * sin(to / 2);
     double gain = erfc(((traces ? from : to) - half_gain) / gain_width) / 2 * (k ? 2 : 1) / (double)warp->plan.count;
+    gain /= kind == STENCIL_WARP_MEANS ? cos(from / 2) : 1;
     int64_t middle = warp->length / 2;
     bin->factor = (stencil_complex){gain * cos(from * (double)middle), -gain * sin(from * (double)middle)};
     bin->first = (int64_t)(from / step) + 1;
@@ -40,13 +42,13 @@ static void fill_bin(const stencil_warp *warp, int64_t k, bool traces, struct st
     }
 }
 
-stencil_status stencil_warp_make(int64_t length, bool traces, stencil_warp *warp) {
+stencil_status stencil_warp_make(int64_t length, stencil_warping kind, stencil_warp *warp) {
     const char *what = "the transform in time";
     *warp = (stencil_warp){.length = length};
     STENCIL_TRY(stencil_spectrum_plan((int64_t)(padding * (double)length) + 1, &warp->plan));
     double step = 2 * M_PI / (double)warp->plan.count;
     warp->bins_in = (int64_t)(highest / step) + REACH + 1;
-    warp->bins_out = (int64_t)((traces ? 2 * sin(highest / 2) : highest) / step);
+    warp->bins_out = (int64_t)((kind != STENCIL_WARP_WAVELETS ? 2 * sin(highest / 2) : highest) / step);
     warp->window = stencil_host_allocate(length, sizeof *warp->window, what);
     warp->bins = stencil_host_allocate(warp->bins_out, sizeof *warp->bins, what);
     warp->in = stencil_host_allocate(REACH + warp->bins_in, sizeof *warp->in, what);
@@ -56,7 +58,7 @@ stencil_status stencil_warp_make(int64_t length, bool traces, stencil_warp *warp
     for (int64_t n = 0, middle = length / 2; n < length; n++)
         warp->window[n] = exp(variance * pow(step * (double)(n - middle), 2) / 2);
     for (int64_t k = 0; k < warp->bins_out; k++)
-        fill_bin(warp, k, traces, &warp->bins[k]);
+        fill_bin(warp, k, kind, &warp->bins[k]);
     return STENCIL_OK;
 }
 

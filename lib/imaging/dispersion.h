@@ -25,8 +25,11 @@ typedef struct {
     stencil_complex *in, *out; /* The two spectra. The first has a few negative frequencies too. */
 } stencil_warp;
 
-/* That for `traces`, or else for wavelets. Release it even after a failure. */
-stencil_status stencil_warp_make(int64_t length, bool traces, stencil_warp *warp);
+/* A field that lives halfway is recorded as the mean of two values a step apart. The last kind undoes that too. */
+typedef enum { STENCIL_WARP_WAVELETS, STENCIL_WARP_TRACES, STENCIL_WARP_MEANS, STENCIL_WARPS } stencil_warping;
+
+/* Release it even after a failure. */
+stencil_status stencil_warp_make(int64_t length, stencil_warping kind, stencil_warp *warp);
 void stencil_warp_release(stencil_warp *warp);
 
 /* Each works in place, on one series at a time. A zeroed warp changes nothing. */

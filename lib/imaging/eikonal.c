@@ -198,15 +198,17 @@ static stencil_status find_times(stencil_eikonal *eikonal, stencil_positions sou
 static stencil_status find_on_whole(stencil_grid *grid, const stencil_array *velocity, const stencil_array *position,
                                     stencil_dtype dtype, void *times, uint64_t bytes) {
     stencil_view output;
-    stencil_view copy;
+    stencil_view copy = {0};
     stencil_window given;
     stencil_position source = {0};
     STENCIL_TRY(stencil_view_of_output(times, dtype, bytes, NULL, grid->ndim, grid->shape, &output));
     STENCIL_TRY(stencil_input_open(position, 0, "the position", 1, (int64_t[]){1, 1, grid->ndim}, &given));
     STENCIL_TRY(stencil_window_close(&given, stencil_positions_place(grid, &given.view, "source", 0, &source)));
-    STENCIL_TRY(stencil_medium_copy(grid, velocity, "velocity", STENCIL_F64, &copy));
     stencil_eikonal eikonal = {.mesh = {grid, dtype, stencil_context_traits(grid->context)->kind != STENCIL_CPU}};
-    stencil_status status = find_times(&eikonal, (stencil_positions){1, .at = &source}, &copy, &output);
+    stencil_status status =
+        stencil_medium_copy(grid, velocity, "velocity", stencil_grid_all(grid), STENCIL_FINITE, STENCIL_F64, &copy);
+    if (status == STENCIL_OK)
+        status = find_times(&eikonal, (stencil_positions){1, .at = &source}, &copy, &output);
     stencil_eikonal_release(&eikonal);
     free(copy.data);
     return status;

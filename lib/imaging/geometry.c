@@ -1,5 +1,6 @@
 /* A survey's sources, receivers and wavelets. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -59,24 +60,47 @@ static stencil_status place(const stencil_grid *grid, const stencil_array *value
     return stencil_window_close(&window, status);
 }
 
-static stencil_status read_wavelets(const stencil_survey_options *options, stencil_shots *geometry) {
+/* Repeats each shot's receivers. */
+static stencil_status repeat_receivers(stencil_shots *geometry, int64_t times) {
+    int64_t *first = geometry->first_receiver;
+    int64_t all = geometry->receivers.count;
+    STENCIL_TRY(check_count("traces", times * all, 1));
+    stencil_position *at = stencil_host_allocate(times * all, sizeof *at, "the positions");
+    if (!at)
+        return STENCIL_NO_MEMORY;
+    for (int64_t shot = 0, begin = 0; shot < (first ? geometry->shots : 1); shot++) {
+        int64_t count = (first ? first[shot + 1] : all) - begin;
+        for (int64_t n = 0; n < times * count; n++)
+            at[times * begin + n] = geometry->receivers.at[begin + n % count];
+        begin += count;
+        if (first)
+            first[shot + 1] *= times;
+    }
+    free(geometry->receivers.at);
+    geometry->receivers = (stencil_positions){times * all, .at = at};
+    geometry->most_receivers *= times;
+    return STENCIL_OK;
+}
+
+stencil_status stencil_shots_read_wavelets(int64_t count, int64_t samples, const stencil_array *wavelets,
+                                           stencil_shots *geometry) {
     stencil_view copy;
-    int64_t count = geometry->wavelet_count = options->wavelet_count ? options->wavelet_count : 1;
+    count = geometry->wavelet_count = count ? count : 1;
     if (count != 1 && count != geometry->shots && count != geometry->sources.count)
         return stencil_fail(STENCIL_INVALID,
                             "there are %" PRId64 " wavelets: give one, or one for each of the %" PRId64
                             " shots or %" PRId64 " sources",
                             count, geometry->shots, geometry->sources.count);
-    STENCIL_TRY(check_count("the wavelet's samples", geometry->wavelet_samples = options->wavelet_samples, 1));
-    if (!options->wavelets)
+    STENCIL_TRY(check_count("the wavelet's samples", geometry->wavelet_samples = samples, 1));
+    if (!wavelets)
         return stencil_fail(STENCIL_INVALID, "the wavelets are NULL");
-    STENCIL_TRY(stencil_input_copy(options->wavelets, 0, "the wavelet", 2,
-                                   (int64_t[]){count, 1, options->wavelet_samples}, STENCIL_F64, false, &copy));
+    STENCIL_TRY(
+        stencil_input_copy(wavelets, 0, "the wavelet", 2, (int64_t[]){count, 1, samples}, STENCIL_F64, false, &copy));
     geometry->wavelets = (double *)copy.data;
     return STENCIL_OK;
 }
 
-stencil_status stencil_shots_read(const stencil_grid *grid, const stencil_survey_options *options,
+stencil_status stencil_shots_read(const stencil_grid *grid, const stencil_survey_options *options, int64_t fields,
                                   stencil_shots *geometry) {
     geometry->per_shot = options->sources_per_shot ? options->sources_per_shot : 1;
     STENCIL_TRY(check_count("shots", geometry->shots = options->shots, 1));
@@ -86,7 +110,8 @@ stencil_status stencil_shots_read(const stencil_grid *grid, const stencil_survey
     STENCIL_TRY(count_receivers(options, geometry));
     STENCIL_TRY(place(grid, options->receivers, "receiver", geometry->first_receiver, geometry->receivers.count,
                       &geometry->receivers));
-    return read_wavelets(options, geometry);
+    STENCIL_TRY(fields > 1 ? repeat_receivers(geometry, fields) : STENCIL_OK);
+    return stencil_shots_read_wavelets(options->wavelet_count, options->wavelet_samples, options->wavelets, geometry);
 }
 
 void stencil_shots_release(stencil_shots *geometry) {
@@ -111,4 +136,33 @@ const double *stencil_shot_wavelet(const stencil_survey *survey, int64_t shot, i
     const stencil_shots *geometry = &survey->geometry;
     int64_t wavelet = (shot * geometry->per_shot + source) * geometry->wavelet_count / geometry->sources.count;
     return geometry->wavelets + wavelet * geometry->wavelet_samples;
+}
+
+double stencil_shot_distance(const stencil_survey *survey, int64_t shot, const stencil_position *point, bool level) {
+    stencil_positions sources = stencil_shot_sources(survey, shot);
+    double square = 0;
+    for (int axis = 0; axis < (level && survey->grid->ndim > 1 ? 2 : 3); axis++) {
+        double sum = 0;
+        for (int64_t source = 0; source < sources.count; source++)
+            sum += sources.at[source].cell[axis] - point->cell[axis];
+        square += pow(sum / (double)sources.count * survey->grid->spacing[axis], 2);
+    }
+    return sqrt(square);
+}
+
+stencil_status stencil_job_count(const stencil_survey *survey, stencil_job *job, int64_t *traces) {
+    int64_t shots = survey->geometry.shots;
+    if (job->shot_count < 0 || (job->shot_count > 0 && !job->shots))
+        return stencil_fail(STENCIL_INVALID, "the job's shot_count is %" PRId64 "%s", job->shot_count,
+                            job->shots ? "" : ", but its shots are NULL");
+    job->shot_count = job->shots ? job->shot_count : shots;
+    *traces = 0;
+    for (int64_t place = 0; place < job->shot_count; place++) {
+        int64_t shot = stencil_job_shot(job, place);
+        if (shot < 0 || shot >= shots)
+            return stencil_fail(STENCIL_INVALID, "there is no shot %" PRId64 ": they are numbered from 0 to %" PRId64,
+                                shot, shots - 1);
+        *traces += stencil_shot_receivers(survey, shot).count;
+    }
+    return STENCIL_OK;
 }

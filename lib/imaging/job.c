@@ -11,17 +11,20 @@
 #include "base/integers.h"
 #include "base/options.h"
 #include "field/input.h"
-#include "imaging/media.h"
 #include "imaging/survey.h"
-#include "physics/wave/wave.h"
 
 static const double seconds_between_reports = 0.05;
 
 static stencil_status check_members(const stencil_job *job, const stencil_method *method, const void *output) {
+    bool names = method->kind & STENCIL_NAMES;
     const struct {
         const char *name;
         bool given, taken;
-    } members[] = {{"perturbation", job->perturbation, method->kind & STENCIL_PERTURBS},
+    } members[] = {{"materials", job->material_count || job->materials, names},
+                   {"velocity", job->velocity, !names},
+                   {"perturbation", job->perturbation, method->kind & STENCIL_PERTURBS && !names},
+                   {"offsets", job->offsets, method->kind & STENCIL_BINS},
+                   {"lags", job->lags || job->lag_axis, method->kind & STENCIL_LAGS},
                    {"data", job->data || job->read, method->kind & STENCIL_READS},
                    {"write", job->write, !(method->kind & STENCIL_READS)},
                    {"misfit", job->misfit, method->kind & STENCIL_FITS},
@@ -30,8 +33,9 @@ static stencil_status check_members(const stencil_job *job, const stencil_method
                    {"trace_spacing", job->trace_spacing != 0, method->kind & STENCIL_TRACES_RAYS}};
     for (size_t i = 0; i < sizeof members / sizeof *members; i++)
         if (members[i].given && !members[i].taken)
-            return stencil_fail(STENCIL_INVALID, "%s takes no %s", method->name, members[i].name);
-    if (!job->velocity || (method->kind & STENCIL_PERTURBS && !job->perturbation))
+            return stencil_fail(STENCIL_INVALID, "%s%s takes no %s", method->name,
+                                names ? " with materials by name" : "", members[i].name);
+    if (!names && (!job->velocity || (method->kind & STENCIL_PERTURBS && !job->perturbation)))
         return stencil_fail(STENCIL_INVALID, "%s needs a %s", method->name,
                             job->velocity ? "perturbation" : "velocity");
     if (method->kind & STENCIL_READS && !!job->data + !!job->read + !!job->misfit != 1)
@@ -41,30 +45,10 @@ static stencil_status check_members(const stencil_job *job, const stencil_method
     return STENCIL_OK;
 }
 
-int64_t stencil_task_shot_number(const stencil_task *task, int64_t place) {
-    return task->job.shots ? task->job.shots[place] : place;
-}
-
-static stencil_status count_traces(stencil_task *task, int64_t *traces) {
-    int64_t shots = task->survey->geometry.shots;
-    if (task->job.shot_count < 0 || (task->job.shot_count > 0 && !task->job.shots))
-        return stencil_fail(STENCIL_INVALID, "the job's shot_count is %" PRId64 "%s", task->job.shot_count,
-                            task->job.shots ? "" : ", but its shots are NULL");
-    task->job.shot_count = task->job.shots ? task->job.shot_count : shots;
-    for (int64_t place = 0; place < task->job.shot_count; place++) {
-        int64_t shot = stencil_task_shot_number(task, place);
-        if (shot < 0 || shot >= shots)
-            return stencil_fail(STENCIL_INVALID, "there is no shot %" PRId64 ": they are numbered from 0 to %" PRId64,
-                                shot, shots - 1);
-        *traces += stencil_shot_receivers(task->survey, shot).count;
-    }
-    return STENCIL_OK;
-}
-
 static void turn_to(stencil_task *task, int64_t place) {
     task->first_trace = place ? task->first_trace + task->shot.receivers : 0;
     task->shot.place = place;
-    task->shot.number = stencil_task_shot_number(task, place);
+    task->shot.number = stencil_job_shot(&task->job, place);
     task->shot.receivers = stencil_shot_receivers(task->survey, task->shot.number).count;
 }
 
@@ -108,8 +92,11 @@ stencil_status stencil_task_read(stencil_task *task) {
     stencil_view to = own_traces(task);
     stencil_view from = rows_of(task, task->data.view);
     if (task->job.read)
-        return stencil_task_call(task, task->job.read, "data");
-    stencil_view_copy(&to, &from);
+        STENCIL_TRY(stencil_task_call(task, task->job.read, "data"));
+    else
+        stencil_view_copy(&to, &from);
+    if (!(task->kind & (STENCIL_FITS | STENCIL_ESTIMATES)))
+        stencil_processing_apply(&task->processing, task->survey, task->shot.number, true, task->shot.traces);
     return STENCIL_OK;
 }
 
@@ -122,6 +109,7 @@ static stencil_status check_result(const stencil_task *task, const stencil_view 
 static stencil_status deliver(stencil_task *task) {
     stencil_view to = rows_of(task, task->output);
     stencil_view from = own_traces(task);
+    stencil_processing_apply(&task->processing, task->survey, task->shot.number, false, task->shot.traces);
     STENCIL_TRY(
         check_result(task, &from, stencil_phrase_format("the result for shot %" PRId64, task->shot.number).text));
     if (task->job.write)
@@ -150,22 +138,32 @@ double stencil_scale_to_one(const double *values, int64_t count, double factor) 
     return isnormal(largest * factor) ? ldexp(1, -ilogb(largest * factor)) : 1;
 }
 
-static stencil_status open_models(stencil_task *task) {
-    const stencil_survey *survey = task->survey;
-    const stencil_grid *grid = survey->grid;
-    double dt = survey->dt;
-    STENCIL_TRY(stencil_medium_copy(survey->part, task->job.velocity, "velocity", survey->dtype, &task->velocity));
-    STENCIL_TRY(stencil_view_check(&task->velocity, "velocity", STENCIL_POSITIVE, survey->dtype, &task->fastest));
-    if (!(task->kind & STENCIL_TRACES_RAYS))
-        STENCIL_TRY(stencil_wave_settle_dt(grid, task->fastest, survey->order, &dt));
-    if (survey->max_velocity != 0 && task->fastest > 2 * survey->max_velocity)
-        return stencil_fail(STENCIL_INVALID,
-                            "the velocity reaches %g, which is over twice max_velocity, %g: the layers would reflect",
-                            task->fastest, survey->max_velocity);
-    if (!task->job.perturbation)
-        return STENCIL_OK;
-    return stencil_medium_copy(survey->part, task->job.perturbation, "the perturbation", STENCIL_F64,
-                               &task->perturbation);
+/* Traces, wavelets or images. The output's view is over the first of several images. */
+static stencil_status open_output(stencil_task *task, stencil_dtype dtype, void *output, uint64_t bytes,
+                                  const int64_t traces[3]) {
+    const stencil_grid *grid = task->survey->grid;
+    const stencil_shots *geometry = &task->survey->geometry;
+    if (!(task->kind & STENCIL_READS))
+        return task->job.write ? STENCIL_OK
+                               : stencil_view_of_output(output, dtype, bytes, NULL, 2, traces, &task->output);
+    if (task->kind & STENCIL_ESTIMATES) {
+        int64_t each = stencil_max(geometry->wavelet_count / geometry->shots, 1);
+        int64_t count = task->estimate.each ? each * task->job.shot_count : geometry->wavelet_count;
+        return stencil_view_of_output(output, dtype, bytes, NULL, 2, (int64_t[]){count, 1, geometry->wavelet_samples},
+                                      &task->output);
+    }
+    STENCIL_TRY(stencil_task_read_gathers(task));
+    if (bytes % (uint64_t)task->grids == 0 &&
+        stencil_view_of_output(output, dtype, bytes / (uint64_t)task->grids, NULL, grid->ndim, grid->shape,
+                               &task->output) == STENCIL_OK) {
+        task->sum_count = task->grids * stencil_cells_count(task->box);
+        task->image = stencil_host_allocate(task->sum_count, sizeof(double), "the image");
+        return task->image ? STENCIL_OK : STENCIL_NO_MEMORY;
+    }
+    /* This says why the output will not do. */
+    const int64_t all[] = {task->grids, 1, stencil_cells_count(stencil_grid_all(grid))};
+    return task->grids > 1 ? stencil_view_of_output(output, dtype, bytes, NULL, 2, all, &task->output)
+                           : STENCIL_INVALID;
 }
 
 /* Everything that can be refused is, before the first shot. */
@@ -173,17 +171,15 @@ static stencil_status open_task(stencil_task *task, stencil_dtype dtype, void *o
                                 stencil_view *light) {
     const stencil_grid *grid = task->survey->grid;
     const stencil_job *job = &task->job;
-    bool images = task->kind & STENCIL_READS;
-    int64_t cells = grid->shape[0] * grid->shape[1] * grid->shape[2];
     int64_t shape[3] = {0, 1, task->shot.samples};
-    STENCIL_TRY(count_traces(task, &shape[0]));
-    if (!job->write)
-        STENCIL_TRY(stencil_view_of_output(output, dtype, bytes, NULL, images ? grid->ndim : 2,
-                                           images ? grid->shape : shape, &task->output));
+    STENCIL_TRY(stencil_job_count(task->survey, &task->job, &shape[0]));
+    STENCIL_TRY(stencil_task_enclose(task));
+    STENCIL_TRY(stencil_task_read_materials(task));
+    STENCIL_TRY(open_output(task, dtype, output, bytes, shape));
     if (job->illumination || job->illumination_bytes)
         STENCIL_TRY(stencil_view_of_output(job->illumination, dtype, job->illumination_bytes, NULL, grid->ndim,
                                            grid->shape, light));
-    STENCIL_TRY(open_models(task));
+    STENCIL_TRY(stencil_processing_make(task->survey, job, &task->processing));
     if (job->data)
         STENCIL_TRY(stencil_input_open(job->data, 0, "the data", 2, shape, &task->data));
     for (int64_t place = 0; job->data && place < job->shot_count; place++) {
@@ -192,17 +188,27 @@ static stencil_status open_task(stencil_task *task, stencil_dtype dtype, void *o
     }
     task->shot.traces = stencil_host_allocate(task->survey->geometry.most_receivers, (size_t)shape[2] * sizeof(double),
                                               "a shot's traces");
-    task->image = stencil_host_allocate(images ? cells : 0, sizeof(double), "the image");
-    task->light = light->data ? stencil_host_allocate(cells, sizeof(double), "the illumination") : NULL;
-    return task->shot.traces && task->image && (task->light || !light->data) ? STENCIL_OK : STENCIL_NO_MEMORY;
+    if (light->data)
+        task->light = stencil_host_allocate(stencil_cells_count(task->box), sizeof(double), "the illumination");
+    return task->shot.traces && (task->light || !light->data) ? STENCIL_OK : STENCIL_NO_MEMORY;
 }
 
-static stencil_status store_sum(const stencil_task *task, const double *sum, const char *name,
-                                const stencil_view *output) {
-    stencil_view from = stencil_view_dense(sum, STENCIL_F64, output->ndim, output->shape);
-    STENCIL_TRY(stencil_view_check(&from, name, STENCIL_FINITE, output->dtype, NULL));
-    if (task->leads)
-        stencil_view_copy(output, &from);
+/* Gives the caller some grids of sums, with zeros outside the task's box. */
+static stencil_status store_sums(stencil_task *task, const double *sums, int64_t grids, const char *name,
+                                 stencil_view output) {
+    size_t bytes =
+        (size_t)stencil_cells_count(stencil_grid_all(task->survey->grid)) * stencil_dtype_bytes(output.dtype);
+    task->window = task->box;
+    for (int64_t grid = 0; grid < grids; grid++) {
+        stencil_view from = stencil_task_sums(task, sums, grid);
+        STENCIL_TRY(stencil_view_check(&from, name, STENCIL_FINITE, output.dtype, NULL));
+    }
+    for (int64_t grid = 0; grid < grids && task->leads && output.data; grid++, output.data += bytes) {
+        stencil_view from = stencil_task_sums(task, sums, grid);
+        stencil_view to = stencil_view_part(output, (int64_t[3]){0}, task->box);
+        memset(output.data, 0, bytes);
+        stencil_view_copy(&to, &from);
+    }
     return STENCIL_OK;
 }
 
@@ -234,37 +240,38 @@ static stencil_status share_data(stencil_task *task) {
 
 static stencil_status add_up(stencil_task *task) {
     const stencil_team *team = task->survey->part->team;
-    int64_t cells = stencil_cells_count(stencil_grid_all(task->survey->grid));
-    STENCIL_TRY(stencil_team_sum(team, task->image, task->kind & STENCIL_READS ? cells : 0));
-    STENCIL_TRY(stencil_team_sum(team, task->light, task->light ? cells : 0));
+    STENCIL_TRY(stencil_team_sum(team, task->image, task->sum_count));
+    STENCIL_TRY(stencil_team_sum(team, task->light, task->light ? stencil_cells_count(task->box) : 0));
     return stencil_team_sum(team, &task->misfit, 1);
 }
 
 static stencil_status work(stencil_task *task, const stencil_method *method, const stencil_view *light) {
     const stencil_team *team = task->survey->part->team;
     const stencil_job *job = &task->job;
-    uint64_t hash = stencil_hash_words(STENCIL_HASH_START, (int64_t[]){job->shot_count, !job->write, !task->light}, 3);
+    uint64_t hash = stencil_hash_words(STENCIL_HASH_START,
+                                       (int64_t[]){job->shot_count, !job->write, !task->light, task->sum_count}, 4);
+    hash = stencil_hash_reals(hash, job->band, 4);
     hash = stencil_hash_words(hash, job->shots, job->shots ? (size_t)job->shot_count : 0);
-    STENCIL_TRY(task->kind & STENCIL_TRACES_RAYS ? STENCIL_OK : stencil_task_check_sampling(task));
+    STENCIL_TRY(task->kind & (STENCIL_TRACES_RAYS | STENCIL_NAMES) ? STENCIL_OK : stencil_task_check_sampling(task));
     STENCIL_TRY(stencil_team_compare(team, hash, "the shots that they take, or the results that they want"));
-    if (task->kind & (STENCIL_READS | STENCIL_TRACES_RAYS))
-        STENCIL_TRY(stencil_survey_make_room(task->survey, task->kind & STENCIL_TRACES_RAYS));
+    STENCIL_TRY(stencil_survey_make_room(task->survey, task->kind));
     STENCIL_TRY(stencil_team_agree(team, work_alone(task, method->prepare, false)));
     for (int64_t place = 0; place < job->shot_count; place++) {
         turn_to(task, place);
-        if (place % task->parts == task->part)
+        if (place % task->parts == task->part) {
+            stencil_task_frame(task, task->shot.number);
             STENCIL_TRY(work_alone(task, method->take_shot, !(task->kind & STENCIL_READS)));
+        }
         if ((place + 1) % task->parts == 0)
             STENCIL_TRY(stencil_team_agree(team, STENCIL_OK));
     }
     STENCIL_TRY(share_data(task));
     STENCIL_TRY(add_up(task));
-    if (method->finish)
-        method->finish(task);
+    STENCIL_TRY(method->finish ? method->finish(task) : STENCIL_OK);
     if (!isfinite(task->misfit))
         return stencil_fail(STENCIL_INVALID, "the misfit is %g: use other units", task->misfit);
-    STENCIL_TRY(task->kind & STENCIL_READS ? store_sum(task, task->image, "the result", &task->output) : STENCIL_OK);
-    return task->light ? store_sum(task, task->light, "the illumination", light) : STENCIL_OK;
+    STENCIL_TRY(store_sums(task, task->image, task->grids, "the result", task->output));
+    return store_sums(task, task->light, task->light != NULL, "the illumination", *light);
 }
 
 typedef struct {
@@ -292,6 +299,8 @@ static stencil_status run_part(stencil_call *call) {
                          .parts = team ? team->count : 1,
                          .leads = stencil_team_leads(),
                          .turns = &asked->turns};
+    STENCIL_TRY(stencil_options_read(asked->method->estimate, &task.estimate, sizeof task.estimate,
+                                     "stencil_estimate_options"));
     STENCIL_TRY(check_members(&task.job, asked->method, asked->output));
     STENCIL_TRY(stencil_context_finish(survey->grid->context));
     stencil_status status = open_task(&task, asked->dtype, asked->output, asked->bytes, &light);
@@ -300,7 +309,9 @@ static stencil_status run_part(stencil_call *call) {
         asked->misfit = task.misfit;
         asked->total = task.total;
     }
-    void *owned[] = {task.velocity.data, task.perturbation.data, task.image, task.light, task.shot.traces};
+    stencil_task_release_materials(&task);
+    stencil_processing_release(&task.processing);
+    void *owned[] = {task.image, task.light, task.shot.traces, task.edges, task.sources.at, task.receivers.at};
     for (size_t i = 0; i < sizeof owned / sizeof *owned; i++)
         free(owned[i]);
     return status;
@@ -314,6 +325,8 @@ stencil_status stencil_survey_run(stencil_survey *survey, const stencil_method *
     stencil_status status = stencil_options_read(job, &asked.job, sizeof asked.job, "stencil_job");
     if (status != STENCIL_OK)
         return stencil_grid_agree(survey->part, status);
+    if (method->by_name && (asked.job.materials || asked.job.material_count))
+        asked.method = method->by_name;
     if (atomic_exchange(&survey->busy, true))
         return stencil_fail(STENCIL_INVALID, "the survey is in another call: make one for each thread or callback");
     status =

@@ -197,26 +197,28 @@ static stencil_status take_group(run *r, const stencil_position *source) {
     return stencil_task_advance(r->task, r->count);
 }
 
-static stencil_status take_source(run *r, int64_t source) {
+static stencil_status take_source(run *r, int64_t source, int64_t bin) {
     stencil_task *task = r->task;
     stencil_time_tables *tables = r->tables;
-    const int64_t *shape = task->survey->grid->shape;
+    const stencil_shot *shot = &task->shot;
     bool migrates = task->kind & STENCIL_READS;
     int64_t most = stencil_min(tables->traces, tables->copies / r->levels);
-    STENCIL_TRY(take_wavelet(r, source));
     if (migrates)
         STENCIL_TRY(stencil_memory_clear(tables->image));
-    for (r->first = 0; r->first < task->shot.receivers; r->first += r->count) {
-        r->count = stencil_min(most, task->shot.receivers - r->first);
-        STENCIL_TRY(take_group(r, stencil_shot_sources(task->survey, task->shot.number).at + source));
+    for (r->first = 0; r->first < shot->receivers; r->first += stencil_max(r->count, 1)) {
+        r->count = 0;
+        while (r->count < stencil_min(most, shot->receivers - r->first) &&
+               stencil_task_find_bin(task, shot->number, r->first + r->count) == bin)
+            r->count++;
+        STENCIL_TRY(r->count ? take_group(r, stencil_shot_sources(task->survey, shot->number).at + source)
+                             : STENCIL_OK);
     }
     if (!migrates)
         return STENCIL_OK;
     /* The tables have taken the velocity, so its copy is free. */
     double *part = (double *)task->velocity.data;
-    STENCIL_TRY(stencil_mesh_read(&tables->mesh, tables->image, shape[0] * shape[1] * shape[2], part));
-    for (int64_t cell = 0; cell < shape[0] * shape[1] * shape[2]; cell++)
-        task->image[cell] += r->factor / task->scale * part[cell];
+    STENCIL_TRY(stencil_mesh_read(&tables->mesh, tables->image, stencil_cells_count(task->box), part));
+    stencil_task_add_image(task, bin, r->factor / task->scale, part);
     return STENCIL_OK;
 }
 
@@ -236,8 +238,11 @@ static stencil_status take_sources(run *r) {
     for (int64_t n = 0; task->job.trace_spacing > 0 && n < task->shot.receivers; n++)
         r->neighbours[n] = task->job.trace_spacing / survey->grid->least_spacing;
     choose_levels(r);
-    for (int64_t source = 0; source < survey->geometry.per_shot; source++)
-        STENCIL_TRY(take_source(r, source));
+    for (int64_t source = 0; source < survey->geometry.per_shot; source++) {
+        STENCIL_TRY(take_wavelet(r, source));
+        for (int64_t bin = -1; (bin = stencil_task_next_bin(task, task->shot.number, bin)) >= 0;)
+            STENCIL_TRY(take_source(r, source, bin));
+    }
     return STENCIL_OK;
 }
 
@@ -268,8 +273,7 @@ static stencil_status prepare(stencil_task *task) {
     if (!(job->trace_spacing >= 0 && isfinite(job->trace_spacing)) && job->trace_spacing != STENCIL_NO_ANTIALIASING)
         return stencil_fail(STENCIL_INVALID, "trace_spacing is %g: it must be finite and positive", job->trace_spacing);
     for (int64_t place = 0; place < job->shot_count; place++)
-        task->total +=
-            survey->geometry.per_shot * stencil_shot_receivers(survey, stencil_task_shot_number(task, place)).count;
+        task->total += survey->geometry.per_shot * stencil_shot_receivers(survey, stencil_job_shot(job, place)).count;
     STENCIL_TRY(stencil_time_tables_ready(task));
     if (!job->perturbation)
         return STENCIL_OK;
@@ -282,14 +286,15 @@ static stencil_status prepare(stencil_task *task) {
 stencil_status stencil_survey_demigrate(stencil_survey *survey, const stencil_job *job, stencil_dtype dtype, void *data,
                                         uint64_t bytes) {
     STENCIL_ENTER();
-    static const stencil_method method = {"demigrate", STENCIL_PERTURBS | STENCIL_TRACES_RAYS, prepare, take_shot,
-                                          NULL};
+    static const stencil_method method = {"demigrate", STENCIL_PERTURBS | STENCIL_TRACES_RAYS, prepare,
+                                          .take_shot = take_shot};
     return stencil_survey_run(survey, &method, job, dtype, data, bytes, NULL);
 }
 
 stencil_status stencil_survey_kirchhoff(stencil_survey *survey, const stencil_job *job, stencil_dtype dtype,
                                         void *image, uint64_t bytes) {
     STENCIL_ENTER();
-    static const stencil_method method = {"kirchhoff", STENCIL_READS | STENCIL_TRACES_RAYS, prepare, take_shot, NULL};
+    static const stencil_method method = {"kirchhoff", STENCIL_READS | STENCIL_TRACES_RAYS | STENCIL_BINS, prepare,
+                                          .take_shot = take_shot};
     return stencil_survey_run(survey, &method, job, dtype, image, bytes, NULL);
 }

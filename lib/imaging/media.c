@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/options.h"
 #include "field/field.h"
 #include "field/input.h"
@@ -39,19 +40,31 @@ stencil_status stencil_medium_check_place(const stencil_grid *grid, const stenci
 
 /* A field that is split like the grid is added up from the parts' cells. */
 stencil_status stencil_medium_copy(const stencil_grid *part, const stencil_array *array, const char *name,
-                                   stencil_dtype dtype, stencil_view *copy) {
+                                   stencil_cells box, stencil_range range, stencil_dtype dtype, stencil_view *copy) {
     stencil_array given;
-    stencil_window own;
+    stencil_window input;
+    int64_t shape[3];
     STENCIL_TRY(stencil_medium_check_place(part, array, name));
     STENCIL_TRY(stencil_options_read(array, &given, sizeof given, name));
     const stencil_field *field = part->team ? stencil_team_own(given.field) : NULL;
-    if (!field || field->grid != part)
-        return stencil_input_copy_cells(array, 0, name, part->ndim, part->whole, dtype, false, copy);
-    STENCIL_TRY(stencil_input_copy(NULL, 0, name, part->ndim, part->whole, dtype, false, copy));
-    STENCIL_TRY(stencil_input_open_part(part, NULL, array, 0, name, &own));
-    stencil_view cells = stencil_view_part(*copy, (int64_t[3]){0}, stencil_grid_own(part));
-    stencil_view_copy(&cells, &own.view);
-    STENCIL_TRY(stencil_window_close(&own, STENCIL_OK));
-    STENCIL_TRY(stencil_team_sum(part->team, (double *)copy->data, stencil_cells_count(stencil_grid_all(part))));
-    return stencil_view_check(copy, name, STENCIL_FINITE, dtype, NULL);
+    bool split = field && field->grid == part;
+    stencil_grid whole = {.ndim = part->ndim};
+    memcpy(whole.shape, part->whole, sizeof whole.shape);
+    memcpy(whole.whole, part->whole, sizeof whole.whole);
+    const stencil_grid *grid = split ? part : &whole;
+    STENCIL_TRY(stencil_input_open_part(grid, NULL, array, 0, name, &input));
+    stencil_cells_measure(box, shape);
+    *copy = stencil_view_dense(NULL, STENCIL_F64, part->ndim, shape);
+    copy->data = stencil_host_allocate(stencil_cells_count(box), sizeof(double), name);
+    stencil_cells common = stencil_cells_common(box, stencil_grid_own(grid));
+    stencil_view from = stencil_view_part(input.view, grid->start, common);
+    stencil_view to = stencil_view_part(*copy, box.begin, common);
+    stencil_status status = copy->data ? STENCIL_OK : STENCIL_NO_MEMORY;
+    if (status == STENCIL_OK && stencil_cells_count(common))
+        status = stencil_view_check(&from, name, range, dtype, NULL);
+    if (status == STENCIL_OK && stencil_cells_count(common))
+        stencil_view_copy(&to, &from);
+    memcpy(copy->first, box.begin, sizeof copy->first);
+    STENCIL_TRY(stencil_window_close(&input, status));
+    return split ? stencil_team_sum(part->team, (double *)copy->data, stencil_cells_count(box)) : STENCIL_OK;
 }

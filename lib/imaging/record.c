@@ -6,10 +6,10 @@
 static stencil_status record(stencil_task *task, stencil_solver *solver, bool scattered, double *scale) {
     stencil_receivers *receivers = NULL;
     double fired = 1;
-    STENCIL_TRY(stencil_task_restart(solver));
+    STENCIL_TRY(stencil_task_restart(task, solver));
     STENCIL_TRY(stencil_task_fire(task, solver, scattered, &fired));
-    STENCIL_TRY(stencil_receivers_attach(&solver->points, stencil_shot_receivers(task->survey, task->shot.number),
-                                         scattered ? STENCIL_SCATTERED : 0, &receivers));
+    STENCIL_TRY(
+        stencil_receivers_attach(&solver->points, task->receivers, scattered ? STENCIL_SCATTERED : 0, &receivers));
     *scale /= fired;
     stencil_status status = stencil_task_step(task, solver, task->survey->steps);
     /* A second difference is centred a step before the last of its samples, so the scattered field is a step late. */
@@ -31,8 +31,13 @@ static stencil_status prepare_model(stencil_task *task) {
 static stencil_status model_shot(stencil_task *task) {
     double scale = 1;
     STENCIL_TRY(record(task, task->survey->forward, false, &scale));
-    return task->light ? stencil_task_add_sums(task->survey->forward, false, scale * scale, task->light) : STENCIL_OK;
+    return task->light ? stencil_task_add_sums(task->survey->forward, false, scale * scale,
+                                               stencil_task_sums(task, task->light, 0))
+                       : STENCIL_OK;
 }
+
+const stencil_method stencil_method_model = {"model", STENCIL_LIGHTS, prepare_model, model_shot,
+                                             .by_name = &stencil_taped_model};
 
 static stencil_status prepare_born(stencil_task *task) {
     const int64_t *shape = task->velocity.shape;
@@ -53,13 +58,13 @@ static stencil_status born_shot(stencil_task *task) {
 stencil_status stencil_survey_model(stencil_survey *survey, const stencil_job *job, stencil_dtype dtype, void *data,
                                     uint64_t bytes) {
     STENCIL_ENTER();
-    static const stencil_method model = {"model", STENCIL_LIGHTS, prepare_model, model_shot, NULL};
-    return stencil_survey_run(survey, &model, job, dtype, data, bytes, NULL);
+    return stencil_survey_run(survey, &stencil_method_model, job, dtype, data, bytes, NULL);
 }
 
 stencil_status stencil_survey_born(stencil_survey *survey, const stencil_job *job, stencil_dtype dtype, void *data,
                                    uint64_t bytes) {
     STENCIL_ENTER();
-    static const stencil_method born = {"born", STENCIL_PERTURBS, prepare_born, born_shot, NULL};
+    static const stencil_method born = {"born", STENCIL_PERTURBS, prepare_born, born_shot,
+                                        .by_name = &stencil_taped_born};
     return stencil_survey_run(survey, &born, job, dtype, data, bytes, NULL);
 }

@@ -73,36 +73,48 @@ static stencil_status create(stencil_survey *survey, stencil_solver **solver, st
 
 /* The damping is constant between the Courant numbers that are powers of 2^(1/4). Round velocities often lie just on
  * one, where a misfit would jump and have no derivative, so the largest counts as a little less. */
-static double damped_velocity(const stencil_task *task) {
-    return task->survey->max_velocity != 0 ? task->survey->max_velocity : 0.995 * task->fastest;
+static double damped_velocity(const stencil_task *task, const stencil_view *velocity) {
+    double fastest = task->fastest;
+    if (task->survey->max_velocity != 0)
+        return task->survey->max_velocity;
+    if (task->survey->frame != task->survey->grid)
+        (void)stencil_view_check(velocity, "velocity", STENCIL_POSITIVE, STENCIL_F64, &fastest);
+    return 0.995 * fastest;
 }
 
 static stencil_status load(const stencil_task *task, stencil_solver *solver, bool scatters) {
-    const stencil_survey *survey = task->survey;
-    stencil_coefficient scatter = {
-        .view = &task->perturbation, .scale = task->scale, .power = 1, .name = "the perturbation"};
+    stencil_view velocity = stencil_task_crop(task, task->velocity);
+    stencil_view perturbation = stencil_task_crop(task, task->perturbation);
+    stencil_coefficient scatter = {.view = &perturbation, .scale = task->scale, .power = 1, .name = "the perturbation"};
     stencil_change change = {0};
-    double damped = damped_velocity(task);
-    stencil_status status = stencil_wave_change_velocity(&change, solver, &task->velocity, damped);
+    double damped = damped_velocity(task, &velocity);
+    stencil_status status = stencil_wave_change_velocity(&change, solver, &velocity, damped);
     if (status == STENCIL_OK)
         status = scatters ? stencil_change_add(&change, solver, STENCIL_SCATTER, scatter)
                           : stencil_layer_images_load(&change, solver, damped);
-    for (int s = 0; s < stencil_model_series_count(&solver->model) && status == STENCIL_OK; s++) {
-        free(solver->series[s].values);
-        solver->series[s] = (stencil_series){
-            .values = stencil_host_allocate(survey->steps, sizeof(double), "the steps"), .count = survey->steps};
-        status = solver->series[s].values ? STENCIL_OK : STENCIL_NO_MEMORY;
-    }
     return stencil_change_end(&change, solver, status);
 }
 
+static stencil_status begin(const stencil_task *task, stencil_solver *solver, bool scatters) {
+    int64_t steps = task->survey->steps;
+    for (int s = 0; s < stencil_model_series_count(&solver->model); s++) {
+        double *values = stencil_host_allocate(steps, sizeof *values, "the steps");
+        if (!values)
+            return STENCIL_NO_MEMORY;
+        free(solver->series[s].values);
+        solver->series[s] = (stencil_series){.values = values, .count = steps};
+    }
+    return load(task, solver, scatters);
+}
+
 /* A file without depths puts every point at 0, which would give an image of zeros. */
-static stencil_status check_audible(const stencil_task *task) {
-    const stencil_survey *survey = task->survey;
-    for (int64_t place = 0; place < task->job.shot_count; place++) {
-        int64_t shot = stencil_task_shot_number(task, place);
-        bool sources = stencil_points_are_silent(survey->field, stencil_shot_sources(survey, shot));
-        if (sources || stencil_points_are_silent(survey->field, stencil_shot_receivers(survey, shot)))
+stencil_status stencil_task_check_audible(stencil_task *task) {
+    const stencil_field *field = task->survey->field;
+    for (int64_t place = 0; field && place < task->job.shot_count; place++) {
+        int64_t shot = stencil_job_shot(&task->job, place);
+        stencil_task_frame(task, shot);
+        bool sources = stencil_points_are_silent(field, task->sources);
+        if (sources || stencil_points_are_silent(field, task->receivers))
             return stencil_fail(STENCIL_INVALID,
                                 "every %s of shot %" PRId64 " lies on a free surface, where the wave is always zero: "
                                 "give their depths below it, or make that side absorbing",
@@ -111,18 +123,20 @@ static stencil_status check_audible(const stencil_task *task) {
     return STENCIL_OK;
 }
 
-stencil_status stencil_task_ready(const stencil_task *task, stencil_solver **solver) {
+stencil_status stencil_task_ready(stencil_task *task, stencil_solver **solver) {
     bool scatters = solver == &task->survey->born;
     stencil_solver *created = NULL;
-    STENCIL_TRY(check_audible(task));
+    STENCIL_TRY(stencil_task_check_audible(task));
     if (*solver)
-        return load(task, *solver, scatters);
+        return begin(task, *solver, scatters);
     STENCIL_TRY(create(task->survey, solver, &created));
-    return stencil_solver_finish(created, load(task, created, scatters), solver);
+    return stencil_solver_finish(created, begin(task, created, scatters), solver);
 }
 
-stencil_status stencil_task_restart(stencil_solver *solver) {
+stencil_status stencil_task_restart(const stencil_task *task, stencil_solver *solver) {
     static const stencil_saved start;
+    if (stencil_cells_count(task->window) < stencil_cells_count(task->box))
+        STENCIL_TRY(load(task, solver, solver == task->survey->born));
     for (int array = 0; array < solver->model.array_count; array++)
         if (solver->model.arrays[array].accumulator)
             STENCIL_TRY(stencil_memory_clear(solver->arrays.of[array].levels[STENCIL_NOW]));
@@ -139,17 +153,13 @@ double stencil_source_strength(const stencil_grid *grid) {
 
 stencil_status stencil_task_fire(const stencil_task *task, stencil_solver *solver, bool differenced, double *scale) {
     const stencil_survey *survey = task->survey;
-    stencil_positions sources = stencil_shot_sources(survey, task->shot.number);
+    stencil_positions sources = task->sources;
     int64_t samples = survey->steps;
-    double *wavelets = stencil_host_allocate(sources.count, (size_t)samples * sizeof *wavelets, "the wavelets");
+    double *wavelets = stencil_task_make_wavelets(task);
     if (!wavelets)
         return STENCIL_NO_MEMORY;
     for (int64_t source = 0; source < sources.count; source++) {
-        const double *given = stencil_shot_wavelet(survey, task->shot.number, source);
         double *wavelet = wavelets + source * samples;
-        for (int64_t n = 0; n < stencil_min(samples - survey->lead, survey->geometry.wavelet_samples); n++)
-            wavelet[survey->lead + n] = given[n];
-        stencil_warp_apply(&survey->wavelet_warp, wavelet);
         for (int turn = 0; differenced && turn < 2; turn++)
             for (int64_t n = samples - 1; n > 0; n--)
                 wavelet[n] -= wavelet[n - 1];
@@ -179,16 +189,13 @@ stencil_status stencil_task_listen(stencil_task *task, const stencil_receivers *
     stencil_status status = count ? stencil_receivers_read(receivers, STENCIL_F64, traces,
                                                            (uint64_t)(count * survey->steps) * sizeof *traces)
                                   : STENCIL_OK;
-    for (int64_t r = 0; r < count && status == STENCIL_OK; r++) {
-        double *trace = traces + r * survey->steps + first;
-        stencil_warp_apply(&survey->trace_warp, trace);
-        stencil_resample(&survey->resampler, scale, trace + survey->lead, task->shot.traces + r * task->shot.samples);
-    }
+    if (status == STENCIL_OK)
+        stencil_task_take_rows(task, traces, first, scale);
     free(traces);
     return status;
 }
 
-stencil_status stencil_task_add_sums(const stencil_solver *solver, bool layers, double scale, double *sum) {
+stencil_status stencil_task_add_sums(const stencil_solver *solver, bool layers, double scale, stencil_view sum) {
     const stencil_cells *grid = &solver->model.arrays[0].field->interior;
     const int64_t *shape = solver->grid->shape;
     stencil_store store = stencil_arrays_level(&solver->arrays, STENCIL_SUMS, STENCIL_NOW);
@@ -200,10 +207,11 @@ stencil_status stencil_task_add_sums(const stencil_solver *solver, bool layers, 
         int64_t cell[3];
         for (int axis = 0; axis < 3; axis++)
             cell[axis] = box.begin[axis] + at[axis] - grid->begin[axis];
-        int64_t row = stencil_clamp(cell[0], 0, shape[0] - 1) * shape[1] + stencil_clamp(cell[1], 0, shape[1] - 1);
+        double *row = (double *)(sum.data + stencil_clamp(cell[0], 0, shape[0] - 1) * sum.stride[0] +
+                                 stencil_clamp(cell[1], 0, shape[1] - 1) * sum.stride[1]);
         stencil_view_load(&window.view, at, n, values);
         for (int64_t i = 0; i < n; i++)
-            sum[row * shape[2] + stencil_clamp(cell[2] + i, 0, shape[2] - 1)] += scale * values[i];
+            row[stencil_clamp(cell[2] + i, 0, shape[2] - 1)] += scale * values[i];
     }
     return stencil_window_close(&window, STENCIL_OK);
 }

@@ -42,6 +42,7 @@ from ._kernels import Build, Export, ExportedArray, Kernel, Launch
 from ._models import Heat, Wave
 from ._plots import plot_traces
 from ._points import Receivers, Sources, ricker
+from ._processing import Mute
 from ._recorders import Recorder
 from ._snapshots import Snapshot, Snapshots
 from ._solver import Convergence, Solver
@@ -85,6 +86,7 @@ __all__ = [
     "Launch",
     "Map",
     "Maxwell",
+    "Mute",
     "Neumann",
     "NoDeviceError",
     "NotFiniteError",

@@ -48,10 +48,31 @@ class Job:
         self._inputs: list[object] = []
         self.struct = c.Job(shot_count=len(self._shots), shots=(ctypes.c_int64 * len(self._shots))(*self._shots))
 
-    def take(self, member: str, value: object) -> None:
-        """An input over the grid."""
+    @property
+    def shots(self) -> list[int]:
+        return self._shots
+
+    def hold(self, value: object, name: str) -> Any:
+        """An input over the grid, as C takes it."""
         self._inputs.append(value)
-        setattr(self.struct, member, arguments.array(value, member))
+        return arguments.array(value, name)
+
+    def gather(self, offsets: object, lags: object, axis: object) -> tuple[int, ...]:
+        """Asks for gathers, and returns the axes that they put before an image's own."""
+        shape = []
+        if offsets is not None:
+            edges = arguments.numbers(offsets, "offsets")
+            if edges.ndim != 1 or len(edges) < 2:
+                raise ArgumentError(f"offsets has shape {edges.shape}: give a list of at least two edges of bins")
+            self.struct.offsets = arguments.array(edges, "offsets")
+            shape.append(len(edges) - 1)
+        if lags is not None:
+            self.struct.lags = arguments.count(lags, "lags")
+            self.struct.lag_axis = 0 if axis is None else arguments.integer(axis, "lag_axis")
+            shape.append(2 * max(self.struct.lags, 0) + 1)
+        elif axis is not None:
+            raise ArgumentError("lag_axis needs lags")
+        return tuple(shape)
 
     def _checked(self, value: object, shot: int, noun: str) -> NDArray[Any]:
         traces = arguments.numbers(value, f"the {noun} of shot {shot}")
@@ -104,11 +125,20 @@ class Job:
         items = enumerate(self._exactly(data))
         return lambda place: next(item for its_place, item in items if its_place == place)
 
-    def read(self, data: Any) -> None:
+    def _by_shot(self, data: Any) -> Any:
         if isinstance(data, np.ndarray) and data.dtype != object:
             data = data[np.newaxis] if data.ndim == 2 and len(self._shots) == 1 else data
             if data.ndim != 3:
                 raise ArgumentError(f"data has shape {data.shape}: it must be (shots, receivers, samples)")
+        return data
+
+    def each(self, data: Any) -> Iterator[tuple[int, NDArray[Any]]]:
+        """Each shot's number and traces."""
+        stream = self._stream(self._by_shot(data))
+        return ((shot, self._checked(stream(place), shot, "data")) for place, shot in enumerate(self._shots))
+
+    def read(self, data: Any) -> None:
+        data = self._by_shot(data)
         stream = self._stream(data)
         # C checks a whole array before the first shot.
         if (

@@ -20,6 +20,7 @@ REDUCTIONS = {"sum": h.SUM, "mean": h.MEAN, "min": h.MIN, "max": h.MAX, "norm": 
 INTERPOLATIONS = {"sinc": h.SINC, "multilinear": h.MULTILINEAR}
 RECORDINGS = {"peak": h.PEAK, "rms": h.RMS, "fourier": h.FOURIER}
 SIGNALS = {"pressure": h.FACE_PRESSURE, "velocity": h.FACE_VELOCITY}
+EQUATIONS = {"wave": h.WAVE_EQUATION, "elastic": h.ELASTIC_EQUATION, "maxwell": h.MAXWELL_EQUATION}
 LANGUAGES = {"cuda": h.CUDA, "hip": h.HIP}
 ORIENTATIONS = {"xy": h.ORIENT_XY, "depth": h.ORIENT_DEPTH, "matrix": h.ORIENT_MATRIX}
 COLORMAPS = {"thermal": h.THERMAL, "diverging": h.DIVERGING, "gray": h.GRAY}

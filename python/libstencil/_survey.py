@@ -3,7 +3,7 @@
 import ctypes
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,22 +11,27 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _arguments as arguments
 from . import _geometry as geometry
+from . import _operators as operators
+from . import _processing as processing
 from . import _structs as c
 from ._boundaries import Absorbing, Boundaries, pack, pairs
 from ._errors import ArgumentError
-from ._field import Field
 from ._grid import Grid
 from ._jobs import Job, shot_numbers
 from ._native import Handle, call
-from ._placement import check_gathers, check_model
+from ._placement import check_gathers
+from ._processing import Band, Mutes
 from ._progress import Progress
 from ._ranks import collective
 from ._solver import Coefficient
 from ._tape import Replay
 from ._tiling import Tiling, pack_tiling
+from ._unknowns import Unknowns
 from .segy import Gathers
 
 Shots: TypeAlias = int | slice | Sequence[int] | NDArray[Any]
+Model: TypeAlias = Coefficient | Mapping[str, Coefficient]
+Names: TypeAlias = str | Sequence[str]
 Write: TypeAlias = Callable[[int, NDArray[Any]], object]
 Misfit: TypeAlias = Callable[[int, NDArray[Any]], tuple[Any, ArrayLike]]
 
@@ -39,8 +44,18 @@ def _count(value: object, name: str) -> int:
     return 0 if value is None else arguments.count(value, name)
 
 
+def _aim_rays(job: Job, aperture: object, antialias: object) -> None:
+    job.struct.aperture = _positive(aperture, "aperture")
+    if isinstance(antialias, bool | np.bool_ | None):
+        job.struct.trace_spacing = 0 if antialias is None or antialias else c.NO_ANTIALIASING
+    elif 0 < arguments.real(antialias, "antialias") < math.inf:
+        job.struct.trace_spacing = arguments.real(antialias, "antialias")
+    else:
+        raise ArgumentError(f"antialias is {antialias}: give True, False, or a positive distance between traces")
+
+
 class Survey(Handle):
-    """Shots on a grid, for the equation of `Wave`. docs/imaging.md has the details.
+    """Shots on a grid, for one of the wave equations. docs/imaging.md has the details.
 
     `sources` is (shots, ndim), or (shots, n, ndim) for several that fire together. `receivers` is one (n, ndim) set,
     or one for each shot. `wavelet` is sampled at `dt`, and may differ by shot or by source.
@@ -50,10 +65,20 @@ class Survey(Handle):
     traces. `max_velocity` fixes the layers' damping. `memory` is the most bytes of the device that a migration's grids
     take. With `store_every`, only every nth step enters an image or a gradient.
 
-    Each call takes `shots`, the numbers of a subset, and `progress`, as in `Solver.step`. Data comes as an array of
-    (shots, receivers, samples), or as a list of arrays if the shots' receivers differ in number. With `write`, a
-    function of (shot, traces), it is passed on shot by shot instead. Data that is given may also be any sequence or
-    iterable of arrays, such as `segy.Gathers`, or a function of the shot's number, and is read shot by shot.
+    With `window`, a shot's waves are computed only that far beyond its own points, along every axis but depth. It may
+    also be a distance or None for each axis.
+
+    `equation` is "wave", "elastic" or "maxwell". A call takes a mapping of that solver's materials in place of the
+    velocity, and images then come as mappings too. Sources act on `source_field`. Receivers record `receiver_field`, or
+    each of a list in turn. Both default to "pressure", or to "e2" for light. A quality needs `reference_frequency`.
+
+    Each call takes `shots`, the numbers of a subset, and `progress`, as in `Solver.step`. Modelled traces pass through
+    `mute`, a `Mute` or a list of them, and then `band`, the four corners of a filter with no phase.
+
+    Data comes as an array of (shots, receivers, samples), or as a list of arrays if the shots' receivers differ in
+    number. With `write`, a function of (shot, traces), it is passed on shot by shot instead. Data that is given may
+    also be any sequence or iterable of arrays, such as `segy.Gathers`, or a function of the shot's number, and is read
+    shot by shot.
     """
 
     @collective
@@ -65,6 +90,11 @@ class Survey(Handle):
         wavelet: ArrayLike,
         dt: float,
         *,
+        equation: str | None = None,
+        source_field: str | None = None,
+        receiver_field: Names | None = None,
+        reference_frequency: float | None = None,
+        window: float | Sequence[float | None] | None = None,
         order: int | None = None,
         boundary: Boundaries | None = None,
         dtype: DTypeLike | None = None,
@@ -81,7 +111,11 @@ class Survey(Handle):
     ) -> None:
         handle = arguments.handle(grid, Grid, "grid")
         self._grid, self._dtype, self._dt = grid, arguments.dtype(dtype), arguments.real(dt, "dt")
-        options, points, sets = geometry.pack(sources, receivers, wavelet, grid.ndim)
+        options, points, sets, self._wavelet = geometry.pack(sources, receivers, wavelet, grid.ndim)
+        options.equation = arguments.choice("wave" if equation is None else equation, c.EQUATIONS, "equation")
+        options.reference_frequency = _positive(reference_frequency, "reference_frequency")
+        options.window = geometry.margins(window, grid.ndim)
+        fields = geometry.aim(options, source_field, receiver_field)
         sides = pairs(Absorbing() if boundary is None else boundary, grid.ndim)
         options.sides = pack([side for pair in sides for side in pair])
         options.dt, options.dtype, options.order = self._dt, c.DTYPES[self._dtype], _count(order, "order")
@@ -96,7 +130,7 @@ class Survey(Handle):
         options.tiling = pack_tiling(tiling, grid.ndim)
         self._create("survey", "survey_create", handle, options)
         self._sources = points.astype(float)
-        self._receivers = [own.astype(float) for own in sets] * (options.shots // len(sets))
+        self._receivers = [np.tile(own.astype(float), (fields, 1)) for own in sets] * (options.shots // len(sets))
         self._counts = tuple(map(len, self._receivers))
 
     def _info(self) -> c.SurveyInfo:
@@ -118,8 +152,27 @@ class Survey(Handle):
 
     @property
     def counts(self) -> tuple[int, ...]:
-        """Each shot's number of receivers."""
+        """Each shot's number of traces: one for each receiver and field."""
         return self._counts
+
+    @property
+    def wavelet(self) -> NDArray[np.float64]:
+        """A copy that cannot be written. `set_wavelet` changes it."""
+        return self._wavelet
+
+    @collective
+    def set_wavelet(self, wavelet: ArrayLike) -> None:
+        """For later calls. It may have any shape that the constructor takes. The data keeps its `times`."""
+        given = geometry.wavelets(wavelet, *self._sources.shape[:2])
+        rows = given.reshape(-1, given.shape[-1])
+        call("survey_set_wavelets", self._handle, *rows.shape, arguments.array(rows, "the wavelet"))
+        self._wavelet = given
+
+    def window(self, shot: int) -> tuple[slice, ...]:
+        """The cells on which a shot's waves are computed."""
+        box = c.Box()
+        call("survey_get_window", self._handle, arguments.integer(shot, "shot"), box)
+        return tuple(slice(box.start[axis], box.start[axis] + box.shape[axis]) for axis in range(self._grid.ndim))
 
     @property
     def times(self) -> NDArray[np.float64]:
@@ -144,19 +197,12 @@ class Survey(Handle):
     def __repr__(self) -> str:
         return f"<Survey of {len(self)} shots, with {self._info().samples} samples, on {self._grid}>"
 
-    def _is_flat(self, values: object) -> bool:
-        """SciPy's solvers pass a model as one vector."""
-        shape = self._grid.shape
-        return isinstance(values, np.ndarray) and len(shape) > 1 and values.shape == (math.prod(shape),)
-
-    def _job(self, shots: object, **models: Any) -> Job:
+    def _job(self, shots: object, band: object, mute: object) -> Job:
         job = Job(self._counts, self._info().samples, self._dtype, shots)
-        for member, values in models.items():
-            check_model(self._grid, values, member)
-            job.take(member, values.reshape(self._grid.shape) if self._is_flat(values) else values)
+        processing.pack(job.struct, band, mute)
         return job
 
-    def _read(self, job: Job, data: object) -> None:
+    def _check(self, job: Job, data: object) -> None:
         """A file knows its own sampling and positions, and others would put every reflector in the wrong place."""
         info = self._info()
         for name, span in (("sample_interval", info.samples), ("start_time", 1)):
@@ -165,6 +211,9 @@ class Survey(Handle):
                 raise ArgumentError(f"the data's {name} is {given:g}, but the survey's is {own:g}: give it to Survey")
         if isinstance(data, Gathers):
             check_gathers(self._grid, data, job.shots_by_place(len(data)), self._sources, self._receivers)
+
+    def _read(self, job: Job, data: object) -> None:
+        self._check(job, data)
         job.read(data)
 
     def _run(self, name: str, job: Job, progress: object, light: object, *outputs: object) -> None:
@@ -197,89 +246,148 @@ class Survey(Handle):
         self._run(name, job, progress, light, *arguments.output(traces))
         return data
 
-    def _image(self, name: str, job: Job, data: object, progress: object, light: object = None) -> NDArray[Any]:
-        self._read(job, data)
-        image = arguments.empty(self._grid.shape, self._dtype, "the image")
-        self._run(name, job, progress, light, *arguments.output(image))
-        return image
-
     @collective
     def model(
         self,
-        velocity: Coefficient,
+        velocity: Model,
         *,
+        band: Band | None = None,
+        mute: Mutes | None = None,
         shots: Shots | None = None,
         write: Write | None = None,
         illumination: NDArray[Any] | None = None,
         progress: bool | Progress | None = None,
     ) -> Any:
         """The data in `velocity`. The array `illumination` gets the field's square, summed over steps and shots."""
-        return self._record("model", self._job(shots, velocity=velocity), write, progress, illumination)
+        job = self._job(shots, band, mute)
+        Unknowns(self._grid, velocity).give(job)
+        return self._record("model", job, write, progress, illumination)
 
     @collective
     def born(
         self,
-        velocity: Coefficient,
-        perturbation: Coefficient,
+        velocity: Model,
+        perturbation: Model,
         *,
+        band: Band | None = None,
+        mute: Mutes | None = None,
         shots: Shots | None = None,
         write: Write | None = None,
         progress: bool | Progress | None = None,
     ) -> Any:
-        """The data's first-order change with a `perturbation` of 1 / c^2."""
-        return self._record("born", self._job(shots, velocity=velocity, perturbation=perturbation), write, progress)
+        """The data's first-order change with a `perturbation` of 1 / c^2, or with a mapping of materials' changes."""
+        job = self._job(shots, band, mute)
+        Unknowns(self._grid, velocity).give(job, perturbation)
+        return self._record("born", job, write, progress)
 
     @collective
     def migrate(
         self,
-        velocity: Coefficient,
+        velocity: Model,
         data: Any,
         *,
+        wrt: Names | None = None,
+        offsets: ArrayLike | None = None,
+        lags: int | None = None,
+        lag_axis: int | None = None,
+        band: Band | None = None,
+        mute: Mutes | None = None,
         shots: Shots | None = None,
         illumination: NDArray[Any] | None = None,
         progress: bool | Progress | None = None,
-    ) -> NDArray[Any]:
-        """Reverse time migration: the adjoint of `born`. `illumination` is as in `model`."""
-        return self._image("migrate", self._job(shots, velocity=velocity), data, progress, illumination)
+    ) -> Any:
+        """Reverse time migration: the adjoint of `born`. `wrt` names the materials to image, which default to all.
+
+        Each kind of gather puts an axis before the grid's. `offsets` has the edges of bins of the receivers' level
+        distance from the source. With `lags`, the two fields also meet at cells that lie up to so many either side of
+        each along `lag_axis`, which defaults to 0. `illumination` is as in `model`.
+        """
+        job, unknowns = self._job(shots, band, mute), Unknowns(self._grid, velocity, wrt)
+        unknowns.give(job)
+        self._read(job, data)
+        images = unknowns.room(job.gather(offsets, lags, lag_axis), self._dtype, "the image")
+        self._run("migrate", job, progress, illumination, *arguments.output(images))
+        return unknowns.results(images)
 
     @collective
     def gradient(
         self,
-        velocity: Coefficient,
+        velocity: Model,
         data: Any = None,
         *,
         misfit: Misfit | None = None,
+        wrt: Names | None = None,
+        band: Band | None = None,
+        mute: Mutes | None = None,
         shots: Shots | None = None,
         illumination: NDArray[Any] | None = None,
         progress: bool | Progress | None = None,
-    ) -> tuple[float, NDArray[Any]]:
-        """Half the summed square of the modelled data less `data`, and its gradient by velocity.
+    ) -> tuple[float, Any]:
+        """Half the summed square of the modelled data less `data`, and its gradient by velocity or by materials.
 
-        In place of `data`, `misfit` is a function of (shot, modelled traces) that returns that shot's misfit and its
-        derivative by the traces. A velocity that is one flat vector gives a flat gradient in float64, as
-        `scipy.optimize.minimize` with `jac=True` wants it.
+        The difference is muted and filtered first. In place of `data`, `misfit` is a function of (shot, modelled
+        traces) that returns that shot's misfit and its derivative by the traces. A velocity that is one flat vector
+        gives a flat gradient in float64, as `scipy.optimize.minimize` with `jac=True` wants it. So do materials, if all
+        of `wrt` are flat.
         """
-        job, value, flat = self._job(shots, velocity=velocity), ctypes.c_double(), self._is_flat(velocity)
+        job, unknowns, value = self._job(shots, band, mute), Unknowns(self._grid, velocity, wrt), ctypes.c_double()
+        unknowns.give(job)
         if (data is None) == (misfit is None):
             raise ArgumentError("a gradient needs either data, or misfit in its place")
         if misfit is None:
             self._read(job, data)
         else:
             job.fit(misfit)
-        gradient = arguments.empty(self._grid.shape, np.float64 if flat else self._dtype, "the gradient")
-        self._run("gradient", job, progress, illumination, *arguments.output(gradient), value)
-        return value.value, gradient.ravel() if flat else gradient
+        gradients = unknowns.room((), np.float64 if unknowns.flat else self._dtype, "the gradient")
+        self._run("gradient", job, progress, illumination, *arguments.output(gradients), value)
+        return value.value, unknowns.results(gradients.reshape(len(gradients), -1) if unknowns.flat else gradients)
 
-    def _rays(self, shots: object, aperture: object, antialias: object, **models: Any) -> Job:
-        job = self._job(shots, **models)
-        job.struct.aperture = _positive(aperture, "aperture")
-        if isinstance(antialias, bool | np.bool_ | None):
-            job.struct.trace_spacing = 0 if antialias is None or antialias else c.NO_ANTIALIASING
-        elif 0 < arguments.real(antialias, "antialias") < math.inf:
-            job.struct.trace_spacing = arguments.real(antialias, "antialias")
-        else:
-            raise ArgumentError(f"antialias is {antialias}: give True, False, or a positive distance between traces")
-        return job
+    @collective
+    def estimate_wavelet(
+        self,
+        velocity: Model,
+        data: Any,
+        *,
+        each: bool = False,
+        damping: float | None = None,
+        band: Band | None = None,
+        mute: Mutes | None = None,
+        shots: Shots | None = None,
+        progress: bool | Progress | None = None,
+    ) -> NDArray[np.float64]:
+        """The survey's `wavelet`, through the filter that best turns its modelled traces into `data`.
+
+        With `each`, every shot that is taken has a filter and a wavelet of its own. `damping` is added to the modelled
+        power at each frequency, as a share of its peak, and defaults to 1e-6. Give the result to `set_wavelet`.
+        """
+        job, shape = self._job(shots, band, mute), self._wavelet.shape
+        Unknowns(self._grid, velocity).give(job)
+        self._read(job, data)
+        options = c.EstimateOptions(each=bool(each), damping=_positive(damping, "damping"))
+        found = np.empty((len(job.shots), *shape[1:-1], shape[-1]) if each else shape)
+        job.run(
+            "survey_estimate_wavelets", self._handle, self._grid, progress, "step", options, *arguments.output(found)
+        )
+        return found
+
+    def filter(
+        self,
+        data: Any,
+        *,
+        adjoint: bool = False,
+        band: Band | None = None,
+        mute: Mutes | None = None,
+        shots: Shots | None = None,
+    ) -> Any:
+        """`data`, muted and then filtered as the other calls do it. The `adjoint` filters first."""
+        job = self._job(shots, band, mute)
+        self._check(job, data)
+        _, filtered = job.new_data()
+        for (shot, traces), room in zip(job.each(data), filtered, strict=True):
+            job.struct.shot_count, job.struct.shots[0], job.struct.data = 1, shot, arguments.array(traces, "data")
+            if room.size:
+                call("survey_filter", self._handle, job.struct, bool(adjoint), *arguments.output(room))
+        return filtered
 
     @collective
     def kirchhoff(
@@ -289,15 +397,24 @@ class Survey(Handle):
         *,
         aperture: float | None = None,
         antialias: bool | float | None = None,
+        offsets: ArrayLike | None = None,
+        band: Band | None = None,
+        mute: Mutes | None = None,
         shots: Shots | None = None,
         progress: bool | Progress | None = None,
-    ) -> NDArray[Any]:
+    ) -> Any:
         """Kirchhoff migration, with the last axis as depth: the adjoint of `demigrate`.
 
         A trace reaches `aperture` sideways from its midpoint. `antialias` is False, or the distance between traces to
-        protect, which defaults to that from each receiver to the nearest.
+        protect, which defaults to that from each receiver to the nearest. `offsets` is as in `migrate`.
         """
-        return self._image("kirchhoff", self._rays(shots, aperture, antialias, velocity=velocity), data, progress)
+        job, unknowns = self._job(shots, band, mute), Unknowns(self._grid, velocity)
+        unknowns.give(job)
+        _aim_rays(job, aperture, antialias)
+        self._read(job, data)
+        images = unknowns.room(job.gather(offsets, None, None), self._dtype, "the image")
+        self._run("kirchhoff", job, progress, None, *arguments.output(images))
+        return unknowns.results(images)
 
     @collective
     def demigrate(
@@ -307,17 +424,34 @@ class Survey(Handle):
         *,
         aperture: float | None = None,
         antialias: bool | float | None = None,
+        band: Band | None = None,
+        mute: Mutes | None = None,
         shots: Shots | None = None,
         write: Write | None = None,
         progress: bool | Progress | None = None,
     ) -> Any:
         """What `born` gives, by ray theory along first arrivals. The options are those of `kirchhoff`."""
-        job = self._rays(shots, aperture, antialias, velocity=velocity, perturbation=perturbation)
+        job = self._job(shots, band, mute)
+        Unknowns(self._grid, velocity).give(job, perturbation)
+        _aim_rays(job, aperture, antialias)
         return self._record("demigrate", job, write, progress)
 
-    def born_operator(self, velocity: Coefficient, *, shots: Shots | None = None) -> Any:
-        """`born` and `migrate` as a SciPy `LinearOperator`, from flat perturbations to flat data."""
-        return self._operator(self.born, self.migrate, velocity, shots)
+    def born_operator(
+        self,
+        velocity: Model,
+        *,
+        wrt: Names | None = None,
+        band: Band | None = None,
+        mute: Mutes | None = None,
+        shots: Shots | None = None,
+    ) -> Any:
+        """`born` and `migrate` as a SciPy `LinearOperator`, from flat perturbations to flat data.
+
+        With materials, the perturbations of those in `wrt` follow each other.
+        """
+        names = Unknowns(self._grid, velocity, wrt).names
+        adjoint = functools.partial(self.migrate, wrt=names)
+        return self._operator((self.born, adjoint), velocity, names, shots, band=band, mute=mute)
 
     def kirchhoff_operator(
         self,
@@ -325,27 +459,18 @@ class Survey(Handle):
         *,
         aperture: float | None = None,
         antialias: bool | float | None = None,
+        band: Band | None = None,
+        mute: Mutes | None = None,
         shots: Shots | None = None,
     ) -> Any:
         """`demigrate` and `kirchhoff` as a SciPy `LinearOperator`, from flat perturbations to flat data."""
-        both = (functools.partial(f, aperture=aperture, antialias=antialias) for f in (self.demigrate, self.kirchhoff))
-        return self._operator(next(both), next(both), velocity, shots)
+        options = {"aperture": aperture, "antialias": antialias, "band": band, "mute": mute}
+        return self._operator((self.demigrate, self.kirchhoff), velocity, None, shots, **options)
 
     def _operator(
-        self, forward: Callable[..., Any], adjoint: Callable[..., Any], velocity: object, shots: object
+        self, pair: Sequence[Callable[..., Any]], model: object, names: list[str] | None, shots: object, **options: Any
     ) -> Any:
-        from scipy.sparse.linalg import LinearOperator
-
-        check_model(self._grid, velocity, "velocity")
-        held = velocity.read() if isinstance(velocity, Field) else arguments.numbers(velocity, "velocity").copy()
-        numbers, samples = shot_numbers(shots, len(self)), self._info().samples
-        ends = np.cumsum([0, *(self._counts[shot] for shot in numbers)])
-
-        def to_data(perturbation: NDArray[Any]) -> NDArray[Any]:
-            return np.concatenate(forward(held, perturbation.reshape(self._grid.shape), shots=numbers), axis=None)
-
-        def to_image(data: NDArray[Any]) -> Any:
-            return adjoint(held, iter(np.split(data.reshape(-1, samples), ends[1:-1])), shots=numbers).ravel()
-
-        shape = int(ends[-1]) * samples, math.prod(self._grid.shape)
-        return LinearOperator(shape, to_data, to_image, dtype=self.dtype)
+        held, numbers = operators.snapshot(self._grid, model), shot_numbers(shots, len(self))
+        forward, adjoint = (functools.partial(each, held, shots=numbers, **options) for each in pair)
+        counts = [self._counts[shot] for shot in numbers]
+        return operators.make((forward, adjoint), self._grid, names, counts, self._info().samples, self.dtype)
