@@ -157,6 +157,58 @@ TEST(a_field_that_lies_elsewhere_is_refused) {
     stencil_survey_release(survey);
 }
 
+TEST(filters_and_new_wavelets_reach_the_traces) {
+    stencil_survey *survey = make_survey(0);
+    const stencil_mute *mutes[] = {STENCIL_MUTE(.time = -0.02, .velocity = 2500, .taper = 0.02)};
+    double wavelet[SAMPLES], found[SAMPLES], plain[VALUES], data[VALUES], filtered[VALUES];
+    assert_ok(stencil_survey_model(survey, STENCIL_JOB(.velocity = &velocity), STENCIL_F64, plain, sizeof plain));
+    assert_ok(stencil_wavelet_ricker(30, 2e-3, SAMPLES, 0.05, wavelet));
+    for (int n = 0; n < SAMPLES; n++)
+        wavelet[n] *= -2;
+    assert_refused(stencil_survey_set_wavelets(survey, 3, SAMPLES / 3, STENCIL_DOUBLES(wavelet, SAMPLES)),
+                   "3 wavelets");
+    assert_ok(stencil_survey_set_wavelets(survey, 1, SAMPLES, STENCIL_DOUBLES(wavelet, SAMPLES)));
+    stencil_job job = {sizeof job, &velocity, .band = {0, 0, 20, 40}, .mute_count = 1, .mutes = mutes};
+    assert_ok(stencil_survey_model(survey, &job, STENCIL_F64, data, sizeof data));
+    job.data = STENCIL_DOUBLES(plain, VALUES);
+    assert_ok(stencil_survey_filter(survey, &job, 0, STENCIL_F64, filtered, sizeof filtered));
+    assert_near(dot(data, filtered, VALUES) / dot(filtered, filtered, VALUES), -2, 1e-12);
+    assert_ok(stencil_survey_estimate_wavelets(survey, STENCIL_JOB(.velocity = &velocity, .data = job.data), NULL,
+                                               STENCIL_F64, found, sizeof found));
+    assert_near(dot(found, wavelet, SAMPLES) / dot(wavelet, wavelet, SAMPLES), -0.5, 1e-4);
+    stencil_survey_release(survey);
+}
+
+TEST(gathers_and_materials_by_name_are_grids_in_a_row) {
+    stencil_survey *survey = make_survey(0);
+    const double edges[] = {0, 60, 1000};
+    double data[VALUES], image[CELLS], gathers[2][CELLS], again[VALUES];
+    const stencil_material *materials[] = {STENCIL_MATERIAL(.name = "velocity", .values = &velocity, .fixed = 1),
+                                           STENCIL_MATERIAL(.name = "velocity", .values = &velocity), NULL};
+    assert_ok(stencil_survey_model(survey, STENCIL_JOB(.velocity = &velocity), STENCIL_F64, data, sizeof data));
+    stencil_job job = {sizeof job, &velocity, .data = STENCIL_DOUBLES(data, VALUES)};
+    assert_ok(stencil_survey_migrate(survey, &job, STENCIL_F64, image, sizeof image));
+    job.offsets = STENCIL_DOUBLES(edges, 3);
+    assert_refused(stencil_survey_migrate(survey, &job, STENCIL_F64, image, sizeof image), "10560");
+    assert_ok(stencil_survey_migrate(survey, &job, STENCIL_F64, gathers, sizeof gathers));
+    assert_near((dot(gathers[0], image, CELLS) + dot(gathers[1], image, CELLS)) / dot(image, image, CELLS), 1, 1e-12);
+    job.materials = materials;
+    job.material_count = 1;
+    assert_refused(stencil_survey_migrate(survey, &job, STENCIL_F64, gathers, sizeof gathers), "takes no velocity");
+    job.velocity = NULL;
+    assert_refused(stencil_survey_migrate(survey, &job, STENCIL_F64, gathers, sizeof gathers),
+                   "every material is fixed");
+    job.material_count = 2;
+    assert_refused(stencil_survey_migrate(survey, &job, STENCIL_F64, gathers, sizeof gathers), "velocity twice");
+    job.materials = materials + 1;
+    assert_refused(stencil_survey_migrate(survey, &job, STENCIL_F64, gathers, sizeof gathers),
+                   "material 1 needs a name");
+    assert_ok(stencil_survey_model(survey, STENCIL_JOB(.material_count = 1, .materials = materials), STENCIL_F64, again,
+                                   sizeof again));
+    assert_near(dot(again, data, VALUES) / dot(data, data, VALUES), 1, 1e-10);
+    stencil_survey_release(survey);
+}
+
 TEST(a_wave_crosses_one_material_in_straight_lines) {
     stencil_grid *grid = NULL;
     float times[WIDTH][DEPTH];
@@ -172,6 +224,8 @@ int main(void) {
         cmocka_unit_test(callbacks_stand_in_for_arrays_and_can_cancel),
         cmocka_unit_test(a_bad_job_is_refused_with_its_cause),
         cmocka_unit_test(a_field_that_lies_elsewhere_is_refused),
+        cmocka_unit_test(filters_and_new_wavelets_reach_the_traces),
+        cmocka_unit_test(gathers_and_materials_by_name_are_grids_in_a_row),
         cmocka_unit_test(a_wave_crosses_one_material_in_straight_lines),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -253,6 +253,39 @@ def check_derivatives(team, draw=derivatives.of_family, kind=Family(2, "float64"
         trial.check(grid=grid)
 
 
+def check_surveys_in_windows(team):
+    line = surveys.Line(steps=60)
+    line.options = {"boundary": [st.Absorbing(5), (st.FreeSurface(), st.Absorbing(6))], "order": 4, "window": 60}
+    plain = line.survey()
+    line.grid = team.grid(line.shape, spacing=line.spacing)
+    shared, data, field = line.survey(), line.noise(plain), st.Field(line.grid, line.velocity, dtype="float64")
+    for survey in plain, shared:
+        survey.set_wavelet(st.ricker(45, line.dt, 70))
+    for shots in [1], None:
+        assert np.array_equal(shared.model(field, shots=shots), plain.model(line.velocity, shots=shots))
+    for call, options in (
+        ("migrate", {"offsets": [0, 70, 200], "lags": 2, "band": (0, 0, 40, 80)}),
+        ("estimate_wavelet", {}),
+        ("estimate_wavelet", {"each": True}),
+    ):
+        assert surveys.rms_error(*(getattr(s, call)(line.velocity, data, **options) for s in (shared, plain))) < 1e-6
+
+
+def check_surveys_of_solids(team):
+    medium = surveys.Medium("elastic")
+    plain = medium.survey(window=60)
+    medium.grid = team.grid(medium.shape, spacing=medium.spacing)
+    shared, moved = medium.survey(window=60), medium.moved("vs", 0.01)
+    data = shared.model(moved)
+    assert np.array_equal(data, plain.model(moved))
+    found, expected = (survey.gradient(medium.materials, iter(data)) for survey in (shared, plain))
+    assert found[0] == pytest.approx(expected[0], rel=1e-12, abs=0)
+    assert all(surveys.rms_error(found[1][name], own) < 1e-12 for name, own in expected[1].items())
+    moved["vs"][50, 3] = 2900
+    with pytest.raises(ValueError, match="vs is 2900"):
+        shared.gradient(moved, data)
+
+
 def check_pictures(team):
     values = np.arange(40 * 30).reshape(40, 30)
     split, whole = (st.Field(grid((40, 30)), values) for grid in (team.grid, st.Grid))
@@ -269,6 +302,7 @@ CHECKS = [
     check_changes_between_steps,
     check_refusals_change_nothing,
     check_surveys,
+    check_surveys_in_windows,
 ]
 
 

@@ -46,6 +46,89 @@ class Problem:
         return [self.random.normal(size=(count, len(survey.times))) for count in survey.counts]
 
 
+class Line(Problem):
+    """Three shots along a long grid, each with its receivers near it. The first is at the grid's end."""
+
+    def __init__(self, steps=120):
+        super().__init__(0, 2, steps=steps)
+        self.shape, self.spacing = (100, 20), (10.0, 9.0)
+        self.grid = st.Grid(self.shape, spacing=self.spacing)
+        self.velocity = 2000 + 400 * smooth_noise(self.random, self.shape)
+        self.perturbation = 1e-8 * self.random.normal(size=self.shape)
+        self.options = {}
+        self.sources = np.array([[(23.0, 31.0)], [(480.0, 18.0)], [(851.0, 40.0)]])
+        self.receivers = [source + self.random.uniform((0, 0), (140, 30), (4, 2)) for source in self.sources]
+
+    def cropped(self, shot, cells, **options):
+        """One shot, on a grid of just those cells."""
+        origin = [axis.start * spacing for axis, spacing in zip(cells, self.spacing, strict=True)]
+        grid = st.Grid(self.velocity[cells].shape, spacing=self.spacing, origin=origin)
+        return st.Survey(grid, self.sources[[shot]], self.receivers[shot], self.wavelet, self.dt, **options)
+
+
+SEA = [st.Absorbing(5), (st.FreeSurface(), st.Absorbing(6))]
+# The materials' sizes, the survey's options, and the unit of time.
+MEDIA = {
+    "elastic": (
+        {"vp": 3000, "vs": 1700, "density": 2000},
+        {"equation": "elastic", "receiver_field": ["v1", "pressure"], "boundary": SEA, "max_velocity": 3500},
+        1,
+    ),
+    "lossy solid": (
+        {"density": 2000, "quality": 30, "vp": 3000, "vs": 1700},
+        {"equation": "elastic", "source_field": "v1", "receiver_field": "v0", "reference_frequency": 30},
+        1,
+    ),
+    "wave": ({"velocity": 2000, "density": 1500, "quality": 25}, {"reference_frequency": 30, "boundary": SEA}, 1),
+    "light": ({"permittivity": 4, "permeability": 1.5, "conductivity": 2e-5}, {"equation": "maxwell"}, 2e-5),
+    "other light": (
+        {"permittivity": 4},
+        {
+            "equation": "maxwell",
+            "source_field": "e0",
+            "receiver_field": ["e1", "h2"],
+            "boundary": [st.Absorbing(5), st.Conductor()],
+        },
+        1.5e-5,
+    ),
+}
+
+
+class Medium(Line):
+    """The same shots in one of MEDIA, with a change of each material."""
+
+    def __init__(self, case):
+        super().__init__()
+        sizes, options, unit = MEDIA[case]
+        self.dt *= unit
+        self.wavelet = st.ricker(22, 1e-3, 140)
+        self.options = {"dtype": "float64", "order": 4, "boundary": st.Absorbing(5)} | options
+        self.materials = {
+            name: size * (1 + 0.1 * smooth_noise(self.random, self.shape)) for name, size in sizes.items()
+        }
+        self.changes = {name: size * self.random.normal(size=self.shape) for name, size in sizes.items()}
+
+    def moved(self, name, share):
+        return self.materials | {name: self.materials[name] + share * self.changes[name]}
+
+    def by_hand(self, shot):
+        options = dict(self.options)
+        equation, boundary = options.pop("equation", "wave"), options.pop("boundary")
+        usual = {"wave": None, "elastic": "pressure", "maxwell": "e2"}[equation]
+        source, heard = options.pop("source_field", usual), options.pop("receiver_field", usual)
+        options.pop("max_velocity", None)
+        if equation == "wave":
+            field = st.Field(self.grid, dtype=options.pop("dtype"), boundary=boundary)
+            solver = st.Wave(field, dt=self.dt, **options, **self.materials)
+        else:
+            kind = st.Elastic if equation == "elastic" else st.Maxwell
+            solver = kind(self.grid, dt=self.dt, boundary=boundary, **options, **self.materials)
+        solver.add_sources(self.sources[shot], [self.wavelet], field=source)
+        lines = [solver.add_receivers(self.receivers[shot], field=name) for name in np.atleast_1d(heard).tolist()]
+        solver.step(len(self.wavelet))
+        return np.concatenate([line.traces for line in lines])
+
+
 def flat(data):
     return np.concatenate(data, axis=None).astype(float)
 
