@@ -118,8 +118,7 @@ enum { STENCIL_NO_ANTIALIASING = -1 };
 /* One of the materials of the survey's equation. Its arrays are over the grid. */
 typedef struct stencil_material {
     uint64_t size;
-    const char
-        *name; /* As in the equation's options: "velocity", "density", "quality", "vp", "permittivity" and so on. */
+    const char *name; /* As in the equation's options: "velocity", "density", "vp", "permittivity" and so on. */
     const stencil_array *values;
     const stencil_array *perturbation; /* Of those values, for stencil_survey_born. Default: none. */
     int64_t fixed;                     /* Not zero: an image or a gradient leaves it out. */

@@ -170,7 +170,8 @@ stencil_status stencil_hearing_take(const stencil_hearing *hearing, int64_t step
         int64_t samples = ear->receivers->samples;
         double *traces = NULL;
         stencil_status status = ear->sources ? STENCIL_OK : read_traces(ear, &traces);
-        for (int64_t n = 0; traces && status == STENCIL_OK && n < ear->own.count * steps; n++)
+        /* From the last step on, as the segments come, so that those change no bit. */
+        for (int64_t n = ear->own.count * steps - 1; traces && status == STENCIL_OK && n >= 0; n--)
             ear->by_weights[n / steps] +=
                 traces[(n / steps + 1) * samples - steps + n % steps] *
                 stencil_item_values(ear->item)[ear->lines[n / steps] * count_steps(hearing->tape) + first + n % steps];

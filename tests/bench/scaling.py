@@ -1,4 +1,7 @@
-"""Makes each of the cells, the steps and the receivers ten times as many, and shows how time and memory grow."""
+"""Makes each of the cells, the steps and the receivers ten times as many, and shows how time and memory grow.
+
+`window` is the gradient of a shot of 3 km in a window, on a line of 10 km and of 100 km.
+"""
 
 import re
 import sys
@@ -11,15 +14,6 @@ import numpy as np
 import libstencil as st
 from jobs import pattern
 from timing import alternate, describe_device, notes, parse, spread, timed
-
-# The velocity's shape, the steps and the receivers. With many receivers and few cells, the receivers are the job.
-JOBS = {
-    "cells": (((3404, 704), 1000, 850), ((10764, 2226), 1000, 850)),
-    "cells-3d": (((150, 150, 150), 100, 850), ((323, 323, 323), 100, 850)),
-    "steps": (((3404, 704), 1000, 850), ((3404, 704), 10000, 850)),
-    "receivers": (((851, 176), 1000, 8500), ((851, 176), 1000, 85000)),
-}
-TARGET = 10
 
 
 def resident(name):
@@ -35,13 +29,31 @@ def shoot(velocity, steps, receivers):
     return line.traces
 
 
-def measure(shape, steps, receivers):
+def fit_in_a_window(velocity, steps, receivers):
+    line = [(x, 20) for x in np.linspace(2000, 5000, receivers)]
+    grid = st.Grid(velocity.shape, spacing=10.0)
+    survey = st.Survey(grid, [(3500, 20)], line, st.ricker(10, 1e-3, steps), 1e-3, window=500)
+    return survey.gradient(velocity, np.zeros((1, receivers, steps)))
+
+
+# The work, the velocity's shape, the steps and the receivers. With many receivers and few cells, those are the job.
+JOBS = {
+    "cells": ((shoot, (3404, 704), 1000, 850), (shoot, (10764, 2226), 1000, 850)),
+    "cells-3d": ((shoot, (150, 150, 150), 100, 850), (shoot, (323, 323, 323), 100, 850)),
+    "steps": ((shoot, (3404, 704), 1000, 850), (shoot, (3404, 704), 10000, 850)),
+    "receivers": ((shoot, (851, 176), 1000, 8500), (shoot, (851, 176), 1000, 85000)),
+    "window": ((fit_in_a_window, (1000, 300), 2000, 300), (fit_in_a_window, (10000, 300), 2000, 300)),
+}
+TARGET = 10
+
+
+def measure(work, shape, steps, receivers):
     """The seconds and the peak bytes from creation to traces. The first run is for the compiler."""
     velocity = pattern(shape, 1500, 4500)
-    shoot(velocity, 1, 1)
+    work(velocity, 1 if work is shoot else steps, 1)
     Path("/proc/self/clear_refs").write_text("5")
     before = resident("VmRSS")
-    return timed(lambda: shoot(velocity, steps, receivers))[0], resident("VmHWM") - before
+    return timed(lambda: work(velocity, steps, receivers))[0], resident("VmHWM") - before
 
 
 def in_a_new_process(job):

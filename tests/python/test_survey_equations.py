@@ -90,7 +90,7 @@ def test_a_solid_takes_callbacks_bins_budgets_and_flat_vectors():
     value, again = small.gradient({name: own.ravel() for name, own in medium.materials.items()}, misfit=fit)
     assert value == pytest.approx(misfit, rel=1e-12, abs=0)
     assert small.replay.memory <= survey.replay.memory / 4
-    assert all(again[name].ndim == 1 and rms_error(again[name], own) < 1e-14 for name, own in gradients.items())
+    assert all(np.array_equal(again[name], own.ravel()) for name, own in gradients.items())
     residual = survey.model(medium.materials) - data
     gathers = survey.migrate(medium.materials, lambda shot: residual[shot], offsets=[0, 70, 200])
     near = np.tile(np.array(medium.receivers)[..., :1] - medium.sources[..., :1] < 70, (1, 2, 1))
