@@ -90,6 +90,7 @@ sources = files(
   'device/program.c',
   'device/queue.c',
   'device/source.c',
+  'device/spares.c',
   'export/export.c',
   'export/formula_text.c',
   'export/literals.c',

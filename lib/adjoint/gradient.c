@@ -258,6 +258,7 @@ static stencil_status prepare(run *r) {
     if (pair->reversal.by_series &&
         !(r->by_steps = stencil_host_allocate(tape->end - tape->first, sizeof(double), "the steps")))
         return STENCIL_NO_MEMORY;
+    pair->spares = &tape->origin->spares;
     STENCIL_TRY(stencil_pair_fill(pair, tape->solver, r->length));
     tape->info.memory = (uint64_t)(others + r->length * pair->slot_bytes);
     tape->info.stored_steps = pair->slot_bytes ? r->length : 0;

@@ -97,19 +97,19 @@ static stencil_status load_walls(const stencil_pair *pair, const stencil_model *
     return stencil_change_end(&change, pair->back, status);
 }
 
-static stencil_status make_history(stencil_solver *solver, int array, int64_t slots) {
-    return stencil_memory_create(solver->grid->context, (size_t)(slots * bytes_of(solver, array)), NULL, "the tape",
-                                 &solver->arrays.of[array].levels[STENCIL_NOW]);
+static stencil_status make_history(const stencil_pair *pair, stencil_solver *solver, int array, int64_t slots) {
+    return stencil_spares_take(pair->spares, solver->grid->context, (size_t)(slots * bytes_of(solver, array)), true,
+                               "the tape", &solver->arrays.of[array].levels[STENCIL_NOW]);
 }
 
 stencil_status stencil_pair_fill(stencil_pair *pair, const stencil_solver *solver, int64_t slots) {
     const stencil_reversal *reversal = &pair->reversal;
     stencil_solver *back = pair->back;
     for (const stencil_kept *kept = reversal->kept; kept < reversal->kept + reversal->kept_count; kept++) {
-        STENCIL_TRY(make_history(pair->forward, kept->stored, kept->once ? 1 : slots));
+        STENCIL_TRY(make_history(pair, pair->forward, kept->stored, kept->once ? 1 : slots));
         stencil_arrays_lend(&back->arrays, kept->read, pair->forward->arrays.of[kept->stored].levels[STENCIL_NOW]);
     }
-    STENCIL_TRY(reversal->by_series ? make_history(back, reversal->by_series, slots) : STENCIL_OK);
+    STENCIL_TRY(reversal->by_series ? make_history(pair, back, reversal->by_series, slots) : STENCIL_OK);
     STENCIL_TRY(stencil_replica_fill(pair->forward, solver));
     /* A field that is only read gets its ghost cells there. */
     STENCIL_TRY(stencil_solver_adopt_fields(pair->forward));
@@ -125,6 +125,9 @@ stencil_status stencil_pair_fill(stencil_pair *pair, const stencil_solver *solve
 void stencil_pair_release(stencil_pair *pair) {
     if (!pair)
         return;
+    for (int array = 0; pair->spares && array < pair->back->model.array_count; array++)
+        if (pair->back->model.arrays[array].role == STENCIL_HISTORY)
+            stencil_spares_offer(pair->spares, pair->back->arrays.of[array].levels[STENCIL_NOW]);
     stencil_solver_release(pair->forward);
     stencil_solver_release(pair->back);
     stencil_rewrite_release(&pair->reversal.rewrite);

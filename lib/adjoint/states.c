@@ -38,7 +38,8 @@ stencil_status stencil_state_save(const stencil_tape *tape, const stencil_solver
     int64_t bytes = stencil_state_bytes(tape->solver);
     state->step = -1;
     if (!state->memory)
-        STENCIL_TRY(stencil_memory_create(solver->grid->context, (size_t)bytes, NULL, "a checkpoint", &state->memory));
+        STENCIL_TRY(stencil_spares_take(&tape->origin->spares, solver->grid->context, (size_t)bytes, false,
+                                        "a checkpoint", &state->memory));
     STENCIL_TRY(visit(&tape->solver->model, solver, state->memory, false, &bytes));
     state->step = solver->steps;
     return STENCIL_OK;

@@ -134,8 +134,10 @@ void stencil_tape_release(stencil_tape *tape) {
     if (!tape)
         return;
     stencil_siblings_release(&tape->siblings, release_part);
-    for (int64_t n = 0; tape->states && n < tape->state_count; n++)
+    for (int64_t n = 0; tape->states && n < tape->state_count; n++) {
+        stencil_spares_offer(&tape->origin->spares, tape->states[n].memory);
         stencil_memory_release(tape->states[n].memory);
+    }
     free(tape->states);
     /* The handles of a copy's receivers are the tape's. */
     for (stencil_receivers *group = tape->solver && tape->solver != tape->origin ? tape->solver->points.receivers

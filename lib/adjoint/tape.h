@@ -126,6 +126,7 @@ void stencil_state_drive(const stencil_tape *tape, const stencil_solver *replica
 typedef struct {
     stencil_reversal reversal;
     stencil_solver *forward, *back;
+    stencil_spares *spares;          /* For the histories. Set it before the pair is filled. */
     int64_t bytes;                   /* Of the two, without their histories. */
     int64_t slot_bytes, widest_slot; /* Of all of those, and of the largest. */
 } stencil_pair;

@@ -59,7 +59,7 @@ struct stencil_context {
     void *queue;
     void *set_up; /* A queue that fills new memory, which so never waits behind a caller's events. */
     const char *reason;
-    pthread_mutex_t pooled_lock; /* Guards the list below, and the `whole` of its members. */
+    pthread_mutex_t pooled_lock; /* Guards the list below, the `whole` of its members, and all spares. */
     stencil_memory *pooled;      /* The buffers in all its pools. It does not own them. */
 };
 
@@ -73,7 +73,7 @@ struct stencil_memory {
     stencil_memory *whole;
     int64_t start; /* Within that: in bytes, or in layers. */
     bool pooled;   /* Whether it is in its context's list. */
-    stencil_memory *next_pooled;
+    stencil_memory *next_pooled, *next_spare;
     bool lent; /* While it is lent, mapped or exposed, it cannot move. */
     atomic_int mappings;
     stencil_debt *_Atomic debt;

@@ -65,6 +65,20 @@ void stencil_memory_take_back(stencil_memory *memory);
 size_t stencil_memory_bytes(const stencil_memory *memory);
 /* Enqueues the zeroing of all of it. */
 stencil_status stencil_memory_clear(stencil_memory *memory);
+
+/* Large buffers of one context, for a job that comes again. They take at most a sixteenth of its memory. */
+typedef struct {
+    stencil_memory *first;
+    size_t bytes;
+} stencil_spares;
+
+/* Gives one of that size, or else lets go of them all and makes one. Release it even after a failure. */
+stencil_status stencil_spares_take(stencil_spares *spares, stencil_context *context, size_t bytes, bool zeroed,
+                                   const char *what, stencil_memory **memory);
+/* They may keep a buffer, which its owners then release and no longer use. */
+void stencil_spares_offer(stencil_spares *spares, stencil_memory *memory);
+void stencil_spares_release(stencil_spares *spares);
+
 /* Enqueues a copy of a whole buffer into one that is no smaller. */
 stencil_status stencil_memory_copy(stencil_memory *to, const stencil_memory *from);
 

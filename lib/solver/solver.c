@@ -178,6 +178,7 @@ void stencil_solver_release(stencil_solver *solver) {
     stencil_points_release(&solver->points);
     stencil_program_discard(&solver->program);
     stencil_arrays_release(&solver->arrays);
+    stencil_spares_release(&solver->spares);
     stencil_model_release(&solver->model);
     for (int input = 0; input < STENCIL_MAX_KEPT; input++)
         free(solver->inputs.kept[input].data);

@@ -69,7 +69,8 @@ struct stencil_solver {
 
     /* The run: */
     double dt;
-    double damped_speed; /* Layers are damped for waves at least so fast, from the next change of materials on. */
+    stencil_spares spares; /* Of its tapes. */
+    double damped_speed;   /* Layers are damped for waves at least so fast, from the next change of materials on. */
     int64_t steps;
     bool started;    /* Whether the previous time level is there. */
     bool rewritten;  /* Whether the caller has written a time level since the last step. */

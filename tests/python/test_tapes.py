@@ -1,5 +1,7 @@
 """What a tape takes, gives and refuses."""
 
+import gc
+
 import numpy as np
 import pytest
 
@@ -140,6 +142,21 @@ def test_ctrl_c_leaves_the_tape_and_the_solver_usable():
     np.testing.assert_array_equal(tape.gradient({"u": START}, "u")["u"], START)
     solver.step(1)
     np.testing.assert_array_equal(solver.field, START)
+
+
+def test_tapes_in_turn_share_their_memory_and_nothing_else():
+    def in_use():
+        gc.collect()
+        return st.Context().devices[0].memory_in_use
+
+    ones, before, held = np.ones((1024, 1024)), in_use(), []
+    solver = st.Stencil("u_next = gain * u;", fields={"u": st.Field(st.Grid(ones.shape), 1)}, params={"gain": 2.0})
+    for turn in range(3):
+        assert solver.record(3).gradient({"u": ones}, "gain")["gain"] == 3 * 2**2 * 8**turn * ones.size
+        held.append(in_use())
+    assert before < held[0] == held[2]
+    del solver
+    assert in_use() == before
 
 
 def test_importing_the_package_imports_neither_framework(python):
