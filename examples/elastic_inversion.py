@@ -59,7 +59,7 @@ class Line:
 def run(fine: dict[str, earth.Model], spacing: float, options: argparse.Namespace) -> None:
     medium, h = {name: values[::4, ::4] for name, values in fine.items()}, 4 * spacing
     rock = medium["vs"] > 0
-    medium["vs"] = np.where(rock, np.maximum(medium["vs"], SLOWEST), 0)
+    medium["vs"] = np.where(rock, np.maximum(medium["vs"], np.minimum(SLOWEST, medium["vp"] / 1.2)), 0)
     true = np.array([medium[name] for name in SPEEDS], float)
     smooth = gaussian_filter(1.0 * rock, 6) / gaussian_filter(rock / true.clip(1), (0, 6, 6)).clip(1e-30)
     start = np.where(rock, smooth, true)

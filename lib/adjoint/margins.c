@@ -107,10 +107,12 @@ stencil_status stencil_pair_complete(const stencil_pair *pair, int64_t slots) {
         int64_t count = stencil_max(slots, 1);
         if (kept->once != (slots == 0))
             continue;
-        STENCIL_TRY(kept->raw >= 0 ? mirror(&pair->forward->arrays, kept, count) : STENCIL_OK);
-        if (kept->raw >= 0 || halo[0] || halo[1] || halo[2])
-            STENCIL_TRY(
-                stencil_ghosts_wrap(&arrays->ghosts, stencil_model_periodic_axes(arrays->model), &store, count, NULL));
+        bool spread = !arrays->model->arrays[kept->read].usage.central;
+        unsigned wrapped = 0;
+        for (int axis = 0; axis < 3; axis++)
+            wrapped |= spread || halo[axis] ? stencil_model_periodic_axes(arrays->model) & 1U << axis : 0;
+        STENCIL_TRY(kept->raw >= 0 && spread ? mirror(&pair->forward->arrays, kept, count) : STENCIL_OK);
+        STENCIL_TRY(wrapped ? stencil_ghosts_wrap(&arrays->ghosts, wrapped, &store, count, NULL) : STENCIL_OK);
         STENCIL_TRY(exchange(pair, kept->read, count, true));
     }
     return STENCIL_OK;

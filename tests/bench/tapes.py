@@ -62,12 +62,17 @@ def elastic(shape, steps):
     return shot(solver, steps, "pressure", list(materials))
 
 
+def spots(shape):
+    """A start from which Gray-Scott's pattern lives on."""
+    seeded = np.float32(pattern(shape, 0, 1) > 0.9)
+    return {"u": 1 - seeded / 2, "v": seeded / 4}
+
+
 def gray_scott(shape, steps):
     grid = st.Grid(shape)
     fields = {name: st.Field(grid, boundary=st.Periodic()) for name in "uv"}
     solver = st.Stencil(Reaction.CODE, fields=fields, params={"feed": Reaction.feed, "kill": Reaction.kill})
-    starts = {"u": pattern(shape, 0.3, 0.9), "v": pattern(shape, 0.1, 0.4)}
-    return Steps(solver, steps, starts, ["feed", "kill", "u", "v"], [fields["v"]])
+    return Steps(solver, steps, spots(shape), ["feed", "kill", "u", "v"], [fields["v"]])
 
 
 def heat(shape, steps):

@@ -14,7 +14,8 @@ import numpy as np
 import torch
 
 import libstencil as st
-from jobs import LAYER, ORDER, Reaction, pattern
+from jobs import LAYER, ORDER, Reaction
+from tapes import spots
 from timing import alternate, describe_device, notes, parse, spread, timed
 
 torch.set_flush_denormal(True)
@@ -25,7 +26,6 @@ def elastic():
     """The gradient is that of the logarithm of each shot's energy, which does not depend on a source's scale."""
     with np.load(Path(os.environ["STENCIL_TEST_DATA"], "marmousi2", "elastic_12.5m.npz")) as file:
         model = {name: np.float32(file[name][::2, ::2]) for name in ("vp", "vs", "density")}
-    model["vs"] = np.float32(np.where(model["vs"] > 0, np.maximum(model["vs"], 900), 0))
     shots, width = torch.get_num_threads(), len(model["vp"])
     sources = [(round(x), 2) for x in np.linspace(0, width, 2 * shots + 1)[1::2]]
     receivers, wavelet = [(x, 12) for x in range(1, width - 1)], st.ricker(FREQUENCY, DT, STEPS)
@@ -63,7 +63,7 @@ def elastic():
 
 def gray_scott(shape=(512, 512), steps=500):
     """The gradient is that of half of v's summed square at the end, by both fields and both parameters."""
-    start = {"u": pattern(shape, 0.3, 0.9), "v": pattern(shape, 0.1, 0.4)}
+    start = spots(shape)
     params = {"feed": np.float32(Reaction.feed), "kill": np.float32(Reaction.kill)}
     grid = st.Grid(shape)
     rule = st.Stencil(
