@@ -133,6 +133,18 @@ static int compare_taps(const void *first, const void *second) {
     return a->point != b->point ? (a->point > b->point) - (a->point < b->point) : (int)(a->row - b->row);
 }
 
+/* Weights that cancel, as a point's and its image's may, must do so before they are rounded. */
+static void sort_and_merge(tap_list *list) {
+    int64_t count = 0;
+    qsort(list->taps, (size_t)list->count, sizeof(tap), compare_taps);
+    for (const tap *t = list->taps; t < list->taps + list->count; t++)
+        if (count && compare_taps(t, &list->taps[count - 1]) == 0)
+            list->taps[count - 1].weight += t->weight;
+        else
+            list->taps[count++] = *t;
+    list->count = count;
+}
+
 /* Returns the number of runs. Given `runs`, it also fills them in and replaces each tap's cell by its slot. */
 static int64_t find_runs(const tap_list *list, stencil_run *runs) {
     const stencil_cells *frame = &list->frame;
@@ -303,7 +315,7 @@ stencil_status stencil_taps_make(const stencil_model *model, const int64_t halo[
         free(list.taps);
         return status;
     }
-    qsort(list.taps, (size_t)list.count, sizeof(tap), compare_taps);
+    sort_and_merge(&list);
 
     int64_t slots = 0;
     for (int64_t p = 0; p < stencil_positions_total(positions); p++)

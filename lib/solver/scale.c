@@ -1,5 +1,6 @@
 /* The scales of a float16 solver's arrays. Changing one changes bits, so all that decides them is the same on every
  * schedule and storage, and however calls divide the steps. */
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -33,7 +34,7 @@ static stencil_status measure(const stencil_solver *solver, int array, int level
     stencil_store store = stencil_arrays_level(&solver->arrays, array, level);
     double largest = 0;
     STENCIL_TRY(stencil_field_magnitude(solver->model.arrays[0].field, &store, &largest));
-    if (!isfinite(largest))
+    if (!(largest <= FLT_MAX))
         return stencil_fail(STENCIL_OVERFLOW,
                             "the float16 field %s overflowed by step %" PRId64
                             ", having grown over 250-fold within %d steps "

@@ -26,8 +26,10 @@ def test_200_rounds_keep_memory_flat_and_compile_once(python):
             line = wave.add_receivers([[12.5, 9]])
             wave.step(4)
             assert line.traces.any() and p.max() > 0
+            return wave
 
-        one_round(0)
+        # Otherwise the checks' kernel would wait until it has repaid its compilation.
+        one_round(0).prepare()
         first = st.Context().devices[0]
         sizes = []
         for n in range(200):
