@@ -4,6 +4,7 @@ A family fixes what is compiled into a program. Everything else is drawn, so man
 """
 
 import itertools
+import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +24,12 @@ class Family:
     layered: tuple = ()
     """The axes that have an absorbing side."""
     time_order: int = 2
+
+    def afford(self, count):
+        """How many of so many problems to take. Below float64, heat has kernels for each set of sides, and compiling
+        them all is left to a full run."""
+        dear = self.order is None and self.dtype != "float64" and not os.environ.get("STENCIL_TEST_FULL")
+        return min(count, 4) if dear else count
 
     def __str__(self):
         words = [f"wave{self.order}" if self.order else "heat", f"{self.ndim}d", self.dtype]

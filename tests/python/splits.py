@@ -94,7 +94,8 @@ def split_problems(team, make, reach, wanted, whole=lambda _: ()):
 
 def check_family(team, family, wanted=10, **options):
     make = functools.partial(Problem, family, longest={1: [120], 2: [45, 90], 3: [14, 14, 40]}[family.ndim])
-    for problem, grid, note in split_problems(team, make, (family.order or 2) * family.time_order // 4, wanted):
+    reach = (family.order or 2) * family.time_order // 4
+    for problem, grid, note in split_problems(team, make, reach, family.afford(wanted)):
         tiling = problem.draw_tiling() if not options and problem.rng.random() < 0.5 else None
         assert_same(problem.solve(grid=grid, tiling=tiling, **options), problem.solve(merged=True), f"{family}, {note}")
 

@@ -83,7 +83,9 @@ CHANGES = {
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize(
+    "change", [pytest.param(name, marks=[] if "another appended" in name else pytest.mark.full) for name in CHANGES]
+)
 def test_the_check_passes_growth_alone(unchanged, tmp_path, change):
     edits, complaint = CHANGES[change]
     originals = {unchanged / path: (unchanged / path).read_text() for path, *_ in edits}

@@ -33,7 +33,7 @@ def assert_resumes(problem, path, saving, loading):
 @pytest.mark.slow
 @pytest.mark.parametrize("family", splits.FAMILIES, ids=str)
 def test_a_run_goes_on_with_the_same_bits_on_another_schedule_and_saves_the_same_file(family, tmp_path):
-    for seed in range(12):
+    for seed in range(family.afford(12)):
         problem = Problem(family, seed)
         if seed == 0:
             problem.steps[:2] = 0, 0

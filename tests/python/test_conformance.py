@@ -45,7 +45,7 @@ def skip_what_the_device_lacks(family, storage):
 def check(family, storage, schedule, seeds, steps=None, longest=LONGEST):
     """A march takes `steps` in small groups, or without them its own choices."""
     skip_what_the_device_lacks(family, storage)
-    for seed in range(seeds):
+    for seed in range(family.afford(seeds)):
         problem = Problem(family, seed, longest=longest[family.ndim])
         expected = problem.solve(storage="buffer", schedule="pointwise")
         assert np.isfinite(expected[0]).all()

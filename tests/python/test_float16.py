@@ -55,7 +55,7 @@ def test_the_scale_follows_neither_the_schedule_nor_the_calls():
 @pytest.mark.slow
 @pytest.mark.parametrize("family", [Family(2, "float16"), Family(2, "float16", 8, layered=(1,))], ids=str)
 def test_random_problems_equal_a_plain_loop_to_float16s_rounding(family):
-    for seed in range(25):
+    for seed in range(family.afford(25)):
         problem = Problem(family, seed)
         expected = problem.solve_plainly()
         rounding = 20 * np.finfo("float16").eps * max(np.abs(expected[0]).max(), 1)

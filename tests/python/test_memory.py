@@ -17,7 +17,7 @@ STATUS = """
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "shape",
-    [(8219, 8147), *(pytest.param(s, marks=pytest.mark.slow) for s in [(8192, 8192), (512,) * 3, (523, 509, 499)])],
+    [(8219, 8147), (512,) * 3, *(pytest.param(s, marks=pytest.mark.full) for s in [(8192, 8192), (523, 509, 499)])],
     ids=str,
 )
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ FAMILIES = [pytest.param(family, 25, id=str(family)) for family in QUICK] + [
 @pytest.mark.slow
 @pytest.mark.parametrize(("family", "count"), FAMILIES)
 def test_pointwise_equals_a_plain_loop_to_rounding(family, count):
-    for seed in range(count):
+    for seed in range(family.afford(count)):
         problem = Problem(family, seed)
         expected = problem.solve_plainly()
         rounding = 400 * np.finfo(family.dtype).eps * max(np.abs(expected[0]).max(), 1)
@@ -24,7 +24,7 @@ def test_pointwise_equals_a_plain_loop_to_rounding(family, count):
 @pytest.mark.slow
 @pytest.mark.parametrize(("family", "count"), FAMILIES)
 def test_wavefront_equals_pointwise_bit_for_bit_however_it_is_tiled(family, count):
-    for seed in range(2 * count):
+    for seed in range(family.afford(2 * count)):
         problem = Problem(family, seed)
         expected = problem.solve(schedule="pointwise")
         for tiling in None, problem.draw_tiling(), problem.draw_tiling():

@@ -38,7 +38,7 @@ def run(command, **environment):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("ranks", [pytest.param(n, marks=[] if n == 2 else pytest.mark.slow) for n in (1, 2, 3, 4)])
+@pytest.mark.parametrize("ranks", [1, 2, 3, pytest.param(4, marks=pytest.mark.full)])
 def test_ranks_give_what_one_device_does(tmp_path, ranks):
     run([*MPIEXEC, "-n", str(ranks), *program(tmp_path, *SHARED)])
 

@@ -141,7 +141,7 @@ def install_and_run(project, package):
 in_git = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this copy is not a git checkout")
 
 
-@pytest.mark.slow
+@pytest.mark.full
 @in_git
 def test_a_git_url(project, answer):
     assert install_and_run(project, f"git+{ROOT.as_uri()}") == answer
@@ -149,7 +149,7 @@ def test_a_git_url(project, answer):
 
 @in_git
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", ["sdist", "wheel"])
+@pytest.mark.parametrize("kind", ["sdist", pytest.param("wheel", marks=pytest.mark.full)])
 def test_a_distribution(project, answer, kind):
     run(sys.executable, "-m", "build", f"--{kind}", "--no-isolation", "--outdir", "dist", ROOT, cwd=project)
     (package,) = (project / "dist").iterdir()
