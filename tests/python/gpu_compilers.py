@@ -17,6 +17,7 @@ PROBLEMS = ["heat_on_a_rod", "plate", "plate_in_float16", "large_block", "block_
 PROBLEMS += ["wave_on_a_string", "shot", "shot_on_pointwise", "shot_by_leapfrog", "shot_in_3d", "channel", "duct"]
 PROBLEMS += ["stencil_of_two_stages", "yee_grid", "yee_grid_on_pointwise", "integers_with_checks", "formulas"]
 PROBLEMS += ["picture", "gradient", "gradient_on_pointwise", "tape", "rays"]
+DEAR_ON_MESA = "block", "large_block", "shot_in_3d"
 TARGETS = {
     "nvptx": (["--target=nvptx64-nvidia-nvcl", "-march=sm_90"], r"\bst\.global"),
     "amdgcn": (["--target=amdgcn-amd-amdhsa", "-mcpu=gfx90a"], r"\b(global|flat)_store"),
@@ -35,7 +36,9 @@ def test_a_march_has_the_bits_of_pointwise_on_mesa(launcher, name):
     run(launcher, sys.executable, "-W", "ignore", march_bits.__file__, name)
 
 
-@pytest.mark.parametrize("name", [*PROBLEMS, pytest.param("block", marks=pytest.mark.full)])
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.full] * (name in DEAR_ON_MESA)) for name in (*PROBLEMS, "block")]
+)
 def test_mesa_posing_as_a_gpu_gives_the_results_of_the_cpu(launcher, tmp_path, name):
     run(launcher, sys.executable, gpu_problems.__file__, tmp_path / "found.npz", name)
     with np.load(tmp_path / "found.npz") as stored:
