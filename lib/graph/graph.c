@@ -28,6 +28,7 @@ void stencil_results_add(const stencil_graph *graph, stencil_results *results, s
 enum { KEY_WORDS = 14 };
 
 static void make_key(const stencil_term_spec *spec, int64_t key[KEY_WORDS]) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the buckets are empty until there are terms.
     const int64_t words[] = {spec->kind,      spec->op,        (intptr_t)spec->type, spec->count,     spec->parts[0],
                              spec->parts[1],  spec->parts[2],  spec->number,         spec->component, spec->offset[0],
                              spec->offset[1], spec->offset[2], spec->whole};

@@ -1,7 +1,7 @@
 """st.torch and st.jax, by the frameworks' own checks. tests/run installs those in an environment of their own."""
 
+import ctypes
 import re
-import resource
 import sys
 
 import numpy as np
@@ -76,21 +76,34 @@ def test_a_batch_under_jit_gives_each_members_gradient(jax):
     np.testing.assert_allclose(jax.jit(jax.vmap(gradient))(batch), list(map(gradient, batch)), rtol=1e-14)
 
 
+def allocated():
+    """Bytes on the heap and the device. Resident pages would also count the holes between the losses that are kept."""
+
+    class Totals(ctypes.Structure):
+        _fields_ = (("others", ctypes.c_size_t * 4), ("mapped", ctypes.c_size_t), ("more", ctypes.c_size_t * 2))
+        _fields_ += (("used", ctypes.c_size_t), ("rest", ctypes.c_size_t * 2))
+
+    query = ctypes.CDLL(None).mallinfo2
+    query.restype = Totals
+    totals = query()
+    return totals.mapped + totals.used + st.Context().devices[0].memory_in_use
+
+
 def test_training_finds_a_parameter_in_flat_memory(torch):
     u = st.Field(st.Grid(1 << 18), 1.0)
     rule = st.Stencil("u_next = gain * u;", fields={"u": u}, params={"gain": 1.0})
     gain = torch.tensor(1.0, requires_grad=True)
-    optimiser, losses, peaks = torch.optim.SGD([gain], lr=0.01), [], []
+    optimiser, losses, sizes = torch.optim.SGD([gain], lr=0.01), [], []
     for _ in range(120):
         optimiser.zero_grad()
         (end,) = st.torch.run(rule, 4, inputs={"gain": gain}, outputs=[u])
         losses.append((end.mean() - 1.1**4) ** 2)
         losses[-1].backward()
         optimiser.step()
-        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+        sizes.append(allocated())
     assert gain.item() == pytest.approx(1.1, abs=1e-5)
     # A tape takes over 2 MiB, and the losses are all still held.
-    assert peaks[-1] - peaks[20] < 30 * 1024
+    assert min(sizes[-10:]) - min(sizes[10:20]) < 2 * 2**20
 
 
 def test_mistakes_are_named(torch):
