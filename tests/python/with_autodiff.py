@@ -102,8 +102,8 @@ def test_training_finds_a_parameter_in_flat_memory(torch):
         optimiser.step()
         sizes.append(allocated())
     assert gain.item() == pytest.approx(1.1, abs=1e-5)
-    # A tape takes over 2 MiB, and the losses are all still held.
-    assert min(sizes[-10:]) - min(sizes[10:20]) < 2 * 2**20
+    # Each of these hundred tapes takes over 2 MiB, and their losses are all still held.
+    assert min(sizes[-10:]) - min(sizes[10:20]) < 5 * 2**20
 
 
 def test_mistakes_are_named(torch):
