@@ -51,7 +51,7 @@ static stencil_status fill(const stencil_model *model, const stencil_coefficient
             from[axis] = source_index(model, coefficient, axis, corner[axis] + at[axis]);
         /* Beyond the view's ends, neighbouring cells need not take neighbouring elements. */
         bool inside = from[2] == corner[2] + at[2] - first;
-        if (coefficient->view->data)
+        if (coefficient->view->data) // NOLINT(clang-analyzer-core.NullDereference): only a computed one has no view.
             n = inside ? stencil_min(n, coefficient->view->shape[2] - from[2]) : 1;
         stencil_view_load(coefficient->view, from, n, values);
         STENCIL_TRY(transform(coefficient, target->dtype, n, values));

@@ -137,7 +137,8 @@ static stencil_status read_sources(stencil_solver *solver, const stencil_source_
     uint64_t hash = stencil_hash_word(stencil_positions_hash(sources->positions), (uint64_t)sources->array);
     return stencil_team_compare(
         solver->grid->team,
-        stencil_hash_reals(hash, sources->wavelets, (size_t)(sources->positions.count * sources->samples)),
+        stencil_hash_reals(hash, sources->wavelets,
+                           sources->wavelets ? (size_t)(sources->positions.count * sources->samples) : 0),
         "their sources, which must be those of the whole grid");
 }
 

@@ -52,7 +52,8 @@ static stencil_status spread(const stencil_model *model, const double *tensors, 
         term++;
     }
     free(positions->at);
-    *positions = (stencil_positions){positions->count, all, positions->count * (each - 1)};
+    positions->at = all;
+    positions->joined = positions->count * (each - 1);
     return STENCIL_OK;
 }
 
