@@ -50,7 +50,11 @@ def test_other_schedules_and_storages_split_too(family, storage, schedule):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", real_media.KINDS, ids=str)
+@pytest.mark.parametrize(
+    "kind",
+    [pytest.param(kind, marks=[pytest.mark.full] * (kind.lossy and kind.ndim == 3)) for kind in real_media.KINDS],
+    ids=str,
+)
 def test_waves_in_real_media_keep_their_bits(kind, tmp_path):
     for count in 2, 4:
         splits.check_media(team(count), tmp_path, [kind])
