@@ -36,16 +36,12 @@ Write: TypeAlias = Callable[[int, NDArray[Any]], object]
 Misfit: TypeAlias = Callable[[int, NDArray[Any]], tuple[Any, ArrayLike]]
 
 
-def _positive(value: object, name: str) -> float:
-    return 0 if value is None else arguments.nonzero(arguments.real(value, name), name)
-
-
 def _count(value: object, name: str) -> int:
     return 0 if value is None else arguments.count(value, name)
 
 
 def _aim_rays(job: Job, aperture: object, antialias: object) -> None:
-    job.struct.aperture = _positive(aperture, "aperture")
+    job.struct.aperture = arguments.optional(aperture, "aperture")
     if isinstance(antialias, bool | np.bool_ | None):
         job.struct.trace_spacing = 0 if antialias is None or antialias else c.NO_ANTIALIASING
     elif 0 < arguments.real(antialias, "antialias") < math.inf:
@@ -113,18 +109,18 @@ class Survey(Handle):
         self._grid, self._dtype, self._dt = grid, arguments.dtype(dtype), arguments.real(dt, "dt")
         options, points, sets, self._wavelet = geometry.pack(sources, receivers, wavelet, grid.ndim)
         options.equation = arguments.choice("wave" if equation is None else equation, c.EQUATIONS, "equation")
-        options.reference_frequency = _positive(reference_frequency, "reference_frequency")
+        options.reference_frequency = arguments.optional(reference_frequency, "reference_frequency")
         options.window = geometry.margins(window, grid.ndim)
         fields = geometry.aim(options, source_field, receiver_field)
         sides = pairs(Absorbing() if boundary is None else boundary, grid.ndim)
         options.sides = pack([side for pair in sides for side in pair])
         options.dt, options.dtype, options.order = self._dt, c.DTYPES[self._dtype], _count(order, "order")
-        options.sample_interval = _positive(sample_interval, "sample_interval")
+        options.sample_interval = arguments.optional(sample_interval, "sample_interval")
         options.samples = _count(samples, "samples")
         options.start_time = 0 if start_time is None else arguments.real(start_time, "start_time")
         options.wavelet_start = 0 if wavelet_start is None else arguments.real(wavelet_start, "wavelet_start")
         options.time_order = _count(time_order, "time_order")
-        options.max_velocity = _positive(max_velocity, "max_velocity")
+        options.max_velocity = arguments.optional(max_velocity, "max_velocity")
         options.memory, options.store_every = arguments.memory(memory), _count(store_every, "store_every")
         options.schedule = arguments.choice("auto" if schedule is None else schedule, c.SCHEDULES, "schedule")
         options.tiling = pack_tiling(tiling, grid.ndim)
@@ -363,7 +359,7 @@ class Survey(Handle):
         job, shape = self._job(shots, band, mute), self._wavelet.shape
         Unknowns(self._grid, velocity).give(job)
         self._read(job, data)
-        options = c.EstimateOptions(each=bool(each), damping=_positive(damping, "damping"))
+        options = c.EstimateOptions(each=bool(each), damping=arguments.optional(damping, "damping"))
         found = np.empty((len(job.shots), *shape[1:-1], shape[-1]) if each else shape)
         job.run(
             "survey_estimate_wavelets", self._handle, self._grid, progress, "step", options, *arguments.output(found)
