@@ -8,6 +8,7 @@ core_header_files = files(
   'stencil/field.h',
   'stencil/fluid.h',
   'stencil/gradients.h',
+  'stencil/heat.h',
   'stencil/imaging.h',
   'stencil/kernels.h',
   'stencil/opencl.h',

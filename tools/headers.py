@@ -15,6 +15,7 @@ ORDER = (
     "waves",
     "fluid",
     "gradients",
+    "heat",
     "imaging",
     "render",
     "table",
@@ -77,7 +78,8 @@ def _variables(declaration: str) -> Iterator[Variable]:
     if pointer := re.search(r"\(\*(\w+)\)", declaration):
         yield Variable(pointer[1], "function", 1, False, ())
         return
-    plain = re.sub(r"\bconst\b", "", declaration).replace("STENCIL_MAX_AXES", "3")
+    # Only a struct that points to its own kind is named with its tag. To other languages that is an address.
+    plain = re.sub(r"\bconst\b", "", re.sub(r"\bstruct \w+", "void", declaration)).replace("STENCIL_MAX_AXES", "3")
     base, names = plain.split(maxsplit=1)
     for name in names.split(","):
         extents = tuple(map(int, re.findall(r"\[(\d+)\]", name)))

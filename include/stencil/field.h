@@ -47,7 +47,11 @@ typedef enum stencil_boundary_kind {
     STENCIL_OUTFLOW = 9, /* The pressure on the wall is `value`, and the fluid crosses it freely. */
     /* For the equations of stencil/waves.h: */
     STENCIL_CONDUCTOR = 10, /* The wall is a perfect electric conductor. */
-    STENCIL_SYMMETRIC = 11  /* Beyond the wall lies the mirror image of the medium, its sources and its waves. */
+    STENCIL_SYMMETRIC = 11, /* Beyond the wall lies the mirror image of the medium, its sources and its waves. */
+    /* Surfaces, for heat alone. With w as u on the wall, each unit of its area loses: */
+    STENCIL_CONVECTION = 13, /* transfer (w - value) */
+    STENCIL_FLUX = 14,       /* -value */
+    STENCIL_RADIATION = 15   /* transfer sigma (w^4 - value^4), in kelvin and SI units. `transfer` is the emissivity. */
 } stencil_boundary_kind;
 
 /* An array over the face has the grid's shape without the face's axis, and takes the place of its number. */
@@ -66,6 +70,10 @@ typedef struct stencil_boundary {
     /* A field's `value` is multiplied by sample n in the nth step from now, and by the last after that. A reset or a
      * new solver starts it again. */
     const stencil_array *series;
+    double transfer;
+    const stencil_array *transfer_array;
+    /* Optional: a further surface, whose loss adds to this one's. One of them may have a series. */
+    const struct stencil_boundary *plus;
 } stencil_boundary;
 
 #define STENCIL_BOUNDARY(...) STENCIL_OPTIONS(stencil_boundary, __VA_ARGS__)

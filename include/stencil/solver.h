@@ -30,8 +30,18 @@ typedef struct stencil_tiling {
 
 #define STENCIL_TILING(...) STENCIL_OPTIONS(stencil_tiling, __VA_ARGS__)
 
-/* C du/dt = div(k grad u) + s(t) q, by forward Euler at second order in space. Give k and C, or else a diffusivity,
- * which is k with C = 1. An array has the grid's shape and takes the place of its number. */
+/* A property that follows the temperature: straight between these points, and level beyond them. */
+typedef struct stencil_curve {
+    uint64_t size;
+    const stencil_array *temperatures; /* A rising list of up to 126. */
+    const stencil_array *values;       /* As many, all positive. */
+} stencil_curve;
+
+#define STENCIL_CURVE(...) STENCIL_OPTIONS(stencil_curve, __VA_ARGS__)
+
+/* C du/dt = div(k grad u) + s(t) q + w (a - u), by forward Euler at second order in space. Give k and C, or else a
+ * diffusivity, which is k with C = 1. An array has the grid's shape and takes the place of its number. stencil/heat.h
+ * has steady states and implicit steps. */
 typedef struct stencil_heat_options {
     uint64_t size;
     double diffusivity;
@@ -46,6 +56,19 @@ typedef struct stencil_heat_options {
     double dt;        /* At most the stability limit. Default: 0.9 of the longest with which no cell overshoots. */
     int64_t schedule; /* A stencil_schedule. */
     const stencil_tiling *tiling;
+    /* None of the following takes float16. */
+    const stencil_array *axis_conductivity[STENCIL_MAX_AXES]; /* In place of k: one for each axis. */
+    const stencil_curve *conductivity_curve;                  /* These two multiply k and C, which then default to 1. */
+    const stencil_curve *capacity_curve;
+    const stencil_array *exchange; /* w. */
+    const stencil_array *ambient;  /* a. */
+    /* Cells where this is not zero keep their value and carry no heat. Each face beside one is insulated, or has the
+     * `surface`, whose arrays are over the grid and are read in the void cell. */
+    const stencil_array *voids;
+    const stencil_boundary *surface;
+    const stencil_array *latent; /* The heat that melts a unit of volume, evenly from the solidus to the liquidus. */
+    double solidus;
+    double liquidus;
 } stencil_heat_options;
 
 #define STENCIL_HEAT(...) STENCIL_OPTIONS(stencil_heat_options, __VA_ARGS__)
@@ -107,10 +130,11 @@ enum { STENCIL_CHECK_AUTOMATICALLY = -1 };
 STENCIL_API stencil_status stencil_solver_set_check_every(stencil_solver *solver, int64_t steps);
 
 /* Replaces an input between steps, and checks stability again. Heat has "diffusivity", "conductivity", "capacity",
- * "source", "power" and "held". Waves have "velocity", "previous", and those of "density", "quality" and
- * "attenuation" that they were made with. stencil/waves.h lists more. A rule has its parameters, and "u_prev" for
- * each field u whose past it reads. stencil/fluid.h lists a fluid's. The second form changes several as one.
- * A coefficient that is given as another field than the solver's, here or at creation, is followed: a write to it
+ * "source", "power" and "held". One made with any later option also has "conductivity_0" and so on, "exchange",
+ * "ambient", "void" and "latent". Heat and rules have "dt". Waves have "velocity", "previous", and those of "density",
+ * "quality" and "attenuation" that they were made with. stencil/waves.h lists more. A rule has its parameters, and
+ * "u_prev" for each field u whose past it reads. stencil/fluid.h lists a fluid's. The second form changes several as
+ * one. A coefficient that is given as another field than the solver's, here or at creation, is followed: a write to it
  * counts from the next step. */
 STENCIL_API stencil_status stencil_solver_set(stencil_solver *solver, const char *name, const stencil_array *value);
 STENCIL_API stencil_status stencil_solver_set_many(stencil_solver *solver, int64_t count, const char *const *names,
@@ -137,7 +161,7 @@ typedef struct stencil_solver_info {
     uint64_t size; /* Set by the caller. */
     int64_t steps;
     double dt;
-    double time;      /* steps * dt. */
+    double time;      /* The sum of the steps taken. */
     uint64_t memory;  /* Bytes in its arrays on this process's devices, the field included. */
     int64_t schedule; /* The stencil_schedule that it took. */
     /* The tiling as taken, or zeros on the pointwise schedule. */
@@ -151,6 +175,10 @@ typedef struct stencil_solver_info {
 } stencil_solver_info;
 
 STENCIL_API stencil_status stencil_solver_get_info(const stencil_solver *solver, stencil_solver_info *info);
+
+/* Gives the time before each of the last `count` steps, which is that of receivers' last `count` samples. Steps from
+ * before every sample that is kept may have been forgotten, and are then refused. */
+STENCIL_API stencil_status stencil_solver_get_times(const stencil_solver *solver, int64_t count, double *times);
 
 /* Says in words which device, schedule, tile and memory the solver took, and why. The text belongs to the solver, and
  * holds until the next such call. */
@@ -240,8 +268,8 @@ STENCIL_API void stencil_snapshots_release(stencil_snapshots *snapshots);
 
 /* ---- Sources and receivers ----
  * A point on a cell uses that cell alone. Between cells, waves use a Kaiser-windowed sinc and heat uses multilinear
- * weights. Points must lie between the first and the last cell of each axis. Samples count from the step at which the
- * point was added. */
+ * weights. Points must lie between the first and the last cell of each axis, but heat's receivers may lie on walls.
+ * Samples count from the step at which the point was added. */
 
 typedef enum stencil_interpolation { STENCIL_SINC = 0, STENCIL_MULTILINEAR = 1 } stencil_interpolation;
 

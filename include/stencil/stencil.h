@@ -20,6 +20,7 @@
 #include <stencil/field.h>       /* Grids, boundaries and fields. */
 #include <stencil/fluid.h>       /* Fluids, by lattice Boltzmann. */
 #include <stencil/gradients.h>   /* Derivatives of any solver's steps. */
+#include <stencil/heat.h>        /* Heat's steady states, implicit steps and results. */
 #include <stencil/imaging.h>     /* Surveys: modelling, migration, gradients and travel times. */
 #include <stencil/kernels.h>     /* What was compiled, and the same kernels as CUDA or HIP. */
 #include <stencil/render.h>      /* Pictures of fields. */

@@ -34,18 +34,10 @@ static stencil_status report(stencil_derivation *job) {
     /* Ranks report together, since a callback may make collective calls. */
     bool due = job->done == job->total || stencil_grid_has_ranks(job->tape->grid) ||
                stencil_host_seconds() - job->reported >= seconds_between_reports;
-    bool goes_on = true;
-    if (options->progress && due && stencil_team_leads()) {
-        void *member = stencil_team_leave();
-        goes_on = STENCIL_CALL_BACK(options->progress(options->user, job->done, job->total)) || job->done == job->total;
-        stencil_team_return(member);
-        job->reported = stencil_host_seconds();
-    }
-    return stencil_team_agree(job->tape->grid->team,
-                              goes_on
-                                  ? STENCIL_OK
-                                  : stencil_fail(STENCIL_CANCELLED, "cancelled after %" PRId64 " of %" PRId64 " steps",
-                                                 job->done, job->total));
+    stencil_status status = stencil_team_report(job->tape->grid->team, due ? options->progress : NULL, options->user,
+                                                job->done, job->total);
+    job->reported = due ? stencil_host_seconds() : job->reported;
+    return status;
 }
 
 stencil_status stencil_derivation_step(stencil_derivation *job, stencil_solver *solver, int64_t steps, bool count) {

@@ -186,7 +186,7 @@ static void take_line(const stencil_tape *tape, const stencil_ear *ear, int64_t 
                       double *by_wavelet) {
     const stencil_sources *group = ear->sources;
     const stencil_model *model = &tape->solver->model;
-    const stencil_series wavelet = {by_wavelet, group->samples, .first_step = group->first_step};
+    const stencil_series wavelet = {by_wavelet, group->samples, .first_step = group->first_step, .holds = group->holds};
     for (int64_t sample = 1; sample < count_steps(tape) + 2; sample++) {
         int64_t step = step_for(tape, sample - 1, ear->last);
         if (!is_taped(tape, step))

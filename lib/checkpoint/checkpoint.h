@@ -56,7 +56,8 @@ typedef enum { STENCIL_COUNT_WORDS, STENCIL_GET_WORDS, STENCIL_CHECK_WORDS, STEN
 
 /* The numbers of a run. They end with the receivers' samples, which setting leaves alone. It returns their count, or -1
  * if a check finds one that no run can have. */
-int64_t stencil_words_pass(stencil_solver *solver, int version, stencil_word_errand errand, int64_t *words);
+int64_t stencil_words_pass(stencil_solver *solver, int version, int64_t legs, stencil_word_errand errand,
+                           int64_t *words);
 
 /* Takes up the offered fields that the file has, in its order, and marks the arrays of the others as unsaved. */
 stencil_status stencil_fields_follow(stencil_solver *solver, const stencil_preamble *preamble, const char *set_up);

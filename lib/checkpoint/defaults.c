@@ -22,13 +22,13 @@ static line find_line(const char *set_up, size_t length, const char *start) {
     return rest;
 }
 
-static stencil_status follow_dt(line saved, double *dt) {
+static stencil_status follow_dt(line saved, bool any_sign, double *dt) {
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!plain)
         return stencil_fail(STENCIL_NO_MEMORY, "the host has no memory left");
     double value = strtod_l(saved.text, NULL, plain);
     freelocale(plain);
-    *dt = value > 0 && isfinite(value) ? value : *dt;
+    *dt = (value > 0 || (any_sign && value < 0)) && isfinite(value) ? value : *dt;
     return STENCIL_OK;
 }
 
@@ -86,5 +86,10 @@ stencil_status stencil_settings_follow(const stencil_solver *solver, const stenc
         settings->interpolation = strcmp(find_line(set_up, length, "\ninterpolation ").text, "sinc") == 0
                                       ? STENCIL_SINC
                                       : STENCIL_MULTILINEAR;
-    return model->hooks.retime ? follow_dt(find_line(set_up, length, "\ndt "), &settings->dt) : STENCIL_OK;
+    settings->legs =
+        stencil_clamp(strtoll(find_line(set_up, length, "\nclock of ").text, NULL, 10), 0, preamble->word_count);
+    settings->retimed = model->takes_dt && strcmp(find_line(set_up, length, "\nthe caller has set ").text, "dt") == 0;
+    return model->hooks.retime || model->dt_default || settings->retimed
+               ? follow_dt(find_line(set_up, length, "\ndt "), settings->retimed, &settings->dt)
+               : STENCIL_OK;
 }

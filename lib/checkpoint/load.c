@@ -118,8 +118,9 @@ static stencil_status read_header(loading *l) {
     STENCIL_TRY(compare_set_up(l));
     l->words = l->header + count - preamble->word_count;
     l->body = (int64_t)sizeof *preamble + (count + 1) * STENCIL_WORD_BYTES;
-    if (stencil_words_pass(l->solver, l->stream.version, STENCIL_COUNT_WORDS, NULL) != preamble->word_count ||
-        stencil_words_pass(l->solver, l->stream.version, STENCIL_CHECK_WORDS, l->words) < 0)
+    if (stencil_words_pass(l->solver, l->stream.version, l->settings.legs, STENCIL_COUNT_WORDS, NULL) !=
+            preamble->word_count ||
+        stencil_words_pass(l->solver, l->stream.version, l->settings.legs, STENCIL_CHECK_WORDS, l->words) < 0)
         return refuse_damage(l, "the numbers of its run");
     l->samples = l->header + count - stencil_receiver_groups(&l->solver->points);
     return stencil_body_end(l->solver, l->samples, l->body) + STENCIL_WORD_BYTES == preamble->file_bytes
@@ -152,15 +153,19 @@ static stencil_status pass_body(loading *l, stencil_errand errand, bool *whole) 
 /* Gives the solver all but the body's values. Its ghost cells and halos are made anew at the next step. */
 static stencil_status take_over(loading *l) {
     stencil_solver *solver = l->solver;
-    /* In version 1, every series counts from step 0. */
-    for (int s = 0; s < STENCIL_MAX_SERIES; s++)
-        solver->series[s].first_step = 0;
-    stencil_words_pass(solver, l->stream.version, STENCIL_SET_WORDS, l->words);
+    /* In version 1, every series counts from step 0. Without legs, none lies between its samples. */
+    stencil_solver_rewind(solver);
+    stencil_solver_count_drives(solver, 0);
+    solver->clock.stride = 0;
+    stencil_words_pass(solver, l->stream.version, l->settings.legs, STENCIL_SET_WORDS, l->words);
     solver->arrays.halos.lost = true;
     stencil_solver_forget_quiet(solver);
     solver->changes++;
     solver->checks = (stencil_checks){solver->checks.every, solver->checks.last_regular, .last = solver->steps};
     solver->dt = l->settings.dt;
+    solver->clock.count = l->settings.legs;
+    solver->clock.retimed = l->settings.retimed;
+    stencil_clock_apply(solver);
     solver->points.current &= solver->model.interpolation == l->settings.interpolation;
     solver->model.interpolation = l->settings.interpolation;
     for (stencil_receivers *group = solver->points.receivers; group && l->chunks; group = group->next) {
@@ -191,6 +196,15 @@ static stencil_status take_over(loading *l) {
     return STENCIL_OK;
 }
 
+static stencil_status retime(stencil_solver *solver, double dt) {
+    if (!solver->model.takes_dt)
+        return solver->model.hooks.retime(solver, dt);
+    solver->inputs.dt = dt;
+    stencil_status status = solver->model.hooks.set(solver, (const stencil_array *[STENCIL_MAX_INPUTS]){0});
+    solver->inputs.dt = 0;
+    return status;
+}
+
 static stencil_status load(loading *l) {
     const stencil_team *team = l->solver->grid->team;
     bool whole = false;
@@ -201,8 +215,8 @@ static stencil_status load(loading *l) {
         return refuse_damage(l, "its arrays or traces");
     STENCIL_TRY(stencil_team_leads() ? make_chunks(l) : STENCIL_OK);
     STENCIL_TRY(stencil_team_agree(team, stencil_arrays_house_fields(&l->solver->arrays)));
-    STENCIL_TRY(l->settings.dt != l->solver->dt ? l->solver->model.hooks.retime(l->solver, l->settings.dt)
-                                                : STENCIL_OK);
+    STENCIL_TRY(stencil_team_agree(team, stencil_clock_reserve(&l->solver->clock, l->settings.legs)));
+    STENCIL_TRY(l->settings.dt != l->solver->dt ? retime(l->solver, l->settings.dt) : STENCIL_OK);
     STENCIL_TRY(stencil_team_agree(team, stencil_sources_retime(&l->solver->points, l->settings.dt)));
     stencil_solver_release(l->aside);
     l->aside = NULL;

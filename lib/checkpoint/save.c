@@ -62,10 +62,10 @@ static stencil_status save(saving *s) {
     int version = s->stream.version;
     stencil_settings settings = stencil_solver_settings(solver);
     STENCIL_TRY(stencil_set_up_describe(solver, &settings, version, &s->text));
-    int64_t count = stencil_words_pass(solver, version, STENCIL_COUNT_WORDS, NULL);
+    int64_t count = stencil_words_pass(solver, version, settings.legs, STENCIL_COUNT_WORDS, NULL);
     if (!(s->words = stencil_host_allocate(count, sizeof *s->words, "a checkpoint")))
         return STENCIL_NO_MEMORY;
-    stencil_words_pass(solver, version, STENCIL_GET_WORDS, s->words);
+    stencil_words_pass(solver, version, settings.legs, STENCIL_GET_WORDS, s->words);
     const int64_t *samples = s->words + count - stencil_receiver_groups(&solver->points);
     int64_t body = (int64_t)(sizeof s->preamble + s->text.length) + (count + 1) * STENCIL_WORD_BYTES;
     s->preamble = (stencil_preamble){

@@ -1,5 +1,6 @@
 /* What a checkpoint says of a solver: how it was set up, in words, and the numbers of its run. Old files are compared
  * with this text, so a change to it, to the names in it or to its hashes needs a new version of the format. */
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -38,7 +39,7 @@ static void add_sides(const stencil_array_spec *array, stencil_text *text) {
     stencil_text_add(text, "sides of %s:", array->name);
     for (int i = 0; i < 2 * ndim; i++) {
         const stencil_face *side = &array->field->sides[stencil_axis_inner(ndim, i / 2)][i % 2];
-        stencil_text_add(text, " %s", stencil_face_kind_name(side->kind));
+        stencil_text_add(text, " %s", side->terms ? "Surface" : stencil_face_kind_name(side->kind));
         if (side->cells)
             stencil_text_add(text, "(%" PRId64 ")", side->cells);
         if (side->drive)
@@ -81,6 +82,10 @@ stencil_status stencil_set_up_describe(const stencil_solver *solver, const stenc
     add_reals(grid, "spacing", grid->spacing, text);
     add_reals(grid, "origin", grid->origin, text);
     stencil_text_add(text, "dt %.17g\n", settings->dt);
+    if (settings->retimed)
+        stencil_text_add(text, "the caller has set dt\n");
+    if (settings->legs)
+        stencil_text_add(text, "clock of %" PRId64 " legs\n", settings->legs);
     if (settings->broadband)
         stencil_text_add(text, "layers broadband\n");
     if (settings->time_order == 4)
@@ -158,12 +163,51 @@ static void pass_drives(cursor *at, const stencil_array_spec *spec) {
     }
 }
 
-int64_t stencil_words_pass(stencil_solver *solver, int version, stencil_word_errand errand, int64_t *words) {
+/* A word that is being checked, or else the solver's own value. */
+static double peek(const cursor *at, double own) {
+    if (at->errand == STENCIL_CHECK_WORDS)
+        memcpy(&own, &at->words[at->count], sizeof own);
+    return own;
+}
+
+static double pass_within(cursor *at, double own, double bound) {
+    at->wrong |= at->errand == STENCIL_CHECK_WORDS && !(fabs(peek(at, own)) <= bound);
+    return pass_real(at, own, true);
+}
+
+/* Only setting writes the legs, for which the clock has room. */
+static void pass_clock(cursor *at, stencil_solver *solver, int64_t legs, int64_t steps) {
+    stencil_clock *clock = &solver->clock;
+    bool own = at->errand == STENCIL_GET_WORDS;
+    for (int64_t n = 0; n < legs; n++) {
+        stencil_leg leg = own ? clock->legs[n] : (stencil_leg){0};
+        leg.step = pass_integer(at, leg.step, 0, steps);
+        leg.time = pass_within(at, leg.time, DBL_MAX);
+        leg.dt = pass_within(at, leg.dt, DBL_MAX);
+        if (at->errand == STENCIL_SET_WORDS)
+            clock->legs[n] = leg;
+    }
+    clock->stride = pass_real(at, clock->stride, false);
+    for (int s = 0; s < stencil_model_series_count(&solver->model); s++)
+        solver->series[s].phase = pass_within(at, solver->series[s].phase, 0.5);
+    for (int i = 0; i < 6; i++) {
+        stencil_drive *drive = solver->model.arrays[0].field->sides[i / 2][i % 2].drive;
+        if (drive)
+            drive->phase = pass_within(at, drive->phase, 0.5);
+    }
+    for (stencil_sources *group = solver->points.sources; group; group = group->next)
+        group->phase = pass_within(at, group->phase, 0.5);
+}
+
+int64_t stencil_words_pass(stencil_solver *solver, int version, int64_t legs, stencil_word_errand errand,
+                           int64_t *words) {
     const stencil_model *model = &solver->model;
     cursor at = {errand, .words = NULL};
     at.words = words;
     solver->steps = pass_integer(&at, solver->steps, 0, most_steps);
     int64_t steps = errand == STENCIL_CHECK_WORDS ? words[0] : solver->steps;
+    /* Implicit steps use up many samples each. */
+    int64_t earliest = legs ? -most_steps / 2 : 0;
     solver->checks.last_regular = pass_integer(&at, solver->checks.last_regular, 0, steps);
     solver->started = pass_integer(&at, solver->started, 0, 1);
     solver->rewritten = pass_integer(&at, solver->rewritten, 0, 1);
@@ -174,13 +218,15 @@ int64_t stencil_words_pass(stencil_solver *solver, int version, stencil_word_err
     for (int number = model->number_count - numbers; number < model->number_count; number++)
         stencil_solver_set_number(solver, number, pass_real(&at, solver->numbers[number], true));
     for (int s = 0; s < stencil_model_series_count(model) && version > 1; s++)
-        solver->series[s].first_step = pass_integer(&at, solver->series[s].first_step, 0, steps);
+        solver->series[s].first_step = pass_integer(&at, solver->series[s].first_step, earliest, steps);
     for (int array = 0; array < model->array_count; array++)
         pass_drives(&at, &model->arrays[array]);
     for (int r = 0; r < model->recorder_count; r++)
         solver->model.recorders[r].added = pass_integer(&at, model->recorders[r].added, 0, steps);
     for (stencil_sources *group = solver->points.sources; group; group = group->next)
-        group->first_step = pass_integer(&at, group->first_step, 0, steps);
+        group->first_step = pass_integer(&at, group->first_step, earliest, steps);
+    if (legs)
+        pass_clock(&at, solver, legs, steps);
     for (const stencil_receivers *group = solver->points.receivers; group; group = group->next)
         pass_integer(&at, group->samples, 0, steps);
     return at.wrong ? -1 : at.count;

@@ -132,8 +132,9 @@ static void add_series(const stencil_solver *solver, stencil_text *out) {
     stencil_text_add(out, "#define stencil_series(n) stencil_series_##n\n");
     for (int s = 0; s < stencil_model_series_count(&solver->model); s++)
         if (solver->series[s].slope != 0)
-            stencil_text_add(out, "#define stencil_series_%d ((real)(stencil_s->step * %.16e))\n", s,
-                             solver->series[s].slope);
+            stencil_text_add(out,
+                             "#define stencil_series_%d ((real)(%.16e + (stencil_s->step - %" PRId64 ") * %.16e))\n", s,
+                             solver->series[s].start, solver->series[s].first_step, solver->series[s].slope);
         else
             stencil_text_add(out, "#define stencil_series_%d stencil_number(%d)\n", s, solver->model.number_count + s);
 }

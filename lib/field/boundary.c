@@ -10,6 +10,7 @@
 #include "base/host.h"
 #include "base/options.h"
 #include "field/input.h"
+#include "field/surface.h"
 
 enum { NARROWEST_DEFAULT = 20, WIDEST_LAYER = 1 << 20 };
 enum { VALUE, A, B, INPUTS };
@@ -19,8 +20,9 @@ stencil_phrase stencil_face_name(const stencil_grid *grid, int axis, int side) {
 }
 
 const char *stencil_face_kind_name(stencil_boundary_kind kind) {
-    static const char *const names[] = {"Fixed",     "Dirichlet", "Neumann", "Robin",   "Periodic",  "FreeSurface",
-                                        "Absorbing", "Wall",      "Inflow",  "Outflow", "Conductor", "Symmetric"};
+    static const char *const names[] = {"Fixed",     "Dirichlet",  "Neumann", "Robin",    "Periodic",  "FreeSurface",
+                                        "Absorbing", "Wall",       "Inflow",  "Outflow",  "Conductor", "Symmetric",
+                                        "Slip",      "Convection", "Flux",    "Radiation"};
     return names[kind];
 }
 
@@ -44,7 +46,7 @@ stencil_status stencil_sides_check(const stencil_boundary *all,
 stencil_status stencil_boundary_read(const stencil_grid *grid, const stencil_boundary *options, const char *where,
                                      stencil_boundary *given) {
     STENCIL_TRY(stencil_options_read(options, given, sizeof *given, "stencil_boundary"));
-    if (given->kind < STENCIL_FIXED || given->kind > STENCIL_SYMMETRIC)
+    if (given->kind < STENCIL_FIXED || given->kind > STENCIL_RADIATION)
         return stencil_fail(STENCIL_INVALID, "%s has kind %" PRId64 ", which is no stencil_boundary_kind", where,
                             given->kind);
     const char *unused = NULL;
@@ -52,12 +54,18 @@ stencil_status stencil_boundary_read(const stencil_grid *grid, const stencil_bou
     for (int outer = 0; outer < STENCIL_MAX_AXES; outer++)
         if ((given->velocity[outer] != 0 || given->velocity_arrays[outer]) && (!moves || outer >= grid->ndim))
             unused = moves ? "velocity along an axis that the grid lacks" : "velocity";
-    if (given->kind > STENCIL_ROBIN && given->kind != STENCIL_OUTFLOW && (given->value != 0 || given->value_array))
+    bool valued = given->kind <= STENCIL_ROBIN || stencil_kind_is_surface(given->kind);
+    if (!valued && given->kind != STENCIL_OUTFLOW && (given->value != 0 || given->value_array))
         unused = "value";
-    if (given->kind > STENCIL_ROBIN && given->series)
+    if (!valued && given->series)
         unused = "series";
     if (given->kind != STENCIL_ROBIN && (given->a != 0 || given->b != 0 || given->a_array || given->b_array))
         unused = "a or b";
+    if (given->kind != STENCIL_CONVECTION && given->kind != STENCIL_RADIATION &&
+        (given->transfer != 0 || given->transfer_array))
+        unused = "transfer";
+    if (!stencil_kind_is_surface(given->kind) && given->plus)
+        unused = "further boundary";
     if (given->kind != STENCIL_ABSORBING && given->cells != 0)
         unused = "cells";
     if (unused)
@@ -167,8 +175,8 @@ static int64_t default_layer(const stencil_grid *grid, int axis) {
     return (int64_t)fmin(fmax(ceil(cells), NARROWEST_DEFAULT), WIDEST_LAYER);
 }
 
-static stencil_status make_drive(stencil_dtype dtype, const stencil_array *series, const char *where,
-                                 stencil_face *face) {
+stencil_status stencil_drive_make(stencil_dtype dtype, const stencil_array *series, const char *where,
+                                  stencil_drive **drive) {
     stencil_phrase name = stencil_phrase_format("the series on %s", where);
     int64_t count = 0;
     stencil_view copy;
@@ -180,13 +188,13 @@ static stencil_status make_drive(stencil_dtype dtype, const stencil_array *serie
                             stencil_dtype_name(dtype));
     STENCIL_TRY(
         stencil_input_copy(series, 0, name.text, 1, (int64_t[]){1, 1, count}, stencil_dtype_real(dtype), false, &copy));
-    face->drive = stencil_host_allocate(1, sizeof *face->drive + (size_t)count * sizeof(double), name.text);
-    if (face->drive) {
-        face->drive->count = count;
-        memcpy(face->drive->values, copy.data, (size_t)count * sizeof(double));
+    *drive = stencil_host_allocate(1, sizeof **drive + (size_t)count * sizeof(double), name.text);
+    if (*drive) {
+        (*drive)->count = count;
+        memcpy((*drive)->values, copy.data, (size_t)count * sizeof(double));
     }
     free(copy.data);
-    return face->drive ? STENCIL_OK : STENCIL_NO_MEMORY;
+    return *drive ? STENCIL_OK : STENCIL_NO_MEMORY;
 }
 
 /* A staggered field's values lie half a cell above the grid's cells, and the mirrors stay where they are. */
@@ -220,6 +228,8 @@ stencil_status stencil_face_make(const stencil_grid *grid, stencil_siding siding
     stencil_phrase where = stencil_face_name(grid, siding.axis, siding.side);
     stencil_boundary boundary;
     STENCIL_TRY(stencil_boundary_read(grid, given, where.text, &boundary));
+    if (stencil_kind_is_surface(boundary.kind))
+        return stencil_surface_make_face(grid, siding, given, where.text, face);
     STENCIL_TRY(check_kind(siding, (stencil_boundary_kind)boundary.kind, where.text));
     *face = (stencil_face){.kind = (stencil_boundary_kind)boundary.kind, .cells = boundary.cells};
     face->automatic = face->kind == STENCIL_ABSORBING && face->cells == 0;
@@ -233,21 +243,24 @@ stencil_status stencil_face_make(const stencil_grid *grid, stencil_siding siding
         free(inputs[i].data);
     STENCIL_TRY(status);
     place_mirror(siding, face);
-    return boundary.series ? make_drive(siding.dtype, boundary.series, where.text, face) : STENCIL_OK;
+    return boundary.series ? stencil_drive_make(siding.dtype, boundary.series, where.text, &face->drive) : STENCIL_OK;
 }
 
 stencil_status stencil_face_duplicate(const stencil_grid *grid, const stencil_face *face, bool valued,
                                       stencil_face *copy) {
-    const int64_t last[3] = {grid->whole[0] - 1, grid->whole[1] - 1, grid->whole[2] - 1};
+    int64_t count = stencil_face_count(grid, face);
     *copy = *face;
     copy->drive = NULL;
+    copy->terms = NULL;
     if (!face->pairs)
         return STENCIL_OK;
-    int64_t count = stencil_face_pair(face, last) - face->pairs + 2;
-    if (!(copy->pairs = stencil_host_copy(face->pairs, count, sizeof(double), "boundary values")))
+    if (!(copy->pairs = stencil_host_copy(face->pairs, 2 * count, sizeof(double), "boundary values")))
         return STENCIL_NO_MEMORY;
-    for (int64_t n = 1; n < count && !valued; n += 2)
-        copy->pairs[n] = 0;
+    for (int64_t n = 0; n < count && !valued; n++)
+        copy->pairs[2 * n + 1] = 0;
+    if (face->terms && valued &&
+        !(copy->terms = stencil_host_copy(face->terms, STENCIL_TERMS * count, sizeof(double), "boundary values")))
+        return STENCIL_NO_MEMORY;
     if (!face->drive || !valued)
         return STENCIL_OK;
     copy->drive = stencil_host_copy(face->drive, 1, sizeof *face->drive + (size_t)face->drive->count * sizeof(double),
@@ -258,4 +271,5 @@ stencil_status stencil_face_duplicate(const stencil_grid *grid, const stencil_fa
 void stencil_face_free(stencil_face *face) {
     free(face->pairs);
     free(face->drive);
+    free(face->terms);
 }

@@ -12,6 +12,7 @@ enum { STENCIL_UNDAMPED_CELLS = 3 };
 typedef struct {
     int64_t step; /* The sample that the next step takes. The solver that steps the field counts it. */
     int64_t count;
+    double phase; /* As in a stencil_series. */
     double values[];
 } stencil_drive;
 
@@ -25,6 +26,8 @@ typedef struct {
     int inset;            /* As in a stencil_wall. */
     bool padded;          /* Whether the domain has one more cell beyond it, for the values that lie on the wall. */
     stencil_drive *drive; /* Optional. */
+    /* Not NULL: a surface's terms for each pair, as field/surface.h has them. Its ghost cells are an insulator's. */
+    double *terms;
 } stencil_face;
 
 static inline double stencil_face_drive(const stencil_face *face, int64_t steps_on) {
@@ -56,6 +59,10 @@ stencil_status stencil_boundary_read(const stencil_grid *grid, const stencil_bou
 stencil_status stencil_face_copy(const stencil_grid *grid, int axis, const stencil_array *array, double number,
                                  const char *name, stencil_view *copy);
 
+/* Copies a caller's series. */
+stencil_status stencil_drive_make(stencil_dtype dtype, const stencil_array *series, const char *where,
+                                  stencil_drive **drive);
+
 /* What a side's ghost cells depend on, beside its boundary. */
 typedef struct {
     stencil_dtype dtype;
@@ -76,6 +83,12 @@ void stencil_face_free(stencil_face *face);
 /* The pair for a cell of the user's grid. */
 static inline const double *stencil_face_pair(const stencil_face *face, const int64_t cell[3]) {
     return face->pairs + 2 * (cell[0] * face->pitch[0] + cell[1] * face->pitch[1] + cell[2] * face->pitch[2]);
+}
+
+/* The pairs that a face has. */
+static inline int64_t stencil_face_count(const stencil_grid *grid, const stencil_face *face) {
+    const int64_t last[3] = {grid->whole[0] - 1, grid->whole[1] - 1, grid->whole[2] - 1};
+    return face->pairs ? (stencil_face_pair(face, last) - face->pairs) / 2 + 1 : 0;
 }
 
 /* "the low side of axis 1" */

@@ -9,6 +9,7 @@
 #include "base/host.h"
 #include "base/options.h"
 #include "field/format.h"
+#include "field/surface.h"
 
 static void free_faces(stencil_face faces[3][2]) {
     for (int axis = 0; axis < 3; axis++)
@@ -19,11 +20,11 @@ static void free_faces(stencil_face faces[3][2]) {
 /* A halo is stepped with the boundary values of the rank that holds it, so they must all have the same. */
 static stencil_status compare_values(const stencil_grid *grid, stencil_face faces[3][2]) {
     uint64_t hash = STENCIL_HASH_START;
-    int64_t last[3] = {grid->whole[0] - 1, grid->whole[1] - 1, grid->whole[2] - 1};
     for (int i = 0; i < 6 && stencil_grid_has_ranks(grid); i++) {
         const stencil_face *face = &faces[i / 2][i % 2];
-        size_t count = face->pairs ? (size_t)(stencil_face_pair(face, last) - face->pairs) + 2 : 0;
-        hash = stencil_hash_reals(stencil_hash_word(hash, count), face->pairs, count);
+        size_t count = (size_t)stencil_face_count(grid, face);
+        hash = stencil_hash_reals(stencil_hash_word(hash, count), face->pairs, 2 * count);
+        hash = face->terms ? stencil_hash_reals(hash, face->terms, STENCIL_TERMS * count) : hash;
         hash = face->drive ? stencil_hash_reals(hash, face->drive->values, (size_t)face->drive->count) : hash;
     }
     return stencil_team_compare(grid->team, hash, "their boundary values, which must be those of the whole grid");
@@ -312,6 +313,16 @@ stencil_status stencil_field_widen(stencil_field *field, const int64_t halo[3][2
     return STENCIL_OK;
 }
 
+stencil_status stencil_field_check_plain(const stencil_field *field) {
+    for (int i = 0; i < 6; i++)
+        if (field->sides[i / 2][i % 2].terms)
+            return stencil_fail(STENCIL_INVALID,
+                                "%s is " STENCIL_SURFACE_KINDS ", which only Heat can read beyond, since it has the "
+                                "conductivity: use Robin or Neumann",
+                                stencil_face_name(field->grid, i / 2, i % 2).text);
+    return STENCIL_OK;
+}
+
 const char *stencil_storage_name(stencil_storage storage) {
     static const char *const names[] = {"auto", "buffer", "image", "image_array"};
     return names[storage];
@@ -360,10 +371,11 @@ static stencil_status remake_face(const stencil_field *field, int axis, int side
     STENCIL_TRY(stencil_face_make(field->grid, siding_of(field, axis, side), given, face));
     face->cells = face->automatic ? old->cells : face->cells;
     face->automatic = old->automatic;
-    if (face->kind != old->kind || face->cells != old->cells)
+    if (face->kind != old->kind || face->cells != old->cells || !face->terms != !old->terms)
         return stencil_fail(STENCIL_INVALID,
                             "%s is %s, and only its values can change: make a new field for another kind or width",
-                            stencil_face_name(field->grid, axis, side).text, stencil_face_kind_name(old->kind));
+                            stencil_face_name(field->grid, axis, side).text,
+                            old->terms ? STENCIL_SURFACE_KINDS : stencil_face_kind_name(old->kind));
     return STENCIL_OK;
 }
 

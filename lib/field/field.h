@@ -133,10 +133,16 @@ stencil_status stencil_dtype_check_steppable(int64_t dtype, const char *solver);
 /* The same for a field, which must not be staggered either. */
 stencil_status stencil_field_check_steppable(const stencil_field *field, const char *solver);
 
+/* Refuses a field with a side whose ghost cells do not carry it. */
+stencil_status stencil_field_check_plain(const stencil_field *field);
+
 /* Refuses a change to the field, or to a solver on it, while snapshots are being taken. */
 stencil_status stencil_field_check_idle(const stencil_field *field);
 /* The same for a change to its values, which a derived field never takes. */
 stencil_status stencil_field_check_writable(const stencil_field *field);
+
+/* Writes this part's cells, as every part must. */
+stencil_status stencil_field_write_own(stencil_field *field, const stencil_window *values, const char *name);
 
 /* Writes a caller's array over the whole grid into a store over this field's domain. */
 stencil_status stencil_field_write_store(const stencil_field *field, stencil_store *store, const stencil_array *values,

@@ -58,6 +58,7 @@ static stencil_status lay_out(const stencil_field *field, const int reach[3], st
                                     stencil_dtype_bytes(twin->store.dtype), "a field with its neighbours",
                                     &twin->store.layout));
     stencil_walled walled = as_walled(twin);
+    STENCIL_TRY(stencil_field_check_plain(field));
     return stencil_ghosts_check(&walled);
 }
 

@@ -81,6 +81,13 @@ stencil_status stencil_field_write_store(const stencil_field *field, stencil_sto
         &input, write_input(field->grid->team, field, store, stencil_grid_all(field->grid), &input, name));
 }
 
+stencil_status stencil_field_write_own(stencil_field *field, const stencil_window *values, const char *name) {
+    STENCIL_TRY(stencil_field_level_scale(field));
+    STENCIL_TRY(write_input(field->grid->team, field, &field->store, stencil_grid_all(field->grid), values, name));
+    field->values_version++;
+    return STENCIL_OK;
+}
+
 static stencil_status write_part(stencil_call *call) {
     return stencil_field_write(call->handle, call->options, call->more);
 }

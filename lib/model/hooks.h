@@ -17,7 +17,9 @@ typedef struct {
     stencil_interpolation interpolation;
     int time_order;       /* A wave's. */
     int64_t layers[3][2]; /* The cells of each side's absorbing layer. */
-    bool broadband;       /* Whether the layers' frequency shift suits the grid's size, as it does by default. */
+    int64_t legs;         /* Of its clock, and whether the caller has set dt. */
+    bool retimed;
+    bool broadband; /* Whether the layers' frequency shift suits the grid's size, as it does by default. */
 } stencil_settings;
 
 /* How an input enters the steps. */
@@ -61,6 +63,10 @@ typedef struct {
     /* Replaces points by what the options' moments, pressure or aperture make of them. Receivers have no wavelets. */
     stencil_status (*shape_points)(const stencil_solver *solver, const stencil_source_options *options, bool sources,
                                    struct stencil_positions *positions);
+    /* With these, receivers may lie on walls. The first moves any that lie by a surface onto their cells, with
+     * `beyond`. The second then takes the latest `steps` samples of a group there. It is called on every part. */
+    stencil_status (*place_probes)(const stencil_solver *solver, struct stencil_positions positions);
+    stencil_status (*finish_probes)(const stencil_solver *solver, const stencil_receivers *group, int64_t steps);
     /* Sets the weights of the points that have a scaling, from the materials as they are now. */
     stencil_status (*weigh_points)(const stencil_solver *solver, struct stencil_positions positions);
     /* Makes one of the offered fields an array of the model. */
@@ -79,8 +85,8 @@ typedef struct {
     /* Lines for a checkpoint's set-up, in place of the fields' sides, as that version of its format has them. They must
      * not depend on dt. */
     void (*add_set_up)(const stencil_solver *solver, stencil_text *text, int version);
-    /* Set when dt was left to its default: gives the solver a checkpoint's, or fails and changes nothing. The file's
-     * values come after it. */
+    /* Set when dt was left to its default, unless the model takes a new one anyway: gives the solver a checkpoint's, or
+     * fails and changes nothing. The file's values come after it. */
     stencil_status (*retime)(stencil_solver *solver, double dt);
     /* Makes the same solver with other layers or another order in time, on a zeroed field of its own. */
     stencil_status (*reshape)(const stencil_solver *solver, const stencil_settings *settings, stencil_solver **other);

@@ -172,7 +172,7 @@ typedef struct stencil_model {
      * its own cell's component that goes to an idle cell or beyond a wall. An idle cell has a guard of 2 or more, and
      * sends each component back as it came. */
     unsigned towards[3][2];
-    const stencil_file *head; /* Optional: what the updates' text needs before it. */
+    const stencil_file *head, *laws; /* Optional: what the updates' text needs before it. */
     int stage_count, array_count, region_count, update_count;
     stencil_array_spec arrays[STENCIL_MAX_ARRAYS]; /* Array 0 is a written field. All fields have its domain. */
     stencil_region regions[STENCIL_MAX_REGIONS];
@@ -192,7 +192,7 @@ typedef struct stencil_model {
     int64_t halo[3][2], layers[3][2]; /* The cells of all its fields' halos and absorbing layers. */
     double source_scale;              /* A source's amount is its wavelet over the cell's volume, times this. */
     stencil_interpolation interpolation;
-    bool interpolation_default,
+    bool dt_default, interpolation_default,
         time_order_default; /* Whether the caller left it out, so that it follows a checkpoint. */
     /* For the scale of float16, each a coefficient or 0: a step adds up to `gain` times the sources' amounts, and
      * `gain` times `forcing` times the first series. */
@@ -201,6 +201,8 @@ typedef struct stencil_model {
      * stored units, which saves a product for each read. Their text multiplies any other term by `unit`. */
     bool linear;
     bool broadband; /* As in stencil_settings. */
+    bool takes_dt;  /* Whether its `set` takes a new dt, from the solver's inputs. */
+    bool surfaces;  /* Whether it takes the heat through sides that have terms. */
     /* Not zero: the values of array 0 stay below this. That fixes the scale of float16, and a run that passes it has
      * diverged. `remedy` then says what to try. */
     double limit;

@@ -113,6 +113,8 @@ static void read_all(stencil_unit *unit, void *context) {
     stencil_unit_declare(unit, split(unit, &stencil_file_library));
     if (model->head)
         stencil_unit_declare(unit, split(unit, model->head));
+    if (model->laws)
+        stencil_unit_declare(unit, split(unit, model->laws));
     for (int u = 0; u < model->update_count; u++) {
         const stencil_update *update = &model->updates[u];
         const stencil_body *body = update->file ? read_update(unit, r, update) : model->code->bodies[update->stage];

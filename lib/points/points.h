@@ -18,6 +18,8 @@ typedef struct {
                    */
     bool turned;  /* Whether a source is weighed as a receiver, or the reverse. */
     double weight, unscaled;
+    /* Of a probe of heat: how far it lies towards a surface along each axis, where 1 or -1 is on it. */
+    float beyond[3];
 } stencil_position;
 
 typedef struct stencil_positions {
@@ -31,9 +33,9 @@ static inline int64_t stencil_positions_total(stencil_positions positions) {
 }
 
 /* `noun` is "source" or "receiver". They may also lie in the half cell at the field's end where it has values, or
- * before a wall that mirrors a whole equation. Free `at` when done. */
+ * before a wall that mirrors a whole equation, or with `walls` before any. Free `at` when done. */
 stencil_status stencil_positions_read(const stencil_field *field, const stencil_array *values, int64_t count, int array,
-                                      const char *noun, stencil_positions *positions);
+                                      const char *noun, bool walls, stencil_positions *positions);
 
 /* The same, from a view of shape (count, ndim) into the caller's memory, and between the first and the last cell. */
 stencil_status stencil_positions_place(const stencil_grid *grid, const stencil_view *view, const char *noun, int array,
@@ -67,6 +69,10 @@ typedef struct {
 
 stencil_spread stencil_spread_point(const stencil_field *field, stencil_interpolation interpolation, const double at[3],
                                     int axis);
+
+/* Number n of the cells of a point's spreads along the three axes, counted from the part's first. Returns its weight,
+ * or 0 if it is another part's. The field must have no layers. */
+double stencil_spread_pick(const stencil_spread along[3], int n, const stencil_grid *grid, int64_t cell[3]);
 
 /* Whether a point's weights reach beyond a side that has values. */
 bool stencil_spread_crosses(const stencil_field *field, stencil_interpolation interpolation, const double at[3]);
@@ -126,13 +132,16 @@ typedef struct stencil_sources {
     int array;
     int64_t samples;
     int64_t first_step;
+    double phase; /* These two are as in a series. */
+    bool holds;
     double *wavelets; /* count x samples */
     stencil_signals signals;
     int64_t serial; /* Counts a solver's groups of points from 1. */
 } stencil_sources;
 
 static inline stencil_series stencil_sources_wavelet(const stencil_sources *group, int64_t line) {
-    return (stencil_series){group->wavelets + line * group->samples, group->samples, .first_step = group->first_step};
+    return (stencil_series){group->wavelets + line * group->samples, group->samples, .first_step = group->first_step,
+                            .holds = group->holds, .phase = group->phase};
 }
 
 /* The shape of the wavelets that the caller gave, over the inner axes. */

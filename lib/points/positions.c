@@ -17,11 +17,12 @@ typedef struct {
     bool halves; /* Whether values lie between cells too. */
 } span;
 
-static span span_of(const stencil_grid *grid, const stencil_field *field) {
+static span span_of(const stencil_grid *grid, const stencil_field *field, bool walls) {
     span within = {0};
     for (int i = 0; i < 6; i++) {
-        bool wider =
-            field && (field->sides[i / 2][i % 2].kind >= STENCIL_CONDUCTOR || (i % 2 && field->stagger >> i / 2 & 1));
+        stencil_boundary_kind kind = field ? field->sides[i / 2][i % 2].kind : STENCIL_FREE_SURFACE;
+        bool wider = kind >= STENCIL_CONDUCTOR || (walls && kind != STENCIL_FREE_SURFACE) ||
+                     (field && i % 2 && field->stagger >> i / 2 & 1);
         int64_t last = grid->whole[i / 2] - 1;
         within.ends[i / 2][i % 2] = i % 2 ? (double)last + 0.5 * wider : -0.5 * wider;
         within.halves |= wider;
@@ -66,11 +67,11 @@ static stencil_status place(const stencil_grid *grid, span within, const stencil
 
 stencil_status stencil_positions_place(const stencil_grid *grid, const stencil_view *view, const char *noun, int array,
                                        stencil_position *at) {
-    return place(grid, span_of(grid, NULL), view, noun, array, at);
+    return place(grid, span_of(grid, NULL, false), view, noun, array, at);
 }
 
 stencil_status stencil_positions_read(const stencil_field *field, const stencil_array *values, int64_t count, int array,
-                                      const char *noun, stencil_positions *positions) {
+                                      const char *noun, bool walls, stencil_positions *positions) {
     const stencil_grid *grid = field->grid;
     stencil_window window;
     if (count < 0 || (count > 0 && !values))
@@ -79,7 +80,7 @@ stencil_status stencil_positions_read(const stencil_field *field, const stencil_
     STENCIL_TRY(stencil_input_open(values, 0, "the array of positions", 2, (int64_t[]){count, 1, grid->ndim}, &window));
     *positions = (stencil_positions){count, .at = stencil_host_allocate(count, sizeof *positions->at, "the positions")};
     return stencil_window_close(
-        &window, positions->at ? place(grid, span_of(grid, field), &window.view, noun, array, positions->at)
+        &window, positions->at ? place(grid, span_of(grid, field, walls), &window.view, noun, array, positions->at)
                                : STENCIL_NO_MEMORY);
 }
 

@@ -42,6 +42,7 @@ stencil_status stencil_sources_add_copy(stencil_points *points, const stencil_so
         group->first_step));
     stencil_signals *own = &points->sources->signals;
     points->sources->serial = group->serial;
+    points->sources->holds = group->holds;
     if (!signals->wavelets)
         return STENCIL_OK;
     *own = *signals;

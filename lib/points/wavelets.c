@@ -110,7 +110,7 @@ void stencil_signals_pull_back(const stencil_signals *signals, double dt, double
 double stencil_wavelet_take(const stencil_model *model, int array, const stencil_series *wavelet, int64_t step) {
     int64_t n = step - wavelet->first_step;
     if (n >= wavelet->count)
-        return 0;
+        return stencil_series_at(wavelet, step);
     const double *all = wavelet->values;
     double own = all[n];
     double before = all[stencil_max(n - 1, 0)];
@@ -127,7 +127,7 @@ double stencil_wavelet_take(const stencil_model *model, int array, const stencil
 void stencil_wavelet_give(const stencil_model *model, int array, const stencil_series *wavelet, int64_t step,
                           double amount) {
     enum { TAPS = 4 };
-    int64_t n = step - wavelet->first_step;
+    int64_t n = stencil_min(step - wavelet->first_step, wavelet->holds ? wavelet->count - 1 : INT64_MAX);
     for (int k = 0; k < TAPS && n < wavelet->count; k++) {
         double pulse[TAPS] = {0};
         pulse[k] = 1;

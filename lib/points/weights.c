@@ -105,6 +105,15 @@ stencil_spread stencil_spread_point(const stencil_field *field, stencil_interpol
     return spread;
 }
 
+double stencil_spread_pick(const stencil_spread along[3], int n, const stencil_grid *grid, int64_t cell[3]) {
+    double weight = 1;
+    for (int axis = 0; axis < 3; n /= along[axis++].count) {
+        cell[axis] = along[axis].cell[n % along[axis].count] - grid->start[axis];
+        weight *= cell[axis] >= 0 && cell[axis] < grid->shape[axis] ? along[axis].weight[n % along[axis].count] : 0;
+    }
+    return weight;
+}
+
 double stencil_spread_gain(const stencil_field *field, int axis, int64_t cell) {
     double gain = 1;
     for (int side = 0; side < 2; side++) {

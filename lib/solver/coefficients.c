@@ -1,5 +1,6 @@
 /* Loads a model's coefficients and series. */
 #include <float.h>
+#include <limits.h>
 #include <math.h>
 
 #include "base/error.h"
@@ -20,7 +21,7 @@ static stencil_status transform(const stencil_coefficient *coefficient, stencil_
             values[i] = value == 0 ? INFINITY : coefficient->scale / value;
         else
             values[i] = coefficient->scale * (coefficient->power == 2 ? value * value : value);
-        if (value != 0 && !(fabs(values[i]) <= largest))
+        if (value != 0 && !isinf(value) && !(fabs(values[i]) <= largest))
             return stencil_fail(STENCIL_INVALID, "%s holds %g, which is beyond the range of %s here: use other units%s",
                                 coefficient->name, value, stencil_dtype_name(dtype),
                                 dtype == STENCIL_F32 ? " or float64" : "");
@@ -98,7 +99,7 @@ stencil_status stencil_change_add(stencil_change *change, const stencil_solver *
     for (int64_t part = 0; part < stencil_model_parts(&solver->model, array); part++) {
         stencil_store own = stencil_store_component(store, part);
         stencil_window old = {0};
-        bool kept = coefficient.kept >> part & 1;
+        bool kept = part < CHAR_BIT * (int64_t)sizeof coefficient.kept && coefficient.kept >> part & 1;
         STENCIL_TRY(kept ? stencil_arrays_open(&solver->arrays, array, part, &old) : STENCIL_OK);
         stencil_coefficient values = kept ? (stencil_coefficient){&old.view, 1, 1, .name = spec->name} : coefficient;
         values.view = kept || !values.view ? values.view : values.view + part;

@@ -20,6 +20,7 @@ static uint64_t count_bytes(const stencil_solver *solver, uint64_t bytes[KINDS])
     }
     for (int d = 0; d < STENCIL_MAX_DERIVED; d++)
         bytes[FIELDS] += solver->derived[d] ? stencil_memory_bytes(solver->derived[d]->store.memory) : 0;
+    bytes[OTHERS] += (uint64_t)solver->annex.bytes;
     return bytes[FIELDS] + bytes[COEFFICIENTS] + bytes[OTHERS];
 }
 
@@ -31,7 +32,7 @@ stencil_status stencil_solver_get_info(const stencil_solver *solver, stencil_sol
     uint64_t bytes[KINDS];
     stencil_solver_info filled = {.steps = solver->steps,
                                   .dt = solver->dt,
-                                  .time = (double)solver->steps * solver->dt,
+                                  .time = stencil_solver_time(solver, solver->steps),
                                   .memory = count_bytes(solver, bytes),
                                   .schedule = plan->schedule,
                                   .check_every = solver->checks.every,

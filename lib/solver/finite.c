@@ -93,7 +93,7 @@ static stencil_status refuse(const stencil_solver *solver, const stencil_set *sp
     int count = 0;
     if (model->limit)
         return stencil_fail(STENCIL_NOT_FINITE, "the %s has diverged by step %" PRId64 ", at time %g: %s", model->name,
-                            solver->steps, (double)solver->steps * solver->dt, model->remedy);
+                            solver->steps, stencil_solver_time(solver, solver->steps), model->remedy);
     for (int array = 0; array < model->array_count; array++)
         if (stencil_set_has(spoilt, array))
             names = stencil_phrase_format("%s%s%s", names.text, count++ ? ", " : "", model->arrays[array].name);

@@ -41,6 +41,10 @@ static stencil_status weigh_all(stencil_solver *solver) {
 stencil_status stencil_solver_apply(stencil_solver *solver, const stencil_array *const *values) {
     STENCIL_TRY(stencil_arrays_widen_fields(&solver->arrays));
     STENCIL_TRY(solver->model.hooks.set(solver, values));
+    if (solver->inputs.dt != 0) {
+        solver->clock.retimed = true;
+        stencil_clock_set(solver, stencil_solver_time(solver, solver->steps), solver->inputs.dt);
+    }
     stencil_solver_follow(solver, values);
     solver->disturbed = true;
     STENCIL_TRY(weigh_all(solver));
@@ -53,6 +57,7 @@ static stencil_status take_drive(stencil_solver *solver, int array) {
     unsigned driven = 0;
     for (int i = 0; i < 6; i++)
         driven |= (unsigned)(spec->field->sides[i / 2][i % 2].drive != NULL) << i;
+    STENCIL_TRY(solver->model.surfaces || spec->usage.central ? STENCIL_OK : stencil_field_check_plain(spec->field));
     if (driven == spec->driven)
         return STENCIL_OK;
     if (driven && !stencil_model_steps(&solver->model, array))
@@ -79,8 +84,10 @@ void stencil_solver_count_drives(stencil_solver *solver, int64_t steps) {
     for (const stencil_array_spec *spec = model->arrays; spec < model->arrays + model->array_count; spec++)
         for (int i = 0; i < 6 && spec->field && !spec->field->original; i++) {
             stencil_drive *drive = spec->field->sides[i / 2][i % 2].drive;
-            if (drive)
+            if (drive) {
                 drive->step = steps ? stencil_min(drive->step + steps, drive->count) : 0;
+                drive->phase = steps ? drive->phase : 0;
+            }
         }
 }
 

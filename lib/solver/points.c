@@ -49,7 +49,8 @@ static stencil_status read_points(const stencil_solver *solver, const stencil_so
         tensors ? STENCIL_OK
                 : stencil_model_find_field(model, options->field, sources ? "the sources" : "the receivers", array));
     STENCIL_TRY(stencil_positions_read(model->arrays[*array].field, options->positions, options->count, *array, noun,
-                                       positions));
+                                       !sources && model->hooks.place_probes, positions));
+    STENCIL_TRY(!sources && model->hooks.place_probes ? model->hooks.place_probes(solver, *positions) : STENCIL_OK);
     STENCIL_TRY(model->hooks.shape_points ? model->hooks.shape_points(solver, options, sources, positions)
                                           : STENCIL_OK);
     return stencil_solver_weigh(solver, *positions, &(bool){false});

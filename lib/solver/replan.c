@@ -177,12 +177,11 @@ stencil_status stencil_solver_copy_inputs(stencil_solver *to, const stencil_solv
     memcpy(to->numbers, from->numbers, sizeof to->numbers);
     for (int s = 0; s < STENCIL_MAX_SERIES; s++) {
         const stencil_series *series = &from->series[s];
-        to->series[s].slope = series->slope;
+        to->series[s] = *series;
         if (!series->values)
             continue;
-        to->series[s] = (stencil_series){
-            stencil_host_copy(series->values, series->count < 0 ? 1 : series->count, sizeof(double), "a series"),
-            series->count, .first_step = series->first_step};
+        to->series[s].values =
+            stencil_host_copy(series->values, series->count < 0 ? 1 : series->count, sizeof(double), "a series");
         if (!to->series[s].values)
             return STENCIL_NO_MEMORY;
     }

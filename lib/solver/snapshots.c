@@ -177,7 +177,7 @@ stencil_status stencil_snapshots_advance(stencil_snapshots *snapshots, stencil_s
         STENCIL_TRY(stencil_team_run(solver->grid->team, (stencil_call){"snapshots", step_part, .handle = solver, NULL,
                                                                         snapshots->leg, &snapshots->leg}));
     filled.step = solver->steps;
-    filled.time = (double)solver->steps * solver->dt;
+    filled.time = stencil_solver_time(solver, solver->steps);
     filled.remaining = snapshots->leg + snapshots->later;
     snapshots->ahead = snapshots->leg == 0 && snapshots->due;
     if (snapshots->ahead)

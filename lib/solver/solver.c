@@ -145,7 +145,11 @@ stencil_status stencil_solver_grow(stencil_solver *solver, const stencil_model *
 }
 
 stencil_settings stencil_solver_settings(const stencil_solver *solver) {
-    stencil_settings settings = {solver->dt, solver->model.interpolation, .time_order = solver->model.time_order,
+    stencil_settings settings = {solver->dt,
+                                 solver->model.interpolation,
+                                 .time_order = solver->model.time_order,
+                                 .legs = solver->clock.count,
+                                 .retimed = solver->clock.retimed,
                                  .broadband = solver->model.broadband};
     memcpy(settings.layers, solver->model.layers, sizeof settings.layers);
     return settings;
@@ -174,6 +178,8 @@ void stencil_solver_release(stencil_solver *solver) {
         return;
     stencil_siblings_release(&solver->siblings, release_part);
     release_derived(solver);
+    if (solver->annex.state)
+        solver->annex.release(solver->annex.state);
     stencil_sources_release(&solver->points);
     stencil_points_release(&solver->points);
     stencil_program_discard(&solver->program);
@@ -188,6 +194,7 @@ void stencil_solver_release(stencil_solver *solver) {
         stencil_kernel_release(solver->own_kernels[k]);
     for (int s = 0; s < STENCIL_MAX_SERIES; s++)
         free(solver->series[s].values);
+    free(solver->clock.legs);
     free(solver->description.data);
     free(solver);
 }
@@ -214,8 +221,10 @@ static stencil_status find_input(const stencil_model *model, const char *name, i
             return STENCIL_OK;
         known = stencil_phrase_format("%s%s%s", known.text, *input ? ", " : "", model->inputs[*input]);
     }
+    if (model->takes_dt)
+        known = stencil_phrase_format("%s%sdt", known.text, model->input_count ? ", " : "");
     return stencil_fail(STENCIL_INVALID, "a %s solver cannot set \"%s\": it takes %s", model->name, name,
-                        model->input_count ? known.text : "nothing");
+                        known.text[0] ? known.text : "nothing");
 }
 
 static stencil_status set_part(stencil_call *call) {
@@ -227,6 +236,7 @@ stencil_status stencil_solver_set_many(stencil_solver *solver, int64_t count, co
     STENCIL_ENTER();
     const stencil_array *by_input[STENCIL_MAX_INPUTS] = {0};
     uint64_t hash = 0;
+    double dt = 0;
     STENCIL_ON_EACH_PART(solver, set_part, names, count, (void *)values);
     STENCIL_TRY(stencil_solver_check_idle(solver, __func__));
     if (count < 0)
@@ -235,6 +245,10 @@ stencil_status stencil_solver_set_many(stencil_solver *solver, int64_t count, co
         int input = 0;
         if (!names || !values || !names[i] || !values[i])
             return stencil_fail(STENCIL_INVALID, "the name or the value of input %" PRId64 " is NULL", i);
+        if (solver->model.takes_dt && strcmp(names[i], "dt") == 0) {
+            STENCIL_TRY(stencil_clock_read_dt(solver, values[i], &dt));
+            continue;
+        }
         STENCIL_TRY(find_input(&solver->model, names[i], &input));
         if (by_input[input])
             return stencil_fail(STENCIL_INVALID, "%s is given twice", names[i]);
@@ -243,8 +257,13 @@ stencil_status stencil_solver_set_many(stencil_solver *solver, int64_t count, co
         STENCIL_TRY(stencil_options_read(values[i], &given, sizeof given, names[i]));
         hash += stencil_hash_word(given.field != NULL, (uint64_t)input);
     }
-    STENCIL_TRY(stencil_team_compare(solver->grid->team, hash, "which inputs they set, or which of those are fields"));
-    return count ? stencil_solver_apply(solver, by_input) : STENCIL_OK;
+    STENCIL_TRY(stencil_team_compare(solver->grid->team, stencil_hash_reals(hash, &dt, 1),
+                                     "which inputs they set, which of those are fields, or dt"));
+    STENCIL_TRY(dt != 0 ? stencil_clock_begin(solver) : STENCIL_OK);
+    solver->inputs.dt = dt;
+    stencil_status status = count ? stencil_solver_apply(solver, by_input) : STENCIL_OK;
+    solver->inputs.dt = 0;
+    return status;
 }
 
 stencil_status stencil_solver_set(stencil_solver *solver, const char *name, const stencil_array *value) {
@@ -254,9 +273,9 @@ stencil_status stencil_solver_set(stencil_solver *solver, const char *name, cons
 
 void stencil_solver_rewind(stencil_solver *solver) {
     for (stencil_sources *sources = solver->points.sources; sources; sources = sources->next)
-        sources->first_step = 0;
-    for (int s = 0; s < STENCIL_MAX_SERIES; s++)
-        solver->series[s].first_step = 0;
+        sources->phase = (double)(sources->first_step = 0);
+    for (stencil_series *series = solver->series; series < solver->series + STENCIL_MAX_SERIES; series++)
+        series->start = series->phase = (double)(series->first_step = 0);
 }
 
 static stencil_status reset_part(stencil_call *call) { return stencil_solver_reset(call->handle); }
@@ -285,6 +304,8 @@ stencil_status stencil_solver_reset(stencil_solver *solver) {
         solver->model.recorders[r].added = 0;
     stencil_solver_count_drives(solver, 0);
     solver->steps = solver->checks.last_regular = solver->checks.last = 0;
+    solver->clock.count = 0;
+    solver->clock.stride = 0;
     solver->started = false;
     solver->changes++;
     if (solver->model.hooks.reset)

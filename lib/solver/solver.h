@@ -37,8 +37,30 @@ typedef struct {
     stencil_followed followed[STENCIL_MAX_FOLLOWED]; /* For each input. */
     bool catching_up;                    /* Whether the model is given only those of them that have been written. */
     uint64_t sides_version;              /* Of the sides that the model last took. */
+    double dt;                           /* While the model takes inputs: a new one, or 0. */
     stencil_view kept[STENCIL_MAX_KEPT]; /* Copies of inputs, for a model that cannot work them out again. */
 } stencil_inputs;
+
+/* From `step` on, each step takes `dt`. */
+typedef struct {
+    int64_t step;
+    double time, dt;
+} stencil_leg;
+
+/* Of clock.c. It has no legs while every step has had the solver's dt. */
+typedef struct {
+    stencil_leg *legs; /* As far back as any samples of receivers. */
+    int64_t count, capacity;
+    bool retimed;  /* Whether the caller has set dt. */
+    double stride; /* What the next implicit step should try, or 0. */
+} stencil_clock;
+
+/* What an equation keeps beside its model. Copies of the solver have none. */
+typedef struct {
+    void *state;
+    void (*release)(void *state);
+    int64_t bytes; /* On the device. */
+} stencil_annex;
 
 /* Of step.c. */
 typedef struct {
@@ -72,6 +94,7 @@ struct stencil_solver {
     stencil_spares spares; /* Of its tapes. */
     double damped_speed;   /* Layers are damped for waves at least so fast, from the next change of materials on. */
     int64_t steps;
+    stencil_clock clock;
     bool started;    /* Whether the previous time level is there. */
     bool rewritten;  /* Whether the caller has written a time level since the last step. */
     bool disturbed;  /* Whether the caller has changed any other input since then. */
@@ -87,6 +110,7 @@ struct stencil_solver {
     stencil_field *derived[STENCIL_MAX_DERIVED]; /* NULL until asked for. */
     stencil_debt debt;                           /* To those. */
     stencil_kernel *own_kernels[6];              /* For the model to make and use outside steps. */
+    stencil_annex annex;
     stencil_text description;
 };
 
@@ -196,6 +220,19 @@ void stencil_solver_rewind(stencil_solver *solver);
 stencil_status stencil_solver_make(const stencil_model *model, double dt, const stencil_request *request,
                                    stencil_solver **solver);
 
+/* clock.c */
+/* The time before one of its steps. */
+double stencil_solver_time(const stencil_solver *solver, int64_t step);
+/* Makes room for `legs` more, which is all that can fail. The first also forgets those that no sample needs. */
+stencil_status stencil_clock_begin(stencil_solver *solver);
+stencil_status stencil_clock_reserve(stencil_clock *clock, int64_t legs);
+/* Sets the time and dt, from the solver's next step on. There must be room for two legs. */
+void stencil_clock_set(stencil_solver *solver, double time, double dt);
+/* Has code that reads t follow the clock. */
+void stencil_clock_apply(stencil_solver *solver);
+/* Reads a caller's new dt, and refuses it if the solver's points or recorders count on the old one. */
+stencil_status stencil_clock_read_dt(stencil_solver *solver, const stencil_array *given, double *dt);
+
 /* follow.c */
 /* Has the model take new inputs. */
 stencil_status stencil_solver_apply(stencil_solver *solver, const stencil_array *const *values);
@@ -267,6 +304,8 @@ stencil_status stencil_solver_compile(stencil_solver *solver);
 void stencil_solver_specialise(stencil_solver *solver);
 /* Refuses a count of steps, or makes room for its traces. */
 stencil_status stencil_solver_admit(stencil_solver *solver, int64_t steps);
+/* Completes the receivers' latest samples, which the queue has delivered. */
+stencil_status stencil_solver_finish_samples(stencil_solver *solver, int64_t steps);
 /* Gives every array the values that the next step would start from, and waits. That step still starts as it would have.
  */
 stencil_status stencil_solver_ready_values(stencil_solver *solver);

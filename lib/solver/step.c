@@ -89,11 +89,39 @@ stencil_status stencil_solver_ready_values(stencil_solver *solver) {
     return stencil_context_finish(solver->grid->context);
 }
 
+static bool probes_surfaces(const stencil_receivers *group) {
+    for (const stencil_position *at = group->positions.at; at < group->positions.at + group->positions.count; at++)
+        if (at->beyond[0] != 0 || at->beyond[1] != 0 || at->beyond[2] != 0)
+            return true;
+    return false;
+}
+
+/* The host works out such samples from the sides as they were, so it waits for each batch. */
+static bool awaits_samples(const stencil_solver *solver) {
+    for (const stencil_receivers *group = solver->points.receivers; group && solver->model.surfaces;
+         group = group->next)
+        if (probes_surfaces(group))
+            return true;
+    return false;
+}
+
+stencil_status stencil_solver_finish_samples(stencil_solver *solver, int64_t steps) {
+    STENCIL_TRY(stencil_receivers_add_up(&solver->points, steps));
+    for (const stencil_receivers *group = solver->points.receivers; group && solver->model.surfaces;
+         group = group->next)
+        STENCIL_TRY(probes_surfaces(group) ? solver->model.hooks.finish_probes(solver, group, steps) : STENCIL_OK);
+    return STENCIL_OK;
+}
+
 static stencil_status enqueue_batch(stencil_solver *solver, int64_t steps, int64_t *remaining) {
     STENCIL_TRY(stencil_solver_focus(solver, steps));
     STENCIL_TRY(stencil_batch_feed(&solver->points, solver->series, solver->dt, solver->steps, steps));
     STENCIL_TRY(stencil_launch_batch(stencil_solver_launcher(solver), steps));
     STENCIL_TRY(stencil_batch_collect(&solver->points, steps));
+    if (awaits_samples(solver)) {
+        STENCIL_TRY(stencil_context_finish(solver->grid->context));
+        STENCIL_TRY(stencil_solver_finish_samples(solver, steps));
+    }
     stencil_solver_earn_checks(solver, steps);
     stencil_solver_count_drives(solver, steps);
     solver->steps += steps;
@@ -113,7 +141,7 @@ static stencil_status enqueue_together(stencil_solver *solver, int64_t *steps, i
         left -= stretch;
     }
     STENCIL_TRY(stencil_context_await(solver->grid->context, (double)*steps * solver->pace.seconds_per_step));
-    return stencil_receivers_add_up(&solver->points, *steps);
+    return awaits_samples(solver) ? STENCIL_OK : stencil_solver_finish_samples(solver, *steps);
 }
 
 stencil_status stencil_solver_settle(stencil_solver *solver, bool last) {

@@ -96,8 +96,8 @@ stencil_status stencil_criterion_remember(const stencil_criterion *c) {
 
 stencil_status stencil_criterion_measure(const stencil_criterion *c, double *value) {
     if (c->timed)
-        STENCIL_TRY(
-            stencil_formula_set(c->formula, STENCIL_PARAMETERS({"t", (double)c->solver->steps * c->solver->dt})));
+        STENCIL_TRY(stencil_formula_set(c->formula,
+                                        STENCIL_PARAMETERS({"t", stencil_solver_time(c->solver, c->solver->steps)})));
     return stencil_formula_run(c->formula, value);
 }
 

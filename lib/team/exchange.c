@@ -75,6 +75,20 @@ stencil_status stencil_team_agree(const stencil_team *team, stencil_status statu
     return team ? agree(status, "a status", 0, NULL, 0) : status;
 }
 
+stencil_status stencil_team_report(const stencil_team *team, stencil_progress progress, void *user, int64_t done,
+                                   int64_t total) {
+    bool goes_on = true;
+    if (progress && stencil_team_leads()) {
+        void *member = stencil_team_leave();
+        goes_on = STENCIL_CALL_BACK(progress(user, done, total)) || done == total;
+        stencil_team_return(member);
+    }
+    return stencil_team_agree(
+        team, goes_on
+                  ? STENCIL_OK
+                  : stencil_fail(STENCIL_CANCELLED, "cancelled after %" PRId64 " of %" PRId64 " steps", done, total));
+}
+
 stencil_status stencil_team_compare(const stencil_team *team, uint64_t hash, const char *what) {
     return team ? agree(STENCIL_OK, what, hash, NULL, 0) : STENCIL_OK;
 }

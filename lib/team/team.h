@@ -62,6 +62,10 @@ stencil_status stencil_team_magnitude(const stencil_team *team, double *value);
 /* Replaces each value by the parts' sum, added in a fixed order. */
 stencil_status stencil_team_sum(const stencil_team *team, double *values, int64_t count);
 stencil_status stencil_team_broadcast(const stencil_team *team, void *data, int64_t bytes, int64_t root);
+/* Has the leading thread tell a caller's `progress`, which may be NULL, how far a call is. Fails if that cancels before
+ * the end. */
+stencil_status stencil_team_report(const stencil_team *team, stencil_progress progress, void *user, int64_t done,
+                                   int64_t total);
 /* As in stencil_transport. */
 stencil_status stencil_team_shift(const stencil_team *team, const void *sent, int64_t sent_bytes, int64_t to,
                                   void *received, int64_t received_bytes, int64_t from);

@@ -9,14 +9,18 @@ from ._boundaries import (
     Absorbing,
     Boundary,
     Conductor,
+    Convection,
     Dirichlet,
     Fixed,
+    Flux,
     FreeSurface,
     Inflow,
     Neumann,
     Outflow,
     Periodic,
+    Radiation,
     Robin,
+    Surface,
     Symmetric,
     Wall,
 )
@@ -37,9 +41,9 @@ from ._field import Field, VectorField
 from ._fluid import Fluid
 from ._formulas import Formula, Map, Reduction, Where, map, reduce, where  # noqa: A004
 from ._grid import Grid
+from ._heat import Curve, Heat, Heater
 from ._imaging import laplacian_filter, traveltime
 from ._kernels import Build, Export, ExportedArray, Kernel, Launch
-from ._models import Heat, Wave
 from ._plots import plot_traces
 from ._points import Receivers, Sources, ricker
 from ._processing import Mute
@@ -53,6 +57,7 @@ from ._tape import Replay, Tape
 from ._tiling import Tiling, Tuning
 from ._view import View
 from ._vtk import VtkSeries
+from ._wave import Wave
 from ._waves import Elastic, Maxwell
 
 __all__ = [
@@ -64,7 +69,9 @@ __all__ = [
     "CancelledError",
     "Conductor",
     "Context",
+    "Convection",
     "Convergence",
+    "Curve",
     "Device",
     "Dirichlet",
     "Disc",
@@ -76,10 +83,12 @@ __all__ = [
     "FileError",
     "Fixed",
     "Fluid",
+    "Flux",
     "Formula",
     "FreeSurface",
     "Grid",
     "Heat",
+    "Heater",
     "Inflow",
     "InputWarning",
     "Kernel",
@@ -93,6 +102,7 @@ __all__ = [
     "OutOfMemoryError",
     "Outflow",
     "Periodic",
+    "Radiation",
     "RangeError",
     "Receivers",
     "Recorder",
@@ -104,6 +114,7 @@ __all__ = [
     "Solver",
     "Sources",
     "Stencil",
+    "Surface",
     "Survey",
     "Symmetric",
     "Tape",

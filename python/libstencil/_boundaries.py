@@ -160,6 +160,86 @@ class Outflow(Boundary):
         return {"value_array": arguments.array(self.pressure, "the pressure of Outflow")}
 
 
+class Surface(Boundary):
+    """For `Heat`: a side, or the faces of voids, whose loss follows from the temperature on it. They add up with `+`."""
+
+    def _terms(self) -> tuple["Surface", ...]:
+        return (self,)
+
+    def __add__(self, other: "Surface") -> "Surface":
+        return _Sum(self._terms() + other._terms()) if isinstance(other, Surface) else NotImplemented
+
+    def _pack(self, transfer: tuple[object, str], value: tuple[object, str], series: object) -> dict[str, Any]:
+        name = type(self).__name__
+        return {
+            "transfer_array": arguments.array(transfer[0], f"{name}'s {transfer[1]}"),
+            "value_array": arguments.array(value[0], f"{name}'s {value[1]}"),
+            "series": arguments.array(series, f"the series of {name}"),
+        }
+
+
+@dataclass(frozen=True)
+class Convection(Surface):
+    """Each unit of area loses `h (u - ambient)`. A `series` multiplies the ambient temperature."""
+
+    _kind = c.CONVECTION
+    h: ArrayLike
+    ambient: ArrayLike
+    _: KW_ONLY
+    series: ArrayLike | None = field(default=None, repr=False)
+
+    def _members(self, ndim: int) -> dict[str, Any]:
+        return self._pack((self.h, "h"), (self.ambient, "ambient"), self.series)
+
+
+@dataclass(frozen=True)
+class Flux(Surface):
+    """Each unit of area gains `q`."""
+
+    _kind = c.FLUX
+    q: ArrayLike
+    _: KW_ONLY
+    series: ArrayLike | None = field(default=None, repr=False)
+
+    def _members(self, ndim: int) -> dict[str, Any]:
+        return self._pack((None, ""), (self.q, "q"), self.series)
+
+
+@dataclass(frozen=True)
+class Radiation(Surface):
+    """Each square metre loses `emissivity sigma (u^4 - ambient^4)` watts. Temperatures must be in kelvin."""
+
+    _kind = c.RADIATION
+    emissivity: ArrayLike
+    ambient: ArrayLike
+    _: KW_ONLY
+    series: ArrayLike | None = field(default=None, repr=False)
+
+    def _members(self, ndim: int) -> dict[str, Any]:
+        return self._pack((self.emissivity, "emissivity"), (self.ambient, "ambient"), self.series)
+
+
+@dataclass(frozen=True)
+class _Sum(Surface):
+    """C takes it as a chain, after a flux of nothing."""
+
+    _kind = c.FLUX
+    terms: tuple[Surface, ...]
+
+    def _terms(self) -> tuple[Surface, ...]:
+        return self.terms
+
+    def _members(self, ndim: int) -> dict[str, Any]:
+        chain = None
+        for term in reversed(self.terms):
+            link = c.Boundary(kind=term._kind, plus=chain, **term._members(ndim))
+            chain = ctypes.cast(ctypes.pointer(link), ctypes.c_void_p)
+        return {"plus": chain}
+
+    def __repr__(self) -> str:
+        return " + ".join(map(repr, self.terms))
+
+
 Pair: TypeAlias = tuple[Boundary, Boundary]
 Boundaries: TypeAlias = Boundary | Pair | Sequence[Boundary | Pair]
 

@@ -125,14 +125,23 @@ class Receivers(Handle):
     def times(self) -> NDArray[np.float64]:
         """The solver's time at each sample of `traces`."""
         with self._solver._locked():
-            end = self._solver.steps
-            return np.arange(end - self._shape()[1], end, dtype=np.float64) * self._solver.dt
+            times = arguments.empty((self._shape()[1],), np.float64, "the times")
+            call(
+                "solver_get_times",
+                self._solver._handle,
+                len(times),
+                times.ctypes.data_as(ctypes.POINTER(ctypes.c_double)),
+            )
+        return times
 
     def plot(self, *, ax: "Axes | None" = None, **style: Any) -> "Axes":
-        """Draws the traces, as `plot_traces` does."""
+        """Draws the traces, as `plot_traces` does. Uneven steps are joined by straight lines."""
         with self._solver._locked():
-            traces, dt = self.traces, self._solver.dt
-            start = self._solver.time - traces.shape[1] * dt
+            traces, times, dt = self.traces, self.times, self._solver.dt
+            start = float(times[0]) if len(times) else self._solver.time
+        if not np.allclose(np.diff(times), dt, rtol=1e-6, atol=0):
+            even, step = np.linspace(start, times[-1], max(len(times), 2000), retstep=True)
+            traces, dt = np.array([np.interp(even, times, trace) for trace in traces]), float(step)
         return plot_traces(traces, sample_interval=dt, start_time=start, positions=self._positions, ax=ax, **style)
 
     def to_xarray(self) -> "DataArray":

@@ -285,10 +285,10 @@ class Solver(Compiled):
             watch(lambda report: self._call_reporting("solver_run_until", options, report, result), goes_on)
         return Convergence(bool(result.converged), result.steps, result.value)
 
-    def _call_reporting(self, function: str, options: c.Sized, report: Any, result: c.Sized) -> None:
+    def _call_reporting(self, function: str, options: c.Sized, report: Any, *results: c.Sized) -> None:
         """For another thread, while this one holds the locks."""
         options.progress = report
-        call(function, self._handle, options, result)
+        call(function, self._handle, options, *results)
 
     @collective
     def snapshots(
@@ -370,6 +370,7 @@ class Solver(Compiled):
     def set(self, /, **inputs: Coefficient | None) -> None:
         """Replaces coefficients, parameters or a stencil's `u_prev`, all or none, and checks stability again.
 
+        `Heat` and `Stencil` also take `dt`, and `time` stays the sum of the steps taken.
         A coefficient that is a `Field` is followed, here as in a constructor: a write to it counts from the next step.
         """
         given = {name: value for name, value in inputs.items() if value is not None}

@@ -20,6 +20,7 @@ from ._ranks import collective
 from ._recorders import Recorder
 
 if TYPE_CHECKING:
+    from ._grid import Grid
     from ._solver import Solver
 
 Input: TypeAlias = str | Field | Sources
@@ -74,8 +75,17 @@ def output_form(solver: "Solver", key: object, steps: int) -> tuple[Shape, np.dt
     return (len(key), steps) if isinstance(key, Receivers) else solver.grid.shape, np.dtype(solver._real)
 
 
-def _listed(quantities: Sequence[c.Quantity]) -> Any:
+def listed(quantities: Sequence[c.Quantity]) -> Any:
     return (ctypes.POINTER(c.Quantity) * len(quantities))(*map(ctypes.pointer, quantities))
+
+
+def fit_gradient(grid: "Grid", values: NDArray[Any], shape: Shape) -> NDArray[Any]:
+    """The transpose of broadcasting an input's `shape` to that of the values."""
+    padded = (1,) * (values.ndim - len(shape)) + shape
+    if any(own not in (1, whole) for own, whole in zip(padded, values.shape, strict=True)):
+        values = values[grid.local_box]
+    spread = tuple(axis for axis, length in enumerate(padded) if length != values.shape[axis])
+    return np.asarray(values.sum(spread, np.float64) if spread else values, values.dtype).reshape(shape)
 
 
 class Tape(Handle):
@@ -99,7 +109,7 @@ class Tape(Handle):
             memory=arguments.memory(memory),
             detached=inputs is not None,
             input_count=len(given),
-            inputs=_listed(given),
+            inputs=listed(given),
         )
         self._run(lambda: self._create("tape", "tape_record", solver._handle, options), options, progress)
 
@@ -153,22 +163,14 @@ class Tape(Handle):
         name = _name(self._solver, key)
         return self._solver._input_shapes(name, self._shapes.get(name))
 
-    def _fit(self, values: NDArray[Any], shape: Shape) -> NDArray[Any]:
-        """The transpose of broadcasting an input's `shape` to that of the values."""
-        padded = (1,) * (values.ndim - len(shape)) + shape
-        if any(own not in (1, whole) for own, whole in zip(padded, values.shape, strict=True)):
-            values = values[self._grid.local_box]
-        spread = tuple(axis for axis, length in enumerate(padded) if length != values.shape[axis])
-        return np.asarray(values.sum(spread, np.float64) if spread else values, values.dtype).reshape(shape)
-
     def _derive(self, name: str, given: object, keys: list[Any], forms: list[Any], progress: object) -> list[Any]:
         seeds = [self._given(*item) for item in as_mapping(given, "the first argument").items()]
         wanted = [self._wanted(key, *form) for key, form in zip(keys, forms, strict=True)]
         options = c.DerivativeOptions(
             given_count=len(seeds),
-            given=_listed(seeds),
+            given=listed(seeds),
             wanted_count=len(wanted),
-            wanted=_listed([quantity for quantity, _ in wanted]),
+            wanted=listed([quantity for quantity, _ in wanted]),
         )
         self._run(lambda: call(name, self._handle, options), options, progress)
         return [values for _, values in wanted]
@@ -191,7 +193,10 @@ class Tape(Handle):
         keys, real = as_keys(wrt, "wrt"), self._solver._real
         shapes = [self._input_shapes(key) for key in keys]
         results = self._derive("tape_gradient", seeds, keys, [(full, real) for full, _ in shapes], progress)
-        return {key: self._fit(values, own) for key, values, (_, own) in zip(keys, results, shapes, strict=True)}
+        return {
+            key: fit_gradient(self._grid, values, own)
+            for key, values, (_, own) in zip(keys, results, shapes, strict=True)
+        }
 
     @collective
     def tangent(

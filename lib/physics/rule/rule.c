@@ -61,6 +61,19 @@ static stencil_status set_arrays(stencil_solver *solver, const stencil_array *co
     return stencil_change_end(&change, solver, stencil_varying_close(&varying, status));
 }
 
+/* The layers' damping is for each step. */
+static stencil_status retime(stencil_solver *solver, double dt) {
+    stencil_change change = {0};
+    double old = solver->dt;
+    solver->dt = dt;
+    stencil_status status =
+        stencil_code_load_layers(&change, solver, &(stencil_absorbed){.speed = solver->model.speed});
+    solver->dt = old;
+    STENCIL_TRY(stencil_change_end(&change, solver, status));
+    stencil_solver_set_number(solver, STENCIL_NUMBER_DT, dt);
+    return STENCIL_OK;
+}
+
 static stencil_status set(stencil_solver *solver, const stencil_array *const *values) {
     const stencil_model *model = &solver->model;
     double numbers[STENCIL_MAX_INPUTS] = {0};
@@ -75,6 +88,7 @@ static stencil_status set(stencil_solver *solver, const stencil_array *const *va
     STENCIL_TRY(stencil_team_compare(
         solver->grid->team, stencil_hash_reals(STENCIL_HASH_START, numbers, STENCIL_MAX_INPUTS), "the parameters"));
     STENCIL_TRY(set_arrays(solver, values));
+    STENCIL_TRY(solver->inputs.dt != 0 ? retime(solver, solver->inputs.dt) : STENCIL_OK);
     for (int input = 0; input < model->input_count; input++) {
         if (!values[input])
             continue;
@@ -115,7 +129,8 @@ static stencil_status check_times(stencil_solver *solver, int64_t steps) {
                             ": the code reads t, which float32 holds to half a step only until step %" PRId64
                             ". Use float64",
                             steps, solver->steps, most);
-    return stencil_parameter_check("t", ((double)solver->steps + (double)steps) * solver->dt, solver->dtype);
+    return stencil_parameter_check("t", stencil_solver_time(solver, solver->steps) + (double)steps * solver->dt,
+                                   solver->dtype);
 }
 
 /* ---- The description ---- */
@@ -224,6 +239,7 @@ static void describe(rule *r) {
                                : STENCIL_SINC;
     model->inputs = code->inputs;
     model->input_count = code->input_count;
+    model->takes_dt = true;
     model->hooks.set = set;
     model->hooks.reset = reset;
     model->hooks.link = link_input;
