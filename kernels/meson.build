@@ -24,6 +24,7 @@ kernel_files = custom_target(
     'heat/body.cl',
     'heat/faces.cl',
     'heat/laws.h',
+    'heat/survey.cl',
     'heat/tasks.h',
     'imaging/eikonal.cl',
     'imaging/kirchhoff.cl',

@@ -12,8 +12,11 @@ typedef struct {
         *ambient, *latent, *surface;
     STENCIL_GLOBAL const stencil_byte *held, *hollow;
     STENCIL_GLOBAL const real *before, *first, *second, *extra;
-    STENCIL_GLOBAL real *u, *change;
+    STENCIL_GLOBAL real *u, *change, *residual, *ground;
+    STENCIL_GLOBAL unsigned short *kinds;
+    STENCIL_GLOBAL float *weights;
     const stencil_heat_numbers *numbers;
+    bool narrow; /* Whether the residual and the ground are of float32. */
 } stencil_body;
 
 typedef struct {
@@ -58,11 +61,13 @@ STENCIL_INLINE int stencil_resisting(const stencil_body *b, int axis) {
                                            : HEAT_RESISTIVITY;
 }
 
-STENCIL_INLINE real stencil_resistivity(const stencil_body *b, stencil_spot c, int axis) {
+STENCIL_INLINE STENCIL_GLOBAL const stencil_kept *stencil_resistivities(const stencil_body *b, int axis) {
     const int array = stencil_resisting(b, axis);
-    return (array == HEAT_RESISTIVITY_0   ? b->resistivity_0
-            : array == HEAT_RESISTIVITY_1 ? b->resistivity_1
-                                          : b->resistivity)[stencil_place(b->plan->arrays[array], c)];
+    return array == HEAT_RESISTIVITY_0 ? b->resistivity_0 : array == HEAT_RESISTIVITY_1 ? b->resistivity_1 : b->resistivity;
+}
+
+STENCIL_INLINE real stencil_resistivity(const stencil_body *b, stencil_spot c, int axis) {
+    return stencil_resistivities(b, axis)[stencil_place(b->plan->arrays[stencil_resisting(b, axis)], c)];
 }
 
 /* A temperature, with the conductivity's curve there. */
@@ -163,6 +168,8 @@ STENCIL_INLINE stencil_flow stencil_cross(const stencil_body *b, stencil_spot c,
 
 /* The latent heat over the cell's own capacity. */
 STENCIL_INLINE real stencil_melting(const stencil_body *b, stencil_spot c) {
+    if (!b->latent)
+        return 0;
     return stencil_read(latent, HEAT_LATENT, c) * stencil_read(rate, HEAT_RATE, c) * stencil_of(HEAT_AREA) /
            stencil_of(HEAT_DT);
 }

@@ -1,4 +1,4 @@
-/* What the host tells balance.cl. Heat is in the units of the explicit steps: for a unit of volume, times h^2. */
+/* What the host tells the kernel of survey.cl. Heat is in the units of the explicit steps: for a unit of volume, times h^2. */
 #ifndef STENCIL_HEAT_TASKS_H
 #define STENCIL_HEAT_TASKS_H
 
@@ -21,17 +21,16 @@ enum {
 };
 
 enum {
-    /* Fills the multigrid's weights and typical grounds, if it is given them. Finds the largest, and one over the
-       least. */
-    HEAT_WEIGH,
-    /* Fills its residual and its ground, and zeroes any `change`. Sums the squares of the residual, of the heat that
-     * would come in at u = 0, of the heat that does come in and go out, and of the diagonal times u. */
+    /* Fills the multigrid's residual and ground, and zeroes any `change`. Sums the squares of the residual, of the heat
+     * that would come in at u = 0, of the heat that does come in and go out, and of the diagonal times u. */
     HEAT_BALANCE,
-    /* The same for the adjoint in `change`, whose load is `first`. */
-    HEAT_BALANCE_ADJOINT,
     /* Adds `change` times the damping to the potential. Finds its largest effect, and the largest of u and of -u. */
     HEAT_MOVE,
     HEAT_GUESS, /* u = before, plus multiples of how far `first` and `second` are from that. */
+    /* Fills the cells' kinds, and the multigrid's weights and typical grounds. Finds the largest weight, and one over the
+     * least. */
+    HEAT_WEIGH,
+    HEAT_BALANCE_ADJOINT, /* As the balance, for the adjoint in `change`, whose load is `first`. */
     /* For the series `which`, finds the most that one unit of it warms a cell in dt, and at all. */
     HEAT_SENSE,
     /* Sums what leaves by the side `which`, or with -1 into the cells that `change` marks. */
@@ -42,6 +41,9 @@ enum {
     HEAT_FLUX,   /* Along the axis which / 2: on the upper face if that is odd. */
     HEAT_SLOPE   /* The derivative by the array `which`, from the adjoint in `second` and its load in `first`. */
 };
+
+/* A kind has a bit for each face within the body, and from this bit on for each other. Outside the body it is 0. */
+enum { HEAT_OUTER_FACES = 6 };
 
 /* The series after those of the six sides. */
 enum { HEAT_SWING = 6, HEAT_POWER, HEAT_SERIES };
@@ -55,7 +57,7 @@ enum {
     HEAT_DT,
     HEAT_PER_WEIGHT, /* What weights and grounds are multiplied by for the multigrid, and what residuals are. */
     HEAT_PER_RESIDUAL,
-    /* A balance is FLOWS times the heat that comes in, less MASS times the sum of the gains in energy from `before` to
+    /* A balance is the heat that comes in, unless FLOWS is 0, less MASS times the sum of the gains in energy from `before` to
      * u, `first` and `second`, each times its weight. */
     HEAT_FLOWS,
     HEAT_MASS,

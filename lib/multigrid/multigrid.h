@@ -39,7 +39,7 @@ typedef struct stencil_multigrid stencil_multigrid;
 stencil_status stencil_multigrid_lay_out(const stencil_grid *grid, unsigned periodic, stencil_layout *layout);
 
 /* `weights` has three vectors of floats, with the weight of each cell's upper face along each axis, and of the margins'
- * faces to cells. They are at most about 1, and zero at walls. It must not change. `grounds` has one more, of
+ * faces to cells. The largest is within a few powers of ten of 1, and zero at walls. It must not change. `grounds` has one more, of
  * typical grounds, which only guides the groups. Later vectors are of `dtype`. */
 stencil_status stencil_multigrid_create(const stencil_grid *grid, unsigned periodic, stencil_memory *weights,
                                         stencil_memory *grounds, stencil_dtype dtype, stencil_multigrid **multigrid);

@@ -24,6 +24,8 @@ static const double embedded[STAGES] = {GAMMA / (1 - GAMMA), (1 - 2 * GAMMA) / (
 
 /* The default tolerance, of the range of u. */
 static const double usual_share = 1e-4;
+/* The estimate is that of the method of second order. Over many steps, the error comes to about a sixth of it. */
+static const double leeway = 2;
 /* What a stage's solve and the loads' fit may err by, of the tolerance. */
 static double solving_share = 0.02, fitting_share = 0.5;
 
@@ -89,7 +91,7 @@ static stencil_status solve_once(advancing *a, int64_t most, stencil_solve *solv
     stencil_network *network = a->network;
     stencil_balance balance;
     STENCIL_TRY(stencil_network_balance(network, HEAT_BALANCE, &balance));
-    if (network->nonlinear || a->grounded != network->numbers[HEAT_MASS])
+    if (network->numbers[HEAT_FLOWS] != 0 && (network->nonlinear || a->grounded != network->numbers[HEAT_MASS]))
         STENCIL_TRY(stencil_multigrid_take_ground(network->multigrid, NULL));
     a->grounded = network->numbers[HEAT_MASS];
     *solve = (stencil_solve){.enough = 1e-4 * balance.residual,
@@ -150,7 +152,7 @@ static stencil_status try_step(advancing *a, double length, double *error) {
     network->numbers[HEAT_FLOWS] = 0;
     STENCIL_TRY(solve_once(a, 2, &solve));
     STENCIL_TRY(move(a, 0, found));
-    *error = found[HEAT_SUMS] / tolerance_of(a);
+    *error = found[HEAT_SUMS] / (leeway * tolerance_of(a));
     return STENCIL_OK;
 }
 
@@ -215,6 +217,27 @@ static stencil_status take_steps(advancing *a) {
     return STENCIL_OK;
 }
 
+/* The default tolerance needs the range to come. One rough stage over all the time has it. */
+static stencil_status look_ahead(advancing *a) {
+    stencil_network *network = a->network;
+    stencil_solve solve;
+    double found[HEAT_RESULTS];
+    stencil_loads_fit(&a->loads, a->options.duration / a->solver->dt, INFINITY);
+    for (int64_t n = 0; n < a->loads.count; n++)
+        a->loads.of[n].fit[1] = a->loads.of[n].fit[2] = 0;
+    STENCIL_TRY(stencil_loads_apply(&a->loads, 1));
+    STENCIL_TRY(guess(network, 0, 0));
+    weigh_gains(network, tableau[0], 1);
+    network->numbers[HEAT_MASS] = 1 / a->options.duration;
+    for (int round = 0; round < (network->nonlinear ? 4 : 1); round++) {
+        STENCIL_TRY(solve_once(a, 4, &solve));
+        STENCIL_TRY(move(a, 1, found));
+    }
+    for (int n = 0; n < 2; n++)
+        a->range[n] = a->reached[n] = fmax(a->range[n], found[HEAT_SUMS + 1 + n]);
+    return STENCIL_OK;
+}
+
 static stencil_status begin(advancing *a) {
     stencil_solver *solver = a->solver;
     double found[HEAT_RESULTS];
@@ -233,7 +256,7 @@ static stencil_status begin(advancing *a) {
     a->start = stencil_solver_time(solver, solver->steps);
     if (solver->clock.stride == 0)
         solver->clock.stride = sqrt(a->options.duration) * sqrt(solver->dt);
-    return STENCIL_OK;
+    return a->options.tolerance == 0 ? look_ahead(a) : STENCIL_OK;
 }
 
 static stencil_status advance(advancing *a) {

@@ -24,6 +24,7 @@ static void release(void *state) {
     stencil_workers_release(&network->workers);
     stencil_memory_release(network->plan);
     stencil_memory_release(network->values);
+    stencil_memory_release(network->kinds);
     for (int vector = 0; vector < HEAT_VECTORS; vector++)
         stencil_memory_release(network->vectors[vector]);
     free(network);
@@ -31,7 +32,7 @@ static void release(void *state) {
 
 static void count_bytes(const stencil_network *network) {
     stencil_annex *annex = &network->solver->annex;
-    annex->bytes = stencil_multigrid_bytes(network->multigrid);
+    annex->bytes = stencil_multigrid_bytes(network->multigrid) + (network->kinds ? (int64_t)stencil_memory_bytes(network->kinds) : 0);
     for (int vector = 0; vector < HEAT_VECTORS; vector++)
         annex->bytes += network->vectors[vector] ? (int64_t)stencil_memory_bytes(network->vectors[vector]) : 0;
 }
@@ -204,6 +205,7 @@ static stencil_status launch(stencil_network *network, int task, int which, sten
                                                         : NULL);
     for (int vector = 0; vector < HEAT_VECTORS; vector++)
         stencil_kernel_pass_memory(workers->kernel, network->vectors[vector]);
+    stencil_kernel_pass_memory(workers->kernel, network->kinds);
     stencil_kernel_pass_memory(workers->kernel, weighed ? weighed[0] : NULL);
     stencil_kernel_pass_memory(workers->kernel, multigrid ? stencil_multigrid_residual(multigrid) : NULL);
     stencil_kernel_pass_memory(workers->kernel, weighed     ? weighed[1]
@@ -253,7 +255,7 @@ stencil_status stencil_network_solve(stencil_network *network, int total, stenci
 /* ---- Opening ---- */
 
 static stencil_status create(stencil_solver *solver) {
-    const stencil_file *files[] = {&stencil_file_laws, &stencil_file_tasks, &stencil_file_faces, &stencil_file_balance,
+    const stencil_file *files[] = {&stencil_file_laws, &stencil_file_tasks, &stencil_file_faces, &stencil_file_balance, &stencil_file_survey,
                                    NULL};
     stencil_network *network = stencil_host_allocate(1, sizeof *network, what);
     if (!network)
@@ -364,29 +366,40 @@ static void take_numbers(stencil_network *network) {
     numbers[HEAT_PER_RESIDUAL] = numbers[HEAT_PER_WEIGHT];
 }
 
+/* The weights are for a largest of about 1. Most units are near enough to that for one pass to do. */
+static stencil_status weigh(stencil_network *network, stencil_memory *const weighed[2]) {
+    const int64_t *whole = network->field->grid->whole;
+    double longest = (double)stencil_max(stencil_max(whole[0], whole[1]), whole[2]);
+    double *numbers = network->numbers;
+    double found[HEAT_RESULTS];
+    numbers[HEAT_PER_WEIGHT] = 1;
+    STENCIL_TRY(launch(network, HEAT_WEIGH, 0, weighed, found));
+    double largest = found[HEAT_SUMS];
+    if (largest > 1e6 || (largest > 0 && largest < 1e-6)) {
+        numbers[HEAT_PER_WEIGHT] = 1 / largest;
+        STENCIL_TRY(launch(network, HEAT_WEIGH, 0, weighed, NULL));
+    }
+    numbers[HEAT_PER_RESIDUAL] = numbers[HEAT_PER_WEIGHT];
+    bool stiff = largest * found[HEAT_SUMS + 1] * longest * longest > stiffest_for_float32;
+    network->carried = stiff ? network->workers.dtype : STENCIL_F32;
+    return STENCIL_OK;
+}
+
 static stencil_status build(stencil_network *network) {
     const stencil_grid *grid = network->field->grid;
-    double found[HEAT_RESULTS];
-    double longest = (double)stencil_max(stencil_max(grid->whole[0], grid->whole[1]), grid->whole[2]);
-    stencil_memory *weighed[2] = {0};
-    STENCIL_TRY(launch(network, HEAT_WEIGH, 0, NULL, found));
-    double largest = found[HEAT_SUMS];
-    network->numbers[HEAT_PER_WEIGHT] = network->numbers[HEAT_PER_RESIDUAL] = largest > 0 ? 1 / largest : 1;
-    network->carried =
-        largest * found[HEAT_SUMS + 1] * longest * longest > stiffest_for_float32 || getenv("WIDE") /* TUNE */
-            ? network->workers.dtype
-            : STENCIL_F32;
+    const size_t bytes[] = {3 * sizeof(float), sizeof(float), sizeof(uint16_t)};
+    stencil_memory *made[3] = {0};
     stencil_status status = STENCIL_OK;
-    for (int n = 0; n < 2 && status == STENCIL_OK; n++)
-        status = stencil_memory_create(grid->context, (n ? 1 : 3) * sizeof(float) * (size_t)network->layout.length,
-                                       NULL, what, &weighed[n]);
+    for (int n = 0; n < 3 && status == STENCIL_OK; n++)
+        status = stencil_memory_create(grid->context, bytes[n] * (size_t)network->layout.length, NULL, what, &made[n]);
+    stencil_memory_release(network->kinds);
+    network->kinds = made[2];
     if (status == STENCIL_OK)
-        status = launch(network, HEAT_WEIGH, 0, weighed, NULL);
+        status = weigh(network, made);
     if (status == STENCIL_OK)
-        status = stencil_multigrid_create(grid, network->periodic, weighed[0], weighed[1], network->carried,
-                                          &network->multigrid);
-    stencil_memory_release(weighed[0]);
-    stencil_memory_release(weighed[1]);
+        status = stencil_multigrid_create(grid, network->periodic, made[0], made[1], network->carried, &network->multigrid);
+    stencil_memory_release(made[0]);
+    stencil_memory_release(made[1]);
     count_bytes(network);
     return status;
 }

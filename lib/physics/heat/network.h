@@ -15,7 +15,7 @@ typedef struct {
     stencil_workers workers;
     stencil_layout layout;
     unsigned periodic; /* A bit for each such axis of the whole grid. */
-    stencil_memory *plan, *values, *vectors[HEAT_VECTORS];
+    stencil_memory *plan, *values, *kinds, *vectors[HEAT_VECTORS];
     stencil_multigrid *multigrid; /* Or NULL. */
     stencil_dtype carried;        /* Its vectors' type. */
     double numbers[HEAT_NUMBERS];
