@@ -2,6 +2,16 @@
  * is. Number 0 is h^2 / dt, the next three are h^2 over each axis's spacing, and STENCIL_NUMBER counts the table's
  * rows. */
 
+bool fixed = false;
+#ifdef held
+fixed = held != 0;
+#endif
+#ifdef hollow
+fixed = fixed || hollow != 0;
+#endif
+/* A void needs no capacity, and its infinite rate would make derivatives NaN. */
+const real pace = fixed ? 0 : rate;
+
 /* The first declares the potential and the conductivity's curve at a temperature. The second adds heat to the cell. */
 #ifdef knots
 #define stencil_rows STENCIL_NUMBER
@@ -10,14 +20,14 @@
     STENCIL_ROW_OF(name##_row, value) \
     const real name = stencil_potential(name##_row, value), name##_conducts = stencil_conducts(name##_row, value)
 #ifdef latent
-const real melting = latent * rate * stencil_number(0);
+const real melting = latent * pace * stencil_number(0);
 #else
 const real melting = 0;
 #endif
 /* Within a row it counts from u itself, since the energy is too large to hold a small gain. */
 #define warm(heat, stream) \
     STENCIL_ROW_OF(old, u_next) \
-    const real gain = rate * (heat), energy = stencil_energy(old, u_next, melting) + gain; \
+    const real gain = pace * (heat), energy = stencil_energy(old, u_next, melting) + gain; \
     STENCIL_FIND_ROW(found, stencil_energy_at(tried, melting) <= energy) \
     const int row = (gain > 0 ? found > old : gain < 0 && found < old) ? found : old; \
     const real from = row == old ? u_next : stencil_knot(row, STENCIL_AT); \
@@ -26,7 +36,7 @@ const real melting = 0;
     const real warmed = stencil_dithered(from, 1, change, stream)
 #else
 #define look_up(name, value) const real name = value, name##_conducts = 1
-#define warm(heat, stream) const real warmed = stencil_dithered(u_next, rate, heat, stream)
+#define warm(heat, stream) const real warmed = stencil_dithered(u_next, pace, heat, stream)
 #endif
 
 /* The heat that comes in through a surface across axis `a`. */
@@ -99,11 +109,4 @@ inflow -= exchange * u;
 warm(inflow, 0);
 #endif
 
-bool fixed = false;
-#ifdef held
-fixed = held != 0;
-#endif
-#ifdef hollow
-fixed = fixed || hollow != 0;
-#endif
 u_next = fixed ? u_next : warmed;

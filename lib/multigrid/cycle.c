@@ -103,7 +103,7 @@ static stencil_status visit(stencil_multigrid *multigrid, const stencil_level *l
     return STENCIL_OK;
 }
 
-stencil_status stencil_multigrid_solve(stencil_multigrid *multigrid, stencil_solve *solve) {
+static stencil_status iterate(stencil_multigrid *multigrid, stencil_list total, stencil_solve *solve) {
     const stencil_list *of = multigrid->levels[0].of;
     search s = {0};
     if (getenv("GRIDW")) {
@@ -120,12 +120,11 @@ stencil_status stencil_multigrid_solve(stencil_multigrid *multigrid, stencil_sol
     for (solve->iterations = 1;; solve->iterations++) {
         double sums[STENCIL_PASS_RESULTS];
         STENCIL_TRY(find_direction(multigrid, multigrid->levels, &s));
-        STENCIL_TRY(
-            stencil_level_run(multigrid, multigrid->levels,
-                              (stencil_task){PASS_CONCLUDE, of[STENCIL_IMAGE_OF_DIRECTION], of[STENCIL_DIRECTION],
-                                             .x = of[STENCIL_RESIDUAL], .total = solve->total, .factor = s.length,
-                                             .other = s.length * solve->gain},
-                              sums));
+        STENCIL_TRY(stencil_level_run(multigrid, multigrid->levels,
+                                      (stencil_task){PASS_CONCLUDE, of[STENCIL_IMAGE_OF_DIRECTION],
+                                                     of[STENCIL_DIRECTION], .x = of[STENCIL_RESIDUAL], .total = total,
+                                                     .factor = s.length, .other = s.length * solve->gain},
+                                      sums));
         solve->norm = sqrt(sums[0]);
         solve->change = fabs(s.length * solve->gain) * sums[2];
         STENCIL_TRY(solve->watch ? solve->watch(solve->watcher, solve->iterations) : STENCIL_OK);
@@ -134,8 +133,29 @@ stencil_status stencil_multigrid_solve(stencil_multigrid *multigrid, stencil_sol
     }
 }
 
+stencil_status stencil_multigrid_solve(stencil_multigrid *multigrid, stencil_solve *solve) {
+    stencil_list *residual = &multigrid->levels->of[STENCIL_RESIDUAL];
+    stencil_list total = {0};
+    stencil_status status = stencil_list_borrow(multigrid, stencil_multigrid_residual(multigrid), residual);
+    if (status == STENCIL_OK)
+        status = stencil_list_borrow(multigrid, solve->total, &total);
+    if (status == STENCIL_OK)
+        status = iterate(multigrid, total, solve);
+    return stencil_list_give_back(residual, stencil_list_give_back(&total, status));
+}
+
+/* A first level on the host keeps a copy. */
+static stencil_status fetch_ground(const stencil_multigrid *multigrid) {
+    void *copy = multigrid->levels->of[STENCIL_GROUND].host;
+    size_t bytes = (size_t)multigrid->levels->length * sizeof(double);
+    STENCIL_TRY(copy ? stencil_memory_fetch(stencil_multigrid_ground(multigrid), 0, bytes, bytes, 1, copy)
+                     : STENCIL_OK);
+    return copy ? stencil_context_await(multigrid->workers.grid->context, 0) : STENCIL_OK;
+}
+
 stencil_status stencil_multigrid_take_ground(stencil_multigrid *multigrid, bool *floating) {
     const stencil_level *end = multigrid->levels + multigrid->count;
+    STENCIL_TRY(fetch_ground(multigrid));
     for (const stencil_level *level = multigrid->levels; level < end; level++) {
         double sums[STENCIL_PASS_RESULTS] = {0};
         STENCIL_TRY(stencil_level_run(multigrid, level, (stencil_task){PASS_DIVIDE, .x = level->of[STENCIL_INVERSE]},

@@ -34,6 +34,7 @@ typedef struct {
     int32_t *places;     /* Of each in `near`, if it is there. */
     neighbour *near;
     int64_t room;
+    bool first_round; /* Its groups are single nodes, which meet a neighbour once. */
 } pairing;
 
 void stencil_groups_free(stencil_groups *groups) {
@@ -94,9 +95,11 @@ static int64_t find_neighbours(pairing *p, int32_t group) {
             int32_t other = groups->parents[edges.targets[e]];
             if (other < 0 || other == group || edges.weights[e] == 0)
                 continue;
-            int32_t place = p->places[other];
+            int32_t place = p->first_round ? count : p->places[other];
             if (place >= count || p->near[place].group != other) {
-                place = p->places[other] = count++;
+                place = count++;
+                if (!p->first_round)
+                    p->places[other] = place;
                 p->near[place] = (neighbour){.group = other};
             }
             p->near[place].weight += edges.weights[e];
@@ -106,27 +109,29 @@ static int64_t find_neighbours(pairing *p, int32_t group) {
     return count;
 }
 
-static float in_series(float a, float b) { return a > 0 ? a * (b / (a + b)) : 0; }
-
-/* The best of those that are still single, or else of those that have been paired, or -1. The measure underrates a
- * chain, so two groups that touch only once must be short. */
-static int32_t choose(const pairing *p, int32_t group, int64_t count) {
+/* The best of those that are still single, or else of those that are `taken`, or -1. The measure underrates a chain, so
+ * two groups that touch only once must be short. */
+static int32_t choose(const pairing *p, int32_t group, int64_t count, bool taken) {
     const int32_t *starts = p->groups->starts;
-    float bounds[2] = {loosest, loosest};
-    int32_t best[2] = {-1, -1};
-    bulk own = p->bulks[group];
+    const bulk own = p->bulks[group];
+    double bound = loosest;
+    int32_t best = -1;
     for (const neighbour *near = p->near; near < p->near + count; near++) {
-        int taken = p->merged[near->group] >= 0;
-        bulk other = taken ? p->later[p->merged[near->group]] : p->bulks[near->group];
-        float looseness =
-            in_series(own.diagonal, other.diagonal) / (near->weight + in_series(own.ground, other.ground));
-        int32_t size = starts[group + 1] - starts[group] + starts[near->group + 1] - starts[near->group];
-        if (looseness <= bounds[taken] && (near->edges > 1 || size <= LONGEST_CHAIN)) {
-            bounds[taken] = clearly * looseness;
-            best[taken] = near->group;
+        int32_t merged = p->merged[near->group];
+        if ((merged >= 0) != taken)
+            continue;
+        const bulk other = taken ? p->later[merged] : p->bulks[near->group];
+        double joint = near->weight + (own.ground > 0 ? own.ground * (other.ground / (own.ground + other.ground)) : 0);
+        double product = (double)own.diagonal * other.diagonal;
+        double sum = ((double)own.diagonal + other.diagonal) * joint;
+        if (product <= bound * sum &&
+            (near->edges > 1 ||
+             starts[group + 1] - starts[group] + starts[near->group + 1] - starts[near->group] <= LONGEST_CHAIN)) {
+            bound = clearly * product / sum;
+            best = near->group;
         }
     }
-    return best[best[0] < 0];
+    return best;
 }
 
 /* Replaces the groups by the `count` that they have merged into. */
@@ -165,7 +170,8 @@ static stencil_status pair_up(pairing *p) {
         int64_t neighbours = find_neighbours(p, group);
         if (neighbours < 0)
             return STENCIL_NO_MEMORY;
-        int32_t other = choose(p, group, neighbours);
+        int32_t other = choose(p, group, neighbours, false);
+        other = other < 0 ? choose(p, group, neighbours, true) : other;
         if (other < 0 || p->merged[other] < 0) {
             other = other < 0 ? group : other;
             p->later[count] = other == group ? (bulk){0} : p->bulks[other];
@@ -195,8 +201,10 @@ stencil_status stencil_groups_find(const stencil_graph_level *graph, stencil_gro
         begin(&p);
         status = STENCIL_OK;
     }
-    for (int round = 0; round < ROUNDS && status == STENCIL_OK; round++)
+    for (int round = 0; round < ROUNDS && status == STENCIL_OK; round++) {
+        p.first_round = round == 0;
         status = pair_up(&p);
+    }
     free(p.bulks);
     free(p.merged);
     free(p.later);

@@ -10,7 +10,7 @@
 #include "kernel_files.h"
 
 /* The most nodes of a level on the host. */
-enum { FEW_FOR_A_CPU = 8192, FEW_FOR_A_GPU = 1024 };
+enum { FEW_FOR_A_CPU = 8192, FEW_FOR_A_GPU = 1024, TINY_GRID = 4096 };
 static const char what[] = "a level of multigrid";
 
 /* A copy of `data`, or zeros. */
@@ -35,8 +35,8 @@ static stencil_status keep_graph(stencil_multigrid *multigrid, stencil_level *le
     const struct {
         const void *data;
         int64_t count;
-    } lists[] = {{graph->weights, edges},
-                 {graph->starts, graph->count + 1},
+    } lists[] = {{graph->weights, graph->starts ? edges : 3 * graph->length},
+                 {graph->starts, graph->starts ? graph->count + 1 : 0},
                  {graph->targets, edges},
                  {groups->parents, graph->length},
                  {groups->starts, groups->count + 1},
@@ -53,7 +53,7 @@ static stencil_status keep_graph(stencil_multigrid *multigrid, stencil_level *le
     level->groups = groups->count;
     level->links = *links;
     level->links.sent = level->links.received = level->links.originals = level->links.copies = NULL;
-    for (int list = graph->starts ? STENCIL_WEIGHTS : STENCIL_PARENTS; list < STENCIL_GROUND; list++)
+    for (int list = graph->starts || level->on_host ? STENCIL_WEIGHTS : STENCIL_PARENTS; list < STENCIL_GROUND; list++)
         STENCIL_TRY(make_list(multigrid, level, list, lists[list].data, lists[list].count, sizeof(int32_t)));
     return STENCIL_OK;
 }
@@ -86,7 +86,7 @@ static stencil_status add_levels(stencil_multigrid *multigrid, stencil_graph_lev
     double before = (double)stencil_cells_count(stencil_grid_all(grid));
     double twice = before; /* The nodes of the last level that a visit iterates on twice. */
     STENCIL_TRY(stencil_team_maximum(grid->team, &few, 1));
-    for (bool on_host = false; multigrid->count < STENCIL_MOST_LEVELS - 1;) {
+    for (bool on_host = multigrid->levels->on_host; multigrid->count < STENCIL_MOST_LEVELS - 1;) {
         STENCIL_TRY(add_level(multigrid, graph, on_host));
         double nodes = (double)graph->count;
         STENCIL_TRY(on_host ? STENCIL_OK : stencil_team_sum(grid->team, &nodes, 1));
@@ -129,11 +129,17 @@ static stencil_status build(stencil_multigrid *multigrid, unsigned periodic, ste
     return status;
 }
 
-/* Margins take no part. */
-static stencil_status clear_ground(const stencil_multigrid *multigrid) {
-    const stencil_level *level = multigrid->levels;
+/* The vectors that the caller fills. Margins take no part. */
+static stencil_status make_shared(stencil_multigrid *multigrid) {
+    stencil_level *level = multigrid->levels;
+    size_t bytes = (size_t)level->length * stencil_dtype_bytes(multigrid->workers.dtype);
+    STENCIL_TRY(
+        stencil_memory_create(multigrid->workers.grid->context, bytes, NULL, what, &level->of[STENCIL_GROUND].memory));
+    STENCIL_TRY(stencil_memory_create(multigrid->workers.grid->context, bytes, NULL, what,
+                                      &level->of[STENCIL_RESIDUAL].memory));
+    multigrid->bytes += 2 * (int64_t)bytes;
     const int64_t length = level->length;
-    const stencil_store ground = {level->of[STENCIL_GROUND].memory,
+    const stencil_store ground = {stencil_multigrid_ground(multigrid),
                                   {.size = {1, 1, length}, .pitch = {length, length, 1}, .length = length},
                                   .dtype = multigrid->workers.dtype};
     return stencil_store_write(&ground, stencil_store_domain(&ground),
@@ -146,7 +152,10 @@ static stencil_status make_vectors(stencil_multigrid *multigrid) {
     for (stencil_level *level = multigrid->levels; level < multigrid->levels + multigrid->count; level++) {
         size_t element = level->on_host ? sizeof(double) : stencil_dtype_bytes(multigrid->workers.dtype);
         for (int list = STENCIL_GROUND; list < STENCIL_LISTS - (level == multigrid->levels); list++)
-            STENCIL_TRY(make_list(multigrid, level, list, NULL, level->length, element));
+            STENCIL_TRY(level == multigrid->levels &&
+                                (list == STENCIL_RESIDUAL || (list == STENCIL_GROUND && !level->on_host))
+                            ? STENCIL_OK
+                            : make_list(multigrid, level, list, NULL, level->length, element));
         room = stencil_max(room, stencil_max(level->links.sent_starts[6], level->links.received_starts[6]));
         room = stencil_max(room, !level->on_host && level[1].on_host ? level->groups : 0);
     }
@@ -154,7 +163,12 @@ static stencil_status make_vectors(stencil_multigrid *multigrid) {
         return STENCIL_NO_MEMORY;
     STENCIL_TRY(stencil_memory_create(multigrid->workers.grid->context, (size_t)room * sizeof(double), NULL, what,
                                       &multigrid->parcel.memory));
-    return clear_ground(multigrid);
+    return make_shared(multigrid);
+}
+
+bool stencil_multigrid_is_tiny(const stencil_grid *grid) {
+    return !grid->team && stencil_wide_dtype(grid) == STENCIL_F64 &&
+           stencil_cells_count(stencil_grid_all(grid)) <= TINY_GRID;
 }
 
 stencil_status stencil_multigrid_create(const stencil_grid *grid, unsigned periodic, stencil_memory *weights,
@@ -165,8 +179,11 @@ stencil_status stencil_multigrid_create(const stencil_grid *grid, unsigned perio
     created->workers = (stencil_workers){grid, .dtype = dtype};
     created->levels[0].of[STENCIL_WEIGHTS].memory = stencil_memory_retain(weights);
     created->bytes = (int64_t)stencil_memory_bytes(weights);
-    stencil_status status = stencil_workers_create(
-        &created->workers, "", (const stencil_file *[]){&stencil_file_levels, NULL}, "stencil_level_pass");
+    created->levels[0].on_host = stencil_multigrid_is_tiny(grid);
+    const stencil_file *files[] = {&stencil_file_levels, NULL};
+    stencil_status status = created->levels[0].on_host
+                                ? STENCIL_OK
+                                : stencil_workers_create(&created->workers, "", files, "stencil_level_pass");
     if (status == STENCIL_OK)
         status = build(created, periodic, (stencil_memory *[]){weights, grounds});
     status = stencil_team_agree(grid->team, status == STENCIL_OK ? make_vectors(created) : status);
@@ -196,9 +213,9 @@ void stencil_multigrid_release(stencil_multigrid *multigrid) {
 int64_t stencil_multigrid_bytes(const stencil_multigrid *multigrid) { return multigrid ? multigrid->bytes : 0; }
 
 stencil_memory *stencil_multigrid_ground(const stencil_multigrid *multigrid) {
-    return multigrid->levels[0].of[STENCIL_GROUND].memory;
+    return multigrid->levels->of[STENCIL_GROUND].memory;
 }
 
 stencil_memory *stencil_multigrid_residual(const stencil_multigrid *multigrid) {
-    return multigrid->levels[0].of[STENCIL_RESIDUAL].memory;
+    return multigrid->levels->of[STENCIL_RESIDUAL].memory;
 }

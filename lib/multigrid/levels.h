@@ -1,12 +1,13 @@
 /* The levels of multigrid. The large ones are on the device, and split as the grid is. The small ones are on the host,
- * where a pass takes less time than a launch would, and every part has them whole. */
+ * where a pass takes less time than a launch would, and every part has them whole. A tiny grid in one part has them all
+ * there. */
 #ifndef STENCIL_MULTIGRID_LEVELS_H
 #define STENCIL_MULTIGRID_LEVELS_H
 
 #include "multigrid/graph.h"
 #include "multigrid/multigrid.h"
 
-/* On the device or on the host. The host's reals are doubles. */
+/* On the device or on the host, or on both if the caller fills it. The host's reals are doubles. */
 typedef struct {
     stencil_memory *memory;
     void *host;
@@ -58,8 +59,7 @@ struct stencil_multigrid {
 /* A pass and its operands. A count of 0 stands for the level's nodes. */
 typedef struct {
     int task;
-    stencil_list a, b, c, x, y, from, to;
-    stencil_memory *total;
+    stencil_list a, b, c, x, y, from, to, total;
     double factor, other;
     int64_t count, words;
 } stencil_task;
@@ -67,6 +67,10 @@ typedef struct {
 /* passes.c. `results` is NULL unless they are wanted, which waits for the device and joins those of all parts. */
 stencil_status stencil_level_run(stencil_multigrid *multigrid, const stencil_level *level, stencil_task task,
                                  double results[STENCIL_PASS_RESULTS]);
+/* The first gives a vector of the device as the first level takes it, and the second ends that, and passes on `status`.
+ */
+stencil_status stencil_list_borrow(const stencil_multigrid *multigrid, stencil_memory *vector, stencil_list *list);
+stencil_status stencil_list_give_back(stencil_list *list, stencil_status status);
 /* Fills a vector's ghosts. */
 stencil_status stencil_level_exchange(stencil_multigrid *multigrid, const stencil_level *level, stencil_list vector);
 /* The first sums a vector into the next level's list `to`, and the second adds that level's solution to a vector. */

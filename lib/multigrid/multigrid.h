@@ -38,9 +38,12 @@ typedef struct stencil_multigrid stencil_multigrid;
  * with too many. `periodic` has a bit for each axis. */
 stencil_status stencil_multigrid_lay_out(const stencil_grid *grid, unsigned periodic, stencil_layout *layout);
 
+/* Whether the host does all the work, since launches would take longer. The vectors must then be of float64. */
+bool stencil_multigrid_is_tiny(const stencil_grid *grid);
+
 /* `weights` has three vectors of floats, with the weight of each cell's upper face along each axis, and of the margins'
- * faces to cells. The largest is within a few powers of ten of 1, and zero at walls. It must not change. `grounds` has one more, of
- * typical grounds, which only guides the groups. Later vectors are of `dtype`. */
+ * faces to cells. The largest is within a few powers of ten of 1, and zero at walls. It must not change. `grounds` has
+ * one more, of typical grounds, which only guides the groups. Later vectors are of `dtype`. */
 stencil_status stencil_multigrid_create(const stencil_grid *grid, unsigned periodic, stencil_memory *weights,
                                         stencil_memory *grounds, stencil_dtype dtype, stencil_multigrid **multigrid);
 void stencil_multigrid_release(stencil_multigrid *multigrid);

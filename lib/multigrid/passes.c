@@ -8,7 +8,7 @@ typedef double real;
 typedef double stencil_wide;
 #define STENCIL_PASSES_ON_HOST
 #define STENCIL_GLOBAL
-#define STENCIL_INLINE static inline
+#define STENCIL_INLINE static inline __attribute__((always_inline))
 #define STENCIL_PLAIN
 #define STENCIL_VECTORISED(lanes)
 #include "multigrid/levels.h"
@@ -37,16 +37,18 @@ stencil_status stencil_level_run(stencil_multigrid *multigrid, const stencil_lev
         pass = (stencil_pass){task.task, 0, task.count, .pitch = {task.words}};
     if (level->on_host) {
         double unwanted[STENCIL_PASS_RESULTS];
-        const stencil_operands operands = {lists[0].host,  lists[1].host,  lists[2].host, lists[3].host, lists[4].host,
-                                           lists[5].host,  lists[6].host,  lists[7].host, lists[8].host, lists[9].host,
-                                           lists[10].host, lists[11].host, NULL,          task.factor,   task.other};
-        stencil_pass_run(&pass, &operands, false, (stencil_share){0, pass.count, 1}, results ? results : unwanted);
+        const stencil_operands operands = {lists[0].host,   lists[1].host, lists[2].host,  lists[3].host,
+                                           lists[4].host,   lists[5].host, lists[6].host,  lists[7].host,
+                                           lists[8].host,   lists[9].host, lists[10].host, lists[11].host,
+                                           task.total.host, task.factor,   task.other};
+        const stencil_share all = {pass.first, pass.first + pass.count, 1};
+        stencil_pass_run(&pass, &operands, pass.length != 0, all, results ? results : unwanted);
         return STENCIL_OK;
     }
     stencil_kernel_pass_value(workers->kernel, &pass, sizeof pass);
     for (size_t n = 0; n < sizeof lists / sizeof *lists; n++)
         stencil_kernel_pass_memory(workers->kernel, lists[n].memory);
-    stencil_kernel_pass_memory(workers->kernel, task.total);
+    stencil_kernel_pass_memory(workers->kernel, task.total.memory);
     stencil_workers_pass_real(workers, workers->dtype, task.factor);
     stencil_workers_pass_real(workers, stencil_wide_dtype(workers->grid), task.other);
     STENCIL_TRY(stencil_workers_launch(workers, pass.count, NODES_OF_AN_ITEM));
@@ -91,9 +93,26 @@ stencil_status stencil_level_exchange(stencil_multigrid *multigrid, const stenci
     return exchange(multigrid, level, vector, (int64_t)stencil_dtype_bytes(multigrid->workers.dtype));
 }
 
+stencil_status stencil_list_borrow(const stencil_multigrid *multigrid, stencil_memory *vector, stencil_list *list) {
+    *list = (stencil_list){.memory = vector};
+    return multigrid->levels->on_host
+               ? stencil_memory_map(vector, 0, stencil_memory_bytes(vector), STENCIL_MODIFY, &list->host)
+               : STENCIL_OK;
+}
+
+stencil_status stencil_list_give_back(stencil_list *list, stencil_status status) {
+    stencil_status unmapped = list->host ? stencil_memory_unmap(list->memory, list->host) : STENCIL_OK;
+    list->host = NULL;
+    return status == STENCIL_OK ? unmapped : status;
+}
+
 stencil_status stencil_multigrid_surround(stencil_multigrid *multigrid, stencil_memory *vector) {
-    return exchange(multigrid, multigrid->levels, (stencil_list){.memory = vector},
-                    (int64_t)stencil_dtype_bytes(stencil_wide_dtype(multigrid->workers.grid)));
+    stencil_list list;
+    int64_t element = (int64_t)stencil_dtype_bytes(stencil_wide_dtype(multigrid->workers.grid));
+    if (!multigrid->workers.grid->team && !multigrid->levels->links.wrapped)
+        return STENCIL_OK;
+    STENCIL_TRY(stencil_list_borrow(multigrid, vector, &list));
+    return stencil_list_give_back(&list, exchange(multigrid, multigrid->levels, list, element));
 }
 
 static stencil_view parcel_of(const stencil_multigrid *multigrid, const stencil_level *level) {

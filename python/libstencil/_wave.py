@@ -1,7 +1,5 @@
 """The scalar wave."""
 
-
-
 from . import _arguments as arguments
 from . import _structs as c
 from ._errors import ArgumentError

@@ -113,7 +113,7 @@ def random_side(rng, face, real):
 def random_problem(seed, shape=None, contrast=1e5, real=None):
     """In SI units, at about 300 K. A `real` one has voids, surfaces and a conductivity for each axis."""
     rng = np.random.default_rng(seed)
-    shape = shape or [(700,), (45, 38), (14, 11, 17), (1, 40, 23), (19, 18, 2)][seed % 5]
+    shape = shape or [(700,), (85, 58), (17, 14, 19), (1, 40, 23), (49, 48, 2)][seed % 5]
     real = seed % 2 if real is None else real
 
     def material():

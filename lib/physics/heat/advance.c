@@ -175,6 +175,10 @@ static stencil_status accept(advancing *a, double length, bool ends) {
 static stencil_status take_step(advancing *a) {
     stencil_solver *solver = a->solver;
     double *stride = &solver->clock.stride;
+    /* Single samples are a staircase, whose every jump keeps the steps short. So a longer one is tried now and then. */
+    if (*stride < (HEAT_FEWEST_FITTED + 1) * solver->dt && solver->steps % HEAT_FEWEST_FITTED == 0 &&
+        stencil_loads_are_smooth(&a->loads, fitting_share * tolerance_of(a)))
+        *stride = (HEAT_FEWEST_FITTED + 1) * solver->dt;
     for (double left = a->options.duration - a->done;; a->last = 0) {
         double wanted = *stride >= left / 1.05 ? left : fmin(*stride, left / 2);
         double span = stencil_loads_fit(&a->loads, wanted / solver->dt, fitting_share * tolerance_of(a));
@@ -222,9 +226,7 @@ static stencil_status look_ahead(advancing *a) {
     stencil_network *network = a->network;
     stencil_solve solve;
     double found[HEAT_RESULTS];
-    stencil_loads_fit(&a->loads, a->options.duration / a->solver->dt, INFINITY);
-    for (int64_t n = 0; n < a->loads.count; n++)
-        a->loads.of[n].fit[1] = a->loads.of[n].fit[2] = 0;
+    stencil_loads_average(&a->loads, a->options.duration / a->solver->dt);
     STENCIL_TRY(stencil_loads_apply(&a->loads, 1));
     STENCIL_TRY(guess(network, 0, 0));
     weigh_gains(network, tableau[0], 1);

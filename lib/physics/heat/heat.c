@@ -224,9 +224,10 @@ stencil_status stencil_heat_create(stencil_field *field, const stencil_heat_opti
                                                 along[0],
                                                 along[1],
                                                 along[2]};
-    const double numbers[HEAT_INPUTS] = {
-        given->diffusivity, given->conductivity != 0 ? given->conductivity : given->conductivity_curve && !along[0],
-        given->capacity != 0 ? given->capacity : given->capacity_curve != NULL};
+    double numbers[HEAT_INPUTS] = {given->diffusivity, given->conductivity, given->capacity};
+    const bool curved[] = {[HEAT_CONDUCTIVITY] = given->conductivity_curve && !along[0], given->capacity_curve};
+    for (int input = HEAT_CONDUCTIVITY; input <= HEAT_CAPACITY; input++)
+        numbers[input] = curved[input] && !arrays[input] && numbers[input] == 0 ? 1 : numbers[input];
     stencil_status status = stencil_heat_open_inputs(field, arrays, numbers, given->voids, &m.in);
     if (status == STENCIL_OK)
         status = create(&m, solver);

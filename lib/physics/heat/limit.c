@@ -76,11 +76,13 @@ static void add_face(const search *s, int side, const int64_t at[3], int64_t cou
     double voids[STENCIL_PIECE];
     load(conductivity, at, count, own);
     load_neighbours(field, conductivity, at, side, count, other);
-    load_neighbours(field, s->of[HEAT_HOLLOW], at, side, count, voids);
+    bool hollow = s->of[HEAT_HOLLOW].view;
+    if (hollow)
+        load_neighbours(field, s->of[HEAT_HOLLOW], at, side, count, voids);
     for (int64_t i = 0; i < count; i++) {
         double mean = own[i] > 0 && other[i] > 0 ? own[i] * (2 * other[i] / (own[i] + other[i])) : 0;
         int64_t own_cell[3] = {at[0] - first[0], at[1] - first[1], at[2] + i - first[2]};
-        if (voids[i] != 0)
+        if (hollow && voids[i] != 0)
             mean = own[i] * (s->monotone ? fmax(surface_draw(s->numbers[HEAT_MOST_TRANSFER], own[i], spacing), 1) : 1);
         if (s->monotone && own_cell[axis] == (side % 2 ? field->grid->shape[axis] - 1 : 0))
             mean *= draw(field->grid, &field->faces[axis][side % 2], axis, own_cell, own[i]);
@@ -96,11 +98,12 @@ static void search_box(search *s, stencil_cells box) {
     stencil_view cells = stencil_view_dense(NULL, STENCIL_F64, field->grid->ndim, shape);
     for (int64_t own[3] = {0}, n = 0; (n = stencil_view_next(&cells, own, n));) {
         enum { SUMS, CAPACITIES, EXCHANGES, HELD, VOIDS, ROWS };
-        double rows[ROWS][STENCIL_PIECE] = {{0}};
+        double rows[ROWS][STENCIL_PIECE];
         const int arrays[] = {[CAPACITIES] = HEAT_RATE, HEAT_EXCHANGE, HEAT_MASK, HEAT_HOLLOW};
         int64_t at[3];
         for (int axis = 0; axis < 3; axis++)
             at[axis] = field->interior.begin[axis] + box.begin[axis] + own[axis];
+        load((property){0}, at, n, rows[SUMS]);
         for (int side = 0; side < 6; side++)
             if (stencil_grid_has_axis(field->grid, side / 2))
                 add_face(s, side, at, n, rows[SUMS]);

@@ -165,43 +165,47 @@ static double find_run(const stencil_load *load, double span) {
     return span;
 }
 
-/* The integrals of Legendre's polynomials, from -1 to x. */
-static void integrate_to(double x, double integrals[3]) {
-    integrals[0] = x + 1;
-    integrals[1] = (x * x - 1) / 2;
-    integrals[2] = x * (x * x - 1) / 2;
+/* The integrals of Legendre's polynomials over the part of sample n that lies in the span, which runs from -1 to 1. */
+static void integrate(const stencil_load *load, double span, int64_t n, double integrals[3]) {
+    double low = fmax(((double)n - load->place) * 2 / span - 1, -1);
+    double high = fmin(((double)(n + 1) - load->place) * 2 / span - 1, 1);
+    integrals[0] = high - low;
+    integrals[1] = integrals[0] * (high + low) / 2;
+    integrals[2] = integrals[0] * (high * high + high * low + low * low - 1) / 2;
 }
 
-/* Returns a bound on what the misfit does to u. Heat spreads, so it is no more than the misfit's largest running sum
+/* The parabola's means over the samples' times are fitted to them, so a smooth series is no staircase.
+ *
+ * Returns a bound on what the misfit does to u. Heat spreads, so it is no more than the misfit's largest running sum
  * would do to one cell, and through a side no more than the largest misfit itself would in the end. */
 static double fit_load(stencil_load *load, double span) {
     const int64_t first = left_of(load) > 0 ? (int64_t)load->place : stencil_max(load->series.count, 0);
     const double base = stencil_series_at(&load->series, first);
-    double fit[3] = {0};
+    const int64_t end = find_run(load, span) < span - rounding ? (int64_t)ceil(load->place + span - rounding) : first;
+    double *fit = load->fit;
+    double norms[3] = {0};
     double most[2] = {0};
-    int passes = find_run(load, span) < span ? 2 : 0;
-    for (int checking = 0; checking < passes; checking++) {
-        double low[3] = {0};
-        double sum = 0;
-        for (int64_t n = first; low[0] < 2; n++) {
-            double high[3];
-            double value = stencil_series_at(&load->series, n) - base;
-            integrate_to(n < load->series.count ? fmin(((double)(n + 1) - load->place) * 2 / span - 1, 1) : 1, high);
-            double missed = value * (high[0] - low[0]);
-            for (int k = 0; k < 3; k++) {
-                missed -= fit[k] * (high[k] - low[k]);
-                fit[k] += checking ? 0 : (k + 0.5) * value * (high[k] - low[k]);
-            }
-            most[0] = checking ? fmax(most[0], fabs(sum += missed)) : 0;
-            most[1] = checking && high[0] - low[0] > rounding / span ? fmax(most[1], fabs(missed) / (high[0] - low[0]))
-                                                                     : most[1];
-            for (int k = 0; k < 3; k++)
-                low[k] = high[k];
+    double parts[3];
+    fit[0] = fit[1] = fit[2] = 0;
+    for (int64_t n = first; n < end; n++) {
+        integrate(load, span, n, parts);
+        for (int k = 0; k < 3; k++) {
+            fit[k] += (stencil_series_at(&load->series, n) - base) * parts[k];
+            norms[k] += parts[k] * parts[k] / parts[0];
         }
     }
     for (int k = 0; k < 3; k++)
-        load->fit[k] = fit[k] + (k ? 0 : base);
-    return passes ? fmin(most[0] * span * load->pull, most[1] * load->reach) : 0;
+        fit[k] = norms[k] > rounding ? fit[k] / norms[k] : 0;
+    double sum = 0;
+    for (int64_t n = first; n < end; n++) {
+        integrate(load, span, n, parts);
+        double missed =
+            (stencil_series_at(&load->series, n) - base - fit[0]) * parts[0] - fit[1] * parts[1] - fit[2] * parts[2];
+        most[0] = fmax(most[0], fabs(sum += missed));
+        most[1] = fmax(most[1], fabs(missed) / parts[0]);
+    }
+    fit[0] += base;
+    return end > first ? fmin(most[0] * span * load->pull, most[1] * load->reach) : 0;
 }
 
 static double fit_all(stencil_loads *loads, double span) {
@@ -211,16 +215,27 @@ static double fit_all(stencil_loads *loads, double span) {
     return worst;
 }
 
-double stencil_loads_fit(stencil_loads *loads, double wanted, double tolerance) {
-    double good = wanted;
+bool stencil_loads_are_smooth(stencil_loads *loads, double tolerance) {
+    bool varies = false;
     for (const stencil_load *load = loads->of; load < loads->of + loads->count; load++)
-        good = find_run(load, good);
-    good = good > wanted - rounding ? wanted : good;
-    if (fit_all(loads, wanted) <= tolerance || good == wanted)
-        return wanted;
+        varies |= find_run(load, 2) < 2;
+    return varies && stencil_loads_fit(loads, HEAT_FEWEST_FITTED + 1, tolerance) >= HEAT_FEWEST_FITTED;
+}
+
+double stencil_loads_fit(stencil_loads *loads, double wanted, double tolerance) {
+    double run = wanted;
+    double bad = wanted;
+    for (const stencil_load *load = loads->of; load < loads->of + loads->count; load++) {
+        double own = find_run(load, wanted);
+        run = own < wanted - rounding ? fmin(run, own) : run;
+        bad = own < wanted - rounding ? fmin(bad, fmax(left_of(load), own)) : bad;
+    }
     /* Whole samples are added to the run, so a step that reaches a jump ends on it. */
-    for (double bad = wanted; bad > 1.2 * good && bad - good > 1.5;) {
-        double tried = good + fmax(floor(sqrt(good * bad) - good), 1);
+    bad = run + floor(bad - run + rounding);
+    bad = fabs(bad - wanted) <= rounding ? wanted : bad;
+    double good = bad == run || (bad >= HEAT_FEWEST_FITTED && fit_all(loads, bad) <= tolerance) ? bad : run;
+    while (bad > 1.2 * fmax(good, HEAT_FEWEST_FITTED) && bad - good > 1.5) {
+        double tried = good + fmax(floor(sqrt(fmax(good, HEAT_FEWEST_FITTED) * bad) - good), 1);
         *(fit_all(loads, tried) <= tolerance ? &good : &bad) = tried;
     }
     fit_all(loads, good);
@@ -249,4 +264,15 @@ void stencil_loads_use_up(stencil_loads *loads, double span) {
     for (stencil_sources *group = solver->points.sources; group; group = group->next)
         for (int64_t line = 0; line < group->positions.count; line++)
             group->first_step = solver->steps - move_on(load++, span, &group->phase);
+}
+
+void stencil_loads_average(stencil_loads *loads, double span) {
+    for (stencil_load *load = loads->of; load < loads->of + loads->count; load++) {
+        double varying = fmin(fmax(left_of(load), 0), span);
+        double last = stencil_series_at(&load->series, stencil_max(load->series.count, 0));
+        if (varying > 0)
+            fit_load(load, varying);
+        load->fit[0] = last + (varying > 0 ? (load->fit[0] - last) * varying / span : 0);
+        load->fit[1] = load->fit[2] = 0;
+    }
 }

@@ -32,7 +32,8 @@ static void release(void *state) {
 
 static void count_bytes(const stencil_network *network) {
     stencil_annex *annex = &network->solver->annex;
-    annex->bytes = stencil_multigrid_bytes(network->multigrid) + (network->kinds ? (int64_t)stencil_memory_bytes(network->kinds) : 0);
+    annex->bytes = stencil_multigrid_bytes(network->multigrid) +
+                   (network->kinds ? (int64_t)stencil_memory_bytes(network->kinds) : 0);
     for (int vector = 0; vector < HEAT_VECTORS; vector++)
         annex->bytes += network->vectors[vector] ? (int64_t)stencil_memory_bytes(network->vectors[vector]) : 0;
 }
@@ -255,8 +256,8 @@ stencil_status stencil_network_solve(stencil_network *network, int total, stenci
 /* ---- Opening ---- */
 
 static stencil_status create(stencil_solver *solver) {
-    const stencil_file *files[] = {&stencil_file_laws, &stencil_file_tasks, &stencil_file_faces, &stencil_file_balance, &stencil_file_survey,
-                                   NULL};
+    const stencil_file *files[] = {&stencil_file_laws,    &stencil_file_tasks,  &stencil_file_faces,
+                                   &stencil_file_balance, &stencil_file_survey, NULL};
     stencil_network *network = stencil_host_allocate(1, sizeof *network, what);
     if (!network)
         return STENCIL_NO_MEMORY;
@@ -381,7 +382,7 @@ static stencil_status weigh(stencil_network *network, stencil_memory *const weig
     }
     numbers[HEAT_PER_RESIDUAL] = numbers[HEAT_PER_WEIGHT];
     bool stiff = largest * found[HEAT_SUMS + 1] * longest * longest > stiffest_for_float32;
-    network->carried = stiff ? network->workers.dtype : STENCIL_F32;
+    network->carried = stiff || stencil_multigrid_is_tiny(network->field->grid) ? network->workers.dtype : STENCIL_F32;
     return STENCIL_OK;
 }
 
@@ -397,7 +398,8 @@ static stencil_status build(stencil_network *network) {
     if (status == STENCIL_OK)
         status = weigh(network, made);
     if (status == STENCIL_OK)
-        status = stencil_multigrid_create(grid, network->periodic, made[0], made[1], network->carried, &network->multigrid);
+        status =
+            stencil_multigrid_create(grid, network->periodic, made[0], made[1], network->carried, &network->multigrid);
     stencil_memory_release(made[0]);
     stencil_memory_release(made[1]);
     count_bytes(network);

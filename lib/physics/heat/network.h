@@ -73,6 +73,9 @@ stencil_status stencil_reporter_tell(stencil_reporter *reporter, const stencil_g
 
 /* ---- loads.c: what follows a series, over the `span` of a step, in samples ---- */
 
+/* A parabola would pass through fewer samples, whatever they are. */
+enum { HEAT_FEWEST_FITTED = 8 };
+
 typedef struct {
     stencil_series series; /* From its first sample on. */
     double place;          /* Of now. */
@@ -101,6 +104,10 @@ void stencil_loads_close(stencil_loads *loads);
 stencil_status stencil_loads_sense(stencil_loads *loads);
 /* Fits a parabola to each, over about the longest span up to `wanted` for which that errs by `tolerance` in u. */
 double stencil_loads_fit(stencil_loads *loads, double wanted, double tolerance);
+/* Whether some change with every sample, and yet parabolas fit the next few. */
+bool stencil_loads_are_smooth(stencil_loads *loads, double tolerance);
+/* Replaces each by its mean over a span. */
+void stencil_loads_average(stencil_loads *loads, double span);
 /* Gives the network their values at a share of that span. */
 stencil_status stencil_loads_apply(stencil_loads *loads, double share);
 /* Moves the solver's series on, once it has counted the step. */
