@@ -21,8 +21,8 @@ PARTS = {
 PROBES = {"chip": (16e-3, 16e-3, 2e-3), "tip of a fin": (16e-3, 16e-3, 11.5e-3), "corner of the board": (1e-3, 1e-3, 0)}
 
 
-def build(refinement: int = 1, dtype: str = "float32") -> st.Heat:
-    grid = st.Grid.from_bounds([(0, 0.032), (0, 0.032), (0, 0.012)], tuple(refinement * n for n in (32, 32, 24)))
+def build(dtype: str = "float32") -> st.Heat:
+    grid = st.Grid.from_bounds([(0, 0.032), (0, 0.032), (0, 0.012)], (32, 32, 24))
     along, through, capacity, source = (np.zeros(grid.shape) for _ in range(4))
     for name, (*spans, k_along, k_through, c) in PARTS.items():
         inside = np.ones(grid.shape, bool)
@@ -42,7 +42,7 @@ def build(refinement: int = 1, dtype: str = "float32") -> st.Heat:
 
 
 if __name__ == "__main__":
-    heat = build(2)
+    heat = build()
     result = heat.steady()
     steady = np.where(heat.field.read() == np.float32(AIR), np.nan, heat.field.read() - 273.15)
     print(f"steady after {result.steps} iterations: the chip is at {heat.probe(PROBES['chip'])[0] - 273.15:.2f} C")
@@ -52,9 +52,8 @@ if __name__ == "__main__":
 
     heat.field.write(AIR)
     probes = heat.add_receivers(list(PROBES.values()))
-    for minute in range(10):
-        heat.set(power=1.5 if minute % 2 == 0 else 0.25)
-        heat.advance(60.0)
+    heat.set(power=np.where(np.arange(0, 600, heat.dt) % 200 < 100, 1.5, 0.25))  # A sample for each dt.
+    heat.advance(600.0, tolerance=0.05)
     print(f"{heat.time:g} s took {heat.steps} steps, in place of {heat.time / heat.dt:.0f}")
 
     figure, (left, right) = plt.subplots(1, 2, figsize=(11, 3.6), layout="constrained")
@@ -64,6 +63,6 @@ if __name__ == "__main__":
     for name, trace in zip(PROBES, probes.traces, strict=True):
         right.plot(probes.times, trace - 273.15, ".-", markersize=3, label=name)
     right.set(title="A pulsed load, with a dot for each step", xlabel="s", ylabel="°C")
-    right.legend()
+    right.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=3, frameon=False)
     figure.savefig("heat_sink.png")
     print("wrote heat_sink.png")

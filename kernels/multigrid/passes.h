@@ -15,7 +15,7 @@ enum {
     PASS_REMAIN,   /* x = a - A b */
     PASS_APPLY,    /* x = A b. Sums b x, and b a. */
     PASS_TURN,     /* x = a + factor x */
-    PASS_DESCEND,  /* x -= factor a, and y = other y + factor b. Sums x x. */
+    PASS_DESCEND,  /* x -= factor a, and y = factor b, plus y unless `other` is 0. */
     PASS_CONCLUDE, /* x -= factor a, and total += other b. Sums x x, and finds the largest magnitude of b. */
     PASS_RESTRICT, /* x[n] is the sum of a over `from`, between to[n] and to[n + 1]. */
     PASS_PROLONG,  /* x[n] += a[from[n]], unless that index is negative. */
@@ -146,10 +146,8 @@ STENCIL_INLINE void stencil_pass_vectors(const stencil_pass *pass, const stencil
     } else if (pass->task == PASS_DESCEND) {
         STENCIL_EACH_LANE {
             const real old = o->y[n];
-            const real left = o->x[n] - o->factor * o->a[n];
             o->y[n] = (o->other != 0 ? old : 0) + o->factor * o->b[n];
-            o->x[n] = left;
-            squares += left * left;
+            o->x[n] -= o->factor * o->a[n];
         }
     } else {
         STENCIL_EACH_LANE {

@@ -2,20 +2,17 @@
  * next: the K-cycle of Notay and Vassilevski (2008). That is not linear, so each direction is made conjugate to the
  * last. */
 #include <math.h>
-#include <stdlib.h> // TUNE
 
 #include "base/error.h"
 #include "multigrid/levels.h"
 
 typedef struct {
     int count;
-    double weights[3];
+    double weights[2];
 } smoother;
 
 /* The grid's sweeps cost little beside those of the lists, so it takes two, with Chebyshev's weights. */
-static smoother on_grid = {2, {0.57, 1.73}}, on_lists = {1, {0.9}};
-/* A visit ends after one iteration if that leaves this share of the residual. */
-static double good_share = 0.25;
+static const smoother on_grid = {2, {0.57, 1.73}}, on_lists = {1, {0.9}};
 
 static stencil_status visit(stencil_multigrid *multigrid, const stencil_level *level);
 
@@ -60,7 +57,6 @@ static stencil_status precondition(stencil_multigrid *multigrid, const stencil_l
 typedef struct {
     double curvature; /* The last direction's product with its image, or 0 at first. */
     double length;    /* Of the best step along it. */
-    double gain;      /* What that takes from the error's energy. */
 } search;
 
 // NOLINTNEXTLINE(misc-no-recursion): once for each level.
@@ -79,26 +75,22 @@ static stencil_status find_direction(stencil_multigrid *multigrid, const stencil
         sums));
     s->curvature = sums[0];
     s->length = sums[0] > 0 ? sums[1] / sums[0] : 0;
-    s->gain = s->length * sums[1];
     return STENCIL_OK;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): once for each level.
 static stencil_status visit(stencil_multigrid *multigrid, const stencil_level *level) {
     const stencil_list *of = level->of;
+    /* The last level has no edges, so one iteration solves it. */
+    bool last = level + 1 == multigrid->levels + multigrid->count;
     search s = {0};
-    int its = level->iterations;
-    if (getenv("ONCE") && (atoi(getenv("ONCE")) >> (level - multigrid->levels) & 1))
-        its = 1; // TUNE
-    for (int iteration = 0; iteration < its; iteration++) {
+    for (int iteration = 0; iteration < (last ? 1 : level->iterations); iteration++) {
         STENCIL_TRY(find_direction(multigrid, level, &s));
         STENCIL_TRY(stencil_level_run(multigrid, level,
                                       (stencil_task){PASS_DESCEND, of[STENCIL_IMAGE_OF_DIRECTION],
                                                      of[STENCIL_DIRECTION], .x = of[STENCIL_RESIDUAL],
                                                      .y = of[STENCIL_SOLUTION], .factor = s.length, .other = iteration},
                                       NULL));
-        if (level + 1 == multigrid->levels + multigrid->count)
-            break;
     }
     return STENCIL_OK;
 }
@@ -106,17 +98,6 @@ static stencil_status visit(stencil_multigrid *multigrid, const stencil_level *l
 static stencil_status iterate(stencil_multigrid *multigrid, stencil_list total, stencil_solve *solve) {
     const stencil_list *of = multigrid->levels[0].of;
     search s = {0};
-    if (getenv("GRIDW")) {
-        char *e = getenv("GRIDW");
-        for (on_grid.count = 0; *e;)
-            on_grid.weights[on_grid.count++] = strtod(e, &e);
-    } // TUNE
-    if (getenv("LISTW")) {
-        char *e = getenv("LISTW");
-        for (on_lists.count = 0; *e;)
-            on_lists.weights[on_lists.count++] = strtod(e, &e);
-    }                 // TUNE
-    (void)good_share; // TUNE
     for (solve->iterations = 1;; solve->iterations++) {
         double sums[STENCIL_PASS_RESULTS];
         STENCIL_TRY(find_direction(multigrid, multigrid->levels, &s));

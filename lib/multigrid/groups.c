@@ -11,9 +11,9 @@
 enum { ROUNDS = 3, LONGEST_CHAIN = 4 };
 /* The most that a pair's diagonals in series may be, over the weight between them and their grounds in series. In one
  * material it is 3. */
-static float loosest = 8;
+static const double loosest = 8;
 /* A later neighbour must be this much better, which keeps the groups of one material in line. */
-static const float clearly = 0.8F;
+static const double clearly = 0.8;
 static const char what[] = "the groups of multigrid";
 
 typedef struct {
@@ -185,8 +185,6 @@ static stencil_status pair_up(pairing *p) {
 }
 
 stencil_status stencil_groups_find(const stencil_graph_level *graph, stencil_groups *groups) {
-    if (getenv("LOOSE"))
-        loosest = atof(getenv("LOOSE")); // TUNE
     *groups = (stencil_groups){.parents = stencil_host_allocate(graph->length, sizeof(int32_t), what),
                                .starts = stencil_host_allocate(graph->count + 1, sizeof(int32_t), what),
                                .children = stencil_host_allocate(graph->count, sizeof(int32_t), what)};

@@ -1,7 +1,6 @@
 /* Builds the levels, each from the groups of the one before, until no edges are left. */
 #include "multigrid/levels.h"
 
-#include <stdio.h> // TUNE
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -70,9 +69,6 @@ static stencil_status add_level(stencil_multigrid *multigrid, stencil_graph_leve
         status = stencil_graph_coarsen(team, graph, &groups, &coarse);
     if (status == STENCIL_OK)
         status = keep_graph(multigrid, level, graph, &groups);
-    if (getenv("SHOW"))
-        fprintf(stderr, "level %d: %ld nodes, %d edges, t=%.3f\n", multigrid->count, coarse.count,
-                coarse.starts[coarse.count], stencil_host_seconds()); // TUNE
     stencil_groups_free(&groups);
     stencil_graph_free(graph);
     *graph = coarse;
@@ -117,8 +113,6 @@ static stencil_status build(stencil_multigrid *multigrid, unsigned periodic, ste
         status = stencil_memory_map(given[n], 0, stencil_memory_bytes(given[n]), STENCIL_READ, &mapped[n]);
     graph.weights = mapped[0];
     graph.grounds = mapped[1];
-    if (getenv("SHOW"))
-        fprintf(stderr, "start t=%.3f\n", stencil_host_seconds()); // TUNE
     if (status == STENCIL_OK)
         status = add_levels(multigrid, &graph);
     stencil_graph_free(&graph);

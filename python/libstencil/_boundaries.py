@@ -161,7 +161,7 @@ class Outflow(Boundary):
 
 
 class Surface(Boundary):
-    """For `Heat`: a side, or the faces of voids, whose loss follows from the temperature on it. They add up with `+`."""
+    """For `Heat`: a side, or the faces of voids, whose loss follows from its temperature. They add up with `+`."""
 
     def _terms(self) -> tuple["Surface", ...]:
         return (self,)

@@ -252,9 +252,9 @@ class Heat(Solver):
 
     @collective
     def flow(self, axis: int | None = None, side: str | None = None, *, into: Coefficient | None = None) -> float:
-        """The heat that leaves the body in unit time: by a `side` ("low" or "high") of an `axis`, or `into` the held and
-        void cells of a mask, or with neither into all the voids.
+        """The heat that leaves the body in unit time, by a `side` ("low" or "high") of an `axis`.
 
+        Or else it is that which goes `into` the held and void cells of a mask, which defaults to all the voids.
         On fewer than three axes, it is for each unit of the others.
         """
         result = ctypes.c_double()

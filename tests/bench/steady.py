@@ -70,8 +70,8 @@ def compare(kind, pairs):
     residuals = [np.linalg.norm(b - matrix @ u) / np.linalg.norm(b) for u in (found, theirs)]
     ratios, agreed = seconds[1] / seconds[0], bool(result) and abs(found - theirs).max() < 1e-5 * theirs.max()
     print(
-        f"{kind}: {np.median(seconds[0]):.2f} s and {result.steps} iterations, against {np.median(seconds[1]):.1f} s by "
-        f"{peer}. Ratio {spread(ratios)}. Residuals {residuals[0]:.1e} and {residuals[1]:.1e}. "
+        f"{kind}: {np.median(seconds[0]):.2f} s and {result.steps} iterations, against {np.median(seconds[1]):.1f} s "
+        f"by {peer}. Ratio {spread(ratios)}. Residuals {residuals[0]:.1e} and {residuals[1]:.1e}. "
         f"{heat.memory / k.size:.0f} bytes a cell.{notes(np.median(ratios) >= TARGET, agreed)}",
         flush=True,
     )

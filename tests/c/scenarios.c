@@ -19,6 +19,13 @@ static stencil_status make_grid(scene *s) {
                                &s->grid);
 }
 
+static stencil_status make_pair(scene *s) {
+    stencil_device_info device = {.size = sizeof device};
+    TRY(stencil_context_get_device(s->shared, &device));
+    return stencil_context_create(
+        STENCIL_CONTEXT(.device_count = 2, .devices = (int64_t[]){device.index, device.index}), &s->context);
+}
+
 static stencil_status make_field(scene *s, const stencil_field_options *options) {
     TRY(make_grid(s));
     TRY(stencil_field_create(s->grid, options, &s->u));
@@ -58,6 +65,38 @@ static stencil_status heat(scene *s) {
     return finish(s);
 }
 
+static stencil_status body(scene *s) {
+    static const double temperatures[] = {0, 1}, values[] = {1, 2};
+    uint8_t voids[CELLS] = {[CELLS - 1] = 1};
+    const stencil_array *hollow = STENCIL_ARRAY(.data = voids, .dtype = STENCIL_U8, .count = CELLS);
+    const stencil_boundary *surface =
+        STENCIL_BOUNDARY(.kind = STENCIL_CONVECTION, .transfer = 1, .value = 1, .series = STENCIL_DOUBLES(values, 2),
+                         .plus = STENCIL_BOUNDARY(.kind = STENCIL_RADIATION, .transfer = 0.5));
+    const stencil_curve *curve =
+        STENCIL_CURVE(.temperatures = STENCIL_DOUBLES(temperatures, 1), .values = STENCIL_DOUBLES(values, 1));
+    int64_t heater = 0;
+    TRY(make_field(s, STENCIL_FIELD(.boundary = STENCIL_BOUNDARY(.kind = STENCIL_NEUMANN))));
+    TRY(stencil_heat_create(
+        s->u, STENCIL_HEAT(.conductivity_curve = curve, .capacity = 1, .voids = hollow, .surface = surface),
+        &s->solver));
+    TRY(add_points(s));
+    TRY(stencil_heat_add_heater(s->solver, hollow, NULL, &heater));
+    TRY(stencil_solver_set(s->solver, "dt", STENCIL_NUMBER(0.1)));
+    TRY(stencil_heat_advance(s->solver, STENCIL_ADVANCE(.duration = 0.1, .tolerance = 100)));
+    TRY(stencil_heat_probe(s->solver, 1, STENCIL_DOUBLES(place, 2), &s->result));
+    return stencil_heat_get_flow(s->solver, hollow, &s->result);
+}
+
+static stencil_status steady_on_two_devices(scene *s) {
+    stencil_convergence convergence = {.size = sizeof convergence};
+    TRY(make_pair(s));
+    TRY(make_field(s, STENCIL_FIELD(.boundary = STENCIL_BOUNDARY(.kind = STENCIL_NEUMANN))));
+    TRY(stencil_heat_create(s->u, STENCIL_HEAT(.diffusivity = 1), &s->solver));
+    TRY(stencil_heat_steady(s->solver, STENCIL_STEADY(.max_steps = 1), &convergence));
+    s->result = convergence.value;
+    return STENCIL_OK;
+}
+
 static stencil_status wave(scene *s) {
     double traces[2];
     TRY(make_field(s, STENCIL_FIELD(.boundary = STENCIL_BOUNDARY(.kind = STENCIL_ABSORBING, .cells = 2))));
@@ -73,10 +112,7 @@ static stencil_status wave(scene *s) {
 
 static stencil_status two_devices(scene *s) {
     uint8_t pixels[CELLS][4];
-    stencil_device_info device = {.size = sizeof device};
-    TRY(stencil_context_get_device(s->shared, &device));
-    TRY(stencil_context_create(STENCIL_CONTEXT(.device_count = 2, .devices = (int64_t[]){device.index, device.index}),
-                               &s->context));
+    TRY(make_pair(s));
     TRY(make_field(s, STENCIL_FIELD(.boundary = STENCIL_BOUNDARY(.kind = STENCIL_PERIODIC))));
     TRY(stencil_heat_create(s->u, STENCIL_HEAT(.diffusivity = 1), &s->solver));
     TRY(add_points(s));
@@ -322,6 +358,8 @@ static stencil_status segy_gathers(scene *s) {
 #endif
 
 const scenario scenarios[] = {{"heat", heat},
+                              {"a body", body},
+                              {"steady on two devices", steady_on_two_devices},
                               {"wave", wave},
                               {"two devices", two_devices},
                               {"float16 in images", half_images},

@@ -47,6 +47,26 @@ def large_block():
     return (u.read(),)
 
 
+def body():
+    """It is too large for the host to take the solves."""
+    grid = st.Grid((17, 16, 19))
+    u = st.Field(
+        grid, noise(*grid.shape), boundary=[st.Periodic(), st.Neumann(0), (st.Dirichlet(1), st.Convection(1, 0))]
+    )
+    heat = st.Heat(u, conductivity=st.Curve([0, 1], [1, 2], scale=noise(*grid.shape)), capacity=1)
+    heat.advance(1, tolerance=0.03)
+    early = u.read()
+    heat.steady(tolerance=1e-6)
+    return early, u.read(), heat.flow(2, "high")
+
+
+def melting_rod():
+    u = st.Field(st.Grid(90), 300 + noise(90), boundary=(st.Neumann(0), st.Radiation(1, 310)))
+    void, surface = np.arange(90) == 9, st.Convection(3, 305)
+    st.Heat(u, conductivity=noise(90), capacity=1, latent=(2, 300.7, 300.8), void=void, surface=surface).step(20)
+    return (u.read() - 290,)
+
+
 def block_in_an_image():
     return block(storage="image_array", schedule="pointwise")
 

@@ -1,4 +1,4 @@
-"""Linear heat as a plain sparse matrix, from the balance of each cell, and random problems to hold the library to it."""
+"""Linear heat as a plain sparse matrix, from each cell's balance, and random problems to hold the library to it."""
 
 import numpy as np
 import scipy.sparse

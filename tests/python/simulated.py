@@ -94,6 +94,15 @@ def test_strips_of_several_steps_stay_within_their_arrays(periodic):
     np.testing.assert_array_equal(marched, run(schedule="pointwise"))
 
 
+def test_multigrid_has_no_race():
+    """Two parts keep so small a grid on the device."""
+    device = st.Context().devices[0]
+    grid = st.Grid((6, 7), context=st.Context(devices=[device] * 2), parts=(2, 1))
+    u = st.Field(grid, boundary=[(st.Dirichlet(0), st.Convection(1e9, 6)), st.Periodic()])
+    assert st.Heat(u, diffusivity=1).steady(tolerance=1e-4)
+    np.testing.assert_allclose(u.read(), np.arange(0.5, 6)[:, None] + np.zeros(7), atol=1e-3)
+
+
 def test_formulas_equal_numpy():
     a = np.random.default_rng(0).integers(0, 9, (2, 3, 150)).astype("float32")
     fields = {"a": st.Field(st.Grid(a.shape), a)}

@@ -9,6 +9,7 @@ import pytest
 
 import derivatives
 import libstencil as st
+import plain_heat
 import random_flows
 import real_media
 import resumes
@@ -294,7 +295,42 @@ def check_pictures(team):
         np.testing.assert_allclose(split.render(**wish), whole.render(**wish), atol=3)
 
 
+def check_steady_and_implicit_heat(team):
+    """The groups of multigrid stop at cuts, so results agree to the tolerance and not to the bit."""
+
+    def solve(problem, grid):
+        heat = problem.solver(grid=grid(problem.shape, spacing=problem.spacing))
+        heat.add_heater(1e3 * problem.options["source"] * (problem.options["source"] > 290), power=np.ones(50))
+        cells = np.argwhere(~problem.fixed)[::97] * problem.spacing
+        cells[0, -1] = -problem.spacing[-1] / 2 * (not problem.fixed[(0,) * len(problem.shape)])
+        probes = heat.add_receivers(cells)
+        heat.advance(100 * heat.dt, tolerance=0.3)
+        early = heat.field.read(), probes.traces[:, 0]
+        assert heat.steady().steps < 70
+        by_source = heat.steady_gradient(problem.start, "source")["source"]
+        return early, (heat.field.read(), heat.probe(cells), heat.flow(0, "high"), heat.flux()[0].read(), by_source)
+
+    def make(seed):
+        problem = plain_heat.random_problem(seed, shape=[(150,), (330, 270), (21, 14, 19)][seed % 3])
+        problem.rng = np.random.default_rng(seed)
+        return problem
+
+    for problem, grid, note in split_problems(team, make, 1, 4):
+        (early, steady), (whole_early, whole_steady) = solve(problem, grid), solve(problem, st.Grid)
+        np.testing.assert_allclose(early[0], whole_early[0], rtol=0, atol=0.3, err_msg=note)
+        for found, expected in zip((early[1], *steady), (whole_early[1], *whole_steady), strict=True):
+            np.testing.assert_allclose(found, expected, rtol=0, atol=2e-6 * np.abs(expected).max(), err_msg=note)
+
+    # Rows that only conduct along themselves each keep their heat, across any cut.
+    start = np.random.default_rng(0).uniform(280, 320, (24, 30))
+    for axis in range(2):
+        u = st.Field(team.grid(start.shape), start, boundary=st.Neumann(0))
+        assert st.Heat(u, axis_conductivity=np.eye(2)[axis], capacity=1).steady()
+        np.testing.assert_allclose(u.read(), start.mean(axis, keepdims=True) + 0 * start, rtol=2e-7)
+
+
 CHECKS = [
+    check_steady_and_implicit_heat,
     check_pictures,
     check_models,
     check_stencils,

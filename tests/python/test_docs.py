@@ -52,6 +52,10 @@ AROUND = {
         assert np.isclose(by_wavelet @ st.ricker(15.0, wave.dt, 250), (line.traces**2.0).sum(), rtol=1e-3, atol=0)
         """,
     ),
+    "docs/heat.md": (
+        "",
+        "assert heat.time == 600 and 0 < probes.traces.max() - 300 < 100 and gradients['source'].any()",
+    ),
     "docs/imaging.md": ("import scipy.optimize" + SEGY, "assert result.fun < objective(start)[0] / 2"),
     "docs/python.md": ("", "assert 20 < probe.traces[1, -1] < probe.traces[0, -1] < 100"),
     "docs/results.md": ("", "assert pixels.shape == (400, 800, 4)"),

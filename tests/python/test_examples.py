@@ -149,6 +149,18 @@ def test_tripling_the_density_reflects_half_and_the_layers_take_the_rest(example
 
 @pytest.mark.slow
 @in_python
+def test_the_heat_sink_gives_off_all_its_power(example, tmp_path):
+    result = example("heat_sink")
+    watts, above, below = printed(result, "of # W, # go to the moving air, and # leave")
+    assert above + below == pytest.approx(watts, abs=2e-3)
+    seconds, steps, explicit = printed(result, "# s took # steps, in place of #")
+    assert seconds == 600
+    assert steps < explicit / 1000
+    assert_picture(tmp_path / "heat_sink.png")
+
+
+@pytest.mark.slow
+@in_python
 def test_a_steady_chip_gives_all_its_power_to_the_cooler(example, tmp_path):
     result = example("chip")
     assert printed(result, "make # W, and the cooler removes # W") == pytest.approx([62, 62], rel=1e-4)

@@ -3,8 +3,6 @@
  * stages gives the error, once that has been smoothed by the last stage's matrix. */
 #include <float.h>
 #include <math.h>
-#include <stdio.h>  // TUNE
-#include <stdlib.h> // TUNE
 
 #include "base/error.h"
 #include "base/hash.h"
@@ -27,7 +25,7 @@ static const double usual_share = 1e-4;
 /* The estimate is that of the method of second order. Over many steps, the error comes to about a sixth of it. */
 static const double leeway = 2;
 /* What a stage's solve and the loads' fit may err by, of the tolerance. */
-static double solving_share = 0.02, fitting_share = 0.5;
+static const double solving_share = 0.02, fitting_share = 0.5;
 
 typedef struct {
     stencil_network *network;
@@ -39,7 +37,6 @@ typedef struct {
     double last;                 /* The last step's length, while HEAT_SECOND has its second stage, or 0. */
     double grounded;             /* The mass that the multigrid's ground is for, while nothing else changes that. */
     double start, done;
-    int64_t its, tries; // TUNE
 } advancing;
 
 static double tolerance_of(const advancing *a) {
@@ -78,7 +75,7 @@ static stencil_status guess(stencil_network *network, double first, double secon
 
 /* A stage starts on the line through the last two, unless cells may melt on the way. */
 static stencil_status guess_stage(advancing *a, int stage, double length) {
-    bool bold = a->solver->numbers[HEAT_MELTING_RANGE] == 0 && !getenv("TIMID");
+    bool bold = a->solver->numbers[HEAT_MELTING_RANGE] == 0;
     double onward = bold ? (shares[2] - shares[1]) / (shares[1] - shares[0]) : 0;
     if (stage == 0)
         return guess(a->network, 0, bold && a->last > 0 ? -shares[0] * length / ((1 - shares[1]) * a->last) : 0);
@@ -97,9 +94,7 @@ static stencil_status solve_once(advancing *a, int64_t most, stencil_solve *solv
     *solve = (stencil_solve){.enough = 1e-4 * balance.residual,
                              .settled = solving_share * tolerance_of(a) * a->solver->numbers[HEAT_LEAST_CONDUCTS],
                              .most = most};
-    stencil_status s = stencil_network_solve(network, HEAT_CHANGE, solve);
-    a->its += solve->iterations;
-    return s; // TUNE
+    return stencil_network_solve(network, HEAT_CHANGE, solve);
 }
 
 /* `found` is as HEAT_MOVE gives it. */
@@ -137,7 +132,6 @@ static stencil_status try_step(advancing *a, double length, double *error) {
     stencil_solve solve;
     bool solved = true;
     *error = INFINITY;
-    a->tries++; // TUNE
     network->numbers[HEAT_MASS] = 1 / (GAMMA * length);
     network->numbers[HEAT_FLOWS] = 1;
     for (int stage = 0; stage < STAGES && solved; stage++) {
@@ -186,8 +180,6 @@ static stencil_status take_step(advancing *a) {
         double length = whole ? wanted : span * solver->dt;
         double error = 0;
         STENCIL_TRY(try_step(a, length, &error));
-        if (getenv("SHOW"))
-            fprintf(stderr, "t %g h %g err %g its %ld\n", a->done, length, error, a->its); // TUNE
         double next = length * fmin(fmax(0.85 / cbrt(error), 0.1), 5);
         /* A step that was cut short says little against a longer one. */
         *stride = error <= 1 && length < *stride && next > length ? fmax(next, *stride) : next;
@@ -274,8 +266,6 @@ static stencil_status advance(advancing *a) {
 static stencil_status advance_part(stencil_call *call) {
     advancing a = {.solver = call->handle};
     const stencil_advance_options *options = &a.options;
-    if (getenv("SOLV"))
-        solving_share = atof(getenv("SOLV")); // TUNE
     STENCIL_TRY(stencil_heat_begin(a.solver, call->name));
     STENCIL_TRY(stencil_options_read(call->options, &a.options, sizeof a.options, "stencil_advance_options"));
     if (!(options->duration >= 0 && options->tolerance >= 0 &&
