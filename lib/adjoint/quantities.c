@@ -77,6 +77,9 @@ static stencil_status find_points(const stencil_tape *tape, stencil_item *item) 
         item->receivers = group->serial == given->receivers->serial ? group : item->receivers;
     if (foreign || !item->receivers || given->receivers->serial > tape->groups)
         return stencil_fail(STENCIL_INVALID, "these receivers did not record the tape's steps");
+    if (stencil_positions_go_beyond(item->receivers->positions))
+        return stencil_fail(STENCIL_UNSUPPORTED,
+                            "receivers between a surface and its last cell have no derivatives: put them on that cell");
     if (stencil_dtype_is_integer(tape->solver->model.arrays[item->receivers->array].dtype) ||
         tape->solver->model.arrays[item->receivers->array].role == STENCIL_COEFFICIENT)
         return stencil_fail(STENCIL_INVALID,

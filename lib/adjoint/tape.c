@@ -81,10 +81,11 @@ static stencil_status take_steps(stencil_tape *tape, const stencil_tape_options 
 
 static stencil_status record(stencil_tape *tape, const stencil_tape_options *options) {
     const stencil_model *model = &tape->origin->model;
-    if (stencil_model_streams(model) || model->dtype == STENCIL_F16)
-        return stencil_fail(STENCIL_UNSUPPORTED, "%s",
-                            stencil_model_streams(model) ? "a fluid has no derivatives"
-                                                         : "float16 steps have no derivatives: use float32");
+    const char *why = stencil_model_streams(model)  ? "a fluid has no derivatives"
+                      : model->dtype == STENCIL_F16 ? "float16 steps have no derivatives: use float32"
+                                                    : model->no_tape;
+    if (why)
+        return stencil_fail(STENCIL_UNSUPPORTED, "%s", why);
     if (options->steps > INT32_MAX)
         return stencil_fail(STENCIL_INVALID, "a tape takes at most %d steps, not %" PRId64, INT32_MAX, options->steps);
     if (options->input_count && !options->detached)

@@ -207,6 +207,7 @@ typedef struct stencil_model {
      * diverged. `remedy` then says what to try. */
     double limit;
     const char *remedy;
+    const char *no_tape; /* Optional: why it has no derivatives. */
     /* If array 0 has components, callers see these fields in its place. Each is made when it is first asked for. */
     const char *const *derived;
     int derived_count;

@@ -47,6 +47,9 @@ stencil_positions stencil_positions_copy(stencil_positions positions, int array)
 /* Whether any of their weights follows the materials. */
 bool stencil_positions_are_scaled(stencil_positions positions);
 
+/* Whether any lies towards a surface. */
+bool stencil_positions_go_beyond(stencil_positions positions);
+
 /* Checkpoints hold it. */
 uint64_t stencil_positions_hash(stencil_positions positions);
 

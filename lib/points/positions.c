@@ -123,3 +123,10 @@ bool stencil_positions_are_scaled(stencil_positions positions) {
             return true;
     return false;
 }
+
+bool stencil_positions_go_beyond(stencil_positions positions) {
+    for (const stencil_position *at = positions.at; at < positions.at + positions.count; at++)
+        if (at->beyond[0] != 0 || at->beyond[1] != 0 || at->beyond[2] != 0)
+            return true;
+    return false;
+}

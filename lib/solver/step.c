@@ -89,18 +89,11 @@ stencil_status stencil_solver_ready_values(stencil_solver *solver) {
     return stencil_context_finish(solver->grid->context);
 }
 
-static bool probes_surfaces(const stencil_receivers *group) {
-    for (const stencil_position *at = group->positions.at; at < group->positions.at + group->positions.count; at++)
-        if (at->beyond[0] != 0 || at->beyond[1] != 0 || at->beyond[2] != 0)
-            return true;
-    return false;
-}
-
-/* The host works out such samples from the sides as they were, so it waits for each batch. */
+/* The host takes samples to a surface by the sides as they were, so it waits for each batch. */
 static bool awaits_samples(const stencil_solver *solver) {
     for (const stencil_receivers *group = solver->points.receivers; group && solver->model.surfaces;
          group = group->next)
-        if (probes_surfaces(group))
+        if (stencil_positions_go_beyond(group->positions))
             return true;
     return false;
 }
@@ -109,7 +102,9 @@ stencil_status stencil_solver_finish_samples(stencil_solver *solver, int64_t ste
     STENCIL_TRY(stencil_receivers_add_up(&solver->points, steps));
     for (const stencil_receivers *group = solver->points.receivers; group && solver->model.surfaces;
          group = group->next)
-        STENCIL_TRY(probes_surfaces(group) ? solver->model.hooks.finish_probes(solver, group, steps) : STENCIL_OK);
+        STENCIL_TRY(stencil_positions_go_beyond(group->positions)
+                        ? solver->model.hooks.finish_probes(solver, group, steps)
+                        : STENCIL_OK);
     return STENCIL_OK;
 }
 

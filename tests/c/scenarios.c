@@ -68,7 +68,7 @@ static stencil_status heat(scene *s) {
 static stencil_status body(scene *s) {
     static const double temperatures[] = {0, 1}, values[] = {1, 2};
     uint8_t voids[CELLS] = {[CELLS - 1] = 1};
-    const stencil_array *hollow = STENCIL_ARRAY(.data = voids, .dtype = STENCIL_U8, .count = CELLS);
+    const stencil_array *hollow = STENCIL_ARRAY(.data = voids, .dtype = STENCIL_U8, .bytes = CELLS);
     const stencil_boundary *surface =
         STENCIL_BOUNDARY(.kind = STENCIL_CONVECTION, .transfer = 1, .value = 1, .series = STENCIL_DOUBLES(values, 2),
                          .plus = STENCIL_BOUNDARY(.kind = STENCIL_RADIATION, .transfer = 0.5));

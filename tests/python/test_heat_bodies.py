@@ -113,13 +113,32 @@ def test_a_tape_has_the_derivatives_of_a_body():
         return weights @ heat.field.read()
 
     heat, heater = make()
-    gradients = heat.record(20).gradient({"u": weights}, [*inputs, heater])
+    on_wall, tape = heat.add_receivers(0), heat.record(20)
+    with pytest.raises(st.UnsupportedError, match="surface and its last cell"):
+        tape.gradient({on_wall: np.ones((1, 20))}, "u")
+    gradients = tape.gradient({"u": weights}, [*inputs, heater])
     for name, values in (inputs | {"power": 2.0}).items():
         change = 1e-5 * values * rng.normal(size=np.shape(values))
         expected = (misfit(**{name: values + change}) - misfit(**{name: values - change})) / 2
         assert (gradients[heater if name == "power" else name] * change).sum() == pytest.approx(expected, rel=1e-6), (
             name
         )
+
+
+@full
+def test_a_tape_has_the_derivatives_of_curves_and_melting():
+    def run(scale):
+        curve = st.Curve([300, 350, 400], [1, 2, 1.5], scale=scale)
+        heat = rod(12, (st.Dirichlet(400), st.Neumann(0)), conductivity=curve, latent=(1e7, 320, 330), dt=5)
+        return heat.record(30), heat.field.read().sum()
+
+    slope = run(1.5)[0].gradient({"u": np.ones(12)}, "conductivity")["conductivity"]
+    assert slope == pytest.approx((run(1.5 + 1e-6)[1] - run(1.5 - 1e-6)[1]) / 2e-6, rel=1e-6)
+
+
+def test_a_tape_refuses_a_long_curve():
+    with pytest.raises(st.UnsupportedError, match="at most 15 temperatures"):
+        rod(8, st.Neumann(0), conductivity=st.Curve(np.arange(16), np.ones(16))).record(1)
 
 
 def test_held_and_void_cells_do_not_limit_dt():

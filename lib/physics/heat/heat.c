@@ -93,6 +93,9 @@ static void describe_body(stencil_model *model) {
     update = stencil_heat_body_update(model, STENCIL_HEATER, 2);
     update.stage = STENCIL_STAGE_SOURCES;
     stencil_model_add_update(model, update);
+    /* A derivative picks among all the table's rows, which takes minutes to compile beyond so many. */
+    if (update.number > 16)
+        model->no_tape = "a tape takes curves and melting with at most 15 temperatures in all";
     model->laws = &stencil_file_laws;
     model->series[1] = "swing";
     model->number_count = HEAT_UNIFORM_CAPACITY;
