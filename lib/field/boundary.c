@@ -158,7 +158,7 @@ static stencil_status make_pairs(const stencil_grid *grid, stencil_dtype dtype, 
 /* A wave that grazes a layer of n cells for a length L crosses it at an angle of about n / L, and the damping on that
  * way is n times the angle. So the width grows as the root of the longest path, which is the side's diagonal. A long
  * axis holds long waves, for which a layer must be gentle, so a quarter of its length counts too. */
-static int64_t default_layer(const stencil_grid *grid, int axis) {
+int64_t stencil_layer_default(const stencil_grid *grid, int axis) {
     double diagonal = 0;
     for (int other = 0; other < 3; other++)
         if (other != axis)
@@ -223,7 +223,7 @@ stencil_status stencil_face_make(const stencil_grid *grid, stencil_siding siding
     STENCIL_TRY(check_kind(siding, (stencil_boundary_kind)boundary.kind, where.text));
     *face = (stencil_face){.kind = (stencil_boundary_kind)boundary.kind, .cells = boundary.cells};
     face->automatic = face->kind == STENCIL_ABSORBING && face->cells == 0;
-    face->cells = face->automatic ? default_layer(grid, siding.axis) : face->cells;
+    face->cells = face->automatic ? stencil_layer_default(grid, siding.axis) : face->cells;
 
     stencil_view inputs[INPUTS] = {0};
     stencil_status status = copy_inputs(grid, siding.axis, &boundary, where.text, inputs);

@@ -65,6 +65,9 @@ typedef struct {
     int parity;
 } stencil_siding;
 
+/* The width of a matched layer on an axis, if it is left out. */
+int64_t stencil_layer_default(const stencil_grid *grid, int axis);
+
 /* `given` may be NULL, for a side fixed at zero. Free the face even after a failure. */
 stencil_status stencil_face_make(const stencil_grid *grid, stencil_siding siding, const stencil_boundary *given,
                                  stencil_face *face);

@@ -288,6 +288,35 @@ void stencil_field_exchange_domains(stencil_field *field, stencil_field *scratch
     }
 }
 
+stencil_status stencil_field_copy_within_layers(stencil_field *to, const stencil_field *from) {
+    stencil_cells box = stencil_store_domain(&from->store);
+    int64_t corner[3];
+    for (int axis = 0; axis < 3; axis++) {
+        box.begin[axis] += from->faces[axis][0].cells;
+        box.end[axis] -= from->faces[axis][1].cells;
+        corner[axis] = to->faces[axis][0].cells;
+    }
+    to->store.exponent = from->store.exponent;
+    return stencil_store_copy(&to->store, corner, &from->store, box);
+}
+
+stencil_status stencil_field_set_layers(stencil_field *field, const int64_t layers[3][2]) {
+    bool same = true;
+    for (int i = 0; i < 6; i++)
+        same &= field->sides[i / 2][i % 2].cells == layers[i / 2][i % 2];
+    if (same || field->dormant)
+        return same ? STENCIL_OK : stencil_field_fit_dormant(field, layers);
+    STENCIL_TRY(stencil_field_check_idle(field));
+    stencil_field *scratch = NULL;
+    stencil_status status = stencil_field_make_layered(field, layers, &scratch);
+    status = stencil_team_agree(field->grid->team,
+                                status == STENCIL_OK ? stencil_field_copy_within_layers(scratch, field) : status);
+    if (status == STENCIL_OK)
+        stencil_field_exchange_domains(field, scratch);
+    stencil_field_release(scratch);
+    return status;
+}
+
 stencil_status stencil_field_widen(stencil_field *field, const int64_t halo[3][2]) {
     if (memcmp(field->halo, halo, sizeof field->halo) == 0)
         return STENCIL_OK;

@@ -90,6 +90,11 @@ void stencil_field_lull(stencil_field *field);
 /* Gives a field other absorbing layers, if it is dormant. */
 stencil_status stencil_field_fit_dormant(stencil_field *field, const int64_t layers[3][2]);
 
+/* Gives any field other absorbing layers, which then hold zeros. */
+stencil_status stencil_field_set_layers(stencil_field *field, const int64_t layers[3][2]);
+/* Copies all but the layers' cells between fields that differ only in their widths. */
+stencil_status stencil_field_copy_within_layers(stencil_field *to, const stencil_field *from);
+
 /* Its stagger, with a bit for each of the caller's axes. */
 static inline unsigned stencil_field_outer_stagger(const stencil_field *field) {
     return (field->stagger & 3) | (field->stagger >> 2) << (field->grid->ndim - 1);

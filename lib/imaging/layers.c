@@ -67,8 +67,7 @@ static stencil_status load_axis(stencil_change *change, const stencil_solver *so
     if (!weights)
         return STENCIL_NO_MEMORY;
     for (int64_t cell = 0; cell < count; cell++) {
-        stencil_damping damping =
-            stencil_layer_damping(solver, axis, &(stencil_absorbed){.speed = velocity}, (double)cell);
+        stencil_damping damping = stencil_layer_damping(solver, axis, velocity, (double)cell);
         weights[cell] = damping.a / (1 + damping.b);
         weights[count + cell] = damping.b / (1 + damping.b);
     }

@@ -36,8 +36,8 @@ static void take_names(stencil_unit *unit, reading *r) {
     bool steps = r->writing->kinds[0] == STENCIL_STATEMENTS;
     for (int f = 0; f < code->field_count; f++) {
         const char *name = code->fields[f].name = take_name(unit, r->writing->fields[f], "a field");
-        r->operands[f] =
-            (stencil_operand){name, r->writing->types[f], .steps = steps, .stagger = r->writing->staggers[f]};
+        r->operands[f] = (stencil_operand){name, r->writing->types[f], .steps = steps,
+                                           .stagger = r->writing->staggers[f], .filter = r->writing->filters[f]};
         if (steps) {
             reserve(unit, name, "_next", "a field's next value");
             code->fields[f].previous = reserve(unit, name, "_prev", "a field's previous value");

@@ -20,8 +20,9 @@ typedef struct {
     int array_count; /* How many of the last parameters vary by cell. They and the fields share one limit. */
     const char *fields[STENCIL_MAX_FIELDS], *parameters[STENCIL_MAX_PARAMETERS];
     stencil_value_type types[STENCIL_MAX_FIELDS];
-    unsigned staggers[STENCIL_MAX_FIELDS]; /* As in an operand. */
-    bool has_output;                       /* Whether an expression is for a field, which has the next stagger. */
+    unsigned staggers[STENCIL_MAX_FIELDS];      /* As in an operand. */
+    stencil_filter filters[STENCIL_MAX_FIELDS]; /* For passive layers. */
+    bool has_output;                            /* Whether an expression is for a field, which has the next stagger. */
     unsigned output_stagger;
     bool built_in;        /* Whether it is one of the library's equations, which also see `step_number`. */
     const char *preamble; /* Optional. */
@@ -71,6 +72,10 @@ static inline int stencil_code_operand(const stencil_code *code, int parameter) 
 /* The fields, the arrays, and then what the layers of all the stages have added. */
 static inline const stencil_draft *stencil_code_all_operands(const stencil_code *code) {
     return &code->bodies[code->part_count - 1]->draft;
+}
+
+static inline bool stencil_code_is_passive(const stencil_code *code) {
+    return stencil_unit_needs(code->unit)->setting.passive;
 }
 
 /* Whether a field's previous level must be kept aside. Its other buffer holds that only if the last stage alone writes

@@ -1,9 +1,11 @@
 /* Absorbing layers, as a rewrite of the user's code.
  *
- * In a layer, each derivative D along its axis becomes D + psi, where psi is a memory with psi_next = a psi + b D. If a
- * stage is linear in its derivatives, it stays as it is, and each axis gets a correction: a body that steps the
+ * In a matched layer, each derivative D along its axis becomes D + psi, where psi is a memory with
+ * psi_next = a psi + b D. In a passive one it becomes D + b D, which shortens waves until a filter takes them out.
+ *
+ * If a stage is linear in its derivatives, it stays as it is, and each axis gets a correction: a body that steps the
  * memories and adds what they change. That runs in the layer alone, and corners need nothing more. Any other stage gets
- * D + psi for D in every cell. */
+ * the new derivatives in every cell. */
 #include "lang/reader.h"
 
 /* One difference along one axis. */
@@ -56,12 +58,14 @@ static stencil_node *read_operand(const site *s, int number, int part, int offse
 
 static stencil_node *read_profile(const site *s, int part) {
     const stencil_operand *operands = s->unit->operands;
+    const stencil_setting *setting = &s->unit->needs.setting;
+    int components = setting->passive ? STENCIL_PASSIVE_COMPONENTS : STENCIL_PROFILE_WEIGHTS + 2 * setting->order;
     int number = 0;
     while (number < s->unit->body->draft.operand_count &&
            (operands[number].role != STENCIL_PROFILE_OPERAND || operands[number].axis != s->axis))
         number++;
     if (number == s->unit->body->draft.operand_count)
-        add_operand(s, (stencil_operand){.components = STENCIL_PROFILE_WEIGHTS + 2 * s->unit->needs.setting.order,
+        add_operand(s, (stencil_operand){.components = components,
                                          .role = STENCIL_PROFILE_OPERAND,
                                          .title = stencil_unit_format(s->unit, "the damping along axis %d", s->axis)});
     return read_operand(s, number, part, 0);
@@ -77,11 +81,19 @@ static stencil_node *fuse(const site *s, stencil_node *a, stencil_node *b, stenc
              : join(s, a, STENCIL_TIMES, b);
 }
 
+static stencil_node *name_next(const site *s, int memory) {
+    return stencil_make_name(s->unit, s->token, name_operand(s, memory, STENCIL_NEXT_SYMBOL));
+}
+
+static stencil_node *assign(const site *s, stencil_node *target, stencil_node *value) {
+    return stencil_make_assignment(s->unit, s->token, STENCIL_BECOMES, target, value);
+}
+
 /* Steps a memory, and gives its new value. An operand's difference is the same wherever it stands, so that comes before
  * the body's statements. A macro's may use their variables. */
 static stencil_node *step(const site *s, int memory, stencil_node *value) {
-    stencil_node *next = stencil_make_name(s->unit, s->token, name_operand(s, memory, STENCIL_NEXT_SYMBOL));
-    stencil_node *assignment = stencil_make_assignment(s->unit, s->token, STENCIL_BECOMES, next, value);
+    stencil_node *next = name_next(s, memory);
+    stencil_node *assignment = assign(s, next, value);
     if (!s->f->operand)
         return assignment;
     stencil_nodes_add(s->unit, &s->unit->preludes[s->axis], assignment);
@@ -117,6 +129,10 @@ void stencil_stretch_diff(stencil_unit *unit, const stencil_differenced *f, sten
     /* A macro's derivative lies where the value that it is for does. */
     int place = 1 + s.half + (f->operand ? (form == STENCIL_UP) - (form == STENCIL_DOWN) : 0);
     unit->body->places[s.axis] |= (unsigned)(f->operand && (form == STENCIL_UP || form == STENCIL_DOWN)) << place;
+    if (unit->needs.setting.passive) {
+        difference->stretch[s.axis] = fuse(&s, read_profile(&s, STENCIL_PROFILE_SHRINKS + place), plain, NULL);
+        return;
+    }
     stencil_node *a = read_profile(&s, STENCIL_PROFILE_RATES + 2 * place);
     stencil_node *b = read_profile(&s, STENCIL_PROFILE_RATES + 2 * place + 1);
     int memory = add_memory(&s, "memory");
@@ -167,6 +183,45 @@ void stencil_stretch_laplace(stencil_unit *unit, const stencil_differenced *f, c
     }
 }
 
+/* ---- The filter of a passive layer ----
+ * A field f loses (1 + b) d(nu d(f)) in each step, where d is the fourth difference. One stage keeps nu d(f) in a
+ * memory for another, so that f can stay in place. */
+
+static int need_memory(const site *s, int field, const char *noun) {
+    const stencil_operand *operands = s->unit->operands;
+    const char *title = stencil_unit_format(s->unit, "the %s of %s along axis %d", noun, operands[field].name, s->axis);
+    for (int number = 0; number < s->unit->body->draft.operand_count; number++)
+        if (operands[number].role && strcmp(operands[number].title, title) == 0)
+            return number;
+    return add_operand(s, (stencil_operand){.steps = true, .role = STENCIL_MEMORY_OPERAND, .title = title});
+}
+
+static stencil_node *fourth_difference(const site *s, int number) {
+    stencil_node *pairs[STENCIL_FILTER_RADIUS];
+    for (int k = 1; k <= STENCIL_FILTER_RADIUS; k++)
+        pairs[k - 1] = join(s, read_operand(s, number, -1, k), STENCIL_PLUS, read_operand(s, number, -1, -k));
+    return fuse(s, stencil_make_real(s->unit, s->token, 6), read_operand(s, number, -1, 0),
+                fuse(s, stencil_make_real(s->unit, s->token, -4), pairs[0], pairs[1]));
+}
+
+static stencil_node *gauge(const site *s, int field) {
+    stencil_node *viscosity = read_profile(s, STENCIL_PROFILE_VISCOSITIES + s->half);
+    return assign(s, name_next(s, need_memory(s, field, "roughness")),
+                  fuse(s, viscosity, fourth_difference(s, field), NULL));
+}
+
+/* What is left of the field's next `value`. Statements that must come before go in `before`. */
+static stencil_node *smooth(const site *s, int field, stencil_node *value, stencil_nodes *before) {
+    stencil_node *share = join(s, stencil_make_real(s->unit, s->token, -1), STENCIL_MINUS,
+                               read_profile(s, STENCIL_PROFILE_SHRINKS + 1 + s->half));
+    stencil_node *roughness = fourth_difference(s, need_memory(s, field, "roughness"));
+    if (!s->unit->operands[field].filter.change)
+        return fuse(s, share, roughness, value);
+    int latest = need_memory(s, field, "latest loss");
+    stencil_nodes_add(s->unit, before, assign(s, name_next(s, latest), fuse(s, share, roughness, NULL)));
+    return join(s, value, STENCIL_PLUS, join(s, name_next(s, latest), STENCIL_MINUS, read_operand(s, latest, -1, 0)));
+}
+
 /* ---- Whole bodies ---- */
 
 static void add_all(stencil_unit *unit, stencil_node *block, const stencil_nodes *statements) {
@@ -197,27 +252,38 @@ static stencil_symbol *find_output(stencil_unit *unit, int number) {
     return stencil_given_name(unit, stencil_unit_format(unit, "%s_next", operand->name))->word->symbol;
 }
 
-/* What the layer makes of a field's next value, or NULL if it leaves it alone. Declares the field's shadow. */
-static stencil_node *correct(const site *s, stencil_symbol *output, stencil_symbol *function, stencil_node *block) {
+/* Declares the shadow of a field's next value, and gives its name. */
+static stencil_node *declare_change(const site *s, stencil_symbol *output, stencil_symbol *function) {
     stencil_unit *unit = s->unit;
-    stencil_node *next = stencil_make_name(unit, s->token, output);
-    stencil_node *value = next;
-    if (output->taint >> s->axis & 1) {
-        stencil_node *declaration = stencil_node_make(unit, STENCIL_DECLARATION_NODE, s->token, &stencil_void);
-        stencil_symbol *change = declaration->symbol = stencil_shadow_of(unit, output, s->axis);
-        change->number = function->slot_count++;
-        change->value = stencil_make_unary(unit, s->token, STENCIL_MINUS, stencil_make_real(unit, s->token, 0));
-        stencil_node_add(unit, block, stencil_node_add(unit, declaration, change->value));
-        value = join(s, value, STENCIL_PLUS, stencil_make_name(unit, s->token, change));
-    }
-    if (unit->needs.setting.leaks)
-        value = fuse(
-            s, read_profile(s, STENCIL_PROFILE_KEPT + (int)(unit->operands[output->number].stagger >> s->axis & 1)),
-            value, NULL);
-    return value == next ? NULL : stencil_make_assignment(unit, s->token, STENCIL_BECOMES, next, value);
+    stencil_node *declaration = stencil_node_make(unit, STENCIL_DECLARATION_NODE, s->token, &stencil_void);
+    stencil_symbol *change = declaration->symbol = stencil_shadow_of(unit, output, s->axis);
+    change->number = function->slot_count++;
+    change->value = stencil_make_unary(unit, s->token, STENCIL_MINUS, stencil_make_real(unit, s->token, 0));
+    stencil_node_add(unit, function->value, stencil_node_add(unit, declaration, change->value));
+    return stencil_make_name(unit, s->token, change);
 }
 
-/* NULL if the layer changes nothing in this stage. */
+/* Adds what the layer does with a field in this stage to `ending`. */
+static void correct(site s, int field, bool linear, stencil_symbol *function, stencil_nodes *ending) {
+    stencil_unit *unit = s.unit;
+    stencil_filter filter = unit->operands[field].filter;
+    stencil_symbol *output = find_output(unit, field);
+    s.half = (int)(unit->operands[field].stagger >> s.axis & 1);
+    if (filter.gauged == unit->body_count)
+        stencil_nodes_add(unit, ending, gauge(&s, field));
+    if (!output)
+        return;
+    stencil_node *next = stencil_make_name(unit, s.token, output);
+    stencil_node *value = next;
+    if (linear && output->taint >> s.axis & 1)
+        value = join(&s, value, STENCIL_PLUS, declare_change(&s, output, function));
+    if (filter.applied == unit->body_count)
+        value = smooth(&s, field, value, ending);
+    if (value != next)
+        stencil_nodes_add(unit, ending, assign(&s, next, value));
+}
+
+/* NULL if the layer changes nothing in this stage. Without a `tangent`, it only filters. */
 static stencil_symbol *make_correction(stencil_unit *unit, const stencil_symbol *original, int axis,
                                        stencil_node *tangent) {
     site s = {unit, NULL, original->value->token, axis, 0};
@@ -227,15 +293,22 @@ static stencil_symbol *make_correction(stencil_unit *unit, const stencil_symbol 
                                  .slot_count = original->slot_count,
                                  .value = stencil_node_make(unit, STENCIL_BLOCK_NODE, s.token, &stencil_void)};
     add_all(unit, function->value, &unit->preludes[axis]);
-    for (int number = 0; number < unit->body->draft.operand_count; number++) {
-        stencil_symbol *output = find_output(unit, number);
-        stencil_node *statement = output ? correct(&s, output, function, function->value) : NULL;
-        if (statement)
-            stencil_nodes_add(unit, &ending, statement);
-    }
-    stencil_node_add(unit, function->value, tangent);
+    for (int number = 0; number < unit->body->draft.operand_count; number++)
+        correct(s, number, tangent != NULL, function, &ending);
+    if (tangent)
+        stencil_node_add(unit, function->value, tangent);
     add_all(unit, function->value, &ending);
     return ending.count ? function : NULL;
+}
+
+static void substitute_all(stencil_unit *unit, stencil_symbol *function) {
+    stencil_node *block = stencil_node_make(unit, STENCIL_BLOCK_NODE, function->value->token, &stencil_void);
+    for (int axis = 0; axis < 3; axis++)
+        add_all(unit, block, &unit->preludes[axis]);
+    substitute(unit, function->value);
+    function->value = stencil_node_add(unit, block, function->value);
+    for (int number = 0; number < unit->body->draft.operand_count; number++)
+        unit->operands[number].everywhere |= unit->body->uses[number].read;
 }
 
 void stencil_stretch_body(stencil_unit *unit, stencil_symbol *function, stencil_symbol *corrections[3]) {
@@ -244,15 +317,9 @@ void stencil_stretch_body(stencil_unit *unit, stencil_symbol *function, stencil_
     for (int axis = 0; axis < 3 && linear; axis++)
         if (unit->needs.setting.layered >> axis & 1)
             linear = (tangents[axis] = stencil_make_tangent(unit, function->value, axis)) != NULL;
-    for (int axis = 0; axis < 3 && linear; axis++)
-        corrections[axis] = tangents[axis] ? make_correction(unit, function, axis, tangents[axis]) : NULL;
-    if (linear)
-        return;
-    stencil_node *block = stencil_node_make(unit, STENCIL_BLOCK_NODE, function->value->token, &stencil_void);
-    for (int axis = 0; axis < 3; axis++)
-        add_all(unit, block, &unit->preludes[axis]);
-    substitute(unit, function->value);
-    function->value = stencil_node_add(unit, block, function->value);
-    for (int number = 0; number < unit->body->draft.operand_count; number++)
-        unit->operands[number].everywhere |= unit->body->uses[number].read;
+    if (!linear)
+        substitute_all(unit, function);
+    for (int axis = 0; axis < 3 && (linear || unit->needs.setting.passive); axis++)
+        if (unit->needs.setting.layered >> axis & 1)
+            corrections[axis] = make_correction(unit, function, axis, linear ? tangents[axis] : NULL);
 }

@@ -158,7 +158,7 @@ const stencil_body *stencil_unit_add_body(stencil_unit *unit, const stencil_draf
     function->value = draft->is_expression ? parse_formula(unit) : stencil_parse_statements(unit, "");
     stencil_symbol *corrections[3] = {0};
     stencil_leave_scope(unit);
-    if (unit->stretched.count)
+    if (unit->stretched.count || unit->needs.setting.passive)
         stencil_stretch_body(unit, function, corrections);
     stencil_leave_scope(unit);
     for (; draft->macros && unit->latest_macro != outer; unit->latest_macro = unit->latest_macro->earlier)

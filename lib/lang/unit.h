@@ -29,16 +29,32 @@ typedef struct {
      * the least spacing as 1, all its loops are unrolled, and nothing in it is checked as it runs. */
     bool library;
     unsigned layered; /* The caller's axes that have absorbing layers, a bit each. */
-    bool leaks;       /* Whether those also damp each field a little by itself. */
+    bool passive;     /* Whether those are passive layers, and not matched ones. lib/lang/stretch.c has both. */
 } stencil_setting;
 
-/* The components of a layer's profile. A derivative D becomes D + psi, with psi_next = a psi + b D. */
+/* The components of a matched layer's profile. A derivative D becomes D + psi, with psi_next = a psi + b D. */
 enum {
     STENCIL_PROFILE_RATES = 0, /* a and b, at each half cell from half a cell below to a whole one above. */
-    STENCIL_PROFILE_KEPT = 8,  /* What a step leaves of a field that leaks, on the cell and half a cell above. */
-    /* At those two places, laplace's even and odd weight for each distance, as in kernels/update/wave_layer.cl. */
-    STENCIL_PROFILE_WEIGHTS = 10
+    /* On the cell and half a cell above, laplace's even and odd weight for each distance, as in
+     * kernels/update/wave_layer.cl. */
+    STENCIL_PROFILE_WEIGHTS = 8
 };
+
+/* Those of a passive layer's. A derivative D becomes D + b D. */
+enum {
+    STENCIL_PROFILE_SHRINKS = 0,     /* b, at the same four places. */
+    STENCIL_PROFILE_VISCOSITIES = 4, /* The filter's strength, on the cell and half a cell above. */
+    STENCIL_PASSIVE_COMPONENTS = 6
+};
+
+enum { STENCIL_FILTER_RADIUS = 2 };
+
+/* When a passive layer takes the shortest waves out of a field. Stages count from 1, so a zeroed one does nothing. */
+typedef struct {
+    int gauged;  /* The stage that measures them, which does not write the field. */
+    int applied; /* The one that steps the field. */
+    bool change; /* Whether the equation is of second order in time, so that they are taken from the field's change. */
+} stencil_filter;
 
 typedef enum {
     STENCIL_REAL_VALUE,
@@ -61,6 +77,7 @@ typedef struct {
     int components;   /* Not zero: a read takes one of them first, and `name_next` is an array. */
     unsigned stagger; /* A bit for each of the caller's axes. */
     bool steps;       /* Whether `name_next` and `name_prev` exist. */
+    stencil_filter filter;
 
     /* Layers add operands of their own: */
     bool everywhere; /* Whether a memory is needed outside its layer too. */

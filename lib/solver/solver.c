@@ -195,13 +195,15 @@ void stencil_solver_release(stencil_solver *solver) {
 stencil_status stencil_solver_check_idle(const stencil_solver *solver, const char *call) {
     if (!solver)
         return stencil_fail(STENCIL_INVALID, "solver is NULL in %s", call);
-    for (int i = 0; i < 6; i++)
-        if (solver->model.layers[i / 2][i % 2] != solver->model.arrays[0].field->sides[i / 2][i % 2].cells)
-            return stencil_fail(STENCIL_INVALID, "another solver has loaded a checkpoint that changed the layers of "
-                                                 "this one's field: make this solver anew");
-    for (int array = 0; array < solver->model.array_count; array++)
-        if (solver->model.arrays[array].field)
-            STENCIL_TRY(stencil_field_check_idle(solver->model.arrays[array].field));
+    for (int array = 0; array < solver->model.array_count; array++) {
+        const stencil_field *field = solver->model.arrays[array].field;
+        for (int i = 0; i < 6 && stencil_array_is_callers(&solver->model.arrays[array]); i++)
+            if (solver->model.layers[i / 2][i % 2] != field->sides[i / 2][i % 2].cells)
+                return stencil_fail(STENCIL_INVALID,
+                                    "another solver has changed the layers of this one's field, to load a checkpoint "
+                                    "or to make them passive: make this solver anew");
+        STENCIL_TRY(field ? stencil_field_check_idle(field) : STENCIL_OK);
+    }
     for (int d = 0; d < STENCIL_MAX_DERIVED; d++)
         STENCIL_TRY(solver->derived[d] ? stencil_field_check_idle(solver->derived[d]) : STENCIL_OK);
     return STENCIL_OK;

@@ -31,7 +31,7 @@ static stencil_system make_system(int ndim, bool lossy) {
                              lossy ? "#define LOSSY 1\n" : "#define LOSSY 0\n",
                              STENCIL_SYMMETRIC,
                              STENCIL_FREE_SURFACE,
-                             .leaks = true,
+                             .passive = true,
                              .hidden = !lossy      ? NULL
                                        : ndim == 3 ? memories
                                                    : memories + 9,
@@ -53,8 +53,7 @@ static stencil_status read_materials(stencil_solid *solid, const stencil_array *
                                   : STENCIL_OK);
     if (frequency != 0)
         stencil_relaxation_plan(frequency, 1, true, &solid->relaxation);
-    STENCIL_TRY(stencil_solid_measure(solid));
-    return stencil_solid_find_guides(solid);
+    return stencil_solid_measure(solid);
 }
 
 /* A dt that the caller has chosen is held only to the fastest wave, since the bound for contrasts may be far too
@@ -80,7 +79,7 @@ static void compute(void *context, const int64_t cell[3], int64_t count, double 
 static stencil_status load(stencil_solver *solver, const stencil_solid *solid) {
     bool lossy = stencil_medium_has(&solid->medium, STENCIL_QUALITY);
     stencil_change change = {0};
-    stencil_status status = stencil_code_load_layers(&change, solver, &solid->layers);
+    stencil_status status = stencil_code_load_layers(&change, solver, solid->fastest);
     for (int modulus = 0; (lossy ? lossy_moduli : moduli)[modulus] && status == STENCIL_OK; modulus++)
         status = stencil_system_compute(&change, solver,
                                         (stencil_coefficient){NULL, 1, modulus == STENCIL_SHEAR ? -1 : 1,
@@ -88,7 +87,7 @@ static stencil_status load(stencil_solver *solver, const stencil_solid *solid) {
                                                               .compute = compute,
                                                               .context = &(coefficient){solid, modulus}});
     STENCIL_TRY(stencil_change_end(&change, solver, status));
-    stencil_system_take_numbers(solver, &solid->layers, solid->slowest);
+    stencil_system_take_numbers(solver, solid->slowest);
     for (int l = 0; l < STENCIL_RELAXATIONS && lossy; l++)
         solver->numbers[STENCIL_NUMBER_PARAMETERS + l] = stencil_relaxation_decay(&solid->relaxation, l, solver->dt);
     return STENCIL_OK;
@@ -201,7 +200,8 @@ static stencil_status create_part(stencil_call *call) {
     stencil_system_options shared = share(options);
     stencil_system system;
     stencil_solver *solver = NULL;
-    STENCIL_TRY(stencil_system_take_part(call, &shared, &system));
+    STENCIL_TRY(stencil_system_take_part(call, &shared, true, &system));
+    STENCIL_TRY(stencil_fields_make_passive(system.fields, system.count));
     stencil_solid solid = {.medium.field = system.fields[0]};
     stencil_status status = read_materials(&solid, values, options->reference_frequency);
     if (status == STENCIL_OK)

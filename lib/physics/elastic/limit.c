@@ -3,7 +3,9 @@
  *
  * The strain energy is at most a sum of squared differences of single velocities, each along one axis and times a
  * modulus. For a uniform solid's fastest mode the two are equal. The bound is then the largest row sum of that form's
- * matrix, with the weights' magnitudes, and scaled by the roots of the densities. */
+ * matrix, with the weights' magnitudes, and scaled by the roots of the densities. Each axis is
+ * counted as if it were as stiff as the worst. So the bound is that of a uniform solid of some speed, and falls as that
+ * one's does when a layer shrinks the derivatives along an axis. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +14,7 @@
 #include "base/host.h"
 #include "physics/elastic/elastic.h"
 
-enum { DENSITY = STENCIL_MASS, LAMBDA = STENCIL_LAMBDA, SHEAR = STENCIL_SHEAR, ROOT, WORK, SUM, ARRAYS };
+enum { DENSITY = STENCIL_MASS, LAMBDA = STENCIL_LAMBDA, SHEAR = STENCIL_SHEAR, ROOT, WORK, PRESSED, SUM, ARRAYS };
 
 /* The part's own cells and as many as they reach, in flat arrays. What is worked out near their ends means nothing. */
 typedef struct {
@@ -50,40 +52,49 @@ static void add_around(const block *b, const float *restrict in, int axis, bool 
     }
 }
 
-/* Adds what the differences of the velocity along one axis, taken along another, give the rows. */
-static void add_term(const block *b, int along, int across) {
+/* Adds to `sum` what one modulus gives the rows, through the differences of the velocity along one axis that are taken
+ * along another. */
+static void add_term(const block *b, int modulus, int along, int across, float *sum) {
     const float *shear = b->of[SHEAR];
     float *work = b->of[WORK];
-    float aspect = (float)stencil_grid_aspect(b->grid, across);
-    float aspects =
-        (float)(stencil_grid_aspect(b->grid, 0) + stencil_grid_aspect(b->grid, 1) + stencil_grid_aspect(b->grid, 2));
     int64_t first = b->pitch[along];
     int64_t second = b->pitch[across];
     memset(work, 0, (size_t)b->count * sizeof *work);
     add_around(b, b->of[ROOT], across, along != across, work);
     for (int64_t n = 0; n < b->count - first - second; n++)
         work[n] *=
-            along == across
-                ? b->of[LAMBDA][n] * aspects + 2 * shear[n] * aspect
-                : 8 * aspect /
-                      (1 / shear[n] + 1 / shear[n + first] + 1 / shear[n + second] + 1 / shear[n + first + second]);
-    add_around(b, work, across, along == across, b->of[SUM]);
+            modulus == LAMBDA ? b->of[LAMBDA][n]
+            : along == across
+                ? 2 * shear[n]
+                : 8 / (1 / shear[n] + 1 / shear[n + first] + 1 / shear[n + second] + 1 / shear[n + first + second]);
+    add_around(b, work, across, along == across, sum);
 }
 
-static double find_largest(const block *b, int along) {
+static double find_largest_row(const block *b) {
     double largest = 0;
-    memset(b->of[SUM], 0, (size_t)b->count * sizeof(float));
-    for (int64_t n = 0; n < b->count - b->pitch[along]; n++)
-        b->of[ROOT][n] = sqrtf(2 / (b->of[DENSITY][n] + b->of[DENSITY][n + b->pitch[along]]));
-    for (int across = 0; across < 3; across++)
-        if (stencil_grid_has_axis(b->grid, across))
-            add_term(b, along, across);
     for (int64_t i = b->own.begin[0]; i < b->own.end[0]; i++)
         for (int64_t j = b->own.begin[1]; j < b->own.end[1]; j++)
             for (int64_t k = b->own.begin[2]; k < b->own.end[2]; k++) {
                 int64_t n = i * b->pitch[0] + j * b->pitch[1] + k * b->pitch[2];
                 largest = fmax(largest, b->of[ROOT][n] * b->of[SUM][n]);
             }
+    return largest;
+}
+
+static double find_largest(const block *b, int along) {
+    size_t bytes = (size_t)b->count * sizeof(float);
+    double largest = 0;
+    for (int64_t n = 0; n < b->count - b->pitch[along]; n++)
+        b->of[ROOT][n] = sqrtf(2 / (b->of[DENSITY][n] + b->of[DENSITY][n + b->pitch[along]]));
+    memset(b->of[PRESSED], 0, bytes);
+    add_term(b, LAMBDA, along, along, b->of[PRESSED]);
+    for (int across = 0; across < 3; across++) {
+        if (!stencil_grid_has_axis(b->grid, across))
+            continue;
+        memcpy(b->of[SUM], b->of[PRESSED], bytes);
+        add_term(b, SHEAR, along, across, b->of[SUM]);
+        largest = fmax(largest, find_largest_row(b));
+    }
     return largest;
 }
 
@@ -114,6 +125,7 @@ stencil_status stencil_solid_limit(const stencil_solid *solid, int order, double
         largest = stencil_grid_has_axis(b.grid, along) ? fmax(largest, find_largest(&b, along)) : largest;
     free(room);
     STENCIL_TRY(stencil_team_maximum(b.grid->team, &largest, 1));
-    *limit = 2 * b.grid->least_spacing / solid->fastest / sqrt(largest);
+    double aspects = stencil_grid_aspect(b.grid, 0) + stencil_grid_aspect(b.grid, 1) + stencil_grid_aspect(b.grid, 2);
+    *limit = 2 * b.grid->least_spacing / solid->fastest / sqrt(largest * aspects);
     return STENCIL_OK;
 }

@@ -39,7 +39,7 @@ stencil_status stencil_solid_measure(stencil_solid *solid) {
         }
     }
     STENCIL_TRY(stencil_team_maximum(medium->field->grid->team, extremes, 2));
-    solid->fastest = solid->layers.speed = extremes[0];
+    solid->fastest = extremes[0];
     solid->slowest = -extremes[1];
     return STENCIL_OK;
 }

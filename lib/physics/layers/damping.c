@@ -8,6 +8,27 @@ int stencil_layer_add_region(stencil_model *model, int axis, int lively, int rea
     return stencil_model_add_ends(model, axis, live, reach);
 }
 
+/* How deep a place lies in a layer, as a share of the layer's `cells`. Both are 0 outside. */
+static double find_depth(const stencil_field *field, int axis, double place, double *cells) {
+    double last = (double)stencil_field_length(field, axis) - 1;
+    place = fmin(fmax(place, 0), last);
+    for (int side = 0; side < 2; side++) {
+        *cells = (double)field->sides[axis][side].cells;
+        double depth = *cells - (side ? last - place : place);
+        if (depth > 0)
+            return depth / *cells;
+    }
+    return *cells = 0;
+}
+
+/* Rounding c dt / h up to a power of 2^(1/4) lets a small change of velocity leave the layer as it is. */
+static double find_courant(const stencil_solver *solver, int axis, double speed) {
+    speed = fmax(speed, solver->damped_speed);
+    return exp2(ceil(4 * log2(speed * fabs(solver->dt) / solver->grid->spacing[axis]) - 1e-6) / 4);
+}
+
+/* ---- Matched layers ---- */
+
 /* The damping in one step at a layer's far end. Waves that graze the layer need this much: were it continuous, each
  * cell would take nearly a factor of ten from the echo at normal incidence. A profile that rises steeply from cell to
  * cell is unstable at high orders, and the cap stays at half of where that begins. */
@@ -32,49 +53,70 @@ static double frequency_shift(const stencil_solver *solver, int axis, double cel
     return fmin(fmax(0.05 * grid->spacing[axis] / longest, fmax(stable, rounding)), 0.02);
 }
 
-/* For guided waves. It keeps the layer from amplifying the long ones, which lose least on their way. */
-static const double guided_shift = 0.07;
-
-/* Of the damping, at a share of the layer's depth. A leak is not matched, so it starts as deep as stability allows. */
-static double leak_share(stencil_guide guide, double depth) {
-    return guide == STENCIL_TRAPPED ? 0.1 + 0.1 * depth : guide == STENCIL_STRATA ? pow(depth, 16) : 0;
-}
-
-stencil_damping stencil_layer_damping(const stencil_solver *solver, int axis, const stencil_absorbed *waves,
-                                      double place) {
-    const stencil_field *field = solver->model.arrays[0].field;
-    /* Rates here are for each step. Rounding c dt / h up to a power of 2^(1/4) lets a small change of velocity leave
-     * the layer as it is. */
-    double speed = fmax(waves->speed, solver->damped_speed);
-    double courant = exp2(ceil(4 * log2(speed * fabs(solver->dt) / solver->grid->spacing[axis]) - 1e-6) / 4);
-    double last = (double)stencil_field_length(field, axis) - 1;
-    place = fmin(fmax(place, 0), last);
-    double alpha = 0.02 * courant;
-    double sigma = 0;
-    double leak = 0;
-    for (int side = 0; side < 2; side++) {
-        double cells = (double)field->sides[axis][side].cells;
-        double depth = cells - (side ? last - place : place);
-        if (depth > 0) {
-            sigma = strongest_damping(courant, cells) * pow(depth / cells, 3);
-            stencil_guide guide = waves->guides[axis][side];
-            alpha = (guide ? guided_shift : frequency_shift(solver, axis, cells)) * courant;
-            leak = sigma * leak_share(guide, depth / cells);
-        }
-    }
+stencil_damping stencil_layer_damping(const stencil_solver *solver, int axis, double speed, double place) {
+    double cells = 0;
+    double depth = find_depth(solver->model.arrays[0].field, axis, place, &cells);
+    /* Rates here are for each step. */
+    double courant = find_courant(solver, axis, speed);
+    double alpha = (depth > 0 ? frequency_shift(solver, axis, cells) : 0.02) * courant;
+    double sigma = strongest_damping(courant, cells) * pow(depth, 3);
     double a = exp(-(sigma + alpha));
-    return (stencil_damping){a, sigma * (a - 1) / (sigma + alpha), exp(-leak)};
+    return (stencil_damping){a, sigma * (a - 1) / (sigma + alpha)};
 }
 
-void stencil_layer_weigh(const stencil_solver *solver, int axis, const stencil_absorbed *waves, double place,
-                         double *weights, int64_t stride) {
+void stencil_layer_weigh(const stencil_solver *solver, int axis, double speed, double place, double *weights,
+                         int64_t stride) {
     int radius = solver->model.order / 2;
-    double own = stencil_layer_damping(solver, axis, waves, place).b;
+    double own = stencil_layer_damping(solver, axis, speed, place).b;
     for (int k = 1; k <= radius; k++, weights += 2 * stride) {
         double weight = stencil_taylor_weight(2, radius, k) / 4;
-        double above = stencil_layer_damping(solver, axis, waves, place + k).b;
-        double below = stencil_layer_damping(solver, axis, waves, place - k).b;
+        double above = stencil_layer_damping(solver, axis, speed, place + k).b;
+        double below = stencil_layer_damping(solver, axis, speed, place - k).b;
         weights[0] = weight * (2 * own + (above + below));
         weights[stride] = weight * (above - below);
     }
+}
+
+/* ---- Passive layers ----
+ * The shrinking of derivatives is a real change of coordinate, so it keeps the energy, with each cell's counted over
+ * its shrink. The filter is a sum of squares in that measure, and commutes with the materials, which do not vary along
+ * the layer's axis. So it can only take energy away. The shapes were fitted for the least echo of plane waves of 5 to
+ * 1500 cells, at angles of up to 80 degrees and down to a twentieth of the largest speed. */
+
+double stencil_layer_shrink(const stencil_field *field, int axis, double place) {
+    double cells = 0;
+    double depth = find_depth(field, axis, place, &cells);
+    return exp(-fmin(5 + cells / 6, 10) * depth * depth);
+}
+
+/* The most of the shortest wave that the filter may take in a step. Leapfrog keeps its energy positive while half of
+ * that, summed over the axes, and dt over its limit add up to under 1. The limit grows as the derivatives shrink. */
+static double find_room(const stencil_solver *solver, int axis, double speed, double shrink) {
+    const stencil_grid *grid = solver->grid;
+    double weights = 0;
+    double aspects = 0;
+    for (int k = 1; k <= solver->model.order / 2; k++)
+        weights += fabs(stencil_staggered_weight(solver->model.order / 2, k));
+    for (int other = 0; other < 3; other++)
+        aspects += stencil_grid_aspect(grid, other);
+    double used = fmax(speed, solver->damped_speed) * fabs(solver->dt) / grid->least_spacing * weights * sqrt(aspects);
+    /* Contrasts can bring the limit down until a default dt is 0.9 of it, whatever the speed. */
+    used = used <= 0.92 ? 0.92 : used <= 0.96 ? 0.96 : 1;
+    return 2 * (1 - used) / grid->ndim + used * (1 - shrink * shrink) * stencil_grid_aspect(grid, axis) / aspects;
+}
+
+double stencil_layer_viscosity(const stencil_solver *solver, int axis, double speed, double place) {
+    static const double magnitudes[] = {1, 4, 6, 4, 1};
+    const stencil_field *field = solver->model.arrays[0].field;
+    double cells = 0;
+    if (find_depth(field, axis, place, &cells) == 0)
+        return 0;
+    double shrink = stencil_layer_shrink(field, axis, place);
+    double wanted = -log(shrink) * shrink * find_courant(solver, axis, speed) * fmax(80 / cells, 2.5);
+    double taken = wanted / hypot(1, wanted / find_room(solver, axis, speed, shrink));
+    /* By Cauchy and Schwarz, the filter then takes no more than that from any wave. */
+    double around = 0;
+    for (int k = -STENCIL_FILTER_RADIUS; k <= STENCIL_FILTER_RADIUS; k++)
+        around += magnitudes[k + STENCIL_FILTER_RADIUS] * stencil_layer_shrink(field, axis, place + k);
+    return taken / (16 * around);
 }

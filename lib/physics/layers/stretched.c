@@ -15,9 +15,11 @@ unsigned stencil_field_layered_axes(const stencil_field *field) {
     return axes;
 }
 
-/* A derivative may lie a cell from the one that holds its memory, and laplace reaches a radius further. */
+/* A derivative may lie a cell from the one that holds its memory. laplace and the filter reach further. */
 static int add_region(stencil_model *model, int axis) {
-    return stencil_layer_add_region(model, axis, 1, model->code->laplace ? model->order / 2 : 0);
+    int reach = model->code->laplace ? model->order / 2 : 0;
+    return stencil_layer_add_region(model, axis, 1,
+                                    stencil_code_is_passive(model->code) ? STENCIL_FILTER_RADIUS : reach);
 }
 
 static int need_region(stencil_model *model, int axis) {
@@ -62,24 +64,31 @@ void stencil_code_describe(stencil_model *model, int old) {
         model->broadband |= model->arrays[0].field->sides[i / 2][i % 2].automatic;
 }
 
-/* Fills a cell's components, which lie `count` apart. */
-static void make_profile(const stencil_solver *solver, int axis, const stencil_absorbed *waves, double cell,
-                         double *profile, int64_t count) {
+/* These fill a cell's components, which lie `count` apart. */
+static void make_matched(const stencil_solver *solver, int axis, double speed, double cell, double *profile,
+                         int64_t count) {
     for (int64_t place = 0; place < 4; place++) {
-        stencil_damping own = stencil_layer_damping(solver, axis, waves, cell + 0.5 * (double)(place - 1));
+        stencil_damping own = stencil_layer_damping(solver, axis, speed, cell + 0.5 * (double)(place - 1));
         profile[(STENCIL_PROFILE_RATES + 2 * place) * count] = own.a;
         profile[(STENCIL_PROFILE_RATES + 2 * place + 1) * count] = own.b;
     }
-    for (int64_t half = 0; half < 2; half++) {
-        double place = cell + 0.5 * (double)half;
-        profile[(STENCIL_PROFILE_KEPT + half) * count] = stencil_layer_damping(solver, axis, waves, place).kept;
-        stencil_layer_weigh(solver, axis, waves, place,
+    for (int64_t half = 0; half < 2; half++)
+        stencil_layer_weigh(solver, axis, speed, cell + 0.5 * (double)half,
                             profile + (STENCIL_PROFILE_WEIGHTS + half * solver->model.order) * count, count);
-    }
+}
+
+static void make_passive(const stencil_solver *solver, int axis, double speed, double cell, double *profile,
+                         int64_t count) {
+    for (int64_t place = 0; place < 4; place++)
+        profile[(STENCIL_PROFILE_SHRINKS + place) * count] =
+            stencil_layer_shrink(solver->model.arrays[0].field, axis, cell + 0.5 * (double)(place - 1)) - 1;
+    for (int64_t half = 0; half < 2; half++)
+        profile[(STENCIL_PROFILE_VISCOSITIES + half) * count] =
+            stencil_layer_viscosity(solver, axis, speed, cell + 0.5 * (double)half);
 }
 
 static stencil_status load_profile(stencil_change *change, const stencil_solver *solver, int array, int axis,
-                                   const stencil_absorbed *waves) {
+                                   double speed) {
     const stencil_array_spec *spec = &solver->model.arrays[array];
     int64_t shape[3] = {1, 1, 1};
     int64_t count = shape[axis] = solver->model.regions[0].box.end[axis];
@@ -87,8 +96,9 @@ static stencil_status load_profile(stencil_change *change, const stencil_solver 
     if (!profile)
         return STENCIL_NO_MEMORY;
     for (int64_t i = 0; i < count; i++)
-        make_profile(solver, axis, waves, (double)(i + stencil_field_offset(solver->model.arrays[0].field, axis)),
-                     profile + i, count);
+        (stencil_code_is_passive(solver->model.code) ? make_passive : make_matched)(
+            solver, axis, speed, (double)(i + stencil_field_offset(solver->model.arrays[0].field, axis)), profile + i,
+            count);
     stencil_view views[MOST_COMPONENTS];
     for (int c = 0; c < spec->components; c++)
         views[c] = stencil_view_dense(profile + c * count, STENCIL_F64, solver->grid->ndim, shape);
@@ -98,17 +108,36 @@ static stencil_status load_profile(stencil_change *change, const stencil_solver 
     return status;
 }
 
-stencil_status stencil_code_load_layers(stencil_change *change, const stencil_solver *solver,
-                                        const stencil_absorbed *waves) {
+stencil_status stencil_code_load_layers(stencil_change *change, const stencil_solver *solver, double speed) {
     const stencil_draft *all = stencil_code_all_operands(solver->model.code);
     for (int n = 0; n < all->operand_count; n++)
         if (all->operands[n].role == STENCIL_PROFILE_OPERAND)
             STENCIL_TRY(load_profile(change, solver, solver->model.field_arrays[n],
-                                     stencil_axis_inner(solver->grid->ndim, all->operands[n].axis), waves));
+                                     stencil_axis_inner(solver->grid->ndim, all->operands[n].axis), speed));
     return STENCIL_OK;
 }
 
 /* ---- Other widths ---- */
+
+/* The widths for one kind of layer. A side changes only if all the fields have left it to the default. */
+static void suit_layers(stencil_field *const *fields, int count, bool passive, int64_t layers[3][2]) {
+    for (int i = 0; i < 6; i++) {
+        bool automatic = true;
+        for (int f = 0; f < count; f++)
+            automatic &= fields[f]->sides[i / 2][i % 2].automatic;
+        int64_t suited =
+            stencil_max(stencil_layer_default(fields[0]->grid, i / 2), passive ? STENCIL_PASSIVE_CELLS : 0);
+        layers[i / 2][i % 2] = automatic ? suited : fields[0]->sides[i / 2][i % 2].cells;
+    }
+}
+
+stencil_status stencil_fields_make_passive(stencil_field *const *fields, int count) {
+    int64_t layers[3][2];
+    suit_layers(fields, count, true, layers);
+    for (int f = 0; f < count; f++)
+        STENCIL_TRY(stencil_field_set_layers(fields[f], (const int64_t(*)[2])layers));
+    return STENCIL_OK;
+}
 
 /* The model's fields have the new layers already. Its regions keep their numbers. */
 static void place_regions(stencil_model *model, const stencil_model *old, const int64_t size[3]) {
@@ -124,9 +153,13 @@ static void place_regions(stencil_model *model, const stencil_model *old, const 
     }
 }
 
-static stencil_status make_other(const stencil_solver *solver, const stencil_settings *settings, stencil_model *model,
-                                 stencil_solver **other) {
+/* An unloaded solver for the model `like`, on zeroed fields of its own. */
+static stencil_status make_other(const stencil_solver *solver, const stencil_model *like,
+                                 const stencil_settings *settings, stencil_solver **other) {
     stencil_status status = STENCIL_OK;
+    stencil_model *model = stencil_host_copy(like, 1, sizeof *model, "the solver");
+    if (!model)
+        return STENCIL_NO_MEMORY;
     memcpy(model->layers, settings->layers, sizeof model->layers);
     model->broadband = settings->broadband;
     for (int array = 0; array < model->array_count; array++) {
@@ -137,11 +170,12 @@ static stencil_status make_other(const stencil_solver *solver, const stencil_set
     }
     const stencil_field *first = status == STENCIL_OK ? model->arrays[0].field : NULL;
     if (first) {
-        place_regions(model, &solver->model, first->store.layout.size);
+        place_regions(model, like, first->store.layout.size);
         status = stencil_solver_make(model, solver->dt, &solver->asked, other);
     }
     for (int array = 0; array < model->array_count; array++)
         stencil_field_release(model->arrays[array].field);
+    free(model);
     return status;
 }
 
@@ -149,9 +183,7 @@ stencil_status stencil_code_reshape(const stencil_solver *solver, const stencil_
                                     stencil_status (*load)(stencil_solver *to, const stencil_solver *from),
                                     stencil_solver **other) {
     stencil_solver *created = NULL;
-    stencil_model *model = stencil_host_copy(&solver->model, 1, sizeof *model, "the solver");
-    stencil_status status = model ? make_other(solver, settings, model, &created) : STENCIL_NO_MEMORY;
-    free(model);
+    stencil_status status = make_other(solver, &solver->model, settings, &created);
     if (status == STENCIL_OK)
         status = load(created, solver);
     status = stencil_team_agree(solver->grid->team,
@@ -160,5 +192,68 @@ stencil_status stencil_code_reshape(const stencil_solver *solver, const stencil_
         *other = created;
     else
         stencil_solver_release(created);
+    return status;
+}
+
+/* ---- The other kind ---- */
+
+void stencil_model_strip_layers(stencil_model *model) {
+    int count = 0;
+    model->array_count = model->code->operand_count;
+    model->region_count = 1;
+    model->recorder_count = 0;
+    for (int u = 0; u < model->update_count; u++)
+        if (!model->updates[u].region)
+            model->updates[count++] = model->updates[u];
+    model->update_count = count;
+}
+
+static stencil_status copy_recorder(const stencil_solver *to, const stencil_solver *from, int recorder) {
+    const stencil_solver *both[] = {to, from};
+    stencil_cells boxes[2];
+    int arrays[2];
+    for (int n = 0; n < 2; n++) {
+        const stencil_recorded *recorded = &both[n]->model.recorders[recorder];
+        const stencil_field *field = both[n]->model.arrays[0].field;
+        int64_t offset[3];
+        for (int axis = 0; axis < 3; axis++)
+            offset[axis] = stencil_field_offset(field, axis);
+        stencil_cells own = stencil_cells_move(recorded->box, offset, (int64_t[3]){0});
+        arrays[n] = recorded->array;
+        boxes[n] = stencil_arrays_stored_box(&both[n]->arrays, arrays[n], stencil_cells_common(own, field->interior));
+    }
+    for (int64_t part = 0; part < stencil_model_parts(&to->model, arrays[0]) && stencil_cells_count(boxes[1]); part++) {
+        stencil_store target = stencil_arrays_component(&to->arrays, arrays[0], STENCIL_NOW, part);
+        stencil_store source = stencil_arrays_component(&from->arrays, arrays[1], STENCIL_NOW, part);
+        STENCIL_TRY(stencil_store_copy(&target, boxes[0].begin, &source, boxes[1]));
+    }
+    return STENCIL_OK;
+}
+
+static stencil_status copy_values(stencil_solver *to, const stencil_solver *from) {
+    STENCIL_TRY(stencil_arrays_allocate(&to->arrays));
+    for (int f = 0; f < from->model.code->field_count; f++)
+        STENCIL_TRY(stencil_field_copy_within_layers(to->model.arrays[to->model.field_arrays[f]].field,
+                                                     from->model.arrays[from->model.field_arrays[f]].field));
+    for (int recorder = 0; recorder < from->model.recorder_count; recorder++)
+        STENCIL_TRY(copy_recorder(to, from, recorder));
+    return stencil_context_finish(to->grid->context);
+}
+
+stencil_status stencil_code_replace(stencil_solver *solver, stencil_model *model,
+                                    stencil_status (*load)(stencil_solver *to, void *context), void *context) {
+    stencil_solver *other = NULL;
+    stencil_settings settings = stencil_solver_settings(solver);
+    suit_layers(&model->arrays[0].field, 1, stencil_code_is_passive(model->code), settings.layers);
+    stencil_model_copy_recorders(model, &solver->model);
+    stencil_status status = make_other(solver, model, &settings, &other);
+    if (status == STENCIL_OK)
+        status = load(other, context);
+    status = stencil_team_agree(solver->grid->team, status == STENCIL_OK ? copy_values(other, solver) : status);
+    if (status == STENCIL_OK) {
+        stencil_solver_exchange_plans(solver, other);
+        solver->arrays.halos.lost = true;
+    }
+    stencil_solver_release(other);
     return status;
 }

@@ -14,13 +14,23 @@ unsigned stencil_field_layered_axes(const stencil_field *field);
  * first `old` arrays are used again. */
 void stencil_code_describe(stencil_model *model, int old);
 
-/* Adds the layers' damping for some waves and the solver's dt to `change`. */
-stencil_status stencil_code_load_layers(stencil_change *change, const stencil_solver *solver,
-                                        const stencil_absorbed *waves);
+/* Adds the layers' damping for the fastest wave and the solver's dt to `change`. */
+stencil_status stencil_code_load_layers(stencil_change *change, const stencil_solver *solver, double speed);
+
+/* Gives fields that have the same layers the widths for passive ones, where those were left to the default. */
+stencil_status stencil_fields_make_passive(stencil_field *const *fields, int count);
 
 /* The hook that gives such a solver other layers. `load` gives the new one its coefficients. */
 stencil_status stencil_code_reshape(const stencil_solver *solver, const stencil_settings *settings,
                                     stencil_status (*load)(stencil_solver *to, const stencil_solver *from),
                                     stencil_solver **other);
+
+/* Leaves a model without the arrays and updates of its layers and recorders. Its code's operands must be its first
+ * arrays. */
+void stencil_model_strip_layers(stencil_model *model);
+/* Gives a solver such a model, once that has been described anew with another kind of layer. The fields and recorders
+ * keep their values, and the layers start empty. `load` gives the coefficients. A failure changes nothing. */
+stencil_status stencil_code_replace(stencil_solver *solver, stencil_model *model,
+                                    stencil_status (*load)(stencil_solver *to, void *context), void *context);
 
 #endif

@@ -50,26 +50,8 @@ static unsigned set_of(const stencil_grid *grid, int field) {
 
 typedef struct {
     double fastest, slowest;
-    stencil_absorbed layers;
+    bool passive; /* Whether the layers must be. */
 } speeds;
-
-static double contrast(const stencil_materials *first, const stencil_materials *second, int64_t i) {
-    return first->of[PERMITTIVITY][i] / second->of[PERMITTIVITY][i] * first->of[PERMEABILITY][i] /
-           second->of[PERMEABILITY][i];
-}
-
-/* Only a dense rod within walls carries waves whose energy runs against their phase. In a round pipe that takes a
- * contrast of 9. */
-static stencil_guide judge(const stencil_field *field, int across, const stencil_face_survey *face) {
-    bool rod = true;
-    bool closed = true;
-    for (int axis = 0; axis < 3; axis++) {
-        rod &= axis == across || fmax(face->jumps[axis][0], face->jumps[axis][1]) > 4;
-        closed &= axis == across || (!field->sides[axis][0].cells && !field->sides[axis][1].cells);
-    }
-    bool metal = face->most[CONDUCTIVITY] * vacuum_permeability * light_speed * field->grid->least_spacing > 1;
-    return rod && (closed || metal) ? STENCIL_TRAPPED : STENCIL_UNGUIDED;
-}
 
 /* The fastest is a bound, which holds whatever cells meet. */
 static stencil_status measure(const stencil_medium *medium, speeds *found) {
@@ -87,9 +69,11 @@ static stencil_status measure(const stencil_medium *medium, speeds *found) {
         }
     }
     STENCIL_TRY(stencil_team_maximum(medium->field->grid->team, extremes, 3));
-    found->fastest = found->layers.speed = light_speed / sqrt(extremes[0] * extremes[1]);
+    found->fastest = light_speed / sqrt(extremes[0] * extremes[1]);
     found->slowest = light_speed / sqrt(extremes[2]);
-    return stencil_medium_find_guides(medium, (stencil_guide_rules){contrast, judge}, found->layers.guides);
+    /* A matched layer amplifies waves whose energy runs against their phase. In flat strata there are none, since the
+     * waves there are of two scalar kinds. A rod of any contrast couples those, and can make some. */
+    return stencil_medium_find_guides(medium, (1U << INPUTS) - 1, &found->passive);
 }
 
 /* Those that are NULL stay as they are, or at first take their defaults. */
@@ -117,10 +101,16 @@ static void compute(void *context, const int64_t cell[3], int64_t count, double 
                 : row.of[own->input][i];
 }
 
+static void take_numbers(stencil_solver *solver, speeds found) {
+    stencil_system_take_numbers(solver, found.slowest);
+    solver->numbers[ELECTRIC] = solver->dt * vacuum_permeability * light_speed * light_speed;
+    solver->numbers[MAGNETIC] = solver->dt / vacuum_permeability;
+}
+
 /* Loads the `inputs`, which have a bit each, and all that follows from dt. */
 static stencil_status load(stencil_solver *solver, const stencil_medium *medium, unsigned inputs, speeds found) {
     stencil_change change = {0};
-    stencil_status status = stencil_code_load_layers(&change, solver, &found.layers);
+    stencil_status status = stencil_code_load_layers(&change, solver, found.fastest);
     for (int input = 0; input < INPUTS && status == STENCIL_OK; input++)
         if (inputs >> input & 1)
             status = stencil_system_compute(
@@ -129,33 +119,71 @@ static stencil_status load(stencil_solver *solver, const stencil_medium *medium,
                                       stencil_medium_axes(medium, 1U << input, 0), .compute = compute,
                                       .context = &(material){medium, input}});
     STENCIL_TRY(stencil_change_end(&change, solver, status));
-    stencil_system_take_numbers(solver, &found.layers, found.slowest);
-    solver->numbers[ELECTRIC] = solver->dt * vacuum_permeability * light_speed * light_speed;
-    solver->numbers[MAGNETIC] = solver->dt / vacuum_permeability;
+    take_numbers(solver, found);
     return STENCIL_OK;
 }
 
-static stencil_status reload(stencil_solver *solver, const stencil_medium *medium, unsigned inputs, speeds found,
-                             double dt) {
+/* The equation with some `sets` of the fields. */
+static stencil_system narrow(stencil_field *const *fields, unsigned sets, bool passive) {
+    static const char *const macros[] = {"", "#define TM 1\n#define TE 0\n", "#define TM 0\n#define TE 1\n",
+                                         "#define TM 1\n#define TE 1\n"};
+    stencil_system system = equation;
+    system.macros = macros[sets];
+    system.passive = passive;
+    system.count = 0;
+    for (int f = 0; f < FIELDS; f++)
+        if (set_of(fields[f]->grid, f) & sets) {
+            system.components[system.count] = equation.components[f];
+            system.fields[system.count++] = fields[f];
+        }
+    return system;
+}
+
+typedef struct {
+    stencil_medium medium;
+    speeds found;
+} filling;
+
+static stencil_status fill(stencil_solver *solver, void *context) {
+    filling *own = context;
+    own->medium.field = solver->model.arrays[0].field;
+    return load(solver, &own->medium, ~0U, own->found);
+}
+
+/* Loads materials that need the other kind of layer. That takes three axes, so there is only one set. */
+static stencil_status change_layers(stencil_solver *solver, const stencil_medium *medium, speeds found) {
+    stencil_system system = narrow(solver->model.offered, TM | TE, found.passive);
+    stencil_model *model = stencil_host_copy(&solver->model, 1, sizeof *model, "the solver");
+    if (!model)
+        return STENCIL_NO_MEMORY;
+    stencil_model_strip_layers(model);
+    stencil_status status = stencil_system_describe(&system, model);
+    if (status == STENCIL_OK)
+        status = stencil_code_replace(solver, model, fill, &(filling){*medium, found});
+    if (status == STENCIL_OK)
+        take_numbers(solver, found);
+    stencil_code_release(model->code);
+    free(model);
+    return status;
+}
+
+static stencil_status reload(stencil_solver *solver, const stencil_medium *medium, speeds found, double dt) {
     double old = solver->dt;
     STENCIL_TRY(
         stencil_system_settle_dt(solver->grid, solver->model.order, found.fastest, found.slowest, INFINITY, &dt));
     solver->dt = dt;
-    stencil_status status = load(solver, medium, inputs, found);
+    stencil_status status = found.passive == stencil_code_is_passive(solver->model.code)
+                                ? load(solver, medium, medium->fresh, found)
+                                : change_layers(solver, medium, found);
     solver->dt = status == STENCIL_OK ? dt : old;
     return status;
 }
-
-static stencil_status extend(stencil_solver *solver, bool leaks);
 
 static stencil_status change(stencil_solver *solver, const stencil_array *const *values, double dt) {
     stencil_medium medium = stencil_medium_of(solver);
     speeds found = {0};
     stencil_status status = read_materials(&medium, values, &found);
-    if (status == STENCIL_OK && found.layers.guides[0][0])
-        status = extend(solver, true);
-    return stencil_medium_end(&medium, solver,
-                              status == STENCIL_OK ? reload(solver, &medium, medium.fresh, found, dt) : status);
+    return stencil_medium_end(&medium, solver, status == STENCIL_OK ? reload(solver, &medium, found, dt) : status);
 }
 
 static stencil_status set(stencil_solver *solver, const stencil_array *const *values) {
@@ -209,29 +237,13 @@ static void describe_source(const stencil_model *model, int array, stencil_updat
         update->bindings[2] = (stencil_binding){"loss", stencil_model_find_array(model, coefficients[CONDUCTIVITY])};
 }
 
-/* The equation with some `sets` of the fields. They leak only where guided waves need that, which takes three axes. */
-static stencil_system narrow(stencil_field *const *fields, unsigned sets, bool leaks) {
-    static const char *const macros[] = {"", "#define TM 1\n#define TE 0\n", "#define TM 0\n#define TE 1\n",
-                                         "#define TM 1\n#define TE 1\n"};
-    stencil_system system = equation;
-    system.macros = macros[sets];
-    system.leaks = leaks;
-    system.count = 0;
-    for (int f = 0; f < FIELDS; f++)
-        if (set_of(fields[f]->grid, f) & sets) {
-            system.components[system.count] = equation.components[f];
-            system.fields[system.count++] = fields[f];
-        }
-    return system;
-}
-
 static stencil_status take_up(stencil_solver *solver, int offered);
 
 /* Plans a solver for one set, and loads it. */
 static stencil_status plan(stencil_field *const *fields, unsigned sets, const stencil_medium *medium, speeds found,
                            const stencil_system_options *shared, const stencil_request *asked,
                            stencil_solver **solver) {
-    stencil_system system = narrow(fields, sets, found.layers.guides[0][0]);
+    stencil_system system = narrow(fields, sets, found.passive);
     stencil_model model;
     stencil_system_begin(&system, (int)shared->order, &model);
     for (int f = 0; f < FIELDS; f++) {
@@ -281,8 +293,8 @@ static stencil_status replace(stencil_solver *solver, unsigned sets) {
 }
 
 /* Gives the solver both sets. */
-static stencil_status extend(stencil_solver *solver, bool leaks) {
-    stencil_system system = narrow(solver->model.offered, TM | TE, leaks);
+static stencil_status extend(stencil_solver *solver) {
+    stencil_system system = narrow(solver->model.offered, TM | TE, false);
     stencil_model *before = stencil_host_copy(&solver->model, 1, sizeof *before, "the solver");
     if (!before)
         return STENCIL_NO_MEMORY;
@@ -304,7 +316,7 @@ static stencil_status take_up(stencil_solver *solver, int offered) {
         STENCIL_TRY(stencil_solver_check_idle(solver, "stencil_solver_get_field"));
         for (int f = 0; f < FIELDS; f++)
             STENCIL_TRY(stencil_field_fit_dormant(solver->model.offered[f], solver->model.layers));
-        STENCIL_TRY(claimed ? extend(solver, false) : replace(solver, wanted));
+        STENCIL_TRY(claimed ? extend(solver) : replace(solver, wanted));
     }
     solver->numbers[CLAIMED] = claimed | wanted;
     return STENCIL_OK;
@@ -325,12 +337,14 @@ static stencil_status create_part(stencil_call *call) {
     stencil_system system;
     stencil_solver *solver = NULL;
     speeds found = {0};
-    STENCIL_TRY(stencil_system_take_part(call, &shared, &system));
+    const stencil_grid *grid = call->handle;
+    STENCIL_TRY(stencil_system_take_part(call, &shared, grid->ndim == 3, &system));
     stencil_medium medium = {.field = system.fields[0]};
-    const stencil_grid *grid = medium.field->grid;
     stencil_status status = read_materials(&medium, values, &found);
     if (status == STENCIL_OK)
         status = stencil_system_settle_dt(grid, (int)shared.order, found.fastest, found.slowest, INFINITY, &shared.dt);
+    if (status == STENCIL_OK && found.passive)
+        status = stencil_fields_make_passive(system.fields, system.count);
     if (status == STENCIL_OK)
         status = plan(system.fields, set_of(grid, 0), &medium, found, &shared, NULL, &solver);
     stencil_medium_end(&medium, solver, status);

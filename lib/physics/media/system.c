@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/diagnostics.h"
 #include "base/error.h"
 #include "base/host.h"
 #include "field/named.h"
@@ -13,8 +12,6 @@
 
 /* A wave's phase may err by this share of itself, from the grid and as much again from the steps. */
 static const double good_lag = 5e-4;
-/* In cells at the largest speed. Layers for guided waves return up to 1% of a pulse that peaks there. */
-static const double longest_guided = 180;
 
 /* ---- The fields ---- */
 
@@ -73,13 +70,18 @@ stencil_status stencil_system_create(stencil_grid *grid, stencil_system *system,
     return status;
 }
 
-stencil_status stencil_system_take_part(const stencil_call *call, const stencil_system_options *shared,
+stencil_status stencil_system_take_part(const stencil_call *call, const stencil_system_options *shared, bool may_filter,
                                         stencil_system *system) {
-    int reach = (int)shared->order;
+    int reach[3];
     *system = *(const stencil_system *)call->more;
     for (int f = 0; f < system->count; f++)
         system->fields[f] = stencil_team_own(system->fields[f]);
-    return stencil_fields_surround(system->fields, system->count, NULL, (int[]){reach, reach, reach}, shared->tiling);
+    for (int axis = 0; axis < 3; axis++) {
+        const stencil_face *sides = system->fields[0]->sides[axis];
+        bool filters = may_filter && (sides[0].cells || sides[1].cells);
+        reach[axis] = (int)stencil_max(shared->order, filters ? 2 * STENCIL_FILTER_RADIUS : 0);
+    }
+    return stencil_fields_surround(system->fields, system->count, NULL, reach, shared->tiling);
 }
 
 /* ---- The model ---- */
@@ -100,7 +102,10 @@ static stencil_status write_names(const stencil_system *system, int order, stenc
     writing->setting.order = order;
     writing->setting.radius = -1;
     writing->setting.layered = stencil_field_layered_axes(system->fields[0]);
-    writing->setting.leaks = system->leaks;
+    writing->setting.passive = system->passive && writing->setting.layered;
+    for (int f = 0; f < system->count && writing->setting.passive; f++)
+        writing->filters[f] = system->components[f].halfway ? (stencil_filter){.gauged = 2, .applied = 1}
+                                                            : (stencil_filter){.gauged = 1, .applied = 2};
     return STENCIL_OK;
 }
 
@@ -122,16 +127,6 @@ static stencil_status read_code(const stencil_system *system, int order, stencil
 }
 
 static stencil_status check_sources(stencil_solver *solver, const stencil_sources *sources) {
-    double lowest = solver->numbers[STENCIL_SYSTEM_LOWEST];
-    stencil_band band = {0};
-    if (lowest > 0 && sources->positions.count > 0)
-        STENCIL_TRY(stencil_wavelet_band(sources->wavelets, sources->samples, 1, &band));
-    if (band.peak > 0 && band.peak < lowest * solver->dt && stencil_team_leads())
-        stencil_diagnose(
-            STENCIL_DOUBTFUL,
-            "a wavelet peaks at the frequency %.3g, and in these strata the layers return over 1%% of any below %.3g: "
-            "use a larger spacing, or make the materials uniform along the sides",
-            band.peak / solver->dt, lowest);
     return stencil_wave_doubt_sampling(solver->grid, solver->model.order, solver->numbers[STENCIL_SYSTEM_SLOWEST],
                                        solver->dt, sources->wavelets, sources->positions.count, sources->samples);
 }
@@ -217,10 +212,8 @@ stencil_status stencil_system_settle_dt(const stencil_grid *grid, int order, dou
     return stencil_solver_settle_dt(fmin(limit, sure), cause.text, dt);
 }
 
-void stencil_system_take_numbers(stencil_solver *solver, const stencil_absorbed *waves, double slowest) {
+void stencil_system_take_numbers(stencil_solver *solver, double slowest) {
     solver->numbers[STENCIL_SYSTEM_SLOWEST] = slowest;
-    solver->numbers[STENCIL_SYSTEM_LOWEST] =
-        waves->guides[0][0] ? waves->speed / solver->grid->least_spacing / longest_guided : 0;
     stencil_solver_set_number(solver, STENCIL_NUMBER_DT, solver->dt);
     for (int outer = 0; outer < solver->grid->ndim; outer++)
         solver->numbers[STENCIL_NUMBER_PER_SPACING + outer] =

@@ -4,7 +4,6 @@
 #ifndef STENCIL_PHYSICS_MEDIA_SYSTEM_H
 #define STENCIL_PHYSICS_MEDIA_SYSTEM_H
 
-#include "physics/layers/damping.h"
 #include "physics/media/medium.h"
 
 enum { STENCIL_MAX_COMPONENTS = 9, STENCIL_SYSTEM_PARAMETERS = 3 };
@@ -12,8 +11,7 @@ enum { STENCIL_MAX_COMPONENTS = 9, STENCIL_SYSTEM_PARAMETERS = 3 };
 /* The solver's numbers that kernels do not see. */
 enum {
     STENCIL_SYSTEM_SLOWEST = STENCIL_NUMBER_PARAMETERS + STENCIL_SYSTEM_PARAMETERS,
-    STENCIL_SYSTEM_LOWEST, /* The least peak frequency that its layers absorb well. */
-    STENCIL_SYSTEM_OWN     /* For the equation to use. */
+    STENCIL_SYSTEM_OWN /* For the equation to use. */
 };
 
 /* One of the fields. Its sets of axes have a bit for each of the caller's, and may name some that the grid lacks. */
@@ -39,7 +37,7 @@ typedef struct {
     const char *macros;
     stencil_boundary_kind stiff; /* The mirror on which the values that lie there are zero. */
     stencil_boundary_kind other; /* The other kind of mirror that it takes. */
-    bool leaks;                  /* As in stencil_setting. */
+    bool passive;                /* As in stencil_setting. */
     int count;
     stencil_component components[STENCIL_MAX_COMPONENTS];
     stencil_field *fields[STENCIL_MAX_COMPONENTS]; /* The first is written by the last stage. */
@@ -50,8 +48,9 @@ typedef struct {
 /* Makes the fields, and then makes `call` on each part, which is to make the solver. */
 stencil_status stencil_system_create(stencil_grid *grid, stencil_system *system, const stencil_system_options *shared,
                                      stencil_call call, stencil_solver **solver);
-/* A part's copy of the system in `call`, with halos around its fields. */
-stencil_status stencil_system_take_part(const stencil_call *call, const stencil_system_options *shared,
+/* A part's copy of the system in `call`, with halos around its fields. Those allow for passive layers if it
+ * `may_filter`. */
+stencil_status stencil_system_take_part(const stencil_call *call, const stencil_system_options *shared, bool may_filter,
                                         stencil_system *system);
 
 /* Gives a model that has been begun the system's code, with the arrays that it lacks. Release the model's code even
@@ -67,7 +66,7 @@ stencil_status stencil_system_settle_dt(const stencil_grid *grid, int order, dou
                                         double sure, double *dt);
 
 /* Sets the numbers that follow from the grid, dt and the waves. */
-void stencil_system_take_numbers(stencil_solver *solver, const stencil_absorbed *waves, double slowest);
+void stencil_system_take_numbers(stencil_solver *solver, double slowest);
 /* Adds a coefficient of that name to `change`. */
 stencil_status stencil_system_compute(stencil_change *change, const stencil_solver *solver,
                                       stencil_coefficient coefficient);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/diagnostics.h"
 #include "base/error.h"
@@ -52,6 +53,73 @@ static stencil_status check_fields(const stencil_named *named, const stencil_cod
     return STENCIL_OK;
 }
 
+/* ---- The kind of layer ---- */
+
+/* Whether a tree has a field's next value. */
+static bool mentions(const stencil_node *node, int f) {
+    bool found = node && node->kind == STENCIL_NAME_NODE && node->symbol->kind == STENCIL_NEXT_SYMBOL &&
+                 node->symbol->number == f;
+    for (int n = 0; node && n < node->parts.count && !found; n++)
+        found = mentions(node->parts.at[n], f);
+    return found;
+}
+
+/* Whether a statement always replaces that. */
+static bool replaces(const stencil_node *node, int f) {
+    if (!node)
+        return false;
+    stencil_node *const *parts = node->parts.at;
+    if (node->kind == STENCIL_ASSIGNMENT_NODE)
+        return node->op == STENCIL_BECOMES && mentions(parts[0], f) && !mentions(parts[1], f);
+    if (node->kind == STENCIL_IF_NODE)
+        return replaces(parts[1], f) && replaces(parts[2], f);
+    bool found = false;
+    for (int n = 0; node->kind == STENCIL_BLOCK_NODE && n < node->parts.count && !found; n++)
+        found = replaces(parts[n], f);
+    return found;
+}
+
+/* The filter is for a field that carries waves: one that is read at neighbours, and is not worked out afresh in every
+ * step. It has no `gauged` if every stage writes that. */
+static stencil_filter find_filter(const stencil_code *code, int f) {
+    const stencil_use *use = &code->fields[f].use;
+    stencil_filter filter = {.change = use->recalled};
+    for (int stage = code->part_count - 1; stage >= 0 && stencil_use_spreads(use); stage--) {
+        const stencil_body *body = code->bodies[stage];
+        if (body->uses[f].written && (body->uses[f].read || body->uses[f].recalled || !replaces(body->tree, f)))
+            filter.applied = stage + 1;
+    }
+    for (int back = code->part_count - 1; back > 0 && filter.applied; back--) {
+        int stage = (filter.applied - 1 - back + code->part_count) % code->part_count;
+        filter.gauged = code->bodies[stage]->uses[f].written ? filter.gauged : stage + 1;
+    }
+    return filter;
+}
+
+/* A matched layer amplifies waves whose energy runs against their phase. There are none on one axis, or in sound, which
+ * takes two derivatives along each. So code that takes more gets passive layers, if those can serve it. */
+static bool choose_passive(const stencil_code *code, stencil_writing *writing) {
+    const stencil_draft *all = stencil_code_all_operands(code);
+    stencil_filter filters[STENCIL_MAX_FIELDS] = {0};
+    int derivatives[3] = {0};
+    bool needed = false;
+    bool filtered = false;
+    for (int n = code->operand_count; n < all->operand_count; n++)
+        needed |= all->operands[n].role == STENCIL_MEMORY_OPERAND && ++derivatives[all->operands[n].axis] > 2;
+    for (int f = 0; f < code->field_count; f++) {
+        filters[f] = find_filter(code, f);
+        filtered |= filters[f].applied != 0;
+        needed &= !filters[f].applied || filters[f].gauged;
+    }
+    if (!needed || !filtered || code->laplace || writing->setting.ndim == 1)
+        return false;
+    memcpy(writing->filters, filters, sizeof filters);
+    writing->setting.passive = true;
+    if (writing->setting.radius >= 0)
+        writing->setting.radius = (int)stencil_max(writing->setting.radius, STENCIL_FILTER_RADIUS);
+    return true;
+}
+
 stencil_status stencil_rule_read_code(stencil_named *named, double speed, stencil_code **code) {
     stencil_writing *writing = &named->writing;
     writing->setting.layered = find_axes(named, NULL);
@@ -78,7 +146,12 @@ stencil_status stencil_rule_read_code(stencil_named *named, double speed, stenci
     if (writing->part_count > STENCIL_MAX_LAYERED_STAGES)
         return stencil_fail(STENCIL_INVALID, "there are %d stages, and with absorbing layers there can be %d",
                             writing->part_count, STENCIL_MAX_LAYERED_STAGES);
-    return check_fields(named, *code);
+    STENCIL_TRY(check_fields(named, *code));
+    if (!choose_passive(*code, writing))
+        return STENCIL_OK;
+    stencil_code_release(*code);
+    *code = NULL;
+    return stencil_code_create(writing, code);
 }
 
 stencil_status stencil_rule_check_domain(const stencil_named *named, int f, int first) {

@@ -333,7 +333,7 @@ static stencil_status load_domain(stencil_change *change, stencil_solver *solver
         status = array ? load_positions(change, solver, i / 2, array) : STENCIL_OK;
     }
     if (status == STENCIL_OK)
-        status = stencil_code_load_layers(change, solver, &(stencil_absorbed){.speed = solver->model.speed});
+        status = stencil_code_load_layers(change, solver, solver->model.speed);
     STENCIL_TRY(stencil_change_end(change, solver, status));
     return stencil_solver_catch_up(solver);
 }
@@ -371,6 +371,7 @@ static stencil_status surround(const rule *r) {
             spread[count] |= wraps_arrays && r->named.fields[f]->sides[axis][0].kind == STENCIL_PERIODIC;
         fields[count++] = r->named.fields[f];
     }
+    STENCIL_TRY(stencil_code_is_passive(r->code) ? stencil_fields_make_passive(fields, count) : STENCIL_OK);
     stencil_code_step_reach(r->code, fields, reach);
     return stencil_fields_surround(fields, count, spread, reach, r->options.tiling);
 }

@@ -67,11 +67,10 @@ static void make_profile(const stencil_solver *solver, const stencil_region *reg
     for (int64_t i = 0; i < count; i++) {
         int64_t cell = region->box.begin[axis] + i;
         cell += (cell >= region->gap_begin ? skipped : 0) + stencil_field_offset(field, axis);
-        stencil_damping own = stencil_layer_damping(solver, axis, &(stencil_absorbed){.speed = velocity}, (double)cell);
+        stencil_damping own = stencil_layer_damping(solver, axis, velocity, (double)cell);
         profile[PROFILE_A * count + i] = own.a;
         profile[PROFILE_B * count + i] = own.b;
-        stencil_layer_weigh(solver, axis, &(stencil_absorbed){.speed = velocity}, (double)cell,
-                            profile + PROFILE_WEIGHTS * count + i, count);
+        stencil_layer_weigh(solver, axis, velocity, (double)cell, profile + PROFILE_WEIGHTS * count + i, count);
     }
 }
 
