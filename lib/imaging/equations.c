@@ -209,6 +209,8 @@ static stencil_status load(const stencil_task *task) {
         STENCIL_TRY(renew(task->survey, numbered));
         physics->materials = named;
     }
+    /* Only at step 0 do the layers' default widths follow the materials. */
+    STENCIL_TRY(physics->solver->steps ? stencil_solver_reset(physics->solver) : STENCIL_OK);
     return stencil_solver_set_many(physics->solver, task->material_count, names, listed);
 }
 

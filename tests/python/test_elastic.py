@@ -240,10 +240,107 @@ def test_waves_that_strata_guide_into_the_layers_do_not_grow(strata, below):
     assert norms[-1] < 1.1 * norms[4] < 2 * norms[0]
 
 
-def test_a_wave_too_long_for_the_layers_in_strata_gets_a_warning():
-    solid = st.Elastic(st.Grid((9, 9), spacing=10), vp=3000, vs=np.linspace(1000, 1700, 9), density=2200)
-    with pytest.warns(st.InputWarning, match="layers return over 1% of any below 1.67"):
-        solid.add_sources((40, 40), st.ricker(1, solid.dt, 4000), field="v0")
+def assert_rings_down(solid, density, steps):
+    """It starts with noise in v0 alone, whose energy no later time may pass."""
+    noise = np.random.default_rng(0).normal(size=solid.grid.shape) / np.sqrt(density)
+    solid.fields["v0"].write(noise)
+    energies = []
+    for _ in range(100):
+        solid.step(steps // 100)
+        energies.append(np.mean(density * solid.fields["v0"].read() ** 2))
+    early, late = np.reshape(energies, (2, -1))
+    assert late.mean() < 1.05 * early.mean()
+    assert max(energies) < np.mean(density * noise**2)
+
+
+@pytest.mark.parametrize(
+    "seeds", [pytest.param(range(8), marks=slow), pytest.param(range(8, 300), marks=pytest.mark.full)], ids=str
+)
+def test_no_stack_of_strata_grows_in_layers_of_any_width(seeds):
+    for seed in seeds:
+        rng = np.random.default_rng(seed)
+        count = rng.integers(2, 6)
+        vp, density = np.exp(rng.uniform(np.log([300, 1]), np.log([6000, 8000]), (count, 2))).T
+        vs = vp * rng.uniform(0.05, 0.86, count) * (rng.random(count) > 0.2)
+        medium = dict(zip(ROCK, np.repeat([vp, vs, density], rng.integers(3, 8, count), axis=1), strict=True))
+        layer = st.Absorbing(int(rng.integers(1, 21)))
+        ends = tuple([st.FreeSurface(), st.Symmetric(), layer][n] for n in rng.integers(3, size=2))
+        solid = st.Elastic(st.Grid((8, len(medium["vp"]))), **medium, boundary=[layer, ends])
+        assert_rings_down(solid, medium["density"], 20_000)
+
+
+@slow
+@pytest.mark.parametrize("spacing", [(1, 1), (1, 3)])
+@pytest.mark.parametrize("cells", [1, 2, 4, 9, None])
+def test_the_layers_are_stable_at_the_very_limit_of_dt(spacing, cells):
+    dt = 1 / (1225 / 1024 + 245 / 3072 + 49 / 5120 + 5 / 7168) / np.hypot(*np.reciprocal(spacing, dtype=float)) / 3000
+    solid = st.Elastic(st.Grid((12, 12), spacing=spacing), **ROCK, boundary=st.Absorbing(cells), dt=dt)
+    assert_rings_down(solid, 1, 2000)
+
+
+def in_strata(strata, below, margin=0, cells=None):
+    """A solid of 40 columns under a free surface, and `margin` more at each end."""
+    medium = dict(zip(ROCK, np.repeat(*zip(*strata, strict=True), axis=0).T, strict=True))
+    grid = st.Grid((40 + 2 * margin, len(medium["vp"])), origin=(-margin, 0))
+    return st.Elastic(grid, **medium, boundary=[st.Absorbing(cells), (st.FreeSurface(), below)])
+
+
+def echo_in_strata(strata, below, wavelength, path, pushed="v1", cells=None):
+    """The pulse peaks at that `wavelength` of the fastest wave, and is heard while that travels `path` cells. Only the
+    two ends echo, since both grids have the same bottom."""
+    speed, depth = max(stratum[0] for stratum, _ in strata), sum(rows for _, rows in strata)
+    heard = [(2, 1), (37, 1), (20, depth - 2), (2, depth - 2), (37, depth / 2)]
+    near, far = (
+        shoot(in_strata(strata, below, *sizes), (14, 2), heard, speed / wavelength, path / speed, field=pushed)[0]
+        for sizes in [(0, cells), (path // 2, 1)]
+    )
+    return (np.abs(near - far).max(axis=(0, 2)) / np.abs(far).max(axis=(0, 2))).max()
+
+
+SOIL, GRANITE = (1800, 600, 1900), (4000, 2300, 2500)
+
+
+@slow
+@pytest.mark.parametrize(
+    ("strata", "below", "wavelength", "path", "pushed"),
+    [
+        ([(STEEL, 10)], st.FreeSurface(), 100, 800, "v1"),
+        ([(STEEL, 10)], st.FreeSurface(), 400, 1400, "v0"),
+        ([(STEEL, 10)], st.FreeSurface(), 30, 1200, "v1"),
+        ([(STEEL, 6), (WATER, 10)], st.Absorbing(12), 60, 1000, "v1"),
+        ([(SOIL, 12), (GRANITE, 8)], st.Absorbing(12), 80, 1500, "v1"),
+        ([(SOIL, 12), (GRANITE, 8)], st.Absorbing(12), 400, 1400, "v0"),
+    ],
+    ids=["bent plate", "long pulse in a plate", "ringing plate", "hull", "basin", "long pulse in a basin"],
+)
+def test_guided_waves_echo_under_a_tenth_of_a_percent(strata, below, wavelength, path, pushed):
+    assert echo_in_strata(strata, below, wavelength, path, pushed) < 1e-3
+
+
+def test_default_widths_follow_what_the_sides_guide():
+    assert in_strata([(STEEL, 10)], st.FreeSurface()).layers == [(128, 128), (0, 0)]
+    assert in_strata([(STEEL, 10)], st.FreeSurface(), cells=7).layers == [(7, 7), (0, 0)]
+    assert in_strata([(SOIL, 5), (GRANITE, 5)], st.Absorbing()).layers == [(64, 64), (0, 32)]
+    assert in_strata([(tuple(ROCK.values()), 5), (GRANITE, 5)], st.Absorbing()).layers == [(32, 32), (0, 32)]
+
+
+@slow
+def test_strata_that_are_set_before_the_first_step_get_their_own_layers():
+    medium = dict(zip(ROCK, np.repeat([SOIL, GRANITE], 5, axis=0).T, strict=True))
+
+    def run(first):
+        solid = st.Elastic(st.Grid((12, 10)), **first, boundary=OPEN_ABOVE, dt=1e-4)
+        solid.fields["v0"].write(np.hanning(10))
+        solid.add_sources((5, 3), np.hanning(30), field="v1")
+        line = solid.add_receivers((1, 7), field="v1")
+        solid.set(**medium)
+        solid.step(200)
+        solid.set(**ROCK)
+        solid.step(20)
+        assert solid.layers == [(64, 64), (0, 32)]
+        return line.traces
+
+    np.testing.assert_array_equal(run(ROCK), run(medium))
 
 
 @pytest.mark.parametrize(

@@ -161,15 +161,122 @@ def test_fields_that_layers_would_mistreat_are_named():
             st.Stencil(code, fields={"u": fields["u"], "k": k}, speed=1)
 
 
+def pipe_with(permittivity, length=4, boundary=None, **options):
+    grid = st.Grid((length, 12, 12), origin=(2 - length // 2, 0, 0))
+    sides = [boundary or st.Absorbing(), st.Conductor(), st.Conductor()]
+    return st.Maxwell(grid, permittivity=permittivity, boundary=sides, **options)
+
+
+ROD = np.where(np.hypot(*np.ogrid[-5.5:6, -5.5:6]) < 3.6, 40, 1)
+
+
 @slow
 @pytest.mark.parametrize("later", [False, True])
 def test_a_dense_rod_in_a_metal_pipe_does_not_grow_in_the_layers(later):
-    grid = st.Grid((4, 12, 12))
-    _, y, z = grid.coordinates()
-    rod = np.where(np.hypot(y - 5.5, z - 5.5) < 3.6, 40, 1)
-    pipe = st.Maxwell(grid, permittivity=1 if later else rod, boundary=[st.Absorbing(), st.Conductor(), st.Conductor()])
-    pipe.set(permittivity=rod if later else None)
-    noise = np.random.default_rng(0).normal(size=grid.shape)
+    pipe = pipe_with(1 if later else ROD, boundary=st.Absorbing(20))
+    pipe.set(permittivity=ROD if later else None)
+    noise = np.random.default_rng(0).normal(size=pipe.grid.shape)
     pipe.fields["e1"].write(noise)
     pipe.step(20_000)
     assert pipe.fields["e1"].norm() < np.linalg.norm(noise)
+
+
+@slow
+def test_a_dense_rod_in_a_metal_pipe_echoes_under_a_tenth_of_a_percent():
+    traces = []
+    for pipe in pipe_with(ROD), pipe_with(ROD, 1200, st.Absorbing(1)):
+        steps = round(1200 / 3e8 / pipe.dt)
+        pipe.add_sources((2, 5, 6), st.ricker(3e8 / 150, pipe.dt, steps), field="e1")
+        line = pipe.add_receivers([(0, 4, 4), (3, 8, 6)], field="e1")
+        pipe.step(steps)
+        traces.append(line.traces)
+    assert max(map(misfit, *traces)) < 1e-3
+
+
+def test_only_a_side_that_varies_along_both_its_axes_needs_passive_layers():
+    assert [pipe_with(values).layers[0] for values in (1, ROD[5], ROD)] == [(20, 20), (20, 20), (128, 128)]
+
+
+@slow
+def test_a_run_goes_on_when_new_materials_change_the_kind_of_layer(tmp_path):
+    """Nothing has reached a layer when the far ends change, nor come back when they change again."""
+    ends = np.where(abs(np.arange(40) - 19.5)[:, None, None] > 19, ROD, 1)
+
+    def begin():
+        pipe = pipe_with(1, 40, dt=1e-9)
+        pipe.add_sources((2, 5, 6), np.hanning(8), field="e1")
+        return pipe, pipe.add_recorder("rms", field="e1", box=np.s_[18:23, 2:, :9])
+
+    (plain, expected), (pipe, found), (loaded, _) = begin(), begin(), begin()
+    for permittivity, cells in (ends, 128), (1, 20):
+        pipe.step(5)
+        pipe.set(permittivity=permittivity)
+        assert pipe.layers[0] == (cells, cells)
+    pipe.save(tmp_path / "pipe")
+    loaded.load(tmp_path / "pipe")
+    for solver in plain, pipe, loaded:
+        solver.step(15 - solver.steps)
+        np.testing.assert_array_equal(solver.fields["h2"].read(), plain.fields["h2"].read())
+    assert found.values.max() > 0
+    np.testing.assert_array_equal(found.values, expected.values)
+
+
+STRESSES = """
+    sxx_next OP (c11 * diff_down(x, 0) + c12 * diff_down(z, 1));
+    szz_next OP (c12 * diff_down(x, 0) + c22 * diff_down(z, 1));
+    sxz_next OP c33 * (diff_up(x, 1) + diff_up(z, 0));"""
+FORCES = "(diff_up(sxx, 0) + diff_down(sxz, 1)) / rho", "(diff_down(sxz, 0) + diff_up(szz, 1)) / rho"
+# In these, x and z are the velocities, and then the displacements.
+SOLIDS = {
+    "velocities": [STRESSES.replace("OP", "+= dt *"), "x_next += dt * {}; z_next += dt * {};".format(*FORCES)],
+    "displacements": [
+        STRESSES.replace("OP", "="),
+        "x_next = 2 * x - x_prev + dt * dt * {}; z_next = 2 * z - z_prev + dt * dt * {};".format(*FORCES),
+    ],
+}
+# Some of this crystal's own waves run against their phase, so it grows in a matched layer even where it is uniform.
+CRYSTAL = {"c11": 4, "c22": 20, "c33": 2, "c12": 7.5, "rho": 1}
+
+
+def solid_fields(grid, boundary):
+    places = {"x": (0.5, 0), "z": (0, 0.5), "sxx": (0, 0), "szz": (0, 0), "sxz": (0.5, 0.5)}
+    return {name: st.Field(grid, stagger=at, boundary=boundary) for name, at in places.items()}
+
+
+def own_solid(fields, form="velocities", **change):
+    return st.Stencil(SOLIDS[form], fields=fields, params=CRYSTAL | change, order=4, dt=0.12, speed=20**0.5)
+
+
+@slow
+@pytest.mark.parametrize("form", SOLIDS)
+def test_a_users_crystal_echoes_under_a_tenth_of_a_percent_and_falls_silent(form):
+    traces = []
+    for margin in 110, 0:
+        solid = own_solid(solid_fields(st.Grid((30 + 2 * margin,) * 2, origin=-margin), st.Absorbing()), form)
+        solid.add_sources((12, 9), st.ricker(0.05, solid.dt, 420), field="z")
+        line = solid.add_receivers([(2, 20), (27, 27), (15, 2)], field="z")
+        solid.step(420)
+        traces.append(line.traces)
+    assert max(map(misfit, traces[1], traces[0])) < 1e-3
+    solid.step(10_000)
+    assert np.abs(line.traces[:, -2000:]).max() < 1e-2 * np.abs(traces[0]).max()
+
+
+@slow
+def test_a_users_layered_plate_does_not_grow():
+    fields = solid_fields(st.Grid((8, 14)), [st.Absorbing(20), st.Fixed()])
+    solid = own_solid(fields, c11=20, c22=20, c33=6, c12=8, rho=np.repeat([1, 6], 7))
+    fields["x"].write(noise := np.random.default_rng(0).normal(size=(8, 14)))
+    solid.step(30_000)
+    assert fields["x"].norm() < np.linalg.norm(noise)
+
+
+@slow
+def test_a_users_solid_widens_default_layers_and_keeps_the_values():
+    grid, values = st.Grid((9, 11)), np.arange(99).reshape(9, 11)
+    fields = solid_fields(grid, st.Absorbing())
+    fields["x"].write(values)
+    assert own_solid(fields).layers == [(32, 32)] * 2
+    np.testing.assert_array_equal(fields["x"].read(), values)
+    mixed = solid_fields(grid, st.Absorbing()) | {"szz": st.Field(grid, boundary=[st.Absorbing(20), st.Absorbing()])}
+    assert own_solid(mixed).layers == [(20, 20), (32, 32)]

@@ -53,7 +53,8 @@ static stencil_status read_materials(stencil_solid *solid, const stencil_array *
                                   : STENCIL_OK);
     if (frequency != 0)
         stencil_relaxation_plan(frequency, 1, true, &solid->relaxation);
-    return stencil_solid_measure(solid);
+    STENCIL_TRY(stencil_solid_measure(solid));
+    return stencil_solid_find_guides(solid);
 }
 
 /* A dt that the caller has chosen is held only to the fastest wave, since the bound for contrasts may be far too
@@ -93,7 +94,15 @@ static stencil_status load(stencil_solver *solver, const stencil_solid *solid) {
     return STENCIL_OK;
 }
 
-static stencil_status reload(stencil_solver *solver, const stencil_array *const *values, bool own_dt, double dt) {
+static stencil_status fill(stencil_solver *solver, void *context) {
+    stencil_solid solid = *(const stencil_solid *)context;
+    solid.medium.field = solver->model.arrays[0].field;
+    return load(solver, &solid);
+}
+
+/* Default widths follow the materials if it `refits`. */
+static stencil_status reload(stencil_solver *solver, const stencil_array *const *values, bool own_dt, double dt,
+                             bool refits) {
     stencil_solid solid = {.medium = stencil_medium_of(solver)};
     double old = solver->dt;
     stencil_status status = read_materials(&solid, values, solver->numbers[FREQUENCY]);
@@ -101,17 +110,20 @@ static stencil_status reload(stencil_solver *solver, const stencil_array *const 
         status = settle_dt(&solid, solver->model.order, own_dt, &dt);
     solver->dt = dt;
     if (status == STENCIL_OK)
-        status = load(solver, &solid);
+        status = refits && !stencil_layers_suit(solver, solid.guides.least)
+                     ? stencil_code_replace(solver, &solver->model, solid.guides.least, fill, &solid)
+                     : load(solver, &solid);
     solver->dt = status == STENCIL_OK ? dt : old;
     return stencil_medium_end(&solid.medium, solver, status);
 }
 
+/* Once it has stepped, the layers hold waves, and keep their widths. */
 static stencil_status set(stencil_solver *solver, const stencil_array *const *values) {
-    return reload(solver, values, solver->model.hooks.retime != NULL, solver->dt);
+    return reload(solver, values, solver->model.hooks.retime != NULL, solver->dt, solver->steps == 0);
 }
 
 static stencil_status retime(stencil_solver *solver, double dt) {
-    return reload(solver, (const stencil_array *[STENCIL_SOLID_INPUTS]){0}, false, dt);
+    return reload(solver, (const stencil_array *[STENCIL_SOLID_INPUTS]){0}, false, dt, false);
 }
 
 static stencil_status copy_inputs(stencil_solver *to, const stencil_solver *from) {
@@ -201,11 +213,12 @@ static stencil_status create_part(stencil_call *call) {
     stencil_system system;
     stencil_solver *solver = NULL;
     STENCIL_TRY(stencil_system_take_part(call, &shared, true, &system));
-    STENCIL_TRY(stencil_fields_make_passive(system.fields, system.count));
     stencil_solid solid = {.medium.field = system.fields[0]};
     stencil_status status = read_materials(&solid, values, options->reference_frequency);
     if (status == STENCIL_OK)
         status = settle_dt(&solid, (int)shared.order, options->dt == 0, &shared.dt);
+    if (status == STENCIL_OK)
+        status = stencil_fields_suit_layers(system.fields, system.count, solid.guides.least);
     if (status == STENCIL_OK)
         status = plan(&system, &solid, &shared, &solver);
     stencil_medium_end(&solid.medium, solver, status);

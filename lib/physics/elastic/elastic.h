@@ -2,6 +2,7 @@
 #ifndef STENCIL_PHYSICS_ELASTIC_ELASTIC_H
 #define STENCIL_PHYSICS_ELASTIC_ELASTIC_H
 
+#include "physics/media/guides.h"
 #include "physics/media/relaxation.h"
 #include "physics/media/system.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     stencil_medium medium;
     stencil_relaxation relaxation; /* If the medium has a quality. */
     double fastest, slowest;
+    stencil_guides guides;
 } stencil_solid;
 
 /* Its coefficients. The moduli are those for sudden changes, and the relaxations' weights follow the last. */
@@ -34,6 +36,9 @@ stencil_status stencil_solid_shape_points(const stencil_solver *solver, const st
                                           bool sources, stencil_positions *positions);
 stencil_status stencil_solid_weigh_points(const stencil_solver *solver, stencil_positions positions);
 stencil_status stencil_solid_tilt_points(const stencil_solver *solver, int input, stencil_positions positions);
+
+/* guides.c */
+stencil_status stencil_solid_find_guides(stencil_solid *solid);
 
 /* limit.c: a dt that is stable, whatever the contrasts. */
 stencil_status stencil_solid_limit(const stencil_solid *solid, int order, double *limit);

@@ -119,24 +119,28 @@ stencil_status stencil_code_load_layers(stencil_change *change, const stencil_so
 
 /* ---- Other widths ---- */
 
-/* The widths for one kind of layer. A side changes only if all the fields have left it to the default. */
-static void suit_layers(stencil_field *const *fields, int count, bool passive, int64_t layers[3][2]) {
+static void choose_widths(stencil_field *const *fields, int count, stencil_widths least, int64_t layers[3][2]) {
     for (int i = 0; i < 6; i++) {
         bool automatic = true;
         for (int f = 0; f < count; f++)
             automatic &= fields[f]->sides[i / 2][i % 2].automatic;
-        int64_t suited =
-            stencil_max(stencil_layer_default(fields[0]->grid, i / 2), passive ? STENCIL_PASSIVE_CELLS : 0);
+        int64_t suited = stencil_max(stencil_layer_default(fields[0]->grid, i / 2), least.of[i / 2]);
         layers[i / 2][i % 2] = automatic ? suited : fields[0]->sides[i / 2][i % 2].cells;
     }
 }
 
-stencil_status stencil_fields_make_passive(stencil_field *const *fields, int count) {
+stencil_status stencil_fields_suit_layers(stencil_field *const *fields, int count, stencil_widths least) {
     int64_t layers[3][2];
-    suit_layers(fields, count, true, layers);
+    choose_widths(fields, count, least, layers);
     for (int f = 0; f < count; f++)
         STENCIL_TRY(stencil_field_set_layers(fields[f], (const int64_t(*)[2])layers));
     return STENCIL_OK;
+}
+
+bool stencil_layers_suit(const stencil_solver *solver, stencil_widths least) {
+    int64_t layers[3][2];
+    choose_widths(&solver->model.arrays[0].field, 1, least, layers);
+    return memcmp(layers, solver->model.layers, sizeof layers) == 0;
 }
 
 /* The model's fields have the new layers already. Its regions keep their numbers. */
@@ -195,7 +199,7 @@ stencil_status stencil_code_reshape(const stencil_solver *solver, const stencil_
     return status;
 }
 
-/* ---- The other kind ---- */
+/* ---- Other layers for new materials ---- */
 
 void stencil_model_strip_layers(stencil_model *model) {
     int count = 0;
@@ -232,26 +236,31 @@ static stencil_status copy_recorder(const stencil_solver *to, const stencil_solv
 
 static stencil_status copy_values(stencil_solver *to, const stencil_solver *from) {
     STENCIL_TRY(stencil_arrays_allocate(&to->arrays));
-    for (int f = 0; f < from->model.code->field_count; f++)
-        STENCIL_TRY(stencil_field_copy_within_layers(to->model.arrays[to->model.field_arrays[f]].field,
-                                                     from->model.arrays[from->model.field_arrays[f]].field));
+    for (int array = 0; array < to->model.array_count; array++)
+        if (to->model.arrays[array].field)
+            STENCIL_TRY(
+                stencil_field_copy_within_layers(to->model.arrays[array].field, from->model.arrays[array].field));
     for (int recorder = 0; recorder < from->model.recorder_count; recorder++)
         STENCIL_TRY(copy_recorder(to, from, recorder));
     return stencil_context_finish(to->grid->context);
 }
 
-stencil_status stencil_code_replace(stencil_solver *solver, stencil_model *model,
+stencil_status stencil_code_replace(stencil_solver *solver, const stencil_model *model, stencil_widths least,
                                     stencil_status (*load)(stencil_solver *to, void *context), void *context) {
     stencil_solver *other = NULL;
     stencil_settings settings = stencil_solver_settings(solver);
-    suit_layers(&model->arrays[0].field, 1, stencil_code_is_passive(model->code), settings.layers);
-    stencil_model_copy_recorders(model, &solver->model);
+    STENCIL_TRY(stencil_solver_check_idle(solver, "stencil_solver_set"));
+    choose_widths(&model->arrays[0].field, 1, least, settings.layers);
     stencil_status status = make_other(solver, model, &settings, &other);
-    if (status == STENCIL_OK)
-        status = load(other, context);
-    status = stencil_team_agree(solver->grid->team, status == STENCIL_OK ? copy_values(other, solver) : status);
     if (status == STENCIL_OK) {
+        memcpy(other->numbers, solver->numbers, sizeof other->numbers);
+        other->damped_speed = solver->damped_speed;
+        status = load(other, context);
+    }
+    status = stencil_team_agree(solver->grid->team, status == STENCIL_OK ? copy_values(other, solver) : status);
+    if (status == STENCIL_OK && other) {
         stencil_solver_exchange_plans(solver, other);
+        memcpy(solver->numbers, other->numbers, sizeof solver->numbers);
         solver->arrays.halos.lost = true;
     }
     stencil_solver_release(other);

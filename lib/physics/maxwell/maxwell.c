@@ -14,6 +14,8 @@
 static const double light_speed = 299792458, vacuum_permeability = 1.25663706127e-6;
 /* Over the vacuum's permittivity, in 1 / s. It stands for any that is larger, and is far beyond a metal's. */
 static const double best_conductor = 1e30;
+/* In siemens a metre. Soils and sea water are far below it. */
+static const double least_metal = 1e3;
 
 enum { PERMITTIVITY, PERMEABILITY, CONDUCTIVITY, INPUTS };
 enum {
@@ -50,8 +52,13 @@ static unsigned set_of(const stencil_grid *grid, int field) {
 
 typedef struct {
     double fastest, slowest;
-    bool passive; /* Whether the layers must be. */
+    stencil_guides guides; /* With rods, the layers are passive. */
 } speeds;
+
+/* Whether only the first is a metal. */
+static bool reflects(const stencil_materials *first, const stencil_materials *second, int64_t i) {
+    return first->of[CONDUCTIVITY][i] > least_metal && second->of[CONDUCTIVITY][i] <= least_metal;
+}
 
 /* The fastest is a bound, which holds whatever cells meet. */
 static stencil_status measure(const stencil_medium *medium, speeds *found) {
@@ -73,7 +80,9 @@ static stencil_status measure(const stencil_medium *medium, speeds *found) {
     found->slowest = light_speed / sqrt(extremes[2]);
     /* A matched layer amplifies waves whose energy runs against their phase. In flat strata there are none, since the
      * waves there are of two scalar kinds. A rod of any contrast couples those, and can make some. */
-    return stencil_medium_find_guides(medium, (1U << INPUTS) - 1, &found->passive);
+    STENCIL_TRY(stencil_medium_find_guides(medium, reflects, &found->guides));
+    found->guides.least = found->guides.rods ? found->guides.least : (stencil_widths){0};
+    return STENCIL_OK;
 }
 
 /* Those that are NULL stay as they are, or at first take their defaults. */
@@ -101,12 +110,6 @@ static void compute(void *context, const int64_t cell[3], int64_t count, double 
                 : row.of[own->input][i];
 }
 
-static void take_numbers(stencil_solver *solver, speeds found) {
-    stencil_system_take_numbers(solver, found.slowest);
-    solver->numbers[ELECTRIC] = solver->dt * vacuum_permeability * light_speed * light_speed;
-    solver->numbers[MAGNETIC] = solver->dt / vacuum_permeability;
-}
-
 /* Loads the `inputs`, which have a bit each, and all that follows from dt. */
 static stencil_status load(stencil_solver *solver, const stencil_medium *medium, unsigned inputs, speeds found) {
     stencil_change change = {0};
@@ -119,7 +122,9 @@ static stencil_status load(stencil_solver *solver, const stencil_medium *medium,
                                       stencil_medium_axes(medium, 1U << input, 0), .compute = compute,
                                       .context = &(material){medium, input}});
     STENCIL_TRY(stencil_change_end(&change, solver, status));
-    take_numbers(solver, found);
+    stencil_system_take_numbers(solver, found.slowest);
+    solver->numbers[ELECTRIC] = solver->dt * vacuum_permeability * light_speed * light_speed;
+    solver->numbers[MAGNETIC] = solver->dt / vacuum_permeability;
     return STENCIL_OK;
 }
 
@@ -150,48 +155,52 @@ static stencil_status fill(stencil_solver *solver, void *context) {
     return load(solver, &own->medium, ~0U, own->found);
 }
 
-/* Loads materials that need the other kind of layer. That takes three axes, so there is only one set. */
+/* Loads materials that need other layers. That takes three axes, so there is only one set. */
 static stencil_status change_layers(stencil_solver *solver, const stencil_medium *medium, speeds found) {
-    stencil_system system = narrow(solver->model.offered, TM | TE, found.passive);
+    stencil_system system = narrow(solver->model.offered, TM | TE, found.guides.rods);
     stencil_model *model = stencil_host_copy(&solver->model, 1, sizeof *model, "the solver");
     if (!model)
         return STENCIL_NO_MEMORY;
     stencil_model_strip_layers(model);
     stencil_status status = stencil_system_describe(&system, model);
-    if (status == STENCIL_OK)
-        status = stencil_code_replace(solver, model, fill, &(filling){*medium, found});
-    if (status == STENCIL_OK)
-        take_numbers(solver, found);
+    if (status == STENCIL_OK) {
+        stencil_model_copy_recorders(model, &solver->model);
+        status = stencil_code_replace(solver, model, found.guides.least, fill, &(filling){*medium, found});
+    }
     stencil_code_release(model->code);
     free(model);
     return status;
 }
 
-static stencil_status reload(stencil_solver *solver, const stencil_medium *medium, speeds found, double dt) {
+/* Default widths follow the materials if it `refits`, and whenever the kind of layer has to. */
+static stencil_status reload(stencil_solver *solver, const stencil_medium *medium, speeds found, double dt,
+                             bool refits) {
     double old = solver->dt;
+    bool passive = stencil_code_is_passive(solver->model.code);
+    bool suit =
+        passive == found.guides.rods && (!passive || !refits || stencil_layers_suit(solver, found.guides.least));
     STENCIL_TRY(
         stencil_system_settle_dt(solver->grid, solver->model.order, found.fastest, found.slowest, INFINITY, &dt));
     solver->dt = dt;
-    stencil_status status = found.passive == stencil_code_is_passive(solver->model.code)
-                                ? load(solver, medium, medium->fresh, found)
-                                : change_layers(solver, medium, found);
+    stencil_status status = suit ? load(solver, medium, medium->fresh, found) : change_layers(solver, medium, found);
     solver->dt = status == STENCIL_OK ? dt : old;
     return status;
 }
 
-static stencil_status change(stencil_solver *solver, const stencil_array *const *values, double dt) {
+static stencil_status change(stencil_solver *solver, const stencil_array *const *values, double dt, bool refits) {
     stencil_medium medium = stencil_medium_of(solver);
     speeds found = {0};
     stencil_status status = read_materials(&medium, values, &found);
-    return stencil_medium_end(&medium, solver, status == STENCIL_OK ? reload(solver, &medium, found, dt) : status);
+    return stencil_medium_end(&medium, solver,
+                              status == STENCIL_OK ? reload(solver, &medium, found, dt, refits) : status);
 }
 
 static stencil_status set(stencil_solver *solver, const stencil_array *const *values) {
-    return change(solver, values, solver->dt);
+    return change(solver, values, solver->dt, solver->steps == 0);
 }
 
 static stencil_status retime(stencil_solver *solver, double dt) {
-    return change(solver, (const stencil_array *[INPUTS]){0}, dt);
+    return change(solver, (const stencil_array *[INPUTS]){0}, dt, false);
 }
 
 static stencil_status copy_inputs(stencil_solver *to, const stencil_solver *from) {
@@ -243,7 +252,7 @@ static stencil_status take_up(stencil_solver *solver, int offered);
 static stencil_status plan(stencil_field *const *fields, unsigned sets, const stencil_medium *medium, speeds found,
                            const stencil_system_options *shared, const stencil_request *asked,
                            stencil_solver **solver) {
-    stencil_system system = narrow(fields, sets, found.passive);
+    stencil_system system = narrow(fields, sets, found.guides.rods);
     stencil_model model;
     stencil_system_begin(&system, (int)shared->order, &model);
     for (int f = 0; f < FIELDS; f++) {
@@ -343,8 +352,8 @@ static stencil_status create_part(stencil_call *call) {
     stencil_status status = read_materials(&medium, values, &found);
     if (status == STENCIL_OK)
         status = stencil_system_settle_dt(grid, (int)shared.order, found.fastest, found.slowest, INFINITY, &shared.dt);
-    if (status == STENCIL_OK && found.passive)
-        status = stencil_fields_make_passive(system.fields, system.count);
+    if (status == STENCIL_OK)
+        status = stencil_fields_suit_layers(system.fields, system.count, found.guides.least);
     if (status == STENCIL_OK)
         status = plan(system.fields, set_of(grid, 0), &medium, found, &shared, NULL, &solver);
     stencil_medium_end(&medium, solver, status);

@@ -154,6 +154,16 @@ stencil_status stencil_rule_read_code(stencil_named *named, double speed, stenci
     return stencil_code_create(writing, code);
 }
 
+stencil_status stencil_rule_widen_layers(stencil_field *const *fields, int count) {
+    const stencil_field *first = fields[0];
+    bool plate = false;
+    for (int axis = 0; axis < 3; axis++)
+        plate |= stencil_grid_has_axis(first->grid, axis) && first->sides[axis][0].kind != STENCIL_PERIODIC &&
+                 !first->sides[axis][0].cells && !first->sides[axis][1].cells;
+    int64_t cells = plate ? STENCIL_PLATE_CELLS : STENCIL_OPEN_CELLS;
+    return stencil_fields_suit_layers(fields, count, (stencil_widths){{cells, cells, cells}});
+}
+
 stencil_status stencil_rule_check_domain(const stencil_named *named, int f, int first) {
     for (int i = 0; i < 6; i++) {
         const stencil_face *own = &named->fields[f]->sides[i / 2][i % 2];

@@ -371,7 +371,7 @@ static stencil_status surround(const rule *r) {
             spread[count] |= wraps_arrays && r->named.fields[f]->sides[axis][0].kind == STENCIL_PERIODIC;
         fields[count++] = r->named.fields[f];
     }
-    STENCIL_TRY(stencil_code_is_passive(r->code) ? stencil_fields_make_passive(fields, count) : STENCIL_OK);
+    STENCIL_TRY(stencil_code_is_passive(r->code) ? stencil_rule_widen_layers(fields, count) : STENCIL_OK);
     stencil_code_step_reach(r->code, fields, reach);
     return stencil_fields_surround(fields, count, spread, reach, r->options.tiling);
 }
