@@ -28,8 +28,9 @@ typedef struct {
     /* Whether the text is the library's own. It serves every grid, so its reads take three offsets. Its laplace counts
      * the least spacing as 1, all its loops are unrolled, and nothing in it is checked as it runs. */
     bool library;
-    unsigned layered; /* The caller's axes that have absorbing layers, a bit each. */
-    bool passive;     /* Whether those are passive layers, and not matched ones. lib/lang/stretch.c has both. */
+    unsigned layered;  /* The caller's axes that have absorbing layers, a bit each. */
+    bool passive;      /* Whether those are passive layers, and not matched ones. lib/lang/stretch.c has both. */
+    bool filters_both; /* Whether their filter acts on both halves of a leapfrog step, and not just one. */
 } stencil_setting;
 
 /* The components of a matched layer's profile. A derivative D becomes D + psi, with psi_next = a psi + b D. */

@@ -7,7 +7,7 @@ from scipy.signal import hilbert
 import libstencil as st
 from exact_waves import filtered, from_moment, green, misfit, stokes
 
-slow = pytest.mark.slow
+slow, full = pytest.mark.slow, pytest.mark.full
 ROCK = {"vp": 3000.0, "vs": 1700.0, "density": 2200.0}
 OPEN_ABOVE = [st.Absorbing(), (st.FreeSurface(), st.Absorbing())]
 
@@ -204,12 +204,13 @@ def test_a_soft_solid_under_a_free_surface_decays_for_100_000_steps():
     assert norms[-1] < 1.05 * norms[1]
 
 
-@slow
-def test_marmousi_decays_for_100_000_steps(data):
+@pytest.mark.parametrize("cells", [pytest.param(20, marks=slow), pytest.param(None, marks=full)])
+def test_marmousi_decays_for_100_000_steps(data, cells):
     """Its two ends, at their full resolution, are what meets the layers."""
     model = np.load(data / "marmousi2/elastic_12.5m.npz")
     medium = {name: model[name][np.r_[:20, -20:0]] for name in ROCK}
-    solid = st.Elastic(st.Grid((40, 281), spacing=12.5), **medium, boundary=OPEN_ABOVE)
+    sides = [st.Absorbing(cells), (st.FreeSurface(), st.Absorbing(cells))]
+    solid = st.Elastic(st.Grid((40, 281), spacing=12.5), **medium, boundary=sides)
     solid.add_sources((251, 25), st.ricker(5, solid.dt, 1000), field="pressure")
     norms = largest_norms(solid, 100_000)
     assert np.all(np.diff(norms) < 0)
@@ -234,7 +235,7 @@ STEEL, WATER, CLAY = (5900, 3200, 7800), (1500, 0, 1000), (1200, 200, 1700)
 def test_waves_that_strata_guide_into_the_layers_do_not_grow(strata, below):
     medium = dict(zip(ROCK, np.repeat(*zip(*strata, strict=True), axis=0).T, strict=True))
     grid = st.Grid((24, len(medium["vp"])))
-    solid = st.Elastic(grid, **medium, boundary=[st.Absorbing(), (st.FreeSurface(), below)])
+    solid = st.Elastic(grid, **medium, boundary=[st.Absorbing(20), (st.FreeSurface(), below)])
     solid.fields["v0"].write(np.random.default_rng(0).normal(size=grid.shape))
     norms = largest_norms(solid, 40_000)
     assert norms[-1] < 1.1 * norms[4] < 2 * norms[0]
@@ -254,7 +255,7 @@ def assert_rings_down(solid, density, steps):
 
 
 @pytest.mark.parametrize(
-    "seeds", [pytest.param(range(8), marks=slow), pytest.param(range(8, 300), marks=pytest.mark.full)], ids=str
+    "seeds", [pytest.param(range(8), marks=slow), pytest.param(range(8, 300), marks=full)], ids=str
 )
 def test_no_stack_of_strata_grows_in_layers_of_any_width(seeds):
     for seed in seeds:
@@ -270,7 +271,7 @@ def test_no_stack_of_strata_grows_in_layers_of_any_width(seeds):
 
 
 @slow
-@pytest.mark.parametrize("spacing", [(1, 1), (1, 3)])
+@pytest.mark.parametrize("spacing", [(1, 3), pytest.param((1, 1), marks=full)])
 @pytest.mark.parametrize("cells", [1, 2, 4, 9, None])
 def test_the_layers_are_stable_at_the_very_limit_of_dt(spacing, cells):
     dt = 1 / (1225 / 1024 + 245 / 3072 + 49 / 5120 + 5 / 7168) / np.hypot(*np.reciprocal(spacing, dtype=float)) / 3000
@@ -305,11 +306,11 @@ SOIL, GRANITE = (1800, 600, 1900), (4000, 2300, 2500)
     ("strata", "below", "wavelength", "path", "pushed"),
     [
         ([(STEEL, 10)], st.FreeSurface(), 100, 800, "v1"),
-        ([(STEEL, 10)], st.FreeSurface(), 400, 1400, "v0"),
+        ([(STEEL, 10)], st.FreeSurface(), 400, 1400, "v1"),
         ([(STEEL, 10)], st.FreeSurface(), 30, 1200, "v1"),
         ([(STEEL, 6), (WATER, 10)], st.Absorbing(12), 60, 1000, "v1"),
         ([(SOIL, 12), (GRANITE, 8)], st.Absorbing(12), 80, 1500, "v1"),
-        ([(SOIL, 12), (GRANITE, 8)], st.Absorbing(12), 400, 1400, "v0"),
+        pytest.param([(SOIL, 12), (GRANITE, 8)], st.Absorbing(12), 400, 1400, "v0", marks=full),
     ],
     ids=["bent plate", "long pulse in a plate", "ringing plate", "hull", "basin", "long pulse in a basin"],
 )
@@ -332,13 +333,13 @@ def test_strata_that_are_set_before_the_first_step_get_their_own_layers():
         solid = st.Elastic(st.Grid((12, 10)), **first, boundary=OPEN_ABOVE, dt=1e-4)
         solid.fields["v0"].write(np.hanning(10))
         solid.add_sources((5, 3), np.hanning(30), field="v1")
-        line = solid.add_receivers((1, 7), field="v1")
+        lines = [solid.add_receivers((1, 7), field=name) for name in ("v0", "v1")]
         solid.set(**medium)
         solid.step(200)
-        solid.set(**ROCK)
+        solid.set(**{name: np.full(10, value) for name, value in ROCK.items()})
         solid.step(20)
         assert solid.layers == [(64, 64), (0, 32)]
-        return line.traces
+        return [line.traces for line in lines]
 
     np.testing.assert_array_equal(run(ROCK), run(medium))
 

@@ -6,7 +6,7 @@ import pytest
 import libstencil as st
 from exact_waves import misfit
 
-slow = pytest.mark.slow
+slow, full = pytest.mark.slow, pytest.mark.full
 VELOCITIES = "vx_next = vx - dt / rho * diff_up(p, 0); vz_next = vz - dt / rho * diff_up(p, 1);"
 PRESSURE = "p_next = p - dt * k * (diff_down(vx, 0) + diff_down(vz, 1));"
 
@@ -181,7 +181,7 @@ def test_a_dense_rod_in_a_metal_pipe_does_not_grow_in_the_layers(later):
     assert pipe.fields["e1"].norm() < np.linalg.norm(noise)
 
 
-@slow
+@full
 def test_a_dense_rod_in_a_metal_pipe_echoes_under_a_tenth_of_a_percent():
     traces = []
     for pipe in pipe_with(ROD), pipe_with(ROD, 1200, st.Absorbing(1)):
@@ -247,8 +247,7 @@ def own_solid(fields, form="velocities", **change):
     return st.Stencil(SOLIDS[form], fields=fields, params=CRYSTAL | change, order=4, dt=0.12, speed=20**0.5)
 
 
-@slow
-@pytest.mark.parametrize("form", SOLIDS)
+@pytest.mark.parametrize("form", [pytest.param("velocities", marks=slow), pytest.param("displacements", marks=full)])
 def test_a_users_crystal_echoes_under_a_tenth_of_a_percent_and_falls_silent(form):
     traces = []
     for margin in 110, 0:
@@ -262,7 +261,7 @@ def test_a_users_crystal_echoes_under_a_tenth_of_a_percent_and_falls_silent(form
     assert np.abs(line.traces[:, -2000:]).max() < 1e-2 * np.abs(traces[0]).max()
 
 
-@slow
+@full
 def test_a_users_layered_plate_does_not_grow():
     fields = solid_fields(st.Grid((8, 14)), [st.Absorbing(20), st.Fixed()])
     solid = own_solid(fields, c11=20, c22=20, c33=6, c12=8, rho=np.repeat([1, 6], 7))

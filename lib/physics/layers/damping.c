@@ -80,18 +80,19 @@ void stencil_layer_weigh(const stencil_solver *solver, int axis, double speed, d
 /* ---- Passive layers ----
  * The shrinking of derivatives is a real change of coordinate, so it keeps the energy, with each cell's counted over
  * its shrink. The filter is a sum of squares in that measure, and commutes with the materials, which do not vary along
- * the layer's axis. So it can only take energy away. The shapes were fitted for the least echo of plane waves of 5 to
- * 1500 cells, at angles of up to 80 degrees and down to a twentieth of the largest speed. */
+ * the layer's axis. So it can only take energy away. The shapes only decide the echo, and were fitted for waves of 5
+ * to 4000 cells. */
 
 double stencil_layer_shrink(const stencil_field *field, int axis, double place) {
     double cells = 0;
     double depth = find_depth(field, axis, place, &cells);
-    return exp(-fmin(5 + cells / 6, 10) * depth * depth);
+    return exp(-fmin(5 + cells / 6, 10) * pow(depth, 2.25));
 }
 
-/* The most of the shortest wave that the filter may take in a step. Leapfrog keeps its energy positive while half of
- * that, summed over the axes, and dt over its limit add up to under 1. The limit grows as the derivatives shrink. */
-static double find_room(const stencil_solver *solver, int axis, double speed, double shrink) {
+/* The most of the shortest wave that the filter may take in a step. With F for that, summed over the axes, and r for dt
+ * over its limit, leapfrog keeps its energy positive while r^2 + F / 2 < 1. If it filters both of its stages, it needs
+ * r + F / 2 < 1. Each axis gets a share of what is left outside the layers, and what its own shrinking takes from r. */
+static double find_room(const stencil_solver *solver, int axis, double speed, double shrink, bool both) {
     const stencil_grid *grid = solver->grid;
     double weights = 0;
     double aspects = 0;
@@ -102,7 +103,9 @@ static double find_room(const stencil_solver *solver, int axis, double speed, do
     double used = fmax(speed, solver->damped_speed) * fabs(solver->dt) / grid->least_spacing * weights * sqrt(aspects);
     /* Contrasts can bring the limit down until a default dt is 0.9 of it, whatever the speed. */
     used = used <= 0.92 ? 0.92 : used <= 0.96 ? 0.96 : 1;
-    return 2 * (1 - used) / grid->ndim + used * (1 - shrink * shrink) * stencil_grid_aspect(grid, axis) / aspects;
+    double freed = (1 - shrink * shrink) * stencil_grid_aspect(grid, axis) / aspects;
+    return both ? 2 * (1 - used) / grid->ndim + used * freed
+                : 2 * (1 - used * used) / grid->ndim + 2 * used * used * freed;
 }
 
 double stencil_layer_viscosity(const stencil_solver *solver, int axis, double speed, double place) {
@@ -112,8 +115,13 @@ double stencil_layer_viscosity(const stencil_solver *solver, int axis, double sp
     if (find_depth(field, axis, place, &cells) == 0)
         return 0;
     double shrink = stencil_layer_shrink(field, axis, place);
-    double wanted = -log(shrink) * shrink * find_courant(solver, axis, speed) * fmax(80 / cells, 2.5);
-    double taken = wanted / hypot(1, wanted / find_room(solver, axis, speed, shrink));
+    bool both = stencil_unit_needs(solver->model.code->unit)->setting.filters_both;
+    double strength = fmax(160 / cells, 6) * (both ? 0.4 : 1) * find_courant(solver, axis, speed);
+    double wanted = strength * shrink * pow(-log(shrink), 0.75);
+    /* The filter reaches cells that have shrunk less than this one. */
+    double beside = fmax(stencil_layer_shrink(field, axis, place - 1), stencil_layer_shrink(field, axis, place + 1));
+    double room = find_room(solver, axis, speed, beside, both);
+    double taken = wanted * room / hypot(wanted, room);
     /* By Cauchy and Schwarz, the filter then takes no more than that from any wave. */
     double around = 0;
     for (int k = -STENCIL_FILTER_RADIUS; k <= STENCIL_FILTER_RADIUS; k++)

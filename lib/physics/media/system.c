@@ -104,8 +104,9 @@ static stencil_status write_names(const stencil_system *system, int order, stenc
     writing->setting.layered = stencil_field_layered_axes(system->fields[0]);
     writing->setting.passive = system->passive && writing->setting.layered;
     for (int f = 0; f < system->count && writing->setting.passive; f++)
-        writing->filters[f] = system->components[f].halfway ? (stencil_filter){.gauged = 2, .applied = 1}
-                                                            : (stencil_filter){.gauged = 1, .applied = 2};
+        if (system->components[f].halfway == system->filters_halfway)
+            writing->filters[f] =
+                (stencil_filter){.gauged = 1 + system->filters_halfway, .applied = 2 - system->filters_halfway};
     return STENCIL_OK;
 }
 

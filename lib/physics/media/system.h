@@ -38,6 +38,7 @@ typedef struct {
     stencil_boundary_kind stiff; /* The mirror on which the values that lie there are zero. */
     stencil_boundary_kind other; /* The other kind of mirror that it takes. */
     bool passive;                /* As in stencil_setting. */
+    bool filters_halfway;        /* Which fields such layers filter. Those must have no losses of their own. */
     int count;
     stencil_component components[STENCIL_MAX_COMPONENTS];
     stencil_field *fields[STENCIL_MAX_COMPONENTS]; /* The first is written by the last stage. */

@@ -115,6 +115,8 @@ static bool choose_passive(const stencil_code *code, stencil_writing *writing) {
         return false;
     memcpy(writing->filters, filters, sizeof filters);
     writing->setting.passive = true;
+    for (int f = 0; f < code->field_count; f++)
+        writing->setting.filters_both |= filters[f].applied && !filters[f].change;
     if (writing->setting.radius >= 0)
         writing->setting.radius = (int)stencil_max(writing->setting.radius, STENCIL_FILTER_RADIUS);
     return true;
