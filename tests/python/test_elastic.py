@@ -242,16 +242,20 @@ def test_waves_that_strata_guide_into_the_layers_do_not_grow(strata, below):
 
 
 def assert_rings_down(solid, density, steps):
-    """It starts with noise in v0 alone, whose energy no later time may pass."""
+    """It starts with noise in v0 alone, whose energy no later time may pass. Energy also moves slowly between fields
+    and layers, so a rise gets a run ten times as long, in which growth would go on."""
     noise = np.random.default_rng(0).normal(size=solid.grid.shape) / np.sqrt(density)
     solid.fields["v0"].write(noise)
-    energies = []
-    for _ in range(100):
-        solid.step(steps // 100)
-        energies.append(np.mean(density * solid.fields["v0"].read() ** 2))
-    early, late = np.reshape(energies, (2, -1))
-    assert late.mean() < 1.05 * early.mean()
-    assert max(energies) < np.mean(density * noise**2)
+
+    def rises(steps):
+        energies = []
+        for _ in range(100):
+            solid.step(steps // 100)
+            energies.append(np.mean(density * solid.fields["v0"].read() ** 2))
+        assert max(energies) < np.mean(density * noise**2)
+        return np.mean(energies[50:]) > 1.05 * np.mean(energies[:50])
+
+    assert not (rises(steps) and rises(10 * steps))
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import libstencil as st
+from derivatives import Trial
 from exact_waves import misfit
 
 slow, full = pytest.mark.slow, pytest.mark.full
@@ -238,20 +239,20 @@ SOLIDS = {
 CRYSTAL = {"c11": 4, "c22": 20, "c33": 2, "c12": 7.5, "rho": 1}
 
 
-def solid_fields(grid, boundary):
+def solid_fields(grid, boundary, dtype=None):
     places = {"x": (0.5, 0), "z": (0, 0.5), "sxx": (0, 0), "szz": (0, 0), "sxz": (0.5, 0.5)}
-    return {name: st.Field(grid, stagger=at, boundary=boundary) for name, at in places.items()}
+    return {name: st.Field(grid, stagger=at, boundary=boundary, dtype=dtype) for name, at in places.items()}
 
 
-def own_solid(fields, form="velocities", **change):
-    return st.Stencil(SOLIDS[form], fields=fields, params=CRYSTAL | change, order=4, dt=0.12, speed=20**0.5)
+def own_solid(fields, stages=SOLIDS["velocities"], moduli=CRYSTAL, **options):
+    return st.Stencil(stages, fields=fields, params=moduli, **{"order": 4, "dt": 0.12, "speed": 20**0.5} | options)
 
 
 @pytest.mark.parametrize("form", [pytest.param("velocities", marks=slow), pytest.param("displacements", marks=full)])
 def test_a_users_crystal_echoes_under_a_tenth_of_a_percent_and_falls_silent(form):
     traces = []
     for margin in 110, 0:
-        solid = own_solid(solid_fields(st.Grid((30 + 2 * margin,) * 2, origin=-margin), st.Absorbing()), form)
+        solid = own_solid(solid_fields(st.Grid((30 + 2 * margin,) * 2, origin=-margin), st.Absorbing()), SOLIDS[form])
         solid.add_sources((12, 9), st.ricker(0.05, solid.dt, 420), field="z")
         line = solid.add_receivers([(2, 20), (27, 27), (15, 2)], field="z")
         solid.step(420)
@@ -264,7 +265,7 @@ def test_a_users_crystal_echoes_under_a_tenth_of_a_percent_and_falls_silent(form
 @full
 def test_a_users_layered_plate_does_not_grow():
     fields = solid_fields(st.Grid((8, 14)), [st.Absorbing(20), st.Fixed()])
-    solid = own_solid(fields, c11=20, c22=20, c33=6, c12=8, rho=np.repeat([1, 6], 7))
+    solid = own_solid(fields, moduli={"c11": 20, "c22": 20, "c33": 6, "c12": 8, "rho": np.repeat([1, 6], 7)})
     fields["x"].write(noise := np.random.default_rng(0).normal(size=(8, 14)))
     solid.step(30_000)
     assert fields["x"].norm() < np.linalg.norm(noise)
@@ -279,3 +280,48 @@ def test_a_users_solid_widens_default_layers_and_keeps_the_values():
     np.testing.assert_array_equal(fields["x"].read(), values)
     mixed = solid_fields(grid, st.Absorbing()) | {"szz": st.Field(grid, boundary=[st.Absorbing(20), st.Absorbing()])}
     assert own_solid(mixed).layers == [(20, 20), (32, 32)]
+
+
+def on_two_devices(shape):
+    return st.Grid(shape, context=st.Context(devices=[st.Context().devices[0]] * 2))
+
+
+@full
+@pytest.mark.parametrize("form", SOLIDS)
+def test_a_users_solid_has_the_same_layers_on_a_split_grid_and_through_a_helper(form):
+    def ring(grid, stages, **options):
+        fields = solid_fields(grid((20, 16)), st.Absorbing(), "float64")
+        fields["x"].write(np.random.default_rng(0).normal(size=(20, 16)))
+        own_solid(fields, stages, order=2, radius=1, **options).step(150)
+        return fields["z"].read()
+
+    expected = ring(st.Grid, SOLIDS[form])
+    np.testing.assert_array_equal(ring(on_two_devices, SOLIDS[form]), expected)
+    helped = [stage.replace("(diff_up(", "same(diff_up(") for stage in SOLIDS[form]]
+    assert misfit(ring(st.Grid, helped, preamble="real same(real a) { return a; }"), expected) < 1e-9
+
+
+@full
+@pytest.mark.parametrize("form", SOLIDS)
+def test_a_users_solid_has_derivatives_through_its_layers(form):
+    def make(**options):
+        fields = solid_fields(st.Grid((7, 8)), [st.Absorbing(4), st.Periodic()], "float64")
+        return own_solid(fields, SOLIDS[form], CRYSTAL | {"rho": np.ones((7, 8))}, order=2, **options)
+
+    rho, x = np.random.default_rng(0).uniform(1, 2, (2, 7, 8))
+    Trial(make, {"rho": rho, "x": x}, steps=30).check()
+
+
+@full
+def test_a_split_grid_changes_its_layers_as_a_whole_one_does():
+    def run(grid):
+        pipe = st.Maxwell(grid((16, 12, 12)), boundary=[st.Absorbing(), st.Conductor(), st.Conductor()], dt=1e-9)
+        pipe.fields["e1"].write(np.random.default_rng(0).normal(size=(16, 12, 12)))
+        peak = pipe.add_recorder("peak", field="h2", box=np.s_[3:13, 2:, :9])
+        for permittivity in ROD, 1:
+            pipe.step(15)
+            pipe.set(permittivity=permittivity)
+        pipe.step(15)
+        return np.append(pipe.fields["e1"].read(), peak.values)
+
+    np.testing.assert_array_equal(run(on_two_devices), run(st.Grid))

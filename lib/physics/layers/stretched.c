@@ -15,11 +15,11 @@ unsigned stencil_field_layered_axes(const stencil_field *field) {
     return axes;
 }
 
-/* A derivative may lie a cell from the one that holds its memory. laplace and the filter reach further. */
+/* A derivative may lie a cell from the one that holds its memory, and laplace reaches a radius further. So does the
+ * filter, which may keep there what it has taken. */
 static int add_region(stencil_model *model, int axis) {
-    int reach = model->code->laplace ? model->order / 2 : 0;
-    return stencil_layer_add_region(model, axis, 1,
-                                    stencil_code_is_passive(model->code) ? STENCIL_FILTER_RADIUS : reach);
+    int lively = 1 + (stencil_code_is_passive(model->code) ? STENCIL_FILTER_RADIUS : 0);
+    return stencil_layer_add_region(model, axis, lively, model->code->laplace ? model->order / 2 : 0);
 }
 
 static int need_region(stencil_model *model, int axis) {
