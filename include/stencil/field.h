@@ -40,7 +40,7 @@ typedef enum stencil_boundary_kind {
     STENCIL_ROBIN = 3,        /* a u + b du/dn = value on the wall. Radius 1 only; a b >= 0, not both zero. */
     STENCIL_PERIODIC = 4,     /* Both sides of the axis must say so. */
     STENCIL_FREE_SURFACE = 5, /* u = 0 on the edge cell itself, with odd reflection about it. */
-    STENCIL_ABSORBING = 6,    /* For waves and rules: a perfectly matched layer outside the grid. */
+    STENCIL_ABSORBING = 6,    /* For waves and rules: a layer outside the grid, matched or passive. */
     /* A fluid takes these three and STENCIL_PERIODIC, and a field takes none of the three: */
     STENCIL_WALL = 7,    /* The fluid sticks to it. It rests, or slides along itself at `velocity`. */
     STENCIL_INFLOW = 8,  /* The fluid crosses the wall at `velocity`. */
@@ -57,7 +57,7 @@ typedef struct stencil_boundary {
     double value;
     double a;
     double b;
-    int64_t cells; /* An absorbing layer's width. Default: enough for a wave that grazes the whole side. */
+    int64_t cells; /* An absorbing layer's width. Default: enough for the waves that graze or meet the side. */
     const stencil_array *value_array;
     const stencil_array *a_array;
     const stencil_array *b_array;

@@ -222,6 +222,35 @@ static stencil_node *smooth(const site *s, int field, stencil_node *value, stenc
     return join(s, value, STENCIL_PLUS, join(s, name_next(s, latest), STENCIL_MINUS, read_operand(s, latest, -1, 0)));
 }
 
+/* Whether a tree has a field's next value. */
+static bool mentions(const stencil_node *node, int f) {
+    bool found = node && node->kind == STENCIL_NAME_NODE && node->symbol->kind == STENCIL_NEXT_SYMBOL &&
+                 node->symbol->number == f;
+    for (int n = 0; node && n < node->parts.count && !found; n++)
+        found = mentions(node->parts.at[n], f);
+    return found;
+}
+
+/* Whether a statement always replaces that. */
+static bool replaces(const stencil_node *node, int f) {
+    if (!node)
+        return false;
+    stencil_node *const *parts = node->parts.at;
+    if (node->kind == STENCIL_ASSIGNMENT_NODE)
+        return node->op == STENCIL_BECOMES && mentions(parts[0], f) && !mentions(parts[1], f);
+    if (node->kind == STENCIL_IF_NODE)
+        return replaces(parts[1], f) && replaces(parts[2], f);
+    bool found = false;
+    for (int n = 0; node->kind == STENCIL_BLOCK_NODE && n < node->parts.count && !found; n++)
+        found = replaces(parts[n], f);
+    return found;
+}
+
+bool stencil_body_carries(const stencil_body *body, int field) {
+    const stencil_use *use = &body->uses[field];
+    return use->written && (use->read || use->recalled || !replaces(body->tree, field));
+}
+
 /* ---- Whole bodies ---- */
 
 static void add_all(stencil_unit *unit, stencil_node *block, const stencil_nodes *statements) {

@@ -146,6 +146,9 @@ typedef struct stencil_body {
     const struct stencil_body *corrections[3];
 } stencil_body;
 
+/* Whether it steps a field on from what that was, and does not work it out afresh. */
+bool stencil_body_carries(const stencil_body *body, int field);
+
 /* What all of a unit's bodies need. */
 typedef struct {
     stencil_setting setting;

@@ -29,12 +29,13 @@ static void note_surfaces(const stencil_field *field, int first[3][2]) {
 
 void stencil_code_step_reach(const stencil_code *code, stencil_field *const *fields, int reach[3]) {
     int stages[STENCIL_MAX_STAGES][3][2] = {0};
-    for (int stage = 0; stage < code->part_count; stage++)
-        for (int axis = -1; axis < 3; axis++) {
-            const stencil_body *body = axis < 0 ? code->bodies[stage] : code->bodies[stage]->corrections[axis];
-            for (int f = 0; body && f < body->draft.operand_count; f++)
-                widen(stages[stage], body->uses[f].reach);
-        }
+    for (int stage = 0; stage < code->part_count; stage++) {
+        const stencil_body *own = code->bodies[stage];
+        const stencil_body *bodies[] = {own, own->corrections[0], own->corrections[1], own->corrections[2]};
+        for (int n = 0; n < 4; n++)
+            for (int f = 0; bodies[n] && f < bodies[n]->draft.operand_count; f++)
+                widen(stages[stage], bodies[n]->uses[f].reach);
+    }
     for (int f = 0; f < code->field_count; f++)
         note_surfaces(fields[f], stages[0]);
     add_up(stages, code->part_count, reach);

@@ -97,9 +97,10 @@ class FreeSurface(Boundary):
 
 @dataclass(frozen=True)
 class Absorbing(Boundary):
-    """For waves and stencils: a perfectly matched layer of `cells` outside the grid, with the edge's medium continued.
+    """For waves and stencils: an absorbing layer of `cells` outside the grid, with the edge's medium continued.
 
-    By default it is wide enough for a wave that grazes the whole side.
+    By default it is wide enough for a wave that grazes the whole side. It is perfectly matched, unless waves could grow
+    in that, as a solid's can. It is then passive, and needs more cells.
     """
 
     _kind = 6

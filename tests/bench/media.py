@@ -1,7 +1,7 @@
 """Times elastic waves, and waves with a density and a Q, against Devito. Checks that the traces agree.
 
 The shots run over a faint ripple, so that no cell is left out. Both sides have order 8, the same dt, and 20 cells of
-layers: matched ones here, and Devito's usual sponge there.
+layers: our own here, and Devito's usual sponge there.
 """
 
 import os

@@ -325,8 +325,10 @@ def test_guided_waves_echo_under_a_tenth_of_a_percent(strata, below, wavelength,
 def test_default_widths_follow_what_the_sides_guide():
     assert in_strata([(STEEL, 10)], st.FreeSurface()).layers == [(128, 128), (0, 0)]
     assert in_strata([(STEEL, 10)], st.FreeSurface(), cells=7).layers == [(7, 7), (0, 0)]
-    assert in_strata([(SOIL, 5), (GRANITE, 5)], st.Absorbing()).layers == [(64, 64), (0, 32)]
+    assert in_strata([(SOIL, 5), (GRANITE, 5)], st.Absorbing()).layers == [(96, 96), (0, 32)]
     assert in_strata([(tuple(ROCK.values()), 5), (GRANITE, 5)], st.Absorbing()).layers == [(32, 32), (0, 32)]
+    block = st.Elastic(st.Grid((4, 4, 2)), **dict(zip(ROCK, zip(SOIL, GRANITE, strict=True), strict=True)))
+    assert block.layers == [(64, 64), (64, 64), (32, 32)]
 
 
 @slow
@@ -342,7 +344,7 @@ def test_strata_that_are_set_before_the_first_step_get_their_own_layers():
         solid.step(200)
         solid.set(**{name: np.full(10, value) for name, value in ROCK.items()})
         solid.step(20)
-        assert solid.layers == [(64, 64), (0, 32)]
+        assert solid.layers == [(96, 96), (0, 32)]
         return [line.traces for line in lines]
 
     np.testing.assert_array_equal(run(ROCK), run(medium))

@@ -20,9 +20,9 @@ stencil_damping stencil_layer_damping(const stencil_solver *solver, int axis, do
 void stencil_layer_weigh(const stencil_solver *solver, int axis, double speed, double place, double *weights,
                          int64_t stride);
 
-/* The least default widths of a passive layer: in the open, in strata that reflect strongly, and in a plate. The last
- * two hold waves that barely travel, and a layer must be many of their wavelengths deep. */
-enum { STENCIL_OPEN_CELLS = 32, STENCIL_STRATA_CELLS = 64, STENCIL_PLATE_CELLS = 128 };
+/* The least default widths of a passive layer. Strata that reflect strongly hold waves that barely travel, and a layer
+ * must be many of their wavelengths deep. Those last longer in a section of two axes, and longest in a plate. */
+enum { STENCIL_OPEN_CELLS = 32, STENCIL_STRATA_CELLS = 64, STENCIL_SECTION_CELLS = 96, STENCIL_PLATE_CELLS = 128 };
 
 /* In a passive layer, a derivative is multiplied by this. */
 double stencil_layer_shrink(const stencil_field *field, int axis, double place);

@@ -139,6 +139,9 @@ stencil_status stencil_fields_suit_layers(stencil_field *const *fields, int coun
 
 bool stencil_layers_suit(const stencil_solver *solver, stencil_widths least) {
     int64_t layers[3][2];
+    for (int array = 0; array < solver->model.array_count; array++)
+        if (solver->model.arrays[array].field && solver->model.arrays[array].field->recording)
+            return true;
     choose_widths(&solver->model.arrays[0].field, 1, least, layers);
     return memcmp(layers, solver->model.layers, sizeof layers) == 0;
 }
@@ -236,12 +239,12 @@ static stencil_status copy_recorder(const stencil_solver *to, const stencil_solv
 
 static stencil_status copy_values(stencil_solver *to, const stencil_solver *from) {
     STENCIL_TRY(stencil_arrays_allocate(&to->arrays));
+    for (int recorder = 0; recorder < from->model.recorder_count; recorder++)
+        STENCIL_TRY(copy_recorder(to, from, recorder));
     for (int array = 0; array < to->model.array_count; array++)
         if (to->model.arrays[array].field)
             STENCIL_TRY(
                 stencil_field_copy_within_layers(to->model.arrays[array].field, from->model.arrays[array].field));
-    for (int recorder = 0; recorder < from->model.recorder_count; recorder++)
-        STENCIL_TRY(copy_recorder(to, from, recorder));
     return stencil_context_finish(to->grid->context);
 }
 
@@ -252,12 +255,13 @@ stencil_status stencil_code_replace(stencil_solver *solver, const stencil_model 
     STENCIL_TRY(stencil_solver_check_idle(solver, "stencil_solver_set"));
     choose_widths(&model->arrays[0].field, 1, least, settings.layers);
     stencil_status status = make_other(solver, model, &settings, &other);
-    if (status == STENCIL_OK) {
+    if (other) {
         memcpy(other->numbers, solver->numbers, sizeof other->numbers);
         other->damped_speed = solver->damped_speed;
         status = load(other, context);
+        status = status == STENCIL_OK ? copy_values(other, solver) : status;
     }
-    status = stencil_team_agree(solver->grid->team, status == STENCIL_OK ? copy_values(other, solver) : status);
+    status = stencil_team_agree(solver->grid->team, status);
     if (status == STENCIL_OK && other) {
         stencil_solver_exchange_plans(solver, other);
         memcpy(solver->numbers, other->numbers, sizeof solver->numbers);

@@ -25,7 +25,7 @@ typedef struct {
 /* Gives fields that have the same layers their default widths, and at `least` these. A side changes only if all the
  * fields have left it to the default. */
 stencil_status stencil_fields_suit_layers(stencil_field *const *fields, int count, stencil_widths least);
-/* Whether a solver has those widths already. */
+/* Whether a solver has those widths already, or must keep its own for a run of snapshots. */
 bool stencil_layers_suit(const stencil_solver *solver, stencil_widths least);
 
 /* The hook that gives such a solver other layers. `load` gives the new one its coefficients. */

@@ -53,7 +53,8 @@ static int64_t find_width(const stencil_field *field, const double changes[3]) {
         bool free = sides[0].kind == STENCIL_FREE_SURFACE || sides[1].kind == STENCIL_FREE_SURFACE;
         if (!sides[0].cells && !sides[1].cells && (free || changes[axis] != UNIFORM))
             return STENCIL_PLATE_CELLS;
-        cells = changes[axis] == STEPPED ? STENCIL_STRATA_CELLS : cells;
+        if (changes[axis] == STEPPED)
+            cells = field->grid->ndim == 2 ? STENCIL_SECTION_CELLS : STENCIL_STRATA_CELLS;
     }
     return cells;
 }

@@ -55,40 +55,13 @@ static stencil_status check_fields(const stencil_named *named, const stencil_cod
 
 /* ---- The kind of layer ---- */
 
-/* Whether a tree has a field's next value. */
-static bool mentions(const stencil_node *node, int f) {
-    bool found = node && node->kind == STENCIL_NAME_NODE && node->symbol->kind == STENCIL_NEXT_SYMBOL &&
-                 node->symbol->number == f;
-    for (int n = 0; node && n < node->parts.count && !found; n++)
-        found = mentions(node->parts.at[n], f);
-    return found;
-}
-
-/* Whether a statement always replaces that. */
-static bool replaces(const stencil_node *node, int f) {
-    if (!node)
-        return false;
-    stencil_node *const *parts = node->parts.at;
-    if (node->kind == STENCIL_ASSIGNMENT_NODE)
-        return node->op == STENCIL_BECOMES && mentions(parts[0], f) && !mentions(parts[1], f);
-    if (node->kind == STENCIL_IF_NODE)
-        return replaces(parts[1], f) && replaces(parts[2], f);
-    bool found = false;
-    for (int n = 0; node->kind == STENCIL_BLOCK_NODE && n < node->parts.count && !found; n++)
-        found = replaces(parts[n], f);
-    return found;
-}
-
 /* The filter is for a field that carries waves: one that is read at neighbours, and is not worked out afresh in every
  * step. It has no `gauged` if every stage writes that. */
 static stencil_filter find_filter(const stencil_code *code, int f) {
     const stencil_use *use = &code->fields[f].use;
     stencil_filter filter = {.change = use->recalled};
-    for (int stage = code->part_count - 1; stage >= 0 && stencil_use_spreads(use); stage--) {
-        const stencil_body *body = code->bodies[stage];
-        if (body->uses[f].written && (body->uses[f].read || body->uses[f].recalled || !replaces(body->tree, f)))
-            filter.applied = stage + 1;
-    }
+    for (int stage = code->part_count - 1; stage >= 0 && stencil_use_spreads(use); stage--)
+        filter.applied = stencil_body_carries(code->bodies[stage], f) ? stage + 1 : filter.applied;
     for (int back = code->part_count - 1; back > 0 && filter.applied; back--) {
         int stage = (filter.applied - 1 - back + code->part_count) % code->part_count;
         filter.gauged = code->bodies[stage]->uses[f].written ? filter.gauged : stage + 1;
