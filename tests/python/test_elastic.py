@@ -42,7 +42,7 @@ def test_a_force_in_plane_strain_gives_stokess_waves(axis):
 @pytest.mark.parametrize("loss", [{}, {"quality": 30}], ids=["lossless", "lossy"])
 def test_a_force_in_three_dimensions_gives_stokess_waves(loss):
     grid, offsets = st.Grid((44, 40, 48), spacing=10, origin=(-63, -58, -71)), [(300, 0, 0), (150, 220, 310)]
-    solid = st.Elastic(grid, **ROCK, **loss, reference_frequency=12 if loss else None, boundary=st.Absorbing(10))
+    solid = st.Elastic(grid, **ROCK, **loss, reference_frequency=12 if loss else None, boundary=st.Absorbing(13))
     shot = shoot(solid, (0, 0, 0), offsets, 12, 0.5, field="v2")
     assert_matches(shot, offsets, lambda omega, at: stokes(omega, at, **ROCK, **loss, frequency=12)[..., 2])
 

@@ -159,6 +159,8 @@ def test_float32_follows_float64_in_si_units(case):
 
 def test_fourth_order_in_time_rids_a_solid_of_dispersion():
     medium = Medium("elastic")
+    # A thin layer's echo depends on dt.
+    medium.options["boundary"] = [st.Absorbing(20), (st.FreeSurface(), st.Absorbing(20))]
 
     def model(dt, time_order):
         medium.dt, medium.wavelet = dt, st.ricker(22, dt, round(0.2 / dt))

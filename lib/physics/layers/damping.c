@@ -81,12 +81,12 @@ void stencil_layer_weigh(const stencil_solver *solver, int axis, double speed, d
  * The shrinking of derivatives is a real change of coordinate, so it keeps the energy, with each cell's counted over
  * its shrink. The filter is a sum of squares in that measure, and commutes with the materials, which do not vary along
  * the layer's axis. So it can only take energy away. The shapes only decide the echo, and were fitted for waves of 5
- * to 4000 cells. */
+ * to 4000 cells. A thin layer gives up the longest. */
 
 double stencil_layer_shrink(const stencil_field *field, int axis, double place) {
     double cells = 0;
     double depth = find_depth(field, axis, place, &cells);
-    return exp(-fmin(5 + cells / 6, 10) * pow(depth, 2.25));
+    return exp(-fmin(4 + cells / 5, 10) * pow(depth, fmin(1.3 + cells / 25, 2.25)));
 }
 
 /* The most of the shortest wave that the filter may take in a step. With F for that, summed over the axes, and r for dt
@@ -116,7 +116,7 @@ double stencil_layer_viscosity(const stencil_solver *solver, int axis, double sp
         return 0;
     double shrink = stencil_layer_shrink(field, axis, place);
     bool both = stencil_unit_needs(solver->model.code->unit)->setting.filters_both;
-    double strength = fmax(160 / cells, 6) * (both ? 0.4 : 1) * find_courant(solver, axis, speed);
+    double strength = fmax(80 / cells, 6) * (both ? 0.4 : 1) * find_courant(solver, axis, speed);
     double wanted = strength * shrink * pow(-log(shrink), 0.75);
     /* The filter reaches cells that have shrunk less than this one. */
     double beside = fmax(stencil_layer_shrink(field, axis, place - 1), stencil_layer_shrink(field, axis, place + 1));
