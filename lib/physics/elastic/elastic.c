@@ -31,7 +31,7 @@ static stencil_system make_system(int ndim, bool lossy) {
                              lossy ? "#define LOSSY 1\n" : "#define LOSSY 0\n",
                              STENCIL_SYMMETRIC,
                              STENCIL_FREE_SURFACE,
-                             .leaks = true,
+                             .passive = true,
                              .hidden = !lossy      ? NULL
                                        : ndim == 3 ? memories
                                                    : memories + 9,
@@ -80,7 +80,7 @@ static void compute(void *context, const int64_t cell[3], int64_t count, double 
 static stencil_status load(stencil_solver *solver, const stencil_solid *solid) {
     bool lossy = stencil_medium_has(&solid->medium, STENCIL_QUALITY);
     stencil_change change = {0};
-    stencil_status status = stencil_code_load_layers(&change, solver, &solid->layers);
+    stencil_status status = stencil_code_load_layers(&change, solver, solid->fastest);
     for (int modulus = 0; (lossy ? lossy_moduli : moduli)[modulus] && status == STENCIL_OK; modulus++)
         status = stencil_system_compute(&change, solver,
                                         (stencil_coefficient){NULL, 1, modulus == STENCIL_SHEAR ? -1 : 1,
@@ -88,13 +88,21 @@ static stencil_status load(stencil_solver *solver, const stencil_solid *solid) {
                                                               .compute = compute,
                                                               .context = &(coefficient){solid, modulus}});
     STENCIL_TRY(stencil_change_end(&change, solver, status));
-    stencil_system_take_numbers(solver, &solid->layers, solid->slowest);
+    stencil_system_take_numbers(solver, solid->slowest);
     for (int l = 0; l < STENCIL_RELAXATIONS && lossy; l++)
         solver->numbers[STENCIL_NUMBER_PARAMETERS + l] = stencil_relaxation_decay(&solid->relaxation, l, solver->dt);
     return STENCIL_OK;
 }
 
-static stencil_status reload(stencil_solver *solver, const stencil_array *const *values, bool own_dt, double dt) {
+static stencil_status fill(stencil_solver *solver, void *context) {
+    stencil_solid solid = *(const stencil_solid *)context;
+    solid.medium.field = solver->model.arrays[0].field;
+    return load(solver, &solid);
+}
+
+/* Default widths follow the materials if it `refits`. */
+static stencil_status reload(stencil_solver *solver, const stencil_array *const *values, bool own_dt, double dt,
+                             bool refits) {
     stencil_solid solid = {.medium = stencil_medium_of(solver)};
     double old = solver->dt;
     stencil_status status = read_materials(&solid, values, solver->numbers[FREQUENCY]);
@@ -102,17 +110,20 @@ static stencil_status reload(stencil_solver *solver, const stencil_array *const 
         status = settle_dt(&solid, solver->model.order, own_dt, &dt);
     solver->dt = dt;
     if (status == STENCIL_OK)
-        status = load(solver, &solid);
+        status = refits && !stencil_layers_suit(solver, solid.guides.least)
+                     ? stencil_code_replace(solver, &solver->model, solid.guides.least, fill, &solid)
+                     : load(solver, &solid);
     solver->dt = status == STENCIL_OK ? dt : old;
     return stencil_medium_end(&solid.medium, solver, status);
 }
 
+/* Once it has stepped, the layers hold waves, and keep their widths. */
 static stencil_status set(stencil_solver *solver, const stencil_array *const *values) {
-    return reload(solver, values, solver->model.hooks.retime != NULL, solver->dt);
+    return reload(solver, values, solver->model.hooks.retime != NULL, solver->dt, solver->steps == 0);
 }
 
 static stencil_status retime(stencil_solver *solver, double dt) {
-    return reload(solver, (const stencil_array *[STENCIL_SOLID_INPUTS]){0}, false, dt);
+    return reload(solver, (const stencil_array *[STENCIL_SOLID_INPUTS]){0}, false, dt, false);
 }
 
 static stencil_status copy_inputs(stencil_solver *to, const stencil_solver *from) {
@@ -201,11 +212,13 @@ static stencil_status create_part(stencil_call *call) {
     stencil_system_options shared = share(options);
     stencil_system system;
     stencil_solver *solver = NULL;
-    STENCIL_TRY(stencil_system_take_part(call, &shared, &system));
+    STENCIL_TRY(stencil_system_take_part(call, &shared, true, &system));
     stencil_solid solid = {.medium.field = system.fields[0]};
     stencil_status status = read_materials(&solid, values, options->reference_frequency);
     if (status == STENCIL_OK)
         status = settle_dt(&solid, (int)shared.order, options->dt == 0, &shared.dt);
+    if (status == STENCIL_OK)
+        status = stencil_fields_suit_layers(system.fields, system.count, solid.guides.least);
     if (status == STENCIL_OK)
         status = plan(&system, &solid, &shared, &solver);
     stencil_medium_end(&solid.medium, solver, status);

@@ -2,7 +2,7 @@
 #ifndef STENCIL_PHYSICS_ELASTIC_ELASTIC_H
 #define STENCIL_PHYSICS_ELASTIC_ELASTIC_H
 
-#include "physics/layers/damping.h"
+#include "physics/media/guides.h"
 #include "physics/media/relaxation.h"
 #include "physics/media/system.h"
 
@@ -12,7 +12,7 @@ typedef struct {
     stencil_medium medium;
     stencil_relaxation relaxation; /* If the medium has a quality. */
     double fastest, slowest;
-    stencil_absorbed layers;
+    stencil_guides guides;
 } stencil_solid;
 
 /* Its coefficients. The moduli are those for sudden changes, and the relaxations' weights follow the last. */
