@@ -66,8 +66,7 @@ static stencil_status retime(stencil_solver *solver, double dt) {
     stencil_change change = {0};
     double old = solver->dt;
     solver->dt = dt;
-    stencil_status status =
-        stencil_code_load_layers(&change, solver, &(stencil_absorbed){.speed = solver->model.speed});
+    stencil_status status = stencil_code_load_layers(&change, solver, solver->model.speed);
     solver->dt = old;
     STENCIL_TRY(stencil_change_end(&change, solver, status));
     stencil_solver_set_number(solver, STENCIL_NUMBER_DT, dt);
