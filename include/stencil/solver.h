@@ -33,7 +33,7 @@ typedef struct stencil_tiling {
 /* A property that follows the temperature: straight between these points, and level beyond them. */
 typedef struct stencil_curve {
     uint64_t size;
-    const stencil_array *temperatures; /* A rising list of up to 126. */
+    const stencil_array *temperatures; /* A rising list of up to 510. */
     const stencil_array *values;       /* As many, all positive. */
 } stencil_curve;
 

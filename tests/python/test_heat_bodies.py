@@ -166,7 +166,7 @@ def test_held_and_void_cells_do_not_limit_dt():
         (st.Neumann(0), {"conductivity": st.Curve([1, 1], [1, 2])}, "must rise"),
         (st.Neumann(0), {"conductivity": st.Curve([1, 2], [1, 0])}, "values of the conductivity's curve"),
         (st.Neumann(0), {"capacity": st.Curve([1, 2], [1, 2, 3])}, "values of the capacity's curve"),
-        (st.Neumann(0), {"capacity": st.Curve(np.arange(200), np.ones(200))}, "1 to 126"),
+        (st.Neumann(0), {"capacity": st.Curve(np.arange(511), np.ones(511))}, "1 to 510"),
         (st.Neumann(0), {"latent": (1, 5, 4)}, "solidus is 5 and the liquidus 4"),
         (st.Neumann(0), {"latent": 3}, r"\(heat, solidus, liquidus\)"),
         (st.Neumann(0), {"axis_conductivity": [1]}, "either one conductivity, or one for each axis"),

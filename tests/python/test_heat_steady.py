@@ -136,6 +136,17 @@ def test_a_problem_with_no_steady_state_is_refused_and_nothing_changes(sides, op
     assert (heat.field.read() == 300).all()
 
 
+def test_a_tolerance_near_rounding_is_met():
+    assert random_problem(2).solver().steady(tolerance=1e-14)
+
+
+def test_the_longest_curve_gives_the_flow_of_its_integral():
+    temperatures = np.linspace(200, 1000, 510)
+    heat = rod(200, (st.Dirichlet(300), st.Dirichlet(900)), conductivity=st.Curve(temperatures, 4e4 / temperatures))
+    assert heat.steady()
+    assert heat.flow(0, "low") == pytest.approx(4e4 * np.log(3) / 0.1, rel=2e-5)
+
+
 def test_it_says_when_it_has_not_converged():
     heat = random_problem(2).solver("float64")
     result = heat.steady(max_steps=3)

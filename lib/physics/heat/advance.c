@@ -10,7 +10,7 @@
 #include "base/options.h"
 #include "physics/heat/network.h"
 
-enum { STAGES = 3, MOST_ROUNDS = 25, MOST_ITERATIONS = 500, PROGRESS_TOTAL = 1000000 };
+enum { STAGES = 3, MOST_ROUNDS = 25, MOST_ITERATIONS = 500, LOOKED_AHEAD = 30, PROGRESS_TOTAL = 1000000 };
 
 #define GAMMA 0.43586652150845899942
 static const double shares[STAGES] = {GAMMA, (1 + GAMMA) / 2, 1};
@@ -124,6 +124,16 @@ static stencil_status take_stage(advancing *a, int stage, double length, bool *s
     return STENCIL_OK;
 }
 
+/* Each cell that melts jolts its neighbours, and the error of that is soon gone. So with melting, the estimate is
+ * smoothed over LOOKED_AHEAD steps more, as far as this call goes on. */
+static stencil_status look_further(advancing *a, double length) {
+    stencil_balance unwanted;
+    double later = fmin(a->options.duration - a->done - length, LOOKED_AHEAD * length);
+    a->network->numbers[HEAT_MASS] = 1 / (GAMMA * (length + fmax(later, 0)));
+    STENCIL_TRY(stencil_network_balance(a->network, HEAT_BALANCE, &unwanted));
+    return stencil_multigrid_take_ground(a->network->multigrid, NULL);
+}
+
 /* Leaves the result in u. The error is over the tolerance, and infinite if a stage has not been solved. */
 static stencil_status try_step(advancing *a, double length, double *error) {
     stencil_network *network = a->network;
@@ -143,6 +153,7 @@ static stencil_status try_step(advancing *a, double length, double *error) {
     if (!solved)
         return STENCIL_OK;
     weigh_gains(network, weights, STAGES);
+    STENCIL_TRY(a->solver->numbers[HEAT_MELTING_RANGE] > 0 ? look_further(a, length) : STENCIL_OK);
     network->numbers[HEAT_FLOWS] = 0;
     STENCIL_TRY(solve_once(a, 2, &solve));
     STENCIL_TRY(move(a, 0, found));

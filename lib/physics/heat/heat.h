@@ -83,7 +83,7 @@ stencil_status stencil_heat_settle_dt(const stencil_field *field, const stencil_
 
 /* ---- curves.c ---- */
 
-enum { HEAT_MOST_ROWS = 256 };
+enum { HEAT_MOST_ROWS = 1024 };
 
 /* As kernels/heat/laws.h has it. */
 typedef struct {

@@ -28,7 +28,7 @@ typedef struct {
     stencil_islands islands;
     stencil_reporter reporter;
     stencil_convergence *result;
-    double first, last; /* The rounds' residuals. */
+    double first, least; /* The first round's residual, and the least. */
     double coldest;
 } settling;
 
@@ -82,8 +82,8 @@ static stencil_status correct(settling *s, const stencil_balance *balance, doubl
         return STENCIL_OK;
     }
     /* Whole steps can go round in a circle where a curve bends both ways. */
-    *damping = balance->residual >= s->last ? fmax(*damping / 2, 1.0 / 16) : fmin(*damping * 2, 1);
-    s->last = balance->residual;
+    *damping = balance->residual >= s->least ? fmax(*damping / 2, 1.0 / 16) : fmin(*damping * 2, 1);
+    s->least = fmin(s->least, balance->residual);
     STENCIL_TRY(stencil_network_run(network, HEAT_MOVE, 0, found));
     s->coldest = -found[HEAT_SUMS + 2];
     return STENCIL_OK;
@@ -101,12 +101,14 @@ static stencil_status take_rounds(settling *s) {
         result->converged = result->value <= s->options.tolerance;
         if (result->converged || result->steps == s->options.max_steps)
             return STENCIL_OK;
-        /* What is left is then the rounding of u itself, which the last round's own residual does not have. */
+        /* What is left is then the rounding of u itself, which the last round's own residual does not have. If
+         * that too falls short, the usual measure will do. */
         bool last = balance.residual <= epsilon * balance.size;
-        s->last = last ? INFINITY : s->last;
+        s->least = last ? INFINITY : s->least;
         STENCIL_TRY(correct(s, &balance, s->options.tolerance * scale, &solve));
         if (last) {
-            result->value = solve.norm / scale;
+            bool enough = solve.norm <= s->options.tolerance * scale;
+            result->value = solve.norm / (enough ? scale : fmax(scale, balance.load));
             result->converged = result->value <= s->options.tolerance || (!s->strict && solve.norm <= solve.enough);
             return STENCIL_OK;
         }
@@ -138,7 +140,7 @@ stencil_status stencil_network_settle(stencil_network *network, int task, stenci
                   network->nonlinear && task == HEAT_BALANCE,
                   .reporter = {options.progress, options.user, stencil_host_seconds()},
                   .result = result,
-                  .last = INFINITY};
+                  .least = INFINITY};
     stencil_loads loads;
     s.options.tolerance = s.strict ? options.tolerance : usual_tolerance;
     s.options.max_steps = options.max_steps ? options.max_steps : USUAL_MOST_STEPS;
