@@ -51,6 +51,12 @@ need_test_tools() {
     [[ -d build/locale/de_DE.UTF-8 ]] || localedef -i de_DE -f UTF-8 build/locale/de_DE.UTF-8
 }
 
+# Their versions are fixed, since each release formats and warns differently.
+need_linters() {
+    need_toolchain libcmocka-dev git clang-format-14 clang-tidy-14 libopenmpi-dev libglfw3-dev
+    need_python build/venv matplotlib xarray ruff==0.17.8 mypy==2.5.0
+}
+
 # As need_python, with PyTorch and JAX. PyTorch's build on PyPI brings several GB of CUDA libraries, and conda-forge's none.
 need_frameworks() {
     local folder=build/frameworks

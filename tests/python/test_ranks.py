@@ -38,7 +38,7 @@ def run(command, **environment):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("ranks", [1, 2, 3, pytest.param(4, marks=pytest.mark.full)])
+@pytest.mark.parametrize("ranks", [1, 3, *(pytest.param(ranks, marks=pytest.mark.full) for ranks in (2, 4))])
 def test_ranks_give_what_one_device_does(tmp_path, ranks):
     run([*MPIEXEC, "-n", str(ranks), *program(tmp_path, *SHARED)])
 
