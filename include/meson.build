@@ -25,6 +25,7 @@ header_files = core_header_files + files('stencil/mpi.h', 'stencil/segy.h')
 if not get_option('python')
   install_headers(
     core_header_files,
+    'stencil/stencil.hpp',
     segyio.found() ? 'stencil/segy.h' : [],
     mpi.found() ? 'stencil/mpi.h' : [],
     subdir: 'stencil',

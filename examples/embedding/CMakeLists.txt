@@ -9,7 +9,7 @@ add_executable(plate_static plate.c)
 target_link_libraries(plate_static PRIVATE libstencil::stencil-static)
 
 add_executable(plate_cpp plate.cpp)
-target_compile_features(plate_cpp PRIVATE cxx_std_20)
+target_compile_features(plate_cpp PRIVATE cxx_std_17)
 target_link_libraries(plate_cpp PRIVATE libstencil::stencil)
 
 add_executable(plate_fortran plate.f90 ${libstencil_FORTRAN_MODULE})

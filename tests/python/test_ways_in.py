@@ -34,8 +34,8 @@ def project(tmp_path):
     "command",
     [
         "cc -std=c11 -Wextra -Wpedantic plate.c",
-        "c++ -std=c++17 plate.cpp",
-        "clang++ -std=c++20 plate.cpp",
+        "c++ -std=c++17 -O2 -Wextra plate.cpp",
+        "clang++ -std=c++17 -O2 -Wextra plate.cpp",
         "gfortran -std=f2018 -Wextra MODULE plate.f90",
     ],
 )
@@ -104,6 +104,15 @@ def test_in_cpp_options_outlast_their_statement_in_loops_recursions_and_threads(
     (tmp_path / "kept.cpp").write_text(KEPT_OPTIONS)
     run(*compiler.split(), "-O2", "-Wall", "-Werror", "-pthread", f"-I{ROOT / 'include'}", "kept.cpp", cwd=tmp_path)
     run("./a.out", cwd=tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("compiler", ["g++ -std=c++17 -fsanitize=address", "clang++ -std=c++20"])
+def test_cpp_owns_its_handles_throws_and_takes_containers(libdir, tmp_path, compiler):
+    flags = ["-O2", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror", *pkg_config(libdir)]
+    run(*compiler.split(), ROOT / "tests/cpp/owning.cpp", *flags, cwd=tmp_path)
+    leaks = f"suppressions={ROOT}/.ci/driver-leaks:print_suppressions=0"
+    run("./a.out", cwd=tmp_path, LD_LIBRARY_PATH=str(libdir), LSAN_OPTIONS=leaks, ASAN_OPTIONS="use_sigaltstack=0")
 
 
 @pytest.mark.slow
