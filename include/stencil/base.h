@@ -10,11 +10,12 @@
 #define STENCIL_API
 #endif
 
-/* A pointer to a filled struct, and to a list that ends with a zeroed entry. Each lives to the end of the block. */
-#ifdef __cplusplus
-#ifdef __GNUC__
+#if defined(__cplusplus) && defined(__GNUC__)
 #pragma GCC system_header /* Or -Wextra reports each member that a macro leaves zero. */
 #endif
+
+/* A pointer to a filled struct, and to a list that ends with a zeroed entry. Each lives to the end of the block. */
+#ifdef __cplusplus
 /* A temporary of C++ ends with its statement, so each use of a macro, told apart by its `Site`, keeps a copy for the
  * thread. The temporary's address picks the copy, so a loop takes the same one again and a recursion does not. */
 template <typename T, int count, typename Site> const T *stencil_keep(const T (&made)[count], Site) {
