@@ -47,7 +47,7 @@ def test_200_rounds_keep_memory_flat_and_compile_once(python):
 def test_solvers_of_one_kind_share_one_program(python):
     counts = python("""
         for cells in 30, 40:
-            st.Heat(st.Field(st.Grid((cells, cells), spacing=cells)), diffusivity=cells)
+            st.Heat(st.Field(st.Grid((cells, cells), spacing=cells)), diffusivity=cells).build()
             print(st.Context().devices[0].compilations)
     """)
     assert counts.split() == ["1", "1"]
