@@ -47,8 +47,8 @@ enum {
 #define STENCIL_FIND_ROW(row, reached) \
     int row = 0; \
     for (int stride = stencil_rows / 2; stride > 0; stride /= 2) { \
-        const int tried = row + stride; \
-        row = (reached) ? tried : row; \
+        const int tried = (row) + stride; \
+        (row) = (reached) ? tried : (row); \
     }
 #define STENCIL_ROW_OF(row, u) STENCIL_FIND_ROW(row, stencil_knot(tried, STENCIL_AT) <= (u))
 

@@ -71,7 +71,7 @@ static stencil_status read_points(const stencil_solver *solver, const stencil_ar
     status = stencil_window_close(&window, status == STENCIL_OK ? gather(grid, &window.view, &pairs, &count) : status);
     if (status == STENCIL_OK)
         *positions = (stencil_positions){1, stencil_host_allocate(count, sizeof *positions->at, what), count - 1};
-    for (int64_t n = 0; n < count && positions->at; n++) {
+    for (int64_t n = 0; n < count && pairs && positions->at; n++) {
         stencil_position *at = &positions->at[n];
         *at = (stencil_position){.joined = n > 0, .weight = pairs[2 * n + 1]};
         for (int64_t axis = 2, rest = (int64_t)pairs[2 * n]; axis >= 0; rest /= grid->whole[axis--]) {

@@ -86,9 +86,9 @@ static stencil_cells piece_of(const stencil_network *network, int side) {
     return box;
 }
 
-static stencil_view view_of(const stencil_network *network, char *data, stencil_cells box) {
+static stencil_view view_of(const stencil_network *network, void *data, stencil_cells box) {
     int64_t element = (int64_t)stencil_dtype_bytes(network->workers.dtype);
-    stencil_view view = {data + stencil_layout_index(&network->layout, box.begin) * element,
+    stencil_view view = {(char *)data + stencil_layout_index(&network->layout, box.begin) * element,
                          .dtype = network->workers.dtype, .ndim = 3};
     stencil_cells_measure(box, view.shape);
     for (int axis = 0; axis < 3; axis++)
