@@ -50,6 +50,8 @@ kernel_files = custom_target(
     'storage/paired.cl',
     'storage/types.cl',
     'update/fluid.cl',
+    'update/fluid_heat.cl',
+    'update/fluid_probe.cl',
     'update/heat.cl',
     'update/heat_dither.cl',
     'update/heat_side.cl',

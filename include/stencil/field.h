@@ -47,7 +47,9 @@ typedef enum stencil_boundary_kind {
     STENCIL_OUTFLOW = 9, /* The pressure on the wall is `value`, and the fluid crosses it freely. */
     /* For the equations of stencil/waves.h: */
     STENCIL_CONDUCTOR = 10, /* The wall is a perfect electric conductor. */
-    STENCIL_SYMMETRIC = 11  /* Beyond the wall lies the mirror image of the medium, its sources and its waves. */
+    STENCIL_SYMMETRIC = 11, /* Beyond the wall lies the mirror image of the medium, its sources and its waves. */
+    /* For a fluid too: */
+    STENCIL_SLIP = 12 /* The fluid slides along it with no shear, as on a plane of symmetry. */
 } stencil_boundary_kind;
 
 /* An array over the face has the grid's shape without the face's axis, and takes the place of its number. */

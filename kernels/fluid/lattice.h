@@ -50,7 +50,8 @@ STENCIL_INLINE int stencil_link_share(int ndim, int link) {
 enum {
     STENCIL_CELL_PLAIN, /* Fluid, with only fluid around it. */
     STENCIL_CELL_SHORE, /* Any other fluid. */
-    STENCIL_CELL_SOLID,
+    STENCIL_CELL_SOLID, /* Beyond a side that slips, so is the mirror image of an obstacle. */
+    STENCIL_CELL_SLIP,
     STENCIL_CELL_OUTFLOW,
     STENCIL_CELL_WALL,
     STENCIL_CELL_INFLOW
@@ -61,8 +62,24 @@ enum {
 #define STENCIL_OUTFLOWS 63
 #define STENCIL_FED 64
 #define STENCIL_PINCHES 128
-/* From this bit on, it has one for each side that is an inflow through which any fluid leaves. */
+/* From these bits on, it has one for each side that is an inflow through which any fluid leaves, and that slips. */
 #define STENCIL_DRAINS 8
+#define STENCIL_SLIPS 14
+#define stencil_sides_from(variant, bit) ((variant) >> (bit)&63)
+
+/* Curved walls have each cell's distance from them, in cells. It is negative in the obstacles that they bound, and
+ * STENCIL_FAR in other obstacles and beyond the sides. Fluid cells under STENCIL_NEAR are shores. */
+#define STENCIL_NEAR 1.5f
+#define STENCIL_FAR 0x1p20f
+
+/* What receivers get from a cell. */
+enum {
+    STENCIL_READ_VELOCITY, /* Along the three axes. */
+    STENCIL_READ_DENSITY = 3,
+    STENCIL_READ_ONE,
+    STENCIL_READ_TEMPERATURE,
+    STENCIL_READ_BLOWS /* For each link from 1 on. */
+};
 
 /* The part of the way that an outflow's links go in a step. It evens out the swing from step to step that stresses have
  * in a thin fluid. */
@@ -73,6 +90,36 @@ enum {
 typedef struct {
     stencil_long at[3], size[3], period[3];
 } stencil_picked;
+
+STENCIL_INLINE stencil_long stencil_nearest_image(stencil_long at, stencil_long period) {
+    return at + (2 * at < -period ? period : 2 * at >= period ? -period : 0);
+}
+
+/* A fluid cell of the domain, with a bit for each of its links that hits one body. From STENCIL_MIRRORED on, it has one
+ * for each side beside it that slips. */
+#define STENCIL_MIRRORED 19
+typedef struct {
+    int cell[3], links;
+} stencil_contact;
+
+/* Along an axis: how far off the solid cell lies that a link hits, and the way that it pushes that. For a link that
+ * hits a mirror image, they are those of the link's own image. */
+STENCIL_INLINE bool stencil_contact_mirrors(int links, int link, int axis) {
+    return stencil_link_along(link, axis) &&
+           links >> (STENCIL_MIRRORED + 2 * axis + stencil_link_leads(link, axis, 1)) & 1;
+}
+STENCIL_INLINE int stencil_contact_step(int links, int link, int axis) {
+    return stencil_contact_mirrors(links, link, axis) ? 0 : stencil_link_along(link, axis);
+}
+STENCIL_INLINE int stencil_contact_thrust(int links, int link, int axis) {
+    return (stencil_contact_mirrors(links, link, axis) ? -1 : 1) * stencil_link_along(link, axis);
+}
+
+/* Contacts of one body that follow each other. Its pivot is the cell nearest its centre, from which the domain's first
+ * cell lies `at`. */
+typedef struct {
+    stencil_long first, end, body, at[3];
+} stencil_contact_run;
 
 /* Where each link of a box's first cell lies. The even ones from 2 on may be in a second buffer. */
 typedef struct {
@@ -86,6 +133,12 @@ STENCIL_INLINE real stencil_weight(int link) { return (real)stencil_link_share(S
 /* The three offsets of the cell that a link leads to, or that it comes from. */
 #define stencil_ahead(link) stencil_link_along(link, 0), stencil_link_along(link, 1), stencil_link_along(link, 2)
 #define stencil_behind(link) stencil_ahead(stencil_opposite(link))
+#define stencil_here 0, 0, 0
+#define stencil_inner_axis(outer) ((outer) == STENCIL_NDIM - 1 ? 2 : (outer))
+/* The same of a link without its part along an axis. */
+#define stencil_aside(link, n) \
+    ((n) != 0) * stencil_link_along(link, 0), ((n) != 1) * stencil_link_along(link, 1), \
+        ((n) != 2) * stencil_link_along(link, 2)
 
 /* Both values are at hand before the choice. Otherwise compilers choose between their addresses, and gather. */
 STENCIL_INLINE real stencil_pick(bool first, real a, real b) { return first ? a : b; }
@@ -151,6 +204,59 @@ STENCIL_INLINE real stencil_odd_rate(real lag) {
     return lag / stencil_mad(0.5f, lag, shrunk < 0.1875f ? shrunk : 0.1875f);
 }
 
+/* The lag with the turbulence model's part. `sums` and `speeds` are of each link and its opposite. The stress gives the
+ * rate of strain, which depends on the relaxation time in turn: that makes a quadratic. */
+STENCIL_INLINE real stencil_eddy_lag(real lag, real eddy, real base, const real *sums, const real *speeds) {
+    real stress_squared = -(real)0;
+    STENCIL_UNROLLED
+    for (int n = 0; n < 9; n++) {
+        real stress = -(real)0;
+        STENCIL_UNROLLED
+        for (int link = 1; link < STENCIL_LINKS; link += 2)
+            stress = stencil_add_signed(
+                stress, stencil_link_along(link, n / 3) * stencil_link_along(link, n % 3),
+                stencil_mad(2, stencil_even_equilibrium(link, base, speeds[link / 2]), -sums[link / 2]));
+        if (n / 3 <= n % 3 && (STENCIL_NDIM == 3 || (n / 3 != 1 && n % 3 != 1)))
+            stress_squared = stencil_mad(n / 3 == n % 3 ? 2 * stress : 4 * stress, stress, stress_squared);
+    }
+    const real time = lag + 0.5f, strain = eddy * sqrt(stress_squared);
+    return lag + strain / (2 * (time + sqrt(stencil_mad(time, time, strain))));
+}
+
+/* What a curved wall sends back along a link that it cuts, between cells at the distances `own` and `beyond`. In a
+ * steady flow, that is Ginzburg's central interpolation, whose error does not depend on the viscosity. What it needs of
+ * the cell behind is taken from the step before, as it has arrived here. That alone would be unstable, so the link goes
+ * only a part of the way, which is less the further the wall lies from its middle. */
+STENCIL_INLINE real stencil_rebound(int link, const real *arrived, const real *sent, real own, real beyond) {
+    const int back = stencil_opposite(link);
+    const real whole = stencil_mad(3, own, -beyond), apart = own + beyond;
+    return arrived[back] + stencil_mad(whole, sent[link] - arrived[back], apart * (sent[back] - arrived[link])) /
+                               stencil_mad(3, fabs(apart), whole);
+}
+
+/* Gives, for each link that hits an obstacle, the momentum along it that the obstacle took: what came back and what was
+ * sent. Those differ at a curved wall, by a share of what the collision does to the link's stress. `distances` has this
+ * cell's and then those ahead of it, or zeros. */
+STENCIL_INLINE void stencil_blows(const real *arrived, const real *distances, real lag, bool modelled, real eddy,
+                                  real *blows) {
+    real u[3], sums[STENCIL_LINKS / 2], speeds[STENCIL_LINKS / 2];
+    const real density = stencil_moments(arrived, u), base = stencil_mad(-1.5f, stencil_dot(u, u), density);
+    STENCIL_UNROLLED
+    for (int link = 1; link < STENCIL_LINKS; link += 2) {
+        sums[link / 2] = arrived[link] + arrived[link + 1];
+        speeds[link / 2] = stencil_project(link, u);
+    }
+    const real even = stencil_even_rate(modelled ? stencil_eddy_lag(lag, eddy, base, sums, speeds) : lag);
+    STENCIL_UNROLLED
+    for (int link = 1; link < STENCIL_LINKS; link++) {
+        const int pair = (link - 1) / 2;
+        const real stress = stencil_mad(0.5f, sums[pair], -stencil_even_equilibrium(link, base, speeds[pair]));
+        blows[link] = 2 * arrived[stencil_opposite(link)];
+        if (distances[link] < 0)
+            blows[link] += (distances[0] + distances[link]) / (distances[0] - distances[link]) * even * stress;
+    }
+}
+
 /* If `wanted`, moves an amount to a diagonal link from its two parts, with no change of mass or momentum. */
 STENCIL_INLINE void stencil_shift_link(real *links, int link, bool wanted, real amount) {
     const int first = stencil_first_part(link), second = stencil_second_part(link);
@@ -171,6 +277,42 @@ STENCIL_INLINE int stencil_link_twin(int link, int axis) {
     }
     return stencil_popcount((twins & -twins) - 1);
 }
+
+/* The link that has the opposite velocity along an axis, and the same across it. */
+#define stencil_link_mirror(link, n) stencil_opposite(stencil_link_twin(link, n))
+
+/* Whether a diagonal link can leave along an axis by one of the sides that have a bit, and whether it does so into a
+ * slipping side. That one's image then arrives at the cell aside. */
+#define stencil_may_slip(link, n, sides) \
+    (!stencil_link_is_straight(link) && stencil_link_crosses(link, (sides)&3 << 2 * (n)))
+#define stencil_slips(link, n) \
+    ((kind(stencil_ahead(link)) == STENCIL_CELL_SLIP) & \
+     (kind(stencil_ahead(stencil_link_part(link, n))) == STENCIL_CELL_SLIP))
+
+/* Fills an array with what arrives at a cell. It uses f, kind, guarded and speculates, as an update has them. */
+#define STENCIL_ARRIVE(arrived, slipping) \
+    arrived[0] = f(0, stencil_here); \
+    STENCIL_UNROLLED \
+    for (int link = 1; link < STENCIL_LINKS; link++) \
+        arrived[link] = f(link, stencil_behind(link)); \
+    if (guarded) { \
+        STENCIL_UNROLLED \
+        for (int link = 1; link < STENCIL_LINKS; link++) { \
+            const int back = stencil_opposite(link); \
+            const bool blocked = \
+                kind(stencil_behind(link)) >= STENCIL_CELL_SOLID && kind(stencil_here) != STENCIL_CELL_SOLID; \
+            if (blocked || speculates) \
+                arrived[link] = stencil_pick(blocked, f(back, stencil_here), arrived[link]); \
+            STENCIL_UNROLLED \
+            for (int n = 0; n < ((slipping) ? 3 : 0); n++) \
+                if (stencil_may_slip(back, n, slipping)) { \
+                    const bool slips = blocked & stencil_slips(back, n); \
+                    if (slips || speculates) \
+                        arrived[link] = stencil_pick(slips, f(stencil_link_mirror(link, n), stencil_aside(back, n)), \
+                                                     arrived[link]); \
+                } \
+        } \
+    }
 
 /* Whether a link can leave by any of the sides that have a bit. */
 STENCIL_INLINE bool stencil_link_crosses(int link, int sides) {

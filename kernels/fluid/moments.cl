@@ -1,5 +1,5 @@
-/* Between a fluid's links and what its user knows: velocity, pressure and force. The host defines STENCIL_NDIM, and
- * STENCIL_SPAN as the neighbouring cells that a work-item takes. */
+/* Between a fluid's links and what its user knows: velocity, pressure and force. The host defines STENCIL_NDIM,
+ * STENCIL_SPAN as the neighbouring cells that a work-item takes, and STENCIL_SLIPPING as the sides that may slip. */
 
 /* `box` is the cells to take among the kinds, whose pitches the links share. `unscale` undoes float16's scale. */
 #define STENCIL_LATTICE_ARGUMENTS \
@@ -9,10 +9,24 @@
 /* `at` is the cell's place among the kinds. */
 #define stencil_link_at(link, at) (((link) == 0 || (link) % 2 ? odd : even) + (origins.of[link] - box.origin + (at)))
 
-/* Of the body force, which is NULL if there is none. */
-#define STENCIL_FORCE_ARGUMENTS STENCIL_GLOBAL const real *restrict force, stencil_layout force_box
+/* The body force and the buoyancy are NULL if there is none. */
+#define STENCIL_ARRAY(name) STENCIL_GLOBAL const real *restrict name, stencil_layout name##_box
+#define STENCIL_FORCE_ARGUMENTS \
+    STENCIL_ARRAY(force), STENCIL_ARRAY(buoyancy), STENCIL_ARRAY(temperature), real reference
 
-#define stencil_inner_axis(outer) ((outer) == STENCIL_NDIM - 1 ? 2 : (outer))
+/* A component of such an array, `n` cells along the row from `cell`. */
+#define stencil_value(name, part, n) \
+    name[stencil_place(name##_box, cell) + (part)*name##_box.length + (n)*name##_box.pitch[2]]
+#define stencil_push(outer, n) \
+    (buoyancy ? stencil_mad(stencil_value(buoyancy, outer, n), stencil_value(temperature, 0, n) - reference, \
+                            force ? stencil_value(force, outer, n) : 0) \
+              : stencil_value(force, outer, n))
+
+/* An update's names, for the cell `at`. */
+#define f(link, offsets) (stencil_stored_load(stencil_link_at(link, at + stencil_offset(box, offsets))) * unscale)
+#define kind(offsets) kinds[at + stencil_offset(box, offsets)]
+#define guarded true
+#define speculates true
 
 /* Finds this work-item's first cell in the box, and returns how many it has. */
 STENCIL_INLINE int stencil_find_span(stencil_layout box, stencil_long span, stencil_cell *first) {
@@ -42,9 +56,8 @@ STENCIL_KERNEL stencil_convert(STENCIL_LATTICE_ARGUMENTS, STENCIL_FORCE_ARGUMENT
     for (int outer = 0; outer <= STENCIL_NDIM; outer++)
         for (int n = 0; n < count; n++) {
             real value = given[outer * box.length + n] / (outer < STENCIL_NDIM ? speed_unit : pressure_unit);
-            if (force && outer < STENCIL_NDIM)
-                value -=
-                    0.5f * force[stencil_place(force_box, cell) + outer * force_box.length + n * force_box.pitch[2]];
+            if ((force || buoyancy) && outer < STENCIL_NDIM)
+                value -= 0.5f * stencil_push(outer, n);
             given[outer * box.length + n] = value;
         }
 }
@@ -68,7 +81,15 @@ STENCIL_KERNEL stencil_start(STENCIL_LATTICE_ARGUMENTS, STENCIL_GLOBAL const rea
             const stencil_long ahead = at + stencil_stride(box, link);
             const real passing = stencil_equilibrium(link, given + ahead, box.length);
             const real returning = stencil_equilibrium(link ? stencil_opposite(link) : 0, given + at, box.length);
-            const real value = stencil_pick(kinds[ahead] >= STENCIL_CELL_SOLID, returning, passing);
+            real value = stencil_pick(kinds[ahead] >= STENCIL_CELL_SOLID, returning, passing);
+            STENCIL_UNROLLED
+            for (int n = 0; n < 3; n++)
+                if (stencil_may_slip(link, n, STENCIL_SLIPPING)) {
+                    const stencil_long aside = at + stencil_offset(box, stencil_aside(link, n));
+                    value = stencil_pick(stencil_slips(link, n),
+                                         stencil_equilibrium(stencil_link_mirror(link, n), given + aside, box.length),
+                                         value);
+                }
             stencil_stored_store(stencil_link_at(link, at),
                                  stencil_pick(kinds[at] == STENCIL_CELL_SOLID, 0, value / unscale));
         }
@@ -88,35 +109,96 @@ STENCIL_KERNEL stencil_derive(STENCIL_LATTICE_ARGUMENTS, STENCIL_FORCE_ARGUMENTS
     real values[STENCIL_NDIM + 1][STENCIL_SPAN];
     const int count = stencil_find_span(box, STENCIL_SPAN, &cell);
     const stencil_long first = stencil_place(box, cell);
-    kinds += first;
     STENCIL_MASKED(16)
-    for (int n = 0; n < count; n++) {
+    for (int k = 0; k < count; k++) {
+        const stencil_long at = first + k;
         real arrived[STENCIL_LINKS], momentum[3];
-        STENCIL_UNROLLED
-        for (int link = 0; link < STENCIL_LINKS; link++) {
-            const real passed = stencil_stored_load(stencil_link_at(link, first + n - stencil_stride(box, link)));
-            const real returned = stencil_stored_load(stencil_link_at(link ? stencil_opposite(link) : 0, first + n));
-            arrived[link] =
-                stencil_pick(kinds[n - stencil_stride(box, link)] >= STENCIL_CELL_SOLID, returned, passed) * unscale;
-        }
-        values[STENCIL_NDIM][n] = stencil_moments(arrived, momentum);
+        STENCIL_ARRIVE(arrived, STENCIL_SLIPPING)
+        values[STENCIL_NDIM][k] = stencil_moments(arrived, momentum);
         STENCIL_UNROLLED
         for (int outer = 0; outer < STENCIL_NDIM; outer++)
-            values[outer][n] = momentum[stencil_inner_axis(outer)];
+            values[outer][k] = momentum[stencil_inner_axis(outer)];
     }
     for (int outer = 0; outer <= STENCIL_NDIM; outer++) {
-        for (int n = 0; n < count && force && outer < STENCIL_NDIM; n++)
-            values[outer][n] +=
-                0.5f * force[stencil_place(force_box, cell) + outer * force_box.length + n * force_box.pitch[2]];
+        for (int n = 0; n < count && (force || buoyancy) && outer < STENCIL_NDIM; n++)
+            values[outer][n] += 0.5f * stencil_push(outer, n);
         for (int n = 0; n < count; n++)
-            values[outer][n] = kinds[n] == STENCIL_CELL_SOLID ? 0
-                               : outer < STENCIL_NDIM         ? values[outer][n] * speed_unit
-                                                              : stencil_mad(values[outer][n], pressure_unit, level);
+            values[outer][n] = kinds[first + n] == STENCIL_CELL_SOLID ? 0
+                               : outer < STENCIL_NDIM                 ? values[outer][n] * speed_unit
+                                                      : stencil_mad(values[outer][n], pressure_unit, level);
     }
     STENCIL_OUTPUT(0);
     STENCIL_OUTPUT(1);
     STENCIL_OUTPUT(2);
     STENCIL_OUTPUT(3);
+}
+
+/* Fills the vorticity along the three axes and then the Q-criterion, any of which may be NULL. The velocities follow
+ * each other in `u`, each laid out as the kinds are. Beside a cell that is no fluid, a difference is taken to one side.
+ */
+STENCIL_KERNEL stencil_swirl(STENCIL_LATTICE_ARGUMENTS, STENCIL_GLOBAL const real *restrict u,
+                             STENCIL_OUTPUT_ARGUMENTS(0), STENCIL_OUTPUT_ARGUMENTS(1), STENCIL_OUTPUT_ARGUMENTS(2),
+                             STENCIL_OUTPUT_ARGUMENTS(3), real spacing) {
+    stencil_cell cell;
+    const int count = stencil_find_span(box, STENCIL_SPAN, &cell);
+    STENCIL_PLAIN
+    for (int n = 0; n < count; n++, cell.k++) {
+        const stencil_long at = stencil_place(box, cell);
+        real slopes[3][3] = {{0}}, squares = 0;
+        STENCIL_UNROLLED
+        for (int outer = 0; outer < STENCIL_NDIM; outer++) {
+            const stencil_long pitch = box.pitch[stencil_inner_axis(outer)];
+            const int low = kinds[at - pitch] < STENCIL_CELL_SOLID, high = kinds[at + pitch] < STENCIL_CELL_SOLID;
+            const real scale = kinds[at] == STENCIL_CELL_SOLID ? 0 : (low && high ? 0.5f : 1) / spacing;
+            STENCIL_UNROLLED
+            for (int part = 0; part < STENCIL_NDIM; part++)
+                slopes[part][outer] =
+                    scale * (u[part * box.length + at + high * pitch] - u[part * box.length + at - low * pitch]);
+        }
+        STENCIL_UNROLLED
+        for (int i = 0; i < 9; i++)
+            squares = stencil_mad(slopes[i / 3][i % 3], slopes[i % 3][i / 3], squares);
+#define STENCIL_FILL(output, value) \
+    if (out_##output) \
+    out_##output[stencil_place(box_##output, cell)] = (value) + 0
+        STENCIL_FILL(0, slopes[2][1] - slopes[1][2]);
+        STENCIL_FILL(1, slopes[0][2] - slopes[2][0]);
+        STENCIL_FILL(2, slopes[1][0] - slopes[0][1]);
+        STENCIL_FILL(3, -0.5f * squares);
+    }
+}
+
+/* After the obstacles have changed from those of the kinds `before`. A cell that has become fluid starts at rest, at
+ * the mean density of the fluid around it. Solid cells hold zeros, on every schedule. */
+STENCIL_KERNEL stencil_refill(STENCIL_LATTICE_ARGUMENTS, STENCIL_GLOBAL const stencil_byte *restrict before) {
+    stencil_cell cell;
+    const int count = stencil_find_span(box, STENCIL_SPAN, &cell);
+    const stencil_long first = stencil_place(box, cell);
+    STENCIL_PLAIN
+    for (stencil_long at = first; at < first + count; at++) {
+        const bool solid = kinds[at] == STENCIL_CELL_SOLID;
+        real density = 0, neighbours = 0;
+        if (!solid && before[at] != STENCIL_CELL_SOLID)
+            continue;
+        STENCIL_PLAIN
+        for (int link = 1; link < STENCIL_LINKS; link++) {
+            const stencil_long behind = at - stencil_stride(box, link);
+            if (solid && kinds[behind] >= STENCIL_CELL_SOLID)
+                stencil_stored_store(stencil_link_at(link, behind), 0);
+            if (solid || kinds[behind] >= STENCIL_CELL_SOLID || before[behind] >= STENCIL_CELL_SOLID)
+                continue;
+            neighbours++;
+            STENCIL_PLAIN
+            for (int other = 0; other < STENCIL_LINKS; other++)
+                density += stencil_stored_load(stencil_link_at(other, behind));
+        }
+        STENCIL_PLAIN
+        for (int link = 0; link < STENCIL_LINKS; link++)
+            stencil_stored_store(stencil_link_at(link, at),
+                                 stencil_weight(link) * density / stencil_larger(neighbours, 1));
+        /* The resting link takes turns in the two buffers. */
+        stencil_stored_store(even + (origins.of[0] - box.origin + at), 0);
+    }
 }
 
 /* Takes a uniform density from the fluid. */
@@ -131,43 +213,63 @@ STENCIL_KERNEL stencil_lower(STENCIL_LATTICE_ARGUMENTS, real density) {
                                                                 stencil_weight(link) * density / unscale);
 }
 
-/* Whether a link of a box's cell leads to one of the picked cells. */
-STENCIL_INLINE bool stencil_leads_into(stencil_picked picked, stencil_long i, stencil_long j, stencil_long k,
-                                       int link) {
-    const stencil_long cell[3] = {i, j, k};
-    bool inside = true;
+/* Whether a contact's link hits one of the picked cells. */
+STENCIL_INLINE bool stencil_hits(stencil_picked picked, stencil_contact contact, int link) {
+    bool inside = contact.links >> link & 1;
     STENCIL_UNROLLED
     for (int axis = 0; axis < 3; axis++) {
         const stencil_long period = picked.period[axis];
-        stencil_long at = picked.at[axis] + cell[axis] + stencil_link_along(link, axis);
+        stencil_long at = picked.at[axis] + contact.cell[axis] + stencil_contact_step(contact.links, link, axis);
         at += at < 0 ? period : at >= period ? -period : 0;
         inside &= at >= 0 && at < picked.size[axis];
     }
     return inside;
 }
 
-/* For each STENCIL_SUMMED cells of a row, the momentum that they send towards the picked solid cells, along the three
- * axes. */
-STENCIL_KERNEL stencil_impacts(STENCIL_LATTICE_ARGUMENTS, stencil_picked picked,
+/* For each run of contacts, the momentum that it gave the picked solid cells along the three axes, and then its moment
+ * about the body's pivot. The box is the domain. Unless `distance` is NULL, the margins must have been filled. */
+STENCIL_KERNEL stencil_impacts(STENCIL_LATTICE_ARGUMENTS, STENCIL_GLOBAL const real *restrict distance,
+                               STENCIL_ARRAY(lag), STENCIL_ARRAY(eddy), stencil_picked picked,
+                               STENCIL_GLOBAL const stencil_contact *restrict contacts,
+                               STENCIL_GLOBAL const stencil_contact_run *restrict runs, stencil_long count,
                                STENCIL_GLOBAL stencil_wide *restrict sums) {
-    stencil_cell cell;
-    stencil_wide sum[3] = {0, 0, 0};
-    const int count = stencil_find_span(box, STENCIL_SUMMED, &cell);
-    const stencil_long first = stencil_place(box, cell);
+    if (stencil_thread(0) >= count)
+        return;
+    const stencil_contact_run run = runs[stencil_thread(0)];
+    stencil_wide sum[6] = {0, 0, 0, 0, 0, 0};
     STENCIL_PLAIN
-    for (stencil_long at = first; at < first + count; at++) {
-        if (kinds[at] != STENCIL_CELL_SHORE)
-            continue;
+    for (stencil_long c = run.first; c < run.end; c++) {
+        const stencil_contact contact = contacts[c];
+        const stencil_cell cell = {contact.cell[0], contact.cell[1], contact.cell[2], 0};
+        const stencil_long at = stencil_place(box, cell);
+        real arrived[STENCIL_LINKS], distances[STENCIL_LINKS], blows[STENCIL_LINKS];
+        STENCIL_ARRIVE(arrived, STENCIL_SLIPPING)
         STENCIL_UNROLLED
-        for (int link = 1; link < STENCIL_LINKS; link++)
-            if (kinds[at + stencil_stride(box, link)] == STENCIL_CELL_SOLID &&
-                stencil_leads_into(picked, cell.i, cell.j, cell.k + at - first, link))
-                for (int axis = 0; axis < 3; axis++)
-                    sum[axis] +=
-                        stencil_link_along(link, axis) * stencil_stored_load(stencil_link_at(link, at)) * unscale;
+        for (int link = 0; link < STENCIL_LINKS; link++)
+            distances[link] = distance ? distance[at + stencil_stride(box, link)] : 0;
+        stencil_blows(arrived, distances, stencil_value(lag, 0, 0), eddy != 0, eddy ? stencil_value(eddy, 0, 0) : 0,
+                      blows);
+        STENCIL_PLAIN
+        for (int link = 1; link < STENCIL_LINKS; link++) {
+            stencil_wide arm[3], thrust[3];
+            if (!stencil_hits(picked, contact, link))
+                continue;
+            STENCIL_UNROLLED
+            for (int axis = 0; axis < 3; axis++) {
+                arm[axis] = stencil_nearest_image(run.at[axis] + contact.cell[axis], picked.period[axis]) +
+                            stencil_contact_step(contact.links, link, axis);
+                thrust[axis] = stencil_contact_thrust(contact.links, link, axis) * blows[link];
+            }
+            STENCIL_UNROLLED
+            for (int axis = 0; axis < 3; axis++) {
+                const int next = (axis + 1) % 3, last = (axis + 2) % 3;
+                sum[axis] += thrust[axis];
+                sum[3 + axis] += arm[next] * thrust[last] - arm[last] * thrust[next];
+            }
+        }
     }
-    for (int axis = 0; axis < 3 && count; axis++)
-        sums[3 * stencil_thread(0) + axis] = sum[axis];
+    for (int n = 0; n < 6; n++)
+        sums[6 * stencil_thread(0) + n] = sum[n];
 }
 
 /* For each STENCIL_SUMMED cells of a row, the largest square of a speed. It takes what leaves a cell, which needs no

@@ -43,16 +43,18 @@ STENCIL_INLINE void stencil_sweep_stage(const stencil_state *state, stencil_cell
 
 #if STENCIL_WRAPS_ROWS
 #ifdef stencil_paired
-#define STENCIL_WRAP_ROW(array, parts, lane, region) \
-    STENCIL_UNROLLED \
-    for (int part = 0; part < (parts); part++) { \
-        STENCIL_GLOBAL stencil_stored *row = stencil_paired_place(s, &first, true, part, 0, 0, 0); \
-        if (stencil_leads(part, 2) > 0) \
-            row[-1] = row[period - 1]; \
-        if (stencil_leads(part, 2) < 0) \
-            row[period] = row[0]; \
+STENCIL_INLINE void stencil_wrap_paired(const stencil_state *s, const stencil_cell *first, stencil_long period) {
+    STENCIL_UNROLLED
+    for (int part = 0; part < STENCIL_PAIRED_PARTS; part++) {
+        STENCIL_GLOBAL stencil_stored *row = stencil_paired_place(s, first, true, part, 0, 0, 0);
+        if (stencil_leads(part, 2) > 0)
+            row[-1] = row[period - 1];
+        if (stencil_leads(part, 2) < 0)
+            row[period] = row[0];
     }
-#else
+}
+#endif
+
 #define STENCIL_WRAP_ROW(array, parts, lane, region) \
     if (stencil_writes_##array(stage)) \
         for (int n = 0; n < (parts)*stencil_margin(2); n++) { \
@@ -61,7 +63,6 @@ STENCIL_INLINE void stencil_sweep_stage(const stencil_state *state, stencil_cell
             s->next_##array[row + period + depth] = s->next_##array[row + depth]; \
             s->next_##array[row - 1 - depth] = s->next_##array[row + period - 1 - depth]; \
         }
-#endif
 
 /* The box has whole rows. */
 STENCIL_INLINE void stencil_wrap_rows(const stencil_state *s, stencil_cells box, int stage) {
@@ -71,6 +72,10 @@ STENCIL_INLINE void stencil_wrap_rows(const stencil_state *s, stencil_cells box,
         STENCIL_PLAIN
         for (stencil_long j = box.begin[1]; j < box.end[1]; j++) {
             const stencil_cell first = {i, j, 0, 0};
+#ifdef stencil_paired
+            if (stencil_paired(stencil_writes)(stage))
+                stencil_wrap_paired(s, &first, period);
+#endif
             STENCIL_EACH_SPREAD(STENCIL_WRAP_ROW)
         }
     }

@@ -1,27 +1,29 @@
 /* Lattice Boltzmann with two relaxation times. fluid/lattice.h has the lattice, what `f` holds, and the variants. `lag`
  * is the relaxation time less a half, and `eddy` is 18 times the square of Smagorinsky's constant. Each side holds what
  * it adds to the links that cross it, or one zero if it is a resting wall. lib/physics/fluid/fluid.h lists the numbers.
- */
+ *
+ * Curved walls have a `distance` and a `slack`. With a `temperature`, the reference is this update's own number, and
+ * `flux` gets what fluid_heat.cl needs. */
 #define kind_ahead(link) kind(stencil_ahead(link))
 
 real arrived[STENCIL_LINKS], u[3];
-arrived[0] = f(0, 0, 0, 0);
-for (int link = 1; link < STENCIL_LINKS; link++)
-    arrived[link] = f(link, stencil_behind(link));
-if (guarded) {
-    for (int link = 1; link < STENCIL_LINKS; link++) {
-        const bool blocked = kind(stencil_behind(link)) >= STENCIL_CELL_SOLID && kind != STENCIL_CELL_SOLID;
-        if (blocked || speculates)
-            arrived[link] = stencil_pick(blocked, f(stencil_opposite(link), 0, 0, 0), arrived[link]);
-    }
-}
+STENCIL_ARRIVE(arrived, stencil_sides_from(STENCIL_VARIANT, STENCIL_SLIPS))
 
 const real rested = arrived[0], density = stencil_moments(arrived, u);
-#ifdef force
+#if defined(force) || defined(buoyancy)
+#define pushed
 /* Guo's forcing: the velocity is that of the middle of the step. */
-const real push[3] = {force(0, 0, 0, 0), STENCIL_NDIM == 3 ? force(1, 0, 0, 0) : 0, force(STENCIL_NDIM - 1, 0, 0, 0)};
-for (int n = 0; n < 3; n++)
+real push[3] = {-0.0, -0.0, -0.0};
+for (int outer = 0; outer < STENCIL_NDIM; outer++) {
+    const int n = stencil_inner_axis(outer);
+#ifdef force
+    push[n] = force(outer, 0, 0, 0);
+#endif
+#ifdef buoyancy
+    push[n] = stencil_mad(buoyancy(outer, 0, 0, 0), temperature - own_number, push[n]);
+#endif
     u[n] = stencil_mad(0.5f, push[n], u[n]);
+}
 #endif
 const real base = stencil_mad(-1.5f, stencil_dot(u, u), density);
 
@@ -43,7 +45,7 @@ if (guarded) {
         const real speed = stencil_project(link, u), mean = stencil_even_equilibrium(link, base, speed);
         real sent = stencil_mad(kept, stencil_pick(pinched[stencil_opposite(link)], mean, arrived[link]),
                                 stencil_mad(3 * stencil_weight(link) * odd, speed, even * mean));
-#ifdef force
+#ifdef pushed
         sent = stencil_mad((1 - 0.5f * odd) * (3 * stencil_weight(link)), stencil_project(link, push), sent);
 #endif
         moved[link] = stencil_mad(sent, gain, -arrived[stencil_opposite(link)]);
@@ -62,19 +64,7 @@ for (int link = 1; link < STENCIL_LINKS; link += 2) {
 
 real even_lag = lag;
 #ifdef eddy
-/* The stress gives the rate of strain, which depends on the relaxation time in turn: that makes a quadratic. */
-real stress_squared = -0.0;
-for (int n = 0; n < 9; n++) {
-    real stress = -0.0;
-    for (int link = 1; link < STENCIL_LINKS; link += 2)
-        stress =
-            stencil_add_signed(stress, stencil_link_along(link, n / 3) * stencil_link_along(link, n % 3),
-                               stencil_mad(2, stencil_even_equilibrium(link, base, speeds[link / 2]), -sums[link / 2]));
-    if (n / 3 <= n % 3 && (STENCIL_NDIM == 3 || (n / 3 != 1 && n % 3 != 1)))
-        stress_squared = stencil_mad(n / 3 == n % 3 ? 2 * stress : 4 * stress, stress, stress_squared);
-}
-const real time = even_lag + 0.5f, strain = eddy * sqrt(stress_squared);
-even_lag += strain / (2 * (time + sqrt(stencil_mad(time, time, strain))));
+even_lag = stencil_eddy_lag(lag, eddy, base, sums, speeds);
 #endif
 
 #if STENCIL_VARIANT & STENCIL_OUTFLOWS
@@ -104,7 +94,7 @@ for (int link = 1; link < STENCIL_LINKS; link += 2) {
     mean = stencil_mad(0.5f - 0.5f * even, sums[link / 2], mean);
     mean = stencil_mad(4.5f * weight * even * speed, speed, mean);
     real apart = stencil_mad(3 * weight * odd, speed, (0.5f - 0.5f * odd) * (arrived[link] - arrived[link + 1]));
-#ifdef force
+#ifdef pushed
     const real along = stencil_project(link, push);
     mean = stencil_mad((1 - 0.5f * even) * (3 * weight), stencil_mad(3 * speed, along, -stencil_dot(u, push)), mean);
     apart = stencil_mad((1 - 0.5f * odd) * (3 * weight), along, apart);
@@ -115,6 +105,33 @@ for (int link = 1; link < STENCIL_LINKS; link += 2) {
 }
 f_next[0] = stencil_mad(-2, means[0] + means[1], density);
 
+#ifdef flux
+/* What leaves along a link, less what comes in, is the mass that crosses it. For each face, this adds up twice the
+ * cell's share of that, and the cell beyond has the rest. A diagonal link goes round by the faces, half of it each way
+ * unless a solid cell bars one. What crosses an open side is this cell's alone. */
+#define face_of(link, n) (2 * ((n) == 2 ? STENCIL_NDIM - 1 : (n)) + stencil_link_leads(link, n, 1))
+#define is_open_kind(kind) (((kind) == STENCIL_CELL_OUTFLOW) | ((kind) == STENCIL_CELL_INFLOW))
+for (int face = 0; face < 2 * STENCIL_NDIM; face++)
+    flux_next[face] = -0.0;
+for (int link = 1; link < STENCIL_LINKS; link++)
+    for (int n = 0; n < 3; n++) {
+        if (!stencil_link_along(link, n))
+            continue;
+        real share = 1;
+        if (guarded) {
+            const int part = stencil_link_part(link, n), through = kind_ahead(part);
+            const int other = stencil_first_part(link) == part ? stencil_second_part(link) : stencil_first_part(link);
+            const int beside = stencil_link_is_straight(link) ? STENCIL_CELL_PLAIN : kind_ahead(other);
+            const bool barred =
+                (through >= STENCIL_CELL_SOLID) | is_open_kind(beside) | (kind_ahead(link) == STENCIL_CELL_SOLID);
+            share = stencil_pick(is_open_kind(through), stencil_pick(is_open_kind(beside), 1, 2),
+                                 stencil_pick(barred, 0, stencil_pick(beside == STENCIL_CELL_SOLID, 2, 1)));
+        }
+        flux_next[face_of(link, n)] =
+            stencil_mad(share, f_next[link] - arrived[stencil_opposite(link)], flux_next[face_of(link, n)]);
+    }
+#endif
+
 if (guarded) {
     real leaving[STENCIL_LINKS], terms[STENCIL_LINKS];
     for (int link = 0; link < STENCIL_LINKS; link++)
@@ -122,6 +139,35 @@ if (guarded) {
 #if STENCIL_VARIANT & STENCIL_PINCHES
     for (int link = 5; link < STENCIL_LINKS; link++)
         stencil_shift_link(leaving, link, pinched[link], -f_next[link]);
+#endif
+
+#ifdef distance
+    /* The links that a curved wall cuts bring a cell mass, which mostly stands for the flow along the wall through the
+     * cut cells. To take it all back would cost an order of accuracy. So a cell keeps as much as its neighbours give
+     * up, down the differences in `slack`, and that grows until they match. The resting link pays for the rest. */
+    real excess = -0.0;
+    for (int link = 1; link < STENCIL_LINKS; link++) {
+        const real beyond = distance(stencil_ahead(link));
+        const real more = stencil_rebound(link, arrived, f_next, distance, beyond) - f_next[link];
+        leaving[link] = stencil_pick(beyond < 0, leaving[link] + more, leaving[link]);
+        excess = stencil_pick(beyond < 0, excess + more, excess);
+        if (!stencil_link_is_straight(link))
+            continue;
+        const bool shared = (distance < STENCIL_NEAR) & (beyond >= 0) & (beyond < STENCIL_NEAR);
+        const real given = slack(stencil_ahead(link)) - slack;
+        excess = stencil_pick(shared, excess + given, excess);
+#ifdef flux
+        const int face = face_of(link, link < 3 ? 0 : link < 5 ? 2 : 1);
+        flux_next[face] = stencil_pick(shared, flux_next[face] + given, flux_next[face]);
+#endif
+    }
+    leaving[0] = stencil_pick(excess != 0, leaving[0] - excess, leaving[0]);
+    slack_next = stencil_pick((distance >= 0) & (distance < STENCIL_NEAR),
+                              stencil_mad(0.125f, excess, (1 - 0x1p-12f) * slack), 0);
+#endif
+#ifdef flux
+    for (int face = 0; face < 2 * STENCIL_NDIM; face++)
+        flux_next[face] = stencil_pick(kind == STENCIL_CELL_SOLID, 0, flux_next[face]);
 #endif
 
         /* What leaves through a side is changed now into what the side will send back. */
@@ -140,9 +186,9 @@ if (guarded) {
         cross(high_1, 3, kind(0, 1, 0));
         cross(low_2, 4, kind(0, 0, -1));
         cross(high_2, 5, kind(0, 0, 1));
-#if STENCIL_VARIANT >> STENCIL_DRAINS
+#if stencil_sides_from(STENCIL_VARIANT, STENCIL_DRAINS)
         /* A momentum that alternates from step to step would be carried to a drain and pile up, so it is evened. */
-        if (stencil_link_crosses(link, STENCIL_VARIANT >> STENCIL_DRAINS))
+        if (stencil_link_crosses(link, stencil_sides_from(STENCIL_VARIANT, STENCIL_DRAINS)))
             leaving[link] = stencil_pick(kind_ahead(link) == STENCIL_CELL_INFLOW,
                                          0.5f * (leaving[link] + arrived[stencil_opposite(link)]), leaving[link]);
 #endif

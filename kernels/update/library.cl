@@ -26,6 +26,8 @@ real stencil_series(int column);
 int stencil_popcount(unsigned bits);
 /* Whether to do what only rare cells need. It holds if `own` does, and may hold for their neighbours in a vector. */
 bool stencil_rare(bool own);
+/* In the receivers' stage: gives them one of this cell's readings. */
+void stencil_note(int reading, real value);
 
 /* f at k cells along an axis. */
 #define along(f, axis, k) f((axis) == 0 ? (k) : 0, (axis) == 1 ? (k) : 0, (axis) == 2 ? (k) : 0)

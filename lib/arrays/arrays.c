@@ -121,7 +121,7 @@ static bool is_housed(const stencil_arrays *arrays, int array) {
 stencil_status stencil_arrays_widen_fields(stencil_arrays *arrays) {
     const stencil_model *model = arrays->model;
     for (const stencil_array_spec *spec = model->arrays; spec < model->arrays + model->array_count; spec++) {
-        if (spec->transient)
+        if (spec->transient && spec->field)
             stencil_field_copy_sides(spec->field, model->arrays[spec->owner].field);
         STENCIL_TRY(spec->field ? stencil_field_widen(spec->field, model->halo) : STENCIL_OK);
     }

@@ -7,6 +7,8 @@
 stencil_walled stencil_arrays_walled(const stencil_model *model, int array) {
     stencil_walled walled = {.field = model->arrays[array].field};
     memcpy(walled.reach, model->arrays[array].usage.reach, sizeof walled.reach);
+    for (int i = 0; i < 6 && model->arrays[array].shallow; i++)
+        walled.reach[i / 2][i % 2] = walled.reach[i / 2][i % 2] > 0;
     return walled;
 }
 

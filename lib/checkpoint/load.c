@@ -178,7 +178,7 @@ static stencil_status take_over(loading *l) {
         state->walled = false;
         state->values_version = spec->field ? spec->field->values_version += live : 0;
         state->faces_version = spec->field ? spec->field->faces_version : 0;
-        if (spec->transient)
+        if (spec->transient && spec->field)
             spec->field->store.exponent = solver->model.arrays[spec->owner].field->store.exponent;
         /* The file has only the cells of a region that can be other than zero, and none that stream in from a wall. */
         bool partial =

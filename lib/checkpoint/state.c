@@ -66,7 +66,8 @@ static void add_blocks(const stencil_model *model, int array, int ndim, stencil_
 static void add_points(const stencil_solver *solver, const char *noun, stencil_positions positions, int array,
                        stencil_text *text) {
     stencil_text_add(text, "%s on %s: %" PRId64 " at positions %016" PRIx64 "\n", noun,
-                     solver->model.arrays[array].name, positions.count, stencil_positions_hash(positions));
+                     solver->model.arrays[array].name, positions.count,
+                     stencil_positions_hash(positions) + (uint64_t)(positions.count ? positions.at->row : 0));
 }
 
 stencil_status stencil_set_up_describe(const stencil_solver *solver, const stencil_settings *settings, int version,
@@ -87,7 +88,7 @@ stencil_status stencil_set_up_describe(const stencil_solver *solver, const stenc
         stencil_text_add(text, "order in time 4\n");
     if (model->hooks.add_set_up)
         model->hooks.add_set_up(solver, text, version);
-    for (int array = 0; array < model->array_count && !model->hooks.add_set_up; array++)
+    for (int array = 0; array < model->array_count; array++)
         if (stencil_array_is_callers(&model->arrays[array]) && !model->arrays[array].unsaved)
             add_sides(&model->arrays[array], text);
     for (int array = 0; array < model->array_count; array++)

@@ -219,8 +219,10 @@ int stencil_page_lane(const stencil_page *page, int array) {
 typedef enum { FIELD, SPREAD, REMEMBERED, IMAGE, LISTS } list;
 
 static bool is_listed(const stencil_page *page, list which, const stencil_array_spec *spec) {
-    const bool listed[] = {stencil_array_is_written_field(spec), spec->role == STENCIL_VARIABLE && !spec->usage.central,
-                           spec->usage.remembered, stencil_plan_in_image(page->plan, spec)};
+    bool paired = stencil_plan_pairs(page->plan, page->model, (int)(spec - page->model->arrays));
+    const bool listed[] = {stencil_array_is_written_field(spec),
+                           spec->role == STENCIL_VARIABLE && !spec->usage.central && !paired, spec->usage.remembered,
+                           stencil_plan_in_image(page->plan, spec)};
     return listed[which];
 }
 

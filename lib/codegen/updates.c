@@ -99,7 +99,8 @@ static int print_outputs(const stencil_page *page, const stencil_update *update,
             if (is_whole(spec))
                 value = stencil_phrase_format("stencil_%s(%s)", storing ? "decode" : "encode", value.text);
             if (storing)
-                stencil_page_add(page, array, "    stencil_store_@(" HERE ", %d, %s);\n", part, value.text);
+                stencil_page_add(page, array, "    %sstencil_store_@(" HERE ", %d, %s);\n",
+                                 spec->guarded ? "if (stencil_is_guarded) " : "", part, value.text);
             else
                 stencil_text_add(page->out, "    stencil_out[%d] = %s;\n", slot, value.text);
         }
@@ -154,6 +155,9 @@ void stencil_page_print_update(const stencil_page *page, const stencil_skeleton 
         stencil_page_add(
             page, update->guard,
             "#define stencil_guard(s, c, di, dj, dk) ((s)->now_@ + stencil_index_@(s, c, 0, di, dj, dk))\n");
+    if (update->stage == STENCIL_STAGE_RECEIVERS)
+        stencil_text_add(page->out, "#define stencil_note(reading, value) "
+                                    "(stencil_s->records[(reading) * stencil_s->receivers->slot_count] = (value))\n");
     print_compute(&reading, number, body);
     stencil_text_add(
         page->out,
@@ -161,7 +165,7 @@ void stencil_page_print_update(const stencil_page *page, const stencil_skeleton 
         "        const real *stencil_out) {\n",
         number);
     int outputs = print_outputs(page, update, body, true);
-    stencil_text_add(page->out, "}\n#define STENCIL_OUTPUTS %d\n", outputs);
+    stencil_text_add(page->out, "}\n#define STENCIL_OUTPUTS %d\n", (int)stencil_max(outputs, 1));
     stencil_source_include(page->out, &stencil_file_update);
     if (update->stage >= 0 && skeleton->update)
         skeleton->update(page, update);
@@ -216,6 +220,12 @@ static void print_points(const stencil_page *page) {
     for (int array = 0; array < model->array_count; array++)
         if (model->arrays[array].recorded)
             print_recording(page, array);
+    for (int u = 0; u < model->update_count; u++)
+        if (model->updates[u].stage == STENCIL_STAGE_RECEIVERS)
+            stencil_text_add(page->out,
+                             "    stencil_state noting = *s;\n    noting.records = values;\n"
+                             "    stencil_compute_%d(&noting, &c, 0);\n",
+                             u);
     stencil_text_add(page->out, "}\nSTENCIL_INLINE void stencil_inject_cell(stencil_state *s, stencil_cell c, "
                                 "STENCIL_GLOBAL const real *values,\n"
                                 "        stencil_long slots, int stage STENCIL_IMAGE_PARAMETERS) {\n");
@@ -235,7 +245,7 @@ void stencil_page_print_dispatch(const stencil_page *page) {
     for (int stepping = 0; stepping < 2; stepping++) {
         stencil_text_add(page->out, "\n#define STENCIL_EACH_%sUPDATE(X)", stepping ? "STEPPING_" : "");
         for (int u = 0; u < model->update_count; u++)
-            if (stepping ? model->updates[u].stage >= 0 : model->updates[u].stage != STENCIL_STAGE_SOURCES)
+            if (stepping ? model->updates[u].stage >= 0 : !stencil_update_is_on_points(&model->updates[u]))
                 stencil_text_add(page->out, " X(%d, %d)", u, stencil_stage_number(model, model->updates[u].stage));
     }
     stencil_text_add(page->out, "\n");

@@ -44,6 +44,10 @@ static stencil_status lay_out(stencil_export *exported, stencil_language languag
             return stencil_fail(STENCIL_UNSUPPORTED,
                                 "%s is read at neighbours, so to be exported it must be %s, as %s is", spec->name,
                                 stencil_dtype_name(model->dtype), model->arrays[0].name);
+        else if (spec->role == STENCIL_VARIABLE && !spec->region && !spec->usage.central &&
+                 stencil_model_periodic_axes(model))
+            return stencil_fail(STENCIL_UNSUPPORTED, "an export with a periodic axis has no way to wrap %s",
+                                spec->name);
     STENCIL_TRY(stencil_plan_make_for(model, stencil_export_device(), &request, language, &exported->plan));
     exported->plan.constant_pitches = true;
     exported->arrays.model = model;
@@ -52,7 +56,7 @@ static stencil_status lay_out(stencil_export *exported, stencil_language languag
         const stencil_array_spec *spec = &model->arrays[array];
         stencil_layout *layout = &exported->arrays.of[array].layout;
         if (spec->region == 0 && spec->axes == STENCIL_ALL_AXES &&
-            (spec->role != STENCIL_COEFFICIENT || spec->usage.central))
+            ((spec->field && spec->role != STENCIL_COEFFICIENT) || spec->usage.central))
             *layout = dense_layout(model);
         else if (!spec->absent)
             STENCIL_TRY(stencil_arrays_lay_out(&exported->arrays, array, spec->axes, layout));

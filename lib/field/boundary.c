@@ -19,8 +19,9 @@ stencil_phrase stencil_face_name(const stencil_grid *grid, int axis, int side) {
 }
 
 const char *stencil_face_kind_name(stencil_boundary_kind kind) {
-    static const char *const names[] = {"Fixed",     "Dirichlet", "Neumann", "Robin",   "Periodic",  "FreeSurface",
-                                        "Absorbing", "Wall",      "Inflow",  "Outflow", "Conductor", "Symmetric"};
+    static const char *const names[] = {"Fixed",       "Dirichlet", "Neumann", "Robin",  "Periodic",
+                                        "FreeSurface", "Absorbing", "Wall",    "Inflow", "Outflow",
+                                        "Conductor",   "Symmetric", "Slip"};
     return names[kind];
 }
 
@@ -44,7 +45,7 @@ stencil_status stencil_sides_check(const stencil_boundary *all,
 stencil_status stencil_boundary_read(const stencil_grid *grid, const stencil_boundary *options, const char *where,
                                      stencil_boundary *given) {
     STENCIL_TRY(stencil_options_read(options, given, sizeof *given, "stencil_boundary"));
-    if (given->kind < STENCIL_FIXED || given->kind > STENCIL_SYMMETRIC)
+    if (given->kind < STENCIL_FIXED || given->kind > STENCIL_SLIP)
         return stencil_fail(STENCIL_INVALID, "%s has kind %" PRId64 ", which is no stencil_boundary_kind", where,
                             given->kind);
     const char *unused = NULL;
@@ -201,14 +202,14 @@ static void place_mirror(stencil_siding siding, stencil_face *face) {
 
 static stencil_status check_kind(stencil_siding siding, stencil_boundary_kind kind, const char *where) {
     const char *name = stencil_face_kind_name(kind);
+    if (stencil_kind_is_fluids(kind))
+        return stencil_fail(STENCIL_INVALID, "%s is %s, which is for fluids: a field takes Dirichlet or Neumann there",
+                            where, name);
     if (kind >= STENCIL_CONDUCTOR && !siding.parity)
         return stencil_fail(
             STENCIL_INVALID,
             "%s is %s, which is for Maxwell's equations or a solid: a field takes Dirichlet or Neumann there", where,
             name);
-    if (kind >= STENCIL_WALL && kind <= STENCIL_OUTFLOW)
-        return stencil_fail(STENCIL_INVALID, "%s is %s, which is for fluids: a field takes Dirichlet or Neumann there",
-                            where, name);
     if (kind == STENCIL_ROBIN && siding.staggered)
         return stencil_fail(STENCIL_INVALID, "%s is Robin, which a field that is staggered along that axis cannot take",
                             where);

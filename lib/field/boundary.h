@@ -32,6 +32,10 @@ static inline double stencil_face_drive(const stencil_face *face, int64_t steps_
     return drive ? drive->values[stencil_min(drive->step + steps_on, drive->count - 1)] : 1;
 }
 
+static inline bool stencil_kind_is_fluids(int64_t kind) {
+    return (kind >= STENCIL_WALL && kind <= STENCIL_OUTFLOW) || kind == STENCIL_SLIP;
+}
+
 static inline bool stencil_face_pins(const stencil_face *face) { return face->inset % 2 && face->pairs[0] < 0; }
 
 /* Whether the boundary decides the domain's edge cell, whatever an update makes of it. */

@@ -61,6 +61,12 @@ typedef struct {
     /* Replaces points by what the options' moments, pressure or aperture make of them. Receivers have no wavelets. */
     stencil_status (*shape_points)(const stencil_solver *solver, const stencil_source_options *options, bool sources,
                                    struct stencil_positions *positions);
+    /* For a model with readings. The first adds the caller's receivers, whose `row` then says what they record. The
+     * second appends a line of this part's cells and rows for each of those to `all`, whenever the taps are made. */
+    stencil_status (*add_receivers)(stencil_solver *solver, const stencil_receiver_options *options,
+                                    stencil_receivers **receivers);
+    stencil_status (*expand_receivers)(const stencil_solver *solver, const struct stencil_positions *given,
+                                       struct stencil_positions *all, int64_t *capacity);
     /* Sets the weights of the points that have a scaling, from the materials as they are now. */
     stencil_status (*weigh_points)(const stencil_solver *solver, struct stencil_positions positions);
     /* Makes one of the offered fields an array of the model. */
@@ -73,6 +79,10 @@ typedef struct {
     /* Launches each kernel of its own that steps and results need, and changes nothing. */
     stencil_status (*rehearse)(stencil_solver *solver);
     void (*reset)(stencil_solver *solver);
+    /* Looks at the fields before the first step, and before the next when the caller has written any. */
+    stencil_status (*take_values)(stencil_solver *solver);
+    /* Frees the solver's `own`. */
+    void (*release)(stencil_solver *solver);
     /* Fails if the run has left the range in which the method works. It is called on every part, with the queue
      * finished, as often as keeps one more pass over the arrays to a small share of the time. */
     stencil_status (*check)(stencil_solver *solver);

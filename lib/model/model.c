@@ -131,8 +131,7 @@ stencil_status stencil_model_find_field(const stencil_model *model, const stenci
     field = stencil_team_own(field);
     *array = 0;
     if (model->derived)
-        return stencil_fail(STENCIL_UNSUPPORTED, "a %s solver has no field for %s: take snapshots of a box instead",
-                            model->name, what);
+        return stencil_fail(STENCIL_UNSUPPORTED, "a %s solver has no field for %s", model->name, what);
     for (int other = 0; other < model->array_count; other++) {
         count += stencil_array_is_callers(&model->arrays[other]);
         if (field && model->arrays[other].continued == field)
@@ -191,6 +190,8 @@ int stencil_model_fields_before(const stencil_model *model, int array) {
 
 int stencil_model_points_before(const stencil_model *model, int array, bool sourced) {
     int count = 0;
+    if (model->readings && !sourced)
+        return array > 0 ? model->readings : 0;
     while (array-- > 0)
         count += sourced ? model->arrays[array].sourced + 2 * model->arrays[array].held : model->arrays[array].recorded;
     return count;
@@ -207,6 +208,8 @@ bool stencil_model_steps(const stencil_model *model, int array) {
 int stencil_model_stage_of(const stencil_model *model, const stencil_update *update) {
     if (update->follows)
         return update->follows - 1;
+    if (update->stage == STENCIL_STAGE_RECEIVERS)
+        return 0;
     int stage = update->stage == STENCIL_STAGE_SOURCES ? model->stage_count - 1 : update->stage;
     while (update->stage == STENCIL_STAGE_SOURCES && stage > 0 &&
            !stencil_model_writes(model, stage, update->bindings[0].array))

@@ -13,7 +13,7 @@ enum {
     STENCIL_MAX_RECORDERS = 8,
     STENCIL_MAX_FREQUENCIES = 32,
     STENCIL_MAX_UPDATES = STENCIL_MAX_STAGES + 2 * STENCIL_MAX_RECALLED + STENCIL_MAX_FIELDS + STENCIL_MAX_RECORDERS,
-    STENCIL_MAX_BINDINGS = 14,
+    STENCIL_MAX_BINDINGS = 16,
     STENCIL_MAX_OFFERED = 6,
     STENCIL_MAX_SERIES = 5,
     STENCIL_MAX_NUMBERS = STENCIL_NUMBER_PARAMETERS + STENCIL_MAX_PARAMETERS + STENCIL_MAX_RECALLED
@@ -53,8 +53,10 @@ typedef struct {
     int components;            /* 0 for a scalar. Otherwise reads take the component first, and `_next` is an array. */
     int64_t slots;             /* Of a history. */
     bool accumulator;          /* Whether it only gathers results, so that a saved state leaves it out. */
+    bool guarded;              /* Whether only cells with a guard use it. As a variable it stays zero in the others. */
+    bool shallow;              /* Whether the updates make no use of any but its first ghost cells. */
     /* Whether one stage writes it, from other arrays, for the next to read. It is then no part of the run's state, and
-     * callers do not see it. Its field is a scratch copy of its owner's, whose boundary it follows. */
+     * callers do not see it. Any field of it is a scratch copy of its owner's, whose boundary it follows. */
     bool transient;
     bool constant;          /* Whether it is a variable only for the sake of its storage or its past. */
     bool sourced, recorded; /* Whether kernels add sources to this field, and record it. */
@@ -100,7 +102,9 @@ enum {
     STENCIL_STAGE_SOURCES = -2,
     /* Runs before the start, and before the next step when the caller has written a time level. It writes only arrays
      * that are in place. */
-    STENCIL_STAGE_RESUME = -3
+    STENCIL_STAGE_RESUME = -3,
+    /* Runs on each cell that receivers touch, before a step. It writes nothing, and notes the model's `readings`. */
+    STENCIL_STAGE_RECEIVERS = -4
 };
 
 /* What one cell becomes. The updates of a stage run in order, and all read what the stages before it left. */
@@ -120,8 +124,9 @@ typedef struct stencil_update {
      * text does under `stencil_rare`. */
     unsigned rare_sides;
     int rare_guard;
-    int variant; /* The text sees this as STENCIL_VARIANT. */
-    bool rounds; /* Whether it only makes up for rounding, and so has no derivative. */
+    int variant;              /* The text sees this as STENCIL_VARIANT. */
+    bool rounds;              /* Whether it only makes up for rounding, and so has no derivative. */
+    const stencil_file *head; /* Optional: what its text needs before it, after the model's head. */
 
     /* Of one that a rewrite has made: */
     stencil_set numbered; /* The arrays that its text calls a0, a1 and so on. A source's first binding has no name. */
@@ -168,9 +173,9 @@ typedef struct stencil_model {
     stencil_dtype dtype; /* Of the fields of reals that it writes. */
     /* Not zero: array 0 streams. These have a bit for each of its components that moves a cell towards the low or the
      * high side of an axis. Component 0 rests, and each odd one moves to a higher address and is followed by its
-     * opposite. The one update reads each from the cell that it leaves, and so has no loads to share. It may also read
-     * its own cell's component that goes to an idle cell or beyond a wall. An idle cell has a guard of 2 or more, and
-     * sends each component back as it came. */
+     * opposite. The first update reads each from the cell that it leaves, and so has no loads to share. It may also
+     * read its own cell's component that goes to an idle cell, and any that goes beyond a wall. An idle cell has a
+     * guard of 2 or more, and sends each component back as it came. */
     unsigned towards[3][2];
     const stencil_file *head; /* Optional: what the updates' text needs before it. */
     int stage_count, array_count, region_count, update_count;
@@ -208,6 +213,8 @@ typedef struct stencil_model {
     /* If array 0 has components, callers see these fields in its place. Each is made when it is first asked for. */
     const char *const *derived;
     int derived_count;
+    int derived_near; /* Those from this one on read two cells away. */
+    int readings;     /* How many values receivers take from each cell in its place, once they have an update. */
     const char *const *inputs; /* The names that stencil_solver_set takes. */
     int input_count;
     unsigned followed; /* A bit for each of those inputs that is set again when a field that gave it is written. */
@@ -265,6 +272,10 @@ stencil_status stencil_model_read(const stencil_model *model, bool as_loaded, st
 int stencil_model_operand(const stencil_model *model, const stencil_update *update, const stencil_body *body,
                           int operand);
 
+static inline bool stencil_update_is_on_points(const stencil_update *update) {
+    return update->stage == STENCIL_STAGE_SOURCES || update->stage == STENCIL_STAGE_RECEIVERS;
+}
+
 /* The start and resume stages are numbered after those of a step. */
 static inline int stencil_stage_number(const stencil_model *model, int stage) {
     return stage >= 0 ? stage : model->stage_count + (stage == STENCIL_STAGE_RESUME);
@@ -276,8 +287,12 @@ static inline bool stencil_array_is_written_field(const stencil_array_spec *arra
     return array->field && array->role != STENCIL_COEFFICIENT;
 }
 
-static inline bool stencil_array_is_callers(const stencil_array_spec *array) {
+static inline bool stencil_array_holds_state(const stencil_array_spec *array) {
     return array->field && !array->transient;
+}
+
+static inline bool stencil_array_is_callers(const stencil_array_spec *array) {
+    return stencil_array_holds_state(array) && !array->components;
 }
 
 /* The field whose sides and stagger an array's points follow. */

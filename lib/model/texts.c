@@ -115,6 +115,8 @@ static void read_all(stencil_unit *unit, void *context) {
         stencil_unit_declare(unit, split(unit, model->head));
     for (int u = 0; u < model->update_count; u++) {
         const stencil_update *update = &model->updates[u];
+        if (update->head)
+            stencil_unit_declare(unit, split(unit, update->head));
         const stencil_body *body = update->file ? read_update(unit, r, update) : model->code->bodies[update->stage];
         r->texts->bodies[u] = !update->file && update->region
                                   ? body->corrections[stencil_grid_outer_axis(model->grid, update->axis)]

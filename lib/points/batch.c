@@ -18,13 +18,15 @@ enum {
 };
 
 static stencil_status make_taps(stencil_points *points, bool sources, const stencil_view *gain, stencil_taps *taps) {
+    const stencil_hooks *hooks = &points->arrays->model->hooks;
     stencil_positions all = {0};
     int64_t capacity = 0;
     stencil_status status = STENCIL_OK;
     for (const stencil_sources *s = points->sources; sources && s && status == STENCIL_OK; s = s->next)
         status = stencil_positions_append(&all, s->positions, &capacity);
     for (const stencil_receivers *r = points->receivers; !sources && r && status == STENCIL_OK; r = r->next)
-        status = stencil_positions_append(&all, r->positions, &capacity);
+        status = hooks->expand_receivers ? hooks->expand_receivers(points->solver, &r->positions, &all, &capacity)
+                                         : stencil_positions_append(&all, r->positions, &capacity);
     stencil_taps_release(taps);
     if (status == STENCIL_OK)
         status = stencil_taps_make(points->arrays->model, points->arrays->plan->halo, all, sources, gain, taps);

@@ -12,7 +12,7 @@
 typedef struct {
     double cell[3]; /* From the first of the user's grid. A point on a cell has whole numbers. */
     int array;      /* Its field. */
-    char row;       /* Among that field's rows of sources. */
+    char row;       /* Among that field's rows of sources, or the model's readings. */
     bool joined;    /* Whether it is in the line of the point before it. */
     char scaling; /* Not zero: its weight is `unscaled` times a factor of the materials, which this tells the equation.
                    */
@@ -168,7 +168,8 @@ struct stencil_receivers {
 
 typedef struct {
     const stencil_arrays *arrays;
-    stencil_sources *sources; /* Both lists have the newest first. */
+    const stencil_solver *solver; /* For its model's hooks. */
+    stencil_sources *sources;     /* Both lists have the newest first. */
     stencil_receivers *receivers;
     int64_t groups;         /* Of both kinds, that have ever been added. */
     bool current;           /* Whether the members below match the lists. */

@@ -113,7 +113,7 @@ static stencil_status add_points(tap_list *list, stencil_positions positions) {
     tap made = {.point = -1};
     list->count = 0;
     for (const stencil_position *at = positions.at, *next = at; at < end; at = next) {
-        while (++next < end && next->joined && next->array == at->array)
+        while (++next < end && next->joined && next->array == at->array && !list->model->readings)
             continue;
         made.point += !at->joined;
         made.row = stencil_model_points_before(list->model, at->array, list->sources) + at->row;

@@ -5,18 +5,19 @@
 #include "base/host.h"
 #include "solver/solver.h"
 
-static int count_places(const stencil_model *model) {
-    return model->derived ? model->derived_count : model->array_count;
-}
+/* The derived fields come first, and then the arrays. */
+static int count_places(const stencil_model *model) { return model->derived_count + model->array_count; }
 
 static stencil_field *field_at(const stencil_solver *solver, int place) {
-    return solver->model.derived ? solver->derived[place] : stencil_array_shown(&solver->model.arrays[place]);
+    int array = place - solver->model.derived_count;
+    return array < 0 ? solver->derived[place] : stencil_array_shown(&solver->model.arrays[array]);
 }
 
 /* NULL for an array that is no field. */
 static const char *name_at(const stencil_model *model, int place) {
-    return model->derived                               ? model->derived[place]
-           : stencil_array_shown(&model->arrays[place]) ? model->arrays[place].name
+    int array = place - model->derived_count;
+    return array < 0                                    ? model->derived[place]
+           : stencil_array_shown(&model->arrays[array]) ? model->arrays[array].name
                                                         : NULL;
 }
 
@@ -35,7 +36,7 @@ stencil_status stencil_solver_find_field(const stencil_solver *solver, const ste
         return STENCIL_OK;
     if (solver->model.derived)
         return stencil_fail(STENCIL_INVALID, "the field for %s must be one that this solver has given, such as its %s",
-                            what, solver->model.derived[solver->model.derived_count - 1]);
+                            what, solver->model.derived[solver->model.derived_near - 1]);
     STENCIL_TRY(stencil_model_find_field(&solver->model, field, what, &array));
     *found = solver->model.arrays[array].field;
     return STENCIL_OK;
@@ -46,20 +47,30 @@ static stencil_status fill_derived(void *debtor) {
     return solver->model.hooks.derive(solver);
 }
 
+stencil_status stencil_solver_fill_margins(stencil_solver *solver, int64_t steps, bool changed) {
+    stencil_arrays *arrays = &solver->arrays;
+    if (solver->grid->team && (changed || arrays->halos.fresh_steps < steps)) {
+        STENCIL_TRY(stencil_arrays_widen_fields(arrays));
+        STENCIL_TRY(stencil_halos_exchange(arrays, false));
+        /* Array 0's ghost cells are constant. */
+        for (int array = 1; array < solver->model.array_count; array++)
+            arrays->of[array].walled = false;
+    }
+    unsigned axes = stencil_field_periodic_axes(solver->model.arrays[0].field);
+    return stencil_arrays_wrap_level(arrays, 0, STENCIL_NOW,
+                                     axes & ~((unsigned)(arrays->rows_wrapped && !changed) << 2));
+}
+
 stencil_status stencil_solver_derive(stencil_solver *solver, bool changed) {
-    const stencil_field *own = solver->model.arrays[0].field;
-    bool wanted = false;
+    int reach = 0;
     for (int d = 0; d < STENCIL_MAX_DERIVED; d++)
         if (solver->derived[d]) {
             solver->derived[d]->values_version++;
-            wanted = true;
+            reach = d < solver->model.derived_near ? 1 : 2;
         }
-    if (!wanted)
+    if (!reach)
         return STENCIL_OK;
-    if (solver->grid->team && (changed || solver->arrays.halos.fresh_steps < 1))
-        STENCIL_TRY(stencil_halos_exchange(&solver->arrays, false));
-    unsigned axes = stencil_field_periodic_axes(own) & ~((unsigned)(solver->arrays.rows_wrapped && !changed) << 2);
-    STENCIL_TRY(stencil_arrays_wrap_level(&solver->arrays, 0, STENCIL_NOW, axes));
+    STENCIL_TRY(stencil_solver_fill_margins(solver, reach, changed));
     solver->debt = (stencil_debt){fill_derived, .debtor = solver};
     for (int d = 0; d < STENCIL_MAX_DERIVED; d++)
         if (solver->derived[d])

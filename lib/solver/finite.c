@@ -64,7 +64,7 @@ static stencil_status measure(const stencil_solver *solver, stencil_set *nan, st
         if (spec->field && !stencil_dtype_is_integer(spec->dtype) && stencil_model_live_levels(model, array))
             STENCIL_TRY(stencil_field_magnitude(spec->field, &spec->field->store, &largest));
         stencil_set_add_if(nan, array, isnan(largest));
-        stencil_set_add_if(bounded, array, largest < (model->limit ? model->limit : INFINITY));
+        stencil_set_add_if(bounded, array, largest < (model->limit && array == 0 ? model->limit : INFINITY));
     }
     return STENCIL_OK;
 }

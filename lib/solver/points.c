@@ -205,6 +205,8 @@ stencil_status stencil_solver_add_receivers(stencil_solver *solver, const stenci
     STENCIL_REQUIRE(options);
     STENCIL_REQUIRE(receivers);
     STENCIL_TRY(stencil_options_read(options, &given, sizeof given, "stencil_receiver_options"));
+    if (solver->model.hooks.add_receivers)
+        return solver->model.hooks.add_receivers(solver, &given, receivers);
     const stencil_source_options as_sources = {.count = given.count,
                                                .positions = given.positions,
                                                .field = given.field,

@@ -26,7 +26,7 @@ static stencil_status rehearse(stencil_solver *solver, stencil_memory *const zer
     const stencil_model *model = &solver->model;
     unsigned types = 1U << solver->dtype;
     STENCIL_TRY(stencil_launch_rehearse(stencil_solver_launcher(solver), zeros[0]));
-    STENCIL_TRY(model->derived ? STENCIL_OK : stencil_batch_rehearse(&solver->points));
+    STENCIL_TRY(model->derived && !model->readings ? STENCIL_OK : stencil_batch_rehearse(&solver->points));
     STENCIL_TRY(model->hooks.rehearse ? model->hooks.rehearse(solver) : STENCIL_OK);
     for (const stencil_array_spec *spec = model->arrays; spec < model->arrays + model->array_count; spec++)
         types |= spec->field ? 1U << spec->dtype : 0;

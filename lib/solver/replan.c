@@ -88,10 +88,10 @@ static stencil_status copy_level(stencil_solver *to, const stencil_solver *from,
 static stencil_status copy_values(stencil_solver *to, const stencil_solver *from) {
     for (int array = 0; array < to->model.array_count; array++) {
         const stencil_array_spec *spec = &to->model.arrays[array];
-        if (spec->transient) {
+        if (spec->transient && spec->field)
             spec->field->store.exponent = from->model.arrays[array].field->store.exponent;
+        if (spec->transient)
             continue;
-        }
         to->arrays.of[array].values_version = from->arrays.of[array].values_version;
         to->arrays.of[array].faces_version = from->arrays.of[array].faces_version;
         if (spec->role != STENCIL_COEFFICIENT && (!spec->field || spec->components))
@@ -134,7 +134,7 @@ void stencil_solver_exchange_plans(stencil_solver *solver, stencil_solver *other
 static stencil_status make_own(const stencil_model *model, int array, stencil_field **made) {
     const stencil_field *own = model->arrays[array].field;
     unsigned periodic = 0;
-    if (model->arrays[array].transient)
+    if (own && model->arrays[array].transient)
         return stencil_field_make_scratch(model->arrays[model->arrays[array].owner].field, made);
     if (!own || !own->components)
         return STENCIL_OK;
@@ -195,8 +195,8 @@ stencil_status stencil_solver_make_scratch(const stencil_solver *solver, const s
     stencil_solver *created = NULL;
     stencil_status status = STENCIL_OK;
     for (int array = 0; array < model.array_count; array++) {
-        stencil_field *field =
-            solver->model.arrays[model.arrays[array].transient ? model.arrays[array].owner : array].field;
+        bool copy = model.arrays[array].transient && model.arrays[array].field;
+        stencil_field *field = solver->model.arrays[copy ? model.arrays[array].owner : array].field;
         model.arrays[array].field = NULL;
         if (field && status == STENCIL_OK)
             status = stencil_field_make_scratch(field, &model.arrays[array].field);

@@ -71,6 +71,7 @@ stencil_status stencil_solver_make(const stencil_model *model, double dt, const 
     created->arrays.model = &created->model;
     created->arrays.plan = &created->plan;
     created->points.arrays = &created->arrays;
+    created->points.solver = created;
     created->dtype = stencil_model_real(model);
     created->dt = dt;
     /* The tuner's scratch copies step noise. */
@@ -174,6 +175,8 @@ void stencil_solver_release(stencil_solver *solver) {
         return;
     stencil_siblings_release(&solver->siblings, release_part);
     release_derived(solver);
+    if (solver->own)
+        solver->model.hooks.release(solver);
     stencil_sources_release(&solver->points);
     stencil_points_release(&solver->points);
     stencil_program_discard(&solver->program);

@@ -6,8 +6,8 @@
 
 enum {
     STENCIL_MAX_INPUTS = STENCIL_MAX_NUMBERS,
-    STENCIL_MAX_DERIVED = 4,
-    STENCIL_MAX_FOLLOWED = 16,
+    STENCIL_MAX_DERIVED = 8,
+    STENCIL_MAX_FOLLOWED = 24,
     STENCIL_MAX_KEPT = 5
 };
 
@@ -86,7 +86,8 @@ struct stencil_solver {
 
     stencil_field *derived[STENCIL_MAX_DERIVED]; /* NULL until asked for. */
     stencil_debt debt;                           /* To those. */
-    stencil_kernel *own_kernels[6];              /* For the model to make and use outside steps. */
+    stencil_kernel *own_kernels[8];              /* For the model to make and use outside steps. */
+    void *own;                                   /* For the model to keep what it likes in. A scratch copy has none. */
     stencil_text description;
 };
 
@@ -166,6 +167,8 @@ void stencil_model_copy_recorders(stencil_model *model, const stencil_model *fro
  * `before`. New coefficients are the caller's to load. */
 stencil_status stencil_solver_grow(stencil_solver *solver, const stencil_model *before);
 
+/* Fills the halos and periodic margins of array 0, unless they will do for `steps`. `changed` is as below. */
+stencil_status stencil_solver_fill_margins(stencil_solver *solver, int64_t steps, bool changed);
 /* Has the derived fields brought up to date when they are next used. `changed` is for values that no step has made. */
 stencil_status stencil_solver_derive(stencil_solver *solver, bool changed);
 

@@ -62,6 +62,8 @@ static stencil_status prepare(stencil_solver *solver, bool waits) {
     STENCIL_TRY(stencil_solver_catch_up(solver));
     STENCIL_TRY(stencil_batch_prepare(&solver->points));
     STENCIL_TRY(stencil_solver_adopt_fields(solver));
+    if (waits && solver->model.hooks.take_values && (!solver->started || solver->rewritten))
+        STENCIL_TRY(solver->model.hooks.take_values(solver));
     STENCIL_TRY(stencil_solver_compile(solver));
     STENCIL_TRY(stencil_solver_send_numbers(solver));
     if (!solver->started || solver->rewritten || solver->disturbed)

@@ -60,9 +60,9 @@ stencil_status stencil_criterion_open(stencil_criterion *c, stencil_solver *solv
         add_parameter(c, *parameter);
     for (int d = 0; d < model->derived_count; d++)
         STENCIL_TRY(add_own(c, d, model->derived[d], false));
-    for (int array = 0; array < model->array_count && !model->derived; array++)
+    for (int array = 0; array < model->array_count; array++)
         if (stencil_array_shown(&model->arrays[array]))
-            STENCIL_TRY(add_own(c, array, model->arrays[array].name, false));
+            STENCIL_TRY(add_own(c, model->derived_count + array, model->arrays[array].name, false));
     for (int p = 0; stencil_model_is_users(model) && p < model->code->parameter_count; p++) {
         const char *name = model->code->parameters[p];
         if (is_wanted(c, name) && p >= model->code->number_count)

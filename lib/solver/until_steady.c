@@ -81,7 +81,7 @@ stencil_status stencil_steady_open(stencil_steady *s, stencil_solver *solver) {
                                      (stencil_call){"settling", ask_part, .handle = solver, .more = &s->known}));
     for (int d = 0; d < s->known.derived; d++)
         STENCIL_TRY(open_field(s, model->derived[d]));
-    for (int array = 0; array < model->array_count && !model->derived; array++)
+    for (int array = 0; array < model->array_count; array++)
         if (stencil_array_is_callers(&model->arrays[array]) && stencil_model_steps(model, array))
             STENCIL_TRY(open_field(s, model->arrays[array].name));
     return stencil_steady_look(s);

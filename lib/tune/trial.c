@@ -63,7 +63,7 @@ stencil_status stencil_trial_begin(const stencil_solver *solver, const stencil_r
         stencil_field *field = model->arrays[array].field;
         /* A field that is only read, or has integers, keeps its values, on which the steps may depend to stay stable.
          */
-        if (stencil_array_is_callers(&model->arrays[array]))
+        if (stencil_array_holds_state(&model->arrays[array]))
             STENCIL_TRY(
                 stencil_model_steps(model, array) && !stencil_dtype_is_integer(field->store.dtype)
                     ? fill(field, model->limit ? (float)model->limit / 256 : 1, STENCIL_HASH_START + (uint64_t)array)
@@ -71,7 +71,7 @@ stencil_status stencil_trial_begin(const stencil_solver *solver, const stencil_r
     }
     STENCIL_TRY(stencil_solver_step(trial->solver, CHECKED_STEPS));
     for (int array = 0; array < model->array_count; array++)
-        if (stencil_array_is_callers(&model->arrays[array]))
+        if (stencil_array_holds_state(&model->arrays[array]))
             STENCIL_TRY(digest_field(model->arrays[array].field, &trial->digest));
     return STENCIL_OK;
 }

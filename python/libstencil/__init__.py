@@ -17,6 +17,7 @@ from ._boundaries import (
     Outflow,
     Periodic,
     Robin,
+    Slip,
     Symmetric,
     Wall,
 )
@@ -36,6 +37,7 @@ from ._errors import (
 from ._field import Field, VectorField
 from ._fluid import Fluid
 from ._formulas import Formula, Map, Reduction, Where, map, reduce, where  # noqa: A004
+from ._gauges import Gauges
 from ._grid import Grid
 from ._imaging import laplacian_filter, traveltime
 from ._kernels import Build, Export, ExportedArray, Kernel, Launch
@@ -78,6 +80,7 @@ __all__ = [
     "Fluid",
     "Formula",
     "FreeSurface",
+    "Gauges",
     "Grid",
     "Heat",
     "Inflow",
@@ -99,6 +102,7 @@ __all__ = [
     "Reduction",
     "Replay",
     "Robin",
+    "Slip",
     "Snapshot",
     "Snapshots",
     "Solver",

@@ -136,6 +136,13 @@ class Wall(Boundary):
 
 
 @dataclass(frozen=True)
+class Slip(Boundary):
+    """A fluid slides along it with no shear, as on a plane of symmetry or the side of an open tunnel."""
+
+    _kind = 12
+
+
+@dataclass(frozen=True)
 class Inflow(Boundary):
     """A fluid crosses the wall at `velocity`, which has a value for each axis, such as `(profile, 0)`."""
 

@@ -1,6 +1,7 @@
 """Wavelets, positions, sources and receivers."""
 
 import ctypes
+import threading
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -77,7 +78,33 @@ class Sources:
         return f"<{len(self)} Sources>"
 
 
-class Receivers(Handle):
+class Recording(Handle):
+    """Lines that get a sample before each step, while this object lives."""
+
+    _solver: "Solver"
+    _dtype: str
+    _lock: "threading.RLock"
+
+    def _shape(self) -> tuple[int, int]:
+        count, samples = ctypes.c_int64(), ctypes.c_int64()
+        call("receivers_get_shape", self._handle, count, samples)
+        return count.value, samples.value
+
+    def _read(self, function: str) -> NDArray[Any]:
+        with self._lock:
+            traces = arguments.empty(self._shape(), self._dtype, "the traces")
+            call(function, self._handle, c.DTYPES[self._dtype], traces.ctypes.data, traces.nbytes)
+        return traces
+
+    @property
+    def times(self) -> NDArray[np.float64]:
+        """The solver's time at each sample."""
+        with self._solver._locked():
+            end = self._solver.steps
+            return np.arange(end - self._shape()[1], end, dtype=np.float64) * self._solver.dt
+
+
+class Receivers(Recording):
     """Points that record a field before each step, while this object lives. `Solver.add_receivers` makes it."""
 
     def __init__(self, solver: "Solver", field: object, positions: ArrayLike, aperture: object) -> None:
@@ -97,17 +124,6 @@ class Receivers(Handle):
         self._create("receivers", "solver_add_receivers", solver._handle, options)
         self._positions = points.astype(np.float64)
 
-    def _shape(self) -> tuple[int, int]:
-        count, samples = ctypes.c_int64(), ctypes.c_int64()
-        call("receivers_get_shape", self._handle, count, samples)
-        return count.value, samples.value
-
-    def _read(self, function: str) -> NDArray[Any]:
-        with self._lock:
-            traces = arguments.empty(self._shape(), self._dtype, "the traces")
-            call(function, self._handle, c.DTYPES[self._dtype], traces.ctypes.data, traces.nbytes)
-        return traces
-
     @property
     def traces(self) -> NDArray[Any]:
         """A copy of what has been recorded, of shape (receivers, steps)."""
@@ -120,13 +136,6 @@ class Receivers(Handle):
     @property
     def positions(self) -> NDArray[np.float64]:
         return self._positions.copy()
-
-    @property
-    def times(self) -> NDArray[np.float64]:
-        """The solver's time at each sample of `traces`."""
-        with self._solver._locked():
-            end = self._solver.steps
-            return np.arange(end - self._shape()[1], end, dtype=np.float64) * self._solver.dt
 
     def plot(self, *, ax: "Axes | None" = None, **style: Any) -> "Axes":
         """Draws the traces, as `plot_traces` does."""

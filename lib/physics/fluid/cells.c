@@ -1,4 +1,5 @@
-/* The kind of each of a fluid's cells, and of those just beyond its domain. */
+/* The kind of each of a fluid's cells, and of those just beyond its domain, and their distances from curved walls. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/hash.h"
@@ -9,29 +10,34 @@ static uint8_t *cell_at(const stencil_view *kinds, const int64_t at[3]) {
     return (uint8_t *)kinds->data + at[0] * kinds->stride[0] + at[1] * kinds->stride[1] + at[2];
 }
 
-static void mark_solids(const stencil_view *inside, const stencil_view *solid) {
-    double values[STENCIL_PIECE];
-    for (int64_t at[3] = {0}, n = 0; (solid->data || solid->number != 0) && (n = stencil_view_next(inside, at, n));) {
+/* The cells near a curved wall are shores, with some room for rounding. */
+static void mark_solids(const stencil_view *inside, const stencil_fluid_copies *copies, double spacing) {
+    double solid[STENCIL_PIECE];
+    double distance[STENCIL_PIECE];
+    double near = copies->given[FLUID_DISTANCE] ? 1.01 * STENCIL_NEAR * spacing : 0;
+    for (int64_t at[3] = {0}, n = 0; copies->solid.data && (n = stencil_view_next(inside, at, n));) {
         uint8_t *row = cell_at(inside, at);
-        stencil_view_load(solid, at, n, values);
+        stencil_view_load(&copies->solid, at, n, solid);
+        stencil_view_load(&copies->of[FLUID_DISTANCE], at, n, distance);
         for (int64_t i = 0; i < n; i++)
-            row[i] = values[i] != 0 ? STENCIL_CELL_SOLID : STENCIL_CELL_PLAIN;
+            row[i] = solid[i] != 0 ? STENCIL_CELL_SOLID : distance[i] < near ? STENCIL_CELL_SHORE : STENCIL_CELL_PLAIN;
     }
 }
 
-/* Beyond a cut, any kind will do that keeps the cells there from being read. */
-static uint8_t kind_beyond(const stencil_solver *solver, int axis, int side) {
-    stencil_boundary_kind boundary = stencil_regime_kept(solver).sides[2 * axis + side].kind;
-    return boundary == STENCIL_INFLOW    ? STENCIL_CELL_INFLOW
-           : boundary == STENCIL_OUTFLOW ? STENCIL_CELL_OUTFLOW
-                                         : STENCIL_CELL_WALL;
+/* What a cell beyond a side becomes, from what it was and the cell that it lies beside. Beyond a cut, any kind will do
+ * that keeps the cells there from being read. Where two sides slip, a link comes straight back. */
+static uint8_t kind_beyond(stencil_boundary_kind boundary, uint8_t was, uint8_t beside) {
+    if (boundary == STENCIL_SLIP)
+        return beside < STENCIL_CELL_SOLID    ? STENCIL_CELL_SLIP
+               : beside == STENCIL_CELL_SOLID ? beside
+                                              : STENCIL_CELL_WALL;
+    return (uint8_t)stencil_max(was, boundary == STENCIL_INFLOW    ? STENCIL_CELL_INFLOW
+                                     : boundary == STENCIL_OUTFLOW ? STENCIL_CELL_OUTFLOW
+                                                                   : STENCIL_CELL_WALL);
 }
 
-/* Periodic sides copy whole planes, corners included, so they must come after the others. */
-static void mark_rim(const stencil_solver *solver, const stencil_view *kinds, int axis, int side) {
-    bool periodic = stencil_field_is_periodic(solver->model.arrays[FLUID_LINKS].field, axis);
-    int64_t period = (side ? -1 : 1) * (kinds->shape[axis] - 2) * kinds->stride[axis];
-    uint8_t kind = kind_beyond(solver, axis, side);
+static void mark_rim(const stencil_view *kinds, int axis, int side, stencil_boundary_kind boundary) {
+    int64_t inwards = (side ? -1 : 1) * kinds->stride[axis];
     int64_t at[3];
     int first = (axis + 1) % 3;
     int second = (axis + 2) % 3;
@@ -39,15 +45,23 @@ static void mark_rim(const stencil_solver *solver, const stencil_view *kinds, in
     for (at[first] = 0; at[first] < kinds->shape[first]; at[first]++)
         for (at[second] = 0; at[second] < kinds->shape[second]; at[second]++) {
             uint8_t *cell = cell_at(kinds, at);
-            *cell = periodic ? cell[period] : (uint8_t)stencil_max(*cell, kind);
+            *cell = boundary == STENCIL_PERIODIC ? cell[inwards * (kinds->shape[axis] - 2)]
+                                                 : kind_beyond(boundary, *cell, cell[inwards]);
         }
 }
 
-static void mark_rims(const stencil_solver *solver, const stencil_view *kinds, bool periodic) {
-    for (int i = 0; i < 6; i++)
-        if (stencil_grid_has_axis(solver->grid, i / 2) &&
-            stencil_field_is_periodic(solver->model.arrays[FLUID_LINKS].field, i / 2) == periodic)
-            mark_rim(solver, kinds, i / 2, i % 2);
+/* Sides that slip come first, since the others take their corners. Periodic ones copy whole planes, so they come last.
+ */
+enum { SLIPPING, OTHERS, PERIODIC };
+
+static void mark_rims(const stencil_field *field, const stencil_regime *regime, const stencil_view *kinds, int turn) {
+    for (int i = 0; i < 6; i++) {
+        stencil_boundary_kind kind = field->halo[i / 2][i % 2] ? STENCIL_WALL : regime->sides[i].kind;
+        if (stencil_grid_has_axis(field->grid, i / 2) && turn == (kind == STENCIL_SLIP       ? SLIPPING
+                                                                  : kind == STENCIL_PERIODIC ? PERIODIC
+                                                                                             : OTHERS))
+            mark_rim(kinds, i / 2, i % 2, kind);
+    }
 }
 
 static void mark_shores(const stencil_view *inside) {
@@ -89,7 +103,8 @@ static bool is_on(int kind, const stencil_view *inside, const uint8_t *cell) {
 
 /* Finds what all the parts' own cells have. The obstacles' hash is a sum over their cells, so that the parts' add up.
  */
-static stencil_status survey(stencil_solver *solver, const stencil_view *inside, stencil_regime *regime) {
+static stencil_status survey(const stencil_solver *solver, const stencil_view *inside, stencil_regime *regime,
+                             bool *any_pinched) {
     const int64_t *start = solver->grid->start;
     stencil_view own = stencil_view_part(*inside, (int64_t[3]){0}, solver->model.arrays[FLUID_LINKS].field->interior);
     uint64_t hash = 0;
@@ -115,11 +130,40 @@ static stencil_status survey(stencil_solver *solver, const stencil_view *inside,
     regime->obstacles = ((uint64_t)sums[0] << 32) + (uint64_t)sums[1];
     regime->screened = sums[3] > 0;
     regime->lined = sums[4] > 0;
-    solver->model.updates[0].variant |= sums[2] > 0 ? STENCIL_PINCHES : 0;
+    *any_pinched = sums[2] > 0;
     return STENCIL_OK;
 }
 
-stencil_status stencil_fluid_load_kinds(stencil_solver *solver, const stencil_view *solid, stencil_regime *regime) {
+typedef struct {
+    const stencil_field *field;
+    const stencil_view *inside, *distance;
+} distances;
+
+/* As kernels/fluid/lattice.h has them. No cell lies so near a wall that a quotient of these could overflow. */
+static void compute_distances(void *context, const int64_t cell[3], int64_t count, double *values) {
+    const distances *d = context;
+    int64_t from[3];
+    int64_t seen[3];
+    for (int64_t i = 0; i < count; i++) {
+        for (int axis = i ? 2 : 0; axis < 3; axis++) {
+            int64_t at = cell[axis] + (axis == 2 ? i : 0);
+            from[axis] = stencil_field_nearest(d->field, axis, at);
+            seen[axis] =
+                stencil_field_is_periodic(d->field, axis) ? from[axis] : stencil_clamp(at, -1, d->inside->shape[axis]);
+        }
+        uint8_t kind = *cell_at(d->inside, seen);
+        double value = kind == STENCIL_CELL_SHORE || kind == STENCIL_CELL_SOLID
+                           ? stencil_view_get(d->distance, from) / d->field->grid->least_spacing
+                           : INFINITY;
+        values[i] = value < 0                    ? fmax(fmin(value, -0x1p-40), -STENCIL_FAR)
+                    : kind == STENCIL_CELL_SOLID ? STENCIL_FAR
+                                                 : fmin(value, STENCIL_FAR);
+    }
+}
+
+stencil_status stencil_fluid_add_cells(stencil_change *change, const stencil_solver *solver,
+                                       const stencil_fluid_copies *copies, stencil_regime *regime, bool *pinched) {
+    const stencil_field *field = solver->model.arrays[FLUID_LINKS].field;
     stencil_cells domain = solver->model.regions[0].box;
     int64_t corner[3];
     int64_t shape[3];
@@ -133,17 +177,20 @@ stencil_status stencil_fluid_load_kinds(stencil_solver *solver, const stencil_vi
     if (!kinds.data)
         return STENCIL_NO_MEMORY;
     stencil_view inside = stencil_view_part(kinds, corner, domain);
-    mark_solids(&inside, solid);
-    mark_rims(solver, &kinds, false);
-    mark_rims(solver, &kinds, true);
+    mark_solids(&inside, copies, solver->grid->least_spacing);
+    for (int turn = SLIPPING; turn <= PERIODIC; turn++)
+        mark_rims(field, regime, &kinds, turn);
     mark_shores(&inside);
-    mark_rims(solver, &kinds, true);
-    stencil_change change = {0};
-    stencil_coefficient values = {&kinds, 1, 1, "solid", STENCIL_ALL_AXES, .rimmed = true};
-    stencil_status status =
-        stencil_change_end(&change, solver, stencil_change_add(&change, solver, FLUID_KINDS, values));
+    mark_rims(field, regime, &kinds, PERIODIC);
+    stencil_status status = stencil_change_add(
+        change, solver, FLUID_KINDS, (stencil_coefficient){&kinds, 1, 1, "solid", STENCIL_ALL_AXES, .rimmed = true});
+    if (status == STENCIL_OK && copies->given[FLUID_DISTANCE])
+        status = stencil_change_add(
+            change, solver, stencil_fluid_curves(&solver->model),
+            (stencil_coefficient){NULL, 1, 1, "distance", STENCIL_ALL_AXES, .compute = compute_distances,
+                                  .context = &(distances){field, &inside, &copies->of[FLUID_DISTANCE]}});
     if (status == STENCIL_OK)
-        status = survey(solver, &inside, regime);
+        status = survey(solver, &inside, regime, pinched);
     free(kinds.data);
     return status;
 }

@@ -2,11 +2,11 @@
 #include "physics/fluid/fluid.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/hash.h"
 #include "base/host.h"
 #include "base/options.h"
-#include "field/halo.h"
 #include "kernel_files.h"
 
 /* No link of a sound run comes near 1, and float16 then holds up to 2. */
@@ -19,119 +19,61 @@ typedef struct {
     stencil_fluid_side sides[6];
     stencil_field *field;
     stencil_fluid_inputs inputs;
-    stencil_window solid;
+    double mean; /* Of the temperature. */
     stencil_store room;
     stencil_array numbers[2]; /* The viscosity and Smagorinsky's constant. */
     const stencil_array *arrays[FLUID_INPUTS];
 } making;
 
-static stencil_status measure_change(const stencil_solver *solver, stencil_fluid_inputs *in, stencil_regime *regime) {
-    stencil_window kinds = {0};
-    bool masked = in->windows[FLUID_PRESSURE].view.data;
-    STENCIL_TRY(masked ? stencil_arrays_open(&solver->arrays, FLUID_KINDS, 0, &kinds) : STENCIL_OK);
-    return stencil_window_close(&kinds,
-                                stencil_fluid_inputs_measure(solver->model.arrays[FLUID_LINKS].field, in,
-                                                             masked ? &kinds.view : NULL, STENCIL_CELL_SHORE, regime));
-}
-
-static stencil_status set(stencil_solver *solver, const stencil_array *const *values) {
-    stencil_regime regime = stencil_regime_kept(solver);
-    stencil_fluid_inputs in = {0};
-    stencil_store room = {0};
-    stencil_status status = stencil_fluid_inputs_open(solver->model.arrays[FLUID_LINKS].field, values, &in);
-    for (int outer = 0; outer < solver->grid->ndim && solver->inputs.catching_up; outer++)
-        in.kept |= (unsigned)!values[FLUID_BODY_FORCE + 2 * outer] << outer;
-    if (status == STENCIL_OK)
-        status = measure_change(solver, &in, &regime);
-    if (status == STENCIL_OK)
-        status = stencil_regime_check(solver, &regime, &in.start);
-    if (status == STENCIL_OK && in.starts)
-        status = stencil_fluid_prepare_start(solver, &room);
-    if (status == STENCIL_OK)
-        status = stencil_fluid_inputs_load(solver, &in, &regime);
-    if (status == STENCIL_OK && in.starts)
-        status = stencil_fluid_start(solver, &in, room);
-    stencil_memory_release(room.memory);
-    STENCIL_TRY(stencil_fluid_inputs_close(&in, status));
-    /* The components of a force that the caller left out are now zero. */
-    for (int input = FLUID_BODY_FORCE; input < FLUID_INPUTS && in.pushes && !solver->inputs.catching_up; input += 2)
-        stencil_solver_unfollow(solver, input);
-    return STENCIL_OK;
-}
-
-static void add_coefficient(stencil_model *model, stencil_update *update, const char *accessor,
-                            stencil_array_spec spec) {
-    spec.role = STENCIL_COEFFICIENT;
-    int array = stencil_model_add_array(model, spec);
-    update->bindings[array] = (stencil_binding){accessor, array};
-}
-
-/* The coefficients' loading settles along which axes they vary. Until then, that only serves the plan. */
-static void describe_step(const making *m, stencil_model *model) {
-    static const char *const accessors[] = {"low_0", "high_0", "low_1", "high_1", "low_2", "high_2"};
-    const stencil_fluid_inputs *in = &m->inputs;
-    int ndim = m->field->grid->ndim;
-    unsigned axes[FLUID_INPUTS];
-    for (int i = 0; i < FLUID_INPUTS; i++)
-        axes[i] = stencil_view_axes(&in->windows[i].view);
-    stencil_update update = {.file = &stencil_file_fluid, .bindings = {{"f", FLUID_LINKS}}, .guard = FLUID_KINDS};
-    add_coefficient(model, &update, "kind",
-                    (stencil_array_spec){.name = "the kind of cell", .dtype = STENCIL_U8, .axes = STENCIL_ALL_AXES});
-    add_coefficient(model, &update, "lag",
-                    (stencil_array_spec){.name = "3 viscosity dt / h^2", .axes = axes[FLUID_VISCOSITY]});
-    add_coefficient(model, &update, "eddy",
-                    (stencil_array_spec){.name = "18 smagorinsky^2",
-                                         .axes = axes[FLUID_SMAGORINSKY],
-                                         .absent = !in->given[FLUID_SMAGORINSKY]});
-    add_coefficient(
-        model, &update, "force",
-        (stencil_array_spec){.name = "body_force dt^2 / (density h)",
-                             .components = ndim,
-                             .axes = axes[FLUID_BODY_FORCE] | axes[FLUID_BODY_FORCE + 2] | axes[FLUID_BODY_FORCE + 4],
-                             .absent = !in->pushes});
-    for (int i = 0; i < 6; i++) {
-        add_coefficient(model, &update, accessors[i],
-                        (stencil_array_spec){.name = "what a side adds", .components = 2 * ndim - 1});
-        update.variant |= m->sides[i].kind == STENCIL_OUTFLOW  ? 1 << i
-                          : m->sides[i].kind == STENCIL_INFLOW ? STENCIL_FED
-                                                               : 0;
-    }
-    update.rare_sides = (unsigned)update.variant & STENCIL_OUTFLOWS;
-    update.rare_guard = STENCIL_CELL_OUTFLOW;
-    stencil_model_add_update(model, update);
+static void release(stencil_solver *solver) {
+    stencil_fluid_state *own = stencil_fluid_own(solver);
+    stencil_fluid_sides_free(own->sides);
+    stencil_fluid_copies_free(&own->copies, NULL);
+    stencil_contacts_release(&own->contacts);
+    stencil_memory_release(own->velocities.memory);
+    free(own);
 }
 
 static void describe(const making *m, stencil_model *model) {
-    static const char *const flat[] = {"velocity0", "velocity1", "pressure"};
-    static const char *const deep[] = {"velocity0", "velocity1", "velocity2", "pressure"};
+    static const char *const flat[] = {"velocity0", "velocity1", "pressure", "vorticity", "q_criterion"};
+    static const char *const deep[] = {"velocity0",  "velocity1",  "velocity2",  "pressure",
+                                       "vorticity0", "vorticity1", "vorticity2", "q_criterion"};
     int ndim = m->field->grid->ndim;
+    stencil_field *temperature = m->options.temperature;
     stencil_model_begin(model, "fluid", m->field, 2);
-    describe_step(m, model);
+    stencil_fluid_describe_steps(model, &m->inputs, &m->regime, temperature);
     model->arrays[FLUID_LINKS].name = "f";
     model->head = &stencil_file_lattice;
     for (int i = 0; i < 6; i++)
         model->towards[i / 2][i % 2] = stencil_links_towards(i / 2, i % 2) & ((1U << stencil_links(ndim)) - 1);
     model->arrays[FLUID_LINKS].sourced = model->arrays[FLUID_LINKS].recorded = false;
-    model->number_count = FLUID_NUMBERS;
-    model->state_numbers = FLUID_NUMBERS - FLUID_STARTED;
+    model->number_count = temperature ? FLUID_NUMBERS : FLUID_REFERENCE;
+    model->state_numbers = model->number_count - FLUID_STARTED;
     model->state_numbers_since = 2;
-    model->hooks.rehearse = stencil_fluid_rehearse;
-    model->hooks.check = stencil_fluid_check_speed;
     model->limit = LIMIT;
     model->remedy = "use a finer spacing, a smaller dt if the flow got fast, or the Smagorinsky model";
     model->derived = ndim == 3 ? deep : flat;
-    model->derived_count = ndim + 1;
-    model->hooks.derive = stencil_fluid_derive;
-    model->hooks.settling = stencil_fluid_settling;
+    model->derived_count = ndim == 3 ? sizeof deep / sizeof *deep : sizeof flat / sizeof *flat;
+    model->derived_near = ndim + 1;
     model->inputs = stencil_fluid_input_names;
     model->input_count = stencil_fluid_input_count(ndim);
-    model->followed = 1U << FLUID_VISCOSITY | 1U << FLUID_SMAGORINSKY;
+    model->followed = (1U << FLUID_REFERENCE_TEMPERATURE) - 1;
     for (int outer = 0; outer < ndim; outer++)
-        model->followed |= 1U << (FLUID_BODY_FORCE + 2 * outer);
-    model->hooks.set = set;
-    model->hooks.add_set_up = stencil_fluid_add_set_up;
-    model->hooks.migrate = stencil_fluid_migrate;
-    model->hooks.retime = m->options.dt == 0 ? stencil_fluid_retime : NULL;
+        model->followed |= (1U << FLUID_BODY_FORCE | 1U << FLUID_BUOYANCY) << FLUID_VECTORS * outer;
+    model->hooks = (stencil_hooks){.set = stencil_fluid_set,
+                                   .derive = stencil_fluid_derive,
+                                   .settling = stencil_fluid_settling,
+                                   .add_receivers = stencil_fluid_add_probes,
+                                   .expand_receivers = stencil_fluid_expand_receivers,
+                                   .rehearse = stencil_fluid_rehearse,
+                                   .take_values = temperature && stencil_fluid_is_sealed(temperature, &m->regime)
+                                                      ? stencil_fluid_take_temperature
+                                                      : NULL,
+                                   .release = release,
+                                   .check = stencil_fluid_check_speed,
+                                   .add_set_up = stencil_fluid_add_set_up,
+                                   .retime = m->options.dt == 0 ? stencil_fluid_retime : NULL,
+                                   .migrate = stencil_fluid_migrate};
 }
 
 static stencil_status check_options(const stencil_grid *grid, const stencil_fluid_options *options) {
@@ -144,17 +86,20 @@ static stencil_status check_options(const stencil_grid *grid, const stencil_flui
                                 "a fluid needs the same spacing on every axis, but axis %d has %.9g and another %.9g",
                                 outer, spacing, grid->least_spacing);
     }
-    if (grid->ndim == 2 && (options->velocity[2] || options->body_force[2]))
-        return stencil_fail(STENCIL_INVALID,
-                            "the velocity or the body force has three components, but the grid has two axes");
+    if (grid->ndim == 2 && (options->velocity[2] || options->body_force[2] || options->buoyancy[2]))
+        return stencil_fail(
+            STENCIL_INVALID,
+            "the velocity, the body force or the buoyancy has three components, but the grid has two axes");
+    if (options->temperature && !options->diffusivity)
+        return stencil_fail(STENCIL_INVALID, "a temperature needs a diffusivity, which may be 0");
     if ((options->viscosity != 0) == (options->viscosity_array != NULL))
         return stencil_fail(STENCIL_INVALID, "a fluid needs a positive viscosity, either as a number or as an array");
     if (!(options->density >= 0 && isfinite(options->density)))
         return stencil_fail(STENCIL_INVALID, "the density is %g: it must be finite and positive", options->density);
     STENCIL_TRY(stencil_dtype_check_steppable(options->dtype, "a fluid"));
     STENCIL_TRY(stencil_sides_check(options->boundary, options->sides, grid->ndim));
-    return stencil_team_compare(grid->team, stencil_hash_reals(options->solid != NULL, &options->density, 1),
-                                "the density, or in whether they give obstacles");
+    return stencil_team_compare(grid->team, stencil_hash_reals(options->temperature != NULL, &options->density, 1),
+                                "the density, or in whether they give a temperature");
 }
 
 static stencil_status make_field(stencil_grid *grid, making *m) {
@@ -168,9 +113,19 @@ static stencil_status make_field(stencil_grid *grid, making *m) {
     STENCIL_TRY(stencil_fluid_sides_read(grid, given, &m->regime, m->sides));
     for (int i = 0; i < 6; i++)
         periodic |= (unsigned)(m->sides[i].kind == STENCIL_PERIODIC) << i;
+    stencil_field *temperature = m->options.temperature;
+    STENCIL_TRY(temperature ? stencil_fluid_check_temperature(grid, temperature, &m->regime, &m->options.dtype)
+                            : STENCIL_OK);
     STENCIL_TRY(stencil_field_make_own(grid, m->options.dtype, periodic, stencil_links(grid->ndim), &m->field));
     m->field->store.exponent = m->field->store.dtype == STENCIL_F16 ? HALF_EXPONENT : 0;
-    return stencil_fields_surround(&m->field, 1, NULL, (int[]){1, 1, 1}, m->options.tiling);
+    /* The slopes of the velocity need halos of two cells. The temperature's stage reaches two more than the flow's. */
+    stencil_tiling tiling;
+    STENCIL_TRY(stencil_options_read(m->options.tiling, &tiling, sizeof tiling, "stencil_tiling"));
+    tiling.size = sizeof tiling;
+    tiling.steps += tiling.steps == 1 && !temperature;
+    int reach = temperature ? 3 : 1;
+    return stencil_fields_surround((stencil_field *[]){m->field, temperature}, temperature ? 2 : 1, NULL,
+                                   (int[]){reach, reach, reach}, &tiling);
 }
 
 static stencil_status open_inputs(making *m) {
@@ -181,21 +136,37 @@ static stencil_status open_inputs(making *m) {
     arrays[FLUID_VISCOSITY] = options->viscosity_array ? options->viscosity_array : &m->numbers[0];
     arrays[FLUID_SMAGORINSKY] = options->smagorinsky != 0 ? &m->numbers[1] : NULL;
     arrays[FLUID_PRESSURE] = options->pressure;
+    arrays[FLUID_SOLID] = options->solid;
+    arrays[FLUID_DISTANCE] = options->distance;
+    arrays[FLUID_BODIES] = options->bodies;
+    arrays[FLUID_DIFFUSIVITY] = options->diffusivity;
+    arrays[FLUID_CAPACITY] = options->capacity;
+    arrays[FLUID_REFERENCE_TEMPERATURE] = options->reference_temperature;
     for (int outer = 0; outer < STENCIL_MAX_AXES; outer++) {
-        arrays[FLUID_VELOCITY + 2 * outer] = options->velocity[outer];
-        arrays[FLUID_BODY_FORCE + 2 * outer] = options->body_force[outer];
+        arrays[FLUID_VELOCITY + FLUID_VECTORS * outer] = options->velocity[outer];
+        arrays[FLUID_BODY_FORCE + FLUID_VECTORS * outer] = options->body_force[outer];
+        arrays[FLUID_BUOYANCY + FLUID_VECTORS * outer] = options->buoyancy[outer];
     }
-    STENCIL_TRY(stencil_fluid_inputs_open(m->field, arrays, &m->inputs));
-    STENCIL_TRY(
-        stencil_halo_open_input(m->field, options->solid, 0, "solid", STENCIL_FINITE, STENCIL_F64, NULL, &m->solid));
-    return stencil_fluid_inputs_measure(m->field, &m->inputs, &m->solid.view, 0, &m->regime);
+    m->inputs.copies.of[FLUID_CAPACITY] = (stencil_view){.number = 1, .shape = {1, 1, 1}};
+    STENCIL_TRY(stencil_fluid_inputs_open(m->field, options->temperature, arrays, &m->inputs));
+    STENCIL_TRY(stencil_fluid_inputs_measure(m->field, &m->inputs, &m->regime));
+    return options->temperature ? stencil_fluid_measure_heat(options->temperature, &m->inputs, &m->regime, &m->mean)
+                                : STENCIL_OK;
 }
 
+/* The solver takes over the sides, and the inputs' copies. */
 static stencil_status load(stencil_solver *solver, making *m) {
+    stencil_fluid_state *own = solver->own = stencil_host_allocate(1, sizeof *own, "a fluid");
+    if (!own)
+        return STENCIL_NO_MEMORY;
+    memcpy(own->sides, m->sides, sizeof own->sides);
+    memset(m->sides, 0, sizeof m->sides);
+    stencil_solver_set_number(solver, FLUID_REFERENCE, m->mean);
+    stencil_solver_set_number(solver, FLUID_MEAN, m->mean);
     stencil_regime_keep(solver, &m->regime);
-    STENCIL_TRY(stencil_fluid_load_kinds(solver, &m->solid.view, &m->regime));
-    STENCIL_TRY(stencil_fluid_inputs_load(solver, &m->inputs, &m->regime));
-    return stencil_fluid_sides_load(solver, m->sides, &m->regime);
+    STENCIL_TRY(stencil_fluid_load(solver, &m->inputs, &m->regime));
+    m->inputs.copies = (stencil_fluid_copies){0};
+    return STENCIL_OK;
 }
 
 /* Release the solver even after a failure. */
@@ -206,7 +177,8 @@ static stencil_status create(stencil_grid *grid, making *m, stencil_solver **sol
     m->regime.density = m->options.density != 0 ? m->options.density : 1;
     STENCIL_TRY(make_field(grid, m));
     STENCIL_TRY(open_inputs(m));
-    if (m->options.dt == 0 && m->regime.pushed && stencil_regime_speed(&m->regime, &m->inputs.start) == 0)
+    if (m->options.dt == 0 && m->regime.pushed[0] &&
+        stencil_regime_speed(&m->regime, &m->inputs.start) + m->regime.falling == 0)
         return stencil_fail(STENCIL_INVALID,
                             "dt has no default, since the speed that a body force gives is unknown: for Mach 0.1, give "
                             "%.3g over the largest speed that you expect",
@@ -218,7 +190,7 @@ static stencil_status create(stencil_grid *grid, making *m, stencil_solver **sol
     STENCIL_TRY(stencil_solver_finish(created, load(created, m), solver));
     stencil_solver_follow(created, m->arrays);
     /* Zeros are a fluid at rest. */
-    if (!m->inputs.starts && !m->inputs.pushes)
+    if (!m->inputs.starts && !m->inputs.pushes[0] && !m->inputs.pushes[1])
         return STENCIL_OK;
     STENCIL_TRY(stencil_fluid_prepare_start(created, &m->room));
     return stencil_fluid_start(created, &m->inputs, m->room);
@@ -241,14 +213,10 @@ stencil_status stencil_fluid_create(stencil_grid *grid, const stencil_fluid_opti
         return stencil_solver_create_parts(grid, (stencil_call){__func__, create_part, .handle = grid, options},
                                            solver);
     STENCIL_TRY(stencil_options_read(options, &m.options, sizeof m.options, "stencil_fluid_options"));
-    stencil_status status =
-        stencil_fluid_inputs_close(&m.inputs, stencil_window_close(&m.solid, create(grid, &m, &created)));
+    m.options.temperature = stencil_team_own(m.options.temperature);
+    stencil_status status = stencil_fluid_inputs_close(&m.inputs, NULL, create(grid, &m, &created));
     stencil_fluid_sides_free(m.sides);
     stencil_memory_release(m.room.memory);
     stencil_field_release(m.field);
-    if (status == STENCIL_OK)
-        *solver = created;
-    else
-        stencil_solver_release(created);
-    return status;
+    return stencil_solver_hand_over(created, status, solver);
 }

@@ -1,19 +1,24 @@
 /* A fluid's inputs over the grid, which the constructor and stencil_solver_set share. */
 #include <math.h>
+#include <stdlib.h>
 
+#include "base/host.h"
 #include "field/halo.h"
 #include "physics/fluid/fluid.h"
 
-const char *const stencil_fluid_input_names[] = {"viscosity", "smagorinsky", "pressure",  "velocity0",  "body_force0",
-                                                 "velocity1", "body_force1", "velocity2", "body_force2"};
+const char *const stencil_fluid_input_names[] = {"solid",       "distance",    "bodies",      "diffusivity",
+                                                 "capacity",    "viscosity",   "smagorinsky", "reference_temperature",
+                                                 "pressure",    "velocity0",   "body_force0", "buoyancy0",
+                                                 "velocity1",   "body_force1", "buoyancy1",   "velocity2",
+                                                 "body_force2", "buoyancy2"};
 
-static void list_components(const stencil_fluid_inputs *in, int first, stencil_view views[3]) {
+void stencil_fluid_list_components(const stencil_fluid_inputs *in, int first, stencil_view views[3]) {
     for (int outer = 0; outer < 3; outer++)
-        views[outer] = in->windows[first + 2 * outer].view;
+        views[outer] = in->windows[first + FLUID_VECTORS * outer].view;
 }
 
 stencil_status stencil_fluid_measure(const stencil_grid *grid, const stencil_view *views, int count,
-                                     const stencil_view *solid, double fluid, stencil_extremes *extremes) {
+                                     const stencil_view *solid, stencil_extremes *extremes) {
     double most[] = {-INFINITY, -INFINITY};
     const stencil_view *cells = &(stencil_view){.shape = {1, 1, 1}};
     for (int v = 0; v < count; v++)
@@ -30,7 +35,7 @@ stencil_status stencil_fluid_measure(const stencil_grid *grid, const stencil_vie
             double value = 0;
             for (int v = 0; v < count; v++)
                 value += count > 1 ? values[v][i] * values[v][i] : values[v][i];
-            if (masked && fabs(mask[i]) > fluid)
+            if (masked && mask[i] != 0)
                 continue;
             most[0] = -value > most[0] ? -value : most[0];
             most[1] = value > most[1] ? value : most[1];
@@ -55,7 +60,7 @@ static stencil_status measure_edges(const stencil_field *field, const stencil_re
         edge.begin[i / 2] = i % 2 ? edge.end[i / 2] - 1 : 0;
         edge.end[i / 2] = edge.begin[i / 2] + 1;
         stencil_view cells = view.data ? stencil_view_part(view, (int64_t[3]){0}, edge) : view;
-        STENCIL_TRY(stencil_fluid_measure(field->grid, &cells, !field->halo[i / 2][i % 2], NULL, 0, &found));
+        STENCIL_TRY(stencil_fluid_measure(field->grid, &cells, !field->halo[i / 2][i % 2], NULL, &found));
         extremes->lowest = first ? found.lowest : fmin(extremes->lowest, found.lowest);
         extremes->highest = first ? found.highest : fmax(extremes->highest, found.highest);
         first = false;
@@ -63,99 +68,142 @@ static stencil_status measure_edges(const stencil_field *field, const stencil_re
     return STENCIL_OK;
 }
 
-static stencil_status measure_start(const stencil_field *field, stencil_fluid_inputs *in, const stencil_view *solid,
-                                    double fluid, const stencil_regime *regime) {
+static stencil_status measure_start(const stencil_field *field, stencil_fluid_inputs *in,
+                                    const stencil_regime *regime) {
     const stencil_grid *grid = field->grid;
     stencil_view velocity[3];
     stencil_extremes speeds;
-    list_components(in, FLUID_VELOCITY, velocity);
+    stencil_fluid_list_components(in, FLUID_VELOCITY, velocity);
     for (int outer = 0; outer < grid->ndim; outer++)
         STENCIL_TRY(
             measure_edges(field, regime, velocity[outer], &in->start.edges[stencil_axis_inner(grid->ndim, outer)]));
-    STENCIL_TRY(stencil_fluid_measure(grid, velocity, grid->ndim, NULL, 0, &speeds));
+    STENCIL_TRY(stencil_fluid_measure(grid, velocity, grid->ndim, NULL, &speeds));
     in->start.speed = speeds.highest;
     in->start.pressed = in->given[FLUID_PRESSURE];
-    return stencil_fluid_measure(grid, &in->windows[FLUID_PRESSURE].view, 1, solid, fluid, &in->start.pressures);
+    return stencil_fluid_measure(grid, &in->windows[FLUID_PRESSURE].view, 1, &in->copies.solid, &in->start.pressures);
+}
+
+/* A face conducts less than twice as well as either of its cells, and no better than the better one. */
+static stencil_status measure_diffusivity(const stencil_grid *grid, const stencil_fluid_copies *copies,
+                                          double *largest) {
+    stencil_extremes diffusivities;
+    stencil_extremes capacities;
+    STENCIL_TRY(stencil_fluid_measure(grid, &copies->of[FLUID_DIFFUSIVITY], 1, NULL, &diffusivities));
+    STENCIL_TRY(stencil_fluid_measure(grid, &copies->of[FLUID_CAPACITY], 1, NULL, &capacities));
+    *largest = diffusivities.highest * fmin(capacities.highest / capacities.lowest, 2);
+    return STENCIL_OK;
 }
 
 stencil_status stencil_fluid_inputs_measure(const stencil_field *field, stencil_fluid_inputs *in,
-                                            const stencil_view *solid, double fluid, stencil_regime *regime) {
+                                            stencil_regime *regime) {
     const stencil_grid *grid = field->grid;
     stencil_extremes found;
-    STENCIL_TRY(in->starts ? measure_start(field, in, solid, fluid, regime) : STENCIL_OK);
-    if (in->pushes) {
-        stencil_view force[3];
-        list_components(in, FLUID_BODY_FORCE, force);
-        STENCIL_TRY(stencil_fluid_measure(grid, force, grid->ndim, NULL, 0, &found));
-        regime->pushed = found.highest > 0 || (in->kept && regime->pushed);
+    STENCIL_TRY(in->starts ? measure_start(field, in, regime) : STENCIL_OK);
+    for (int v = 0; v < 2; v++) {
+        stencil_view vector[3];
+        if (!in->pushes[v])
+            continue;
+        stencil_fluid_list_components(in, FLUID_BODY_FORCE + v, vector);
+        STENCIL_TRY(stencil_fluid_measure(grid, vector, grid->ndim, NULL, &found));
+        regime->pushed[v] = found.highest > 0 || (in->kept[v] && regime->pushed[v]);
         for (int outer = 0; outer < 3; outer++)
-            regime->push[outer] = force[outer].number;
+            regime->vectors[v][outer] = vector[outer].number;
     }
     if (in->given[FLUID_SMAGORINSKY]) {
-        STENCIL_TRY(stencil_fluid_measure(grid, &in->windows[FLUID_SMAGORINSKY].view, 1, NULL, 0, &found));
+        STENCIL_TRY(stencil_fluid_measure(grid, &in->windows[FLUID_SMAGORINSKY].view, 1, NULL, &found));
         regime->modelled = found.highest > 0;
     }
     if (in->given[FLUID_VISCOSITY]) {
-        STENCIL_TRY(stencil_fluid_measure(grid, &in->windows[FLUID_VISCOSITY].view, 1, NULL, 0, &found));
+        STENCIL_TRY(stencil_fluid_measure(grid, &in->windows[FLUID_VISCOSITY].view, 1, NULL, &found));
         regime->thinnest = found.lowest;
         regime->thickest = found.highest;
+    }
+    bool conducts = in->given[FLUID_DIFFUSIVITY] || in->given[FLUID_CAPACITY];
+    return conducts ? measure_diffusivity(grid, &in->copies, &regime->diffusivity) : STENCIL_OK;
+}
+
+/* It repeats along the same axes. */
+static stencil_status copy_input(stencil_view view, stencil_dtype dtype, const char *name, stencil_view *copy) {
+    stencil_view distinct = view;
+    if (!view.data) {
+        *copy = view;
+        return STENCIL_OK;
+    }
+    for (int axis = 0; axis < 3; axis++)
+        distinct.shape[axis] = view.stride[axis] ? view.shape[axis] : 1;
+    void *room = stencil_host_allocate(distinct.shape[0] * distinct.shape[1] * distinct.shape[2],
+                                       stencil_dtype_bytes(dtype), name);
+    if (!room)
+        return STENCIL_NO_MEMORY;
+    *copy = stencil_view_dense(room, dtype, view.ndim, distinct.shape);
+    stencil_view_copy(copy, &distinct);
+    for (int axis = 0; axis < 3; axis++) {
+        copy->shape[axis] = view.shape[axis];
+        copy->stride[axis] *= view.stride[axis] != 0;
     }
     return STENCIL_OK;
 }
 
-stencil_status stencil_fluid_inputs_open(const stencil_field *field, const stencil_array *const *arrays,
+static stencil_status open_input(const stencil_field *field, int input, const stencil_array *array,
+                                 stencil_fluid_inputs *in) {
+    const char *name = stencil_fluid_input_names[input];
+    const stencil_view *view = &in->windows[input].view;
+    stencil_dtype dtype = input == FLUID_BODIES     ? STENCIL_I32
+                          : input <= FLUID_DISTANCE ? STENCIL_F64
+                                                    : stencil_dtype_real(field->store.dtype);
+    bool positive = input == FLUID_VISCOSITY || input == FLUID_CAPACITY;
+    bool signless = input == FLUID_SMAGORINSKY || input == FLUID_BODIES || input == FLUID_DIFFUSIVITY;
+    stencil_range range = positive && array         ? STENCIL_POSITIVE
+                          : signless                ? STENCIL_NOT_NEGATIVE
+                          : input == FLUID_DISTANCE ? STENCIL_ANY
+                                                    : STENCIL_FINITE;
+    STENCIL_TRY(stencil_halo_open_input(field, array, 0, name, range, dtype, NULL, &in->windows[input]));
+    if (input == FLUID_REFERENCE_TEMPERATURE && view->data)
+        return stencil_fail(STENCIL_INVALID, "reference_temperature must be one number");
+    if (input >= FLUID_KEPT || !array)
+        return STENCIL_OK;
+    in->copies.given[input] = true;
+    bool narrow = view->dtype == STENCIL_F16 || view->dtype == STENCIL_F32;
+    dtype = input == FLUID_BODIES ? dtype : narrow ? STENCIL_F32 : view->dtype;
+    return copy_input(*view, dtype, name, &in->copies.of[input]);
+}
+
+stencil_status stencil_fluid_inputs_open(const stencil_field *field, bool warm, const stencil_array *const *arrays,
                                          stencil_fluid_inputs *in) {
     int count = stencil_fluid_input_count(field->grid->ndim);
     uint64_t given = 0;
     for (int i = 0; i < count; i++) {
-        bool force = i >= FLUID_BODY_FORCE && (i - FLUID_BODY_FORCE) % 2 == 0;
-        in->given[i] = arrays[i] != NULL;
-        in->pushes |= in->given[i] && force;
-        in->starts |= in->given[i] && !force && i >= FLUID_PRESSURE;
-        given = 2 * given + in->given[i];
+        int input = i < FLUID_VELOCITY ? i : FLUID_VELOCITY + (i - FLUID_VELOCITY) % FLUID_VECTORS;
+        if (!(in->given[i] = arrays[i] != NULL))
+            continue;
+        if (!warm && (input == FLUID_DIFFUSIVITY || input == FLUID_CAPACITY || input == FLUID_BUOYANCY ||
+                      input == FLUID_REFERENCE_TEMPERATURE))
+            return stencil_fail(STENCIL_INVALID, "%s needs a fluid that was made with a temperature",
+                                input == FLUID_BUOYANCY ? "buoyancy" : stencil_fluid_input_names[i]);
+        in->pushes[0] |= input == FLUID_BODY_FORCE;
+        in->pushes[1] |= input == FLUID_BUOYANCY;
+        in->starts |= input == FLUID_PRESSURE || input == FLUID_VELOCITY;
+        in->shapes |= input <= FLUID_BODIES;
+        given |= 1U << i;
     }
     STENCIL_TRY(stencil_team_compare(field->grid->team, given, "which inputs they give"));
-    for (int i = 0; i < count; i++) {
-        stencil_range range = i == FLUID_SMAGORINSKY              ? STENCIL_NOT_NEGATIVE
-                              : i == FLUID_VISCOSITY && arrays[i] ? STENCIL_POSITIVE
-                                                                  : STENCIL_FINITE;
-        STENCIL_TRY(stencil_halo_open_input(field, arrays[i], 0, stencil_fluid_input_names[i], range,
-                                            stencil_dtype_real(field->store.dtype), NULL, &in->windows[i]));
-    }
-    return STENCIL_OK;
+    for (int i = 0; i < count; i++)
+        STENCIL_TRY(open_input(field, i, arrays[i], in));
+    return in->shapes ? stencil_fluid_unite(field, &in->copies, in->given[FLUID_BODIES]) : STENCIL_OK;
 }
 
-stencil_status stencil_fluid_inputs_close(stencil_fluid_inputs *in, stencil_status status) {
+void stencil_fluid_copies_free(const stencil_fluid_copies *copies, const stencil_fluid_copies *others) {
+    for (int i = 0; i < FLUID_KEPT; i++)
+        if (!others || copies->of[i].data != others->of[i].data)
+            free(copies->of[i].data);
+    if (!others || copies->solid.data != others->solid.data)
+        free(copies->solid.data);
+}
+
+stencil_status stencil_fluid_inputs_close(stencil_fluid_inputs *in, const stencil_fluid_copies *own,
+                                          stencil_status status) {
+    stencil_fluid_copies_free(&in->copies, own);
     for (int i = 0; i < FLUID_INPUTS; i++)
         status = stencil_window_close(&in->windows[i], status);
     return status;
-}
-
-stencil_status stencil_fluid_inputs_load(stencil_solver *solver, const stencil_fluid_inputs *in,
-                                         const stencil_regime *regime) {
-    stencil_units units = stencil_fluid_units(solver);
-    stencil_view force[3];
-    list_components(in, FLUID_BODY_FORCE, force);
-    const struct {
-        bool given;
-        int array;
-        stencil_coefficient values;
-    } coefficients[] = {
-        {in->given[FLUID_VISCOSITY],
-         FLUID_LAG,
-         {&in->windows[FLUID_VISCOSITY].view, 3 / units.viscosity, 1, .name = "viscosity"}},
-        {in->given[FLUID_SMAGORINSKY],
-         FLUID_EDDY,
-         {&in->windows[FLUID_SMAGORINSKY].view, 18, 2, .name = "smagorinsky"}},
-        {in->pushes, FLUID_FORCE, {force, 1 / units.body_force, 1, .name = "body_force", .kept = in->kept}}};
-    stencil_change change = {0};
-    stencil_status status = STENCIL_OK;
-    for (size_t i = 0; i < sizeof coefficients / sizeof *coefficients && status == STENCIL_OK; i++)
-        if (coefficients[i].given)
-            status = stencil_change_add(&change, solver, coefficients[i].array, coefficients[i].values);
-    STENCIL_TRY(stencil_change_end(&change, solver, status));
-    if (in->starts)
-        stencil_start_keep(solver, regime, &in->start);
-    stencil_regime_keep(solver, regime);
-    return STENCIL_OK;
 }

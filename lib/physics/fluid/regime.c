@@ -24,6 +24,7 @@ stencil_units stencil_fluid_units(const stencil_solver *solver) {
     return (stencil_units){.speed = speed,
                            .pressure = stress / 3,
                            .viscosity = speed * spacing,
+                           .acceleration = speed / solver->dt,
                            .body_force = stress / spacing,
                            .force = stress * pow(spacing, solver->grid->ndim - 1)};
 }
@@ -86,7 +87,7 @@ static bool shares_flow(const stencil_regime *regime, double speed) {
     bool ducted = count_sides(regime, STENCIL_WALL) || regime->lined ||
                   (regime->obstacles && !count_sides(regime, STENCIL_INFLOW));
     return count_sides(regime, STENCIL_OUTFLOW) > 1 &&
-           (regime->pushed || pressures.highest > pressures.lowest || (ducted && speed > 0));
+           (regime->pushed[0] || regime->pushed[1] || pressures.highest > pressures.lowest || (ducted && speed > 0));
 }
 
 /* An inflow that is still changing after sound has crossed the grid a few times would push against that inertia too. */
@@ -127,8 +128,9 @@ static void keep_drains(stencil_solver *solver, const stencil_regime *regime) {
         stencil_extremes across = regime->sides[i].velocities[i / 2];
         drains |= (regime->sides[i].kind == STENCIL_INFLOW && (i % 2 ? across.highest > 0 : across.lowest < 0)) << i;
     }
-    solver->program.current &= drains == *variant >> STENCIL_DRAINS;
-    *variant = *variant % (1 << STENCIL_DRAINS) | drains << STENCIL_DRAINS;
+    int changed = drains ^ stencil_sides_from(*variant, STENCIL_DRAINS);
+    solver->program.current &= !changed;
+    *variant ^= changed << STENCIL_DRAINS;
 }
 
 void stencil_regime_keep(stencil_solver *solver, const stencil_regime *regime) {

@@ -47,7 +47,11 @@ stencil_status stencil_fluid_retime(stencil_solver *solver, double dt) {
     double ratio = dt / own;
     stencil_status status = rescale(&change, solver, FLUID_LAG, &regime.thinnest, 3 / units.viscosity, ratio);
     if (status == STENCIL_OK)
-        status = rescale(&change, solver, FLUID_FORCE, regime.push, 1 / units.body_force, ratio * ratio);
+        status = rescale(&change, solver, FLUID_FORCE, regime.vectors[0], 1 / units.body_force, ratio * ratio);
+    if (status == STENCIL_OK && stencil_fluid_is_warm(&solver->model))
+        status = rescale(&change, solver, FLUID_LIFT, regime.vectors[1], 1 / units.acceleration, ratio * ratio);
+    if (status == STENCIL_OK && stencil_fluid_is_warm(&solver->model))
+        status = stencil_fluid_add_heat(&change, solver, &stencil_fluid_own(solver)->copies);
     status = stencil_change_end(&change, solver, status);
     solver->dt = status == STENCIL_OK ? dt : own;
     STENCIL_TRY(status);
@@ -61,6 +65,10 @@ stencil_status stencil_fluid_retime(stencil_solver *solver, double dt) {
 stencil_status stencil_fluid_migrate(stencil_solver *solver, int version) {
     stencil_regime regime = stencil_regime_kept(solver);
     stencil_regime_keep(solver, &regime);
+    if (stencil_fluid_own(solver)->referred)
+        stencil_solver_set_number(solver, FLUID_REFERENCE, stencil_fluid_own(solver)->reference);
+    /* The receivers' weights hold the units and the level. */
+    solver->points.current = false;
     double level = stencil_fluid_level(solver);
     return version > 1 || level == 0 ? STENCIL_OK : stencil_fluid_lower(solver, level);
 }

@@ -30,12 +30,12 @@ static stencil_status measure(const stencil_grid *grid, stencil_fluid_side *side
     *found = (stencil_side_regime){.kind = side->kind};
     if (side->kind == STENCIL_OUTFLOW) {
         side->acts = true;
-        return stencil_fluid_measure(grid, &views[grid->ndim], 1, NULL, 0, &found->pressures);
+        return stencil_fluid_measure(grid, &views[grid->ndim], 1, NULL, &found->pressures);
     }
     for (int outer = 0; outer < grid->ndim; outer++)
-        STENCIL_TRY(stencil_fluid_measure(grid, &views[outer], 1, NULL, 0,
+        STENCIL_TRY(stencil_fluid_measure(grid, &views[outer], 1, NULL,
                                           &found->velocities[stencil_axis_inner(grid->ndim, outer)]));
-    STENCIL_TRY(stencil_fluid_measure(grid, views, grid->ndim, NULL, 0, &speeds));
+    STENCIL_TRY(stencil_fluid_measure(grid, views, grid->ndim, NULL, &speeds));
     found->speed = speeds.highest;
     side->acts = found->speed > 0;
     return STENCIL_OK;
@@ -47,10 +47,11 @@ static stencil_status read_side(const stencil_grid *grid, int number, const sten
     stencil_phrase where = stencil_face_name(grid, axis, number % 2);
     stencil_boundary given;
     STENCIL_TRY(stencil_boundary_read(grid, options, where.text, &given));
-    if ((given.kind < STENCIL_WALL || given.kind > STENCIL_OUTFLOW) && given.kind != STENCIL_PERIODIC)
-        return stencil_fail(
-            STENCIL_INVALID, "%s is %s, which is for %s: a fluid takes Wall, Inflow, Outflow or Periodic", where.text,
-            stencil_face_kind_name((stencil_boundary_kind)given.kind), given.kind < STENCIL_WALL ? "fields" : "waves");
+    if (!stencil_kind_is_fluids(given.kind) && given.kind != STENCIL_PERIODIC)
+        return stencil_fail(STENCIL_INVALID,
+                            "%s is %s, which is for %s: a fluid takes Wall, Slip, Inflow, Outflow or Periodic",
+                            where.text, stencil_face_kind_name((stencil_boundary_kind)given.kind),
+                            given.kind < STENCIL_WALL ? "fields" : "waves");
     side->kind = (stencil_boundary_kind)given.kind;
     for (int outer = 0; outer < grid->ndim; outer++) {
         stencil_phrase name = stencil_phrase_format("the velocity along axis %d on %s", outer, where.text);
@@ -164,7 +165,10 @@ static stencil_status load_terms(stencil_change *change, const face *f, const in
 }
 
 static stencil_status load_side(stencil_change *change, face *f) {
-    stencil_store kinds = stencil_arrays_level(&f->solver->arrays, FLUID_KINDS, STENCIL_NOW);
+    const stencil_array_state *changed = &change->arrays[FLUID_KINDS];
+    stencil_store kinds = changed->levels[STENCIL_NOW]
+                              ? (stencil_store){changed->levels[STENCIL_NOW], changed->layout, STENCIL_U8, 0}
+                              : stencil_arrays_level(&f->solver->arrays, FLUID_KINDS, STENCIL_NOW);
     stencil_cells edge = stencil_layout_extent(&kinds.layout);
     int64_t shape[3];
     stencil_cells_measure(f->solver->model.regions[0].box, shape);
@@ -180,26 +184,22 @@ static stencil_status load_side(stencil_change *change, face *f) {
     return stencil_window_close(&f->kinds, status);
 }
 
-stencil_status stencil_fluid_sides_load(stencil_solver *solver, const stencil_fluid_side sides[6],
-                                        const stencil_regime *regime) {
+stencil_status stencil_fluid_add_sides(stencil_change *change, const stencil_solver *solver,
+                                       const stencil_fluid_side sides[6], const stencil_regime *regime) {
     stencil_view zeros[MOST_CROSSING] = {0};
-    stencil_change change = {0};
-    stencil_status status = STENCIL_OK;
-    for (int i = 0; i < 6 && status == STENCIL_OK; i++) {
+    for (int i = 0; i < 6; i++) {
         const stencil_array_spec *spec = &solver->model.arrays[FLUID_SIDES + i];
         /* A wall that comes to rest keeps its array, which saves a compilation. */
         if (sides[i].acts || (sides[i].kind && spec->axes))
-            status = load_side(&change, &(face){solver, &sides[i], &regime->sides[i], i / 2, .high = i % 2});
+            STENCIL_TRY(load_side(change, &(face){solver, &sides[i], &regime->sides[i], i / 2, .high = i % 2}));
         else if (!solver->arrays.of[FLUID_SIDES + i].levels[STENCIL_NOW])
-            status = stencil_change_add(&change, solver, FLUID_SIDES + i,
-                                        (stencil_coefficient){zeros, 1, 1, .name = "a side"});
+            STENCIL_TRY(stencil_change_add(change, solver, FLUID_SIDES + i,
+                                           (stencil_coefficient){zeros, 1, 1, .name = "a side"}));
     }
-    STENCIL_TRY(stencil_change_end(&change, solver, status));
-    stencil_regime_note_change(solver, regime);
-    stencil_regime_keep(solver, regime);
     return STENCIL_OK;
 }
 
+/* `sides` gets the ones that they replace. */
 static stencil_status replace(stencil_solver *solver, const stencil_boundary *const *given,
                               stencil_fluid_side sides[6]) {
     stencil_regime regime = stencil_regime_kept(solver);
@@ -213,7 +213,18 @@ static stencil_status replace(stencil_solver *solver, const stencil_boundary *co
     }
     STENCIL_TRY(stencil_regime_check(solver, &regime, &(stencil_start){0}));
     double level = stencil_fluid_level(solver);
-    STENCIL_TRY(stencil_fluid_sides_load(solver, sides, &regime));
+    stencil_change change = {0};
+    STENCIL_TRY(stencil_change_end(&change, solver, stencil_fluid_add_sides(&change, solver, sides, &regime)));
+    for (int i = 0; i < 6; i++)
+        if (sides[i].kind) {
+            stencil_fluid_side old = stencil_fluid_own(solver)->sides[i];
+            stencil_fluid_own(solver)->sides[i] = sides[i];
+            sides[i] = old;
+        }
+    stencil_regime_note_change(solver, &regime);
+    stencil_regime_keep(solver, &regime);
+    /* Receivers add the level to their pressures. */
+    solver->points.current &= stencil_fluid_level(solver) == level;
     /* In a fluid that cannot be compressed, all pressures move with the outflows' at once. */
     return stencil_fluid_level(solver) == level ? STENCIL_OK : stencil_solver_derive(solver, true);
 }

@@ -5,10 +5,13 @@
 #include "physics/fluid/fluid.h"
 
 static const double usual_mach = 0.1, largest_mach = 0.4;
-/* For the speed that the outflows' pressures would give, which friction lowers. */
+/* For the speed that the outflows' pressures or the buoyancy would give, which friction lowers. */
 static const double frictionless_mach = 0.15;
 /* Relaxation times, less a half. */
 static const double least_lag = 0.002, usual_lag = 0.5, largest_lag = 9.5;
+/* Shares of the limit for diffusion alone. The first leaves room for the flow, and under the second no cell overshoots.
+ */
+static const double largest_diffusion = 0.94, usual_diffusion = 2.0 / 3;
 /* Of the density that stands for the pressure. */
 static const double largest_change = 0.5;
 /* A flow that is given at the limit passes it by this much through float16's rounding. */
@@ -25,22 +28,29 @@ static double quotable(double limit, double (*towards)(double)) {
 
 /* The time steps that each limit allows. */
 typedef struct {
-    double by_speed, by_pressure, by_thickest; /* At most. */
-    double by_thinnest;                        /* At least. */
+    double by_speed, by_pressure, by_thickest, by_diffusion; /* At most. */
+    double by_thinnest;                                      /* At least. */
 } bounds;
 
 static bounds find_bounds(const stencil_regime *regime, const stencil_start *start, double spacing) {
+    int ndim = regime->sides[2].kind == STENCIL_FIXED ? 2 : 3;
     return (bounds){largest_mach * spacing / (sqrt(3) * stencil_regime_speed(regime, start)),
                     spacing * sqrt(largest_change * regime->density / (3 * stencil_regime_pressure(regime, start))),
                     largest_lag * spacing * spacing / (3 * regime->thickest),
+                    largest_diffusion * spacing * spacing / (2 * ndim * regime->diffusivity),
                     regime->modelled ? 0 : least_lag * spacing * spacing / (3 * regime->thinnest)};
 }
 
 static stencil_phrase find_remedy(const stencil_regime *regime, double spacing, bounds allowed) {
-    double longest = fmin(allowed.by_speed, fmin(allowed.by_pressure, allowed.by_thickest));
+    double longest = fmin(fmin(allowed.by_speed, allowed.by_pressure), fmin(allowed.by_thickest, allowed.by_diffusion));
     if (allowed.by_thinnest > allowed.by_thickest)
         return stencil_phrase_format("no dt suits viscosities from %g to %g: keep them within a factor of %g",
                                      regime->thinnest, regime->thickest, largest_lag / least_lag);
+    if (allowed.by_thinnest > allowed.by_diffusion)
+        return stencil_phrase_format(
+            "no dt suits that diffusivity and viscosity: keep the diffusivity %.3g times lower, "
+            "or use the Smagorinsky model",
+            quotable(allowed.by_thinnest / allowed.by_diffusion, ceil));
     /* The least dt falls with the square of the spacing, and the others with the spacing. */
     if (allowed.by_thinnest > longest)
         return stencil_phrase_format(
@@ -55,7 +65,8 @@ static stencil_phrase find_remedy(const stencil_regime *regime, double spacing, 
 static double find_default(const stencil_regime *regime, double spacing, bounds allowed) {
     double bernoulli = sqrt(2 * stencil_regime_pressure(regime, &(stencil_start){0}) / regime->density);
     double dt = fmin(fmin(allowed.by_speed, allowed.by_pressure) * usual_mach / largest_mach,
-                     frictionless_mach * spacing / (sqrt(3) * bernoulli));
+                     frictionless_mach * spacing / (sqrt(3) * fmax(bernoulli, regime->falling)));
+    dt = fmin(dt, allowed.by_diffusion * usual_diffusion / largest_diffusion);
     return fmax(fmin(dt, allowed.by_thickest * usual_lag / largest_lag), allowed.by_thinnest);
 }
 
@@ -79,6 +90,9 @@ stencil_status stencil_regime_settle(const stencil_regime *regime, const stencil
             "at dt %g and spacing %g, a difference in pressure of %g would compress the fluid by over %g%%: give "
             "the start and every outflow the same ambient pressure, or %s",
             *dt, spacing, stencil_regime_pressure(regime, start), 100 * largest_change, remedy.text);
+    if (*dt > allowed.by_diffusion * (1 + rounding))
+        return stencil_fail(STENCIL_INVALID, "at dt %g and spacing %g, a diffusivity of %g is unstable: %s", *dt,
+                            spacing, regime->diffusivity, remedy.text);
     bool thin = *dt < allowed.by_thinnest * (1 - rounding);
     double viscosity = thin ? regime->thinnest : regime->thickest;
     if (thin || *dt > allowed.by_thickest * (1 + rounding))

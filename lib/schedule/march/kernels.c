@@ -45,6 +45,6 @@ bool stencil_march_next(const stencil_model *model, const stencil_plan *plan, st
 bool stencil_march_is_alone(const stencil_model *model) {
     int count = 0;
     for (int u = 0; u < model->update_count; u++)
-        count += model->updates[u].stage != STENCIL_STAGE_SOURCES;
+        count += !stencil_update_is_on_points(&model->updates[u]);
     return count == 1;
 }

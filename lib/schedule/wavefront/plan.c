@@ -78,7 +78,7 @@ static job describe_job(const stencil_model *model, const stencil_traits *device
     }
     for (int array = 0, spread = 0; array < model->array_count; array++) {
         const stencil_array_spec *spec = &model->arrays[array];
-        if (spec->absent || spec->axes != STENCIL_ALL_AXES)
+        if (spec->absent || spec->guarded || spec->axes != STENCIL_ALL_AXES)
             continue;
         j.spread_arrays += !spec->usage.central;
         j.heavy = (spread += !spec->usage.central && !spec->region) >= HEAVY_ARRAYS && !j.streams;
