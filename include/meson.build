@@ -12,6 +12,7 @@ core_header_files = files(
   'stencil/kernels.h',
   'stencil/opencl.h',
   'stencil/render.h',
+  'stencil/shapes.h',
   'stencil/solver.h',
   'stencil/split.h',
   'stencil/stencil.h',

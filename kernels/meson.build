@@ -46,6 +46,7 @@ kernel_files = custom_target(
     'schedule/wavefront_shift.cl',
     'schedule/wavefront_sweep.cl',
     'schedule/wavefront_tile.cl',
+    'shapes/distance.cl',
     'storage/image.cl',
     'storage/paired.cl',
     'storage/types.cl',

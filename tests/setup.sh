@@ -44,7 +44,7 @@ need_python() {
 need_test_tools() {
     need_toolchain libcmocka-dev clang g++ gfortran git locales oclgrind libopenmpi-dev openmpi-bin iproute2 cmake \
         abigail-tools libglfw3-dev libgl1-mesa-dri xvfb xdotool
-    need_python build/venv matplotlib scipy tqdm xarray vtk build patchelf pytest pytest-xdist pyopencl py-pde segyio \
+    need_python build/venv matplotlib scipy tqdm trimesh xarray vtk build patchelf pytest pytest-xdist pyopencl py-pde segyio \
         mpi4py
     # One test runs the library under a locale whose decimal mark is a comma.
     mkdir -p build/locale

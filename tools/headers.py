@@ -14,6 +14,7 @@ ORDER = (
     "code",
     "waves",
     "fluid",
+    "shapes",
     "gradients",
     "imaging",
     "render",

@@ -23,6 +23,7 @@
 #include <stencil/imaging.h>     /* Surveys: modelling, migration, gradients and travel times. */
 #include <stencil/kernels.h>     /* What was compiled, and the same kernels as CUDA or HIP. */
 #include <stencil/render.h>      /* Pictures of fields. */
+#include <stencil/shapes.h>      /* Signed distances from triangle meshes. */
 #include <stencil/solver.h>      /* Heat and waves, and what every solver can do. */
 #include <stencil/split.h>       /* Grids on several devices or ranks. */
 #include <stencil/table.h>       /* Grids of numbers in text files. */

@@ -31,6 +31,9 @@ typedef struct {
     bool usual;             /* Whether the schedule has found no rare cell among these. */
     bool repeated;          /* Whether another work-item answers for this cell, so that its values may be spoilt. */
     bool inside;            /* Whether the cell is known to read nothing outside the domain. */
+#ifdef STENCIL_SCARCE_GUARD
+    bool scarce; /* Whether the schedule has found a scarce cell among these. */
+#endif
 #if STENCIL_WRITTEN_BACK
     real *made, *past; /* This cell's next and previous value in each lane. */
 #endif
@@ -56,13 +59,14 @@ STENCIL_INLINE stencil_state stencil_state_at(const stencil_state *launched, ste
     return state;
 }
 
-/* What updates may name. A schedule can define the last three anew. */
+/* What updates may name. A schedule can define the last four anew. */
 #define stencil_number(n) stencil_s->number[n]
 #define stencil_aspect(axis) (STENCIL_EQUAL_SPACING ? (real)1 : stencil_s->aspect[axis])
 #ifndef stencil_series
 #define stencil_series(n) stencil_s->series[n]
 #endif
 #define stencil_is_guarded (*stencil_guard(stencil_s, stencil_c, 0, 0, 0) != 0)
+#define stencil_is_scarce (*stencil_guard(stencil_s, stencil_c, 0, 0, 0) == STENCIL_SCARCE_GUARD)
 #define stencil_rare(own) (own)
 /* Whether updates run as vectors, which load what only some lanes need, and store what idle ones leave as it was. */
 #define STENCIL_SPECULATES 0

@@ -3,7 +3,7 @@
 /* Computing and storing are apart, so that a schedule can compute several cells before it stores any. */
 STENCIL_INLINE void STENCIL_OWN(stencil_end)(const stencil_state *state, const stencil_cell *cell, const real *out) {
 #if defined(stencil_paired) && defined(stencil_guard) && !STENCIL_SPECULATES
-    if (*stencil_guard(state, cell, 0, 0, 0) >= 2)
+    if (*stencil_guard(state, cell, 0, 0, 0) >= 4)
         return;
 #endif
     STENCIL_OWN(stencil_store)(state, cell, out);

@@ -32,6 +32,7 @@ STENCIL_INLINE int stencil_link_along(int link, int axis) {
 
 /* The link that runs along an axis, and the two such links that a diagonal one is the sum of. */
 STENCIL_INLINE int stencil_link_on(int axis, int high) { return (axis == 0 ? 2 : axis == 1 ? 10 : 4) - high; }
+STENCIL_INLINE int stencil_link_axis(int straight) { return straight < 3 ? 0 : straight < 5 ? 2 : 1; }
 STENCIL_INLINE int stencil_link_part(int link, int axis) {
     return stencil_link_on(axis, stencil_link_leads(link, axis, 1));
 }
@@ -48,14 +49,19 @@ STENCIL_INLINE int stencil_link_share(int ndim, int link) {
 
 /* What a cell is. One that lies beyond several sides is the last of their kinds. */
 enum {
-    STENCIL_CELL_PLAIN, /* Fluid, with only fluid around it. */
-    STENCIL_CELL_SHORE, /* Any other fluid. */
-    STENCIL_CELL_SOLID, /* Beyond a side that slips, so is the mirror image of an obstacle. */
-    STENCIL_CELL_SLIP,
+    STENCIL_CELL_PLAIN,  /* Fluid, with only fluid around it. */
+    STENCIL_CELL_SHORE,  /* Any other fluid, */
+    STENCIL_CELL_CURVED, /* unless a curved wall is near. */
+    STENCIL_CELL_SOLID =
+        4, /* No other kind has this bit. The mirror image of an obstacle in a slipping side is one too. */
+    STENCIL_CELL_SLIP = 8,
     STENCIL_CELL_OUTFLOW,
     STENCIL_CELL_WALL,
     STENCIL_CELL_INFLOW
 };
+
+/* Whether it lies beyond an outflow or an inflow. */
+#define stencil_kind_is_open(kind) (((kind)&STENCIL_CELL_OUTFLOW) == STENCIL_CELL_OUTFLOW)
 
 /* The update's variant has a bit for each side that is an outflow, one for whether any is an inflow, and one for
  * whether any link is pinched: it joins two fluid cells, between two solid ones that touch at an edge. */
@@ -68,7 +74,7 @@ enum {
 #define stencil_sides_from(variant, bit) ((variant) >> (bit)&63)
 
 /* Curved walls have each cell's distance from them, in cells. It is negative in the obstacles that they bound, and
- * STENCIL_FAR in other obstacles and beyond the sides. Fluid cells under STENCIL_NEAR are shores. */
+ * STENCIL_FAR in other obstacles and beyond the sides. Fluid cells under STENCIL_NEAR are of the curved kind. */
 #define STENCIL_NEAR 1.5f
 #define STENCIL_FAR 0x1p20f
 

@@ -7,8 +7,10 @@
 
 /* These are known when compiling, so that no kind of vector has a branch. */
 #undef stencil_is_guarded
+#undef stencil_is_scarce
 #undef stencil_rare
 #define stencil_is_guarded (!stencil_c->plain)
+#define stencil_is_scarce (stencil_s->scarce)
 #define stencil_rare(own) (!stencil_s->usual)
 #ifdef STENCIL_HINTS
 #undef STENCIL_SPECULATES

@@ -85,6 +85,21 @@ STENCIL_INLINE bool STENCIL_OWN(stencil_is_rare)(const stencil_state *moved, int
 }
 #endif
 
+/* If any of so many cells of a row is scarce, takes them with all the care that there is, and says so. */
+#if defined(STENCIL_SCARCE_GUARD) && defined(stencil_guard)
+STENCIL_INLINE bool STENCIL_OWN(stencil_sweep_scarce)(stencil_state state, int count) {
+    const stencil_cell cell = stencil_patch_cell(0, 0, false);
+    stencil_byte any = 0;
+    STENCIL_VECTORISED(STENCIL_LANES)
+    for (int n = 0; n < count; n++)
+        any |= stencil_guard(&state, &cell, 0, 0, 0)[n] == STENCIL_SCARCE_GUARD;
+    state.scarce = true;
+    if (any)
+        STENCIL_OWN(stencil_sweep_cells)(state, count, false);
+    return any;
+}
+#endif
+
 STENCIL_INLINE void STENCIL_OWN(stencil_sweep_patch)(stencil_state state, stencil_cell first, stencil_long vectors) {
     STENCIL_OWN(stencil_move)(&state, first);
     state.usual = true;
@@ -97,18 +112,25 @@ STENCIL_INLINE void STENCIL_OWN(stencil_sweep_patch)(stencil_state state, stenci
             STENCIL_OWN(stencil_sweep_vector)(&state, true);
         else
 #endif
+#if defined(STENCIL_SCARCE_GUARD) && defined(stencil_guard)
+            if (!STENCIL_OWN(stencil_sweep_scarce)(state, STENCIL_LANES))
+#endif
 #if STENCIL_RARE_SIDES
             if (STENCIL_OWN(stencil_is_rare)(&state, STENCIL_LANES))
-            STENCIL_OWN(stencil_sweep_cells)(state, STENCIL_LANES, false);
-        else
+                STENCIL_OWN(stencil_sweep_cells)(state, STENCIL_LANES, false);
+            else
 #endif
-            STENCIL_OWN(stencil_sweep_vector)(&state, false);
+                STENCIL_OWN(stencil_sweep_vector)(&state, false);
         STENCIL_OWN(stencil_move)(&state, stencil_patch_cell(0, STENCIL_LANES, false));
     }
 }
 
 STENCIL_INLINE void STENCIL_OWN(stencil_sweep_row)(stencil_state state, stencil_cell first, int count) {
     STENCIL_OWN(stencil_move)(&state, first);
+#if defined(STENCIL_SCARCE_GUARD) && defined(stencil_guard)
+    if (STENCIL_OWN(stencil_sweep_scarce)(state, count))
+        return;
+#endif
 #if STENCIL_RARE_SIDES
     if (STENCIL_OWN(stencil_is_rare)(&state, count))
         STENCIL_OWN(stencil_sweep_cells)(state, count, false);

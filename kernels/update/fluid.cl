@@ -84,7 +84,7 @@ const real dither = stencil_dither(step_number, density, u);
 #endif
 
 /* The resting link takes what the others leave, so the rounding of the weights makes no mass. */
-real means[2] = {-0.0, -0.0};
+real means[2] = {-0.0, -0.0}, eased[STENCIL_LINKS / 2];
 for (int link = 1; link < STENCIL_LINKS; link += 2) {
     const real speed = speeds[link / 2], weight = stencil_weight(link);
     real mean = even * weight * base;
@@ -102,34 +102,52 @@ for (int link = 1; link < STENCIL_LINKS; link += 2) {
     f_next[link] = mean + apart;
     f_next[link + 1] = mean - apart;
     means[link / 2 % 2] += mean;
+    eased[link / 2] = stencil_mad(-0.5f, sums[link / 2], mean);
 }
 f_next[0] = stencil_mad(-2, means[0] + means[1], density);
 
 #ifdef flux
-/* What leaves along a link, less what comes in, is the mass that crosses it. For each face, this adds up twice the
- * cell's share of that, and the cell beyond has the rest. A diagonal link goes round by the faces, half of it each way
- * unless a solid cell bars one. What crosses an open side is this cell's alone. */
-#define face_of(link, n) (2 * ((n) == 2 ? STENCIL_NDIM - 1 : (n)) + stencil_link_leads(link, n, 1))
-#define is_open_kind(kind) (((kind) == STENCIL_CELL_OUTFLOW) | ((kind) == STENCIL_CELL_INFLOW))
-for (int face = 0; face < 2 * STENCIL_NDIM; face++)
-    flux_next[face] = -0.0;
-for (int link = 1; link < STENCIL_LINKS; link++)
-    for (int n = 0; n < 3; n++) {
-        if (!stencil_link_along(link, n))
-            continue;
-        real share = 1;
-        if (guarded) {
-            const int part = stencil_link_part(link, n), through = kind_ahead(part);
-            const int other = stencil_first_part(link) == part ? stencil_second_part(link) : stencil_first_part(link);
-            const int beside = stencil_link_is_straight(link) ? STENCIL_CELL_PLAIN : kind_ahead(other);
-            const bool barred =
-                (through >= STENCIL_CELL_SOLID) | is_open_kind(beside) | (kind_ahead(link) == STENCIL_CELL_SOLID);
-            share = stencil_pick(is_open_kind(through), stencil_pick(is_open_kind(beside), 1, 2),
-                                 stencil_pick(barred, 0, stencil_pick(beside == STENCIL_CELL_SOLID, 2, 1)));
-        }
-        flux_next[face_of(link, n)] =
-            stencil_mad(share, f_next[link] - arrived[stencil_opposite(link)], flux_next[face_of(link, n)]);
+/* What leaves along a link, less what comes in, is the mass that crosses it. For each face, this adds up the cell's
+ * half of that, and the cell beyond has the other. Half of a diagonal link goes round by each of its two faces. For the
+ * two faces of an axis, that makes what the collision has done to the stress along it, and the velocity. */
+for (int outer = 0; outer < STENCIL_NDIM; outer++) {
+    const int n = stencil_inner_axis(outer);
+    real stretched = -0.0;
+    for (int link = 1; link < STENCIL_LINKS; link += 2)
+        if (stencil_link_along(link, n))
+            stretched += eased[link / 2];
+    flux_next[2 * outer] = stencil_mad(-0.5f, u[n], 0.5f * stretched);
+    flux_next[2 * outer + 1] = stencil_mad(0.5f, u[n], 0.5f * stretched);
+}
+
+/* A link that a wall sends back carries nothing, and one that a solid cell bars on one way takes the other. What
+ * crosses an open side is this cell's alone. */
+#define face_of(straight) \
+    (2 * (stencil_link_axis(straight) == 2 ? STENCIL_NDIM - 1 : stencil_link_axis(straight)) + (straight) % 2)
+if (guarded) {
+    real opens[STENCIL_LINKS], solids[STENCIL_LINKS], more[2 * STENCIL_NDIM];
+    for (int link = 1; link < STENCIL_LINKS; link++) {
+        opens[link] = stencil_pick(stencil_kind_is_open(kind_ahead(link)), 1, 0);
+        solids[link] = stencil_pick(kind_ahead(link) == STENCIL_CELL_SOLID, 1, 0);
+        if (stencil_link_is_straight(link))
+            more[face_of(link)] = opens[link] * (f_next[link] - arrived[stencil_opposite(link)]);
     }
+    for (int n = 10; n < 2 * STENCIL_LINKS; n++) {
+        const int link = n / 2, first = stencil_first_part(link), second = stencil_second_part(link);
+        const int own = n % 2 ? first : second, other = n % 2 ? second : first;
+        if (!stencil_link_is_straight(link))
+            more[face_of(own)] = stencil_mad(
+                stencil_pick(solids[link] != 0, -1, stencil_larger(opens[own], solids[other]) - opens[other]),
+                f_next[link] - arrived[stencil_opposite(link)], more[face_of(own)]);
+    }
+    for (int link = 1; link < STENCIL_LINKS; link++) {
+        const bool closed =
+            (kind == STENCIL_CELL_SOLID) | ((kind_ahead(link) >= STENCIL_CELL_SOLID) & (opens[link] == 0));
+        if (stencil_link_is_straight(link))
+            flux_next[face_of(link)] =
+                stencil_pick(closed, 0, stencil_mad(0.5f, more[face_of(link)], flux_next[face_of(link)]));
+    }
+}
 #endif
 
 if (guarded) {
@@ -142,35 +160,33 @@ if (guarded) {
 #endif
 
 #ifdef distance
-    /* The links that a curved wall cuts bring a cell mass, which mostly stands for the flow along the wall through the
-     * cut cells. To take it all back would cost an order of accuracy. So a cell keeps as much as its neighbours give
-     * up, down the differences in `slack`, and that grows until they match. The resting link pays for the rest. */
-    real excess = -0.0;
-    for (int link = 1; link < STENCIL_LINKS; link++) {
-        const real beyond = distance(stencil_ahead(link));
-        const real more = stencil_rebound(link, arrived, f_next, distance, beyond) - f_next[link];
-        leaving[link] = stencil_pick(beyond < 0, leaving[link] + more, leaving[link]);
-        excess = stencil_pick(beyond < 0, excess + more, excess);
-        if (!stencil_link_is_straight(link))
-            continue;
-        const bool shared = (distance < STENCIL_NEAR) & (beyond >= 0) & (beyond < STENCIL_NEAR);
-        const real given = slack(stencil_ahead(link)) - slack;
-        excess = stencil_pick(shared, excess + given, excess);
+        /* The links that a curved wall cuts bring a cell mass, which mostly stands for the flow along the wall through
+         * the cut cells. To take it all back would cost an order of accuracy. So a cell keeps as much as its neighbours
+         * give up, down the differences in `slack`, and that grows until they match. The resting link pays for the
+         * rest. */
+#define is_near(distance) (((distance) >= 0) & ((distance) < STENCIL_NEAR))
+    if (scarce) {
+        real excess = -0.0;
+        for (int link = 1; link < STENCIL_LINKS; link++) {
+            const real beyond = distance(stencil_ahead(link));
+            const real more = stencil_rebound(link, arrived, f_next, distance, beyond) - f_next[link];
+            leaving[link] = stencil_pick(beyond < 0, leaving[link] + more, leaving[link]);
+            excess = stencil_pick(beyond < 0, excess + more, excess);
+            if (!stencil_link_is_straight(link))
+                continue;
+            const bool shared = is_near(distance) & is_near(beyond);
+            const real given = slack(stencil_ahead(link)) - slack;
+            excess = stencil_pick(shared, excess + given, excess);
 #ifdef flux
-        const int face = face_of(link, link < 3 ? 0 : link < 5 ? 2 : 1);
-        flux_next[face] = stencil_pick(shared, flux_next[face] + given, flux_next[face]);
+            flux_next[face_of(link)] = stencil_mad(stencil_pick(shared, 0.5f, 0), given, flux_next[face_of(link)]);
 #endif
+        }
+        leaving[0] = stencil_pick(excess != 0, leaving[0] - excess, leaving[0]);
+        slack_next = stencil_pick(is_near(distance), stencil_mad(0.125f, excess, (1 - 0x1p-12f) * slack), 0);
     }
-    leaving[0] = stencil_pick(excess != 0, leaving[0] - excess, leaving[0]);
-    slack_next = stencil_pick((distance >= 0) & (distance < STENCIL_NEAR),
-                              stencil_mad(0.125f, excess, (1 - 0x1p-12f) * slack), 0);
-#endif
-#ifdef flux
-    for (int face = 0; face < 2 * STENCIL_NDIM; face++)
-        flux_next[face] = stencil_pick(kind == STENCIL_CELL_SOLID, 0, flux_next[face]);
 #endif
 
-        /* What leaves through a side is changed now into what the side will send back. */
+    /* What leaves through a side is changed now into what the side will send back. */
 #define cross(side, number, beyond) \
     if (side##_varies && stencil_link_leads(link, number / 2, number % 2)) { \
         const int before = stencil_popcount(stencil_links_towards(number / 2, number % 2) & ((1 << link) - 1)); \

@@ -5,11 +5,11 @@
  *   u_varies          whether it is more than a number
  *   u_stored(value)   what storing would make of a value
  *
- * `axis`, `own_number`, `guarded`, `amount`, `unit`, STENCIL_NUMBER and STENCIL_VARIANT are as lib/model/model.h
- * describes, and `per_unit` is one over `unit`. `step_number` counts from the start, each series has its name, and
- * `drive` is that of the side which the axis and the variant name. `laplace` counts the least spacing as 1. The host
- * defines STENCIL_NDIM, STENCIL_REAL_BITS, STENCIL_HALF, STENCIL_HALF_ORDER and the Taylor weights. With STENCIL_EXACT
- * the text is being differentiated, and is to leave out what it does against rounding. */
+ * `axis`, `own_number`, `guarded`, `scarce`, `amount`, `unit`, STENCIL_NUMBER and STENCIL_VARIANT are as
+ * lib/model/model.h describes, and `per_unit` is one over `unit`. `step_number` counts from the start, each series has
+ * its name, and `drive` is that of the side which the axis and the variant name. `laplace` counts the least spacing
+ * as 1. The host defines STENCIL_NDIM, STENCIL_REAL_BITS, STENCIL_HALF, STENCIL_HALF_ORDER and the Taylor weights. With
+ * STENCIL_EXACT the text is being differentiated, and is to leave out what it does against rounding. */
 
 /* Headers that kernels also compile directly have these. The front end inlines and unrolls by itself. */
 #define STENCIL_UPDATE

@@ -22,6 +22,8 @@ static void print_constants(const stencil_page *page) {
                      model->number_count, integers, stencil_plan_channels(page->plan));
     stencil_text_add(page->out, "#define STENCIL_WRITTEN_BACK %d\n#define STENCIL_GATHERS %d\n",
                      stencil_page_lane(page, model->array_count), stencil_plan_gathers(page->plan, &model->arrays[0]));
+    if (model->update_count && model->updates[0].scarce_guard)
+        stencil_text_add(page->out, "#define STENCIL_SCARCE_GUARD %d\n", model->updates[0].scarce_guard);
 }
 
 static void include_if(const stencil_page *page, bool wanted, const stencil_file *file) {

@@ -100,7 +100,7 @@ static int print_outputs(const stencil_page *page, const stencil_update *update,
                 value = stencil_phrase_format("stencil_%s(%s)", storing ? "decode" : "encode", value.text);
             if (storing)
                 stencil_page_add(page, array, "    %sstencil_store_@(" HERE ", %d, %s);\n",
-                                 spec->guarded ? "if (stencil_is_guarded) " : "", part, value.text);
+                                 spec->scarce ? "if (stencil_is_scarce) " : "", part, value.text);
             else
                 stencil_text_add(page->out, "    stencil_out[%d] = %s;\n", slot, value.text);
         }

@@ -53,7 +53,7 @@ typedef struct {
     int components;            /* 0 for a scalar. Otherwise reads take the component first, and `_next` is an array. */
     int64_t slots;             /* Of a history. */
     bool accumulator;          /* Whether it only gathers results, so that a saved state leaves it out. */
-    bool guarded;              /* Whether only cells with a guard use it. As a variable it stays zero in the others. */
+    bool scarce;               /* Whether only scarce cells use it. As a variable it stays zero in the others. */
     bool shallow;              /* Whether the updates make no use of any but its first ghost cells. */
     /* Whether one stage writes it, from other arrays, for the next to read. It is then no part of the run's state, and
      * callers do not see it. Any field of it is a scratch copy of its owner's, whose boundary it follows. */
@@ -124,6 +124,9 @@ typedef struct stencil_update {
      * text does under `stencil_rare`. */
     unsigned rare_sides;
     int rare_guard;
+    /* Not zero, in the first update: a cell with this guard is scarce. Only those need what the text does if `scarce`
+     * holds. */
+    int scarce_guard;
     int variant;              /* The text sees this as STENCIL_VARIANT. */
     bool rounds;              /* Whether it only makes up for rounding, and so has no derivative. */
     const stencil_file *head; /* Optional: what its text needs before it, after the model's head. */
@@ -175,7 +178,7 @@ typedef struct stencil_model {
      * high side of an axis. Component 0 rests, and each odd one moves to a higher address and is followed by its
      * opposite. The first update reads each from the cell that it leaves, and so has no loads to share. It may also
      * read its own cell's component that goes to an idle cell, and any that goes beyond a wall. An idle cell has a
-     * guard of 2 or more, and sends each component back as it came. */
+     * guard of 4 or more, and sends each component back as it came. */
     unsigned towards[3][2];
     const stencil_file *head; /* Optional: what the updates' text needs before it. */
     int stage_count, array_count, region_count, update_count;

@@ -73,16 +73,17 @@ static stencil_operand operand_of(const stencil_array_spec *spec, const char *na
 static const stencil_body *read_update(stencil_unit *unit, const reading *r, const stencil_update *update) {
     const stencil_model *model = r->model;
     stencil_operand operands[STENCIL_MAX_OPERANDS];
-    stencil_value values[8 + STENCIL_MAX_SERIES] = {
+    stencil_value values[9 + STENCIL_MAX_SERIES] = {
         {"amount", STENCIL_REAL_VALUE, .text = "stencil_s->amount"},
         {"unit", STENCIL_REAL_VALUE, .text = "stencil_s->unit"},
         {"per_unit", STENCIL_REAL_VALUE, .text = "stencil_s->per_unit"},
         {"drive", STENCIL_REAL_VALUE, .text = drive_of(unit, model, update)},
         {"step_number", STENCIL_LONG_VALUE, .text = "stencil_s->step"},
         {"guarded", STENCIL_INT_VALUE, .text = "stencil_is_guarded"},
+        {"scarce", STENCIL_INT_VALUE, .text = "stencil_is_scarce"},
         {"speculates", STENCIL_INT_VALUE, .text = "STENCIL_SPECULATES"},
         {"own_number", STENCIL_REAL_VALUE, .text = stencil_unit_format(unit, "stencil_number(%d)", update->number)}};
-    stencil_draft draft = {split(unit, update->file), false, operands, values, .value_count = 8};
+    stencil_draft draft = {split(unit, update->file), false, operands, values, .value_count = 9};
     const char *macros =
         stencil_unit_format(unit, "#define axis %d\n#define STENCIL_VARIANT %d\n#define STENCIL_NUMBER %d\n",
                             update->axis, update->variant, update->number);

@@ -46,6 +46,7 @@ from ._plots import plot_traces
 from ._points import Receivers, Sources, ricker
 from ._processing import Mute
 from ._recorders import Recorder
+from ._shapes import distance
 from ._snapshots import Snapshot, Snapshots
 from ._solver import Convergence, Solver
 from ._stencil import Stencil
@@ -123,6 +124,7 @@ __all__ = [
     "bandwidth",
     "cuda",
     "devices",
+    "distance",
     "laplacian_filter",
     "map",
     "opencl",

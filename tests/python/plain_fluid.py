@@ -6,7 +6,7 @@ import numpy as np
 
 import libstencil as st
 
-CLAIMS = {st.Outflow: 0, st.Wall: 1, st.Inflow: 2}
+CLAIMS = {st.Slip: -1, st.Outflow: 0, st.Wall: 1, st.Inflow: 2}
 
 
 class PlainFluid:
@@ -17,6 +17,11 @@ class PlainFluid:
         by_length = {2: (4 / 9, 1 / 9, 1 / 36), 3: (1 / 3, 1 / 18, 1 / 36)}[self.ndim]
         self.weights = np.take(by_length, np.abs(self.links).sum(1)).reshape(-1, *[1] * self.ndim)
         self.inputs = {"smagorinsky": 0, "body_force": (0,) * self.ndim} | inputs
+        self.distance = (
+            np.where(solid & (inputs.get("distance", 1) >= 0), np.inf, inputs.get("distance", np.inf)) / spacing
+        )
+        self.solid = solid | (self.distance < 0)
+        self.slack = np.zeros(shape)
         self.set(velocity=velocity, pressure=pressure)
 
     def vector(self, parts, shape=None):
@@ -24,12 +29,15 @@ class PlainFluid:
 
     def set(self, velocity=None, pressure=0, **inputs):
         self.inputs |= inputs
-        self.push = self.vector(self.inputs["body_force"]) * self.dt / (self.density * self.speed)
         if velocity is not None:
             self.start = self.vector(velocity) / self.speed
             pressures = np.broadcast_to(pressure, self.shape)[~self.solid]
             self.middle = (pressures.min() + pressures.max()) / 2 if pressures.size else 0
             self.f = self.equilibrium(self.compress(pressure), self.start - self.push / 2)
+
+    @property
+    def push(self):
+        return self.vector(self.inputs["body_force"]) * self.dt / (self.density * self.speed)
 
     def sides(self, *kinds):
         """Each with its axis, and the direction along that in which it lies."""
@@ -69,7 +77,7 @@ class PlainFluid:
         viscosity = np.broadcast_to(self.inputs["viscosity"], self.shape)
         return 3 * viscosity * self.dt / self.spacing**2
 
-    def find_time(self, rho, u):
+    def find_time(self, rho, u, thickened=True):
         """The relaxation time, with the turbulence model's part and that of fast cells beside outflows."""
         excess = self.f - self.equilibrium(rho, u)
         stress = np.einsum("la,lb,l...->ab...", self.links, self.links, excess)
@@ -77,7 +85,7 @@ class PlainFluid:
         time = (
             time + np.sqrt(time**2 + 18 * self.inputs["smagorinsky"] ** 2 * np.sqrt(2 * (stress**2).sum((0, 1))))
         ) / 2
-        for _, axis, way in self.sides(st.Outflow):
+        for _, axis, way in self.sides(st.Outflow) * thickened:
             edge = (slice(None),) * axis + (-(way > 0),)
             time[edge] = np.maximum(time, 0.5 + 1.375 * (np.abs(u).max(0) - 5 * self.lag()))[edge]
         return time
@@ -109,8 +117,15 @@ class PlainFluid:
     def link_of(self, step):
         return int(np.flatnonzero((self.links == step).all(1))[0])
 
+    def is_mirrored(self, cell):
+        """Whether it lies beyond one side, which slips."""
+        return [type(side) for _, side in self.crossed(cell)] == [st.Slip]
+
     def is_solid(self, cell):
-        return not self.crossed(cell) and self.solid[tuple(self.nearest(cell))]
+        return (not self.crossed(cell) or self.is_mirrored(cell)) and self.solid[tuple(self.nearest(cell))]
+
+    def is_fluid(self, cell):
+        return not self.crossed(cell) and not self.is_solid(cell)
 
     def find_pinches(self):
         """The links, with their cells, that pass between two solid cells to a fluid one."""
@@ -155,7 +170,10 @@ class PlainFluid:
 
     def bounce(self, out, link, cell, beyond):
         axis, side = self.owner(beyond)
-        walls = sum(isinstance(other, st.Wall) for _, other in self.crossed(beyond))
+        if isinstance(side, st.Slip):
+            step = self.links[link] * np.where(np.arange(self.ndim) == axis, 1, -1)
+            return out[(self.link_of(step), *self.nearest(beyond))] if self.is_mirrored(beyond) else out[(link, *cell)]
+        walls = sum(isinstance(other, st.Wall | st.Slip) for _, other in self.crossed(beyond))
         rests = isinstance(side, st.Wall) and (walls > 1 or self.solid[tuple(self.nearest(beyond))])
         velocity = (
             np.zeros(self.ndim) if rests or side.velocity is None else self.on_side(side.velocity, axis, cell, beyond)
@@ -183,7 +201,7 @@ class PlainFluid:
         """Random flows have outflows that differ, and change their inflows once. So there is no other cause to hold."""
         if np.ptp(self.outflow_pressures()) > 0 and len(self.sides(st.Outflow)) > 1:
             return 0.3125
-        return min(0.3125, 0.7 / max(self.shape[axis] for _, axis, _ in self.sides(st.Outflow, st.Wall, st.Inflow)))
+        return min(0.3125, 0.7 / max(self.shape[axis] for _, axis, _ in self.sides(*CLAIMS)))
 
     def let_out(self, cell, links, rho, u, time, stray, out, rested):
         """What comes back along a cell's links that leave by outflows. `rested` is the change in its resting link."""
@@ -219,6 +237,47 @@ class PlainFluid:
         change = 0.3125 * (misses - share * missed) + share * (self.find_return() * missed + carried)
         return self.f[at][::-1][links] + change - 0.40625 * weights[links] * rested / weights[rest]
 
+    def rebound(self, cell, link, collided):
+        """How much more a wall sends back than it was sent."""
+        own, beyond = self.distance[tuple(cell)], self.distance[tuple(self.nearest(cell + self.links[link]))]
+        if beyond >= 0:
+            return 0
+        share = own / (own - beyond)
+        factor, there, back = (1 - 2 * share) / (1 + 2 * share), (link, *cell), (-1 - link, *cell)
+        central = collided[there] + factor * (self.f[there] - collided[back])
+        return self.f[back] + (central - self.f[back]) / (1 + 3 * abs(factor)) - collided[there]
+
+    def find_handed(self):
+        """The mass that the slack hands on across each cell's high faces."""
+        near, handed = ~self.solid & (self.distance < 1.5), np.zeros((self.ndim, *self.shape))
+        for cell, axis in itertools.product(np.argwhere(near), range(self.ndim)):
+            beyond = cell + (np.arange(self.ndim) == axis)
+            if not self.crossed(beyond) and near[other := tuple(self.nearest(beyond))]:
+                handed[(axis, *cell)] = self.slack[other] - self.slack[tuple(cell)]
+        return near, handed
+
+    def find_impacts(self):
+        """For each link that has just come back: the solid cell that it hit, and the force on that."""
+        u = np.tensordot(self.links.T, self.f, 1)
+        excess = self.f - self.equilibrium(self.f.sum(0), u)
+        eased = (excess + excess[::-1]) / 2 / self.find_time(self.f.sum(0), u, thickened=False)
+        for cell, (link, step) in itertools.product(np.argwhere(~self.solid), enumerate(self.links)):
+            if not self.is_solid(cell + step):
+                continue
+            hit = self.nearest(cell + step)
+            own, beyond = self.distance[tuple(cell)], self.distance[tuple(hit)]
+            blow = 2 * (self.f[(-1 - link, *cell)] - self.weights.flat[link])
+            blow += (2 * own / (own - beyond) - 1) * eased[(link, *cell)] if beyond < 0 else 0
+            way = [-along if axis in dict(self.crossed(cell + step)) else along for axis, along in enumerate(step)]
+            yield hit, np.array(way) * blow * self.density * self.speed**2 * self.spacing ** (self.ndim - 1)
+
+    @property
+    def force(self):
+        return sum((force for _, force in self.find_impacts()), np.zeros(self.ndim))
+
+    def carry(self, crossing, handed):
+        """For a fluid that carries something."""
+
     def step(self, steps):
         axes, rest, pinches = tuple(range(self.ndim)), len(self.links) // 2, self.find_pinches()
         for _ in range(steps):
@@ -226,9 +285,15 @@ class PlainFluid:
             self.split_pinches(pinches, rho, u)
             time = self.find_time(rho, u)
             collided = self.collide(self.f, rho, u, time)
-            out, self.force = collided.copy(), np.zeros(self.ndim)
+            out, (near, handed) = collided.copy(), self.find_handed()
             for link, *cell in pinches:
                 self.move(out, link, cell, self.weights.flat[link] - collided[(link, *cell)])
+            excess = sum(across - np.roll(across, 1, axis) for axis, across in enumerate(handed))
+            for cell, (link, step) in itertools.product(np.argwhere(~self.solid), enumerate(self.links)):
+                if self.is_solid(cell + step):
+                    out[(link, *cell)] += (more := self.rebound(cell, link, collided))
+                    excess[tuple(cell)] += more
+            out[rest] -= excess
             f = np.array([np.roll(values, link, axes) for values, link in zip(out, self.links, strict=True)])
             stray = self.find_stray(u) if self.sides(st.Outflow) else None
             for cell in np.argwhere(~self.solid):
@@ -236,7 +301,6 @@ class PlainFluid:
                 for link, step in enumerate(self.links):
                     if self.is_solid(cell + step):
                         f[(-1 - link, *cell)] = out[(link, *cell)]
-                        self.force += 2 * step * (out[(link, *cell)] - self.weights.flat[link])
                     elif self.crossed(cell + step) and isinstance(self.owner(cell + step)[1], st.Outflow):
                         leaving.append(link)
                     elif self.crossed(cell + step):
@@ -244,5 +308,82 @@ class PlainFluid:
                 if leaving:
                     change = (out[rest] - rested)[tuple(cell)]
                     f[::-1][(leaving, *cell)] = self.let_out(cell, leaving, rho, u, time, stray, collided, change)
+            self.carry(collided - self.f[::-1], handed)
             self.f = np.where(self.solid, self.weights, f)
-            self.force *= self.density * self.speed**2 * self.spacing ** (self.ndim - 1)
+            self.slack = near * (self.slack * (1 - 2**-12) + excess / 8)
+
+
+class PlainWarmFluid(PlainFluid):
+    """With a temperature in finite volumes, face by face."""
+
+    def __init__(self, *grid, temperature, thermal_boundary, **inputs):
+        self.temperature, self.thermal_boundary = np.array(temperature, float), thermal_boundary
+        super().__init__(*grid, **inputs)
+        sides = [side for pair in thermal_boundary for side in pair]
+        self.sealed = not self.sides(st.Inflow, st.Outflow) and all(
+            isinstance(s, st.Neumann | st.Periodic) for s in sides
+        )
+        # The library finds it to a millionth of the range.
+        fluid, quantum = self.temperature[~self.solid], np.ptp(self.temperature) / 2**20
+        self.mean = (
+            fluid.min() + np.floor((fluid - fluid.min()) / quantum + 0.5).mean() * quantum
+            if fluid.size > 1
+            else fluid.sum()
+        )
+
+    @property
+    def push(self):
+        warmth = self.temperature - self.inputs["reference_temperature"]
+        return super().push + self.vector(self.inputs["buoyancy"]) * warmth * self.dt / self.speed
+
+    def read(self):
+        return np.array([*super().read(), self.temperature])
+
+    def is_open(self, cell):
+        return bool(self.crossed(cell)) and isinstance(self.owner(cell)[1], st.Inflow | st.Outflow)
+
+    def find_flows(self, crossing):
+        """Each cell's share of the mass that leaves by each face."""
+        flows = {}
+        for cell, (link, step) in itertools.product(np.argwhere(~self.solid), enumerate(self.links)):
+            parts = [part for part in np.diag(step) if part.any()]
+            ways = [part for part in parts if self.is_open(cell + part)]
+            if not ways and self.is_solid(cell + step):
+                continue
+            # A straight link's face gets its other half from the cell beyond, and so does a face along a wall.
+            clear = sum(not self.is_solid(cell + part) for part in parts)
+            share = 1 / len(ways) if ways else 1 if (clear, len(parts)) == (1, 2) else 0.5
+            for part in ways or [part for part in parts if self.is_fluid(cell + part)]:
+                flows[(*cell, *part)] = flows.get((*cell, *part), 0) + share * crossing[(link, *cell)]
+        return flows
+
+    def value_at(self, cell):
+        """A ghost cell has what its side makes of the edge cell."""
+        edge = self.temperature[tuple(self.nearest(cell))]
+        for axis, _ in self.crossed(cell):
+            side = self.thermal_boundary[axis][int(cell[axis] > 0)]
+            a, b, g = (side.a, side.b, side.g) if isinstance(side, st.Robin) else (1, 0, side.value)
+            a, b = (0, 1) if isinstance(side, st.Neumann) else (a, b)
+            return (g + edge * (b / self.spacing - a / 2)) / (b / self.spacing + a / 2)
+        return edge
+
+    def carry(self, crossing, handed):
+        flows, change = self.find_flows(crossing), np.zeros(self.shape)
+        capacity = np.broadcast_to(self.inputs.get("capacity", 1), self.shape)
+        conductivity = capacity * self.inputs["diffusivity"]
+        for own, axis, way in itertools.product(np.ndindex(self.shape), range(self.ndim), (-1, 1)):
+            cell, step = np.array(own), way * (np.arange(self.ndim) == axis)
+            other, outside = tuple(self.nearest(cell + step)), bool(self.crossed(cell + step))
+            mass = flows.get((*own, *step), 0)
+            if not outside:
+                mass += way * handed[(axis, *(own if way > 0 else other))] - flows.get((*other, *-step), 0)
+            pair = conductivity[own], conductivity[other]
+            conducted = 2 * np.prod(pair) / max(sum(pair), 1e-300) / capacity[own] * self.dt / self.spacing**2
+            value, rise = self.temperature[own], self.value_at(cell + step) - self.temperature[own]
+            speed = 0 if outside and mass < 0 else abs(mass)
+            before = value - self.value_at(cell - step) if mass > 0 else self.value_at(cell + 2 * step) - value - rise
+            slope = min(2 * rise, 2 * before, (2 * rise + before) / 3, key=abs) if rise * before > 0 else 0
+            conducted += speed**2 / 2
+            change[own] += conducted * rise + max(speed / 2 - conducted, 0) * (rise - slope)
+            change[own] -= mass * (rise / 2 + self.sealed * (value - self.mean))
+        self.temperature += change

@@ -6,26 +6,30 @@ from dataclasses import dataclass
 import numpy as np
 
 import libstencil as st
-from plain_fluid import PlainFluid
+from plain_fluid import PlainFluid, PlainWarmFluid
 
 
 @dataclass(frozen=True)
 class Family:
     sides: tuple
-    """Two letters for each axis: w for a wall, s for one that slides, i, o, or p for periodic."""
+    """Two letters for each axis: w for a wall, s for one that slides, m for one that slips, i, o, or p for periodic."""
     dtype: str
     forced: bool = False
     modelled: bool = False
     varying: bool = False
     pinched: bool = False
     """Whether solid cells may touch at just an edge."""
+    curved: bool = False
+    heat: str = ""
+    """The temperature's sides that are not periodic, each one of these: Dirichlet, Neumann or Robin."""
 
     def __str__(self):
         return "-".join(
             [
                 *self.sides,
                 self.dtype,
-                *(name for name in ("forced", "modelled", "varying", "pinched") if getattr(self, name)),
+                *(name for name in ("forced", "modelled", "varying", "pinched", "curved") if getattr(self, name)),
+                *[self.heat] * bool(self.heat),
             ]
         )
 
@@ -34,6 +38,7 @@ QUICK = [
     Family(("io", "ws"), "float64", forced=True, modelled=True, varying=True, pinched=True),
     Family(("pp", "sw", "io"), "float32", forced=True),
     Family(("ss", "pp"), "float16"),
+    Family(("io", "ms"), "float64", forced=True, modelled=True, varying=True, pinched=True, curved=True, heat="dnr"),
 ]
 MORE = [
     Family(("ss", "ss", "sw"), "float64", modelled=True),
@@ -41,6 +46,12 @@ MORE = [
     Family(("pp", "pp", "pp"), "float16", modelled=True, pinched=True),
     Family(("pp", "pp"), "float32", forced=True),
     Family(("oo", "oi"), "float32"),
+    Family(("mm", "sm", "pp"), "float32", pinched=True, curved=True, heat="n"),
+]
+MOST = [
+    Family(("mw", "pp", "io"), "float64", varying=True, pinched=True, curved=True, heat="dnr"),
+    Family(("mm", "pp"), "float16", pinched=True, curved=True),
+    Family(("pp", "pp"), "float32", heat="n"),
 ]
 
 
@@ -70,6 +81,14 @@ class Flow:
             "pressure": self.draw(0.003 * self.pressure, self.shape),
             **self.draw_coefficients(),
         }
+        if family.curved:
+            self.inputs["distance"] = self.draw_distance()
+        if family.heat:
+            self.temperature = 20 + self.draw(1, self.shape)
+            self.thermal_boundary = [tuple(self.draw_thermal_side(letter) for letter in pair) for pair in family.sides]
+            self.inputs["reference_temperature"] = 20.25
+        # Obstacles that are to take the place of the first.
+        self.later = {"solid": self.draw_solid(0.01), "distance": self.draw_distance()} if family.curved else {}
         self.changes = self.draw_boundary(), self.draw_coefficients()
         self.steps = [int(count) for count in rng.integers(1, 12, 3)]
 
@@ -85,6 +104,20 @@ class Flow:
             solid &= ~pinching
         return solid
 
+    def draw_distance(self):
+        """To a few balls, with one cell right on a wall."""
+        cells = np.moveaxis(np.indices(self.shape), 0, -1)
+        balls = [(self.rng.uniform(0, self.shape), self.rng.uniform(0.6, 1 + min(self.shape) / 4)) for _ in range(2)]
+        distance = np.min([np.linalg.norm(cells - centre, axis=-1) - radius for centre, radius in balls], axis=0)
+        distance.flat[np.abs(distance).argmin()] = 0
+        return distance * self.spacing
+
+    def draw_thermal_side(self, letter):
+        value = self.draw(1, ())
+        sides = {"d": st.Dirichlet(20 + value), "n": st.Neumann(value / self.spacing)}
+        sides["r"] = st.Robin(1, self.spacing, 20 + value)
+        return st.Periodic() if letter == "p" else sides[self.rng.choice(list(self.family.heat))]
+
     def draw_coefficients(self):
         shape = self.shape if self.family.varying else ()
         inputs = {"viscosity": 10 ** self.rng.uniform(-2, -0.5, shape) * self.speed * self.spacing}
@@ -92,6 +125,11 @@ class Flow:
             inputs["body_force"] = [
                 self.draw(1e-4 * self.pressure / self.spacing, shape if axis else ()) for axis in range(self.ndim)
             ]
+        if self.family.heat:
+            inputs["diffusivity"] = 10 ** self.rng.uniform(-3.5, -1.2, shape) * self.speed * self.spacing
+            inputs["diffusivity"] *= self.rng.random(shape) < 0.9
+            inputs["capacity"] = self.rng.uniform(1, 5, shape)
+            inputs["buoyancy"] = list(self.draw(1e-4 * self.speed**2 / self.spacing, (self.ndim, *shape)))
         return inputs | ({"smagorinsky": self.rng.uniform(0.1, 0.9)} if self.family.modelled else {})
 
     def draw_side(self, letter, axis):
@@ -102,6 +140,7 @@ class Flow:
             "s": st.Wall([part * self.speed * (other != axis) for other, part in enumerate(values)]),
             "i": st.Inflow([part * self.speed for part in values]),
             "o": st.Outflow(values[0] * self.pressure / 10),
+            "m": st.Slip(),
             "p": st.Periodic(),
         }[letter]
 
@@ -116,16 +155,19 @@ class Flow:
         return st.Tiling(steps=int(self.rng.integers(1, 8)), tiles=tiles, block=block)
 
     def create(self, grid=st.Grid, **options):
-        return st.Fluid(grid(self.shape, spacing=self.spacing), dtype=self.family.dtype, **self.inputs, **options)
+        grid, dtype = grid(self.shape, spacing=self.spacing), self.family.dtype
+        if self.family.heat:
+            options["temperature"] = st.Field(grid, self.temperature, dtype=dtype, boundary=self.thermal_boundary)
+        return st.Fluid(grid, dtype=dtype, **self.inputs, **options)
 
     def change(self, fluid):
         fluid.boundary = self.changes[0]
-        fluid.set(**self.changes[1])
+        fluid.set(**self.changes[1], **self.later)
 
     def finish(self, fluid):
-        """The velocities and then the pressure, and the force."""
+        """The velocities, the pressure and any temperature, and the force."""
         fluid.step(self.steps[2])
-        return np.array([*fluid.velocity.read(), fluid.pressure.read()]), fluid.force
+        return np.array([field.read() for field in fluid.fields.values()]), fluid.force
 
     def solve(self, checkpoint, **options):
         """The pressure is asked for on the way, and the velocity only at the end."""
@@ -144,8 +186,13 @@ class Flow:
         fluid.load(checkpoint)
         return self.finish(fluid)
 
+    def create_plain(self):
+        warm = {"temperature": self.temperature, "thermal_boundary": self.thermal_boundary} if self.family.heat else {}
+        return (PlainWarmFluid if warm else PlainFluid)(self.shape, self.spacing, **self.inputs, **warm)
+
     def solve_plainly(self):
-        fluid = PlainFluid(self.shape, self.spacing, **self.inputs)
+        """The obstacles must stay."""
+        fluid = self.create_plain()
         fluid.step(self.steps[0])
         self.change(fluid)
         fluid.step(self.steps[1] + self.steps[2])

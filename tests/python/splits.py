@@ -309,7 +309,9 @@ CHECKS = [
 
 def check_flow(team, family, folder, wanted=4, **options):
     """A split run goes on from a checkpoint of one device's, and writes the same file."""
-    for flow, grid, note in split_problems(team, functools.partial(random_flows.Flow, family), 1, wanted):
+    for flow, grid, note in split_problems(
+        team, functools.partial(random_flows.Flow, family), 3 if family.heat else 1, wanted
+    ):
         shared, own = folder / "shared", folder / f"own{team.rank}"
         whole = flow.solve(own)
         assert_same(flow.solve(shared, grid=grid, **options), whole, f"{family}, {note}")

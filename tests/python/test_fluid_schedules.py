@@ -5,11 +5,12 @@ import pytest
 
 import libstencil as st
 import splits
-from random_flows import MORE, QUICK, Flow
+from random_flows import MORE, MOST, QUICK, Flow
 from test_conformance import skip_what_the_device_lacks
 
 slow = pytest.mark.slow
 FAMILIES = [*QUICK, *(pytest.param(family, marks=slow) for family in MORE)]
+FAMILIES += [pytest.param(family, marks=pytest.mark.full) for family in MOST]
 
 
 @pytest.fixture(autouse=True)
@@ -24,8 +25,11 @@ def test_a_flow_equals_the_plain_loop(family, tmp_path):
     for seed in range(3):
         flow = Flow(family, seed, longest={2: [7, 9], 3: [4, 4, 5]}[len(family.sides)])
         flow.inputs["solid"] = flow.draw_solid(0.15)
+        flow.later = {}
         (fields, force), (plain_fields, plain_force) = flow.solve(tmp_path / "run"), flow.solve_plainly()
-        units = np.reshape([flow.speed] * flow.ndim + [flow.pressure], (-1, *[1] * flow.ndim))
+        units = np.reshape(
+            [flow.speed] * flow.ndim + [flow.pressure] + [100] * bool(family.heat), (-1, *[1] * flow.ndim)
+        )
         np.testing.assert_allclose(fields / units, plain_fields / units, rtol=0, atol=tolerance)
         force_unit = flow.pressure * flow.spacing ** (flow.ndim - 1)
         np.testing.assert_allclose(force, plain_force, rtol=0, atol=10 * tolerance * force_unit)
@@ -49,7 +53,9 @@ def test_the_wavefront_has_the_bits_of_pointwise(family, tmp_path):
 
 
 @slow
-@pytest.mark.parametrize("family", [QUICK[2], *(pytest.param(family, marks=slow) for family in QUICK[:2])], ids=str)
+@pytest.mark.parametrize(
+    "family", [QUICK[2], *(pytest.param(family, marks=slow) for family in QUICK[:2] + QUICK[3:])], ids=str
+)
 def test_the_march_has_the_bits_of_pointwise(family, tmp_path):
     for seed in range(4):
         assert_as_pointwise(Flow(family, seed), tmp_path, schedule="march")

@@ -81,10 +81,11 @@ static void describe_heat(stencil_model *model, const stencil_fluid_inputs *in, 
 }
 
 static void describe_curves(stencil_model *model) {
+    model->updates[0].scarce_guard = STENCIL_CELL_CURVED;
     add_bound(model, "distance",
-              (stencil_array_spec){.name = "distance / h", .guarded = true, .axes = STENCIL_ALL_AXES, .absent = true});
+              (stencil_array_spec){.name = "distance / h", .scarce = true, .axes = STENCIL_ALL_AXES, .absent = true});
     add_bound(model, "slack",
-              (stencil_array_spec){STENCIL_VARIABLE, .name = "the curved walls' slack", .guarded = true});
+              (stencil_array_spec){STENCIL_VARIABLE, .name = "the curved walls' slack", .scarce = true});
 }
 
 /* The coefficients' loading settles along which axes they vary. Until then, that only serves the plan. */

@@ -10,7 +10,7 @@ static uint8_t *cell_at(const stencil_view *kinds, const int64_t at[3]) {
     return (uint8_t *)kinds->data + at[0] * kinds->stride[0] + at[1] * kinds->stride[1] + at[2];
 }
 
-/* The cells near a curved wall are shores, with some room for rounding. */
+/* The cells near a curved wall are of its kind, with some room for rounding. */
 static void mark_solids(const stencil_view *inside, const stencil_fluid_copies *copies, double spacing) {
     double solid[STENCIL_PIECE];
     double distance[STENCIL_PIECE];
@@ -20,7 +20,7 @@ static void mark_solids(const stencil_view *inside, const stencil_fluid_copies *
         stencil_view_load(&copies->solid, at, n, solid);
         stencil_view_load(&copies->of[FLUID_DISTANCE], at, n, distance);
         for (int64_t i = 0; i < n; i++)
-            row[i] = solid[i] != 0 ? STENCIL_CELL_SOLID : distance[i] < near ? STENCIL_CELL_SHORE : STENCIL_CELL_PLAIN;
+            row[i] = solid[i] != 0 ? STENCIL_CELL_SOLID : distance[i] < near ? STENCIL_CELL_CURVED : STENCIL_CELL_PLAIN;
     }
 }
 
@@ -64,7 +64,7 @@ static void mark_rims(const stencil_field *field, const stencil_regime *regime, 
     }
 }
 
-static void mark_shores(const stencil_view *inside) {
+static void mark_shores(const stencil_view *inside, bool curved) {
     for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(inside, at, n));) {
         uint8_t *row = cell_at(inside, at);
         uint8_t near[STENCIL_PIECE] = {0};
@@ -76,7 +76,8 @@ static void mark_shores(const stencil_view *inside) {
                 near[i] |= neighbours[i];
         }
         for (int64_t i = 0; i < n; i++)
-            row[i] = row[i] == STENCIL_CELL_PLAIN && near[i] >= STENCIL_CELL_SOLID ? STENCIL_CELL_SHORE : row[i];
+            if (row[i] == STENCIL_CELL_PLAIN && near[i] >= STENCIL_CELL_SOLID)
+                row[i] = curved && near[i] & STENCIL_CELL_SOLID ? STENCIL_CELL_CURVED : STENCIL_CELL_SHORE;
     }
 }
 
@@ -114,7 +115,7 @@ static stencil_status survey(const stencil_solver *solver, const stencil_view *i
     for (int64_t at[3] = {0}, n = 0; (n = stencil_view_next(&own, at, n));) {
         const uint8_t *row = cell_at(&own, at);
         for (int64_t i = 0; i < n; i++) {
-            pinched = pinched || (row[i] == STENCIL_CELL_SHORE && is_pinched(&own, row + i));
+            pinched = pinched || (stencil_fluid_is_shore(row[i]) && is_pinched(&own, row + i));
             if (row[i] != STENCIL_CELL_SOLID)
                 continue;
             /* The zeros stir the last coordinate in. */
@@ -152,7 +153,7 @@ static void compute_distances(void *context, const int64_t cell[3], int64_t coun
                 stencil_field_is_periodic(d->field, axis) ? from[axis] : stencil_clamp(at, -1, d->inside->shape[axis]);
         }
         uint8_t kind = *cell_at(d->inside, seen);
-        double value = kind == STENCIL_CELL_SHORE || kind == STENCIL_CELL_SOLID
+        double value = kind == STENCIL_CELL_CURVED || kind == STENCIL_CELL_SOLID
                            ? stencil_view_get(d->distance, from) / d->field->grid->least_spacing
                            : INFINITY;
         values[i] = value < 0                    ? fmax(fmin(value, -0x1p-40), -STENCIL_FAR)
@@ -180,7 +181,7 @@ stencil_status stencil_fluid_add_cells(stencil_change *change, const stencil_sol
     mark_solids(&inside, copies, solver->grid->least_spacing);
     for (int turn = SLIPPING; turn <= PERIODIC; turn++)
         mark_rims(field, regime, &kinds, turn);
-    mark_shores(&inside);
+    mark_shores(&inside, copies->given[FLUID_DISTANCE]);
     mark_rims(field, regime, &kinds, PERIODIC);
     stencil_status status = stencil_change_add(
         change, solver, FLUID_KINDS, (stencil_coefficient){&kinds, 1, 1, "solid", STENCIL_ALL_AXES, .rimmed = true});

@@ -146,7 +146,7 @@ static void visit_shores(const stencil_solver *solver, const stencil_view *kinds
             const uint8_t *row = (const uint8_t *)kinds->data + (i - corner[0]) * kinds->stride[0] +
                                  (j - corner[1]) * kinds->stride[1] - corner[2];
             for (int64_t k = own.begin[2]; k < own.end[2]; k++)
-                if (row[k] == STENCIL_CELL_SHORE)
+                if (stencil_fluid_is_shore(row[k]))
                     add_contacts(solver, kinds, row + k, (int64_t[]){i, j, k}, contacts);
         }
 }

@@ -193,6 +193,10 @@ stencil_status stencil_fluid_unite(const stencil_field *field, stencil_fluid_cop
 
 /* ---- cells.c ---- */
 
+static inline bool stencil_fluid_is_shore(int kind) {
+    return kind == STENCIL_CELL_SHORE || kind == STENCIL_CELL_CURVED;
+}
+
 /* Adds the kind of each cell to a change, and its distance if walls are curved. It updates `regime`, and says whether
  * any link is pinched. */
 stencil_status stencil_fluid_add_cells(stencil_change *change, const stencil_solver *solver,

@@ -78,7 +78,7 @@ static job describe_job(const stencil_model *model, const stencil_traits *device
     }
     for (int array = 0, spread = 0; array < model->array_count; array++) {
         const stencil_array_spec *spec = &model->arrays[array];
-        if (spec->absent || spec->guarded || spec->axes != STENCIL_ALL_AXES)
+        if (spec->absent || spec->scarce || spec->axes != STENCIL_ALL_AXES)
             continue;
         j.spread_arrays += !spec->usage.central;
         j.heavy = (spread += !spec->usage.central && !spec->region) >= HEAVY_ARRAYS && !j.streams;
@@ -119,6 +119,9 @@ static void choose_trails(const job *j, int axis, stencil_cuts *cuts) {
         cuts->trail[axis][stage] =
             open ? stencil_max(reach_of(j->model, stage, axis, 0), reach_of(j->model, !stage, axis, 1))
                  : cuts->skew[axis];
+    /* The stages around a stream pass each other only what they read from the next cell. */
+    if (j->streams && j->stages == 2 && cuts->quantum[axis] == 1)
+        cuts->trail[axis][0] = cuts->trail[axis][1] = stencil_divide_up(cuts->skew[axis], 2);
 }
 
 static void choose_patch(const job *j, const stencil_traits *device, stencil_plan *plan) {

@@ -106,11 +106,12 @@ static void print_fetches(const stencil_page *page, const stencil_update *update
         "STENCIL_INLINE void STENCIL_OWN(stencil_fetch_arrays)(const stencil_state *s, const stencil_cell *c) {\n");
     for (int array = 0; array < page->model->array_count && page->plan->own[WAVEFRONT_AHEAD]; array++) {
         const stencil_array_spec *spec = &page->model->arrays[array];
-        if (!is_used(page, update, array) || spec->axes != STENCIL_ALL_AXES || spec->region != update->region)
+        if (!is_used(page, update, array) || spec->axes != STENCIL_ALL_AXES || spec->region != update->region ||
+            spec->scarce || (array && array == update->guard))
             continue;
         if (stencil_plan_pairs(page->plan, page->model, array)) {
             stencil_text_add(page->out, "    stencil_fetch_paired(s, c);\n");
-            break;
+            continue;
         }
         print_fetch(page, update, array, "now", stencil_set_has(&update->spreads, array) ? spec->usage.reach : centre);
         if (!spec->usage.in_place && stencil_set_has(&update->outputs, array))
