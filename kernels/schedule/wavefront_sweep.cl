@@ -85,17 +85,25 @@ STENCIL_INLINE bool STENCIL_OWN(stencil_is_rare)(const stencil_state *moved, int
 }
 #endif
 
-/* If any of so many cells of a row is scarce, takes them with all the care that there is, and says so. */
 #if defined(STENCIL_SCARCE_GUARD) && defined(stencil_guard)
-STENCIL_INLINE bool STENCIL_OWN(stencil_sweep_scarce)(stencil_state state, int count) {
+/* One copy serves patches and rows, which saves compiling another. */
+STENCIL_OUTLINE void STENCIL_OWN(stencil_sweep_with_care)(const stencil_state *moved, int count) {
+    stencil_state state = *moved;
+    state.scarce = true;
+    STENCIL_OWN(stencil_sweep_cells)(state, count, false);
+}
+
+/* If any of so many cells of a row is scarce, takes them with all the care that there is, and says so. */
+STENCIL_INLINE bool STENCIL_OWN(stencil_sweep_scarce)(const stencil_state *moved, int count) {
     const stencil_cell cell = stencil_patch_cell(0, 0, false);
     stencil_byte any = 0;
     STENCIL_VECTORISED(STENCIL_LANES)
     for (int n = 0; n < count; n++)
-        any |= stencil_guard(&state, &cell, 0, 0, 0)[n] == STENCIL_SCARCE_GUARD;
-    state.scarce = true;
-    if (any)
-        STENCIL_OWN(stencil_sweep_cells)(state, count, false);
+        any |= stencil_guard(moved, &cell, 0, 0, 0)[n] == STENCIL_SCARCE_GUARD;
+    if (any) {
+        const stencil_state copy = *moved;
+        STENCIL_OWN(stencil_sweep_with_care)(&copy, count);
+    }
     return any;
 }
 #endif
@@ -113,7 +121,7 @@ STENCIL_INLINE void STENCIL_OWN(stencil_sweep_patch)(stencil_state state, stenci
         else
 #endif
 #if defined(STENCIL_SCARCE_GUARD) && defined(stencil_guard)
-            if (!STENCIL_OWN(stencil_sweep_scarce)(state, STENCIL_LANES))
+            if (!STENCIL_OWN(stencil_sweep_scarce)(&state, STENCIL_LANES))
 #endif
 #if STENCIL_RARE_SIDES
             if (STENCIL_OWN(stencil_is_rare)(&state, STENCIL_LANES))
@@ -128,7 +136,7 @@ STENCIL_INLINE void STENCIL_OWN(stencil_sweep_patch)(stencil_state state, stenci
 STENCIL_INLINE void STENCIL_OWN(stencil_sweep_row)(stencil_state state, stencil_cell first, int count) {
     STENCIL_OWN(stencil_move)(&state, first);
 #if defined(STENCIL_SCARCE_GUARD) && defined(stencil_guard)
-    if (STENCIL_OWN(stencil_sweep_scarce)(state, count))
+    if (STENCIL_OWN(stencil_sweep_scarce)(&state, count))
         return;
 #endif
 #if STENCIL_RARE_SIDES

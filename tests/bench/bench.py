@@ -34,6 +34,7 @@ OTHER_PARTS = """other parts, as tests/bench/run PART, each with a --help of its
   kirchhoff   Kirchhoff's method against PyLops
   fluid       a D3Q19 fluid against lbmpy
   fluid-solo  the same against the copy bound, with its memory
+  fluid-extras  what curved walls and a temperature cost it, and the distance from a mesh
   ranks       two MPI ranks against one process and against Devito's MPI mode
   scaling     time and memory at ten times the cells, steps or receivers
   startup     the time to the first step, with an empty compiler cache and a warm one"""

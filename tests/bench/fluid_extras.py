@@ -1,11 +1,15 @@
 """Times what curved walls and a temperature cost a flow past a sphere, and the distance from a fine mesh."""
 
 import sys
+from pathlib import Path
 
 import numpy as np
 
 import libstencil as st
 from timing import alternate, describe_device, parse, spread, timed
+
+sys.path.append(str(Path(__file__).parents[1] / "python"))
+import meshes
 
 SHAPE, ACROSS, STEPS = (128, 128, 256), 32, 32
 WIND = (0, 0, 0.05)
@@ -49,8 +53,6 @@ def report_flows(job, pairs):
 
 
 def report_mesh(pairs):
-    import meshes
-
     grid = st.Grid.from_bounds([(-1, 1)] * 3, 256)
     vertices, faces = meshes.sphere(500, 0.8)
     st.distance(st.Grid((4, 4, 4)), *meshes.sphere(4, 1))

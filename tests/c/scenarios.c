@@ -143,6 +143,39 @@ static stencil_status fluid(scene *s) {
     return stencil_fluid_get_force(s->solver, NULL, force);
 }
 
+static stencil_status warm_fluid(scene *s) {
+    float distance[CELLS];
+    double forces[2];
+    for (int cell = 0; cell < CELLS; cell++)
+        distance[cell] = (float)(cell % DEPTH) - 2.3F;
+    const stencil_array *floor = STENCIL_FLOATS(distance, CELLS);
+    TRY(make_field(s, STENCIL_FIELD(.boundary = STENCIL_BOUNDARY(.kind = STENCIL_NEUMANN))));
+    TRY(stencil_fluid_create(s->grid,
+                             STENCIL_FLUID(.viscosity = 1, .bodies = STENCIL_NUMBER(1), .solid = STENCIL_NUMBER(0),
+                                           .temperature = s->u, .diffusivity = STENCIL_NUMBER(1),
+                                           .buoyancy = {STENCIL_NUMBER(0.01)}, .schedule = STENCIL_POINTWISE),
+                             &s->solver));
+    TRY(stencil_solver_set(s->solver, "distance", floor));
+    TRY(stencil_fluid_add_gauges(s->solver, &s->receivers));
+    TRY(stencil_solver_get_field(s->solver, "vorticity", &s->v));
+    TRY(finish(s));
+    return stencil_fluid_get_loads(s->solver, 1, forces, NULL, NULL);
+}
+
+static stencil_status mesh(scene *s) {
+    static const double vertices[] = {0, 0, 0, 4, 0, 0, 0, 4, 0, 0, 0, 4};
+    static const double faces[] = {0, 2, 1, 0, 1, 3, 0, 3, 2, 1, 2, 3};
+    float distances[3][3][3];
+    TRY(stencil_grid_create(s->context ? s->context : s->shared, STENCIL_GRID(.ndim = 3, .shape = {3, 3, 3}),
+                            &s->grid));
+    TRY(stencil_grid_distance(s->grid,
+                              STENCIL_TRIANGLES(.vertex_count = 4, .vertices = STENCIL_DOUBLES(vertices, 12),
+                                                .face_count = 4, .faces = STENCIL_DOUBLES(faces, 12)),
+                              NULL, STENCIL_F32, distances, sizeof distances));
+    s->result = distances[2][2][2];
+    return STENCIL_OK;
+}
+
 static stencil_status record(scene *s) {
     TRY(add_points(s));
     TRY(stencil_solver_add_recorder(s->solver, STENCIL_RECORDER(.kind = STENCIL_RMS, .field = s->u), &s->recorder));
@@ -328,6 +361,8 @@ const scenario scenarios[] = {{"heat", heat},
                               {"rule", rule},
                               {"formulas", formulas},
                               {"fluid", fluid},
+                              {"warm fluid", warm_fluid},
+                              {"mesh", mesh},
                               {"solid", solid},
                               {"light", light},
                               {"transducer", transducer},

@@ -62,7 +62,7 @@ def cylinder(across, seconds=16, curved=False, **options):
 
 
 def sphere(across, reach=5, **options):
-    """The drag coefficient of a mesh of 3 mm in air, from a quarter of a tunnel that is twice `reach` diameters wide."""
+    """The drag coefficient of a mesh of 3 mm in air, from a quarter of a tunnel 2 `reach` diameters wide."""
     diameter, wind = 0.003, 0.5
     shape = reach * across, reach * across, 3 * reach * across
     grid = st.Grid.from_bounds(np.multiply([(0, 1), (0, 1), (-1, 2)], reach * diameter), shape)

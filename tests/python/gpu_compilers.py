@@ -16,7 +16,7 @@ from stand_in import stand_in
 PROBLEMS = ["heat_on_a_rod", "plate", "plate_in_float16", "large_block", "block_on_two_devices", "domains"]
 PROBLEMS += ["wave_on_a_string", "shot", "shot_on_pointwise", "shot_by_leapfrog", "shot_in_3d", "channel", "duct"]
 PROBLEMS += ["stencil_of_two_stages", "yee_grid", "yee_grid_on_pointwise", "integers_with_checks", "formulas"]
-PROBLEMS += ["picture", "gradient", "gradient_on_pointwise", "tape", "rays"]
+PROBLEMS += ["picture", "gradient", "gradient_on_pointwise", "tape", "rays", "warm_channel", "mesh"]
 DEAR_ON_MESA = "block", "large_block", "shot_in_3d"
 TARGETS = {
     "nvptx": (["--target=nvptx64-nvidia-nvcl", "-march=sm_90"], r"\bst\.global"),

@@ -8,6 +8,7 @@ import sys
 import numpy as np
 
 import libstencil as st
+import meshes
 import real_media
 
 
@@ -154,6 +155,24 @@ def duct():
     flow = st.Fluid(st.Grid((6, 7, 9)), viscosity=0.05, dt=1, body_force=(1e-3, 0, 0), smagorinsky=0.15, boundary=sides)
     flow.step(20)
     return (flow.velocity.read(),)
+
+
+def warm_channel():
+    grid = st.Grid((24, 10))
+    x, y = grid.coordinates()
+    warm = st.Field(grid, noise(24, 10), boundary=[(st.Dirichlet(1), st.Neumann()), st.Neumann()])
+    sides = [(st.Inflow((0.05, 0)), st.Wall()), st.Slip()]
+    heat = {"temperature": warm, "diffusivity": 0.01, "buoyancy": (0, 1e-4)}
+    flow = st.Fluid(grid, viscosity=0.05, dt=1, distance=np.hypot(x - 7, y - 1.2) - 3, boundary=sides, **heat)
+    gauges, probe = flow.add_gauges(), flow.add_receivers((9.5, 5.25), field="pressure")
+    flow.step(15)
+    flow.set(distance=np.hypot(x - 8, y - 1.2) - 3)
+    flow.step(6)
+    return flow.velocity.read(), warm.read(), flow.vorticity.read(), flow.torques, gauges.forces, probe.traces
+
+
+def mesh():
+    return (st.distance(st.Grid((9, 7, 10)), *meshes.sphere(5, 3, 4.2)),)
 
 
 def _in_real_media(number):

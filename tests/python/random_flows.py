@@ -46,9 +46,9 @@ MORE = [
     Family(("pp", "pp", "pp"), "float16", modelled=True, pinched=True),
     Family(("pp", "pp"), "float32", forced=True),
     Family(("oo", "oi"), "float32"),
-    Family(("mm", "sm", "pp"), "float32", pinched=True, curved=True, heat="n"),
 ]
 MOST = [
+    Family(("mm", "sm", "pp"), "float32", pinched=True, curved=True, heat="n"),
     Family(("mw", "pp", "io"), "float64", varying=True, pinched=True, curved=True, heat="dnr"),
     Family(("mm", "pp"), "float16", pinched=True, curved=True),
     Family(("pp", "pp"), "float32", heat="n"),

@@ -133,7 +133,9 @@ def test_an_adjoint_has_no_race_on_any_schedule():
 
 
 @pytest.mark.parametrize(
-    "family", [random_flows.QUICK[0], pytest.param(random_flows.QUICK[1], marks=pytest.mark.full)], ids=str
+    "family",
+    [random_flows.QUICK[0], *(pytest.param(random_flows.QUICK[n], marks=pytest.mark.full) for n in (1, 3))],
+    ids=str,
 )
 def test_a_fluid_streams_in_place_without_a_race(family, tmp_path):
     flow = random_flows.Flow(family, 1, longest=TINY[len(family.sides)])

@@ -43,7 +43,10 @@ AROUND = {
         WAVE + "solver, end, launches, upload = wave, 8, [], np.copy\nlaunch = lambda *given: launches.append(given)",
         "assert sum(given[-1] for given in launches) == end * len(export.launches)",
     ),
-    "docs/fluids.md": ("", "assert len(probe) == 100"),
+    "docs/fluids.md": (
+        "",
+        "assert probe.traces.shape == (2, 1000) and abs(drag / 5.5795 - 1) < 0.005 and warm.max() > 300",
+    ),
     "docs/gpu.md": (WAVE, "assert tuning.timed > 0"),
     "docs/gradients.md": (
         "pass",
@@ -56,6 +59,7 @@ AROUND = {
     "docs/python.md": ("", "assert 20 < probe.traces[1, -1] < probe.traces[0, -1] < 100"),
     "docs/results.md": ("", "assert pixels.shape == (400, 800, 4)"),
     "docs/segy.md": (SEGY, "assert (st.segy.Gathers('doubled.sgy')[1] == 2 * data[1]).all()"),
+    "docs/shapes.md": ("", "assert abs((distance < 0).sum() * 0.002**3 / (8 / 3 * 0.04**3) - 1) < 0.1"),
     "docs/stencils.md": ("", "assert len(cells) > 0 and result.steps > 0"),
     "docs/waves.md": ("", "assert array.traces.max() > 1e3 and geophones.traces.any() and antenna.traces.any()"),
 }

@@ -276,3 +276,21 @@ def test_a_sphere_has_about_the_known_drag(example, tmp_path):
     """Schiller and Naumann's formula is for open air. The narrow tunnel and the coarse sphere both add to it."""
     assert 1 < printed(example("sphere"), "coefficient #")[0] / (24 / 100 * (1 + 0.15 * 100**0.687)) < 1.15
     assert_picture(tmp_path / "sphere.png")
+
+
+@pytest.mark.slow
+@in_python
+def test_a_heated_cavity_has_its_published_nusselt_number(example, tmp_path):
+    rayleigh, nusselt = printed(example("cavity"), "Rayleigh number #, Nusselt number #")
+    assert (rayleigh, nusselt) == pytest.approx((1e5, 4.519), rel=0.01)
+    assert_picture(tmp_path / "cavity.png")
+
+
+@pytest.mark.slow
+@in_python
+def test_a_tilted_ring_has_drag_and_lift_but_no_side_force(example, tmp_path):
+    """Its tube is a rod at Reynolds number 50, whose drag coefficient is about 1.5 across an open stream."""
+    drag, lift, side = printed(example("mesh"), "drag #, lift # and side force #")
+    assert 0.7 < drag / (1e6 * 1.5 * 1000 * 0.02**2 / 2 * np.pi * 0.0075 * 0.0025) < 1.4
+    assert abs(side) < 0.02 * abs(lift)
+    assert_picture(tmp_path / "mesh.png")

@@ -253,7 +253,9 @@ def test_the_gpu_command_compares_stored_kernels_with_opencl_and_fails_on_a_wron
 
 
 @slow
-@pytest.mark.parametrize("family", random_flows.QUICK[:2], ids=str)
+@pytest.mark.parametrize(
+    "family", [*random_flows.QUICK[:2], pytest.param(random_flows.QUICK[3], marks=pytest.mark.full)], ids=str
+)
 def test_an_exported_fluid_goes_on_as_opencl_does(host, family):
     solver = random_flows.Flow(family, 0).create()
     solver.step(3)

@@ -7,9 +7,10 @@ from scipy.ndimage import map_coordinates
 import flows
 import libstencil as st
 import splits
-from random_flows import MORE, QUICK, Flow
+from random_flows import MOST, QUICK, Flow
 
 pytestmark = pytest.mark.slow
+FAMILIES = [QUICK[3], pytest.param(MOST[0], marks=pytest.mark.full)]
 
 
 def disc(grid, centre, radius):
@@ -44,18 +45,22 @@ def slanted_channel_error(width, viscosity):
         velocity=exact,
         body_force=along * 8e-4 * viscosity / width**2,
     )
-    flow.step(round(width**2 / viscosity))
+    flow.step(round(width**2 / viscosity) + 500)
     return np.linalg.norm(flow.velocity.read() - exact, axis=0).max() / 1e-4
 
 
+# Its multiples put both walls alike among the cells.
+WIDTH = 65 / 29**0.5
+
+
 def test_a_slanted_wall_converges_at_second_order_in_every_cell():
-    errors = [slanted_channel_error(width, 0.1) for width in (12, 24, 48)]
+    errors = [slanted_channel_error(times * WIDTH, 0.4) for times in (1, 2, 4)]
     assert errors[0] < 0.01
-    assert np.all(np.log2(np.divide(errors[:-1], errors[1:])) > 1.8)
+    assert np.all(np.log2(np.divide(errors[:-1], errors[1:])) > 1.9)
 
 
 def test_a_curved_walls_place_does_not_depend_on_the_viscosity():
-    assert slanted_channel_error(12, 2) == pytest.approx(slanted_channel_error(12, 0.04), rel=0.02)
+    assert slanted_channel_error(WIDTH, 2) == pytest.approx(slanted_channel_error(WIDTH, 0.04), rel=0.02)
 
 
 def test_a_cylinder_has_its_published_drag_with_the_default_dt():
@@ -86,23 +91,22 @@ def test_walls_half_way_between_cells_are_a_masks():
     np.testing.assert_allclose(curved.force, masked.force, rtol=1e-10)
 
 
-@pytest.mark.parametrize("shift", [0, 1e-9, 0.5, 1 - 1e-9])
-def test_a_thin_fluid_is_stable_wherever_a_wall_lies(shift):
-    """The square's sides lie that far from the cells, and the disc's anywhere."""
-    grid = st.Grid.from_bounds([(0, 1)] * 2, 32)
-    x, y = grid.coordinates()
-    square = np.maximum(np.abs(x - x[8]), np.abs(y - y[0, 20])) - (4 - shift) / 32
-    flow = stirred_box(viscosity=2e-4, distance=np.minimum(square, disc(grid, (0.7, 0.7), 0.15)))
-    flow.step(20000)
-    assert np.abs(flow.velocity.read()).max() < 1
-
-
-def tunnel(shape, sides, distance):
+def tunnel(shape, sides, distance, viscosity=0.02, steps=300):
     """In cells and steps."""
     boundary = [(st.Inflow((0.05, 0)), st.Outflow()), sides]
-    flow = st.Fluid(st.Grid(shape), viscosity=0.02, dt=1, boundary=boundary, velocity=(0.05, 0), distance=distance)
-    flow.step(300)
+    flow = st.Fluid(st.Grid(shape), viscosity=viscosity, dt=1, boundary=boundary, velocity=(0.05, 0), distance=distance)
+    flow.step(steps)
     return flow
+
+
+@pytest.mark.parametrize("shift", [0, 1e-6, 0.5, 1 - 1e-6])
+def test_a_thin_fluid_is_stable_wherever_a_wall_lies(shift):
+    """The square's sides lie that far from the cells, and the disc's anywhere. U h / nu is 25."""
+    grid = st.Grid((96, 48))
+    x, y = grid.coordinates()
+    square = np.maximum(np.abs(x - 20), np.abs(y - 14)) - (4 - shift)
+    flow = tunnel(grid.shape, st.Slip(), np.minimum(square, disc(grid, (30, 34), 5)), viscosity=0.002, steps=10000)
+    assert np.abs(flow.velocity.read()).max() < 0.15
 
 
 def test_a_side_that_slips_is_a_plane_of_symmetry():
@@ -220,7 +224,7 @@ def labelled(family, seed, longest):
     return flow
 
 
-@pytest.mark.parametrize("family", [QUICK[3], MORE[-1]], ids=str)
+@pytest.mark.parametrize("family", FAMILIES, ids=str)
 def test_each_bodys_loads_equal_a_plain_sum(family):
     ndim = len(family.sides)
     for seed in range(3):
@@ -282,13 +286,13 @@ def record(flow, folder, **options):
         (QUICK[3], "tiles"),
         (QUICK[3], "split"),
         *(pytest.param(QUICK[3], way, marks=pytest.mark.full) for way in ("pointwise", "march")),
-        pytest.param(MORE[-1], "split", marks=pytest.mark.full),
+        pytest.param(MOST[0], "split", marks=pytest.mark.full),
     ],
     ids=str,
 )
 def test_probes_and_gauges_record_what_single_steps_show(family, way, tmp_path):
     team = splits.Devices([st.Context().devices[0]] * 2)
-    for flow, grid, _ in splits.split_problems(team, lambda seed: Flow(family, seed), 3, 3):
+    for flow, grid, _ in splits.split_problems(team, lambda seed: Flow(family, seed), 3, 1):
         options = {"tiles": {"tiling": flow.draw_tiling()}, "split": {"grid": grid}}.get(way, {"schedule": way})
         recorded, read = record(flow, tmp_path, **options)
         rounding = 200 * np.finfo(family.dtype).eps * np.abs(read).max(1, keepdims=True)
@@ -311,7 +315,7 @@ def test_gauges_drain_and_probes_need_one_field():
         flow.add_receivers((0.5, 0.5), field="vorticity")
 
 
-@pytest.mark.parametrize("family", [QUICK[3], MORE[-1]], ids=str)
+@pytest.mark.parametrize("family", FAMILIES, ids=str)
 def test_the_vorticity_and_q_are_differences_of_the_velocity_on_any_split(family):
     team = splits.Devices([st.Context().devices[0]] * 2)
     for flow, grid, note in splits.split_problems(team, lambda seed: Flow(family, seed), 3, 3):

@@ -119,9 +119,6 @@ static void choose_trails(const job *j, int axis, stencil_cuts *cuts) {
         cuts->trail[axis][stage] =
             open ? stencil_max(reach_of(j->model, stage, axis, 0), reach_of(j->model, !stage, axis, 1))
                  : cuts->skew[axis];
-    /* The stages around a stream pass each other only what they read from the next cell. */
-    if (j->streams && j->stages == 2 && cuts->quantum[axis] == 1)
-        cuts->trail[axis][0] = cuts->trail[axis][1] = stencil_divide_up(cuts->skew[axis], 2);
 }
 
 static void choose_patch(const job *j, const stencil_traits *device, stencil_plan *plan) {
@@ -137,7 +134,9 @@ static void choose_patch(const job *j, const stencil_traits *device, stencil_pla
     bool whole_vectors = j->size[2] >= (int64_t)4 * STENCIL_ROW_ALIGNMENT && j->block[2] % STENCIL_ROW_ALIGNMENT == 0;
     for (int axis = 0; axis < 3; axis++) {
         plan->cuts.quantum[axis] = axis == 2 && whole_vectors ? STENCIL_ROW_ALIGNMENT : 1;
-        plan->cuts.skew[axis] = stencil_round_up(j->margin[axis], plan->cuts.quantum[axis]);
+        /* A stream's stages read each other's cells only next door, so they share the reach of a step. */
+        int64_t reach = j->streams ? stencil_divide_up(j->margin[axis], j->stages) : j->margin[axis];
+        plan->cuts.skew[axis] = stencil_round_up(reach, plan->cuts.quantum[axis]);
         choose_trails(j, axis, &plan->cuts);
     }
 }
