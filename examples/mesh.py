@@ -42,8 +42,9 @@ flow = st.Fluid(
     velocity=(0, 0, SPEED),
     boundary=[st.Slip(), st.Slip(), (st.Inflow((0, 0, SPEED)), st.Outflow())],
 )
-flow.step(round(2 / flow.dt))
 gauges = flow.add_gauges()
+flow.step(round(2 / flow.dt))
+gauges.drain()  # The start is left out.
 flow.step(round(1 / flow.dt))
 lift, side, drag = 1e6 * gauges.forces[0].mean(axis=-1)
 pitch = 1e9 * gauges.torques[0, 1].mean()

@@ -286,7 +286,7 @@ def test_a_heated_cavity_has_its_published_nusselt_number(example, tmp_path):
     assert_picture(tmp_path / "cavity.png")
 
 
-@pytest.mark.slow
+@pytest.mark.full
 @in_python
 def test_a_tilted_ring_has_drag_and_lift_but_no_side_force(example, tmp_path):
     """Its tube is a rod at Reynolds number 50, whose drag coefficient is about 1.5 across an open stream."""

@@ -175,11 +175,13 @@ def test_the_buoyancy_counts_from_the_reference():
         assert rise == pytest.approx(0.01 * (293 - reference), rel=1e-3)
 
 
-def test_the_temperature_is_among_the_results(tmp_path):
+def test_the_temperature_is_among_the_results():
     flow = stirred_box(lambda x, y: x + y, 0.002)
     assert list(flow.fields) == ["velocity0", "velocity1", "pressure", "temperature"]
     shots = [shot.values.copy() for shot in flow.snapshots(4, every=2, field="temperature")]
     np.testing.assert_array_equal(shots[-1], flow.temperature.read())
+    shots = [shot.values.copy() for shot in flow.snapshots(4, every=2, field="vorticity")]
+    np.testing.assert_array_equal(shots[-1], flow.vorticity.read())
     assert flow.run_until("fabs(temperature - temperature_prev)", tolerance=1, max_steps=200).converged
 
 
@@ -216,3 +218,18 @@ def test_a_temperature_that_cannot_be_carried_is_refused(field, options, message
 def test_the_temperature_must_be_on_the_fluids_grid():
     with pytest.raises(st.ArgumentError, match="another grid"):
         st.Fluid(st.Grid(**GRID), viscosity=1e-4, temperature=st.Field(st.Grid((8, 9))), diffusivity=1e-4)
+
+
+@pytest.mark.full
+def test_tuning_and_preparing_change_no_result():
+    results = []
+    for disturbed in False, True:
+        flow = stirred_box(lambda x, y: 293 + 40 * x * y, 0.002)
+        kept = flow.add_gauges(), flow.add_receivers((0.8, 0.8), field="temperature"), flow.vorticity
+        flow.step(200)
+        if disturbed:
+            assert flow.tune(seconds=15, cache=False).rejected == 0
+            flow.prepare()
+        flow.step(200)
+        results.append(np.concatenate([state(flow), kept[0].forces, kept[1].traces, kept[2].read()], axis=None))
+    np.testing.assert_array_equal(*results)

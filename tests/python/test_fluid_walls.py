@@ -148,6 +148,24 @@ def test_obstacles_that_are_replaced_lead_to_the_same_steady_flow():
     np.testing.assert_allclose(moved.forces, made.forces, rtol=1e-3)
 
 
+def test_new_labels_change_no_flow_and_alone_are_obstacles():
+    flow, other = stirred_box(), stirred_box()
+    halves = 1 + (flow.grid.coordinates()[0] > 0.43)
+    for fluid in flow, other:
+        fluid.step(50)
+    flow.set(bodies=halves)
+    for fluid in flow, other:
+        fluid.step(50)
+    np.testing.assert_array_equal(state(flow), state(other))
+    np.testing.assert_allclose(flow.forces.sum(0), other.force, rtol=1e-12)
+    assert flow.forces.shape == (2, 2)
+    solid = disc(flow.grid, (0.43, 0.58), 0.2) < 0
+    labelled, masked = stirred_box(distance=None, bodies=halves * solid), stirred_box(distance=None, solid=solid)
+    for fluid in labelled, masked:
+        fluid.step(50)
+    np.testing.assert_array_equal(state(labelled), state(masked))
+
+
 def test_obstacles_that_are_set_before_a_start_or_followed_are_as_if_given_first():
     made, changed = stirred_box(), stirred_box(distance=np.inf)
     followed = stirred_box(distance=(field := st.Field(made.grid, 1, dtype="float64")))

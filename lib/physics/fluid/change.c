@@ -77,7 +77,8 @@ static stencil_status apply(stencil_solver *solver, stencil_fluid_inputs *in, st
     STENCIL_TRY(stencil_regime_check(solver, &regime, &in->start));
     STENCIL_TRY(in->starts ? stencil_fluid_prepare_start(solver, room) : STENCIL_OK);
     STENCIL_TRY(in->given[FLUID_DISTANCE] ? stencil_fluid_grow_curves(solver) : STENCIL_OK);
-    if (in->shapes && !in->starts)
+    bool shaped = in->copies.given[FLUID_SOLID] || in->copies.given[FLUID_DISTANCE];
+    if (!in->starts && (shaped ? in->given[FLUID_SOLID] || in->given[FLUID_DISTANCE] : in->shapes))
         return reshape(solver, in, &regime);
     STENCIL_TRY(stencil_fluid_load(solver, in, &regime));
     return in->starts ? stencil_fluid_start(solver, in, *room) : STENCIL_OK;
