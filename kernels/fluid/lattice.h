@@ -229,13 +229,23 @@ STENCIL_INLINE real stencil_eddy_lag(real lag, real eddy, real base, const real 
     return lag + strain / (2 * (time + sqrt(stencil_mad(time, time, strain))));
 }
 
+/* How far beyond a link's middle a curved wall lies, in units where the link is 2 (own - beyond) long. A wall very near
+ * a cell would let the stress there grow without end, where the grid does not resolve the flow. So it keeps a distance
+ * in proportion to the Reynolds number of the velocity's change along the link, and that falls with the square of the
+ * spacing. `eased` is what the collision takes from the link's stress. */
+STENCIL_INLINE real stencil_off_middle(int link, real own, real beyond, real eased, real lag) {
+    const real least = fabs(eased) * (1 / (32 * stencil_weight(link))) * (1 / lag);
+    return stencil_larger(own + beyond, (own - beyond) * stencil_smaller(least - 1, (real)-0.5f));
+}
+
 /* What a curved wall sends back along a link that it cuts, between cells at the distances `own` and `beyond`. In a
  * steady flow, that is Ginzburg's central interpolation, whose error does not depend on the viscosity. What it needs of
  * the cell behind is taken from the step before, as it has arrived here. That alone would be unstable, so the link goes
  * only a part of the way, which is less the further the wall lies from its middle. */
-STENCIL_INLINE real stencil_rebound(int link, const real *arrived, const real *sent, real own, real beyond) {
+STENCIL_INLINE real stencil_rebound(int link, const real *arrived, const real *sent, real own, real beyond, real lag) {
     const int back = stencil_opposite(link);
-    const real whole = stencil_mad(3, own, -beyond), apart = own + beyond;
+    const real eased = 0.5f * (arrived[link] - sent[link] + (arrived[back] - sent[back]));
+    const real apart = stencil_off_middle(link, own, beyond, eased, lag), whole = stencil_mad(2, own - beyond, apart);
     return arrived[back] + stencil_mad(whole, sent[link] - arrived[back], apart * (sent[back] - arrived[link])) /
                                stencil_mad(3, fabs(apart), whole);
 }
@@ -256,10 +266,11 @@ STENCIL_INLINE void stencil_blows(const real *arrived, const real *distances, re
     STENCIL_UNROLLED
     for (int link = 1; link < STENCIL_LINKS; link++) {
         const int pair = (link - 1) / 2;
-        const real stress = stencil_mad(0.5f, sums[pair], -stencil_even_equilibrium(link, base, speeds[pair]));
+        const real eased = even * stencil_mad(0.5f, sums[pair], -stencil_even_equilibrium(link, base, speeds[pair]));
+        const real own = distances[0], beyond = distances[link];
         blows[link] = 2 * arrived[stencil_opposite(link)];
-        if (distances[link] < 0)
-            blows[link] += (distances[0] + distances[link]) / (distances[0] - distances[link]) * even * stress;
+        if (beyond < 0)
+            blows[link] += stencil_off_middle(link, own, beyond, eased, lag) / (own - beyond) * eased;
     }
 }
 

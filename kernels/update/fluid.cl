@@ -169,7 +169,7 @@ if (guarded) {
         real excess = -0.0;
         for (int link = 1; link < STENCIL_LINKS; link++) {
             const real beyond = distance(stencil_ahead(link));
-            const real more = stencil_rebound(link, arrived, f_next, distance, beyond) - f_next[link];
+            const real more = stencil_rebound(link, arrived, f_next, distance, beyond, lag) - f_next[link];
             leaving[link] = stencil_pick(beyond < 0, leaving[link] + more, leaving[link]);
             excess = stencil_pick(beyond < 0, excess + more, excess);
             if (!stencil_link_is_straight(link))

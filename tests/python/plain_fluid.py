@@ -237,13 +237,20 @@ class PlainFluid:
         change = 0.3125 * (misses - share * missed) + share * (self.find_return() * missed + carried)
         return self.f[at][::-1][links] + change - 0.40625 * weights[links] * rested / weights[rest]
 
+    def find_share(self, cell, link, own, beyond, eased):
+        """The share of a link that lies before the wall."""
+        reynolds = abs(eased) / (self.weights.flat[link] * self.lag()[tuple(cell)])
+        return max(own / (own - beyond), min(reynolds / 64, 0.25))
+
     def rebound(self, cell, link, collided):
         """How much more a wall sends back than it was sent."""
         own, beyond = self.distance[tuple(cell)], self.distance[tuple(self.nearest(cell + self.links[link]))]
         if beyond >= 0:
             return 0
-        share = own / (own - beyond)
-        factor, there, back = (1 - 2 * share) / (1 + 2 * share), (link, *cell), (-1 - link, *cell)
+        there, back = (link, *cell), (-1 - link, *cell)
+        eased = (self.f[there] + self.f[back] - collided[there] - collided[back]) / 2
+        share = self.find_share(cell, link, own, beyond, eased)
+        factor = (1 - 2 * share) / (1 + 2 * share)
         central = collided[there] + factor * (self.f[there] - collided[back])
         return self.f[back] + (central - self.f[back]) / (1 + 3 * abs(factor)) - collided[there]
 
@@ -267,7 +274,8 @@ class PlainFluid:
             hit = self.nearest(cell + step)
             own, beyond = self.distance[tuple(cell)], self.distance[tuple(hit)]
             blow = 2 * (self.f[(-1 - link, *cell)] - self.weights.flat[link])
-            blow += (2 * own / (own - beyond) - 1) * eased[(link, *cell)] if beyond < 0 else 0
+            if beyond < 0:
+                blow += (2 * self.find_share(cell, link, own, beyond, eased[(link, *cell)]) - 1) * eased[(link, *cell)]
             way = [-along if axis in dict(self.crossed(cell + step)) else along for axis, along in enumerate(step)]
             yield hit, np.array(way) * blow * self.density * self.speed**2 * self.spacing ** (self.ndim - 1)
 
