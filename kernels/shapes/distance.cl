@@ -20,10 +20,9 @@ STENCIL_INLINE real stencil_above(real a, real b) { return a > b ? a : b; }
 STENCIL_INLINE real stencil_below(real a, real b) { return a < b ? a : b; }
 
 STENCIL_INLINE stencil_frame stencil_frame_of(STENCIL_GLOBAL const real *record, const stencil_brick *brick) {
-    stencil_frame frame;
+    stencil_frame frame = {{0}, {{0}}};
     STENCIL_UNROLLED
     for (int own = 0; own < 3; own++) {
-        frame.middle[own] = 0;
         STENCIL_UNROLLED
         for (int axis = 0; axis < 3; axis++) {
             frame.axes[own][axis] = record[3 + 3 * own + axis];

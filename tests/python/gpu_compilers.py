@@ -17,7 +17,7 @@ PROBLEMS = ["heat_on_a_rod", "plate", "plate_in_float16", "large_block", "block_
 PROBLEMS += ["wave_on_a_string", "shot", "shot_on_pointwise", "shot_by_leapfrog", "shot_in_3d", "channel", "duct"]
 PROBLEMS += ["stencil_of_two_stages", "yee_grid", "yee_grid_on_pointwise", "integers_with_checks", "formulas"]
 PROBLEMS += ["picture", "gradient", "gradient_on_pointwise", "tape", "rays", "warm_channel", "mesh"]
-DEAR_ON_MESA = "block", "large_block", "shot_in_3d"
+DEAR_ON_MESA = "block", "large_block", "shot_in_3d", "warm_channel"
 TARGETS = {
     "nvptx": (["--target=nvptx64-nvidia-nvcl", "-march=sm_90"], r"\bst\.global"),
     "amdgcn": (["--target=amdgcn-amd-amdhsa", "-mcpu=gfx90a"], r"\b(global|flat)_store"),

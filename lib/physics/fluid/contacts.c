@@ -67,7 +67,7 @@ static stencil_status find_centres(const stencil_solver *solver, tally *tallies,
         const tally *t = &tallies[n / 3];
         int64_t period = stencil_fluid_period(field, (int)(n % 3));
         double turn = atan2(t->across[n % 3], t->along[n % 3]) / (2 * M_PI);
-        bool placed = hypot(t->across[n % 3], t->along[n % 3]) > 1e-3 * t->count;
+        bool placed = period && hypot(t->across[n % 3], t->along[n % 3]) > 1e-3 * t->count;
         int64_t cell = placed ? stencil_wrap(llround(turn * (double)period), period) : period / 2;
         centres[n / 3][n % 3] = (double)cell;
     }
