@@ -13,7 +13,7 @@ import libstencil as st
 SIZE, SPEED, VISCOSITY, DENSITY = 0.01, 0.02, 1e-6, 1000  # In metres, seconds and kilograms.
 
 
-def make_ring(count=48, tilt=0.7):
+def make_ring(count: int = 48, tilt: float = 0.7) -> tuple[np.ndarray, np.ndarray]:
     i, j = np.indices((count, count)).reshape(2, -1)
     around, across = 2 * np.pi * i / count, 2 * np.pi * j / count
     radius, depth = 3 + np.cos(across), np.sin(across)

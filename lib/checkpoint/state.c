@@ -65,9 +65,10 @@ static void add_blocks(const stencil_model *model, int array, int ndim, stencil_
 
 static void add_points(const stencil_solver *solver, const char *noun, stencil_positions positions, int array,
                        stencil_text *text) {
+    int reading = solver->model.readings && positions.count ? positions.at->row : 0;
     stencil_text_add(text, "%s on %s: %" PRId64 " at positions %016" PRIx64 "\n", noun,
                      solver->model.arrays[array].name, positions.count,
-                     stencil_positions_hash(positions) + (uint64_t)(positions.count ? positions.at->row : 0));
+                     stencil_positions_hash(positions) + (uint64_t)reading);
 }
 
 stencil_status stencil_set_up_describe(const stencil_solver *solver, const stencil_settings *settings, int version,
