@@ -27,7 +27,7 @@ if len(sys.argv) > 1:
     import trimesh
 
     mesh = trimesh.load_mesh(sys.argv[1])
-    vertices, faces = mesh.vertices, mesh.faces
+    vertices, faces = np.asarray(mesh.vertices), np.asarray(mesh.faces)
 else:
     vertices, faces = make_ring()
 vertices = (vertices - (vertices.min(0) + vertices.max(0)) / 2) * SIZE / np.ptp(vertices, axis=0).max()

@@ -13,6 +13,7 @@ import pytest
 from mpi4py import MPI
 
 import libstencil as st
+import random_flows
 import splits
 
 comm, folder = MPI.COMM_WORLD, Path(sys.argv[1])
@@ -172,6 +173,10 @@ def check_checkpoints(team):
 
 def check_media(team):
     splits.check_media(team, folder)
+
+
+def check_warm_fluids(team):
+    splits.check_flow(team, random_flows.QUICK[3], folder)
 
 
 def check_fluids(team):

@@ -320,7 +320,7 @@ def check_flow(team, family, folder, wanted=4, **options):
 
 
 def check_fluids(team, folder):
-    for family in random_flows.QUICK:
+    for family in random_flows.QUICK[:3]:
         check_flow(team, family, folder)
 
 

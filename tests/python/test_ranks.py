@@ -57,6 +57,7 @@ def test_ranks_give_what_one_device_does(tmp_path, ranks):
         (3, "check_checkpoints"),
         (2, "check_derivatives"),
         (3, "check_fluids"),
+        pytest.param(3, "check_warm_fluids", marks=pytest.mark.full),
         (3, "check_media"),
         pytest.param(2, "check_surveys_of_solids", marks=pytest.mark.full),
         pytest.param(6, "check_too_small_a_grid", marks=pytest.mark.slow),
