@@ -356,3 +356,19 @@ def test_the_vorticity_and_q_are_differences_of_the_velocity_on_any_split(family
         for one, other, plain in zip(*results, expected, strict=True):
             np.testing.assert_allclose(one.read(), plain, rtol=0, atol=1e-5 * np.abs(plain).max())
             np.testing.assert_array_equal(other.read(), one.read(), note)
+
+
+def test_halos_of_one_cell_serve_all_but_the_vorticity():
+    boxes = []
+    for devices in 1, 2:
+        grid = st.Grid.from_bounds([(0, 1)] * 2, 32, context=st.Context(devices=[st.Context().devices[0]] * devices))
+        options = {"distance": disc(grid, (0.43, 0.58), 0.2), "viscosity": 0.01, "tiling": st.Tiling(steps=1)}
+        boxes.append(st.Fluid(grid, boundary=[st.Wall(), (st.Wall(), st.Wall((1, 0)))], dtype="float64", **options))
+        boxes[-1].step(50)
+    whole, split = boxes
+    np.testing.assert_array_equal(state(split), state(whole))
+    np.testing.assert_allclose(split.torques, whole.torques, rtol=1e-12)
+    with pytest.raises(st.UnsupportedError, match="give no tiling of just 1 step"):
+        split.vorticity.read()
+    split.step(1)
+    assert np.abs(state(split)).max() > 0

@@ -118,14 +118,10 @@ static stencil_status make_field(stencil_grid *grid, making *m) {
                             : STENCIL_OK);
     STENCIL_TRY(stencil_field_make_own(grid, m->options.dtype, periodic, stencil_links(grid->ndim), &m->field));
     m->field->store.exponent = m->field->store.dtype == STENCIL_F16 ? HALF_EXPONENT : 0;
-    /* The slopes of the velocity need halos of two cells. The temperature's stage reaches two more than the flow's. */
-    stencil_tiling tiling;
-    STENCIL_TRY(stencil_options_read(m->options.tiling, &tiling, sizeof tiling, "stencil_tiling"));
-    tiling.size = sizeof tiling;
-    tiling.steps += tiling.steps == 1 && !temperature;
+    /* The temperature's stage reaches two cells more than the flow's. */
     int reach = temperature ? 3 : 1;
     return stencil_fields_surround((stencil_field *[]){m->field, temperature}, temperature ? 2 : 1, NULL,
-                                   (int[]){reach, reach, reach}, &tiling);
+                                   (int[]){reach, reach, reach}, m->options.tiling);
 }
 
 static stencil_status open_inputs(making *m) {

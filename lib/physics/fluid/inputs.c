@@ -186,7 +186,8 @@ stencil_status stencil_fluid_inputs_open(const stencil_field *field, bool warm, 
         in->shapes |= input <= FLUID_BODIES;
         given |= 1U << i;
     }
-    STENCIL_TRY(stencil_team_compare(field->grid->team, given, "which inputs they give"));
+    STENCIL_TRY(
+        stencil_team_compare(field->grid->team, given, "which inputs they give, or in whether they give obstacles"));
     for (int i = 0; i < count; i++)
         STENCIL_TRY(open_input(field, i, arrays[i], in));
     return in->shapes ? stencil_fluid_unite(field, &in->copies, in->given[FLUID_BODIES]) : STENCIL_OK;

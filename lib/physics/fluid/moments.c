@@ -110,8 +110,8 @@ static stencil_status derive_velocities(stencil_solver *solver, stencil_store *r
     stencil_cells box = field->interior;
     for (int i = 0; i < 6; i++) {
         if (field->halo[i / 2][i % 2] == 1)
-            return stencil_fail(STENCIL_UNSUPPORTED, "the slopes of a fluid's velocity need parts of at least 2 cells "
-                                                     "along each axis that is cut");
+            return stencil_fail(STENCIL_UNSUPPORTED, "the slopes of a fluid's velocity need halos of 2 cells: cut no "
+                                                     "part thinner than that, and give no tiling of just 1 step");
         box.begin[i / 2] -= i % 2 == 0 && field->halo[i / 2][0];
         box.end[i / 2] += i % 2 == 1 && field->halo[i / 2][1];
     }
