@@ -48,6 +48,8 @@ typedef enum stencil_boundary_kind {
     /* For the equations of stencil/waves.h: */
     STENCIL_CONDUCTOR = 10, /* The wall is a perfect electric conductor. */
     STENCIL_SYMMETRIC = 11, /* Beyond the wall lies the mirror image of the medium, its sources and its waves. */
+    /* For a fluid too: */
+    STENCIL_SLIP = 12, /* The fluid slides along it with no shear, as on a plane of symmetry. */
     /* Surfaces, for heat alone. With w as u on the wall, each unit of its area loses: */
     STENCIL_CONVECTION = 13, /* transfer (w - value) */
     STENCIL_FLUX = 14,       /* -value */

@@ -1,27 +1,29 @@
 /* Lattice Boltzmann with two relaxation times. fluid/lattice.h has the lattice, what `f` holds, and the variants. `lag`
  * is the relaxation time less a half, and `eddy` is 18 times the square of Smagorinsky's constant. Each side holds what
  * it adds to the links that cross it, or one zero if it is a resting wall. lib/physics/fluid/fluid.h lists the numbers.
- */
+ *
+ * Curved walls have a `distance` and a `slack`. With a `temperature`, the reference is this update's own number, and
+ * `flux` gets what fluid_heat.cl needs. */
 #define kind_ahead(link) kind(stencil_ahead(link))
 
 real arrived[STENCIL_LINKS], u[3];
-arrived[0] = f(0, 0, 0, 0);
-for (int link = 1; link < STENCIL_LINKS; link++)
-    arrived[link] = f(link, stencil_behind(link));
-if (guarded) {
-    for (int link = 1; link < STENCIL_LINKS; link++) {
-        const bool blocked = kind(stencil_behind(link)) >= STENCIL_CELL_SOLID && kind != STENCIL_CELL_SOLID;
-        if (blocked || speculates)
-            arrived[link] = stencil_pick(blocked, f(stencil_opposite(link), 0, 0, 0), arrived[link]);
-    }
-}
+STENCIL_ARRIVE(arrived, stencil_sides_from(STENCIL_VARIANT, STENCIL_SLIPS))
 
 const real rested = arrived[0], density = stencil_moments(arrived, u);
-#ifdef force
+#if defined(force) || defined(buoyancy)
+#define pushed
 /* Guo's forcing: the velocity is that of the middle of the step. */
-const real push[3] = {force(0, 0, 0, 0), STENCIL_NDIM == 3 ? force(1, 0, 0, 0) : 0, force(STENCIL_NDIM - 1, 0, 0, 0)};
-for (int n = 0; n < 3; n++)
+real push[3] = {-0.0, -0.0, -0.0};
+for (int outer = 0; outer < STENCIL_NDIM; outer++) {
+    const int n = stencil_inner_axis(outer);
+#ifdef force
+    push[n] = force(outer, 0, 0, 0);
+#endif
+#ifdef buoyancy
+    push[n] = stencil_mad(buoyancy(outer, 0, 0, 0), temperature - own_number, push[n]);
+#endif
     u[n] = stencil_mad(0.5f, push[n], u[n]);
+}
 #endif
 const real base = stencil_mad(-1.5f, stencil_dot(u, u), density);
 
@@ -43,7 +45,7 @@ if (guarded) {
         const real speed = stencil_project(link, u), mean = stencil_even_equilibrium(link, base, speed);
         real sent = stencil_mad(kept, stencil_pick(pinched[stencil_opposite(link)], mean, arrived[link]),
                                 stencil_mad(3 * stencil_weight(link) * odd, speed, even * mean));
-#ifdef force
+#ifdef pushed
         sent = stencil_mad((1 - 0.5f * odd) * (3 * stencil_weight(link)), stencil_project(link, push), sent);
 #endif
         moved[link] = stencil_mad(sent, gain, -arrived[stencil_opposite(link)]);
@@ -62,19 +64,7 @@ for (int link = 1; link < STENCIL_LINKS; link += 2) {
 
 real even_lag = lag;
 #ifdef eddy
-/* The stress gives the rate of strain, which depends on the relaxation time in turn: that makes a quadratic. */
-real stress_squared = -0.0;
-for (int n = 0; n < 9; n++) {
-    real stress = -0.0;
-    for (int link = 1; link < STENCIL_LINKS; link += 2)
-        stress =
-            stencil_add_signed(stress, stencil_link_along(link, n / 3) * stencil_link_along(link, n % 3),
-                               stencil_mad(2, stencil_even_equilibrium(link, base, speeds[link / 2]), -sums[link / 2]));
-    if (n / 3 <= n % 3 && (STENCIL_NDIM == 3 || (n / 3 != 1 && n % 3 != 1)))
-        stress_squared = stencil_mad(n / 3 == n % 3 ? 2 * stress : 4 * stress, stress, stress_squared);
-}
-const real time = even_lag + 0.5f, strain = eddy * sqrt(stress_squared);
-even_lag += strain / (2 * (time + sqrt(stencil_mad(time, time, strain))));
+even_lag = stencil_eddy_lag(lag, eddy, base, sums, speeds);
 #endif
 
 #if STENCIL_VARIANT & STENCIL_OUTFLOWS
@@ -94,7 +84,7 @@ const real dither = stencil_dither(step_number, density, u);
 #endif
 
 /* The resting link takes what the others leave, so the rounding of the weights makes no mass. */
-real means[2] = {-0.0, -0.0};
+real means[2] = {-0.0, -0.0}, eased[STENCIL_LINKS / 2];
 for (int link = 1; link < STENCIL_LINKS; link += 2) {
     const real speed = speeds[link / 2], weight = stencil_weight(link);
     real mean = even * weight * base;
@@ -104,7 +94,7 @@ for (int link = 1; link < STENCIL_LINKS; link += 2) {
     mean = stencil_mad(0.5f - 0.5f * even, sums[link / 2], mean);
     mean = stencil_mad(4.5f * weight * even * speed, speed, mean);
     real apart = stencil_mad(3 * weight * odd, speed, (0.5f - 0.5f * odd) * (arrived[link] - arrived[link + 1]));
-#ifdef force
+#ifdef pushed
     const real along = stencil_project(link, push);
     mean = stencil_mad((1 - 0.5f * even) * (3 * weight), stencil_mad(3 * speed, along, -stencil_dot(u, push)), mean);
     apart = stencil_mad((1 - 0.5f * odd) * (3 * weight), along, apart);
@@ -112,8 +102,53 @@ for (int link = 1; link < STENCIL_LINKS; link += 2) {
     f_next[link] = mean + apart;
     f_next[link + 1] = mean - apart;
     means[link / 2 % 2] += mean;
+    eased[link / 2] = stencil_mad(-0.5f, sums[link / 2], mean);
 }
 f_next[0] = stencil_mad(-2, means[0] + means[1], density);
+
+#ifdef flux
+/* What leaves along a link, less what comes in, is the mass that crosses it. For each face, this adds up the cell's
+ * half of that, and the cell beyond has the other. Half of a diagonal link goes round by each of its two faces. For the
+ * two faces of an axis, that makes what the collision has done to the stress along it, and the velocity. */
+for (int outer = 0; outer < STENCIL_NDIM; outer++) {
+    const int n = stencil_inner_axis(outer);
+    real stretched = -0.0;
+    for (int link = 1; link < STENCIL_LINKS; link += 2)
+        if (stencil_link_along(link, n))
+            stretched += eased[link / 2];
+    flux_next[2 * outer] = stencil_mad(-0.5f, u[n], 0.5f * stretched);
+    flux_next[2 * outer + 1] = stencil_mad(0.5f, u[n], 0.5f * stretched);
+}
+
+/* A link that a wall sends back carries nothing, and one that a solid cell bars on one way takes the other. What
+ * crosses an open side is this cell's alone. */
+#define face_of(straight) \
+    (2 * (stencil_link_axis(straight) == 2 ? STENCIL_NDIM - 1 : stencil_link_axis(straight)) + (straight) % 2)
+if (guarded) {
+    real opens[STENCIL_LINKS], solids[STENCIL_LINKS], more[2 * STENCIL_NDIM];
+    for (int link = 1; link < STENCIL_LINKS; link++) {
+        opens[link] = stencil_pick(stencil_kind_is_open(kind_ahead(link)), 1, 0);
+        solids[link] = stencil_pick(kind_ahead(link) == STENCIL_CELL_SOLID, 1, 0);
+        if (stencil_link_is_straight(link))
+            more[face_of(link)] = opens[link] * (f_next[link] - arrived[stencil_opposite(link)]);
+    }
+    for (int n = 10; n < 2 * STENCIL_LINKS; n++) {
+        const int link = n / 2, first = stencil_first_part(link), second = stencil_second_part(link);
+        const int own = n % 2 ? first : second, other = n % 2 ? second : first;
+        if (!stencil_link_is_straight(link))
+            more[face_of(own)] = stencil_mad(
+                stencil_pick(solids[link] != 0, -1, stencil_larger(opens[own], solids[other]) - opens[other]),
+                f_next[link] - arrived[stencil_opposite(link)], more[face_of(own)]);
+    }
+    for (int link = 1; link < STENCIL_LINKS; link++) {
+        const bool closed =
+            (kind == STENCIL_CELL_SOLID) | ((kind_ahead(link) >= STENCIL_CELL_SOLID) & (opens[link] == 0));
+        if (stencil_link_is_straight(link))
+            flux_next[face_of(link)] =
+                stencil_pick(closed, 0, stencil_mad(0.5f, more[face_of(link)], flux_next[face_of(link)]));
+    }
+}
+#endif
 
 if (guarded) {
     real leaving[STENCIL_LINKS], terms[STENCIL_LINKS];
@@ -124,7 +159,34 @@ if (guarded) {
         stencil_shift_link(leaving, link, pinched[link], -f_next[link]);
 #endif
 
-        /* What leaves through a side is changed now into what the side will send back. */
+#ifdef distance
+        /* The links that a curved wall cuts bring a cell mass, which mostly stands for the flow along the wall through
+         * the cut cells. To take it all back would cost an order of accuracy. So a cell keeps as much as its neighbours
+         * give up, down the differences in `slack`, and that grows until they match. The resting link pays for the
+         * rest. */
+#define is_near(distance) (((distance) >= 0) & ((distance) < STENCIL_NEAR))
+    if (scarce) {
+        real excess = -0.0;
+        for (int link = 1; link < STENCIL_LINKS; link++) {
+            const real beyond = distance(stencil_ahead(link));
+            const real more = stencil_rebound(link, arrived, f_next, distance, beyond, lag) - f_next[link];
+            leaving[link] = stencil_pick(beyond < 0, leaving[link] + more, leaving[link]);
+            excess = stencil_pick(beyond < 0, excess + more, excess);
+            if (!stencil_link_is_straight(link))
+                continue;
+            const bool shared = is_near(distance) & is_near(beyond);
+            const real given = slack(stencil_ahead(link)) - slack;
+            excess = stencil_pick(shared, excess + given, excess);
+#ifdef flux
+            flux_next[face_of(link)] = stencil_mad(stencil_pick(shared, 0.5f, 0), given, flux_next[face_of(link)]);
+#endif
+        }
+        leaving[0] = stencil_pick(excess != 0, leaving[0] - excess, leaving[0]);
+        slack_next = stencil_pick(is_near(distance), stencil_mad(0.125f, excess, (1 - 0x1p-12f) * slack), 0);
+    }
+#endif
+
+    /* What leaves through a side is changed now into what the side will send back. */
 #define cross(side, number, beyond) \
     if (side##_varies && stencil_link_leads(link, number / 2, number % 2)) { \
         const int before = stencil_popcount(stencil_links_towards(number / 2, number % 2) & ((1 << link) - 1)); \
@@ -140,9 +202,9 @@ if (guarded) {
         cross(high_1, 3, kind(0, 1, 0));
         cross(low_2, 4, kind(0, 0, -1));
         cross(high_2, 5, kind(0, 0, 1));
-#if STENCIL_VARIANT >> STENCIL_DRAINS
+#if stencil_sides_from(STENCIL_VARIANT, STENCIL_DRAINS)
         /* A momentum that alternates from step to step would be carried to a drain and pile up, so it is evened. */
-        if (stencil_link_crosses(link, STENCIL_VARIANT >> STENCIL_DRAINS))
+        if (stencil_link_crosses(link, stencil_sides_from(STENCIL_VARIANT, STENCIL_DRAINS)))
             leaving[link] = stencil_pick(kind_ahead(link) == STENCIL_CELL_INFLOW,
                                          0.5f * (leaving[link] + arrived[stencil_opposite(link)]), leaving[link]);
 #endif

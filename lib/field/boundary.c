@@ -209,14 +209,14 @@ static void place_mirror(stencil_siding siding, stencil_face *face) {
 
 static stencil_status check_kind(stencil_siding siding, stencil_boundary_kind kind, const char *where) {
     const char *name = stencil_face_kind_name(kind);
+    if (stencil_kind_is_fluids(kind))
+        return stencil_fail(STENCIL_INVALID, "%s is %s, which is for fluids: a field takes Dirichlet or Neumann there",
+                            where, name);
     if (kind >= STENCIL_CONDUCTOR && !siding.parity)
         return stencil_fail(
             STENCIL_INVALID,
             "%s is %s, which is for Maxwell's equations or a solid: a field takes Dirichlet or Neumann there", where,
             name);
-    if (kind >= STENCIL_WALL && kind <= STENCIL_OUTFLOW)
-        return stencil_fail(STENCIL_INVALID, "%s is %s, which is for fluids: a field takes Dirichlet or Neumann there",
-                            where, name);
     if (kind == STENCIL_ROBIN && siding.staggered)
         return stencil_fail(STENCIL_INVALID, "%s is Robin, which a field that is staggered along that axis cannot take",
                             where);

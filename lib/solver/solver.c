@@ -71,6 +71,7 @@ stencil_status stencil_solver_make(const stencil_model *model, double dt, const 
     created->arrays.model = &created->model;
     created->arrays.plan = &created->plan;
     created->points.arrays = &created->arrays;
+    created->points.solver = created;
     created->dtype = stencil_model_real(model);
     created->dt = dt;
     /* The tuner's scratch copies step noise. */

@@ -20,6 +20,7 @@ from ._boundaries import (
     Periodic,
     Radiation,
     Robin,
+    Slip,
     Surface,
     Symmetric,
     Wall,
@@ -40,6 +41,7 @@ from ._errors import (
 from ._field import Field, VectorField
 from ._fluid import Fluid
 from ._formulas import Formula, Map, Reduction, Where, map, reduce, where  # noqa: A004
+from ._gauges import Gauges
 from ._grid import Grid
 from ._heat import Curve, Heat, Heater
 from ._imaging import laplacian_filter, traveltime
@@ -48,6 +50,7 @@ from ._plots import plot_traces
 from ._points import Receivers, Sources, ricker
 from ._processing import Mute
 from ._recorders import Recorder
+from ._shapes import distance
 from ._snapshots import Snapshot, Snapshots
 from ._solver import Convergence, Solver
 from ._stencil import Stencil
@@ -86,6 +89,7 @@ __all__ = [
     "Flux",
     "Formula",
     "FreeSurface",
+    "Gauges",
     "Grid",
     "Heat",
     "Heater",
@@ -109,6 +113,7 @@ __all__ = [
     "Reduction",
     "Replay",
     "Robin",
+    "Slip",
     "Snapshot",
     "Snapshots",
     "Solver",
@@ -130,6 +135,7 @@ __all__ = [
     "bandwidth",
     "cuda",
     "devices",
+    "distance",
     "laplacian_filter",
     "map",
     "opencl",

@@ -78,7 +78,7 @@ static job describe_job(const stencil_model *model, const stencil_traits *device
     }
     for (int array = 0, spread = 0; array < model->array_count; array++) {
         const stencil_array_spec *spec = &model->arrays[array];
-        if (spec->absent || spec->axes != STENCIL_ALL_AXES)
+        if (spec->absent || spec->scarce || spec->axes != STENCIL_ALL_AXES)
             continue;
         j.spread_arrays += !spec->usage.central;
         j.heavy = (spread += !spec->usage.central && !spec->region) >= HEAVY_ARRAYS && !j.streams;
@@ -134,7 +134,9 @@ static void choose_patch(const job *j, const stencil_traits *device, stencil_pla
     bool whole_vectors = j->size[2] >= (int64_t)4 * STENCIL_ROW_ALIGNMENT && j->block[2] % STENCIL_ROW_ALIGNMENT == 0;
     for (int axis = 0; axis < 3; axis++) {
         plan->cuts.quantum[axis] = axis == 2 && whole_vectors ? STENCIL_ROW_ALIGNMENT : 1;
-        plan->cuts.skew[axis] = stencil_round_up(j->margin[axis], plan->cuts.quantum[axis]);
+        /* A stream's stages read each other's cells only next door, so they share the reach of a step. */
+        int64_t reach = j->streams ? stencil_divide_up(j->margin[axis], j->stages) : j->margin[axis];
+        plan->cuts.skew[axis] = stencil_round_up(reach, plan->cuts.quantum[axis]);
         choose_trails(j, axis, &plan->cuts);
     }
 }
