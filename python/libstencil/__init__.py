@@ -1,5 +1,7 @@
 """Fast grid simulations of heat, waves, fluids and your own stencils, on any OpenCL or CUDA device."""
 
+from __future__ import annotations
+
 import importlib
 from typing import Any
 

@@ -1,5 +1,7 @@
 """python -m libstencil: the devices, a demonstration, and the bandwidth tool."""
 
+from __future__ import annotations
+
 import argparse
 import re
 import sys

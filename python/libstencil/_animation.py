@@ -1,5 +1,7 @@
 """Runs as matplotlib's animations."""
 
+from __future__ import annotations
+
 import copy
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
 _USUAL_FRAMES, _MOST_CELLS, _USUAL_FPS = 50, 1024, 20
 
 
-def _frame(field: "Field | VectorField", shown: Slice) -> NDArray[Any]:
+def _frame(field: Field | VectorField, shown: Slice) -> NDArray[Any]:
     """A long side keeps evenly spread cells. Each is NaN if any of those that it stands for is not finite."""
     values = read_slice(field, shown)
     kept = [min(cells, _MOST_CELLS) if values.ndim > 1 else cells for cells in values.shape]
@@ -66,10 +68,10 @@ def _play(shown: Slice, frames: list[NDArray[Any]], times: list[float], fps: flo
 
 
 def animate(
-    solver: "Solver",
+    solver: Solver,
     steps: object,
     every: object,
-    field: "Field | VectorField",
+    field: Field | VectorField,
     box: Box | None,
     orientation: str | None,
     fps: object,

@@ -1,5 +1,7 @@
 """The faces of transducers, which make each of a wave's points a surface."""
 
+from __future__ import annotations
+
 import ctypes
 from dataclasses import dataclass
 from typing import Any

@@ -1,5 +1,7 @@
 """Turns Python's values into what the C library takes, and refuses those that have no such form."""
 
+from __future__ import annotations
+
 import ctypes
 import operator
 import os

@@ -5,6 +5,8 @@ without the face's axis. With a `series`, a field's value is multiplied by sampl
 after that by the last.
 """
 
+from __future__ import annotations
+
 import ctypes
 import threading
 from collections.abc import Sequence
@@ -171,10 +173,10 @@ class Outflow(Boundary):
 class Surface(Boundary):
     """For `Heat`: a side, or the faces of voids, whose loss follows from its temperature. They add up with `+`."""
 
-    def _terms(self) -> tuple["Surface", ...]:
+    def _terms(self) -> tuple[Surface, ...]:
         return (self,)
 
-    def __add__(self, other: "Surface") -> "Surface":
+    def __add__(self, other: Surface) -> Surface:
         return _Sum(self._terms() + other._terms()) if isinstance(other, Surface) else NotImplemented
 
     def _pack(self, transfer: tuple[object, str], value: tuple[object, str], series: object) -> dict[str, Any]:
@@ -287,7 +289,7 @@ class Bounded(Handle):
 
     _boundary_setter: ClassVar[str]
     _grid: Grid
-    _lock: "threading.RLock"
+    _lock: threading.RLock
     _sides: list[Boundary]
 
     def _take_sides(self, boundary: object) -> None:

@@ -1,5 +1,7 @@
 """Parts of a grid, in cell indices."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import TypeAlias
 

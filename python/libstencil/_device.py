@@ -1,5 +1,7 @@
 """Devices, and the choice among them."""
 
+from __future__ import annotations
+
 import ctypes
 from collections.abc import Sequence
 from dataclasses import dataclass

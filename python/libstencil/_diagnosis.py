@@ -1,5 +1,7 @@
 """Why OpenCL offers no device."""
 
+from __future__ import annotations
+
 import ctypes
 import os
 from pathlib import Path

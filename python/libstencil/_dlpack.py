@@ -1,5 +1,7 @@
 """DLPack's structs, and the capsules that carry them."""
 
+from __future__ import annotations
+
 import ctypes as ct
 import sys
 import threading

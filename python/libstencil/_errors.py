@@ -1,5 +1,7 @@
 """The exceptions that libstencil raises."""
 
+from __future__ import annotations
+
 
 class Error(Exception):
     """Any failure. A refused call changes nothing."""

@@ -1,5 +1,7 @@
 """The packages that only some calls need."""
 
+from __future__ import annotations
+
 import importlib
 from typing import Any
 

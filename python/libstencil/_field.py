@@ -1,5 +1,7 @@
 """Fields."""
 
+from __future__ import annotations
+
 import contextlib
 import ctypes
 import importlib
@@ -55,7 +57,7 @@ class Field(Bounded):
     def __init__(
         self,
         grid: Grid,
-        values: "ArrayLike | Field | None" = None,
+        values: ArrayLike | Field | None = None,
         *,
         dtype: DTypeLike | None = None,
         storage: str | None = None,
@@ -83,7 +85,7 @@ class Field(Bounded):
             call("field_write_cuda", self._handle, None, on_device)
 
     @classmethod
-    def _derived(cls, solver: Any, name: str, dtype: str, sides: list[Boundary]) -> "Field":
+    def _derived(cls, solver: Any, name: str, dtype: str, sides: list[Boundary]) -> Field:
         """The one that a solver has made under that name. It shares the solver's lock."""
         field = cls.__new__(cls)
         field._grid, field._lock = solver.grid, solver._lock
@@ -143,11 +145,11 @@ class Field(Bounded):
             call("field_read", self._handle, part, *arguments.output(values))
         return values
 
-    def write(self, values: "ArrayLike | Field", *, box: Box | None = None) -> None:
+    def write(self, values: ArrayLike | Field, *, box: Box | None = None) -> None:
         """Replaces the current time level of the field, or of a box of it. On ranks it is as `read`."""
         (collective(Field._write) if box is None else Field._write)(self, values, box)
 
-    def _write(self, values: "ArrayLike | Field", box: Box | None) -> None:
+    def _write(self, values: ArrayLike | Field, box: Box | None) -> None:
         with locked(self, values):
             part = locate(box, self.shape)[0]
             if on_device := _device_array(self._grid, values):
@@ -276,8 +278,8 @@ class Field(Bounded):
         return pictures.render(self, width, height, box, orientation, limits, colormap)
 
     def plot(
-        self, *, ax: "Axes | None" = None, box: Box | None = None, orientation: str | None = None, **style: Any
-    ) -> "Axes":
+        self, *, ax: Axes | None = None, box: Box | None = None, orientation: str | None = None, **style: Any
+    ) -> Axes:
         """Draws it with matplotlib, in the grid's units: as a curve on one axis, and otherwise as a slice.
 
         `box`, `orientation`, `limits` and `colormap` are as for `render`. The rest of `style` goes to matplotlib's
@@ -285,7 +287,7 @@ class Field(Bounded):
         """
         return plots.plot_field(self, ax, box, orientation, style)
 
-    def to_xarray(self, *, dims: Sequence[str] | None = None, box: Box | None = None) -> "DataArray":
+    def to_xarray(self, *, dims: Sequence[str] | None = None, box: Box | None = None) -> DataArray:
         """A copy with the cells' positions as coordinates. `dims` names the axes, which default to x, y and z."""
         return labels.label_field(self, dims, box)
 
@@ -368,12 +370,12 @@ class VectorField(tuple[Field, ...]):
         return math.hypot(*(component.norm() for component in self))
 
     def plot(
-        self, *, ax: "Axes | None" = None, box: Box | None = None, orientation: str | None = None, **style: Any
-    ) -> "Axes":
+        self, *, ax: Axes | None = None, box: Box | None = None, orientation: str | None = None, **style: Any
+    ) -> Axes:
         """Draws its length, as `Field.plot` does."""
         return plots.plot_field(self, ax, box, orientation, style)
 
-    def to_xarray(self, *, dims: Sequence[str] | None = None, box: Box | None = None) -> "DataArray":
+    def to_xarray(self, *, dims: Sequence[str] | None = None, box: Box | None = None) -> DataArray:
         """As `Field.to_xarray`, with a first dimension "component"."""
         return labels.label_field(self, dims, box)
 

@@ -1,5 +1,7 @@
 """Fluids."""
 
+from __future__ import annotations
+
 import ctypes
 import threading
 from collections.abc import Sequence

@@ -1,5 +1,7 @@
 """Other libraries' arrays in a CUDA device's memory, as DLPack or `__cuda_array_interface__` describes them."""
 
+from __future__ import annotations
+
 import contextlib
 import math
 from dataclasses import dataclass

@@ -1,5 +1,7 @@
 """Maps, reductions and searches: one expression over several fields, as one kernel."""
 
+from __future__ import annotations
+
 import ctypes
 from collections.abc import Mapping
 from contextlib import AbstractContextManager

@@ -1,5 +1,7 @@
 """The forces and torques on a fluid's bodies, recorded during its steps."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
@@ -18,7 +20,7 @@ def count_turns(ndim: int) -> int:
 class Gauges(Recording):
     """Record a fluid's `forces` and `torques` before each step, while this lives. `Fluid.add_gauges` makes it."""
 
-    def __init__(self, fluid: "Fluid") -> None:
+    def __init__(self, fluid: Fluid) -> None:
         self._solver, self._lock, self._dtype = fluid, fluid._lock, fluid._real
         self._create("receivers", "fluid_add_gauges", fluid._handle)
 

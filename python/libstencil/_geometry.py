@@ -1,5 +1,7 @@
 """Packs a survey's sources, receivers and wavelets for the C library."""
 
+from __future__ import annotations
+
 import ctypes
 from typing import Any
 

@@ -1,5 +1,7 @@
 """Grids."""
 
+from __future__ import annotations
+
 import ctypes
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -88,7 +90,7 @@ class Grid(Handle):
         box: Box | None = None,
         parts: Sequence[int] | None = None,
         shares: Sequence[float] | None = None,
-    ) -> "Grid":
+    ) -> Grid:
         """A grid whose walls lie on `bounds`: one `(low, high)` for every axis, or one for each."""
         grid = cls.__new__(cls)
         grid._open(lambda: _bounded(bounds, shape), context, comm, box, parts, shares)

@@ -1,5 +1,7 @@
 """Heat: explicit steps, steady states and long times."""
 
+from __future__ import annotations
+
 import ctypes
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass

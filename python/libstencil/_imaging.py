@@ -1,5 +1,7 @@
 """Imaging on a grid alone."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike, NDArray

@@ -1,5 +1,7 @@
 """One call on a survey: the shots that it takes, and how their traces come and go."""
 
+from __future__ import annotations
+
 import ctypes
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any

@@ -1,5 +1,7 @@
 """What was compiled, and the same kernels as CUDA or HIP."""
 
+from __future__ import annotations
+
 import ctypes
 import functools
 from contextlib import AbstractContextManager
@@ -35,7 +37,7 @@ class Kernel:
 class Build(Handle):
     """An OpenCL program: its whole `source`, its `options`, its `log`, and its `kernels`, those that step first."""
 
-    def __init__(self, owner: "Compiled") -> None:
+    def __init__(self, owner: Compiled) -> None:
         info = c.BuildInfo()
         with owner._locked():
             self._create("build", f"{owner._kind}_get_build", owner._handle)
@@ -92,7 +94,7 @@ class Export(Handle):
     `most_steps`. The `launches`, in order, take those steps.
     """
 
-    def __init__(self, owner: "Compiled", language: str, ndim: int) -> None:
+    def __init__(self, owner: Compiled, language: str, ndim: int) -> None:
         info, number = c.ExportInfo(), arguments.choice(language, c.LANGUAGES, "language")
         with owner._locked():
             self._create("export", f"{owner._kind}_export", owner._handle, number)

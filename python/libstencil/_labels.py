@@ -1,5 +1,7 @@
 """Fields and traces as xarray's labelled arrays."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
     from ._field import Field, VectorField
 
 
-def label_field(field: "Field | VectorField", dims: Sequence[str] | None, box: Box | None) -> "DataArray":
+def label_field(field: Field | VectorField, dims: Sequence[str] | None, box: Box | None) -> DataArray:
     xarray, grid = need("xarray"), field.grid
     names = list(AXIS_NAMES[: grid.ndim]) if dims is None else arguments.listed(dims) or [dims]
     if len(names) != grid.ndim or not all(isinstance(name, str) for name in names) or len(set(names)) < grid.ndim:
@@ -30,8 +32,8 @@ def label_field(field: "Field | VectorField", dims: Sequence[str] | None, box: B
 
 
 def label_fields(
-    fields: Mapping[str, "Field | VectorField"], time: float, dims: Sequence[str] | None, box: Box | None
-) -> "Dataset":
+    fields: Mapping[str, Field | VectorField], time: float, dims: Sequence[str] | None, box: Box | None
+) -> Dataset:
     """Where a field is staggered, its dimension's name ends in "_half"."""
     arrays = {}
     for name, field in fields.items():
@@ -44,7 +46,7 @@ def label_fields(
     return labelled
 
 
-def label_traces(traces: NDArray[Any], times: NDArray[Any], positions: NDArray[Any]) -> "DataArray":
+def label_traces(traces: NDArray[Any], times: NDArray[Any], positions: NDArray[Any]) -> DataArray:
     coords = {name: ("receiver", along) for name, along in zip(AXIS_NAMES, positions.T, strict=False)}
     labelled: DataArray = need("xarray").DataArray(traces, coords | {"time": ("time", times)}, ("receiver", "time"))
     return labelled

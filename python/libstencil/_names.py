@@ -1,5 +1,7 @@
 """Packs code, and the fields and parameters that it knows by name, for the C library."""
 
+from __future__ import annotations
+
 import ctypes
 from collections.abc import Callable, Mapping
 from typing import Any

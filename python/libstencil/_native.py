@@ -1,5 +1,7 @@
 """The C library: its functions, its statuses and its handles. ctypes releases the GIL during each call."""
 
+from __future__ import annotations
+
 import ctypes
 import functools
 import glob

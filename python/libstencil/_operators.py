@@ -1,5 +1,7 @@
 """A survey's linear calls and their adjoints, as SciPy's operators."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any

@@ -1,5 +1,7 @@
 """Pixels from the device, as an array, as a PNG, and as a notebook shows them. None of this needs matplotlib."""
 
+from __future__ import annotations
+
 import base64
 import ctypes
 import struct
@@ -66,7 +68,7 @@ def read_colors(colormap: object) -> NDArray[np.uint8]:
     return colors
 
 
-def _paint(field: "Field", shown: Slice, size: tuple[int, int], options: c.RenderOptions) -> tuple[Any, c.Rendering]:
+def _paint(field: Field, shown: Slice, size: tuple[int, int], options: c.RenderOptions) -> tuple[Any, c.Rendering]:
     pixels, taken = arguments.empty((size[1], size[0], 4), np.uint8, "the picture"), c.Rendering()
     part = locate(shown.box, field.shape)[0]
     options.width, options.height = size
@@ -77,7 +79,7 @@ def _paint(field: "Field", shown: Slice, size: tuple[int, int], options: c.Rende
 
 
 def render(
-    field: "Field", width: object, height: object, box: Box | None, orientation: str | None, limits: Any, colormap: Any
+    field: Field, width: object, height: object, box: Box | None, orientation: str | None, limits: Any, colormap: Any
 ) -> NDArray[np.uint8]:
     shown, options = take_slice(field, box, orientation), c.RenderOptions()
     if limits is not None:
@@ -104,7 +106,7 @@ def is_signed(low: float, high: float) -> bool:
     return min(-low, high) > 0.05 * max(-low, high)
 
 
-def _figure(name: str, field: "Field") -> str:
+def _figure(name: str, field: Field) -> str:
     shown = take_slice(field, None, None)
     sides = (1 / max(_proportion(shown), 1), min(_proportion(shown), 1))
     width, height = (max(round(_THUMBNAIL * side), _THINNEST) for side in sides)
@@ -118,7 +120,7 @@ def _figure(name: str, field: "Field") -> str:
     )
 
 
-def html(text: str, fields: Mapping[str, "Field"]) -> str:
+def html(text: str, fields: Mapping[str, Field]) -> str:
     """One rank may be showing it alone, so a field on ranks gets no picture."""
     figures = (_figure(name, field) for name, field in fields.items() if not field.grid._has_ranks)
     return f"<pre>{escape(text)}</pre>{''.join(figures)}"

@@ -1,5 +1,7 @@
 """Refuses a model or a file's shots if they know their place, and it is not the one that they are given for."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 

@@ -1,5 +1,7 @@
 """Fields and traces on matplotlib's axes, in the user's units."""
 
+from __future__ import annotations
+
 import itertools
 from typing import TYPE_CHECKING, Any
 
@@ -24,11 +26,11 @@ _MOST_CURVES = 8
 _LONGEST_PROPORTION = 12
 
 
-def _axes(ax: "Axes | None") -> "Axes":
+def _axes(ax: Axes | None) -> Axes:
     return ax or need("matplotlib.pyplot").subplots(layout="constrained")[1]
 
 
-def read_slice(field: "Field | VectorField", shown: Slice) -> NDArray[Any]:
+def read_slice(field: Field | VectorField, shown: Slice) -> NDArray[Any]:
     """A vector gives its length. A rank can read only its own boxes, so ranks read the whole."""
     cells: tuple[Any, ...] = (..., *shown.box)
     values = field.read()[cells] if field.grid._has_ranks else field.read(box=shown.box)
@@ -61,7 +63,7 @@ def _in_matplotlibs_words(style: dict[str, Any]) -> dict[str, Any]:
     return style
 
 
-def mark_lost(ax: "Axes", places: NDArray[Any], values: NDArray[Any]) -> None:
+def mark_lost(ax: Axes, places: NDArray[Any], values: NDArray[Any]) -> None:
     """A curve only has gaps where it is not finite, so those get a line from the bottom of the axes to the top."""
     if (lost := places[~np.isfinite(values)]).size:
         ax.vlines(lost, 0, 1, transform=ax.get_xaxis_transform(), colors=[_GREEN], zorder=1)
@@ -76,7 +78,7 @@ def _with_alarm(colours: Any) -> Any:
     return colours.with_extremes(bad=corners[0 if distances[0] >= 0.5 else distances.argmax()])
 
 
-def _draw_curve(ax: "Axes", places: NDArray[Any], values: NDArray[Any], style: dict[str, Any]) -> Any:
+def _draw_curve(ax: Axes, places: NDArray[Any], values: NDArray[Any], style: dict[str, Any]) -> Any:
     style = _in_matplotlibs_words(style)
     style.pop("cmap", None)
     if "clim" in style:
@@ -86,7 +88,7 @@ def _draw_curve(ax: "Axes", places: NDArray[Any], values: NDArray[Any], style: d
     return curve
 
 
-def _show(ax: "Axes", values: NDArray[Any], defaults: dict[str, Any], style: dict[str, Any]) -> Any:
+def _show(ax: Axes, values: NDArray[Any], defaults: dict[str, Any], style: dict[str, Any]) -> Any:
     style = _in_matplotlibs_words(style)
     if "norm" in style or "clim" in style:
         defaults = {key: value for key, value in defaults.items() if key not in ("vmin", "vmax")}
@@ -96,7 +98,7 @@ def _show(ax: "Axes", values: NDArray[Any], defaults: dict[str, Any], style: dic
     return image
 
 
-def draw_slice(ax: "Axes", shown: Slice, values: NDArray[Any], scale: dict[str, Any], style: dict[str, Any]) -> Any:
+def draw_slice(ax: Axes, shown: Slice, values: NDArray[Any], scale: dict[str, Any], style: dict[str, Any]) -> Any:
     """Returns the curve or the image. `values` may have skipped cells."""
     across = shown.walls(shown.axes[0])
     ax.set(xlabel=AXIS_NAMES[shown.axes[0]], title=shown.place())
@@ -115,8 +117,8 @@ def draw_slice(ax: "Axes", shown: Slice, values: NDArray[Any], scale: dict[str, 
 
 
 def plot_field(
-    field: "Field | VectorField", ax: "Axes | None", box: Box | None, orientation: str | None, style: dict[str, Any]
-) -> "Axes":
+    field: Field | VectorField, ax: Axes | None, box: Box | None, orientation: str | None, style: dict[str, Any]
+) -> Axes:
     shown = take_slice(field, box, orientation)
     values, ax = read_slice(field, shown), _axes(ax)
     draw_slice(ax, shown, values, colour_scale(values), style)
@@ -141,9 +143,9 @@ def plot_traces(
     sample_interval: float,
     start_time: float | None = None,
     positions: ArrayLike | None = None,
-    ax: "Axes | None" = None,
+    ax: Axes | None = None,
     **style: Any,
-) -> "Axes":
+) -> Axes:
     """Draws traces of shape (receivers, samples) with matplotlib: up to eight as curves, and more as a gather.
 
     A gather has time running down. Across it run the `positions`, of shape (receivers, ndim), if they are evenly spaced

@@ -1,5 +1,7 @@
 """Wavelets, positions, sources and receivers."""
 
+from __future__ import annotations
+
 import ctypes
 import threading
 from typing import TYPE_CHECKING, Any
@@ -67,7 +69,7 @@ def as_moments(moment: ArrayLike | None, count: int, ndim: int) -> NDArray[Any] 
 class Sources:
     """A group of sources, which stands for its wavelets on a `Tape`. `Solver.add_sources` makes it."""
 
-    def __init__(self, solver: "Solver", count: int, shape: tuple[int, ...]) -> None:
+    def __init__(self, solver: Solver, count: int, shape: tuple[int, ...]) -> None:
         self._solver, self._count, self._shape = solver, count, shape
         self._number = int(solver._info().sources)
 
@@ -81,9 +83,9 @@ class Sources:
 class Recording(Handle):
     """Lines that get a sample before each step, while this object lives."""
 
-    _solver: "Solver"
+    _solver: Solver
     _dtype: str
-    _lock: "threading.RLock"
+    _lock: threading.RLock
 
     def _shape(self) -> tuple[int, int]:
         count, samples = ctypes.c_int64(), ctypes.c_int64()
@@ -109,7 +111,7 @@ class Recording(Handle):
 class Receivers(Recording):
     """Points that record a field before each step, while this object lives. `Solver.add_receivers` makes it."""
 
-    def __init__(self, solver: "Solver", field: object, positions: ArrayLike, aperture: object) -> None:
+    def __init__(self, solver: Solver, field: object, positions: ArrayLike, aperture: object) -> None:
         aim = solver._aim(field, "the receivers")
         # A solid's fields share their type and their lock.
         found = solver._find(field if "field" in aim else "v0", "the receivers")
@@ -139,7 +141,7 @@ class Receivers(Recording):
     def positions(self) -> NDArray[np.float64]:
         return self._positions.copy()
 
-    def plot(self, *, ax: "Axes | None" = None, **style: Any) -> "Axes":
+    def plot(self, *, ax: Axes | None = None, **style: Any) -> Axes:
         """Draws the traces, as `plot_traces` does. Uneven steps are joined by straight lines."""
         with self._solver._locked():
             traces, times, dt = self.traces, self.times, self._solver.dt
@@ -149,7 +151,7 @@ class Receivers(Recording):
             traces, dt = np.array([np.interp(even, times, trace) for trace in traces]), float(step)
         return plot_traces(traces, sample_interval=dt, start_time=start, positions=self._positions, ax=ax, **style)
 
-    def to_xarray(self) -> "DataArray":
+    def to_xarray(self) -> DataArray:
         """A copy of the traces over "receiver" and "time", with the positions as coordinates x, y and z."""
         with self._solver._locked():
             return labels.label_traces(self.traces, self.times, self.positions)

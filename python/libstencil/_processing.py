@@ -1,5 +1,7 @@
 """What a survey's calls do to traces: mutes and a band-pass filter."""
 
+from __future__ import annotations
+
 import ctypes
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass

@@ -1,5 +1,7 @@
 """Progress reports, callbacks and Ctrl-C during long runs."""
 
+from __future__ import annotations
+
 import contextlib
 import functools
 import importlib.util

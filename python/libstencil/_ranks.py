@@ -1,5 +1,7 @@
 """Grids on MPI ranks: libstencil-mpi, and errors that one rank raises before it has come to C."""
 
+from __future__ import annotations
+
 import contextlib
 import ctypes
 import functools

@@ -1,5 +1,7 @@
 """What a field's cells gather over the steps."""
 
+from __future__ import annotations
+
 import ctypes
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +23,7 @@ class Recorder(Handle):
     """The peak, the RMS or Fourier sums in each cell of a box. `Solver.add_recorder` makes it."""
 
     def __init__(
-        self, solver: "Solver", field: Field, kind: str, box: Box | None, start: object, frequencies: ArrayLike | None
+        self, solver: Solver, field: Field, kind: str, box: Box | None, start: object, frequencies: ArrayLike | None
     ) -> None:
         part, self._shape = locate(box, field.shape)
         tones = None if frequencies is None else np.atleast_1d(arguments.numbers(frequencies, "frequencies"))

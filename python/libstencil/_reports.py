@@ -1,5 +1,7 @@
 """Passes the library's reports on to `logging` and `warnings`."""
 
+from __future__ import annotations
+
 import collections
 import contextlib
 import inspect

@@ -1,5 +1,7 @@
 """Turns the arguments of `segy` into what its C library takes."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any

@@ -1,5 +1,7 @@
 """The optional C library libstencil-segy: its structs, its functions and its handles."""
 
+from __future__ import annotations
+
 import ctypes
 import functools
 import os

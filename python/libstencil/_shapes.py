@@ -1,5 +1,7 @@
 """Shapes from triangle meshes."""
 
+from __future__ import annotations
+
 from typing import Any, Protocol
 
 from numpy.typing import ArrayLike, DTypeLike, NDArray

@@ -1,5 +1,7 @@
 """The base of the structs that can grow."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from ctypes import Structure, c_uint64, sizeof
 from typing import Any, ClassVar

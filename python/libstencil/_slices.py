@@ -1,5 +1,7 @@
 """Which cells a picture shows, and which way their axes run in it. It agrees with stencil/render.h."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -53,7 +55,7 @@ def _as_span(entry: Any) -> Any:
     return slice(entry, entry + 1 or None) if isinstance(entry, int | np.integer) else entry
 
 
-def take_slice(field: "Field | VectorField", box: Box | None, orientation: str | None) -> Slice:
+def take_slice(field: Field | VectorField, box: Box | None, orientation: str | None) -> Slice:
     grid = field.grid
     orientation = "xy" if orientation is None else orientation
     crossed = 2 - arguments.choice(orientation, c.ORIENTATIONS, "orientation")

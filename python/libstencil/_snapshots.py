@@ -1,5 +1,7 @@
 """Copies of a field, taken while its solver steps on."""
 
+from __future__ import annotations
+
 import ctypes
 import weakref
 from collections import deque
@@ -54,7 +56,7 @@ class Snapshots(Handle):
         with locked(*held):
             self._create("snapshots", "snapshots_create", solver._handle, options)
 
-    def __iter__(self) -> "Snapshots":
+    def __iter__(self) -> Snapshots:
         return self
 
     def _advance(self) -> Snapshot | None:

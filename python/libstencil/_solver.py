@@ -1,5 +1,7 @@
 """What every solver can do."""
 
+from __future__ import annotations
+
 import ctypes
 import os
 import time
@@ -326,7 +328,7 @@ class Solver(Compiled):
         fps: float | None = None,
         progress: bool | Progress | None = None,
         **style: Any,
-    ) -> "FuncAnimation":
+    ) -> FuncAnimation:
         """Takes `steps`, and returns matplotlib's animation of them. Notebooks play it, and `save("a.gif")` keeps it.
 
         It has a frame now and after each `every` steps, which by default makes about 50, at `fps` (20) a second. Frames
@@ -341,7 +343,7 @@ class Solver(Compiled):
     def _named_results(self) -> dict[str, Field | VectorField]:
         return dict(self._fields)
 
-    def to_xarray(self, *, dims: Sequence[str] | None = None, box: Box | None = None) -> "Dataset":
+    def to_xarray(self, *, dims: Sequence[str] | None = None, box: Box | None = None) -> Dataset:
         """Its fields as in `Field.to_xarray`, with the time as a coordinate."""
         with self._locked():
             return labels.label_fields(self._named_results(), self.time, dims, box)

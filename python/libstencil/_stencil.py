@@ -1,5 +1,7 @@
 """The user's own stencils."""
 
+from __future__ import annotations
+
 import ctypes
 from collections.abc import Mapping, Sequence
 

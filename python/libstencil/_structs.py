@@ -1,5 +1,7 @@
 """The structs and constants of the public headers, which the build generates, and Python's words for the constants."""
 
+from __future__ import annotations
+
 from ctypes import POINTER, c_double, c_int64
 
 from . import _headers as h

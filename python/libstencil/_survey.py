@@ -1,5 +1,7 @@
 """Surveys: modelling, migration and gradients."""
 
+from __future__ import annotations
+
 import ctypes
 import functools
 import math

@@ -1,5 +1,7 @@
 """Grids of numbers in text files."""
 
+from __future__ import annotations
+
 import ctypes
 import os
 

@@ -1,5 +1,7 @@
 """Derivatives of a solver's steps."""
 
+from __future__ import annotations
+
 import ctypes
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -57,7 +59,7 @@ def as_mapping(given: object, what: str) -> Mapping[Any, Any]:
     return given
 
 
-def _name(solver: "Solver", key: object) -> str:
+def _name(solver: Solver, key: object) -> str:
     if isinstance(key, str):
         return key
     if not isinstance(key, Field):
@@ -68,7 +70,7 @@ def _name(solver: "Solver", key: object) -> str:
     raise ArgumentError(f"the field {key!r:.80} is not among this solver's fields: a coefficient goes by its name")
 
 
-def output_form(solver: "Solver", key: object, steps: int) -> tuple[Shape, np.dtype[Any]]:
+def output_form(solver: Solver, key: object, steps: int) -> tuple[Shape, np.dtype[Any]]:
     """An output's shape and type."""
     if isinstance(key, Recorder) and key._frequencies is not None:
         return (len(key._frequencies), *key._shape), np.result_type(solver._real, np.complex64)
@@ -79,7 +81,7 @@ def listed(quantities: Sequence[c.Quantity]) -> Any:
     return (ctypes.POINTER(c.Quantity) * len(quantities))(*map(ctypes.pointer, quantities))
 
 
-def fit_gradient(grid: "Grid", values: NDArray[Any], shape: Shape) -> NDArray[Any]:
+def fit_gradient(grid: Grid, values: NDArray[Any], shape: Shape) -> NDArray[Any]:
     """The transpose of broadcasting an input's `shape` to that of the values."""
     padded = (1,) * (values.ndim - len(shape)) + shape
     if any(own not in (1, whole) for own, whole in zip(padded, values.shape, strict=True)):
@@ -96,7 +98,7 @@ class Tape(Handle):
     """
 
     def __init__(
-        self, solver: "Solver", steps: object, memory: object, progress: object, inputs: Mapping[Any, Any] | None = None
+        self, solver: Solver, steps: object, memory: object, progress: object, inputs: Mapping[Any, Any] | None = None
     ) -> None:
         """With `inputs`, the steps are those of a copy of the solver that takes them."""
         self._solver, self._grid, self._steps = solver, solver.grid, arguments.integer(steps, "steps")

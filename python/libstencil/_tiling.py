@@ -1,5 +1,7 @@
 """A schedule's tiles, as the caller or the tuner chooses them."""
 
+from __future__ import annotations
+
 import ctypes
 import os
 from collections.abc import Sequence

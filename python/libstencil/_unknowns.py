@@ -1,5 +1,7 @@
 """A call's velocity or materials, as C takes them, and its images as the caller gets them back."""
 
+from __future__ import annotations
+
 import ctypes
 import math
 from collections.abc import Mapping

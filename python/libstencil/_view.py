@@ -1,5 +1,7 @@
 """A field's memory, for other libraries to use in place."""
 
+from __future__ import annotations
+
 import ctypes
 from typing import Any
 

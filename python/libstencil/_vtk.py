@@ -1,5 +1,7 @@
 """Time series that ParaView opens: a .pvd file that lists a VTK image (.vti) for each time and each stagger."""
 
+from __future__ import annotations
+
 import contextlib
 import math
 import os

@@ -1,5 +1,7 @@
 """The scalar wave."""
 
+from __future__ import annotations
+
 from . import _arguments as arguments
 from . import _structs as c
 from ._errors import ArgumentError

@@ -1,5 +1,7 @@
 """Elastic and electromagnetic waves, on staggered fields of their own."""
 
+from __future__ import annotations
+
 import ctypes
 import threading
 from collections.abc import Iterator, Mapping
@@ -21,7 +23,7 @@ from ._tiling import Tiling
 class _Components(Mapping[str, Field]):
     """A solver's fields by name. Each is fetched when it is looked up."""
 
-    def __init__(self, solver: "_Staggered") -> None:
+    def __init__(self, solver: _Staggered) -> None:
         self._solver = solver
 
     def __getitem__(self, name: str) -> Field:

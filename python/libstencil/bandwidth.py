@@ -1,5 +1,7 @@
 """Measures how fast a device moves memory. Run it as `python -m libstencil bandwidth`."""
 
+from __future__ import annotations
+
 import argparse
 import contextlib
 import csv

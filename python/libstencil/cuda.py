@@ -3,6 +3,8 @@
 A stream is PyTorch's, CuPy's, anything else with `__cuda_stream__`, or its handle as an integer.
 """
 
+from __future__ import annotations
+
 import ctypes
 from typing import Any
 

@@ -1,5 +1,7 @@
 """A solver's steps inside JAX's transformations."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -144,7 +146,7 @@ def run(
     inputs: Mapping[Any, Any] | None = None,
     outputs: Output | Iterable[Output],
     memory: float | None = None,
-) -> tuple["jax.Array", ...]:
+) -> tuple[jax.Array, ...]:
     """As `libstencil.torch.run`, with JAX's arrays. It works under `jit`, `vmap`, `grad`, `vjp` and `jvp`."""
     given = {} if inputs is None else inputs
     own = Run(solver, steps, given, outputs, memory)

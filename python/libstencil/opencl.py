@@ -4,6 +4,8 @@ Queues and events are PyOpenCL's objects, anything else with an `int_ptr`, or th
 has an `int_ptr` for PyOpenCL's `from_int_ptr`.
 """
 
+from __future__ import annotations
+
 import ctypes
 from collections.abc import Iterable
 from dataclasses import dataclass

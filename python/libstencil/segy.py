@@ -4,6 +4,8 @@ Times are seconds. Positions are (x, depth) or (x, y, depth), with depth positiv
 a file that is marked as feet gives them only with `feet=True`, which also marks a file that is written.
 """
 
+from __future__ import annotations
+
 import os
 import warnings
 import weakref
@@ -347,7 +349,7 @@ class Gathers:
         """Closes the file now, rather than when the object is collected."""
         self._file.close()
 
-    def __enter__(self) -> "Gathers":
+    def __enter__(self) -> Gathers:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -1,5 +1,7 @@
 """A solver's steps inside PyTorch's automatic differentiation."""
 
+from __future__ import annotations
+
 import weakref
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -20,7 +22,7 @@ __all__ = ["run"]
 _tapes: dict[int, Tape] = {}
 
 
-def _ticket(tape: Tape) -> "torch.Tensor":
+def _ticket(tape: Tape) -> torch.Tensor:
     """A tensor that keeps the tape. PyTorch drops saved tensors after `backward`, even if the loss lives on."""
     number = np.array([id(tape)], np.int64)
     _tapes[id(tape)] = tape
@@ -28,20 +30,20 @@ def _ticket(tape: Tape) -> "torch.Tensor":
     return torch.from_numpy(number)
 
 
-def _plain(tensor: "torch.Tensor | None") -> Any:
+def _plain(tensor: torch.Tensor | None) -> Any:
     if tensor is None:
         return None
     tensor = tensor.detach().resolve_conj().resolve_neg()
     return tensor.cpu() if tensor.is_complex() else tensor.float() if tensor.dtype == torch.bfloat16 else tensor
 
 
-def _tensors(arrays: Iterable[Any], device: Any) -> tuple["torch.Tensor", ...]:
+def _tensors(arrays: Iterable[Any], device: Any) -> tuple[torch.Tensor, ...]:
     return tuple(torch.from_dlpack(array).to(device) for array in arrays)
 
 
 class _Steps(torch.autograd.Function):  # type: ignore[misc,unused-ignore]
     @staticmethod
-    def forward(ctx: Any, steps: Run, *inputs: "torch.Tensor") -> Any:
+    def forward(ctx: Any, steps: Run, *inputs: torch.Tensor) -> Any:
         tape, outputs = steps.record(map(_plain, inputs))
         ctx.steps, ctx.kinds = steps, [(tensor.device, tensor.dtype) for tensor in inputs]
         ctx.device = next((device for device, _ in ctx.kinds if device.type != "cpu"), "cpu")
@@ -53,13 +55,13 @@ class _Steps(torch.autograd.Function):  # type: ignore[misc,unused-ignore]
 
     @staticmethod
     @torch.autograd.function.once_differentiable  # type: ignore[untyped-decorator,unused-ignore]
-    def backward(ctx: Any, *seeds: "torch.Tensor | None") -> Any:
+    def backward(ctx: Any, *seeds: torch.Tensor | None) -> Any:
         found = ctx.steps.pull(_tapes[int(ctx.saved_tensors[0])], list(map(_plain, seeds)), ctx.needs_input_grad[1:])
         pairs = zip(found, ctx.kinds, strict=True)
         return None, *(None if array is None else torch.from_dlpack(array).to(*kind) for array, kind in pairs)
 
     @staticmethod
-    def jvp(ctx: Any, _: None, *changes: "torch.Tensor | None") -> Any:
+    def jvp(ctx: Any, _: None, *changes: torch.Tensor | None) -> Any:
         return _tensors(ctx.steps.push(_tapes[int(ctx.saved_tensors[0])], list(map(_plain, changes))), ctx.device)
 
 
@@ -70,7 +72,7 @@ def run(
     inputs: Mapping[Any, Any] | None = None,
     outputs: Output | Iterable[Output],
     memory: float | None = None,
-) -> tuple["torch.Tensor", ...]:
+) -> tuple[torch.Tensor, ...]:
     """Takes `steps` from step 0 and the fields' values as they stand, and returns a tensor for each of the `outputs`.
 
     `inputs` replace the solver's own for this run, and the solver is left as it was. Keys are as for `Tape.gradient`,

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import pydoc
 import re
 import resource
 import sys
@@ -253,3 +254,9 @@ def test_traces_on_one_axis_take_bare_positions():
 def test_a_series_asks_for_a_time_that_it_cannot_know(tmp_path):
     with pytest.raises(st.ArgumentError, match="give time="):
         st.VtkSeries(tmp_path / "run.pvd").add({"u": ramp()})
+
+
+def test_help_names_the_types_of_arrays():
+    pages = {name: pydoc.render_doc(getattr(st, name), renderer=pydoc.plaintext) for name in st.__all__}
+    assert "ArrayLike" in pages["Survey"]
+    assert not [name for name, page in pages.items() if "numpy._typing" in page]
