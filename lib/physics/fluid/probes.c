@@ -37,7 +37,7 @@ stencil_status stencil_fluid_add_probes(stencil_solver *solver, const stencil_re
         return stencil_fail(STENCIL_INVALID, "a fluid's receivers take a field, and no aperture or pressure");
     STENCIL_TRY(find_reading(solver, options->field, &reading));
     stencil_status status = stencil_positions_read(solver->model.arrays[FLUID_LINKS].field, options->positions,
-                                                   options->count, FLUID_LINKS, "receiver", &positions);
+                                                   options->count, FLUID_LINKS, "receiver", false, &positions);
     for (int64_t n = 0; status == STENCIL_OK && n < positions.count; n++)
         positions.at[n].row = reading;
     if (status == STENCIL_OK)
