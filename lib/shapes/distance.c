@@ -19,7 +19,7 @@ typedef struct {
     const stencil_grid *grid;
     stencil_cells box, bricks;
     stencil_view output;
-    stencil_surface surface;
+    stencil_shell surface;
     stencil_tree tree;
     uint8_t *inside;
     stencil_kernel *kernel;
@@ -98,10 +98,10 @@ static stencil_status prepare(job *j) {
 }
 
 static stencil_status run(job *j, const stencil_triangles *mesh) {
-    STENCIL_TRY(stencil_surface_read(j->grid, mesh, &j->surface));
+    STENCIL_TRY(stencil_shell_read(j->grid, mesh, &j->surface));
     if (!(j->inside = stencil_host_allocate(stencil_cells_count(j->box), 1, "the distance's signs")))
         return STENCIL_NO_MEMORY;
-    STENCIL_TRY(stencil_surface_fill(&j->surface, j->box, j->inside));
+    STENCIL_TRY(stencil_shell_fill(&j->surface, j->box, j->inside));
     STENCIL_TRY(prepare(j));
     for (int64_t first = 0, count = stencil_cells_count(j->bricks); first < count; first += LAUNCHED_BRICKS)
         STENCIL_TRY(take_bricks(j, first, stencil_min(count - first, LAUNCHED_BRICKS)));
@@ -135,6 +135,6 @@ stencil_status stencil_grid_distance(stencil_grid *grid, const stencil_triangles
     stencil_memory_release(j.tree.boxes);
     stencil_memory_release(j.tree.triangles);
     free(j.inside);
-    stencil_surface_free(&j.surface);
+    stencil_shell_free(&j.surface);
     return status;
 }

@@ -25,7 +25,7 @@ typedef struct {
 } shell;
 
 typedef struct {
-    const stencil_surface *surface;
+    const stencil_shell *surface;
     stencil_cells box;
     int trifle;       /* 1 or -1. */
     int32_t *numbers; /* Of each triangle that numbers a shell: its place among them. */
@@ -136,7 +136,7 @@ static int64_t first_cell_after(const filling *f, const crossing *c) {
 }
 
 static stencil_status fill_once(filling *f, uint8_t *inside) {
-    const stencil_surface *surface = f->surface;
+    const stencil_shell *surface = f->surface;
     for (int listing = 0; listing < 2; listing++) {
         if (listing && !(f->crossings = stencil_host_allocate(f->count, sizeof *f->crossings, "the mesh's crossings")))
             return STENCIL_NO_MEMORY;
@@ -162,7 +162,7 @@ static stencil_status fill_once(filling *f, uint8_t *inside) {
 }
 
 static stencil_status bound_shells(filling *f) {
-    const stencil_surface *surface = f->surface;
+    const stencil_shell *surface = f->surface;
     int32_t count = 0;
     if (!(f->numbers = stencil_host_allocate(surface->count, sizeof *f->numbers, "the mesh")))
         return STENCIL_NO_MEMORY;
@@ -181,7 +181,7 @@ static stencil_status bound_shells(filling *f) {
     return STENCIL_OK;
 }
 
-stencil_status stencil_surface_fill(const stencil_surface *surface, stencil_cells box, uint8_t *inside) {
+stencil_status stencil_shell_fill(const stencil_shell *surface, stencil_cells box, uint8_t *inside) {
     filling f = {surface, .box = box};
     stencil_status status = bound_shells(&f);
     for (f.trifle = 1; f.trifle >= -1 && status == STENCIL_OK; f.trifle -= 2) {

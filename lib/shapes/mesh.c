@@ -17,13 +17,13 @@ static const double least_height = 0x1p-12;
 
 typedef struct {
     const stencil_grid *grid;
-    stencil_surface *surface;
+    stencil_shell *surface;
     int64_t vertex_count;
     int32_t *firsts; /* For each vertex, the first that lies where it does. */
 } reading;
 
 static stencil_status place_vertices(reading *r, const stencil_view *vertices) {
-    stencil_surface *surface = r->surface;
+    stencil_shell *surface = r->surface;
     STENCIL_TRY(stencil_view_check(vertices, "the array of vertices", STENCIL_FINITE, STENCIL_F64, NULL));
     for (int64_t v = 0; v < r->vertex_count; v++) {
         double *cell = surface->cells[v];
@@ -63,7 +63,7 @@ static stencil_status join_vertices(reading *r) {
 
 /* It leaves out the triangles that have a vertex twice. */
 static stencil_status list_triangles(reading *r, const stencil_view *faces) {
-    stencil_surface *surface = r->surface;
+    stencil_shell *surface = r->surface;
     for (int64_t f = 0; f < faces->shape[0]; f++) {
         int32_t *corners = surface->triangles[surface->count].corners;
         double numbers[3];
@@ -97,7 +97,7 @@ static int compare_edges(const void *first, const void *second) {
 
 /* A counting sort. `starts` has two entries more than there are vertices, and starts zeroed. */
 static void sort_edges(const reading *r, int32_t *starts, edge *edges) {
-    const stencil_surface *surface = r->surface;
+    const stencil_shell *surface = r->surface;
     for (int filling = 0; filling < 2; filling++) {
         for (int32_t n = 0; n < 3 * surface->count; n++) {
             int32_t from = surface->triangles[n / 3].corners[n % 3];
@@ -142,7 +142,7 @@ static stencil_status refuse_edge(const reading *r, int32_t from, int32_t to, in
 
 /* The mesh is closed if each edge has an even count of triangles. */
 static stencil_status join_triangles(const reading *r, const int32_t *starts, const edge *edges) {
-    stencil_surface *surface = r->surface;
+    stencil_shell *surface = r->surface;
     stencil_facet *triangles = surface->triangles;
     for (int32_t t = 0; t < surface->count; t++) {
         triangles[t].shell = t;
@@ -179,7 +179,7 @@ static stencil_status find_shells(const reading *r) {
     return status;
 }
 
-static bool is_flat(const stencil_surface *surface, const int32_t corners[3]) {
+static bool is_flat(const stencil_shell *surface, const int32_t corners[3]) {
     double edges[3][3];
     double normal[3];
     double longest = 0;
@@ -194,7 +194,7 @@ static bool is_flat(const stencil_surface *surface, const int32_t corners[3]) {
 
 /* A triangle with no area may close a crack, or else be a stray one. */
 static stencil_status close_up(const reading *r) {
-    stencil_surface *surface = r->surface;
+    stencil_shell *surface = r->surface;
     stencil_status status = find_shells(r);
     if (status != STENCIL_INVALID)
         return status;
@@ -223,7 +223,7 @@ static stencil_status read_all(reading *r, const stencil_triangles *mesh) {
     return close_up(r);
 }
 
-stencil_status stencil_surface_read(const stencil_grid *grid, const stencil_triangles *mesh, stencil_surface *surface) {
+stencil_status stencil_shell_read(const stencil_grid *grid, const stencil_triangles *mesh, stencil_shell *surface) {
     reading r = {grid, surface, mesh->vertex_count, NULL};
     if (mesh->vertex_count < 1 || mesh->vertex_count > MOST_VERTICES || mesh->face_count < 1 ||
         mesh->face_count > MOST_FACES)
@@ -244,7 +244,7 @@ stencil_status stencil_surface_read(const stencil_grid *grid, const stencil_tria
     return status;
 }
 
-void stencil_surface_free(stencil_surface *surface) {
+void stencil_shell_free(stencil_shell *surface) {
     free(surface->cells);
     free(surface->rounded);
     free(surface->triangles);

@@ -24,16 +24,16 @@ typedef struct {
     stencil_facet *triangles;
     int64_t count;
     bool *tangled; /* For each shell: whether its triangles are wound both ways. */
-} stencil_surface;
+} stencil_shell;
 
-stencil_status stencil_surface_read(const stencil_grid *grid, const stencil_triangles *mesh, stencil_surface *surface);
-void stencil_surface_free(stencil_surface *surface);
+stencil_status stencil_shell_read(const stencil_grid *grid, const stencil_triangles *mesh, stencil_shell *surface);
+void stencil_shell_free(stencil_shell *surface);
 
 /* ---- inside.c ---- */
 
 /* Fills a zeroed byte for each cell of a box, in C order, with STENCIL_INSIDE if it lies strictly inside. */
 enum { STENCIL_INSIDE = 2 };
-stencil_status stencil_surface_fill(const stencil_surface *surface, stencil_cells box, uint8_t *inside);
+stencil_status stencil_shell_fill(const stencil_shell *surface, stencil_cells box, uint8_t *inside);
 
 /* ---- tree.c ---- */
 
@@ -49,7 +49,7 @@ typedef struct {
 } stencil_tree;
 
 /* `setting` has where the tree is to have the grid's first cell, and then the spacings. */
-stencil_status stencil_tree_make(stencil_context *context, const stencil_surface *surface, const double setting[6],
+stencil_status stencil_tree_make(stencil_context *context, const stencil_shell *surface, const double setting[6],
                                  stencil_dtype dtype, stencil_tree *tree);
 
 static inline double stencil_dot_3(const double a[3], const double b[3]) {

@@ -16,7 +16,7 @@ typedef struct {
 } triangle;
 
 /* The corners get an order of their own, so that the winding changes no bit. */
-static triangle take_triangle(const stencil_surface *surface, const int32_t corners[3], const double setting[6]) {
+static triangle take_triangle(const stencil_shell *surface, const int32_t corners[3], const double setting[6]) {
     int32_t order[3] = {corners[0], corners[1], corners[2]};
     triangle taken = {.key = 0};
     for (int n = 0; n < 3; n++) {
@@ -193,7 +193,7 @@ static stencil_status upload(stencil_context *context, triangle *triangles, int6
     return status;
 }
 
-stencil_status stencil_tree_make(stencil_context *context, const stencil_surface *surface, const double setting[6],
+stencil_status stencil_tree_make(stencil_context *context, const stencil_shell *surface, const double setting[6],
                                  stencil_dtype dtype, stencil_tree *tree) {
     triangle *triangles = stencil_host_allocate(surface->count, sizeof *triangles, "the mesh");
     if (!triangles)
