@@ -11,8 +11,8 @@ typedef struct {
     double weights[2];
 } smoother;
 
-/* The grid's sweeps cost little beside those of the lists, so it takes two, with Chebyshev's weights. */
-static const smoother on_grid = {2, {0.57, 1.73}}, on_lists = {1, {0.9}};
+/* Two sweeps have Chebyshev's weights. The first level of groups takes one, since it has the dearest lists. */
+static const smoother twice = {2, {0.57, 1.73}}, once = {1, {0.9}};
 
 static stencil_status visit(stencil_multigrid *multigrid, const stencil_level *level);
 
@@ -34,7 +34,7 @@ static stencil_status smooth(stencil_multigrid *multigrid, const stencil_level *
 // NOLINTNEXTLINE(misc-no-recursion): once for each level.
 static stencil_status precondition(stencil_multigrid *multigrid, const stencil_level *level, stencil_list work[2],
                                    double *sums) {
-    const smoother *sweeps = level == multigrid->levels ? &on_grid : &on_lists;
+    const smoother *sweeps = level == multigrid->levels + 1 ? &once : &twice;
     const stencil_list residual = level->of[STENCIL_RESIDUAL];
     bool last = level + 1 == multigrid->levels + multigrid->count;
     STENCIL_TRY(stencil_level_run(
