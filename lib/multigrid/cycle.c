@@ -6,13 +6,10 @@
 #include "base/error.h"
 #include "multigrid/levels.h"
 
-typedef struct {
-    int count;
-    double weights[2];
-} smoother;
-
-/* Two sweeps have Chebyshev's weights. The first level of groups takes one, since it has the dearest lists. */
-static const smoother twice = {2, {0.57, 1.73}}, once = {1, {0.9}};
+/* Chebyshev's weights, for the sweeps on each side. With one sweep on the coarser levels, the iterations for metal in
+ * foam grow by over half from 64^3 cells to 256^3. */
+enum { SWEEPS = 2 };
+static const double weights[SWEEPS] = {0.57, 1.73};
 
 static stencil_status visit(stencil_multigrid *multigrid, const stencil_level *level);
 
@@ -34,13 +31,12 @@ static stencil_status smooth(stencil_multigrid *multigrid, const stencil_level *
 // NOLINTNEXTLINE(misc-no-recursion): once for each level.
 static stencil_status precondition(stencil_multigrid *multigrid, const stencil_level *level, stencil_list work[2],
                                    double *sums) {
-    const smoother *sweeps = level == multigrid->levels + 1 ? &once : &twice;
     const stencil_list residual = level->of[STENCIL_RESIDUAL];
     bool last = level + 1 == multigrid->levels + multigrid->count;
-    STENCIL_TRY(stencil_level_run(
-        multigrid, level, (stencil_task){PASS_BEGIN, residual, .x = work[0], .factor = sweeps->weights[0]}, NULL));
-    for (int sweep = 1; sweep < sweeps->count; sweep++)
-        STENCIL_TRY(smooth(multigrid, level, sweeps->weights[sweep], work, NULL));
+    STENCIL_TRY(stencil_level_run(multigrid, level,
+                                  (stencil_task){PASS_BEGIN, residual, .x = work[0], .factor = weights[0]}, NULL));
+    for (int sweep = 1; sweep < SWEEPS; sweep++)
+        STENCIL_TRY(smooth(multigrid, level, weights[sweep], work, NULL));
     if (!last) {
         STENCIL_TRY(stencil_level_exchange(multigrid, level, work[0]));
         STENCIL_TRY(
@@ -49,8 +45,8 @@ static stencil_status precondition(stencil_multigrid *multigrid, const stencil_l
         STENCIL_TRY(visit(multigrid, level + 1));
         STENCIL_TRY(stencil_level_prolong(multigrid, level, work[0]));
     }
-    for (int sweep = sweeps->count - 1; sweep >= 0; sweep--)
-        STENCIL_TRY(smooth(multigrid, level, sweeps->weights[sweep], work, sweep ? NULL : sums));
+    for (int sweep = SWEEPS - 1; sweep >= 0; sweep--)
+        STENCIL_TRY(smooth(multigrid, level, weights[sweep], work, sweep ? NULL : sums));
     return STENCIL_OK;
 }
 
