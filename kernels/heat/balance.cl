@@ -25,7 +25,8 @@ STENCIL_INLINE void stencil_add_sources(const stencil_body *b, stencil_spot c, s
 }
 
 /* Faces within the body are most of them, and need far less than stencil_cross works out. */
-STENCIL_INLINE void stencil_add_faces(const stencil_body *b, stencil_spot c, stencil_warmth w, int kind, stencil_tally *t) {
+STENCIL_INLINE void stencil_add_faces(const stencil_body *b, stencil_spot c, stencil_warmth w, int kind,
+                                      stencil_tally *t) {
     STENCIL_UNROLLED
     for (int axis = 0; axis < 3; axis++) {
         STENCIL_GLOBAL const stencil_layout *layout = &b->plan->arrays[stencil_resisting(b, axis)];
@@ -33,7 +34,8 @@ STENCIL_INLINE void stencil_add_faces(const stencil_body *b, stencil_spot c, ste
         STENCIL_UNROLLED
         for (int step = -1; step <= 1; step += 2)
             if (kind >> (2 * axis + (step > 0)) & 1) {
-                const real weight = 2 * stencil_of(HEAT_ASPECTS + axis) / ((real)*own + own[step * layout->pitch[axis]]);
+                const real weight =
+                    2 * stencil_of(HEAT_ASPECTS + axis) / ((real)*own + own[step * layout->pitch[axis]]);
                 const real other = stencil_look_up(b, b->u[c.n + step * b->plan->vector.pitch[axis]]).potential;
                 t->inflow += weight * (other - w.potential);
                 t->diagonal += weight;
@@ -80,12 +82,14 @@ STENCIL_INLINE void stencil_balance(const stencil_body *b, stencil_spot c, int k
         stored = stencil_of(HEAT_WEIGHTS) * (stencil_energy_of(b, w.u, melting, false) - before);
         STENCIL_PLAIN
         for (int n = 1; n < 3 && stencil_of(HEAT_WEIGHTS + n) != 0; n++)
-            stored += stencil_of(HEAT_WEIGHTS + n) * (stencil_energy_of(b, (n == 1 ? b->first : b->second)[c.n], melting, false) - before);
+            stored += stencil_of(HEAT_WEIGHTS + n) *
+                      (stencil_energy_of(b, (n == 1 ? b->first : b->second)[c.n], melting, false) - before);
         stored *= capacity;
         mass = stencil_rows ? capacity * stencil_energy_of(b, w.u, melting, true) / w.conducts : capacity;
     }
     const real size = fabs(w.conducts * w.u) + (stencil_rows ? fabs(w.potential) : 0);
-    const real sizes[] = {t.inflow + t.gain - stored, t.gain + t.ground * w.conducts * w.u, t.gross, (t.diagonal + t.ground + mass) * size};
+    const real sizes[] = {t.inflow + t.gain - stored, t.gain + t.ground * w.conducts * w.u, t.gross,
+                          (t.diagonal + t.ground + mass) * size};
     stencil_hand_over(b, c, sizes, results);
     if (flows)
         stencil_carry(b->ground, b->narrow, c.n, (t.ground + mass) * stencil_of(HEAT_PER_WEIGHT));
@@ -137,7 +141,8 @@ STENCIL_INLINE stencil_spot stencil_spot_of(const stencil_body *b, stencil_long 
     return c;
 }
 
-STENCIL_INLINE stencil_spot stencil_next_spot(const stencil_body *b, stencil_spot c, stencil_long n, stencil_long stride) {
+STENCIL_INLINE stencil_spot stencil_next_spot(const stencil_body *b, stencil_spot c, stencil_long n,
+                                              stencil_long stride) {
     c.k += stride, c.n += stride;
     return c.k < b->plan->vector.size[2] ? c : stencil_spot_of(b, n);
 }
@@ -161,7 +166,8 @@ STENCIL_INLINE void stencil_repeat(const stencil_body *b, int task, stencil_shar
         const real first = stencil_of(HEAT_WEIGHTS + 1), second = stencil_of(HEAT_WEIGHTS + 2);
         share = stencil_share_of(0, b->plan->vector.length);
         STENCIL_EACH_LANE {
-            const real before = b->before[n], by_first = first * (b->first[n] - before), by_second = second * (b->second[n] - before);
+            const real before = b->before[n], by_first = first * (b->first[n] - before),
+                       by_second = second * (b->second[n] - before);
             b->u[n] = before + (first != 0 ? by_first : 0) + (second != 0 ? by_second : 0);
         }
     }

@@ -63,7 +63,9 @@ STENCIL_INLINE int stencil_resisting(const stencil_body *b, int axis) {
 
 STENCIL_INLINE STENCIL_GLOBAL const stencil_kept *stencil_resistivities(const stencil_body *b, int axis) {
     const int array = stencil_resisting(b, axis);
-    return array == HEAT_RESISTIVITY_0 ? b->resistivity_0 : array == HEAT_RESISTIVITY_1 ? b->resistivity_1 : b->resistivity;
+    return array == HEAT_RESISTIVITY_0   ? b->resistivity_0
+           : array == HEAT_RESISTIVITY_1 ? b->resistivity_1
+                                         : b->resistivity;
 }
 
 STENCIL_INLINE real stencil_resistivity(const stencil_body *b, stencil_spot c, int axis) {

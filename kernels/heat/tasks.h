@@ -1,4 +1,5 @@
-/* What the host tells the kernel of survey.cl. Heat is in the units of the explicit steps: for a unit of volume, times h^2. */
+/* What the host tells the kernel of survey.cl. Heat is in the units of the explicit steps: for a unit of volume, times
+ * h^2. */
 #ifndef STENCIL_HEAT_TASKS_H
 #define STENCIL_HEAT_TASKS_H
 
@@ -27,8 +28,8 @@ enum {
     /* Adds `change` times the damping to the potential. Finds its largest effect, and the largest of u and of -u. */
     HEAT_MOVE,
     HEAT_GUESS, /* u = before, plus multiples of how far `first` and `second` are from that. */
-    /* Fills the cells' kinds, and the multigrid's weights and typical grounds. Finds the largest weight, and one over the
-     * least. */
+    /* Fills the cells' kinds, and the multigrid's weights and typical grounds. Finds the largest weight, and one over
+     * the least. */
     HEAT_WEIGH,
     HEAT_BALANCE_ADJOINT, /* As the balance, for the adjoint in `change`, whose load is `first`. */
     /* For the series `which`, finds the most that one unit of it warms a cell in dt, and at all. */
@@ -57,8 +58,8 @@ enum {
     HEAT_DT,
     HEAT_PER_WEIGHT, /* What weights and grounds are multiplied by for the multigrid, and what residuals are. */
     HEAT_PER_RESIDUAL,
-    /* A balance is the heat that comes in, unless FLOWS is 0, less MASS times the sum of the gains in energy from `before` to
-     * u, `first` and `second`, each times its weight. */
+    /* A balance is the heat that comes in, unless FLOWS is 0, less MASS times the sum of the gains in energy from
+     * `before` to u, `first` and `second`, each times its weight. */
     HEAT_FLOWS,
     HEAT_MASS,
     HEAT_WEIGHTS,
