@@ -16,6 +16,8 @@ typedef struct {
     double values[];
 } stencil_drive;
 
+enum { STENCIL_WIDEST_LAYER = 1 << 20 };
+
 /* A ghost cell is factor * (its mirror image) + offset. The face's rule in tables.h has the details. */
 typedef struct {
     stencil_boundary_kind kind;

@@ -68,6 +68,9 @@ stencil_status stencil_heat_close_inputs(stencil_heat_inputs *in, stencil_status
 int stencil_heat_input_array(int ndim, int input);
 /* The input from which an array of a model, which may be NULL, takes new values, or -1. */
 int stencil_heat_array_input(const stencil_heat_inputs *in, const stencil_model *model, int ndim, int array);
+
+/* ---- change.c ---- */
+
 /* Adds the inputs that are there to `change`, for steps of `dt`, and ends it. */
 stencil_status stencil_heat_load(stencil_solver *solver, stencil_heat_inputs *in, double dt, stencil_change *change);
 stencil_status stencil_heat_set(stencil_solver *solver, const stencil_array *const *values);

@@ -49,7 +49,7 @@ void stencil_heat_forget_weights(stencil_solver *solver) {
 
 stencil_status stencil_heat_begin(stencil_solver *solver, const char *call) {
     STENCIL_TRY(stencil_solver_check_idle(solver, call));
-    if (solver->model.hooks.set != stencil_heat_set)
+    if (strcmp(solver->model.name, "heat") != 0)
         return stencil_fail(STENCIL_INVALID, "%s is for heat, and this is a %s solver", call, solver->model.name);
     STENCIL_TRY(stencil_context_finish(solver->grid->context));
     STENCIL_TRY(stencil_arrays_widen_fields(&solver->arrays));
