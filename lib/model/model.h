@@ -115,6 +115,7 @@ typedef struct stencil_update {
     int axis;   /* The text sees this as `axis`. */
     int number; /* The text sees this as STENCIL_NUMBER, and that one of the model's numbers as `own_number`. */
     stencil_binding bindings[STENCIL_MAX_BINDINGS];
+    const stencil_file *head; /* Optional: what its text needs before it, after the model's head. */
     /* Not zero: it runs only in steps at which the series of this number is not zero. It must then write in place. */
     int gate;
     /* Not zero: a coefficient of bytes that is zero in the cells that need no special care. The text must give those
@@ -127,14 +128,13 @@ typedef struct stencil_update {
     /* Not zero, in the first update: a cell with this guard is scarce. Only those need what the text does if `scarce`
      * holds. */
     int scarce_guard;
-    int variant;              /* The text sees this as STENCIL_VARIANT. */
-    bool rounds;              /* Whether it only makes up for rounding, and so has no derivative. */
-    const stencil_file *head; /* Optional: what its text needs before it, after the model's head. */
+    int variant; /* The text sees this as STENCIL_VARIANT. */
+    bool rounds; /* Whether it only makes up for rounding, and so has no derivative. */
 
     /* Of one that a rewrite has made: */
-    stencil_set numbered; /* The arrays that its text calls a0, a1 and so on. A source's first binding has no name. */
-    int follows;          /* Not zero, for a source: one more than the stage that it follows. */
     bool settled;         /* Whether what it reads at neighbours is good beyond a halo's end. */
+    int follows;          /* Not zero, for a source: one more than the stage that it follows. */
+    stencil_set numbered; /* The arrays that its text calls a0, a1 and so on. A source's first binding has no name. */
 
     stencil_set reads, spreads, outputs; /* Derived: arrays that it reads at all, reads at neighbours, and stores. */
 } stencil_update;
