@@ -24,9 +24,9 @@ static void describe_wave(stencil_model *model) {
     const stencil_binding u = {"u", 0};
     const stencil_binding sum = {"sum", STENCIL_SUMS};
     const stencil_update updates[] = {
-        {&stencil_file_survey_store, .bindings = {u, {"change", STENCIL_CHANGE}}, STENCIL_STORING},
-        {&stencil_file_survey_image, .bindings = {u, {"change", STENCIL_CHANGE}, sum}, STENCIL_IMAGING},
-        {&stencil_file_survey_light, .bindings = {u, sum}, STENCIL_LIGHTING}};
+        {&stencil_file_survey_store, .bindings = {u, {"change", STENCIL_CHANGE}}, .gate = STENCIL_STORING},
+        {&stencil_file_survey_image, .bindings = {u, {"change", STENCIL_CHANGE}, sum}, .gate = STENCIL_IMAGING},
+        {&stencil_file_survey_light, .bindings = {u, sum}, .gate = STENCIL_LIGHTING}};
     for (size_t i = 0; i < sizeof updates / sizeof *updates; i++)
         stencil_model_add_update(model, updates[i]);
     for (size_t s = 0; s < sizeof series / sizeof *series; s++)
