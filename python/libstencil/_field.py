@@ -119,6 +119,7 @@ class Field(Bounded):
 
     @property
     def stagger(self) -> tuple[float, ...]:
+        """For each axis, 0 or 0.5: how far its values lie beyond the grid's cells, in spacings."""
         return tuple(self._info().stagger[: self._grid.ndim])
 
     @property

@@ -67,6 +67,7 @@ class Map(Formula):
 
     @collective
     def run(self) -> None:
+        """Evaluates it on the fields' present values, into its output."""
         self._run()
 
 
@@ -92,6 +93,7 @@ class Reduction(Formula):
 
     @collective
     def run(self) -> float:
+        """Its value, over the fields as they are now."""
         return self._run()
 
 

@@ -51,6 +51,7 @@ class Recorder(Handle):
 
     @property
     def frequencies(self) -> NDArray[np.float64] | None:
+        """Those of its Fourier sums, or None for another kind."""
         return None if self._frequencies is None else self._frequencies.copy()
 
     def __repr__(self) -> str:

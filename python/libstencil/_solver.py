@@ -176,6 +176,7 @@ class Solver(Compiled):
 
     @property
     def dt(self) -> float:
+        """The length of a step, as given or as it was chosen."""
         return float(self._info().dt)
 
     @property
@@ -185,6 +186,7 @@ class Solver(Compiled):
 
     @property
     def time(self) -> float:
+        """The sum of the steps taken."""
         return float(self._info().time)
 
     @property
@@ -453,6 +455,7 @@ class Solver(Compiled):
 
     @collective
     def clear_sources(self) -> None:
+        """Removes all its sources."""
         self._call("solver_clear_sources")
 
     @collective

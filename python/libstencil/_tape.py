@@ -215,6 +215,7 @@ class Tape(Handle):
 
     @property
     def steps(self) -> int:
+        """How many it recorded."""
         return self._steps
 
     @property

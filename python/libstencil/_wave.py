@@ -70,4 +70,5 @@ class Wave(Solver):
 
     @property
     def time_order(self) -> int:
+        """2 or 4, as given or as it was chosen."""
         return int(self._info().time_order)

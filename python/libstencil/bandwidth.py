@@ -133,6 +133,7 @@ def _curves(rows: Sequence[Row], setting: str) -> dict[str, dict[int, float]]:
 
 
 def table(rows: Sequence[Row]) -> str:
+    """What `sweep` found, as text, in GB/s."""
     lines = []
     for setting, title in _SETTINGS.items():
         curves = _curves(rows, setting)
@@ -145,6 +146,7 @@ def table(rows: Sequence[Row]) -> str:
 
 
 def write_csv(rows: Sequence[Row], path: str | Path) -> None:
+    """A line for each probe, with its settings and its bytes a second."""
     with open(path, "w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
         writer.writerow([*(field.name for field in dataclasses.fields(Probe)), "bytes_per_second"])

@@ -54,6 +54,7 @@ class Event(Handle):
 
     @property
     def int_ptr(self) -> int:
+        """The `cl_event`, as an integer."""
         return self._handle.value or 0
 
 
