@@ -23,7 +23,7 @@ def _prose(comment: Piece) -> str:
 
 def _code(piece: Piece) -> str:
     if piece.kind != "function":
-        return piece.text
+        return re.sub(r" /\* NOLINT.*?\*/", "", piece.text)
     return piece.text.removeprefix("STENCIL_API ").replace("\n" + " " * len("STENCIL_API "), "\n")
 
 
