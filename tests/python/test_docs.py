@@ -1,55 +1,53 @@
-"""The code in the docs runs, their links lead somewhere, and the reference is that of the headers."""
+"""The code in the docs runs, their links lead somewhere, and the references have every name."""
 
 import math
 import re
+import shlex
 import shutil
 import sys
 import textwrap
+from collections import Counter
+from html.parser import HTMLParser
+from urllib.parse import unquote, urlsplit
 
 import pytest
 from PIL import Image
 
+import libstencil as st
 from outside import ROOT, blocks, build_for_debugging, copy_source, edit, run
 from test_ranks import MPIEXEC
 
 PAGES = ["README.md", *(f"docs/{page.name}" for page in sorted((ROOT / "docs").glob("*.md")))]
 
-WAVE = "wave = st.Wave(st.Field(st.Grid((60, 50))), velocity=1.0)\n"
 SEGY = """
-st.segy.write_image("velocity.sgy", np.full((30, 20), 2000.0), spacing=20)
-sources, receivers = [(100.0, 20.0), (400.0, 20.0)], [(200.0, 20.0), (300.0, 20.0)]
-wavelet, start = st.ricker(10, 1e-3, 300), np.full((30, 20), 2000.0)
-data = st.Survey(st.Grid((30, 20), spacing=20), sources, receivers, wavelet, 1e-3).model(2050.0)
-st.segy.write_gathers("shots.sgy", data, sources, receivers, sample_interval=1e-3)
+def write_files():
+    import numpy as np
+    import libstencil as st
+
+    st.segy.write_image("velocity.sgy", np.full((30, 20), 2000.0), spacing=20)
+    sources, receivers = [(100.0, 20.0), (400.0, 20.0)], [(200.0, 20.0), (300.0, 20.0)]
+    data = st.Survey(st.Grid((30, 20), spacing=20), sources, receivers, st.ricker(10, 1e-3, 300), 1e-3).model(2050.0)
+    st.segy.write_gathers("shots.sgy", data, sources, receivers, sample_interval=1e-3)
+    return data
+
+written = write_files()
 """
-# What a page's fragments take for granted, and what must hold after them.
+# The files and functions that a page takes for granted, and what must hold after them.
 AROUND = {
     "README.md": ("", "assert abs(line.traces[0].argmax() * wave.dt - (1.5 / 10 + 2000 / 1500 + 0.01)) < 0.005"),
-    "docs/checkpoints.md": (
-        "import os; p, velocity, positions, wavelets, places = st.Field(st.Grid(9)), 1, 4, [1], 5",
-        "assert line.traces.shape == (1, 100_000)",
-    ),
-    "docs/embedding.md": (
-        """
-        import pyopencl as cl
-        queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()[:1]))
-        text = "kernel void add(global float *u, long at, long pitch)"
-        text += "{ u[at + get_global_id(0) * pitch + get_global_id(1)]++; }"
-        kernel = cl.Program(queue.context, text).build().add
-        """,
-        "assert abs(u.max() - 100) < 1e-3",
-    ),
+    "docs/checkpoints.md": ("", "assert line.traces.shape == (1, 100_000)"),
+    "docs/embedding.md": ("", "assert abs(u.max() - 100) < 1e-3"),
     "docs/export.md": (
-        WAVE + "solver, end, launches, upload = wave, 8, [], np.copy\nlaunch = lambda *given: launches.append(given)",
+        "end, launches, upload = 8, [], lambda values: values.copy()\nlaunch = lambda *given: launches.append(given)",
         "assert sum(given[-1] for given in launches) == end * len(export.launches)",
     ),
     "docs/fluids.md": (
         "",
         "assert probe.traces.shape == (2, 1000) and abs(drag / 5.5795 - 1) < 0.005 and warm.max() > 300",
     ),
-    "docs/gpu.md": (WAVE, "assert tuning.timed > 0"),
+    "docs/gpu.md": ("", "assert tuning.timed > 0"),
     "docs/gradients.md": (
-        "pass",
+        "",
         """
         assert np.isclose((product * bump).sum(), (scattered[line] ** 2.0).sum(), rtol=1e-3, atol=0)
         assert np.isclose(by_wavelet @ st.ricker(15.0, wave.dt, 250), (line.traces**2.0).sum(), rtol=1e-3, atol=0)
@@ -59,39 +57,68 @@ AROUND = {
         "",
         "assert heat.time == 600 and 0 < probes.traces.max() - 300 < 100 and gradients['source'].any()",
     ),
-    "docs/imaging.md": ("import scipy.optimize" + SEGY, "assert result.fun < objective(start)[0] / 2"),
+    "docs/imaging.md": (
+        SEGY,
+        """
+        assert result.fun < objective(start)[0] / 2
+        assert abs(reflector[30].argmin() * 20 - 400) <= 40  # Below that depth, 1 / c^2 is less.
+        """,
+    ),
     "docs/python.md": ("", "assert 20 < probe.traces[1, -1] < probe.traces[0, -1] < 100"),
     "docs/results.md": ("", "assert pixels.shape == (400, 800, 4)"),
-    "docs/segy.md": (SEGY, "assert (st.segy.Gathers('doubled.sgy')[1] == 2 * data[1]).all()"),
+    "docs/segy.md": (SEGY, "assert (st.segy.Gathers('doubled.sgy')[1] == 2 * written[1]).all()"),
     "docs/shapes.md": ("", "assert abs((distance < 0).sum() * 0.002**3 / (8 / 3 * 0.04**3) - 1) < 0.1"),
     "docs/stencils.md": ("", "assert len(cells) > 0 and result.steps > 0"),
     "docs/waves.md": ("", "assert array.traces.max() > 1e3 and geophones.traces.any() and antenna.traces.any()"),
 }
 
 
-def test_every_page_with_python_is_run():
+def test_every_program_is_run():
     assert {page for page in PAGES if blocks(page, "python")} == {*AROUND, "docs/clusters.md"}
-    with_c = {"README.md", "docs/c.md", "docs/clusters.md", "docs/contributing.md", "docs/reference.md"}
-    assert {page for page in PAGES if blocks(page, "c")} == with_c
+    found = Counter(
+        (page, language)
+        for page in PAGES
+        for language in re.findall(r"^ *```+(\S+)", (ROOT / page).read_text(), re.MULTILINE)
+        # The reference's blocks are the headers' own declarations.
+        if language not in ("python", "sh", "text") and page != "docs/reference.md"
+    )
+    assert found == {
+        ("README.md", "c"): 1,
+        ("docs/c.md", "c"): 1,
+        ("docs/clusters.md", "c"): 1,  # By test_install.py.
+        ("docs/contributing.md", "c"): 5,
+        ("docs/gradients.md", "py"): 1,  # By with_autodiff.py, which has the frameworks.
+    }
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", [pytest.param(p, marks=[pytest.mark.slow] * (p != "README.md")) for p in AROUND])
 def test_the_python_on_each_page_runs(tmp_path, page):
     before, after = map(textwrap.dedent, AROUND[page])
-    imports = "import numpy as np\nimport libstencil as st" if before else ""
-    (tmp_path / "page.py").write_text("\n".join([imports, before, *blocks(page, "python"), after]))
+    (tmp_path / "page.py").write_text("\n".join([before, *blocks(page, "python"), after]))
     run(sys.executable, "page.py", cwd=tmp_path, **{"XDG_CACHE_HOME": str(tmp_path)} if "gpu" in page else {})
 
 
 @pytest.mark.slow
 def test_the_python_for_devices_and_clusters_runs(tmp_path):
     devices, ranks = blocks("docs/clusters.md", "python")
-    program = f"import libstencil as st\n{devices}print(grid.parts)"
+    program = f"{devices}print(grid.parts)"
     assert run(sys.executable, "-c", program, POCL_DEVICES="pthread pthread") == "(2, 1, 1)\n"
-    (tmp_path / "shot.py").write_text(ranks)
-    arrival = run(*MPIEXEC, "-n", "2", sys.executable, "-m", "mpi4py", "shot.py", cwd=tmp_path)
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run/shot.py").write_text(ranks)
+    # Slurm's script runs it, with two ranks on this machine in place of a cluster's.
+    srun = f'srun() {{ {shlex.join([*MPIEXEC, "-n", "2", sys.executable])} "${{@:2}}"; }}\n'
+    arrival = run("bash", "-ec", srun + blocks("docs/clusters.md", "sh")[0], SCRATCH=str(tmp_path))
     assert float(arrival) == pytest.approx(1.5 / 10 + 500 / 1510 + 0.01, abs=0.005)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["mesh.py", "elastic_inversion.py --shots 1 --iterations 1"])
+def test_the_gallerys_longest_programs_run(tmp_path, command):
+    """test_examples.py checks the answers of these two only under --full."""
+    name, *arguments = command.split()
+    run(sys.executable, ROOT / "examples" / name, *arguments, cwd=tmp_path)
+    assert len(list(tmp_path.glob("*.png"))) == 1
 
 
 def compile_as_told(page, libdir, folder):
@@ -180,3 +207,55 @@ def test_links_lead_to_a_file_and_its_heading(page):
         assert target.exists(), link
         headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
         assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings], link
+
+
+def public_names():
+    modules = {"": st, **{f"{name}.": getattr(st, name) for name in ("segy", "opencl", "cuda", "bandwidth")}}
+    names = {prefix + name for prefix, module in modules.items() for name in module.__all__}
+    return {name for name in names if f"{name}." not in modules} | {"torch.run", "jax.run"}
+
+
+def test_the_python_reference_lists_every_public_name_once():
+    lists = re.findall(r"^Names: .*?\.$", (ROOT / "docs/python_reference.md").read_text(), re.DOTALL | re.MULTILINE)
+    assert sorted(re.findall(r"`(.*?)`", "".join(lists))) == sorted(public_names())
+
+
+@pytest.mark.parametrize("contents", ["README.md", "docs/index.md"])
+def test_the_contents_have_every_page(contents):
+    linked = set(re.findall(r"(\w+\.md)\)", (ROOT / contents).read_text()))
+    assert {page.name for page in (ROOT / "docs").glob("*.md")} - {"index.md"} <= linked
+
+
+class Page(HTMLParser):
+    """A page of the site: its anchors, and the addresses that it links to or loads."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.anchors, self.addresses = set(), set()
+        self.feed(path.read_text())
+
+    def handle_starttag(self, tag, attrs):
+        self.anchors |= {value for name, value in attrs if name == "id"}
+        self.addresses |= {(tag, value) for name, value in attrs if name in ("href", "src")}
+
+
+@pytest.mark.slow
+def test_the_site_has_no_broken_link_and_loads_nothing_from_the_network():
+    run(ROOT / "docs/build")
+    site = (ROOT / "build/site").resolve()
+    # A server shows 404.html at any address, so its links start from the server's root.
+    pages = {path: Page(path) for path in site.rglob("*.html") if path.name != "404.html"}
+    for path, page in pages.items():
+        for tag, address in page.addresses:
+            parts = urlsplit(address)
+            if parts.scheme or parts.netloc:
+                assert tag == "a", f"{path} loads {address}"
+                continue
+            target = (path.parent / unquote(parts.path)).resolve() if parts.path else path
+            assert target.is_file(), f"{path} links to {address}"
+            assert target.is_relative_to(site), f"{path} links to {address}"
+            assert not parts.fragment or unquote(parts.fragment) in pages[target].anchors, f"{path} links to {address}"
+    for sheet in site.rglob("*.css"):
+        assert not re.search(r"""(url\(|@import )['"]?(https?:)?//""", sheet.read_text()), sheet
+    assert {f"libstencil.{name}" for name in public_names()} <= pages[site / "python_reference.html"].anchors
+    assert site / "source/examples/shot.py.html" in pages
