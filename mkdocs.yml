@@ -87,7 +87,6 @@ plugins:
             heading_level: 3
             line_length: 88
             members_order: source
-            merge_init_into_class: true
             separate_signature: true
             show_if_no_docstring: true
             show_root_heading: true

@@ -21,6 +21,11 @@ PYTHON_REFERENCE = "python_reference.md"
 LANGUAGES = {".cl": "c", ".h": "c", ".hpp": "cpp", ".f90": "fortran", ".build": "meson", ".txt": "cmake", "": "text"}
 CODE_OR_LINK = re.compile(r'^(```+).*?^\1|`[^`\n]*`|(?:(?<=\]\()|(?<=src="))(?P<path>[^)"#:]+)(?=[)"#])', re.M | re.S)
 NAMES = re.compile(r"^Names: (.*?)\.$", re.M | re.S)
+# Only the library makes these, so their constructors are not shown.
+RESULTS = {
+    *("Build", "Export", "Formula", "Gauges", "Heater", "Receivers", "Recorder", "Snapshots", "Solver", "Sources"),
+    *("Tape", "View", "opencl.Event", "segy.Model"),
+}
 
 
 def _address(path: str) -> str:
@@ -83,12 +88,13 @@ def _describe(name: str) -> str:
     package = _package()
     found = package[name]
     options: dict[str, object] = {"heading": name, "toc_label": name, "show_bases": name.endswith(("Error", "Warning"))}
+    options["merge_init_into_class"] = name not in RESULTS
     after = ""
     if found.is_class and not options["show_bases"]:
         bases = [base for base in found.mro() if base.name in package.exports]
         shown = {member for base in bases for member in base.all_members}
         options["inherited_members"] = [key for key in found.inherited_members if key[0] != "_" and key not in shown]
-        after = f"\n\n`{name}` is a [`{bases[0].name}`](#libstencil.{bases[0].name})." if bases else ""
+        after = f"\n\n`{name}` extends [`{bases[0].name}`](#libstencil.{bases[0].name})." if bases else ""
     return f"::: libstencil.{name}\n    options: {json.dumps(options)}{after}"
 
 
