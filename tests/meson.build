@@ -41,7 +41,7 @@ test('fuzz', program, timeout: 600)
 
 # These reach the engine, which the shared library hides.
 internals = libstencil.extract_all_objects(recursive: true)
-foreach name : ['engine', 'front_end', 'padded', 'plan', 'pool', 'replan']
+foreach name : ['engine', 'front_end', 'padded', 'plan', 'pool', 'replan', 'view']
   program = executable(
     'test_' + name,
     'c/test_@0@.c'.format(name),

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/half.h"
+#include "base/host.h"
 #include "base/integers.h"
 
 stencil_phrase stencil_phrase_axes(int ndim, const int64_t inner[3]) {
@@ -65,7 +66,7 @@ stencil_view stencil_view_dense(const void *data, stencil_dtype dtype, int ndim,
 static stencil_status view_of_memory(const stencil_array *array, const char *name, int ndim, const int64_t shape[3],
                                      stencil_view *view) {
     long double bytes = (long double)shape[0] * shape[1] * shape[2] * stencil_dtype_bytes(array->dtype);
-    if (bytes > INT64_MAX / 2 || (!array->strides && bytes != array->bytes))
+    if (bytes >= 0x1p62 || (!array->strides && bytes != array->bytes))
         return stencil_fail(STENCIL_INVALID, "%s has %" PRIu64 " bytes, but shape %s in %s takes %.0Lf", name,
                             array->bytes, stencil_phrase_axes(ndim, shape).text, stencil_dtype_name(array->dtype),
                             bytes);
@@ -248,6 +249,27 @@ void stencil_view_copy(const stencil_view *to, const stencil_view *from) {
             stencil_view_store(to, at, n, values);
         }
     }
+}
+
+stencil_status stencil_view_duplicate(const stencil_view *view, stencil_dtype dtype, const char *name,
+                                      stencil_view *copy) {
+    stencil_view distinct = *view;
+    *copy = *view;
+    if (!view->data)
+        return STENCIL_OK;
+    for (int axis = 0; axis < 3; axis++)
+        distinct.shape[axis] = view->stride[axis] ? view->shape[axis] : 1;
+    void *room = stencil_host_allocate(distinct.shape[0] * distinct.shape[1] * distinct.shape[2],
+                                       stencil_dtype_bytes(dtype), name);
+    *copy = stencil_view_dense(room, dtype, view->ndim, distinct.shape);
+    if (!room)
+        return STENCIL_NO_MEMORY;
+    stencil_view_copy(copy, &distinct);
+    for (int axis = 0; axis < 3; axis++) {
+        copy->shape[axis] = view->shape[axis];
+        copy->stride[axis] *= view->stride[axis] != 0;
+    }
+    return STENCIL_OK;
 }
 
 static stencil_status refuse_element(const stencil_view *view, const char *name, stencil_range range,

@@ -94,6 +94,11 @@ double stencil_view_get(const stencil_view *view, const int64_t at[3]);
 /* Copies between views of one shape that do not overlap. */
 void stencil_view_copy(const stencil_view *to, const stencil_view *from);
 
+/* Gives `copy` the same elements as `dtype`, in memory of its own for free(), or the same number. Its strides are zero
+ * just where the view's are, on an axis of one element too. After a failure it has no memory. */
+stencil_status stencil_view_duplicate(const stencil_view *view, stencil_dtype dtype, const char *name,
+                                      stencil_view *copy);
+
 typedef enum {
     STENCIL_FINITE,
     STENCIL_NOT_NEGATIVE,

@@ -122,28 +122,6 @@ stencil_status stencil_fluid_inputs_measure(const stencil_field *field, stencil_
     return conducts ? measure_diffusivity(grid, &in->copies, &regime->diffusivity) : STENCIL_OK;
 }
 
-/* It repeats along the same axes. */
-static stencil_status copy_input(stencil_view view, stencil_dtype dtype, const char *name, stencil_view *copy) {
-    stencil_view distinct = view;
-    if (!view.data) {
-        *copy = view;
-        return STENCIL_OK;
-    }
-    for (int axis = 0; axis < 3; axis++)
-        distinct.shape[axis] = view.stride[axis] ? view.shape[axis] : 1;
-    void *room = stencil_host_allocate(distinct.shape[0] * distinct.shape[1] * distinct.shape[2],
-                                       stencil_dtype_bytes(dtype), name);
-    if (!room)
-        return STENCIL_NO_MEMORY;
-    *copy = stencil_view_dense(room, dtype, view.ndim, distinct.shape);
-    stencil_view_copy(copy, &distinct);
-    for (int axis = 0; axis < 3; axis++) {
-        copy->shape[axis] = view.shape[axis];
-        copy->stride[axis] *= view.stride[axis] != 0;
-    }
-    return STENCIL_OK;
-}
-
 static stencil_status open_input(const stencil_field *field, int input, const stencil_array *array,
                                  stencil_fluid_inputs *in) {
     const char *name = stencil_fluid_input_names[input];
@@ -165,7 +143,7 @@ static stencil_status open_input(const stencil_field *field, int input, const st
     in->copies.given[input] = true;
     bool narrow = view->dtype == STENCIL_F16 || view->dtype == STENCIL_F32;
     dtype = input == FLUID_BODIES ? dtype : narrow ? STENCIL_F32 : view->dtype;
-    return copy_input(*view, dtype, name, &in->copies.of[input]);
+    return stencil_view_duplicate(view, dtype, name, &in->copies.of[input]);
 }
 
 stencil_status stencil_fluid_inputs_open(const stencil_field *field, bool warm, const stencil_array *const *arrays,

@@ -4,35 +4,12 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/host.h"
 #include "field/halo.h"
 
 stencil_medium stencil_medium_of(const stencil_solver *solver) {
     stencil_medium medium = {.field = solver->model.arrays[0].field};
     memcpy(medium.of, solver->inputs.kept, sizeof medium.of);
     return medium;
-}
-
-/* The copy repeats where the view does. */
-static stencil_status copy_compactly(const stencil_view *view, const char *name, stencil_view *copy) {
-    stencil_view distinct = *view;
-    *copy = *view;
-    if (!view->data)
-        return STENCIL_OK;
-    for (int axis = 0; axis < 3; axis++)
-        distinct.shape[axis] = stencil_view_axes(view) >> axis & 1 ? view->shape[axis] : 1;
-    stencil_dtype dtype = view->dtype == STENCIL_F64 || view->dtype == STENCIL_I32 ? STENCIL_F64 : STENCIL_F32;
-    void *room = stencil_host_allocate(distinct.shape[0] * distinct.shape[1] * distinct.shape[2],
-                                       stencil_dtype_bytes(dtype), name);
-    *copy = stencil_view_dense(room, dtype, view->ndim, distinct.shape);
-    if (!room)
-        return STENCIL_NO_MEMORY;
-    stencil_view_copy(copy, &distinct);
-    for (int axis = 0; axis < 3; axis++) {
-        copy->stride[axis] *= stencil_view_axes(view) >> axis & 1;
-        copy->shape[axis] = view->shape[axis];
-    }
-    return STENCIL_OK;
 }
 
 stencil_status stencil_medium_read(stencil_medium *medium, int material, const stencil_array *array, double number,
@@ -42,7 +19,8 @@ stencil_status stencil_medium_read(stencil_medium *medium, int material, const s
         stencil_halo_open_input(medium->field, array, array ? 0 : number, name, range, STENCIL_F64, NULL, &window);
     if (status == STENCIL_OK) {
         medium->fresh |= 1U << material;
-        status = copy_compactly(&window.view, name, &medium->of[material]);
+        bool wide = window.view.dtype == STENCIL_F64 || window.view.dtype == STENCIL_I32;
+        status = stencil_view_duplicate(&window.view, wide ? STENCIL_F64 : STENCIL_F32, name, &medium->of[material]);
         medium->of[material].ndim = medium->field->grid->ndim;
     }
     return stencil_window_close(&window, status);
