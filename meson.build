@@ -8,12 +8,13 @@ project(
 )
 
 cc = meson.get_compiler('c')
+on_windows = host_machine.system() == 'windows'
 libm = cc.find_library('m', required: false)
 threads = dependency('threads')
 opencl = dependency('OpenCL', required: false, allow_fallback: false)
 if not opencl.found()
   # A driver brings the loader, often without its headers. Khronos advises against linking a private copy of it.
-  loader = '-l:libOpenCL.so.1'
+  loader = on_windows ? '-lOpenCL' : '-l:libOpenCL.so.1'
   assert(cc.has_link_argument(loader), 'OpenCL is missing: on Debian, apt install ocl-icd-opencl-dev pocl-opencl-icd')
   opencl = declare_dependency(dependencies: dependency('OpenCL-Headers'), link_args: loader)
 endif

@@ -26,6 +26,7 @@ sources = files(
   'arrays/levels.c',
   'arrays/margins.c',
   'arrays/plan.c',
+  'base/cached.c',
   'base/diagnostics.c',
   'base/error.c',
   'base/host.c',
@@ -327,12 +328,27 @@ sources = files(
   'tune/tune.c',
 )
 
+os_folder = 'base/os' / (on_windows ? 'windows' : 'posix')
+os_files = files(os_folder / 'files.c')
+os_host = files(os_folder / 'host.c')
+sources += [os_files, os_host, files(os_folder / 'drivers.c')]
+
 private_headers = [public_headers, kernel_headers, include_directories('.')]
 private_arguments = [
   '-D_GNU_SOURCE',
   '-DCL_TARGET_OPENCL_VERSION=120',
   '-DSTENCIL_VERSION="@0@"'.format(meson.project_version()),
 ]
+if host_machine.system() == 'darwin'
+  private_arguments += ['-D_DARWIN_C_SOURCE', '-DCL_SILENCE_DEPRECATION']
+endif
+# Clang would fuse products and sums on Arm, and the coefficients that the host works out would differ in their last bit.
+private_arguments += cc.get_supported_arguments('-ffp-contract=off')
+
+# Only a DLL marks its functions for export. A static library that did so would export them from its user's program.
+exporting = on_windows ? {'c_shared_args': '-DSTENCIL_EXPORTS'} : {}
+# Only ELF has versions of symbols.
+versioned = host_machine.system() not in ['darwin', 'windows']
 
 version_script = '-Wl,--version-script=' + meson.current_source_dir() / 'libstencil.map'
 
@@ -340,14 +356,20 @@ library_settings = {
   'sources': [sources, kernel_files],
   'include_directories': private_headers,
   'c_args': private_arguments + cc.get_supported_arguments('-Wshadow', '-Wmissing-prototypes', '-Wformat=2'),
-  'dependencies': [libm, threads, opencl, dependency('dl')],
+  'dependencies': [libm, threads, opencl, on_windows ? [] : dependency('dl')],
   'gnu_symbol_visibility': 'hidden',
-  'link_args': cc.get_supported_link_arguments(version_script),
+  'link_args': versioned ? cc.get_supported_link_arguments(version_script) : [],
   'link_depends': files('libstencil.map'),
 }
 
 if not get_option('python')
-  libstencil = library('stencil', version: meson.project_version(), soversion: 1, install: true, kwargs: library_settings)
+  libstencil = library(
+    'stencil',
+    version: meson.project_version(),
+    soversion: 1,
+    install: true,
+    kwargs: library_settings + exporting,
+  )
   libstencil_dep = declare_dependency(link_with: libstencil, include_directories: public_headers)
   meson.override_dependency('libstencil', libstencil_dep)
 

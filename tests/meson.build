@@ -6,10 +6,26 @@ executable(
   build_by_default: false,
 )
 
+# These reach the engine, which the shared library hides.
+internals = libstencil.extract_all_objects(recursive: true)
+
+# It needs no CMocka, so that it also runs where there is none.
+program = executable(
+  'test_os',
+  'c/test_os.c',
+  objects: internals,
+  include_directories: private_headers,
+  c_args: private_arguments,
+  dependencies: library_settings['dependencies'],
+  build_by_default: not get_option('tests').disabled(),
+)
+
 cmocka = dependency('cmocka', required: get_option('tests'))
 if not cmocka.found()
   subdir_done()
 endif
+
+test('os', program, timeout: 600)
 
 foreach name : ['arguments', 'checkpoint', 'code', 'embedding', 'fluid', 'gradients', 'handles', 'imaging', 'launches', 'render', 'split', 'structs', 'tensor', 'waves']
   program = executable(
@@ -39,8 +55,6 @@ program = executable(
 )
 test('fuzz', program, timeout: 600)
 
-# These reach the engine, which the shared library hides.
-internals = libstencil.extract_all_objects(recursive: true)
 foreach name : ['engine', 'front_end', 'padded', 'plan', 'pool', 'replan', 'view']
   program = executable(
     'test_' + name,

@@ -4,7 +4,9 @@
 
 #include <stdint.h>
 
-#if defined(__GNUC__)
+#if defined(_WIN32) && defined(STENCIL_EXPORTS)
+#define STENCIL_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define STENCIL_API __attribute__((visibility("default")))
 #else
 #define STENCIL_API

@@ -2,7 +2,11 @@
 #ifndef STENCIL_OPENCL_H
 #define STENCIL_OPENCL_H
 
+#ifdef __APPLE__
+#include <OpenCL/cl.h>
+#else
 #include <CL/cl.h>
+#endif
 #include <stencil/stencil.h>
 
 #ifdef __cplusplus

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/error.h"
+#include "base/os.h"
 #include "base/text.h"
 
 /* Any host has this much, so smaller requests skip the system call. */
@@ -14,7 +14,7 @@ enum { SURELY_THERE = 1 << 24 };
 stencil_status stencil_host_check(long double bytes, const char *what) {
     if (bytes < SURELY_THERE)
         return STENCIL_OK;
-    long double limit = (long double)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2;
+    long double limit = (long double)stencil_os_memory() / 2;
     if (bytes > limit)
         return stencil_fail(STENCIL_NO_MEMORY, "%s would take %s, and the limit is half of the host's memory: %s", what,
                             stencil_phrase_bytes(bytes).text, stencil_phrase_bytes(limit).text);
@@ -47,10 +47,7 @@ void *stencil_host_resize(void *array, int64_t count, size_t element, const char
 }
 
 int64_t stencil_host_cache(void) {
-    long bytes = 0;
-#ifdef _SC_LEVEL2_CACHE_SIZE
-    bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
-#endif
+    int64_t bytes = stencil_os_core_cache();
     /* Some systems do not say. This is at the small end of today's cores. */
     return bytes > 0 ? bytes : 512 << 10;
 }
@@ -70,7 +67,7 @@ bool stencil_mode_switch(bool inside) {
     bool was = mode.inside;
     if (inside && !was) {
         (void)fegetenv(&mode.caller);
-        (void)fesetenv(FE_DFL_ENV);
+        stencil_os_reset_mode();
     } else if (was && !inside) {
         (void)fesetenv(&mode.caller);
     }

@@ -1,15 +1,14 @@
 #include "base/replacement.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/os.h"
 #include "base/text.h"
 
 stencil_status stencil_replacement_refuse(const char *path) {
@@ -20,32 +19,28 @@ stencil_status stencil_replacement_refuse(const char *path) {
 static stencil_status resolve(stencil_replacement *replacement, const char *path) {
     if (!*path)
         return stencil_fail(STENCIL_INVALID, "the path is empty");
-    if ((replacement->path = realpath(path, NULL)))
+    if ((replacement->path = stencil_os_resolve(path)))
         return STENCIL_OK;
-    char *folder = *path == '/' ? NULL : getcwd(NULL, 0);
-    stencil_text text = {0};
-    stencil_text_add(&text, "%s%s%s", folder ? folder : "", folder ? "/" : "", path);
-    free(folder);
-    replacement->path = text.data;
-    return stencil_text_check(&text);
+    return errno == ENOMEM ? stencil_fail(STENCIL_NO_MEMORY, "the host has no memory left for a path")
+                           : stencil_replacement_refuse(path);
 }
 
 /* mkstemp would ignore the umask. A file that is replaced keeps its permissions. */
 stencil_status stencil_replacement_open(stencil_replacement *replacement, const char *path) {
     static atomic_uint serial;
-    struct stat old;
+    stencil_file_facts old;
     STENCIL_TRY(resolve(replacement, path));
     path = replacement->path;
-    bool exists = !stat(path, &old);
-    if (exists && !S_ISREG(old.st_mode))
+    bool exists = stencil_os_examine(path, &old);
+    if (exists && !old.regular)
         return stencil_fail(STENCIL_FILE_FAILED, "%s is not a regular file", path);
-    if (exists && access(path, W_OK))
+    if (exists && !stencil_os_may_write(path))
         return stencil_replacement_refuse(path);
     while (!replacement->temporary) {
         stencil_text name = {0};
         stencil_text_add(&name, "%s.%d-%u.partial", path, (int)getpid(), atomic_fetch_add(&serial, 1));
         STENCIL_TRY(stencil_text_check(&name));
-        int descriptor = open(name.data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        int descriptor = stencil_os_create(name.data, 0666);
         if (descriptor < 0) {
             stencil_status status = errno == EEXIST ? STENCIL_OK : stencil_replacement_refuse(path);
             free(name.data);
@@ -53,30 +48,24 @@ stencil_status stencil_replacement_open(stencil_replacement *replacement, const 
             continue;
         }
         if (exists)
-            fchmod(descriptor, old.st_mode & 0777);
+            stencil_os_inherit(descriptor, &old);
         close(descriptor);
         replacement->temporary = name.data;
     }
     return STENCIL_OK;
 }
 
-static bool synchronise(const char *path, int flags) {
-    int descriptor = open(path, flags | O_CLOEXEC);
+static bool synchronise(const char *path) {
+    int descriptor = stencil_os_open(path, true);
     if (descriptor < 0)
         return false;
-    bool done = fsync(descriptor) == 0;
+    bool done = stencil_os_flush(descriptor);
     return close(descriptor) == 0 && done;
 }
 
 stencil_status stencil_replacement_finish(stencil_replacement *replacement) {
-    if (!synchronise(replacement->temporary, O_WRONLY) || rename(replacement->temporary, replacement->path))
+    if (!synchronise(replacement->temporary) || !stencil_os_rename(replacement->temporary, replacement->path, true))
         return stencil_replacement_refuse(replacement->path);
-    /* The new name should outlast a loss of power too, but not every file system can say so. */
-    char *slash = strrchr(replacement->temporary, '/');
-    if (slash) {
-        slash[1] = '\0';
-        synchronise(replacement->temporary, O_RDONLY | O_DIRECTORY);
-    }
     free(replacement->temporary);
     replacement->temporary = NULL;
     return STENCIL_OK;
@@ -84,7 +73,7 @@ stencil_status stencil_replacement_finish(stencil_replacement *replacement) {
 
 void stencil_replacement_discard(stencil_replacement *replacement) {
     if (replacement->temporary)
-        unlink(replacement->temporary);
+        stencil_os_remove(replacement->temporary);
     free(replacement->temporary);
     replacement->temporary = NULL;
 }

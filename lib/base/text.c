@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
 #include "base/error.h"
 
@@ -28,6 +30,13 @@ stencil_phrase stencil_phrase_bytes(long double bytes) {
     for (; unit < 3 && scaled >= 1024; unit++)
         scaled /= 1024;
     return stencil_phrase_format("%.0Lf bytes (%.1Lf %s)", bytes, scaled, units[unit]);
+}
+
+bool stencil_text_mentions(const char *text, const char *word) {
+    size_t length = strlen(word);
+    while (*text && strncasecmp(text, word, length) != 0)
+        text++;
+    return *text || !length;
 }
 
 static bool reserve(stencil_text *text, size_t bytes) {

@@ -19,6 +19,9 @@ stencil_phrase stencil_phrase_tuple(int count, const int64_t *values);
 /* "1073741824 bytes (1.0 GiB)". Sizes past 2^64 still come out right. */
 stencil_phrase stencil_phrase_bytes(long double bytes);
 
+/* Whether `word` is somewhere in `text`, in either case. */
+bool stencil_text_mentions(const char *text, const char *word);
+
 /* A growing string. Start it zeroed, add to it, check it once at the end, and free `data`. */
 typedef struct {
     char *data;

@@ -9,7 +9,7 @@ enum { STENCIL_CHECKPOINT_VERSION = 2, STENCIL_WORD_BYTES = 8 };
 
 /* Every version starts with these 48 bytes, whatever the middle three words come to mean. */
 typedef struct {
-    char magic[STENCIL_WORD_BYTES];
+    char magic[STENCIL_WORD_BYTES]; /* With no zero at its end. */
     int64_t version;
     int64_t file_bytes, text_bytes, word_count;
     uint64_t checksum;
@@ -18,8 +18,8 @@ typedef struct {
 /* ---- defaults.c ---- */
 
 /* Replaces those of the solver's settings that the caller left out by what a file's set-up has. */
-stencil_status stencil_settings_follow(const stencil_solver *solver, const stencil_preamble *preamble,
-                                       const char *set_up, stencil_settings *settings);
+void stencil_settings_follow(const stencil_solver *solver, const stencil_preamble *preamble, const char *set_up,
+                             stencil_settings *settings);
 
 /* ---- file.c ---- */
 

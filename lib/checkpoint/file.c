@@ -3,10 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/error.h"
 #include "base/host.h"
+#include "base/os.h"
 #include "base/replacement.h"
 #include "checkpoint/checkpoint.h"
 
@@ -44,9 +44,9 @@ stencil_status stencil_stream_pass(stencil_stream *stream, void *values, int64_t
     bool saving = stream->errand == STENCIL_SAVING;
     for (int64_t done = 0; done < count * width;) {
         char *rest = (char *)values + done;
-        size_t bytes = (size_t)(count * width - done);
-        ssize_t moved = saving ? pwrite(stream->descriptor, rest, bytes, offset + done)
-                               : pread(stream->descriptor, rest, bytes, offset + done);
+        int64_t bytes = count * width - done;
+        int64_t moved = saving ? stencil_os_write(stream->descriptor, rest, bytes, offset + done)
+                               : stencil_os_read(stream->descriptor, rest, bytes, offset + done);
         if (moved < 0 && errno == EINTR)
             continue;
         if (moved <= 0 && saving)

@@ -1,14 +1,13 @@
 /* Reads a checkpoint: once to check all of it, and then again into the solver. */
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/host.h"
+#include "base/os.h"
 #include "checkpoint/checkpoint.h"
 
 enum { QUOTED_BYTES = 150 };
@@ -33,14 +32,13 @@ static stencil_status refuse_damage(const loading *l, const char *where) {
 static stencil_status read_preamble(loading *l) {
     const char *path = l->stream.path;
     stencil_preamble *preamble = &l->preamble;
-    struct stat file;
-    /* Opening a pipe would wait for a writer. */
-    if ((l->stream.descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) < 0 ||
-        fstat(l->stream.descriptor, &file))
+    stencil_file_facts file;
+    if ((l->stream.descriptor = stencil_os_open(path, false)) < 0 ||
+        !stencil_os_examine_open(l->stream.descriptor, &file))
         return stencil_fail(STENCIL_FILE_FAILED, "%s cannot be read: %s", path, strerror(errno));
-    if (!S_ISREG(file.st_mode))
+    if (!file.regular)
         return stencil_fail(STENCIL_FILE_FAILED, "%s is not a regular file", path);
-    int64_t size = file.st_size;
+    int64_t size = file.bytes;
     STENCIL_TRY(stencil_stream_pass(&l->stream, preamble, stencil_min(size, sizeof *preamble), 1, 0));
     if (memcmp(preamble->magic, STENCIL_CHECKPOINT_MAGIC, sizeof preamble->magic) != 0)
         return stencil_fail(STENCIL_INVALID, "%s is %s", path, size ? "not a checkpoint of libstencil" : "empty");
@@ -80,7 +78,7 @@ static stencil_status follow_defaults(loading *l) {
     const stencil_model *model = &l->solver->model;
     stencil_solver *other = NULL;
     STENCIL_TRY(stencil_fields_follow(l->solver, &l->preamble, (const char *)l->header));
-    STENCIL_TRY(stencil_settings_follow(l->solver, &l->preamble, (const char *)l->header, &l->settings));
+    stencil_settings_follow(l->solver, &l->preamble, (const char *)l->header, &l->settings);
     if (l->settings.time_order == model->time_order && l->settings.broadband == model->broadband &&
         memcmp(l->settings.layers, model->layers, sizeof model->layers) == 0)
         return STENCIL_OK;

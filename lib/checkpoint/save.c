@@ -1,8 +1,6 @@
 /* Writes a checkpoint. The first part makes the file and finishes it, and every part writes its own cells in between.
  */
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/host.h"
+#include "base/os.h"
 #include "base/replacement.h"
 #include "checkpoint/checkpoint.h"
 
@@ -24,13 +23,13 @@ typedef struct {
 } saving;
 
 static stencil_status open_file(saving *s) {
-    char name[PATH_MAX] = "";
+    char name[STENCIL_PATH_BYTES] = "";
     if (s->first) {
         STENCIL_TRY(stencil_replacement_open(&s->file, s->stream.path));
         (void)snprintf(name, sizeof name, "%s", s->file.temporary);
     }
     STENCIL_TRY(stencil_team_broadcast(s->solver->grid->team, name, sizeof name, 0));
-    if ((s->stream.descriptor = open(name, O_WRONLY | O_CLOEXEC)) >= 0)
+    if ((s->stream.descriptor = stencil_os_open(name, true)) >= 0)
         return STENCIL_OK;
     if (errno == ENOENT && !s->first)
         return stencil_fail(STENCIL_FILE_FAILED, "%s must be in a folder that every rank can reach", s->stream.path);
@@ -68,14 +67,17 @@ static stencil_status save(saving *s) {
     stencil_words_pass(solver, version, settings.legs, STENCIL_GET_WORDS, s->words);
     const int64_t *samples = s->words + count - stencil_receiver_groups(&solver->points);
     int64_t body = (int64_t)(sizeof s->preamble + s->text.length) + (count + 1) * STENCIL_WORD_BYTES;
-    s->preamble = (stencil_preamble){
-        STENCIL_CHECKPOINT_MAGIC, version, (int64_t)stencil_body_end(solver, samples, body) + STENCIL_WORD_BYTES,
-        (int64_t)s->text.length,  count,   0};
+    s->preamble =
+        (stencil_preamble){.version = version,
+                           .file_bytes = (int64_t)stencil_body_end(solver, samples, body) + STENCIL_WORD_BYTES,
+                           .text_bytes = (int64_t)s->text.length,
+                           .word_count = count};
+    memcpy(s->preamble.magic, STENCIL_CHECKPOINT_MAGIC, sizeof s->preamble.magic);
     STENCIL_TRY(open_file(s));
     STENCIL_TRY(stencil_stream_pass_body(&s->stream, solver, samples, body));
     STENCIL_TRY(s->first ? write_frame(s) : STENCIL_OK);
     /* A network's file system may report a full disk only now. */
-    if (fsync(s->stream.descriptor))
+    if (!stencil_os_flush(s->stream.descriptor))
         return stencil_replacement_refuse(s->stream.path);
     STENCIL_TRY(stencil_team_agree(solver->grid->team, STENCIL_OK));
     return s->first ? stencil_replacement_finish(&s->file) : STENCIL_OK;

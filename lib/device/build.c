@@ -79,12 +79,12 @@ stencil_status stencil_build_get_kernel(const stencil_build *build, int64_t inde
 }
 
 static stencil_status load_binary(stencil_build *build) {
-    stencil_signals signals;
+    stencil_handlers handlers;
     pthread_mutex_lock(&build->context->scope->lock);
-    stencil_signals_save(&signals);
+    stencil_handlers_save(&handlers);
     stencil_status status =
         build->context->backend->read_binary(build->context, build->program, &build->binary, &build->binary_bytes);
-    stencil_signals_restore(&signals);
+    stencil_handlers_restore(&handlers);
     pthread_mutex_unlock(&build->context->scope->lock);
     return status;
 }

@@ -2,8 +2,7 @@
 #ifndef STENCIL_DEVICE_COMMON_H
 #define STENCIL_DEVICE_COMMON_H
 
-#include <signal.h>
-
+#include "base/os.h"
 #include "device/backend.h"
 
 stencil_status stencil_device_find(int64_t index, stencil_device **device);
@@ -37,13 +36,5 @@ void stencil_kernel_fit_group(const stencil_kernel *kernel, const int64_t wanted
 
 /* A driver hangs in the child of a process that has used it. The first call claims the drivers for this process. */
 stencil_status stencil_process_claim(void);
-
-/* Drivers install signal handlers for the whole process as they start and compile. These put the host's back. */
-typedef struct {
-    struct sigaction actions[32];
-} stencil_signals;
-
-void stencil_signals_save(stencil_signals *signals);
-void stencil_signals_restore(const stencil_signals *signals);
 
 #endif

@@ -27,7 +27,7 @@ static bool is_named(const stencil_device *device, const char *wish) {
     long long index = strtoll(wish, &end, 10);
     if (*end == '\0')
         return index == device->index;
-    return strcasestr(device->traits.name, wish) || strcasestr(device->platform, wish);
+    return stencil_text_mentions(device->traits.name, wish) || stencil_text_mentions(device->platform, wish);
 }
 
 /* Moves on from the best device by `turn`, among those of its kind on its platform that match `wish`, if there is one.
@@ -80,17 +80,17 @@ static stencil_status choose_default(stencil_context *context, int64_t turn) {
 }
 
 static stencil_status open_device(stencil_context *context) {
-    stencil_signals signals;
+    stencil_handlers handlers;
     context->backend = context->device->backend;
     if (!context->scope)
         context->scope = &context->device->scope;
     pthread_mutex_lock(&context->scope->lock);
     bool starts_driver = !context->scope->context;
     if (starts_driver)
-        stencil_signals_save(&signals);
+        stencil_handlers_save(&handlers);
     stencil_status status = context->backend->open(context);
     if (starts_driver)
-        stencil_signals_restore(&signals);
+        stencil_handlers_restore(&handlers);
     pthread_mutex_unlock(&context->scope->lock);
     return status;
 }

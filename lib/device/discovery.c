@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/host.h"
 #include "base/options.h"
@@ -45,15 +46,15 @@ static void add_devices(const stencil_backend *backend) {
 
 static void discover(void) {
     const char *named = getenv("STENCIL_BACKEND"); // NOLINT(concurrency-mt-unsafe): the library never sets a variable.
-    stencil_signals signals;
+    stencil_handlers handlers;
     wish = stencil_phrase_format("%s", named ? named : "");
-    stencil_signals_save(&signals);
+    stencil_handlers_save(&handlers);
     for (size_t b = 0; b < sizeof backends / sizeof(stencil_backend *); b++)
         if (!*wish.text || strcasecmp(wish.text, backends[b]->key) == 0) {
             foremost = foremost ? foremost : backends[b];
             add_devices(backends[b]);
         }
-    stencil_signals_restore(&signals);
+    stencil_handlers_restore(&handlers);
 }
 
 stencil_status stencil_device_count(int64_t *count) {

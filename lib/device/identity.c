@@ -1,14 +1,13 @@
 #include "device/identity.h"
 
-#include <unistd.h>
-
 #include "base/hash.h"
+#include "base/os.h"
 #include "device/backend.h"
 
 uint64_t stencil_context_memory_identity(const stencil_context *context) {
     const stencil_device *device = context->device;
     char host[256] = "";
-    (void)gethostname(host, sizeof host - 1);
+    stencil_os_name(host, sizeof host);
     uint64_t hash = stencil_hash_text(STENCIL_HASH_START, host);
     if (device->traits.kind == STENCIL_CPU)
         return hash;

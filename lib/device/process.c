@@ -1,4 +1,4 @@
-/* Keeps drivers from harming the host process. */
+/* Keeps a forked process from the drivers of its parent. */
 #include <unistd.h>
 
 #include "base/error.h"
@@ -20,18 +20,4 @@ stencil_status stencil_process_claim(void) {
                             "OpenCL cannot be used after fork() from a process that has used it: start workers with "
                             "spawn, as in multiprocessing.get_context(\"spawn\"), or fork before the first call");
     return STENCIL_OK;
-}
-
-void stencil_signals_save(stencil_signals *signals) {
-    *signals = (stencil_signals){0};
-    for (int number = 1; number < (int)(sizeof signals->actions / sizeof *signals->actions); number++)
-        sigaction(number, NULL, &signals->actions[number]);
-}
-
-void stencil_signals_restore(const stencil_signals *signals) {
-    stencil_signals now;
-    stencil_signals_save(&now);
-    for (int number = 1; number < (int)(sizeof signals->actions / sizeof *signals->actions); number++)
-        if (now.actions[number].sa_handler != signals->actions[number].sa_handler)
-            sigaction(number, &signals->actions[number], NULL);
 }

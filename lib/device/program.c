@@ -8,11 +8,11 @@
 #include "device/common.h"
 
 static stencil_status compile(stencil_context *context, const char *name, stencil_program *program) {
-    stencil_signals signals;
+    stencil_handlers handlers;
     stencil_diagnose(STENCIL_COMPILING, "compiling the kernel %s for %s", name, context->traits.name);
-    stencil_signals_save(&signals);
+    stencil_handlers_save(&handlers);
     stencil_status status = context->backend->compile(context, program);
-    stencil_signals_restore(&signals);
+    stencil_handlers_restore(&handlers);
     if (status != STENCIL_OK && program->compiled)
         context->backend->free_program(program);
     return status;

@@ -27,7 +27,7 @@ static stencil_status measure(const stencil_array *array, span *touched) {
         bytes += reach < 0 ? -reach : reach;
         empty |= array->shape[axis] < 1;
     }
-    if (bytes > INT64_MAX)
+    if (bytes >= 0x1p63)
         return stencil_fail(STENCIL_INVALID, "the array of values spans %s", stencil_phrase_bytes(bytes).text);
     *touched = empty ? (span){0} : (span){(int64_t)before, (int64_t)bytes};
     return STENCIL_OK;

@@ -55,14 +55,19 @@ static stencil_status list_own(const stencil_formula *formula, int64_t *indices)
     return status;
 }
 
-static int compare_cells(const void *first, const void *second, void *ndim) {
+static int compare_cells(const void *first, const void *second, int ndim) {
     const int64_t *a = first;
     const int64_t *b = second;
     int axis = 0;
-    while (axis + 1 < *(const int *)ndim && a[axis] == b[axis])
+    while (axis + 1 < ndim && a[axis] == b[axis])
         axis++;
     return (a[axis] > b[axis]) - (a[axis] < b[axis]);
 }
+
+/* qsort passes nothing else to a comparison, and the systems disagree on qsort_r. */
+static int compare_in_1d(const void *first, const void *second) { return compare_cells(first, second, 1); }
+static int compare_in_2d(const void *first, const void *second) { return compare_cells(first, second, 2); }
+static int compare_in_3d(const void *first, const void *second) { return compare_cells(first, second, 3); }
 
 /* The parts' lists follow each other, and are then sorted unless they are in order. `counts` has room for theirs. */
 static stencil_status list_all(const stencil_formula *formula, double *counts, int64_t *indices) {
@@ -80,8 +85,11 @@ static stencil_status list_all(const stencil_formula *formula, double *counts, i
         STENCIL_TRY(stencil_team_broadcast(team, indices + before * ndim, (int64_t)counts[part] * cell_bytes, part));
     for (int64_t *cell = indices + ndim; stencil_team_leads() && cell < indices + formula->found_in_all * ndim;
          cell += ndim)
-        if (compare_cells(cell - ndim, cell, &ndim) > 0)
-            qsort_r(indices, (size_t)formula->found_in_all, (size_t)cell_bytes, compare_cells, &ndim);
+        if (compare_cells(cell - ndim, cell, ndim) > 0)
+            qsort(indices, (size_t)formula->found_in_all, (size_t)cell_bytes,
+                  ndim == 1   ? compare_in_1d
+                  : ndim == 2 ? compare_in_2d
+                              : compare_in_3d);
     return STENCIL_OK;
 }
 

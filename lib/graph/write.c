@@ -161,7 +161,7 @@ void stencil_graph_write(stencil_graph *graph, const stencil_results *results, c
     char *text = stencil_unit_allocate(graph->unit, length + 1);
     stencil_file *file = stencil_unit_allocate(graph->unit, sizeof *file);
     *file = (stencil_file){"a derivative", text};
-    for (int n = 0; n < w.count; n++)
-        text = stpcpy(text, w.lines[n]);
+    for (int n = 0; n < w.count; text += strlen(text), n++)
+        memcpy(text, w.lines[n], strlen(w.lines[n]) + 1);
     update->file = file;
 }

@@ -1,10 +1,10 @@
 /* Numbers: as they are written, the constants that are provided, and C's arithmetic on whole ones. */
 #include <errno.h>
 #include <float.h>
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/printing.h"
 #include "lang/reader.h"
 
 const stencil_operator_form stencil_operators[] = {{"*", 13},
@@ -146,13 +146,9 @@ static stencil_node *read_integer(stencil_unit *unit, const stencil_token *token
 static stencil_node *read_fraction(stencil_unit *unit, const stencil_token *token) {
     const char *text = token->word->text;
     char *suffix = NULL;
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
-        stencil_refuse(unit, NULL, "no memory to read the numbers in the code");
     errno = 0;
-    double value = strtod_l(text, &suffix, plain);
+    double value = stencil_number_read(text, &suffix);
     bool underflows = errno && value == 0;
-    freelocale(plain);
     if ((*suffix && !stencil_is_among(suffix, "f F l L")) || (strpbrk(text, "xX") && !strpbrk(text, "pP")))
         stencil_refuse(unit, token, "%.80s is not a number as C writes them", text);
     const stencil_type *type = !*suffix ? stencil_real(unit) : strchr("fF", *suffix) ? &stencil_float : &stencil_double;

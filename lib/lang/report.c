@@ -55,7 +55,8 @@ stencil_status stencil_unit_report(const stencil_unit *unit, int64_t check) {
 
 stencil_phrase stencil_quote_call(const stencil_token *name) {
     int open = 0;
-    for (int length = 1; length <= LONGEST_CALL && name->at[length - 1] >= ' '; length++) {
+    for (int length = 1; length <= LONGEST_CALL && name->at[length - 1] >= ' ' && name->at[length - 1] <= '~';
+         length++) {
         char c = name->at[length - 1];
         open += (c == '(') - (c == ')');
         if (c == ')' && open == 0)

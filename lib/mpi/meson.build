@@ -2,7 +2,7 @@ mpi_script = '-Wl,--version-script=' + meson.current_source_dir() / 'libstencil-
 
 mpi_settings = library_settings + {
   # The core hides what lib/base defines, so the add-on compiles its own copy.
-  'sources': files(
+  'sources': os_host + files(
     'communicators.c',
     'transport.c',
     '../base/error.c',
@@ -11,7 +11,7 @@ mpi_settings = library_settings + {
     '../base/text.c',
   ),
   'dependencies': [libm, threads, mpi],
-  'link_args': cc.get_supported_link_arguments(mpi_script),
+  'link_args': versioned ? cc.get_supported_link_arguments(mpi_script) : [],
   'link_depends': files('libstencil-mpi.map'),
 }
 
@@ -22,7 +22,7 @@ if not get_option('python')
     soversion: 1,
     link_with: libstencil,
     install: true,
-    kwargs: mpi_settings,
+    kwargs: mpi_settings + exporting,
   )
   libstencil_mpi_dep = declare_dependency(link_with: libstencil_mpi, dependencies: [libstencil_dep, mpi])
   meson.override_dependency('libstencil-mpi', libstencil_mpi_dep)

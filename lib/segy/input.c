@@ -2,13 +2,14 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/host.h"
+#include "base/os.h"
 #include "segy/layout.h"
 #include "segy/words.h"
 
@@ -54,16 +55,16 @@ static stencil_status check_whole(stencil_segy_input *input) {
 }
 
 stencil_status stencil_segy_input_open(stencil_segy_input *input, const char *path, const stencil_segy_move *moves) {
-    struct stat found;
+    stencil_file_facts found;
     if (!(input->path = stencil_host_copy(path, (int64_t)strlen(path) + 1, 1, "a path")))
         return STENCIL_NO_MEMORY;
-    if (stat(path, &found) ||
-        (S_ISREG(found.st_mode) && !((input->file = segy_open(path, "rb")) && (input->plain = segy_open(path, "rb")))))
+    if (!stencil_os_examine(path, &found) ||
+        (found.regular && !((input->file = segy_open(path, "rb")) && (input->plain = segy_open(path, "rb")))))
         return stencil_fail(STENCIL_FILE_FAILED, "%s cannot be opened: %s", path, strerror(errno));
     if (!input->file)
         return stencil_fail(STENCIL_FILE_FAILED, "%s is not a regular file", path);
     segy_set_format(input->plain, SEGY_SIGNED_CHAR_1_BYTE);
-    input->end = found.st_size;
+    input->end = found.bytes;
     input->weighted = true;
     STENCIL_TRY(stencil_segy_layout_read(input));
     STENCIL_TRY(find_words(input, moves));
@@ -89,9 +90,18 @@ void stencil_segy_input_close(stencil_segy_input *input) {
     free(input->values);
 }
 
+/* segyio takes the start of the traces as a long, which has 32 bits on Windows. An offset beyond that is reached by
+ * counting traces of this length. */
+bool stencil_segy_read_at(segy_file *file, int64_t offset, int count, void *bytes) {
+    int64_t apart = SEGY_TRACE_HEADER_SIZE + (int64_t)count;
+    int64_t traces = offset == (long)offset ? 0 : offset / apart;
+    return traces <= INT_MAX &&
+           !segy_readtrace(file, (int)traces, bytes, (long)(offset - traces * apart - SEGY_TRACE_HEADER_SIZE), count);
+}
+
 /* They are read as a trace whose samples have one byte. */
 bool stencil_segy_input_bytes(const stencil_segy_input *input, int64_t offset, int count, void *bytes) {
-    return !segy_readtrace(input->plain, 0, bytes, offset - SEGY_TRACE_HEADER_SIZE, count);
+    return stencil_segy_read_at(input->plain, offset, count, bytes);
 }
 
 int64_t stencil_segy_input_offset(const stencil_segy_input *input, int64_t trace) {

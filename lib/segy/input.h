@@ -66,4 +66,7 @@ double stencil_segy_input_word(const stencil_segy_input *input, int byte);
  * its scalar of coordinates is no power of ten. */
 bool stencil_segy_input_is_noise(const stencil_segy_input *input);
 
+/* Reads `count` bytes from `offset` on, as the samples of a trace in the format that `file` has been given. */
+bool stencil_segy_read_at(segy_file *file, int64_t offset, int count, void *bytes);
+
 #endif

@@ -108,7 +108,7 @@ static int64_t count_blocks(const stencil_segy_input *input) {
          i < INT16_MAX && stencil_segy_input_bytes(input, FILE_HEADERS + (int64_t)i * BLOCK, BLOCK, texts[0]) &&
          !segy_read_ext_textheader(input->file, i, texts[1]);
          i++)
-        if (strcasestr(texts[0], "EndText") || strcasestr(texts[1], "EndText"))
+        if (stencil_text_mentions(texts[0], "EndText") || stencil_text_mentions(texts[1], "EndText"))
             return i + 1;
     return 0;
 }

@@ -37,9 +37,9 @@ base_sources = files(
 )
 
 segy_settings = library_settings + {
-  'sources': [segy_sources, base_sources],
-  'dependencies': [libm, segyio],
-  'link_args': cc.get_supported_link_arguments(segy_script),
+  'sources': [segy_sources, base_sources, os_files, os_host],
+  'dependencies': [libm, segyio, on_windows ? threads : []],
+  'link_args': versioned ? cc.get_supported_link_arguments(segy_script) : [],
   'link_depends': files('libstencil-segy.map'),
 }
 
@@ -50,7 +50,7 @@ if not get_option('python')
     soversion: 1,
     link_with: libstencil,
     install: true,
-    kwargs: segy_settings,
+    kwargs: segy_settings + exporting,
   )
   libstencil_segy_dep = declare_dependency(link_with: libstencil_segy, dependencies: libstencil_dep)
   meson.override_dependency('libstencil-segy', libstencil_segy_dep)

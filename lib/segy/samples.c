@@ -11,7 +11,7 @@ enum { REACH = 12 }; /* Of the interpolating sinc, each way. */
 
 static bool read_with_segyio(stencil_segy_input *input, int64_t offset, int bytes) {
     if (segy_set_format(input->file, input->format | (input->little ? SEGY_LSB : SEGY_MSB)) ||
-        segy_readtrace(input->file, 0, input->stored, offset - SEGY_TRACE_HEADER_SIZE, bytes))
+        !stencil_segy_read_at(input->file, offset, bytes, input->stored))
         return false;
     segy_to_native(input->format, input->samples, input->stored);
     for (int64_t i = 0; i < input->samples; i++)

@@ -187,6 +187,10 @@ void stencil_segy_writer_release(stencil_segy_writer *writer) {
     if (!writer)
         return;
     stencil_segy_output_close(&writer->output);
-    tdestroy(writer->records, free);
+    while (writer->records) {
+        int32_t *key = *(int32_t **)writer->records; /* A node starts with its key. */
+        tdelete(key, &writer->records, record_order);
+        free(key);
+    }
     free(writer);
 }

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/printing.h"
+
 #include "base/integers.h"
 
 enum { LONGEST_QUOTE = 60, LONGEST_NUMBER = 512 };
@@ -69,7 +71,7 @@ static bool starts_as_number(const char *text, const char *end) {
     return digits < end && strchr(STENCIL_DIGITS, *digits);
 }
 
-stencil_entry stencil_entry_read(const char *text, const char *end, bool decimal_commas, locale_t plain) {
+stencil_entry stencil_entry_read(const char *text, const char *end, bool decimal_commas) {
     stencil_entry entry = {.text = text, .end = end, .length = (int)stencil_min(end - text, LONGEST_QUOTE)};
     size_t length = (size_t)(end - text);
     const char *comma = decimal_commas && length < LONGEST_NUMBER ? memchr(text, ',', length) : NULL;
@@ -81,7 +83,7 @@ stencil_entry stencil_entry_read(const char *text, const char *end, bool decimal
         pointed[length] = 0;
     }
     const char *number = comma ? pointed : text;
-    entry.value = length ? strtod_l(number, &parsed, plain) : 0;
+    entry.value = length ? stencil_number_read(number, &parsed) : 0;
     entry.is_number = parsed == number + length;
     entry.starts_as_number = entry.is_number || starts_as_number(text, end);
     entry.is_absent = !entry.is_number && is_absent(text, end);

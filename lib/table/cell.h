@@ -2,7 +2,6 @@
 #ifndef STENCIL_TABLE_CELL_H
 #define STENCIL_TABLE_CELL_H
 
-#include <locale.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -16,8 +15,8 @@ typedef struct {
     double value;
 } stencil_entry;
 
-/* Something that ends a number must follow `end`. `plain` is the C locale. */
-stencil_entry stencil_entry_read(const char *text, const char *end, bool decimal_commas, locale_t plain);
+/* Something that ends a number must follow `end`. */
+stencil_entry stencil_entry_read(const char *text, const char *end, bool decimal_commas);
 
 /* Whether the text is `word`, in either case. */
 bool stencil_entry_is(const char *text, const char *end, const char *word);

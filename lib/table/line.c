@@ -98,7 +98,7 @@ static bool goes_on_as_row(const stencil_cursor *at, const char *mark, bool open
     bool setting = at->among_titles && find(mark, at->end, ",;\t") == at->end;
     int64_t cells = 1;
     for (const char *text = NULL; (text = stencil_skip(stop, at->end, breaks)) < at->end; cells++) {
-        stencil_entry entry = stencil_entry_read(text, stop = find(text, at->end, breaks), false, at->plain);
+        stencil_entry entry = stencil_entry_read(text, stop = find(text, at->end, breaks), false);
         if (!entry.starts_as_number && !entry.is_absent && *text != '#')
             return false;
         setting &= cells > 1 || entry.starts_as_number;
@@ -123,10 +123,10 @@ stencil_line stencil_line_open(const stencil_cursor *at) {
     /* Writers quote a single column's empty cell, to tell it from an empty row. */
     const char *first = stencil_skip(text, whole, " \t");
     if (at->columns == 1 && end == text && stencil_entry_is(first, stencil_skip_back(first, whole, " \t"), "\"\""))
-        return (stencil_line){first, first + 2, ',', at->plain};
+        return (stencil_line){first, first + 2, ','};
     char separator = find_separator(text, end, whole);
     text = stencil_skip(text, end, separator == '\t' ? " " : " \t");
-    return (stencil_line){text < end ? text : NULL, end, separator, at->plain};
+    return (stencil_line){text < end ? text : NULL, end, separator};
 }
 
 bool stencil_line_next(stencil_line *line, stencil_entry *entry) {
@@ -140,7 +140,7 @@ bool stencil_line_next(stencil_line *line, stencil_entry *entry) {
     }
     const char *text = stencil_skip(line->next, stop, " \t\"");
     *entry = stencil_entry_read(text, stencil_skip_back(text, stop, " \t\""),
-                                line->separator == ';' || line->separator == '\t', line->plain);
+                                line->separator == ';' || line->separator == '\t');
     line->next = stop < line->end ? stencil_skip(stop + 1, line->end, line->separator == '\t' ? " " : " \t") : NULL;
     return true;
 }

@@ -8,7 +8,6 @@
 
 typedef struct {
     const char *path;
-    locale_t plain;
     const char *text, *end; /* Of the line in hand. `end` starts as NULL. */
     int64_t number;
     int64_t columns;   /* Of the first row, or 0 while that is not known. */
@@ -20,7 +19,6 @@ typedef struct {
     const char *next; /* NULL after the last cell. */
     const char *end;
     char separator; /* A space stands for any run of spaces and tabs. */
-    locale_t plain;
 } stencil_line;
 
 /* Moves to the next line, if there is one. */

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "base/options.h"
+#include "base/os.h"
 #include "table/doubts.h"
 
 enum { FIRST_BYTES = 4096 };
@@ -79,16 +80,12 @@ static stencil_status read_rows(stencil_cursor at, stencil_table *table) {
 
 static stencil_status read_file(const char *path, stencil_table *table) {
     char *text = NULL;
-    FILE *file = fopen(path, "rbe");
+    FILE *file = stencil_os_stream(path);
     if (!file)
         return stencil_fail(STENCIL_FILE_FAILED, "%s cannot be opened: %s", path, strerror(errno));
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    stencil_status status =
-        plain ? read_all(file, path, &text) : stencil_fail(STENCIL_NO_MEMORY, "the host could not make a locale");
+    stencil_status status = read_all(file, path, &text);
     if (status == STENCIL_OK)
-        status = read_rows((stencil_cursor){.path = path, .plain = plain, .text = text}, table);
-    if (plain)
-        freelocale(plain);
+        status = read_rows((stencil_cursor){.path = path, .text = text}, table);
     free(text);
     fclose(file);
     return status;

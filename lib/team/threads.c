@@ -7,11 +7,35 @@
 #include "base/host.h"
 #include "team/member.h"
 
+/* macOS has no pthread_barrier_t. */
+typedef struct {
+    pthread_mutex_t lock;
+    pthread_cond_t opened;
+    int count, waiting;
+    unsigned round;
+} barrier;
+
+static void barrier_wait(barrier *line) {
+    pthread_mutex_lock(&line->lock);
+    unsigned round = line->round;
+    bool last = ++line->waiting == line->count;
+    if (last) {
+        line->waiting = 0;
+        line->round++;
+    }
+    while (line->round == round)
+        pthread_cond_wait(&line->opened, &line->lock);
+    pthread_mutex_unlock(&line->lock);
+    /* Only now, or those who wake would sleep again on the lock. */
+    if (last)
+        pthread_cond_broadcast(&line->opened);
+}
+
 typedef struct {
     pthread_mutex_t gate; /* Held until every thread has started, or one could not. */
     bool complete;
     fenv_t mode; /* The caller's. */
-    pthread_barrier_t barrier;
+    barrier barrier;
     const void *shown[STENCIL_MAX_DEVICES];
 } meeting;
 
@@ -24,11 +48,11 @@ typedef struct {
 /* What a thread shows stays as it is until they have all come to `part`. */
 static void show(const seat *own, const void *data) {
     own->all->shown[own->member->local] = data;
-    pthread_barrier_wait(&own->all->barrier);
+    barrier_wait(&own->all->barrier);
 }
 
 static stencil_status part(const seat *own) {
-    pthread_barrier_wait(&own->all->barrier);
+    barrier_wait(&own->all->barrier);
     return STENCIL_OK;
 }
 
@@ -73,12 +97,12 @@ static void *sit(void *user) {
 }
 
 stencil_status stencil_threads_run(stencil_member *members, int count) {
-    meeting all = {.gate = PTHREAD_MUTEX_INITIALIZER, .mode = stencil_mode_of_caller()};
+    meeting all = {.gate = PTHREAD_MUTEX_INITIALIZER,
+                   .mode = stencil_mode_of_caller(),
+                   .barrier = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .count = count}};
     seat seats[STENCIL_MAX_DEVICES];
     int started = 0;
-    int error = pthread_barrier_init(&all.barrier, NULL, (unsigned)count);
-    if (error)
-        return stencil_fail(STENCIL_NO_MEMORY, "the devices' threads cannot be set up: %s", strerror(error));
+    int error = 0;
     pthread_mutex_lock(&all.gate);
     do {
         seats[started] = (seat){.all = &all, .member = &members[started]};
@@ -95,6 +119,8 @@ stencil_status stencil_threads_run(stencil_member *members, int count) {
     sit(seats);
     for (int local = 1; local < started; local++)
         pthread_join(seats[local].thread, NULL);
-    pthread_barrier_destroy(&all.barrier);
+    pthread_cond_destroy(&all.barrier.opened);
+    pthread_mutex_destroy(&all.barrier.lock);
+    pthread_mutex_destroy(&all.gate);
     return error ? stencil_fail(STENCIL_NO_MEMORY, "a device's thread cannot start: %s", strerror(error)) : STENCIL_OK;
 }

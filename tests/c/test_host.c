@@ -9,10 +9,22 @@
 #include <unistd.h>
 #ifdef __SSE__
 #include <pmmintrin.h>
+#elif defined(__aarch64__)
+#include <fpu_control.h>
 #endif
 
 #include "check.h"
 #include "scenarios.h"
+
+#ifdef __aarch64__
+enum { FLUSH_TO_ZERO = 1 << 24 };
+
+static fpu_control_t arm_control(void) {
+    fpu_control_t control = 0;
+    _FPU_GETCW(control);
+    return control;
+}
+#endif
 
 /* Every trap that a host can run under, rounding upwards, no subnormal numbers, and one flag already raised. */
 static void take_odd_mode(void) {
@@ -23,6 +35,8 @@ static void take_odd_mode(void) {
 #ifdef __SSE__
     _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
     _MM_SET_DENORMALS_ZERO_MODE(_MM_DENORMALS_ZERO_ON);
+#elif defined(__aarch64__)
+    _FPU_SETCW(arm_control() | FLUSH_TO_ZERO);
 #endif
 }
 
@@ -31,6 +45,8 @@ static uint64_t mode_now(int flags) {
     uint64_t mode = (uint64_t)fegetround() << 32 | (uint64_t)fegetexcept() << 24 | (uint64_t)fetestexcept(flags) << 16;
 #ifdef __SSE__
     mode |= _mm_getcsr() & ~(unsigned)_MM_EXCEPT_MASK;
+#elif defined(__aarch64__)
+    mode |= (arm_control() & FLUSH_TO_ZERO) != 0;
 #endif
     return mode;
 }

@@ -27,7 +27,7 @@ def symbols():
     found = {}
     for source in (ROOT / "lib").rglob("*.c"):
         name = source.relative_to(ROOT / "lib").with_suffix("").as_posix()
-        if not name.startswith(("segy/", "mpi/")):
+        if not name.startswith(("segy/", "mpi/", "base/os/windows/")):
             lines = run("nm", "-gP", max(folders) / f"{name.replace('/', '_')}.c.o").splitlines()
             found[name] = [{line.split()[0] for line in lines if (line.split()[1] == "U") == needs} for needs in (0, 1)]
     return found
@@ -74,3 +74,11 @@ def test_cuda_is_only_opened_at_run_time(symbols):
     needed = {symbol for _, needs in symbols.values() for symbol in needs}
     assert "dlopen" in needed
     assert not [symbol for symbol in needed if re.match("cu[A-Z]|cuda[A-Z]|nvrtc", symbol)]
+
+
+def test_only_one_folder_knows_the_operating_system():
+    pattern = re.compile(r"\b(_WIN32|__APPLE__|__linux__)\b|<(sys/\w+|dlfcn|dirent|fcntl|locale|signal|windows)\.h>")
+    knowing = {
+        path.relative_to(ROOT).as_posix() for path in ROOT.glob("lib/**/*.[ch]") if pattern.search(path.read_text())
+    }
+    assert {name for name in knowing if not name.startswith("lib/base/os")} == {"lib/device/opencl/pocl.c"}

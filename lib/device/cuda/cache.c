@@ -1,15 +1,12 @@
 /* Compiled programs on disk. A file is named by its key's hash, and holds a header, the whole key and the binary. */
-#include <dirent.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "base/cached.h"
 #include "base/hash.h"
+#include "base/os.h"
 #include "device/cuda/driver.h"
 
 enum { MOST_BYTES = 256 << 20, NAME_BYTES = 64 };
@@ -19,23 +16,17 @@ typedef struct {
     uint64_t key_bytes, binary_bytes, binary_hash;
 } header;
 
-/* False if there is to be no cache. `folder` has PATH_MAX bytes. */
-static bool locate(char *folder) {
+/* False if there is to be no cache. */
+static bool locate(char folder[STENCIL_PATH_BYTES]) {
     const char *own = getenv("STENCIL_CUDA_CACHE"); // NOLINT(concurrency-mt-unsafe): the library never sets a variable.
-    const char *shared = getenv("XDG_CACHE_HOME");  // NOLINT(concurrency-mt-unsafe)
-    const char *home = getenv("HOME");              // NOLINT(concurrency-mt-unsafe)
-    int length = 0;
-    if (own)
-        length = snprintf(folder, PATH_MAX, "%s", own);
-    else if (shared && shared[0] == '/')
-        length = snprintf(folder, PATH_MAX, "%s/libstencil/cuda", shared);
-    else if (home && home[0])
-        length = snprintf(folder, PATH_MAX, "%s/.cache/libstencil/cuda", home);
-    return length > 0 && length < PATH_MAX;
+    if (!own)
+        return stencil_os_cache_path("cuda", folder);
+    int length = snprintf(folder, STENCIL_PATH_BYTES, "%s", own);
+    return length > 0 && length < STENCIL_PATH_BYTES;
 }
 
-static void name_file(const char *folder, const char *key, char path[PATH_MAX + NAME_BYTES]) {
-    (void)snprintf(path, PATH_MAX + NAME_BYTES, "%s/%016" PRIx64 "%s", folder,
+static void name_file(const char *folder, const char *key, char path[STENCIL_PATH_BYTES + NAME_BYTES]) {
+    (void)snprintf(path, STENCIL_PATH_BYTES + NAME_BYTES, "%s/%016" PRIx64 "%s", folder,
                    stencil_hash_text(STENCIL_HASH_START, key), suffix);
 }
 
@@ -64,75 +55,55 @@ static bool load(FILE *file, const char *key, stencil_cuda_binary *binary) {
 }
 
 bool stencil_cuda_cache_read(const char *key, stencil_cuda_binary *binary) {
-    char folder[PATH_MAX];
-    char path[PATH_MAX + NAME_BYTES];
-    struct stat status;
+    char folder[STENCIL_PATH_BYTES];
+    char path[STENCIL_PATH_BYTES + NAME_BYTES];
+    stencil_file_facts facts;
     if (!locate(folder))
         return false;
     name_file(folder, key, path);
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
+    FILE *file = stencil_os_examine(path, &facts) && facts.regular ? stencil_os_stream(path) : NULL;
     if (!file)
         return false;
     bool found = load(file, key, binary);
-    if (found)
-        futimens(fileno(file), NULL);
     (void)fclose(file);
+    if (found)
+        stencil_os_touch(path);
     return found;
 }
 
+typedef struct {
+    const char *folder;
+    char oldest[2 * STENCIL_PATH_BYTES];
+    int64_t earliest, total;
+} census;
+
+static void count_file(void *user, const char *name, const stencil_file_facts *facts) {
+    census *ours = user;
+    if (!strstr(name, suffix))
+        return;
+    ours->total += facts->bytes;
+    if (!*ours->oldest || facts->changed < ours->earliest) {
+        ours->earliest = facts->changed;
+        (void)snprintf(ours->oldest, sizeof ours->oldest, "%s/%s", ours->folder, name);
+    }
+}
+
 /* Removes the file of ours that was used longest ago, if they take too much. It says whether it did. */
-static bool remove_oldest(DIR *folder) {
-    char oldest[NAME_MAX + 1] = "";
-    time_t earliest = 0;
-    int64_t total = 0;
-    rewinddir(folder);
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this stream.
-    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
-        struct stat status;
-        if (!strstr(entry->d_name, suffix) || fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW))
-            continue;
-        total += status.st_size;
-        if (!*oldest || status.st_mtime < earliest) {
-            earliest = status.st_mtime;
-            (void)snprintf(oldest, sizeof oldest, "%s", entry->d_name);
-        }
-    }
-    return total > MOST_BYTES && unlinkat(dirfd(folder), oldest, 0) == 0;
+static bool remove_oldest(const char *folder) {
+    census ours = {.folder = folder};
+    stencil_os_list(folder, count_file, &ours);
+    return ours.total > MOST_BYTES && stencil_os_remove(ours.oldest);
 }
 
-static DIR *make_folder(char *folder) {
-    for (char *slash = strchr(folder + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(folder, 0700);
-        *slash = '/';
-    }
-    mkdir(folder, 0700);
-    return opendir(folder);
-}
-
-static bool put(int descriptor, const void *data, size_t bytes) {
-    return write(descriptor, data, bytes) == (ssize_t)bytes;
-}
-
-/* Other processes see the whole file or none of it. */
 void stencil_cuda_cache_write(const char *key, const stencil_cuda_binary *binary) {
-    char folder[PATH_MAX];
-    char path[PATH_MAX + NAME_BYTES];
-    char temporary[PATH_MAX + 2 * NAME_BYTES];
-    DIR *listing = locate(folder) ? make_folder(folder) : NULL;
-    if (!listing)
+    char folder[STENCIL_PATH_BYTES];
+    char path[STENCIL_PATH_BYTES + NAME_BYTES];
+    if (!locate(folder))
         return;
     name_file(folder, key, path);
-    (void)snprintf(temporary, sizeof temporary, "%s.XXXXXX", path);
-    int descriptor = mkostemp(temporary, O_CLOEXEC);
-    if (descriptor >= 0) {
-        header head = {strlen(key), binary->bytes, hash_of(binary->data, binary->bytes)};
-        bool whole = put(descriptor, &head, sizeof head) && put(descriptor, key, head.key_bytes) &&
-                     put(descriptor, binary->data, binary->bytes);
-        if (close(descriptor) != 0 || !whole || rename(temporary, path) != 0)
-            unlink(temporary);
-    }
-    while (remove_oldest(listing))
+    header head = {strlen(key), binary->bytes, hash_of(binary->data, binary->bytes)};
+    stencil_cached_write(
+        path, (stencil_bytes[]){{&head, sizeof head}, {key, head.key_bytes}, {binary->data, binary->bytes}}, 3);
+    while (remove_oldest(folder))
         continue;
-    closedir(listing);
 }

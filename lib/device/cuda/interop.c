@@ -15,11 +15,11 @@ stencil_status stencil_cuda_add_folder(const char *folder) {
 
 /* Starts the driver, even where the devices are listed by OpenCL. */
 static stencil_status start_driver(void) {
-    stencil_signals signals;
+    stencil_handlers handlers;
     STENCIL_TRY(stencil_process_claim());
-    stencil_signals_save(&signals);
+    stencil_handlers_save(&handlers);
     stencil_status status = stencil_cuda_require();
-    stencil_signals_restore(&signals);
+    stencil_handlers_restore(&handlers);
     return status;
 }
 

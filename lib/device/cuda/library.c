@@ -1,8 +1,8 @@
 /* Opens NVIDIA's driver, and says what its codes mean. */
-#include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/os.h"
 #include "device/cuda/driver.h"
 
 enum { OLDEST_DRIVER = 12000 };
@@ -15,7 +15,7 @@ static char absence[512]; /* Empty if the driver works. */
 
 const char *stencil_cuda_find_symbols(void *library, const char *const *names, size_t count, void *table) {
     for (size_t n = 0; n < count; n++) {
-        void *symbol = dlsym(library, names[n]);
+        void *symbol = stencil_os_symbol(library, names[n]);
         if (!symbol)
             return names[n];
         memcpy((char *)table + n * sizeof symbol, &symbol, sizeof symbol);
@@ -28,16 +28,15 @@ static const char *name_of(int code) {
     return stencil_cu.cuGetErrorName(code, &name) == 0 && name ? name : "an unknown error";
 }
 
-/* WSL and some containers keep the driver in a folder that the loader may not search. */
 static void *open_driver(void) {
-    static const char *const elsewhere[] = {"/usr/lib/wsl/lib/libcuda.so.1", "/usr/local/nvidia/lib64/libcuda.so.1"};
-    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    static const char *const elsewhere[] = {STENCIL_CUDA_ELSEWHERE NULL};
+    void *library = stencil_os_load(STENCIL_CUDA_FILE);
     if (!library)
         (void)snprintf(absence, sizeof absence,
                        "NVIDIA's driver could not be loaded (%.200s): install it, or start the container with its GPUs",
-                       dlerror()); // NOLINT(concurrency-mt-unsafe): glibc keeps it for each thread.
-    for (size_t n = 0; !library && n < sizeof elsewhere / sizeof *elsewhere; n++)
-        library = dlopen(elsewhere[n], RTLD_NOW | RTLD_LOCAL);
+                       stencil_os_load_error());
+    for (size_t n = 0; !library && elsewhere[n]; n++)
+        library = stencil_os_load(elsewhere[n]);
     return library;
 }
 
@@ -54,7 +53,7 @@ static void start(void) {
                        "NVIDIA's driver is for CUDA %d.%d, and libstencil needs 12.0 or later: upgrade the driver",
                        stencil_cuda_version / 1000, stencil_cuda_version % 1000 / 10);
     else if (missing)
-        (void)snprintf(absence, sizeof absence, "libcuda.so.1 lacks %s: install NVIDIA's driver again", missing);
+        (void)snprintf(absence, sizeof absence, STENCIL_CUDA_FILE " lacks %s: install NVIDIA's driver again", missing);
     else if (code || (code = stencil_cu.cuInit(0)))
         (void)snprintf(absence, sizeof absence,
                        "NVIDIA's driver could not start, with %s (%d): check nvidia-smi and CUDA_VISIBLE_DEVICES",

@@ -1,25 +1,25 @@
 /* Finds NVRTC, NVIDIA's compiler, and runs it. */
-#include <dlfcn.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/host.h"
+#include "base/os.h"
 #include "device/cuda/driver.h"
 
 enum { OLDEST = 12, FUTURE_VERSIONS = 3, MOST_FOLDERS = 8, MOST_ARCHITECTURES = 256, MOST_OPTIONS = 16 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards these, of which the last three are set once. */
-static char folders[MOST_FOLDERS][PATH_MAX];
+static char folders[MOST_FOLDERS][STENCIL_PATH_BYTES];
 static int folder_count;
 static void *library;
 static stencil_nvrtc_functions nvrtc;
 static int major_version, minor_version;
 
 stencil_status stencil_nvrtc_add_folder(const char *folder) {
-    if (!*folder || strlen(folder) >= PATH_MAX)
-        return stencil_fail(STENCIL_INVALID, "the folder's path is empty, or longer than %d bytes", PATH_MAX - 1);
+    if (!*folder || strlen(folder) >= STENCIL_PATH_BYTES)
+        return stencil_fail(STENCIL_INVALID, "the folder's path is empty, or longer than %d bytes",
+                            STENCIL_PATH_BYTES - 1);
     pthread_mutex_lock(&lock);
     int place = 0;
     while (place < folder_count && strcmp(folders[place], folder) != 0)
@@ -32,29 +32,29 @@ stencil_status stencil_nvrtc_add_folder(const char *folder) {
 }
 
 static void *open_in(const char *folder, int major) {
-    char path[PATH_MAX + 32];
-    (void)snprintf(path, sizeof path, "%.*s%slibnvrtc.so.%d", PATH_MAX, folder, *folder ? "/" : "", major);
-    return dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    char path[STENCIL_PATH_BYTES + 32];
+    (void)snprintf(path, sizeof path, "%.*s%s" STENCIL_NVRTC_FILE, STENCIL_PATH_BYTES, folder, *folder ? "/" : "",
+                   major);
+    return stencil_os_load(path);
 }
 
 static void *open_version(int major) {
+    char toolkit[STENCIL_PATH_BYTES];
     void *found = NULL;
     for (int f = 0; f < folder_count && !found; f++)
         found = open_in(folders[f], major);
     found = found ? found : open_in("", major);
-    return found ? found : open_in("/usr/local/cuda/lib64", major);
+    return found || !stencil_os_cuda_folder(major, toolkit) ? found : open_in(toolkit, major);
 }
 
 /* NVRTC opens its built-in headers by name as it compiles, which fails in a folder that the loader does not search. */
 static void open_builtins(void *compiler) {
-    char path[PATH_MAX + 64];
-    Dl_info place;
-    const char *slash = dladdr(dlsym(compiler, "nvrtcVersion"), &place) ? strrchr(place.dli_fname, '/') : NULL;
-    if (!slash)
+    char path[STENCIL_PATH_BYTES + 64];
+    char folder[STENCIL_PATH_BYTES];
+    if (!stencil_os_folder_of(stencil_os_symbol(compiler, "nvrtcVersion"), folder))
         return;
-    (void)snprintf(path, sizeof path, "%.*s/libnvrtc-builtins.so.%d.%d", (int)(slash - place.dli_fname),
-                   place.dli_fname, major_version, minor_version);
-    (void)dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    (void)snprintf(path, sizeof path, "%s/" STENCIL_NVRTC_BUILTINS_FILE, folder, major_version, minor_version);
+    (void)stencil_os_load(path);
 }
 
 /* Its lowest architecture is 0 if it does not say. `best` gets the highest that is no higher than `wanted`. */
@@ -89,13 +89,13 @@ static stencil_status load(int architecture) {
     static const char *const names[] = {STENCIL_NVRTC_FUNCTIONS(STENCIL_CUDA_SYMBOL)};
     const char *named = getenv("STENCIL_NVRTC"); // NOLINT(concurrency-mt-unsafe): the library never sets a variable.
     int driver = stencil_cuda_version / 1000;
-    void *found = named && *named ? dlopen(named, RTLD_NOW | RTLD_LOCAL) : search(architecture);
+    void *found = named && *named ? stencil_os_load(named) : search(architecture);
     if (!found && named && *named)
         return stencil_fail(STENCIL_NO_DEVICE, "STENCIL_NVRTC names no library that can be loaded: %s",
-                            dlerror()); // NOLINT(concurrency-mt-unsafe): glibc keeps it for each thread.
+                            stencil_os_load_error());
     if (!found)
         return stencil_fail(STENCIL_NO_DEVICE,
-                            "CUDA needs NVIDIA's compiler NVRTC, and libnvrtc.so.%d was not found: pip install "
+                            "CUDA needs NVIDIA's compiler NVRTC, and " STENCIL_NVRTC_FILE " was not found: pip install "
                             "\"libstencil[%s]\", or install the CUDA toolkit, or give its path in STENCIL_NVRTC",
                             driver, extra_for(driver));
     const char *missing = stencil_cuda_find_symbols(found, names, sizeof names / sizeof *names, &nvrtc);
@@ -154,8 +154,11 @@ static stencil_status run(void *program, stencil_phrase options, stencil_cuda_bi
     bool machine_code = strstr(options.text, "-arch=sm_");
     size_t log_bytes = 0;
     int count = 0;
-    for (char *rest = options.text; rest && count < MOST_OPTIONS;)
-        words[count++] = strsep(&rest, " ");
+    for (char *rest = options.text; rest && count < MOST_OPTIONS;) {
+        words[count++] = rest;
+        if ((rest = strchr(rest, ' ')))
+            *rest++ = '\0';
+    }
     int code = nvrtc.nvrtcCompileProgram(program, count, words);
     if (code == OUR_NVRTC_ERROR_OUT_OF_MEMORY)
         return stencil_fail(STENCIL_NO_MEMORY, "NVRTC ran out of the host's memory");

@@ -2,7 +2,7 @@
 #ifndef STENCIL_DEVICE_OPENCL_DRIVER_H
 #define STENCIL_DEVICE_OPENCL_DRIVER_H
 
-#include <CL/cl.h>
+#include <stencil/opencl.h>
 
 #include "device/backend.h"
 

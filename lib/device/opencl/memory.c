@@ -1,7 +1,7 @@
 /* OpenCL's buffers and images. */
 #include <stdlib.h>
-#include <sys/mman.h>
 
+#include "base/os.h"
 #include "device/opencl/driver.h"
 
 enum {
@@ -16,24 +16,22 @@ enum {
 /* Our own pages behind a CPU device's buffer. The mapping begins with its own length. */
 static void CL_CALLBACK unmap_pages(cl_mem buffer, void *mapping) {
     (void)buffer;
-    munmap(mapping, *(size_t *)mapping);
+    stencil_os_unmap(mapping, *(size_t *)mapping);
 }
 
 /* A large array on a CPU gets huge pages, which save most misses of the address cache. */
 static cl_mem create_on_huge_pages(cl_context context, size_t bytes, cl_int *code) {
     static atomic_uint created;
     size_t length = bytes + 2 * (size_t)HUGE_PAGE;
-    char *mapping = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapping == MAP_FAILED) { // NOLINT(performance-no-int-to-ptr): the system's own constant.
+    char *mapping = stencil_os_map(length);
+    if (!mapping) {
         *code = CL_OUT_OF_HOST_MEMORY;
         return NULL;
     }
     *(size_t *)mapping = length;
     char *aligned = mapping + (HUGE_PAGE - (uintptr_t)mapping % HUGE_PAGE);
     size_t offset = (size_t)(atomic_fetch_add(&created, 1) % STAGGERS) * STAGGER;
-#ifdef MADV_HUGEPAGE
-    madvise(aligned, offset + bytes, MADV_HUGEPAGE);
-#endif
+    stencil_os_prefer_huge_pages(aligned, offset + bytes);
     /* Fresh pages hold zeros, and need only a touch. Intel's driver would take 64 MiB more while it filled them. */
     for (size_t page = 0; page < offset + bytes; page += SMALL_PAGE)
         aligned[page] = 0;
@@ -44,7 +42,7 @@ static cl_mem create_on_huge_pages(cl_context context, size_t bytes, cl_int *cod
         return buffer;
     if (buffer)
         clReleaseMemObject(buffer);
-    munmap(mapping, length);
+    stencil_os_unmap(mapping, length);
     return NULL;
 }
 

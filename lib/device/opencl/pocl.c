@@ -1,5 +1,8 @@
 /* What PoCL needs of the host: a cache that it can write and load from, and a linker. Without them it hides its
  * devices, fails with no message or aborts the process, so they are checked first. */
+#include "device/opencl/driver.h"
+
+#ifdef __linux__
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -13,7 +16,6 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "device/opencl/driver.h"
 
 /* PoCL reads its variables once, as it starts. */
 static char cache[PATH_MAX];
@@ -107,3 +109,17 @@ stencil_status stencil_pocl_check_compiler(void) {
                             "its folder, such as /usr/bin, or install it (apt install binutils)");
     return stencil_pocl_check_cache(STENCIL_DEVICE_FAILED);
 }
+#else
+/* These are the needs of PoCL on Linux. Elsewhere it links and caches in other ways, and is taken as any driver. */
+bool stencil_pocl_notice(const char *platform) {
+    (void)platform;
+    return false;
+}
+
+stencil_status stencil_pocl_check_cache(stencil_status failure) {
+    (void)failure;
+    return STENCIL_OK;
+}
+
+stencil_status stencil_pocl_check_compiler(void) { return STENCIL_OK; }
+#endif
