@@ -200,9 +200,11 @@ STENCIL_API stencil_status stencil_solver_load(stencil_solver *solver, const cha
 
 typedef struct stencil_tune_options {
     uint64_t size;
-    double seconds;    /* No candidate starts that is expected to end later. Default: 20. */
-    const char *cache; /* A file's path, or "" for none. Default: libstencil/tuning in $XDG_CACHE_HOME or ~/.cache. */
-    int64_t again;     /* Not zero: time the candidates even if the cache has an answer. */
+    double seconds; /* No candidate starts that is expected to end later. Default: 20. */
+    /* A file's path, or "" for none. Default: libstencil/tuning in $XDG_CACHE_HOME, or else ~/.cache. That is
+     * ~/Library/Caches on macOS, and Windows has %LOCALAPPDATA% for both. */
+    const char *cache;
+    int64_t again; /* Not zero: time the candidates even if the cache has an answer. */
     /* Optional: called between candidates, with milliseconds. Cancelling leaves the solver and the cache as they are.
      */
     stencil_progress progress;
