@@ -86,6 +86,7 @@ sources = files(
   'device/opencl/pocl.c',
   'device/opencl/program.c',
   'device/opencl/queue.c',
+  'device/opencl/reserve.c',
   'device/pool.c',
   'device/process.c',
   'device/program.c',

@@ -13,6 +13,10 @@
 extern "C" {
 #endif
 
+/* Names the library of a driver that is opened only if the OpenCL loader offers no device, as one that a program
+ * brings with it. It counts until the devices are first listed. */
+STENCIL_API stencil_status stencil_opencl_set_reserve(const char *driver);
+
 /* Works on the caller's queue, with its context and device, and retains them. The queue must be in order. Programs are
  * compiled once for each context made this way, so keep it. */
 STENCIL_API stencil_status stencil_context_adopt(cl_command_queue queue, stencil_context **context);

@@ -82,8 +82,9 @@ def _main() -> None:
     try:
         return _demonstrate(options.output) if options.command == "demo" else _list_devices()
     except st.NoDeviceError as error:
-        # The library itself knows when the cause is PoCL's cache, or lies with CUDA.
-        sys.exit("\n".join([str(error), *([] if re.search("POCL_CACHE_DIR|CUDA|NVRTC", str(error)) else diagnose())]))
+        # The message is enough when the cause is the loader or PoCL's cache, or lies with CUDA.
+        known = re.search("OpenCL loader|POCL_CACHE_DIR|CUDA|NVRTC", str(error))
+        sys.exit("\n".join([str(error), *([] if known else diagnose())]))
     except (st.Error, OSError) as error:
         sys.exit(str(error))
 

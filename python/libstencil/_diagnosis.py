@@ -37,8 +37,6 @@ def unlisted_drivers() -> list[str]:
 
 def diagnose() -> list[str]:
     """A sentence for each thing that was looked at."""
-    if failure := _failure_to_load("libOpenCL.so.1"):
-        return [f"The OpenCL loader is missing ({failure}). On Debian or Ubuntu: apt install ocl-icd-libopencl1"]
     chosen = os.environ.get("OCL_ICD_VENDORS")
     folder = Path(chosen or "/etc/OpenCL/vendors")
     found = [f"OCL_ICD_VENDORS makes the loader look only at {chosen}."] if chosen else []

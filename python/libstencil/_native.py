@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import glob
+import importlib.metadata
 import os
 import sys
 import weakref
@@ -53,19 +54,30 @@ def _wheel_folders() -> list[Path]:
     return list(dict.fromkeys(Path(path).absolute().parent for pattern in patterns for path in glob.glob(pattern)))
 
 
+def _reserve_driver() -> Path | None:
+    """The driver for the CPU that the extra `cpu` installs."""
+    try:
+        files = importlib.metadata.files("intel-opencl-rt") or []
+    except importlib.metadata.PackageNotFoundError:
+        return None
+    return next((Path(file.locate()).resolve() for file in files if file.name == "libintelocl.so"), None)
+
+
 @functools.cache
 def _library() -> ctypes.CDLL:
     try:
         library = ctypes.CDLL(str(Path(__file__).with_name("libstencil.so")))
     except OSError as error:
         raise NoDeviceError(
-            f"libstencil could not be loaded ({error}): it needs the OpenCL loader and a driver, such as PoCL "
-            "(apt install pocl-opencl-icd)"
+            f"libstencil could not be loaded ({error}): a build from source needs the system's OpenCL loader "
+            "(apt install ocl-icd-libopencl1)"
         ) from error
     declare(library, c.FUNCTIONS)
     library.stencil_set_diagnostics(reports.CALLBACK, None)
     for folder in _wheel_folders():
         library.stencil_cuda_add_folder(os.fsencode(folder))
+    if driver := _reserve_driver():
+        library.stencil_opencl_set_reserve(os.fsencode(driver))
     return library
 
 
@@ -79,7 +91,7 @@ def load_add_on(name: str, title: str, package: str) -> ctypes.CDLL:
     if not path.exists():
         raise UnsupportedError(
             f"libstencil was built without {title}: install its C library (apt install {package}), and then "
-            "build libstencil again (pip install --force-reinstall --no-cache-dir)"
+            "build libstencil from its source (pip install --force-reinstall --no-cache-dir --no-binary libstencil)"
         )
     _library()  # The loader then finds the core by its name.
     try:

@@ -174,6 +174,25 @@ def test_without_a_driver_the_error_says_what_to_install(python, tmp_path):
     assert python(program, OCL_ICD_VENDORS=str(tmp_path)).count("install your GPU's driver, or PoCL") == 2
 
 
+RESERVE = """
+    st._native.call("opencl_set_reserve", {!r})
+    try:
+        print(st.Field(st.Grid(9), 2).sum())
+    except st.NoDeviceError as error:
+        print(error)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("driver", "outcome"),
+    [(b"libpocl.so.2", "18.0"), (b"libgone.so", "libgone.so: cannot open"), (b"libm.so.6", "is not an OpenCL driver")],
+)
+def test_a_reserve_driver_is_opened_only_when_the_loader_offers_no_device(python, tmp_path, driver, outcome):
+    assert outcome in python(RESERVE.format(driver), OCL_ICD_VENDORS=str(tmp_path))
+    assert python(RESERVE.format(driver)) == "18.0"
+
+
 @pytest.mark.slow
 def test_the_environment_chooses_the_device(python):
     program = """

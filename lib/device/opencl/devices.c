@@ -100,11 +100,7 @@ static bool describe(cl_device_id id, const char *platform, bool pocl, stencil_o
 }
 
 /* A driver that fails, or has no device, must not hide the others. */
-int stencil_opencl_discover(stencil_device **devices, int room) {
-    cl_platform_id platforms[MAX_PLATFORMS];
-    cl_uint platform_count = 0;
-    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
-        platform_count = 0;
+static void list(const cl_platform_id *platforms, cl_uint platform_count, stencil_device **devices, int room) {
     for (cl_uint p = 0; p < platform_count && p < MAX_PLATFORMS; p++) {
         cl_device_id ids[MAX_DEVICES];
         cl_uint count = 0;
@@ -120,13 +116,23 @@ int stencil_opencl_discover(stencil_device **devices, int room) {
                 listed_count++;
             }
     }
+}
+
+int stencil_opencl_discover(stencil_device **devices, int room) {
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint count = 0;
+    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &count) == CL_SUCCESS)
+        list(platforms, count, devices, room);
+    if (!listed_count)
+        list(platforms, stencil_reserve_open(platforms, MAX_PLATFORMS), devices, room);
     return listed_count;
 }
 
 stencil_status stencil_opencl_explain_absence(void) {
     STENCIL_TRY(stencil_pocl_check_cache(STENCIL_NO_DEVICE));
+    STENCIL_TRY(stencil_reserve_explain());
     return stencil_fail(STENCIL_NO_DEVICE, "no OpenCL device found: install your GPU's driver, or PoCL for the CPU "
-                                           "(apt install pocl-opencl-icd)");
+                                           "(apt install pocl-opencl-icd), or in Python pip install \"libstencil[cpu]\"");
 }
 
 stencil_status stencil_opencl_find_device(cl_device_id id, stencil_device **device) {

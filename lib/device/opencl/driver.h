@@ -25,6 +25,13 @@ stencil_status stencil_pocl_check_cache(stencil_status failure);
 /* Refuses to go on where PoCL would abort the process as it compiles. */
 stencil_status stencil_pocl_check_compiler(void);
 
+/* As stencil_opencl_set_reserve. */
+stencil_status stencil_reserve_name(const char *driver);
+/* Opens the reserve driver, if one is named, and gives the count of its platforms. */
+cl_uint stencil_reserve_open(cl_platform_id *platforms, cl_uint room);
+/* Fails with the cause if that was opened, and no device came of it. */
+stencil_status stencil_reserve_explain(void);
+
 /* ---- For the caller's own OpenCL objects ---- */
 
 /* A part of a device counts as the whole. */

@@ -5,6 +5,12 @@
 #include "device/common.h"
 #include "device/opencl/driver.h"
 
+stencil_status stencil_opencl_set_reserve(const char *driver) {
+    STENCIL_ENTER();
+    STENCIL_REQUIRE(driver);
+    return stencil_reserve_name(driver);
+}
+
 stencil_status stencil_context_check_opencl(const stencil_context *context, const char *what) {
     if (context->backend == &stencil_opencl)
         return STENCIL_OK;
