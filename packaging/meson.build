@@ -17,6 +17,12 @@ if get_option('libdir').startswith('/')
   include_from_lib = get_option('prefix') / get_option('includedir')
 endif
 
+# How the name of a shared library ends, and what a static one needs. On Windows a program links an import library.
+linking = {
+  'darwin': ['.1.dylib', '"-framework OpenCL" -pthread'],
+  'windows': ['.dll.a', 'OpenCL -pthread'],
+}.get(host_machine.system(), ['.so.1', '-l:libOpenCL.so.1 m ${CMAKE_DL_LIBS} -pthread'])
+
 foreach name : ['libstencil-config.cmake', 'libstencil-config-version.cmake']
   configure_file(
     input: name + '.in',
@@ -24,7 +30,8 @@ foreach name : ['libstencil-config.cmake', 'libstencil-config-version.cmake']
     configuration: {
       'version': meson.project_version(),
       'include_from_lib': include_from_lib,
-      'static_links': '-l:libOpenCL.so.1 m -pthread',
+      'shared': linking[0],
+      'static_links': linking[1],
     },
     format: 'cmake@',
     install_dir: get_option('libdir') / 'cmake' / 'libstencil',
