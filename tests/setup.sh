@@ -42,10 +42,9 @@ need_python() {
 }
 
 need_test_tools() {
-    need_toolchain libcmocka-dev clang g++ gfortran git locales oclgrind libopenmpi-dev openmpi-bin iproute2 cmake \
+    need_toolchain libcmocka-dev clang libclang-rt-dev g++ gfortran git locales oclgrind libopenmpi-dev openmpi-bin iproute2 cmake \
         abigail-tools libglfw3-dev libgl1-mesa-dri xvfb xdotool
-    need_python build/venv matplotlib scipy tqdm trimesh xarray vtk build patchelf pytest pytest-xdist pyopencl py-pde segyio \
-        mpi4py
+    need_python build/venv matplotlib scipy tqdm trimesh xarray vtk pytest pytest-xdist pyopencl py-pde segyio mpi4py
     # One test runs the library under a locale whose decimal mark is a comma.
     mkdir -p build/locale
     [[ -d build/locale/de_DE.UTF-8 ]] || localedef -i de_DE -f UTF-8 build/locale/de_DE.UTF-8

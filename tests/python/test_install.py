@@ -62,6 +62,7 @@ def test_an_array_of_another_type_does_not_compile(compiler, macro, own):
 def test_the_headers_and_the_library_have_one_version():
     header = (ROOT / "include/stencil/base.h").read_text()
     assert re.findall(r"STENCIL_VERSION_M\w+ (\d+)", header) == st.__version__.split(".")[:2]
+    assert f'version: "{st.__version__}"' in (ROOT / "packaging/conda/recipe.yaml").read_text()
 
 
 def check_shared_library(library, headers, links):

@@ -3,7 +3,6 @@
 import re
 import shutil
 import sys
-import zipfile
 
 import numpy as np
 import pytest
@@ -106,13 +105,26 @@ def test_in_cpp_options_outlast_their_statement_in_loops_recursions_and_threads(
     run("./a.out", cwd=tmp_path)
 
 
+STRICT = "-O2 -Wall -Wextra -Wconversion -Wshadow -Werror -fsanitize=address"
+SANITIZED = {
+    "LSAN_OPTIONS": f"suppressions={ROOT}/.ci/driver-leaks:print_suppressions=0",
+    "ASAN_OPTIONS": "use_sigaltstack=0",
+}
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("compiler", ["g++ -std=c++17 -fsanitize=address", "clang++ -std=c++20"])
+@pytest.mark.parametrize("compiler", ["g++ -std=c++17", "clang++ -std=c++20"])
 def test_cpp_owns_its_handles_throws_and_takes_containers(libdir, tmp_path, compiler):
-    flags = ["-O2", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror", *pkg_config(libdir)]
-    run(*compiler.split(), ROOT / "tests/cpp/owning.cpp", *flags, cwd=tmp_path)
-    leaks = f"suppressions={ROOT}/.ci/driver-leaks:print_suppressions=0"
-    run("./a.out", cwd=tmp_path, LD_LIBRARY_PATH=str(libdir), LSAN_OPTIONS=leaks, ASAN_OPTIONS="use_sigaltstack=0")
+    run(*compiler.split(), ROOT / "tests/cpp/owning.cpp", *STRICT.split(), *pkg_config(libdir), cwd=tmp_path)
+    run("./a.out", cwd=tmp_path, LD_LIBRARY_PATH=str(libdir), **SANITIZED)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_cpp_through_cmake_is_clean_under_the_sanitizer(prefix, project, answer, compiler):
+    run("cmake", "-GNinja", "-Bbuild", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=project, CXX=compiler, CXXFLAGS=STRICT)
+    run("cmake", "--build", "build", "--target", "plate_cpp", cwd=project)
+    assert run(project / "build/plate_cpp", **SANITIZED) == answer
 
 
 @pytest.mark.slow
@@ -140,32 +152,12 @@ def test_a_meson_subproject(project, answer):
     assert {run(project / f"build/plate_{name}") for name in ("c", "fortran")} == {answer}
 
 
-def install_and_run(project, package):
-    run(sys.executable, "-m", "venv", project / "venv")
-    run(project / "venv/bin/pip", "install", package, PYTHONPATH="")
-    assert len(list(project.glob("venv/lib/*/site-packages/libstencil/libstencil.so"))) == 1
-    return run(project / "venv/bin/python", "plate.py", cwd=project, PYTHONPATH="")
-
-
-in_git = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this copy is not a git checkout")
-
-
 @pytest.mark.full
-@in_git
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this copy is not a git checkout")
 def test_a_git_url(project, answer):
-    assert install_and_run(project, f"git+{ROOT.as_uri()}") == answer
-
-
-@in_git
-@pytest.mark.slow
-@pytest.mark.parametrize("kind", ["sdist", pytest.param("wheel", marks=pytest.mark.full)])
-def test_a_distribution(project, answer, kind):
-    run(sys.executable, "-m", "build", f"--{kind}", "--no-isolation", "--outdir", "dist", ROOT, cwd=project)
-    (package,) = (project / "dist").iterdir()
-    if kind == "wheel":
-        assert re.search(rf"-cp3{sys.version_info.minor}-linux_\w+\.whl", package.name)
-        assert "libstencil/py.typed" in zipfile.ZipFile(package).namelist()
-    assert install_and_run(project, package) == answer
+    run(sys.executable, "-m", "venv", project / "venv")
+    run(project / "venv/bin/pip", "install", f"git+{ROOT.as_uri()}", PYTHONPATH="")
+    assert run(project / "venv/bin/python", "plate.py", cwd=project, PYTHONPATH="") == answer
 
 
 @pytest.mark.slow
