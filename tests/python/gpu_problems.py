@@ -121,7 +121,7 @@ def wave_on_a_string():
 
 
 def domains(**options):
-    """The README's second program."""
+    """The first program of docs/stencils.md."""
     u = st.Field(st.Grid((30, 34)), noise(30, 34) - 0.75, boundary=st.Periodic())
     code = "u_next = u + dt * (laplace(u) + k * u * (1 - u * u));"
     st.Stencil(code, fields={"u": u}, params={"k": 0.5}, dt=0.2, **options).step(30)
