@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -122,18 +123,19 @@ def is_public(kind):
 
 
 def is_made_by_users(kind):
-    made_for_them = ("Build", "Export", "Event", "Model", "Receivers", "Snapshots")
-    return inspect.isfunction(kind.__init__) and kind.__name__ not in made_for_them
+    made_for_them = "Build|Export|Event|Heater|Model|Receivers|Recorder|Snapshots|Sources|Tape"
+    return inspect.isfunction(kind.__init__) and not re.fullmatch(made_for_them, kind.__name__)
 
 
 def python_interface():
-    modules = {"": st, "segy.": st.segy, "opencl.": st.opencl, "bandwidth.": bandwidth}
+    modules = {"": st, "segy.": st.segy, "opencl.": st.opencl, "cuda.": st.cuda, "bandwidth.": bandwidth}
     named = {prefix + name: getattr(module, name) for prefix, module in modules.items() for name in module.__all__}
     return {usage for name, thing in named.items() for usage in usages(name, thing)}
 
 
-def test_python_keeps_every_released_name_and_argument():
-    released = set((RELEASE / "python.txt").read_text().splitlines())
+@pytest.mark.parametrize("release", sorted(RELEASE.parent.glob("[0-9]*")), ids=lambda release: release.name)
+def test_python_keeps_every_released_name_and_argument(release):
+    released = set((release / "python.txt").read_text().splitlines())
     assert len(released) > 400
     assert released <= python_interface() | {usage.replace("=)", ")") for usage in python_interface()}
 
