@@ -131,8 +131,9 @@ int stencil_opencl_discover(stencil_device **devices, int room) {
 stencil_status stencil_opencl_explain_absence(void) {
     STENCIL_TRY(stencil_pocl_check_cache(STENCIL_NO_DEVICE));
     STENCIL_TRY(stencil_reserve_explain());
-    return stencil_fail(STENCIL_NO_DEVICE, "no OpenCL device found: install your GPU's driver, or PoCL for the CPU "
-                                           "(apt install pocl-opencl-icd), or in Python pip install \"libstencil[cpu]\"");
+    return stencil_fail(STENCIL_NO_DEVICE,
+                        "no OpenCL device found: install your GPU's driver, or PoCL for the CPU "
+                        "(apt install pocl-opencl-icd), or in Python pip install \"libstencil[cpu]\"");
 }
 
 stencil_status stencil_opencl_find_device(cl_device_id id, stencil_device **device) {
