@@ -5,10 +5,10 @@
 #include <stencil/stencil.hpp>
 
 int main() {
-    const int rows = 200, columns = 300;
+    const size_t rows = 200, columns = 300;
     std::vector<double> cells(rows * columns, 20);
-    for (int i = 40; i < 60; i++)
-        for (int j = 90; j < 110; j++)
+    for (size_t i = 40; i < 60; i++)
+        for (size_t j = 90; j < 110; j++)
             cells[i * columns + j] = 500;
 
     auto grid = stencil::make(stencil_grid_create, nullptr, STENCIL_GRID(.ndim = 2, .shape = {rows, columns}));
