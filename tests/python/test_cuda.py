@@ -193,19 +193,10 @@ def test_streams_graphs_failures_and_shared_memory(cuda: dict[str, str]) -> None
     run_tests(cuda, "on_cuda.py", HOST_CUDA_DEVICES="2", HOST_CUDA_GROUPS="99")
 
 
-EVERY_KIND = ["heat_on_a_rod", "plate_in_float16", "block_in_an_image", "block_on_two_devices", "wave_on_a_string"]
-EVERY_KIND += ["shot_by_leapfrog", "domains", "stencil_of_two_stages", "integers_with_checks", "channel", "duct"]
-EVERY_KIND += [
-    "formulas",
-    "picture",
-    "gradient_on_pointwise",
-    "tape",
-    "rays",
-    "solid",
-    "light",
-    "lossy_wave",
-    "stencil_in_layers",
-]
+EVERY_KIND = ["heat_on_a_rod", "plate_in_float16", "block_in_an_image", "block_on_two_devices", "body", "melting_rod"]
+EVERY_KIND += ["wave_on_a_string", "shot_by_leapfrog", "domains", "stencil_of_two_stages", "integers_with_checks"]
+EVERY_KIND += ["channel", "duct", "warm_channel", "mesh", "formulas", "picture", "gradient_on_pointwise", "tape"]
+EVERY_KIND += ["rays", "solid", "light", "lossy_wave", "stencil_in_layers"]
 
 
 @slow
