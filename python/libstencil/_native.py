@@ -99,7 +99,7 @@ def load_add_on(name: str, title: str, package: str) -> ctypes.CDLL:
     if not path.exists():
         raise UnsupportedError(
             f"libstencil was built without {title}: install its C library (apt install {package}), and then "
-            "build libstencil from its source (pip install --force-reinstall --no-cache-dir --no-binary libstencil)"
+            "build libstencil in the folder of its source (pip install --force-reinstall --no-cache-dir .)"
         )
     _library()  # The loader then finds the core by its name.
     try:

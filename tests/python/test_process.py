@@ -205,6 +205,11 @@ def test_the_extras_driver_is_found_from_its_list_of_files(monkeypatch, tmp_path
     assert st._native._reserve_driver() == tmp_path / "[env]/lib/libintelocl.so"
 
 
+def test_a_missing_add_on_gives_a_command_that_names_what_to_install():
+    with pytest.raises(st.UnsupportedError, match=r"apt install libgone-dev.*\(pip install( --[a-z-]+)* \.\)"):
+        st._native.load_add_on("gone", "Gone", "libgone-dev")
+
+
 @pytest.mark.slow
 def test_the_environment_chooses_the_device(python):
     program = """
