@@ -15,19 +15,41 @@ stencil_status stencil_replacement_refuse(const char *path) {
     return stencil_fail(STENCIL_FILE_FAILED, "%s cannot be written: %s", path, strerror(errno));
 }
 
-/* An absolute path outlives a change of directory, and a resolved one writes through a symbolic link. */
-static stencil_status resolve(stencil_replacement *replacement, const char *path) {
-    if (!*path)
-        return stencil_fail(STENCIL_INVALID, "the path is empty");
-    if ((replacement->path = stencil_os_resolve(path)))
-        return STENCIL_OK;
+static stencil_status refuse_path(const char *path) {
     return errno == ENOMEM ? stencil_fail(STENCIL_NO_MEMORY, "the host has no memory left for a path")
                            : stencil_replacement_refuse(path);
 }
 
-/* mkstemp would ignore the umask. A file that is replaced keeps its permissions. */
-stencil_status stencil_replacement_open(stencil_replacement *replacement, const char *path) {
+/* An absolute path outlives a change of directory, and a resolved one writes through a symbolic link. */
+static stencil_status resolve(stencil_replacement *replacement, const char *path) {
+    if (!*path)
+        return stencil_fail(STENCIL_INVALID, "the path is empty");
+    replacement->path = stencil_os_resolve(path);
+    return replacement->path ? STENCIL_OK : refuse_path(path);
+}
+
+/* mkstemp would ignore the umask. */
+int stencil_temporary_create(const char *path, int permissions, char **name) {
     static atomic_uint serial;
+    int cause = EEXIST;
+    *name = NULL;
+    while (cause == EEXIST) {
+        stencil_text text = {0};
+        stencil_text_add(&text, "%s.%d-%u.partial", path, (int)getpid(), atomic_fetch_add(&serial, 1));
+        int descriptor = text.failed ? -1 : stencil_os_create(text.data, permissions);
+        if (descriptor >= 0) {
+            *name = text.data;
+            return descriptor;
+        }
+        cause = text.failed ? ENOMEM : errno;
+        free(text.data);
+    }
+    errno = cause;
+    return -1;
+}
+
+/* A file that is replaced keeps its permissions. */
+stencil_status stencil_replacement_open(stencil_replacement *replacement, const char *path) {
     stencil_file_facts old;
     STENCIL_TRY(resolve(replacement, path));
     path = replacement->path;
@@ -36,22 +58,12 @@ stencil_status stencil_replacement_open(stencil_replacement *replacement, const 
         return stencil_fail(STENCIL_FILE_FAILED, "%s is not a regular file", path);
     if (exists && !stencil_os_may_write(path))
         return stencil_replacement_refuse(path);
-    while (!replacement->temporary) {
-        stencil_text name = {0};
-        stencil_text_add(&name, "%s.%d-%u.partial", path, (int)getpid(), atomic_fetch_add(&serial, 1));
-        STENCIL_TRY(stencil_text_check(&name));
-        int descriptor = stencil_os_create(name.data, 0666);
-        if (descriptor < 0) {
-            stencil_status status = errno == EEXIST ? STENCIL_OK : stencil_replacement_refuse(path);
-            free(name.data);
-            STENCIL_TRY(status);
-            continue;
-        }
-        if (exists)
-            stencil_os_inherit(descriptor, &old);
-        close(descriptor);
-        replacement->temporary = name.data;
-    }
+    int descriptor = stencil_temporary_create(path, 0666, &replacement->temporary);
+    if (descriptor < 0)
+        return refuse_path(path);
+    if (exists)
+        stencil_os_inherit(descriptor, &old);
+    close(descriptor);
     return STENCIL_OK;
 }
 

@@ -8,6 +8,10 @@ typedef struct {
     char *path, *temporary;
 } stencil_replacement;
 
+/* Creates an empty file with a new name beside `path`, and gives its descriptor, and that name for free(). A failure
+ * gives -1 and NULL, with the cause in errno and no message. */
+int stencil_temporary_create(const char *path, int permissions, char **name);
+
 /* Makes the temporary file, empty. `replacement` starts zeroed, and needs closing even after a failure. */
 stencil_status stencil_replacement_open(stencil_replacement *replacement, const char *path);
 /* Fails with the cause in errno. */

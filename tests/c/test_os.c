@@ -77,6 +77,24 @@ static void a_file_is_replaced_whole_and_keeps_every_byte(void) {
     stencil_replacement_close(&file);
 }
 
+static void a_temporary_file_passes_over_a_name_that_is_taken(void) {
+    char *first = NULL, *second = NULL;
+    int descriptor = stencil_temporary_create(FOLDER "/new", 0600, &first);
+    if (descriptor < 0 || close(descriptor) != 0)
+        abort();
+    const char *dash = strrchr(first, '-');
+    stencil_phrase next =
+        stencil_phrase_format("%.*s-%ld.partial", (int)(dash - first), first, strtol(dash + 1, NULL, 10) + 1);
+    descriptor = stencil_os_create(next.text, 0600);
+    CHECK(stencil_os_write(descriptor, "taken", 5, 0) == 5 && close(descriptor) == 0);
+    descriptor = stencil_temporary_create(FOLDER "/new", 0600, &second);
+    CHECK(descriptor >= 0 && close(descriptor) == 0 && stencil_os_remove(second));
+    CHECK(holds(next.text, "taken") && stencil_os_remove(next.text) && stencil_os_remove(first));
+    free(first);
+    free(second);
+    CHECK(stencil_temporary_create(FOLDER "/absent/new", 0600, &first) < 0 && errno == ENOENT && !first);
+}
+
 static void offsets_have_64_bits(void) {
     const int64_t far = (INT64_C(1) << 32) + 5;
     char found[4] = "";
@@ -202,6 +220,7 @@ int main(int count, char **arguments) {
         RUN(no_device_is_explained);
     } else {
         RUN(a_file_is_replaced_whole_and_keeps_every_byte);
+        RUN(a_temporary_file_passes_over_a_name_that_is_taken);
         RUN(offsets_have_64_bits);
         RUN(numbers_ignore_a_decimal_comma);
         RUN(the_floating_point_mode_is_taken_and_given_back);
