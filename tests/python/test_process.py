@@ -189,7 +189,9 @@ RESERVE = """
     [(b"libpocl.so.2", "18.0"), (b"libgone.so", "libgone.so: cannot open"), (b"libm.so.6", "is not an OpenCL driver")],
 )
 def test_a_reserve_driver_is_opened_only_when_the_loader_offers_no_device(python, tmp_path, driver, outcome):
-    assert outcome in python(RESERVE.format(driver), OCL_ICD_VENDORS=str(tmp_path))
+    found = python(RESERVE.format(driver), OCL_ICD_VENDORS=str(tmp_path))
+    assert outcome in found
+    assert found == "18.0" or "install your GPU's driver, or PoCL" in found
     assert python(RESERVE.format(driver)) == "18.0"
 
 

@@ -59,7 +59,10 @@ stencil_status stencil_reserve_explain(void) {
     pthread_mutex_lock(&lock);
     stencil_status status = STENCIL_OK;
     if (*failure)
-        status = stencil_fail(STENCIL_NO_DEVICE, "no OpenCL device found, and the reserve driver %s", failure);
+        status = stencil_fail(STENCIL_NO_DEVICE,
+                              "no OpenCL device found: install your GPU's driver, or PoCL for the CPU (apt install "
+                              "pocl-opencl-icd). The reserve driver %s",
+                              failure);
     pthread_mutex_unlock(&lock);
     return status;
 }
