@@ -223,5 +223,13 @@ STENCIL_INLINE real stencil_unfused(real product) { return product; }
 #define STENCIL_MASKED(lanes) STENCIL_VECTORISED(lanes)
 #endif
 
+/* The same for a loop of many vectors. Without registers for masks, every vector would pay several times over for the
+ * last one's, so the cells that are left go singly. */
+#ifdef __AVX512F__
+#define STENCIL_LONG(lanes) STENCIL_MASKED(lanes)
+#else
+#define STENCIL_LONG(lanes) STENCIL_VECTORISED(lanes)
+#endif
+
 STENCIL_INLINE stencil_long stencil_min(stencil_long a, stencil_long b) { return a < b ? a : b; }
 STENCIL_INLINE stencil_long stencil_max(stencil_long a, stencil_long b) { return a > b ? a : b; }

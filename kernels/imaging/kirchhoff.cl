@@ -62,6 +62,8 @@ typedef struct {
 
 STENCIL_INLINE real stencil_floored(real x, real least) { return x > least ? x : least; }
 
+STENCIL_INLINE bool stencil_is_recorded(const stencil_ray *ray, real time) { return time < (real)(ray->times - 1); }
+
 STENCIL_INLINE stencil_tap stencil_tap_at(const stencil_ray *ray, int k) {
     const real down = ray->time[0][k], up = ray->time[1][k], time = down + up;
     real square[2];
@@ -76,7 +78,7 @@ STENCIL_INLINE stencil_tap stencil_tap_at(const stencil_ray *ray, int k) {
     /* Along a hyperbola, the time changes with the receiver's place by its offset times this. */
     const real slope = up / square[1];
     const int level = (stencil_float_bits((float)(ray->spread * slope * slope)) >> 23) - 127;
-    const bool recorded = time < (real)(ray->times - 1);
+    const bool recorded = stencil_is_recorded(ray, time);
     const real within = recorded ? time : 0, full = ray->taper / sqrt(spreading), weight = recorded ? full : 0;
     const int sample = (int)within;
     const real late = weight * (within - (real)sample);
@@ -89,59 +91,85 @@ STENCIL_INLINE stencil_tap stencil_tap_at(const stencil_ray *ray, int k) {
     return tap;
 }
 
+/* The taps of up to a batch of a row's cells. Finding them apart from their use keeps that in vectors. */
+#define STENCIL_BATCH (STENCIL_LANES > 1 ? 256 : 1)
+typedef struct {
+    int sample[STENCIL_BATCH];
+    real early[STENCIL_BATCH], late[STENCIL_BATCH];
+} stencil_taps;
+
+/* Fills the taps for the next batch of the cells from `*begin` to `end`, and returns their count. On a long line most
+ * echoes come after the record's end, so the batch leaves out those at both of its ends, and moves `*begin`. */
+STENCIL_INLINE int stencil_find_taps(const stencil_ray *ray, int *begin, int end, stencil_taps *taps) {
+    const int stop = stencil_min(*begin + STENCIL_BATCH, end);
+    int first = stop, last = -1;
+    STENCIL_LONG(STENCIL_LANES)
+    for (int k = *begin; k < stop; k++) {
+        const bool recorded = stencil_is_recorded(ray, ray->time[0][k] + ray->time[1][k]);
+        const int low = recorded ? k : stop, high = recorded ? k : -1;
+        first = low < first ? low : first;
+        last = high > last ? high : last;
+    }
+    const int vectors = last < 0 ? 0 : (last - first) / STENCIL_LANES + 1;
+    const int count = stencil_min(vectors * STENCIL_LANES, stop - *begin);
+    first = *begin = stencil_min(first, stop - count);
+    STENCIL_LONG(STENCIL_LANES)
+    for (int n = 0; n < count; n++) {
+        const stencil_tap tap = stencil_tap_at(ray, first + n);
+        taps->sample[n] = tap.sample;
+        taps->early[n] = tap.early;
+        taps->late[n] = tap.late;
+    }
+    return count;
+}
+
 /* A work-item takes `length` cells of each of `rows` rows, which share the samples that they read. */
 STENCIL_KERNEL stencil_migrate(STENCIL_SUM_ARGUMENTS, stencil_long rows, stencil_long length, STENCIL_SHARE_ARGUMENTS) {
     const stencil_mesh mesh = STENCIL_MESH;
     const stencil_long item = share_begin + stencil_thread(0);
     const stencil_long pieces = (n2 + length - 1) / length, first = item / pieces * rows;
-    const int begin = item % pieces * length, count = stencil_min(length, n2 - begin);
+    const int begin = item % pieces * length, end = stencil_min(begin + length, n2);
+    stencil_taps taps;
     STENCIL_PLAIN
     for (stencil_long trace = 0; trace < traces && item < share_end; trace++) {
         STENCIL_GLOBAL const real *bank = banks + trace * levels * times;
         STENCIL_PLAIN
         for (stencil_long row = first; row < stencil_min(first + rows, n0 * n1); row++) {
             STENCIL_RAY(trace, row);
-            STENCIL_GLOBAL real *cells = image + row * n2 + begin;
-            if (ray.taper == 0)
-                continue;
-            STENCIL_MASKED(STENCIL_LANES)
-            for (int n = 0; n < count; n++) {
-                const stencil_tap tap = stencil_tap_at(&ray, begin + n);
-                cells[n] =
-                    stencil_mad(tap.early, bank[tap.sample], stencil_mad(tap.late, bank[tap.sample + 1], cells[n]));
+            STENCIL_PLAIN
+            for (int batch = begin; batch < end && ray.taper != 0; batch += STENCIL_BATCH) {
+                int k = batch;
+                const int count = stencil_find_taps(&ray, &k, end, &taps);
+                STENCIL_GLOBAL real *cells = image + row * n2 + k;
+                STENCIL_LONG(STENCIL_LANES)
+                for (int n = 0; n < count; n++)
+                    cells[n] = stencil_mad(taps.early[n], bank[taps.sample[n]],
+                                           stencil_mad(taps.late[n], (bank + 1)[taps.sample[n]], cells[n]));
             }
         }
     }
 }
 
 /* A work-item adds a share of the cells to one trace's bank, so the sums have a fixed order and need no atomics. */
-#define STENCIL_BATCH (STENCIL_LANES > 1 ? 256 : 1)
 STENCIL_KERNEL stencil_demigrate(STENCIL_SUM_ARGUMENTS, STENCIL_SHARE_ARGUMENTS) {
     const stencil_mesh mesh = STENCIL_MESH;
     const stencil_long trace = stencil_thread(0);
     STENCIL_GLOBAL real *bank = banks + trace * levels * times;
-    int samples[STENCIL_BATCH];
-    real early[STENCIL_BATCH], late[STENCIL_BATCH];
+    stencil_taps taps;
     STENCIL_PLAIN
     for (stencil_long row = share_begin / n2; row * n2 < share_end && trace < traces; row++) {
         const int end = stencil_min(share_end - row * n2, n2);
         STENCIL_RAY(trace, row);
         STENCIL_PLAIN
-        for (int begin = stencil_max(share_begin - row * n2, 0); begin < end && ray.taper != 0;
-             begin += STENCIL_BATCH) {
-            const int count = stencil_min(STENCIL_BATCH, end - begin);
-            STENCIL_GLOBAL const real *cells = image + row * n2 + begin;
-            STENCIL_MASKED(STENCIL_LANES)
-            for (int n = 0; n < count; n++) {
-                const stencil_tap tap = stencil_tap_at(&ray, begin + n);
-                samples[n] = tap.sample;
-                early[n] = tap.early * cells[n];
-                late[n] = tap.late * cells[n];
-            }
+        for (int batch = stencil_max(share_begin - row * n2, 0); batch < end && ray.taper != 0;
+             batch += STENCIL_BATCH) {
+            int k = batch;
+            const int count = stencil_find_taps(&ray, &k, end, &taps);
+            STENCIL_GLOBAL const real *cells = image + row * n2 + k;
             STENCIL_PLAIN
             for (int n = 0; n < count; n++) {
-                bank[samples[n]] += early[n];
-                bank[samples[n] + 1] += late[n];
+                bank[taps.sample[n]] += taps.early[n] * cells[n];
+                (bank + 1)[taps.sample[n]] += taps.late[n] * cells[n];
             }
         }
     }
@@ -168,7 +196,7 @@ STENCIL_KERNEL stencil_filter(STENCIL_GLOBAL const real *in, stencil_long in_fir
         const stencil_long away = shift + j * stride, from = stencil_max(begin, -away);
         const int samples = stencil_max(stencil_min(end, times - away) - from, 0);
         const real tap = taps[first + j];
-        STENCIL_MASKED(STENCIL_LANES)
+        STENCIL_LONG(STENCIL_LANES)
         for (int n = 0; n < samples; n++)
             out[from + n] = stencil_mad(tap, in[from + away + n], out[from + n]);
     }

@@ -23,7 +23,7 @@ STENCIL_KERNEL stencil_correlate(STENCIL_MESH_ARGUMENTS, STENCIL_GLOBAL const re
     sums += (lag * n0 * n1 + row) * n2 + begin;
     STENCIL_PLAIN
     for (stencil_long slot = slots - 1; slot >= 0; slot--) {
-        STENCIL_MASKED(STENCIL_LANES)
+        STENCIL_LONG(STENCIL_LANES)
         for (int n = 0; n < count; n++)
             sums[n] = stencil_mad(forward[slot * slot_pitch + n], adjoint[slot * slot_pitch + n], sums[n]);
     }

@@ -123,6 +123,22 @@ def test_a_trace_reaches_only_as_far_as_the_aperture():
     assert limited[34:67] == pytest.approx(whole[34:67], rel=1e-5)
 
 
+@pytest.mark.parametrize(("depth", "steps"), [(0, 300), (2555, 150), (2555, 900), (5300, 40), (5300, 1700)])
+def test_a_short_record_is_the_start_of_a_long_one(depth, steps):
+    """The long one hears every cell. The short one hears an ellipse, which cuts the rows and their batches anywhere."""
+    grid, rng = st.Grid((23, 531), spacing=10.0), np.random.default_rng(0)
+    short, long = (
+        st.Survey(grid, [60, depth], [[80, depth], [100, depth]], st.ricker(40, 1e-3, 60), 1e-3, samples=samples)
+        for samples in (steps, 5400)
+    )
+    perturbation, data, kept = 1e-8 * rng.normal(size=grid.shape), np.zeros((1, 2, 5400)), steps - 4
+    traces = [survey.demigrate(2000, perturbation, antialias=False)[..., :kept] for survey in (short, long)]
+    assert rms_error(*traces) < 1e-5
+    data[..., :kept] = rng.normal(size=(2, kept))
+    image = short.kirchhoff(2000, data[..., :steps], antialias=False)
+    assert rms_error(image, long.kirchhoff(2000, data, antialias=False)) < 1e-5
+
+
 @slow
 def test_antialiasing_quiets_the_noise_above_a_flat_reflector_and_keeps_the_reflector():
     survey = line_survey((161, 81), 1, gap=8, steps=1200)
