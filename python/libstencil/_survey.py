@@ -193,7 +193,8 @@ class Survey(Handle):
         return len(self._counts)
 
     def __repr__(self) -> str:
-        return f"<Survey of {len(self)} shots, with {self._info().samples} samples, on {self._grid}>"
+        shots = "1 shot" if len(self) == 1 else f"{len(self)} shots"
+        return f"<Survey of {shots}, with {self._info().samples} samples, on {self._grid}>"
 
     def _job(self, shots: object, band: object, mute: object) -> Job:
         job = Job(self._counts, self._info().samples, self._dtype, shots)
