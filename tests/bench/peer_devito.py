@@ -23,6 +23,14 @@ def sponge(shape, spacing, velocity):
     return total * velocity
 
 
+def kept_share(shape, spacing, velocity, dt):
+    """What a step of u_tt + eta u_t = force keeps of the last change. Those examples difference u_t forward too.
+
+    Dividing in the kernel is slower, and GCC's approximate reciprocal of 1 damps the wave everywhere on some CPUs.
+    """
+    return 1 / (1 + sponge(shape, spacing, velocity) * dt)
+
+
 class Devito:
     BLOCKS = (8, 16, 32, 64)
 
@@ -71,13 +79,12 @@ class Devito:
         if job.receivers is None:
             return [dv.Eq(u.forward, 2 * u - u.backward + courant * u.laplace)]
 
-        damping = dv.Function(name="damping", grid=grid, space_order=0)
-        damping.data[:] = sponge(grid.shape, job.spacing, velocity) * job.dt
+        kept = dv.Function(name="kept", grid=grid, space_order=0)
+        kept.data[:] = kept_share(grid.shape, job.spacing, velocity, job.dt)
         source = self._points("source", grid, job.sources)
         source.data[:, 0] = job.wavelet / job.spacing**grid.dim
         self.line = self._points("line", grid, job.receivers)
-        # u_tt + eta u_t = c^2 laplace(u), with u_t differenced forward as in those examples.
-        step = dv.Eq(u.forward, ((2 + damping) * u - u.backward + courant * u.laplace) / (1 + damping))
+        step = dv.Eq(u.forward, u + kept * (u - u.backward + courant * u.laplace))
         at_source = float(courant.data[tuple(np.round(job.sources[0] / job.spacing).astype(int) + self.pad)])
         return [step, source.inject(u.forward, expr=source * at_source), self.line.interpolate(u)]
 
@@ -148,9 +155,9 @@ class DevitoGradient:
         grid = dv.Grid(shape, extent=extent, origin=origin, dtype=np.float32)
         u = self.u = dv.TimeFunction(name="u", grid=grid, space_order=ORDER, time_order=2, save=job.steps)
         v = self.v = dv.TimeFunction(name="v", grid=grid, space_order=ORDER, time_order=2)
-        courant, damping, self.image = (dv.Function(name=n, grid=grid, space_order=0) for n in ("c", "d", "image"))
+        courant, kept, self.image = (dv.Function(name=n, grid=grid, space_order=0) for n in ("c", "kept", "image"))
         self.courant = courant
-        damping.data[:] = sponge(shape, job.spacing, np.pad(job.smooth, LAYER, mode="edge")) * job.dt
+        kept.data[:] = kept_share(shape, job.spacing, np.pad(job.smooth, LAYER, mode="edge"), job.dt)
         self.source, self.line = (
             dv.SparseTimeFunction(name=name, grid=grid, npoint=len(at), nt=job.steps, coordinates=at * job.spacing)
             for name, at in (("source", job.sources[:1]), ("line", job.receivers))
@@ -159,14 +166,14 @@ class DevitoGradient:
         # The points lie in the water.
         in_water = float(job.true[tuple(job.sources[0])] * job.dt) ** 2
         forward = [
-            dv.Eq(u.forward, ((2 + damping) * u - u.backward + courant * u.laplace) / (1 + damping)),
+            dv.Eq(u.forward, u + kept * (u - u.backward + courant * u.laplace)),
             self.source.inject(u.forward, expr=self.source * in_water),
             self.line.interpolate(u),
         ]
         # Imaging comes first, and looks only at finished levels, so that Devito can join it to the step's loop.
         adjoint = [
             dv.Eq(self.image, self.image + (u.forward - u) * (v - v.forward)),
-            dv.Eq(v.backward, ((2 + damping) * v - v.forward + courant * v.laplace) / (1 + damping)),
+            dv.Eq(v.backward, v + kept * (v - v.forward + courant * v.laplace)),
             self.line.inject(v.backward, expr=self.line * in_water),
         ]
         self.forward, self.adjoint = (dv.Operator(equations, subs=grid.spacing_map) for equations in (forward, adjoint))

@@ -4,7 +4,7 @@ import numpy as np
 
 from jobs import LAYER, ORDER
 from peer_devito import VERSION as VERSION
-from peer_devito import Devito, dv, sponge
+from peer_devito import Devito, dv, kept_share, sponge
 
 
 class _Medium(Devito):
@@ -73,12 +73,12 @@ class DevitoLossy(_Medium):
         courant = (velocity * job.dt) ** 2 * (1 + 1 / quality)
         stiffness, loss = self._function("stiffness", courant * density), self._function("loss", 2 / (quality + 1))
         lightness = self._function("b", 1 / density, avg_mode="harmonic")
-        damping = self._function("damping", sponge(velocity.shape, job.spacing, velocity) * job.dt)
+        kept = self._function("kept", kept_share(velocity.shape, job.spacing, velocity, job.dt))
         push = stiffness * dv.div(lightness * dv.grad(p, shift=0.5), shift=-0.5)
         at_source = float(courant[tuple(np.round(job.source / job.spacing).astype(int) + LAYER)])
         return [
             dv.Eq(memory.forward, memory + rate * (push - memory)),
-            dv.Eq(p.forward, ((2 + damping) * p - p.backward + push - loss * memory.forward) / (1 + damping)),
+            dv.Eq(p.forward, p + kept * (p - p.backward + push - loss * memory.forward)),
             self.source.inject(p.forward, expr=self.source * at_source),
             self.line.interpolate(p),
         ]

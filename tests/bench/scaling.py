@@ -21,7 +21,9 @@ def resident(name):
 
 
 def shoot(velocity, steps, receivers):
-    wave = st.Wave(st.Field(st.Grid(velocity.shape, spacing=5.0), boundary=st.Absorbing()), velocity=velocity)
+    """It starts from a faint level, since the share of quiet cells would change with the job."""
+    p = st.Field(st.Grid(velocity.shape, spacing=5.0), 1e-12, boundary=st.Absorbing())
+    wave = st.Wave(p, velocity=velocity)
     extent = 5.0 * (np.array(velocity.shape) - 1)
     wave.add_sources(extent / 2, st.ricker(15, wave.dt, steps))
     line = wave.add_receivers(np.random.default_rng(0).random((receivers, velocity.ndim)) * extent)
@@ -50,7 +52,7 @@ TARGET = 10
 def measure(work, shape, steps, receivers):
     """The seconds and the peak bytes from creation to traces. The first run is for the compiler."""
     velocity = pattern(shape, 1500, 4500)
-    work(velocity, 1 if work is shoot else steps, 1)
+    work(velocity, 100 if work is shoot else steps, 1)
     Path("/proc/self/clear_refs").write_text("5")
     before = resident("VmRSS")
     return timed(lambda: work(velocity, steps, receivers))[0], resident("VmHWM") - before
