@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import ctypes
 import functools
 import glob
+import importlib.metadata
 import os
 import sys
 import weakref
@@ -48,27 +48,19 @@ def declare(library: ctypes.CDLL, functions: Mapping[str, tuple[Any, ...]]) -> N
         function.restype, function.argtypes = result, parameters
 
 
-def _installed(pattern: str) -> list[Path]:
-    """What matches below the folders that Python imports from, in their order."""
-    patterns = (os.path.join(glob.escape(str(entry)), pattern) for entry in sys.path)
-    return [Path(path).absolute() for each in patterns for path in glob.glob(each)]
-
-
 def _wheel_folders() -> list[Path]:
     """Where NVIDIA's wheels have put NVRTC: nvidia/cuda_nvrtc/lib for CUDA 12, and nvidia/cu13/lib for 13."""
-    return list(dict.fromkeys(path.parent for path in _installed("nvidia/cu*/lib/libnvrtc.so.*")))
+    patterns = (os.path.join(glob.escape(str(entry)), "nvidia/cu*/lib/libnvrtc.so.*") for entry in sys.path)
+    return list(dict.fromkeys(Path(path).absolute().parent for pattern in patterns for path in glob.glob(pattern)))
 
 
 def _reserve_driver() -> Path | None:
-    """The driver for the CPU that the extra `cpu` installs. Importing importlib.metadata would take 20 ms."""
-    for record in _installed("intel_opencl_rt-*.dist-info/RECORD"):
-        # Most systems never open the driver, so a list of its files that cannot be read must not stop them.
-        with contextlib.suppress(OSError):
-            for line in record.read_bytes().splitlines():
-                listed = Path(os.fsdecode(line.partition(b",")[0]))
-                if listed.name == "libintelocl.so":
-                    return (record.parents[1] / listed).resolve()
-    return None
+    """The driver for the CPU that the extra `cpu` installs."""
+    try:
+        files = importlib.metadata.files("intel-opencl-rt") or []
+    except importlib.metadata.PackageNotFoundError:
+        return None
+    return next((Path(file.locate()).resolve() for file in files if file.name == "libintelocl.so"), None)
 
 
 @functools.cache

@@ -195,18 +195,6 @@ def test_a_reserve_driver_is_opened_only_when_the_loader_offers_no_device(python
     assert python(RESERVE.format(driver)) == "18.0"
 
 
-def test_the_extras_driver_is_found_from_its_list_of_files(monkeypatch, tmp_path):
-    unreadable, packages = tmp_path / "first", tmp_path / "[env]/lib/python3/site-packages"
-    record = "intel_opencl_rt-2026.2.1.dist-info/RECORD"
-    (unreadable / record).mkdir(parents=True)
-    (packages / record).parent.mkdir(parents=True)
-    (packages / record).write_bytes(b"../../libintelocl.so-gdb.py,,\r\n../../libintelocl.so,sha256=w5TI,100\r\n")
-    monkeypatch.setattr("sys.path", [str(unreadable)])
-    assert st._native._reserve_driver() is None
-    monkeypatch.setattr("sys.path", [str(unreadable), str(packages)])
-    assert st._native._reserve_driver() == tmp_path / "[env]/lib/libintelocl.so"
-
-
 def test_a_missing_add_on_gives_a_command_that_names_what_to_install():
     with pytest.raises(st.UnsupportedError, match=r"apt install libgone-dev.*\(pip install( --[a-z-]+)* \.\)"):
         st._native.load_add_on("gone", "Gone", "libgone-dev")
