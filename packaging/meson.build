@@ -9,12 +9,12 @@ fortran_module = custom_target(
 )
 
 # The path is relative, so that an installation can be moved.
-include_from_lib = get_option('includedir')
+prefix_from_lib = '.'
 foreach folder : get_option('libdir').split('/')
-  include_from_lib = '..' / include_from_lib
+  prefix_from_lib = prefix_from_lib / '..'
 endforeach
 if get_option('libdir').startswith('/')
-  include_from_lib = get_option('prefix') / get_option('includedir')
+  prefix_from_lib = get_option('prefix')
 endif
 
 # How the name of a shared library ends, and what a static one needs. On Windows a program links an import library.
@@ -29,7 +29,8 @@ foreach name : ['libstencil-config.cmake', 'libstencil-config-version.cmake']
     output: name,
     configuration: {
       'version': meson.project_version(),
-      'include_from_lib': include_from_lib,
+      'include_from_lib': prefix_from_lib / get_option('includedir'),
+      'bin_from_lib': prefix_from_lib / get_option('bindir'),
       'shared': linking[0],
       'static_links': linking[1],
     },
